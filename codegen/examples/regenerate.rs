@@ -1,0 +1,55 @@
+//! `cargo codegen [--check]`: rewrites this repository's generated files.
+//!
+//! It is an example of this package, and not a second binary, so that it runs while the root
+//! crate does not build and a bare `cargo install --git` still finds one program.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use conformkit_codegen::{Generator, Problems, error_codes_file};
+use conformkit_suite::config::Config;
+use conformkit_suite::{ErrorCode, files};
+
+fn regenerate(only_check: bool) -> Result<(), Problems> {
+    std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))
+        .map_err(|error| ErrorCode::NoSuite.because(error))?;
+    // Everything is worked out before anything is written.
+    let plans = [
+        Generator::schemas("schema").out("generated/schema").plan()?,
+        Generator::suite("conformance").out("generated/conformance").plan()?,
+    ];
+    let codes =
+        error_codes_file("conformance".as_ref(), "codegen/suite/src/error_codes.rs".as_ref())?;
+    for plan in plans {
+        println!("{}", plan.carry_out(only_check)?);
+    }
+    let (editor_schema, text) =
+        (Path::new("docs/conformkit.schema.json"), format!("{:#}\n", Config::json_schema()));
+    if !only_check {
+        codes.write()?;
+        files::write_atomically(editor_schema, &text)?;
+    }
+    if files::read_text(editor_schema)? != text {
+        return Err(ErrorCode::GeneratedFileDiffers
+            .because("the file is not what would be generated")
+            .in_file(editor_schema)
+            .into());
+    }
+    codes.check().or(())
+}
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let outcome = match arguments.as_slice() {
+        [] => regenerate(false),
+        [flag] if flag == "--check" => regenerate(true),
+        _ => Err(ErrorCode::UnusableCall.because("usage: cargo codegen [--check]").into()),
+    };
+    outcome.map_or_else(
+        |problems| {
+            eprintln!("{problems}");
+            problems.exit_status().into()
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

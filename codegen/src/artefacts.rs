@@ -1,0 +1,98 @@
+//! Generated files on disk. One value both writes them and checks them, so the two cannot differ.
+
+use std::path::{Path, PathBuf};
+
+use conformkit_suite::files::{self, Staged};
+use conformkit_suite::{ErrorCode, Problems, Result};
+
+use crate::emit::MARKER;
+
+/// A set of files that should be on disk.
+#[derive(Default)]
+pub struct Artefacts {
+    /// Each with whether it may replace a file that lacks the marker, as a manifest always does.
+    files: Vec<(PathBuf, String, bool)>,
+    /// Folders in which any other generated file is left over from an earlier run.
+    folders: Vec<PathBuf>,
+}
+
+pub(crate) fn is_generated(path: &Path) -> bool {
+    // Two lines: a formatter may have moved the lock's comment down by one.
+    files::read_text(path).is_ok_and(|text| text.lines().take(2).any(|line| line.contains(MARKER)))
+}
+
+impl Artefacts {
+    pub(crate) fn add(&mut self, path: PathBuf, text: String) {
+        self.files.push((path, text, false));
+    }
+
+    pub(crate) fn add_unmarked(&mut self, path: PathBuf, text: String) {
+        self.files.push((path, text, true));
+    }
+
+    pub(crate) fn own_folder(&mut self, folder: PathBuf) {
+        self.folders.push(folder);
+    }
+
+    fn outdated(&self) -> impl Iterator<Item = &(PathBuf, String, bool)> {
+        self.files
+            .iter()
+            .filter(|(path, text, _)| files::read_text(path).ok().as_ref() != Some(text))
+    }
+
+    fn left_over(&self) -> Vec<PathBuf> {
+        let entries =
+            self.folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
+        let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+        paths.retain(|path| self.files.iter().all(|(own, ..)| own != path) && is_generated(path));
+        paths.sort();
+        paths
+    }
+
+    /// A problem for each file that [`Artefacts::write`] would change.
+    pub fn check(&self) -> Problems {
+        let outdated = self.outdated().map(|(path, ..)| {
+            (
+                path.clone(),
+                if path.exists() { "is not what would be generated" } else { "is missing" },
+            )
+        });
+        let all = outdated
+            .chain(self.left_over().into_iter().map(|path| (path, "is no longer generated")));
+        Problems(
+            all.map(|(path, state)| {
+                ErrorCode::GeneratedFileDiffers.because(format!("the file {state}")).in_file(path)
+            })
+            .collect(),
+        )
+    }
+
+    /// Writes the files that differ, and returns their paths. All are complete on disk before the
+    /// first is moved into place, so a failure leaves every old file as it was.
+    pub fn write(&self) -> Result<Vec<PathBuf>> {
+        let outdated: Vec<_> = self.outdated().collect();
+        let foreign = outdated.iter().filter(|(path, _, may_replace)| {
+            !may_replace && path.symlink_metadata().is_ok() && !is_generated(path)
+        });
+        Problems(
+            foreign
+                .map(|(path, ..)| {
+                    ErrorCode::WouldOverwrite
+                        .because("conformkit did not generate this file")
+                        .in_file(path)
+                })
+                .collect(),
+        )
+        .or(())?;
+        let staged = outdated
+            .iter()
+            .map(|(path, text, _)| Staged::new(path, |out| out.write_all(text.as_bytes())));
+        staged.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Staged::commit)?;
+        let left_over = self.left_over();
+        for path in &left_over {
+            std::fs::remove_file(path)
+                .map_err(|error| ErrorCode::CannotWrite.because(error).in_file(path))?;
+        }
+        Ok(outdated.into_iter().map(|(path, ..)| path.clone()).chain(left_over).collect())
+    }
+}

@@ -1,0 +1,172 @@
+//! What runs in `build.rs`: the drift check, then generation into `OUT_DIR`.
+
+use std::path::{Path, PathBuf};
+
+use conformkit_suite::integrity::StoredManifest;
+use conformkit_suite::{Description, ErrorCode, Problems, Result, Suite, files};
+use quote::quote;
+
+use crate::emit;
+use crate::generator::{GENERATED, Generator, manifest_path};
+use crate::lock::{LOCK_FILE, Lock};
+use crate::model::with_deep_stack;
+use crate::rendering::{Rendering, allowed_lints};
+
+impl Generator {
+    /// Call this from `build.rs`. It fails the build on drift or on a broken schema, and writes
+    /// nowhere but in `OUT_DIR`.
+    pub fn build(&self) {
+        if let Err(problems) = with_deep_stack(|| self.try_build()) {
+            for line in problems.to_string().lines() {
+                println!("cargo::error={}", line.strip_prefix("error").unwrap_or(line));
+            }
+        }
+    }
+
+    fn try_build(&self) -> Result<()> {
+        let out_dir = std::env::var_os("OUT_DIR").map(PathBuf::from);
+        let out_dir = out_dir.ok_or_else(|| {
+            ErrorCode::UnusableCall.because("OUT_DIR is not set: call this from build.rs")
+        })?;
+        let committed = self.out.clone().unwrap_or_else(|| GENERATED.into());
+        if let Some(variable) = &self.variable {
+            println!("cargo::rerun-if-env-changed={variable}");
+        }
+        let (suite, rendering) = self.open()?;
+        let config =
+            if let Some(Description::File(path)) = &self.description { Some(path) } else { None };
+        let referenced = rendering
+            .model
+            .modules
+            .iter()
+            .flat_map(|module| &module.schema.documents)
+            .map(|document| &document.file);
+        for path in [&self.folder, &committed].into_iter().chain(config).chain(referenced) {
+            watch(path, &out_dir);
+        }
+        self.check_drift(&rendering, &committed)?;
+        let target =
+            |suffix: &str| out_dir.join("conformkit").join(format!("{}{suffix}.rs", self.name));
+        let mut items = rendering.types();
+        if let Some(suite) = &suite {
+            let manifest = manifest_path(suite, &committed);
+            let stored = StoredManifest::read(&manifest).ok().flatten();
+            let version = stored
+                .as_ref()
+                .map(|stored| stored.inventory.version.as_str())
+                .or(suite.stated_version());
+            items.extend(rendering.suite_items(suite, version.unwrap_or("0.0.0"))?);
+            items.extend(self.site(suite, &manifest, &committed));
+            let paths: Vec<&str> = rendering.survey.files.keys().map(|path| &**path).collect();
+            if paths.is_empty() {
+                return Err(ErrorCode::NoFixtureFiles
+                    .because("no file holds cases")
+                    .in_file(&suite.root)
+                    .into());
+            }
+            let (lints, tests) = (allowed_lints(), emit::tests(&paths));
+            files::write_atomically(
+                &target("_tests"),
+                emit::source(quote!(#[allow(#lints)] mod suite { #tests }))?,
+            )?;
+        }
+        Ok(files::write_atomically(&target(""), emit::source(items)?)?)
+    }
+
+    fn check_drift(&self, rendering: &Rendering, committed: &Path) -> Result<()> {
+        let lock_path = committed.join(LOCK_FILE);
+        let mut problems = Problems::default();
+        match problems.absorb(Lock::read(&lock_path)) {
+            None => {}
+            Some(None) => problems
+                .0
+                .push(ErrorCode::Drift.because("there is no lock yet").in_file(&lock_path)),
+            Some(Some(stored)) => {
+                problems = self.drift(&stored, &rendering.lock, &lock_path);
+                // A file that cannot be read has no kind, which only looks like drift.
+                if stored.schema_changes(&rendering.lock).is_empty() && !problems.0.is_empty() {
+                    rendering.survey.problems.clone().or(())?;
+                }
+                for (path, digest) in &stored.files {
+                    let path = committed.join(path);
+                    if files::read_text(&path).map(files::digest).ok().as_ref() != Some(digest) {
+                        let state = if path.exists() { "was edited by hand" } else { "is missing" };
+                        problems.0.push(
+                            ErrorCode::GeneratedFileDiffers
+                                .because(format!("this generated file {state}"))
+                                .in_file(path),
+                        );
+                    }
+                }
+            }
+        }
+        if let Some(last) = problems.0.last_mut() {
+            last.message += &format!("\nrun `{}`", self.regenerate_command(committed));
+        }
+        problems.or(())
+    }
+
+    /// The command, for the crate's folder, that writes what this generator expects.
+    fn regenerate_command(&self, committed: &Path) -> String {
+        if let Some(command) = &self.command {
+            return command.clone();
+        }
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let mut words = vec!["conformkit".to_owned(), "generate".to_owned()];
+        words.extend((self.folder != Path::new("conformance")).then(|| text(&self.folder)));
+        match &self.description {
+            None => words.push("--schemas-only".to_owned()),
+            Some(Description::Own) => {}
+            Some(Description::File(path)) => words.extend(["--config".to_owned(), text(path)]),
+            Some(Description::Preset(name)) => words.extend(["--preset".to_owned(), name.clone()]),
+        }
+        if self.default_out() != committed {
+            words.extend(["--out".to_owned(), text(committed)]);
+        }
+        words.extend((!self.commits_types).then(|| "--lock-only".to_owned()));
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+    }
+
+    /// Tells the generated tests and loaders where the suite is.
+    fn site(&self, suite: &Suite, manifest: &Path, committed: &Path) -> proc_macro2::TokenStream {
+        let [folder, manifest, baseline] =
+            [&suite.root, manifest, &self.baseline].map(|path| path.to_string_lossy().into_owned());
+        let none = quote!(None);
+        let (config, preset) = match &suite.description {
+            Description::Own => (none.clone(), none),
+            Description::File(path) => {
+                (path.to_str().map_or(none.clone(), |path| quote!(Some(#path))), none)
+            }
+            Description::Preset(name) => (none, quote!(Some(#name))),
+        };
+        let command = self.regenerate_command(committed);
+        quote! {
+            /// Where the suite and the files that go with it are.
+            #[allow(dead_code)]
+            pub static SUITE: conformkit::testing::Site = conformkit::testing::Site {
+                crate_folder: env!("CARGO_MANIFEST_DIR"),
+                folder: #folder,
+                config: #config,
+                preset: #preset,
+                manifest: #manifest,
+                baseline: #baseline,
+                regenerate: #command,
+                opened: ::std::sync::OnceLock::new(),
+            };
+        }
+    }
+}
+
+/// Has the build run again when `path` changes. Watching a path that is missing, or a folder that
+/// the build itself writes into, would make it run every time.
+fn watch(path: &Path, out_dir: &Path) {
+    let Ok(real) = path.canonicalize() else { return };
+    if !out_dir.starts_with(&real) {
+        println!("cargo::rerun-if-changed={}", path.display());
+    } else if !real.join("CACHEDIR.TAG").exists() {
+        let entries = real.read_dir().into_iter().flatten().flatten();
+        entries
+            .filter(|entry| entry.file_name() != ".git")
+            .for_each(|entry| watch(&entry.path(), out_dir));
+    }
+}

@@ -1,0 +1,288 @@
+//! Writes and checks the committed files.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use conformkit_suite::integrity::MANIFEST_FILE;
+use conformkit_suite::registry::Registry;
+use conformkit_suite::{Description, ErrorCode, Problems, Result, Suite, files};
+
+use crate::lock::{LOCK_FILE, Lock};
+use crate::model::with_deep_stack;
+use crate::rendering::Rendering;
+use crate::{Artefacts, UntypedField, emit};
+
+pub(crate) const GENERATED: &str = "generated";
+
+/// Generates from a suite, or from a folder of schemas.
+///
+/// ```no_run
+/// // build.rs, for a suite that is checked out elsewhere
+/// conformkit_codegen::Generator::suite_from_env("JSONPATH_SUITE").preset("jsonpath").build();
+/// ```
+#[derive(Clone, Debug)]
+pub struct Generator {
+    pub(crate) folder: PathBuf,
+    /// `None` for a folder of schemas.
+    pub(crate) description: Option<Description>,
+    pub(crate) variable: Option<String>,
+    pub(crate) out: Option<PathBuf>,
+    pub(crate) name: String,
+    pub(crate) baseline: PathBuf,
+    pub(crate) command: Option<String>,
+    pub(crate) commits_types: bool,
+}
+
+/// What a generation would put on disk, and what it found.
+pub struct Plan {
+    /// The files.
+    pub artefacts: Artefacts,
+    /// How the schemas and kinds differ from the lock that is on disk.
+    pub drift: Problems,
+    /// The fields that can hold any JSON value.
+    pub untyped_fields: Vec<UntypedField>,
+    /// One line that counts the schemas, types, files and cases.
+    pub summary: String,
+}
+
+impl Generator {
+    /// For the suite in `folder`, as its own `conformkit.toml` or the envelope format describes it.
+    pub fn suite(folder: impl Into<PathBuf>) -> Self {
+        Self {
+            folder: folder.into(),
+            description: Some(Description::Own),
+            variable: None,
+            out: None,
+            name: "fixtures".to_owned(),
+            baseline: "conformkit-baseline.toml".into(),
+            command: None,
+            commits_types: true,
+        }
+    }
+
+    /// For the suite in the folder that the environment variable names.
+    pub fn suite_from_env(variable: &str) -> Self {
+        Self {
+            variable: Some(variable.to_owned()),
+            ..Self::suite(std::env::var_os(variable).unwrap_or_default())
+        }
+    }
+
+    /// For every JSON file under `folder`, each a schema. This gives types and a drift check, and
+    /// no tests. The module is called `types`.
+    pub fn schemas(folder: impl Into<PathBuf>) -> Self {
+        Self { description: None, name: "types".to_owned(), ..Self::suite(folder) }
+    }
+
+    /// Says what describes the suite.
+    pub fn described_by(self, description: Description) -> Self {
+        Self { description: Some(description), ..self }
+    }
+
+    /// Describes the suite by a config that is kept outside it.
+    pub fn config(self, file: impl Into<PathBuf>) -> Self {
+        self.described_by(Description::File(file.into()))
+    }
+
+    /// Describes the suite by a built-in config.
+    pub fn preset(self, name: &str) -> Self {
+        self.described_by(Description::Preset(name.to_owned()))
+    }
+
+    /// The folder of the committed files; by default `generated`, beside `Cargo.toml`.
+    pub fn out(self, folder: impl Into<PathBuf>) -> Self {
+        Self { out: Some(folder.into()), ..self }
+    }
+
+    /// The name of the generated module, for a crate with several suites.
+    pub fn name(self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self }
+    }
+
+    /// The file of known failures; by default `conformkit-baseline.toml`, beside `Cargo.toml`.
+    pub fn baseline(self, file: impl Into<PathBuf>) -> Self {
+        Self { baseline: file.into(), ..self }
+    }
+
+    /// The command that the drift message names, if it is not `conformkit generate`.
+    pub fn command(self, command: &str) -> Self {
+        Self { command: Some(command.to_owned()), ..self }
+    }
+
+    /// Commits only the lock and the manifest, for schemas whose text is not yours to copy.
+    pub fn lock_only(self) -> Self {
+        Self { commits_types: false, ..self }
+    }
+
+    /// `generated` in the crate that the suite is in, or else in the suite.
+    pub(crate) fn default_out(&self) -> PathBuf {
+        let is_crate = |folder: &&Path| folder.join("Cargo.toml").is_file();
+        let is_plain = files::stays_inside(&self.folder.to_string_lossy());
+        let absolute = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
+        let as_given = self.folder.ancestors().filter(|_| is_plain).find(is_crate);
+        as_given
+            .or_else(|| absolute.ancestors().find(is_crate))
+            .unwrap_or(&self.folder)
+            .join(GENERATED)
+    }
+
+    pub(crate) fn open(&self) -> Result<(Option<Suite>, Rendering)> {
+        if let Some(variable) =
+            self.variable.as_ref().filter(|_| self.folder.as_os_str().is_empty())
+        {
+            return Err(ErrorCode::NoSuite
+                .because(format!("set {variable} to the suite's folder"))
+                .into());
+        }
+        let suite = self
+            .description
+            .as_ref()
+            .map(|description| Suite::open(&self.folder, description))
+            .transpose()?;
+        let rendering = suite
+            .as_ref()
+            .map_or_else(|| Rendering::of_schemas(&self.folder), Rendering::of_suite)?;
+        Ok((suite, rendering))
+    }
+
+    /// How `current` differs from `stored`.
+    pub(crate) fn drift(&self, stored: &Lock, current: &Lock, lock_path: &Path) -> Problems {
+        let schemas = stored
+            .schema_changes(current)
+            .into_iter()
+            .map(|(path, text)| ErrorCode::Drift.because(text).in_file(self.folder.join(path)));
+        let kinds = stored
+            .kind_changes(current)
+            .into_iter()
+            .map(|text| ErrorCode::Drift.because(text).in_file(lock_path));
+        Problems(schemas.chain(kinds).collect())
+    }
+
+    /// Works out the committed files, without writing them. A broken schema or fixture is an error.
+    pub fn plan(&self) -> Result<Plan> {
+        with_deep_stack(|| {
+            let (suite, mut rendering) = self.open()?;
+            let out = self.out.clone().unwrap_or_else(|| self.default_out());
+            let mut artefacts = Artefacts::default();
+            let mut summary = format!(
+                "{} schemas, {} types",
+                rendering.model.modules.len(),
+                rendering.model.shaper.types.len()
+            );
+            if let Some(suite) = &suite {
+                summary += &add_suite_files(suite, &rendering, &out, &mut artefacts)?;
+            }
+            for (path, text) in rendering.review_files()?.into_iter().filter(|_| self.commits_types)
+            {
+                rendering.lock.files.insert(path.clone(), files::digest(&text));
+                artefacts.add(out.join(path), text);
+            }
+            let lock_path = out.join(LOCK_FILE);
+            let stored = Lock::read(&lock_path).ok().flatten();
+            let drift = stored
+                .map(|stored| self.drift(&stored, &rendering.lock, &lock_path))
+                .unwrap_or_default();
+            artefacts.add_unmarked(lock_path, rendering.lock.to_text());
+            artefacts.own_folder(out.join("types"));
+            artefacts.own_folder(out);
+            Ok(Plan { artefacts, drift, untyped_fields: rendering.model.untyped_fields(), summary })
+        })
+    }
+}
+
+impl Plan {
+    /// Writes the files, or with `only_check` fails if any would change. Returns what to tell the user.
+    pub fn carry_out(self, only_check: bool) -> Result<String> {
+        if only_check {
+            return Problems([self.drift.0, self.artefacts.check().0].concat())
+                .or(format!("Up to date: {}.", self.summary));
+        }
+        let mut lines: Vec<String> = self
+            .drift
+            .0
+            .iter()
+            .map(|change| change.headline().replacen("[CK-1020] ", "", 1))
+            .collect();
+        lines.extend(self.artefacts.write()?.iter().map(|path| {
+            format!("{} {}", if path.exists() { "wrote" } else { "removed" }, path.display())
+        }));
+        lines.push(crate::standalone::untyped_note(&self.untyped_fields));
+        lines.push(format!("Generated: {}.", self.summary));
+        Ok(lines.join("\n"))
+    }
+}
+
+/// The enum that a suite's `error-codes.json` becomes, as a file of its own.
+pub fn error_codes_file(suite: &Path, target: &Path) -> Result<Artefacts> {
+    let registry = Registry::read(suite)?.ok_or_else(|| {
+        ErrorCode::MissingFile.because("there is no error-codes.json").in_file(suite)
+    })?;
+    let mut artefacts = Artefacts::default();
+    artefacts.add(target.to_owned(), emit::source(emit::error_code_enum(&registry))?);
+    Ok(artefacts)
+}
+
+/// Where the manifest of `suite` is kept: a suite that is described from outside is not written to.
+pub(crate) fn manifest_path(suite: &Suite, out: &Path) -> PathBuf {
+    if suite.keeps_own_manifest() {
+        suite.root.join(MANIFEST_FILE)
+    } else {
+        out.join(MANIFEST_FILE)
+    }
+}
+
+/// Reads every fixture, and adds the manifest and the page of error codes. Returns their counts.
+fn add_suite_files(
+    suite: &Suite,
+    rendering: &Rendering,
+    out: &Path,
+    artefacts: &mut Artefacts,
+) -> Result<String> {
+    let (mut problems, mut read) = (Problems::default(), BTreeMap::new());
+    for file in &suite.files {
+        let mut violations = Vec::new();
+        let loaded = suite.load_inspecting(file, &mut |document, schema| {
+            violations = schema
+                .and_then(|path| rendering.schema(suite, path))
+                .map(|schema| schema.violations(document))
+                .unwrap_or_default();
+        });
+        problems.0.extend(
+            violations.into_iter().map(|problem| problem.in_file(suite.root.join(&*file.path))),
+        );
+        read.extend(problems.absorb(loaded).map(|loaded| (file.path.clone(), loaded.summary)));
+    }
+    let inventory = problems.or(()).and_then(|()| Ok(suite.inventory(&read)?))?;
+    let mut problems = suite.integrity(&inventory);
+    problems.0.retain(|problem| problem.code == ErrorCode::NoFixtureFiles);
+    problems.or(())?;
+    let manifest = manifest_path(suite, out);
+    let is_ours = |text: String| text.contains("\"manifestFormat\"") || text.trim().is_empty();
+    if manifest.exists() && !files::read_text(&manifest).is_ok_and(is_ours) {
+        return Err(ErrorCode::WouldOverwrite
+            .because("this is some other kind of manifest")
+            .in_file(manifest)
+            .into());
+    }
+    // A manifest that another tool has formatted is still up to date.
+    let stored = conformkit_suite::integrity::StoredManifest::read(&manifest).ok().flatten();
+    if stored.is_none_or(|stored| stored.inventory != inventory) {
+        artefacts.add_unmarked(manifest, inventory.to_manifest());
+    }
+    let page = suite.root.join("ERROR-CODES.md");
+    // A page that people wrote is theirs to keep.
+    if suite.keeps_own_manifest()
+        && (!page.exists() || crate::artefacts::is_generated(&page))
+        && let Some(registry) = Registry::read(&suite.root)?
+    {
+        artefacts.add(page, emit::error_code_page(&registry));
+    }
+    let cases: Vec<usize> =
+        read.values().map(|summary| summary.cases).filter(|count| *count > 0).collect();
+    Ok(format!(
+        ", {} kinds, {} fixture files, {} cases",
+        rendering.survey.kinds.len(),
+        cases.len(),
+        cases.iter().sum::<usize>()
+    ))
+}

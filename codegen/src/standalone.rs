@@ -1,0 +1,179 @@
+//! A crate of types that does not depend on conformkit.
+
+use std::path::{Path, PathBuf};
+
+use conformkit_suite::schemas::SchemaLoader;
+use conformkit_suite::{EXACT_SOURCES, ErrorCode, Result};
+use quote::quote;
+
+use crate::artefacts::is_generated;
+use crate::emit::{self, MARKER};
+use crate::identifiers::{Scope, ident, is_keyword, snake};
+use crate::model::{Model, with_deep_stack};
+use crate::rendering::{allowed_lints, module_doc};
+use crate::{Artefacts, Plan, UntypedField};
+
+/// What `conformkit types` writes.
+#[derive(Clone, Debug, Default)]
+pub struct TypesCrate {
+    /// The schema files. Each becomes a module.
+    pub schemas: Vec<PathBuf>,
+    /// URL prefixes, and the folders that stand for them.
+    pub map: Vec<(String, PathBuf)>,
+    /// The crate's folder, which also names it.
+    pub folder: Option<PathBuf>,
+    /// A folder for each schema as one self-contained document.
+    pub bundles: Option<PathBuf>,
+}
+
+impl TypesCrate {
+    /// Works out the files, without writing them.
+    pub fn plan(&self) -> Result<Plan> {
+        with_deep_stack(|| {
+            let mut schemas = self.schemas.clone();
+            schemas.sort();
+            schemas.dedup_by_key(|file| file.canonicalize().unwrap_or_else(|_| file.clone()));
+            let mut model =
+                Model::load(Path::new(""), &schemas, &SchemaLoader::new(&schemas, &self.map), &[])?;
+            model.shaper.assign_names();
+            let mut artefacts = Artefacts::default();
+            if let Some(folder) = &self.folder {
+                add_crate(&model, folder, &mut artefacts)?;
+            }
+            for (folder, module) in self
+                .bundles
+                .iter()
+                .flat_map(|folder| model.modules.iter().map(move |module| (folder, module)))
+            {
+                artefacts.add(
+                    folder.join(format!("{}.schema.json", module.name)),
+                    marked_bundle(module.schema.bundle()?),
+                );
+            }
+            let summary =
+                format!("{} schemas, {} types", model.modules.len(), model.shaper.types.len());
+            Ok(Plan {
+                artefacts,
+                drift: Default::default(),
+                untyped_fields: model.untyped_fields(),
+                summary,
+            })
+        })
+    }
+}
+
+fn marked_bundle(bundle: conformkit_suite::exact::Value) -> String {
+    use conformkit_suite::exact::{Map, Value};
+    let mut members = match bundle {
+        Value::Object(members) => members,
+        Value::Bool(false) => Map::from_iter([("not".to_owned(), Value::Object(Map::default()))]),
+        _ => Map::default(),
+    };
+    let own = members
+        .shift_remove("$comment")
+        .map(|comment| format!(" {}", comment.to_text()))
+        .unwrap_or_default();
+    members.shift_insert(0, "$comment".to_owned(), format!("{MARKER}.{own}").into());
+    format!("{:#}\n", Value::Object(members))
+}
+
+fn add_crate(model: &Model, folder: &Path, artefacts: &mut Artefacts) -> Result<()> {
+    let source = folder.join("src");
+    let module_names: Vec<&str> = model.modules.iter().map(|module| module.name.as_str()).collect();
+    let exact = ident(&Scope::reserving(&module_names).take_numbered("exact"));
+    let path = if exact == "exact" { quote!(crate::exact) } else { quote!(crate::#exact as exact) };
+    let mut declarations = Vec::new();
+    for (module, body) in model.modules.iter().zip(emit::modules(model, &path)?) {
+        let (name, docs) = (ident(&module.name), module_doc(&module.schema));
+        // Cargo and rustc give files of these names a meaning of their own.
+        let is_special = ["lib", "main", "mod"].contains(&module.name.as_str());
+        let file = format!("{}{}.rs", module.name, if is_special { "_types" } else { "" });
+        let place = is_special.then(|| quote!(#[path = #file]));
+        declarations.push(quote!(#docs #place #[rustfmt::skip] pub mod #name;));
+        artefacts.add(source.join(file), emit::source(body)?);
+    }
+    let (lints, schemas) = (allowed_lints(), emit::embedded_schemas(model));
+    let library = quote! {
+        //! Types generated from JSON Schemas, one module per schema.
+        //!
+        //! Each module's `Root` deserializes exactly the documents that its schema accepts, and
+        //! serializes them back without loss.
+        #![allow(#lints)]
+        #(#declarations)*
+        #[rustfmt::skip]
+        pub mod #exact;
+        #[allow(non_upper_case_globals)]
+        #[rustfmt::skip]
+        mod __schemas;
+    };
+    artefacts.add(source.join("lib.rs"), emit::source(library)?);
+    artefacts.add(
+        source.join("__schemas.rs"),
+        emit::source(quote!(use crate::#exact::Schema; #schemas))?,
+    );
+    for (name, text) in EXACT_SOURCES {
+        artefacts.add(
+            source.join(exact.to_string()).join(name),
+            format!("// {MARKER}. Do not edit.\n\n{text}"),
+        );
+    }
+    artefacts.own_folder(source.join(exact.to_string()));
+    artefacts.own_folder(source);
+    let manifest = folder.join("Cargo.toml");
+    if !is_generated(&manifest) {
+        artefacts.add(manifest, cargo_manifest(&crate_name(folder)?));
+    }
+    Ok(())
+}
+
+/// The folder's name, changed only as far as Cargo needs.
+fn crate_name(folder: &Path) -> Result<String> {
+    let absolute =
+        folder.canonicalize().or_else(|_| std::path::absolute(folder)).unwrap_or_default();
+    let name = absolute.file_name().ok_or_else(|| {
+        ErrorCode::UnusableCall.because("the folder has no name to give the crate").in_file(folder)
+    })?;
+    let name = name.to_string_lossy();
+    let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    let name = if is_plain { name.into_owned() } else { snake(&name).trim_matches('_').to_owned() };
+    let is_taken =
+        ["core", "std", "test", "foldhash", "indexmap", "jsonschema", "serde", "serde_json"]
+            .contains(&name.as_str());
+    Ok(if is_taken || is_keyword(&name.replace('-', "_")) {
+        format!("schema-{}", name.trim_start_matches('-'))
+    } else {
+        name
+    })
+}
+
+fn cargo_manifest(name: &str) -> String {
+    format!(
+        r#"# {MARKER}, once. This file is yours to edit: later runs leave it alone.
+[package]
+name = "{name}"
+version = "0.1.0"
+edition = "2024"
+description = "Types generated from JSON Schemas"
+
+[dependencies]
+foldhash = "0.2"
+indexmap = {{ version = "2", features = ["serde"] }}
+jsonschema = {{ version = "0.68", default-features = false }}
+serde = {{ version = "1", features = ["derive"] }}
+serde_json = {{ version = "1", features = ["raw_value"] }}
+"#
+    )
+}
+
+/// How many fields hold any JSON value, and where.
+pub(crate) fn untyped_note(fields: &[UntypedField]) -> String {
+    let listed: String = fields.iter().map(|field| format!("\n  {field}")).collect();
+    let (subject, end) = (
+        if fields.len() == 1 { "field holds" } else { "fields hold" },
+        if fields.is_empty() { '.' } else { ':' },
+    );
+    format!(
+        "{} {subject} a `Value`, where the schema admits any JSON type{end}{listed}",
+        fields.len()
+    )
+}

@@ -1,0 +1,18 @@
+//! How much input conformkit takes. docs/limits.md gives the reasons.
+
+pub use crate::exact::MAX_DEPTH;
+
+const MIB: usize = 1 << 20;
+
+/// Bytes in one fixture, schema, config or baseline.
+pub const MAX_FILE_BYTES: usize = 128 * MIB;
+/// Bytes that aliases may add to one YAML file, counting 64 for each value.
+pub const MAX_ALIAS_BYTES: usize = 128 * MIB;
+/// Bytes that `repeat` parts may add to one file.
+pub const MAX_REPEAT_BYTES: usize = 64 * MIB;
+/// Chunks in one run of a case.
+pub const MAX_CHUNKS: usize = MIB;
+/// Bytes that an adapter may write for one request.
+pub const MAX_REPLY_BYTES: usize = 32 * MIB;
+/// Distinct types that one schema may expand to.
+pub const MAX_SHAPES: usize = 20_000;

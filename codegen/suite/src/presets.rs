@@ -1,0 +1,22 @@
+//! Configs for public suites, as they are checked out upstream.
+
+use crate::{ErrorCode, Problem};
+
+/// What describes a suite that has no `[[fixtures]]` of its own.
+pub const ENVELOPE: &str = include_str!("../presets/envelope.toml");
+
+/// Each preset's name and text.
+pub const ALL: &[(&str, &str)] = &[
+    ("envelope", ENVELOPE),
+    ("jsonpath", include_str!("../presets/jsonpath.toml")),
+    ("liquid", include_str!("../presets/liquid.toml")),
+];
+
+/// The text of the preset called `name`.
+pub fn text(name: &str) -> Result<&'static str, Problem> {
+    ALL.iter().find(|(known, _)| *known == name).map(|(_, text)| *text).ok_or_else(|| {
+        let names: Vec<&str> = ALL.iter().map(|(name, _)| *name).collect();
+        ErrorCode::UnusableCall
+            .because(format!("there is no preset `{name}`; there are {}", names.join(", ")))
+    })
+}

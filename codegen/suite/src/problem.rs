@@ -1,0 +1,138 @@
+//! Everything that can go wrong, as a registered code and a place.
+
+use std::fmt;
+use std::path::Path;
+
+use crate::ErrorCode;
+
+/// The result of anything that can meet a [`Problem`].
+pub type Result<T, E = Problems> = std::result::Result<T, E>;
+
+/// One fault: its code, what happened and where. The code knows what to do about it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// Its entry in the registry.
+    pub code: ErrorCode,
+    /// What happened.
+    pub message: String,
+    /// The file at fault.
+    pub file: Option<String>,
+    /// The line in that file, from 1.
+    pub line: Option<u32>,
+}
+
+impl ErrorCode {
+    /// A problem with this code.
+    pub fn because(self, message: impl fmt::Display) -> Problem {
+        Problem { code: self, message: message.to_string(), file: None, line: None }
+    }
+
+    /// The command's exit status: the first digit of the code.
+    pub fn exit_status(self) -> u8 {
+        self.code().bytes().find(u8::is_ascii_digit).map_or(3, |digit| digit - b'0')
+    }
+}
+
+impl Problem {
+    /// Names the file.
+    pub fn in_file(mut self, file: impl AsRef<Path>) -> Self {
+        let file = file.as_ref();
+        self.file = Some(file.strip_prefix(".").unwrap_or(file).display().to_string());
+        self
+    }
+
+    /// Names the line.
+    pub fn on_line(mut self, line: u32) -> Self {
+        self.line = Some(line);
+        self
+    }
+
+    /// The code, place and message, without the advice.
+    pub fn headline(&self) -> String {
+        let place = match (&self.file, self.line) {
+            (Some(file), Some(line)) => format!("{file}:{line}: "),
+            (Some(file), None) => format!("{file}: "),
+            (None, _) => String::new(),
+        };
+        let lines: Vec<String> = self.message.lines().map(visible).collect();
+        format!("[{}] {}{}", self.code.code(), visible(&place), lines.join("\n  "))
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "error{}\n  help: {}", self.headline(), self.code.help())
+    }
+}
+
+/// One or more problems, found in one pass.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Problems(pub Vec<Problem>);
+
+impl Problems {
+    /// Keeps the problems of `result` and hands on its value.
+    pub fn absorb<T>(&mut self, result: Result<T, impl Into<Problems>>) -> Option<T> {
+        result.map_err(|problems| self.0.extend(problems.into().0)).ok()
+    }
+
+    /// `value` if there is no problem.
+    pub fn or<T>(self, value: T) -> Result<T> {
+        if self.0.is_empty() { Ok(value) } else { Err(self) }
+    }
+
+    /// Reports every problem under `code`, for a file whose role matters more than the fault.
+    pub fn recoded(mut self, code: ErrorCode) -> Self {
+        self.0.iter_mut().for_each(|problem| problem.code = code);
+        self
+    }
+
+    /// The highest exit status among them, or 0.
+    pub fn exit_status(&self) -> u8 {
+        self.0.iter().map(|problem| problem.code.exit_status()).max().unwrap_or(0)
+    }
+}
+
+impl From<Problem> for Problems {
+    fn from(problem: Problem) -> Self {
+        Self(vec![problem])
+    }
+}
+
+impl fmt::Display for Problems {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, problem) in self.0.iter().enumerate() {
+            let separator = if index == 0 { "" } else { "\n" };
+            // A run of one code needs its advice once.
+            if self.0.get(index + 1).is_some_and(|next| next.code == problem.code) {
+                write!(formatter, "{separator}error{}", problem.headline())?;
+            } else {
+                write!(formatter, "{separator}{problem}")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Problems {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, formatter)
+    }
+}
+
+impl std::error::Error for Problem {}
+impl std::error::Error for Problems {}
+
+/// `text` on one line, with everything escaped that could steer a terminal or reorder the line.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control()
+            || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}

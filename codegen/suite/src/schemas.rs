@@ -1,0 +1,274 @@
+//! Loading JSON Schemas with everything they refer to. Nothing is fetched.
+
+mod compile;
+mod graph;
+mod locator;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub use compile::ANNOTATIONS;
+pub use graph::{Choice, Condition, Graph, Node, NodeId, Place, Types};
+use jsonschema::{Draft, ReferencingError, Registry, Retrieve, Uri, Validator};
+use locator::{Locator, file_uri};
+
+use crate::exact::{self, Value, escape_token};
+use crate::{Document, ErrorCode, Problem, Problems, Result, Suite};
+
+/// Each draft with its meta-schema's URI, newest first.
+const DRAFTS: [(Draft, &str); 5] = [
+    (Draft::Draft202012, "https://json-schema.org/draft/2020-12/schema"),
+    (Draft::Draft201909, "https://json-schema.org/draft/2019-09/schema"),
+    (Draft::Draft7, "http://json-schema.org/draft-07/schema#"),
+    (Draft::Draft6, "http://json-schema.org/draft-06/schema#"),
+    (Draft::Draft4, "http://json-schema.org/draft-04/schema#"),
+];
+
+/// One document that a schema needs.
+#[derive(Debug)]
+pub struct SchemaDocument {
+    /// What it is known by. For a file this is relative to the other files, never to the machine.
+    pub uri: String,
+    /// The file that it is in.
+    pub file: PathBuf,
+    /// Its JSON Pointer within that file; empty unless it is embedded there.
+    pub pointer: String,
+    /// The file as written, with their lines.
+    pub source: Arc<Document>,
+    /// Its contents, with the draft stated.
+    pub contents: serde_json::Value,
+}
+
+impl SchemaDocument {
+    /// Its file, as a [`Place`] names it.
+    pub fn canonical_file(&self) -> PathBuf {
+        self.file.canonicalize().unwrap_or_else(|_| self.file.clone())
+    }
+}
+
+/// A schema, and every document that it refers to.
+#[derive(Debug)]
+pub struct LoadedSchema {
+    /// The schema's own document comes first.
+    pub documents: Vec<SchemaDocument>,
+    /// Decides what is valid.
+    pub validator: Validator,
+}
+
+/// Loads schemas, looking for their references among one another and in mapped folders.
+pub struct SchemaLoader {
+    locator: Arc<Locator>,
+}
+
+impl SchemaLoader {
+    /// `files` can be referred to by their `$id`. `map` pairs URL prefixes with folders.
+    pub fn new(files: &[PathBuf], map: &[(String, PathBuf)]) -> Self {
+        Self { locator: Arc::new(Locator::new(files, map)) }
+    }
+
+    /// The loader for a suite's schemas.
+    pub fn of_suite(suite: &Suite) -> Self {
+        let files: Vec<PathBuf> = suite.schemas.iter().map(|path| suite.root.join(path)).collect();
+        let map: Vec<_> = suite
+            .config
+            .map
+            .iter()
+            .map(|(url, folder)| (url.clone(), suite.root.join(folder)))
+            .collect();
+        Self::new(&files, &map)
+    }
+
+    /// Loads the schema in `file`, checking it and all it refers to against their drafts.
+    pub fn load(&self, file: &Path) -> Result<LoadedSchema> {
+        let root = read_document(file_uri(file), file, "", None, &self.locator)?;
+        let gatherer = Gatherer {
+            locator: Arc::clone(&self.locator),
+            draft: Draft::default().detect(&root.contents),
+            found: Arc::default(),
+        };
+        let found = Arc::clone(&gatherer.found);
+        let prepared = Registry::new()
+            .retriever(gatherer)
+            .add(&root.uri, &root.contents)
+            .and_then(|builder| builder.prepare())
+            .map(drop);
+        let found = std::mem::take(&mut *found.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut documents = vec![root];
+        documents.extend(found.into_iter().collect::<Result<Vec<_>>>()?);
+        documents[1..].sort_by(|left, right| left.uri.cmp(&right.uri));
+        prepared.map_err(|error| unresolved(&error, &documents))?;
+        locator::make_portable(&mut documents);
+        let registry = registry_of(&documents).map_err(|error| unresolved(&error, &documents))?;
+        let validator = exact::compile(&registry, &documents[0].uri, "").map_err(|error| {
+            if let jsonschema::error::ValidationErrorKind::Referencing(error) = error.kind() {
+                return unresolved(error, &documents);
+            }
+            let pointer = error.instance_path().to_string();
+            let has_fault = |document: &&SchemaDocument| {
+                document.contents.pointer(&pointer) == Some(&**error.instance())
+            };
+            let at_fault = documents.iter().find(has_fault).unwrap_or(&documents[0]);
+            ErrorCode::MalformedSchema
+                .because(exact::innermost(&error))
+                .in_file(&at_fault.file)
+                .on_line(at_fault.source.line_of(&pointer))
+        })?;
+        drop(registry);
+        Ok(LoadedSchema { documents, validator })
+    }
+}
+
+fn registry_of(documents: &[SchemaDocument]) -> Result<Registry<'_>, ReferencingError> {
+    exact::registry(documents.iter().map(|document| (document.uri.as_str(), &document.contents)))
+}
+
+impl LoadedSchema {
+    /// Its documents, for resolving references.
+    pub fn registry(&self) -> Result<Registry<'_>, Problem> {
+        registry_of(&self.documents).map_err(|error| unresolved(&error, &self.documents))
+    }
+
+    /// Every place where `document` breaks the schema. The problems lack the file's name.
+    pub fn violations(&self, document: &Document) -> Vec<Problem> {
+        let instance = document.value.to_serde();
+        if self.validator.is_valid(&instance) {
+            return Vec::new();
+        }
+        let schema = self.documents[0].file.file_name().unwrap_or_default().display();
+        let errors = self.validator.iter_errors(&instance).map(|error| exact::innermost(&error));
+        errors
+            .map(|error| {
+                ErrorCode::FixtureBreaksItsSchema
+                    .because(format!("breaks {schema} {error}"))
+                    .on_line(document.line_of(&error.pointer))
+            })
+            .collect()
+    }
+
+    /// The schema as one document, with all that it refers to embedded.
+    pub fn bundle(&self) -> Result<Value, Problem> {
+        let (root, registry) = (&self.documents[0], self.registry()?);
+        let options = jsonschema::options()
+            .with_registry(&registry)
+            .offline()
+            .with_base_uri(root.uri.clone());
+        Ok(Value::from(
+            &options.bundle(&root.contents).map_err(|error| unresolved(&error, &self.documents))?,
+        ))
+    }
+}
+
+/// Reads the documents that references lead to, and remembers them.
+struct Gatherer {
+    locator: Arc<Locator>,
+    draft: Draft,
+    found: Arc<Mutex<Vec<Result<SchemaDocument>>>>,
+}
+
+impl Retrieve for Gatherer {
+    fn retrieve(
+        &self,
+        uri: &Uri<String>,
+    ) -> Result<serde_json::Value, Box<dyn std::error::Error + Send + Sync>> {
+        let (file, pointer) = self.locator.locate(uri.as_str()).ok_or("no file stands for it")?;
+        let document =
+            read_document(uri.to_string(), &file, &pointer, Some(self.draft), &self.locator);
+        let contents = document
+            .as_ref()
+            .map(|document| document.contents.clone())
+            .map_err(|problems| problems.clone().into());
+        self.found.lock().unwrap_or_else(PoisonError::into_inner).push(document);
+        contents
+    }
+}
+
+/// A schema that names no draft has that of the schema that refers to it, or else the newest
+/// draft whose meta-schema accepts it.
+fn read_document(
+    uri: String,
+    file: &Path,
+    pointer: &str,
+    inherited: Option<Draft>,
+    locator: &Locator,
+) -> Result<SchemaDocument> {
+    let source = locator.read(file)?;
+    let mut contents = source.value.to_serde().pointer(pointer).cloned().unwrap_or_default();
+    if contents.is_object() && contents.get("$schema").is_none() {
+        let candidates =
+            DRAFTS.iter().filter(|(draft, _)| Some(*draft) == inherited).chain(&DRAFTS);
+        let stating = |(_, meta): &(Draft, &str)| {
+            let mut stated = contents.clone();
+            stated["$schema"] = (*meta).into();
+            stated
+        };
+        contents = candidates
+            .map(stating)
+            .find(|stated| meta_errors(stated).is_empty())
+            .unwrap_or_else(|| stating(&DRAFTS[0]));
+    }
+    let malformed = meta_errors(&contents).into_iter().map(|error| {
+        ErrorCode::MalformedSchema
+            .because(&error)
+            .in_file(file)
+            .on_line(source.line_of(&format!("{pointer}{}", error.pointer)))
+    });
+    Problems(malformed.collect()).or(SchemaDocument {
+        uri,
+        file: file.to_owned(),
+        pointer: pointer.to_owned(),
+        source,
+        contents,
+    })
+}
+
+/// A schema with a meta-schema of its own is checked later, when that has been loaded.
+fn meta_errors(contents: &serde_json::Value) -> Vec<exact::Error> {
+    let Ok(meta) = jsonschema::meta::validator_for(contents) else { return Vec::new() };
+    let mut errors: Vec<_> =
+        meta.iter_errors(contents).map(|error| exact::innermost(&error)).collect();
+    errors.dedup_by(|left, right| left.pointer == right.pointer);
+    errors
+}
+
+/// The resolver says what it missed, but not who asked; the reference that spells it is the place.
+fn unresolved(error: &ReferencingError, documents: &[SchemaDocument]) -> Problem {
+    let (message, missed) = match error {
+        ReferencingError::Unretrievable { uri, .. }
+        | ReferencingError::UnknownSpecification { specification: uri } => (
+            format!("no file stands for {uri}"),
+            uri.trim_end_matches('#').rsplit('/').next().unwrap_or_default(),
+        ),
+        ReferencingError::PointerToNowhere { pointer }
+        | ReferencingError::InvalidArrayIndex { pointer, .. } => {
+            (error.to_string(), pointer.as_str())
+        }
+        ReferencingError::NoSuchAnchor { anchor } => (error.to_string(), anchor.as_str()),
+        _ => (error.to_string(), ""),
+    };
+    let placed = documents
+        .iter()
+        .find_map(|document| Some((document, find_reference(&document.source.value, missed)?)));
+    let (document, pointer) = placed.unwrap_or((&documents[0], String::new()));
+    ErrorCode::UnresolvedReference
+        .because(message)
+        .in_file(&document.file)
+        .on_line(document.source.line_of(&pointer))
+}
+
+fn find_reference(value: &Value, missed: &str) -> Option<String> {
+    let inside = |token: &str, child: &Value| {
+        let spells =
+            |target: &str| target.ends_with(missed) || target.contains(&format!("{missed}#"));
+        let is_it = matches!(token, "$ref" | "$dynamicRef" | "$schema")
+            && child.as_str().is_some_and(spells);
+        let rest = if is_it { String::new() } else { find_reference(child, missed)? };
+        Some(format!("/{}{rest}", escape_token(token)))
+    };
+    match value {
+        Value::Object(members) => members.iter().find_map(|(name, member)| inside(name, member)),
+        Value::Array(items) => {
+            items.iter().enumerate().find_map(|(index, item)| inside(&index.to_string(), item))
+        }
+        _ => None,
+    }
+}

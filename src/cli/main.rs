@@ -1,0 +1,65 @@
+//! The `conformkit` program.
+
+mod generate;
+mod terminal;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use conformkit::suite::{Description, Result};
+
+/// Typed fixtures, generated tests and a runner for language-neutral conformance suites.
+///
+/// A green run means every case was found, was judged, and held.
+#[derive(Parser)]
+#[command(version, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_STATUS: &str = "\
+Exit status:
+  0  all held
+  1  the implementation fell short, or a claim or generated file does not match
+  2  the call, config or adapter command is unusable, or nothing was selected
+  3  the suite itself is broken";
+
+#[derive(Subcommand)]
+enum Command {
+    Generate(generate::Generate),
+    Types(generate::Types),
+}
+
+/// What describes the suite, if not its own conformkit.toml or the envelope format.
+#[derive(Args, Clone, Debug, Default)]
+struct DescriptionArgs {
+    /// Describe the suite by this config; paths in it still start at the suite
+    #[arg(long, value_name = "FILE", conflicts_with = "preset")]
+    config: Option<PathBuf>,
+    /// Describe the suite by a built-in config
+    #[arg(long, value_name = "NAME")]
+    preset: Option<String>,
+}
+
+impl DescriptionArgs {
+    fn description(&self) -> Description {
+        let config = self.config.clone().map(Description::File);
+        config.or(self.preset.clone().map(Description::Preset)).unwrap_or_default()
+    }
+}
+
+fn execute(command: Command) -> Result<u8> {
+    match command {
+        Command::Generate(command) => command.execute(),
+        Command::Types(command) => command.execute(),
+    }
+}
+
+fn main() -> ExitCode {
+    ExitCode::from(execute(Cli::parse().command).unwrap_or_else(|problems| {
+        terminal::complain(&problems);
+        problems.exit_status()
+    }))
+}

@@ -1,0 +1,200 @@
+//! Decides whether a case held. Nothing here reads a file or starts a process.
+
+mod compare;
+mod diff;
+
+pub use compare::{differences, holds};
+use conformkit_suite::cases::{Case, Expect, Step, Want};
+use conformkit_suite::config::{Check, Source};
+pub use diff::{Difference, abridged, show};
+
+use crate::{Answer, ErrorCode, Hello, Outcome, Reply, Value};
+
+/// What the replies to a case amount to, before the baseline is consulted.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    /// It held.
+    Passed,
+    /// The suite skips it.
+    Skipped,
+    /// There is nothing to compare this answer with.
+    Recorded(Value),
+    /// It did not hold.
+    Fell(Box<Failure>),
+}
+
+/// Why a case did not hold.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    /// The kind of failure.
+    pub code: ErrorCode,
+    /// What happened, in a line or two.
+    pub message: String,
+    /// How the answer differs; may be empty.
+    pub diff: String,
+    /// The end of the adapter's stderr. It is shown, but kept out of reports, as it can vary.
+    pub stderr: String,
+}
+
+impl Failure {
+    /// A failure with no diff.
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), diff: String::new(), stderr: String::new() }
+    }
+
+    /// Adds a diff.
+    pub fn with_diff(self, differences: &[Difference]) -> Self {
+        Self { diff: diff::render(differences), ..self }
+    }
+
+    /// Says in which step or run it happened.
+    pub fn within(self, place: &str) -> Self {
+        if place.is_empty() {
+            self
+        } else {
+            Self { message: format!("{place}: {}", self.message), ..self }
+        }
+    }
+
+    /// The outcome, unless the baseline expects the failure.
+    pub fn outcome(&self) -> Outcome {
+        match self.code {
+            ErrorCode::WrongAnswer
+            | ErrorCode::WronglyAccepted
+            | ErrorCode::WronglyRejected
+            | ErrorCode::RunsDisagree
+            | ErrorCode::PinnedAnswerChanged
+            | ErrorCode::AnswerNotPinned => Outcome::Failed,
+            ErrorCode::Unsupported => Outcome::Unsupported,
+            ErrorCode::UnexpectedPass => Outcome::Xpassed,
+            _ => Outcome::Errored,
+        }
+    }
+}
+
+impl From<Failure> for Verdict {
+    fn from(failure: Failure) -> Self {
+        Self::Fell(Box::new(failure))
+    }
+}
+
+/// Judges `case` by one reply for each of [`Case::runs`].
+pub fn judge(case: &Case, replies: &[Reply], hello: &Hello) -> Verdict {
+    let per_step = case.runs_per_step();
+    if replies.len() != per_step * case.steps.len() {
+        return Failure::new(
+            ErrorCode::ProtocolBroken,
+            "not every request of the case was answered",
+        )
+        .into();
+    }
+    for (index, (step, replies)) in case.steps.iter().zip(replies.chunks(per_step)).enumerate() {
+        if let Err(failure) =
+            agreed(case, step, replies).and_then(|reply| judge_step(step, reply, hello))
+        {
+            return failure
+                .within(&if index == 0 { String::new() } else { format!("follow-up {index}") })
+                .into();
+        }
+    }
+    if case.steps.iter().any(|step| step.expect != Expect::Unstated) {
+        return Verdict::Passed;
+    }
+    match case.steps.as_slice() {
+        [_] => Verdict::Recorded(replies[0].essence()),
+        _ => Verdict::Recorded(replies.iter().step_by(per_step).map(Reply::essence).collect()),
+    }
+}
+
+/// The runs of a step must agree with each other before any is compared with the case.
+fn agreed<'a>(case: &Case, step: &Step, replies: &'a [Reply]) -> Result<&'a Reply, Failure> {
+    for reply in replies {
+        if let Answer::Unsupported(reason) = &reply.answer {
+            return Err(Failure::new(ErrorCode::Unsupported, abridged(reason)));
+        }
+    }
+    for (index, other) in replies.iter().enumerate().skip(1) {
+        let (first, other) = (replies[0].essence(), other.essence());
+        if first != other {
+            let message = format!(
+                "the runs disagree: {} (-) and {} (+)",
+                case.run(step, 0).label,
+                case.run(step, index).label
+            );
+            return Err(Failure::new(ErrorCode::RunsDisagree, message).with_diff(&differences(
+                &Check::default(),
+                &first,
+                Some(&other),
+            )));
+        }
+    }
+    Ok(&replies[0])
+}
+
+fn judge_step(step: &Step, reply: &Reply, hello: &Hello) -> Result<(), Failure> {
+    match (&reply.answer, step.expect) {
+        (Answer::Output(output), Expect::Reject) => {
+            return Err(Failure::new(
+                ErrorCode::WronglyAccepted,
+                format!("accepted input that must be rejected, with {}", show(output)),
+            ));
+        }
+        (Answer::Error(error), Expect::Accept) => {
+            return Err(Failure::new(
+                ErrorCode::WronglyRejected,
+                format!(
+                    "rejected input that must be accepted, with {}",
+                    abridged(&error.to_string())
+                ),
+            ));
+        }
+        _ => {}
+    }
+    let diagnostics = Value::Array(reply.diagnostics.clone());
+    let is_declared =
+        |feature: &String| hello.features.iter().flatten().any(|declared| declared == feature);
+    // Each want that binds, with the value that it is compared to.
+    let binding =
+        step.wants
+            .iter()
+            .filter(|want| want.check.requires.as_ref().is_none_or(is_declared))
+            .filter_map(|want| {
+                let source = match (want.check.from, &reply.answer) {
+                    (Source::Diagnostics, _) => Some(&diagnostics),
+                    (Source::Output, Answer::Output(value))
+                    | (Source::Error, Answer::Error(value)) => Some(value),
+                    (Source::Error, _)
+                        if step.expect == Expect::Accept && want.value != Value::Null =>
+                    {
+                        None
+                    }
+                    _ => return None,
+                };
+                Some((want, source.and_then(|source| want.check.got.get(source))))
+            });
+    let holds_at = |index: usize, (want, got): &(&Want, Option<&Value>)| {
+        got.is_some_and(|got| holds(&want.check, alternative(want, index), got))
+    };
+    let alternatives = step.wants.iter().map(|want| want.alternatives().len()).max().unwrap_or(1);
+    if (0..alternatives).any(|index| binding.clone().all(|pair| holds_at(index, &pair))) {
+        return Ok(());
+    }
+    let differences_at = |index: usize| -> Vec<Difference> {
+        binding
+            .clone()
+            .flat_map(|(want, got)| differences(&want.check, alternative(want, index), got))
+            .collect()
+    };
+    let closest = (0..alternatives).map(differences_at).min_by_key(Vec::len).unwrap_or_default();
+    let message = match alternatives {
+        1 => "the answer differs from what is wanted".to_owned(),
+        _ => format!(
+            "the answer is none of the {alternatives} that are allowed; this is the closest"
+        ),
+    };
+    Err(Failure::new(ErrorCode::WrongAnswer, message).with_diff(&closest))
+}
+
+fn alternative(want: &Want, index: usize) -> &Value {
+    want.alternatives().get(index).unwrap_or(&want.value)
+}

@@ -1,0 +1,74 @@
+//! Typed fixtures, generated tests and a runner for language-neutral conformance suites.
+//!
+//! One rule governs it all: a green run means every case was found, was judged, and held.
+//!
+//! With `conformkit_codegen::build("conformance")` in `build.rs`, [`tests!`] gives a `#[test]` per
+//! fixture file, and a trait to implement with one method per kind of fixture. Each method
+//! returns a [`Reply`]. The types of conformkit's own files are in [`types`].
+
+extern crate self as conformkit;
+
+pub mod baseline;
+mod driver;
+pub mod judge;
+mod reply;
+pub mod testing;
+
+pub use conformkit_suite as suite;
+pub use conformkit_suite::exact::{self, Map, Number, Value};
+pub use conformkit_suite::{ErrorCode, Problem, Problems};
+pub use driver::{Driver, serve};
+pub use reply::{Answer, Bytes, Reply};
+pub use types::hello::Root as Hello;
+pub use types::report::Outcome;
+
+generated!(
+    /// The types of conformkit's own formats, generated from the schemas in `schema/`.
+    ///
+    /// ```
+    /// let text = r#"{"manifestFormat": "1.1", "suiteVersion": "2.0.0", "files": []}"#;
+    /// let manifest: conformkit::types::manifest::Root = serde_json::from_str(text)?;
+    /// assert_eq!(manifest.suite_version, "2.0.0");
+    /// # Ok::<(), serde_json::Error>(())
+    /// ```
+    pub mod types
+);
+
+/// Declares the module that `build.rs` generated: `conformkit::generated!(pub mod fixtures);`.
+///
+/// [`tests!`] does this itself. Use it where the types or the trait are needed outside a test.
+#[macro_export]
+macro_rules! generated {
+    ($(#[$attribute:meta])* $visibility:vis mod $name:ident) => {
+        $(#[$attribute])*
+        $visibility mod $name {
+            include!(concat!(env!("OUT_DIR"), "/conformkit/", stringify!($name), ".rs"));
+        }
+    };
+}
+
+/// Declares the module `fixtures`, a test per fixture file, and the test `suite_integrity`.
+///
+/// The argument is an expression that makes the implementation. It is evaluated for each file, and
+/// again after a panic. If the generated module is already in scope, name it as a second argument:
+/// `conformkit::tests!(Engine::new(), fixtures);`.
+#[macro_export]
+macro_rules! tests {
+    ($implementation:expr $(,)?) => {
+        $crate::generated!(#[doc = "The types and the trait of the suite."] pub mod fixtures);
+        $crate::tests!($implementation, fixtures);
+    };
+    ($implementation:expr, $name:ident $(,)?) => {
+        #[allow(clippy::redundant_closure)]
+        fn __conformkit_test_file(path: &str) -> ::std::process::ExitCode {
+            $name::SUITE.test_file(path, &mut || ::std::boxed::Box::new($name::driver($implementation)))
+        }
+
+        #[test]
+        fn suite_integrity() -> ::std::process::ExitCode {
+            $name::SUITE.test_integrity()
+        }
+
+        include!(concat!(env!("OUT_DIR"), "/conformkit/", stringify!($name), "_tests.rs"));
+    };
+}

@@ -1,0 +1,167 @@
+//! What an implementation answers.
+
+use std::fmt::Display;
+use std::ops::Deref;
+
+use serde::{Serialize, Serializer};
+
+use crate::exact::{self, FromValue};
+use crate::types::reply as wire;
+use crate::{Map, Value};
+
+/// An implementation's answer to one request.
+///
+/// ```
+/// use conformkit::Reply;
+///
+/// fn parse(text: &str) -> Reply {
+///     match text.parse::<u8>() {
+///         Ok(number) => Reply::output(number),
+///         Err(error) => Reply::error("not-a-byte", error),
+///     }
+/// }
+/// assert_eq!(parse("7"), Reply::from("7".parse::<u8>()));
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    /// The answer itself.
+    pub answer: Answer,
+    /// Warnings or soft failures.
+    pub diagnostics: Vec<Value>,
+}
+
+/// The kinds of answer.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Answer {
+    /// The input is accepted, with this result.
+    Output(Value),
+    /// The input is rejected. The object usually has `code` and `message`.
+    Error(Value),
+    /// The implementation cannot answer, for this reason.
+    Unsupported(String),
+}
+
+/// An implementation's own value that is not JSON is its fault, and is reported as its panic.
+fn to_json(value: &impl Serialize) -> Value {
+    Value::from_serialize(value).unwrap_or_else(|error| panic!("the reply is not JSON: {error}"))
+}
+
+impl Reply {
+    /// Accepts the input.
+    ///
+    /// # Panics
+    /// If `output` cannot be written as JSON.
+    pub fn output(output: impl Serialize) -> Self {
+        Answer::Output(to_json(&output)).into()
+    }
+
+    /// Rejects the input, with a code that cases can expect.
+    pub fn error(code: impl Display, message: impl Display) -> Self {
+        Answer::Error(Value::object([
+            ("code", code.to_string().into()),
+            ("message", message.to_string().into()),
+        ]))
+        .into()
+    }
+
+    /// Rejects the input, with no code.
+    pub fn rejected(message: impl Display) -> Self {
+        Answer::Error(Value::object([("message", message.to_string().into())])).into()
+    }
+
+    /// Declines to answer. The case does not pass.
+    pub fn unsupported(reason: impl Display) -> Self {
+        Answer::Unsupported(reason.to_string()).into()
+    }
+
+    /// Adds diagnostics: codes, or objects.
+    ///
+    /// # Panics
+    /// If one cannot be written as JSON.
+    pub fn with_diagnostics(
+        mut self,
+        diagnostics: impl IntoIterator<Item = impl Serialize>,
+    ) -> Self {
+        self.diagnostics.extend(diagnostics.into_iter().map(|diagnostic| to_json(&diagnostic)));
+        self
+    }
+
+    /// Reads a line of the protocol, as its `seq` and its reply.
+    pub fn from_wire(line: Value) -> exact::Result<(u64, Self)> {
+        let wire::Root { seq, output, error, unsupported, diagnostics, .. } =
+            FromValue::from_value(line)?;
+        let answer = match (output, error.flatten(), unsupported.flatten()) {
+            (Some(output), None, None) => Answer::Output(output),
+            (None, Some(error), None) => Answer::Error(Value::Object(error)),
+            (None, None, Some(reason)) => Answer::Unsupported(reason),
+            _ => {
+                return Err(exact::Error::new(
+                    "a reply has exactly one of `output`, `error` and `unsupported`",
+                ));
+            }
+        };
+        Ok((seq, Self { answer, diagnostics: diagnostics.flatten().unwrap_or_default() }))
+    }
+
+    /// The members of its line in the protocol, without `seq`.
+    pub fn into_members(self) -> Map {
+        let answer = match self.answer {
+            Answer::Output(output) => ("output", output),
+            Answer::Error(error) => ("error", error),
+            Answer::Unsupported(reason) => ("unsupported", reason.into()),
+        };
+        let diagnostics = (!self.diagnostics.is_empty())
+            .then_some(("diagnostics", Value::Array(self.diagnostics)));
+        [answer]
+            .into_iter()
+            .chain(diagnostics)
+            .map(|(name, value)| (name.to_owned(), value))
+            .collect()
+    }
+
+    /// What is pinned of it, and must agree between runs: all but the wording of an error.
+    pub fn essence(&self) -> Value {
+        let mut essence = self.clone();
+        if let Answer::Error(Value::Object(error)) = &mut essence.answer {
+            error.shift_remove("message");
+        }
+        Value::Object(essence.into_members())
+    }
+}
+
+impl From<Answer> for Reply {
+    fn from(answer: Answer) -> Self {
+        Self { answer, diagnostics: Vec::new() }
+    }
+}
+
+impl<T: Serialize, E: Display> From<Result<T, E>> for Reply {
+    fn from(result: Result<T, E>) -> Self {
+        result.map_or_else(Self::rejected, Self::output)
+    }
+}
+
+/// Bytes in an input: a whole file, or one chunk. JSON has them as base64.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Bytes(pub Vec<u8>);
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl FromValue for Bytes {
+    fn from_value(value: Value) -> exact::Result<Self> {
+        let decoded = data_encoding::BASE64.decode(String::from_value(value)?.as_bytes());
+        decoded.map(Self).map_err(|error| exact::Error::new(format!("this is not base64: {error}")))
+    }
+}
+
+impl Serialize for Bytes {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        data_encoding::BASE64.encode(&self.0).serialize(serializer)
+    }
+}
