@@ -6,14 +6,55 @@ use conformkit::exact;
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct CompareInput {
+    /// The options of a check, as in the config. Absent, the comparison is exact.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<super::compare_fixture::Check>,
     pub got: exact::Value,
     pub want: exact::Value,
+}
+
+/// The input of a case of the kind "extract".
+#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+pub struct ExtractInput {
+    /// The files of a suite, by path. A string is the file's text; any other value is written as JSON.
+    pub files: exact::Map<String, exact::Value>,
+    /// Lines of TOML that follow \[\[fixtures\]\] and kind in the config.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table: Option<Vec<String>>,
+}
+
+/// The input of a case of the kind "manifest".
+#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+pub struct ManifestInput {
+    /// The files of a suite, by path. A string is the file's text; any other value is written as JSON.
+    pub files: exact::Map<String, exact::Value>,
+}
+
+/// The input of a case of the kind "outcome".
+#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+pub struct OutcomeInput {
+    /// Lines of the baseline. Absent, there is none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline: Option<Vec<String>>,
+    /// The case, whose id is c.json.
+    pub case: exact::Map<String, exact::Value>,
+    /// What the implementation declares.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub features: Option<Vec<String>>,
+    /// One reply per request, without seq. Too few stand for a crash.
+    pub replies: Vec<exact::Map<String, exact::Value>>,
+    /// Lines of TOML that follow \[\[fixtures\]\] and kind in the config.
+    pub table: Vec<String>,
 }
 
 impl exact::FromValue for CompareInput {
     fn from_value(value: exact::Value) -> exact::Result<Self> {
         let mut members = exact::Members::of(value)?;
         let read = Self {
+            check: members.optional("check")?,
             got: members.required("got")?,
             want: members.required("want")?,
         };
@@ -29,10 +70,75 @@ impl<'de> exact::serde::Deserialize<'de> for CompareInput {
     }
 }
 
+impl exact::FromValue for ExtractInput {
+    fn from_value(value: exact::Value) -> exact::Result<Self> {
+        let mut members = exact::Members::of(value)?;
+        let read = Self {
+            files: members.required("files")?,
+            table: members.optional("table")?,
+        };
+        members.end(read)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for ExtractInput {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl exact::FromValue for ManifestInput {
+    fn from_value(value: exact::Value) -> exact::Result<Self> {
+        let mut members = exact::Members::of(value)?;
+        let read = Self {
+            files: members.required("files")?,
+        };
+        members.end(read)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for ManifestInput {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl exact::FromValue for OutcomeInput {
+    fn from_value(value: exact::Value) -> exact::Result<Self> {
+        let mut members = exact::Members::of(value)?;
+        let read = Self {
+            baseline: members.optional("baseline")?,
+            case: members.required("case")?,
+            features: members.optional("features")?,
+            replies: members.required("replies")?,
+            table: members.required("table")?,
+        };
+        members.end(read)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for OutcomeInput {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
 /// The implementation under test: one method for each kind of fixture.
 pub trait Implementation {
     /// Answers a case of the kind "compare".
     fn compare(&mut self, input: CompareInput) -> conformkit::Reply;
+    /// Answers a case of the kind "extract".
+    fn extract(&mut self, input: ExtractInput) -> conformkit::Reply;
+    /// Answers a case of the kind "manifest".
+    fn manifest(&mut self, input: ManifestInput) -> conformkit::Reply;
+    /// Answers a case of the kind "outcome".
+    fn outcome(&mut self, input: OutcomeInput) -> conformkit::Reply;
     /// What the implementation says about itself.
     fn hello(&self) -> conformkit::Hello {
         conformkit::Hello::default()
@@ -53,6 +159,30 @@ impl<_T: Implementation> conformkit::Driver for _Typed<_T> {
             "compare" => {
                 Ok(
                     Implementation::compare(
+                        &mut self.0,
+                        exact::FromValue::from_value(input)?,
+                    ),
+                )
+            }
+            "extract" => {
+                Ok(
+                    Implementation::extract(
+                        &mut self.0,
+                        exact::FromValue::from_value(input)?,
+                    ),
+                )
+            }
+            "manifest" => {
+                Ok(
+                    Implementation::manifest(
+                        &mut self.0,
+                        exact::FromValue::from_value(input)?,
+                    ),
+                )
+            }
+            "outcome" => {
+                Ok(
+                    Implementation::outcome(
                         &mut self.0,
                         exact::FromValue::from_value(input)?,
                     ),

@@ -136,14 +136,9 @@ impl Walk<'_> {
         if !look_inside {
             return;
         }
-        let items = value.as_array().into_iter().flatten().enumerate();
-        let members = value.as_object().into_iter().flatten();
         let mut child_mark = mark + 1;
-        for (token, child) in items
-            .map(|(index, item)| (index.to_string(), item))
-            .chain(members.map(|(name, member)| (name.clone(), member)))
-        {
-            self.path.push(token);
+        for (token, child) in value.children() {
+            self.path.push(token.into_owned());
             self.visit(child, child_mark, decide);
             self.path.pop();
             child_mark += self.document.mark(child_mark).size as usize;

@@ -99,20 +99,8 @@ impl SchemaLoader {
         prepared.map_err(|error| unresolved(&error, &documents))?;
         locator::make_portable(&mut documents);
         let registry = registry_of(&documents).map_err(|error| unresolved(&error, &documents))?;
-        let validator = exact::compile(&registry, &documents[0].uri, "").map_err(|error| {
-            if let jsonschema::error::ValidationErrorKind::Referencing(error) = error.kind() {
-                return unresolved(error, &documents);
-            }
-            let pointer = error.instance_path().to_string();
-            let has_fault = |document: &&SchemaDocument| {
-                document.contents.pointer(&pointer) == Some(&**error.instance())
-            };
-            let at_fault = documents.iter().find(has_fault).unwrap_or(&documents[0]);
-            ErrorCode::MalformedSchema
-                .because(exact::innermost(&error))
-                .in_file(&at_fault.file)
-                .on_line(at_fault.source.line_of(&pointer))
-        })?;
+        let validator = exact::compile(&registry, &documents[0].uri, "")
+            .map_err(|error| uncompilable(&error, &documents))?;
         drop(registry);
         Ok(LoadedSchema { documents, validator })
     }
@@ -245,30 +233,40 @@ fn unresolved(error: &ReferencingError, documents: &[SchemaDocument]) -> Problem
         ReferencingError::NoSuchAnchor { anchor } => (error.to_string(), anchor.as_str()),
         _ => (error.to_string(), ""),
     };
-    let placed = documents
-        .iter()
-        .find_map(|document| Some((document, find_reference(&document.source.value, missed)?)));
-    let (document, pointer) = placed.unwrap_or((&documents[0], String::new()));
-    ErrorCode::UnresolvedReference
-        .because(message)
-        .in_file(&document.file)
-        .on_line(document.source.line_of(&pointer))
+    let spells = |target: &str| target.ends_with(missed) || target.contains(&format!("{missed}#"));
+    placed(ErrorCode::UnresolvedReference.because(message), documents, &|token, value| {
+        matches!(token, "$ref" | "$dynamicRef" | "$schema") && value.as_str().is_some_and(spells)
+    })
 }
 
-fn find_reference(value: &Value, missed: &str) -> Option<String> {
-    let inside = |token: &str, child: &Value| {
-        let spells =
-            |target: &str| target.ends_with(missed) || target.contains(&format!("{missed}#"));
-        let is_it = matches!(token, "$ref" | "$dynamicRef" | "$schema")
-            && child.as_str().is_some_and(spells);
-        let rest = if is_it { String::new() } else { find_reference(child, missed)? };
-        Some(format!("/{}{rest}", escape_token(token)))
-    };
-    match value {
-        Value::Object(members) => members.iter().find_map(|(name, member)| inside(name, member)),
-        Value::Array(items) => {
-            items.iter().enumerate().find_map(|(index, item)| inside(&index.to_string(), item))
-        }
-        _ => None,
+/// What only compiling finds, such as a bad pattern, comes with the value at fault and no file.
+fn uncompilable(error: &jsonschema::ValidationError<'_>, documents: &[SchemaDocument]) -> Problem {
+    if let jsonschema::error::ValidationErrorKind::Referencing(error) = error.kind() {
+        return unresolved(error, documents);
     }
+    let at_fault = Value::from(&**error.instance());
+    let problem = ErrorCode::MalformedSchema.because(exact::innermost(error).message);
+    placed(problem, documents, &|token, value| {
+        *value == at_fault || at_fault.as_str() == Some(token)
+    })
+}
+
+/// Places `problem` at the first member or item that `is_it`.
+fn placed(
+    problem: Problem,
+    documents: &[SchemaDocument],
+    is_it: &dyn Fn(&str, &Value) -> bool,
+) -> Problem {
+    let found = documents
+        .iter()
+        .find_map(|document| Some((document, find(&document.source.value, is_it)?)));
+    let (document, pointer) = found.unwrap_or((&documents[0], String::new()));
+    problem.in_file(&document.file).on_line(document.source.line_of(&pointer))
+}
+
+fn find(value: &Value, is_it: &dyn Fn(&str, &Value) -> bool) -> Option<String> {
+    value.children().find_map(|(token, child)| {
+        let rest = if is_it(&token, child) { String::new() } else { find(child, is_it)? };
+        Some(format!("/{}{rest}", escape_token(&token)))
+    })
 }

@@ -17,13 +17,59 @@ pub struct Root {
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Case {
+    /// The options of a check, as in the config. Absent, the comparison is exact.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub check: Option<Check>,
     /// Whether the answer holds.
     pub expect: bool,
     /// What the implementation answered.
     pub got: exact::Value,
+    /// Unique within the file.
     pub name: String,
     /// What the case says.
     pub want: exact::Value,
+}
+
+/// The options of a check, as in the config. Absent, the comparison is exact.
+#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+#[derive(Default)]
+pub struct Check {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<Vec<String>>,
+    /// A rule for comparing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compare: Option<Rule>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ignore: Option<Vec<String>>,
+    /// A rule for comparing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub items: Option<Rule>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tolerance: Option<exact::Number>,
+}
+
+/// A rule for comparing.
+#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+#[derive(Copy, Hash, PartialOrd, Ord)]
+pub enum Rule {
+    #[serde(rename = "exact")]
+    Exact,
+    #[serde(rename = "subset")]
+    Subset,
+    #[serde(rename = "top-subset")]
+    TopSubset,
+    #[serde(rename = "set")]
+    Set,
+    #[serde(rename = "includes")]
+    Includes,
+    #[serde(rename = "prefix")]
+    Prefix,
+    #[serde(rename = "substring")]
+    Substring,
+    #[serde(rename = "pattern")]
+    Pattern,
 }
 
 impl exact::FromValue for Root {
@@ -50,6 +96,7 @@ impl exact::FromValue for Case {
     fn from_value(value: exact::Value) -> exact::Result<Self> {
         let mut members = exact::Members::of(value)?;
         let read = Self {
+            check: members.optional("check")?,
             expect: members.required("expect")?,
             got: members.required("got")?,
             name: members.required("name")?,
@@ -60,6 +107,75 @@ impl exact::FromValue for Case {
 }
 
 impl<'de> exact::serde::Deserialize<'de> for Case {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl exact::FromValue for Check {
+    fn from_value(value: exact::Value) -> exact::Result<Self> {
+        let mut members = exact::Members::of(value)?;
+        let read = Self {
+            by: members.optional("by")?,
+            compare: members.optional("compare")?,
+            ignore: members.optional("ignore")?,
+            items: members.optional("items")?,
+            tolerance: members.optional("tolerance")?,
+        };
+        members.end(read)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Check {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl Rule {
+    /// Every variant.
+    pub const ALL: &[Self] = &[
+        Self::Exact,
+        Self::Subset,
+        Self::TopSubset,
+        Self::Set,
+        Self::Includes,
+        Self::Prefix,
+        Self::Substring,
+        Self::Pattern,
+    ];
+    /// The string that it stands for.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Exact => "exact",
+            Self::Subset => "subset",
+            Self::TopSubset => "top-subset",
+            Self::Set => "set",
+            Self::Includes => "includes",
+            Self::Prefix => "prefix",
+            Self::Substring => "substring",
+            Self::Pattern => "pattern",
+        }
+    }
+}
+
+impl ::std::fmt::Display for Rule {
+    fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+        formatter.pad(self.as_str())
+    }
+}
+
+impl exact::FromValue for Rule {
+    fn from_value(value: exact::Value) -> exact::Result<Self> {
+        exact::variant(&value, Self::ALL, Self::as_str)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Rule {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {

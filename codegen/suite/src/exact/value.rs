@@ -77,6 +77,19 @@ impl Value {
         self.as_array().unwrap_or(std::slice::from_ref(self))
     }
 
+    /// Each member with its name, or each item with its index.
+    pub fn children(&self) -> impl Iterator<Item = (Cow<'_, str>, &Value)> {
+        let items = self
+            .as_array()
+            .into_iter()
+            .flatten()
+            .enumerate()
+            .map(|(index, item)| (index.to_string().into(), item));
+        items.chain(
+            self.as_object().into_iter().flatten().map(|(name, member)| (name.into(), member)),
+        )
+    }
+
     /// A string's text, or any other value's JSON.
     pub fn to_text(&self) -> Cow<'_, str> {
         self.as_str().map_or_else(|| self.to_string().into(), Cow::Borrowed)

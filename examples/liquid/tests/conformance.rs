@@ -1,0 +1,3 @@
+use liquid_example::{Liquid, fixtures};
+
+conformkit::tests!(Liquid, fixtures);

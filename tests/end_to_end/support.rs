@@ -1,0 +1,170 @@
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_conformkit");
+
+/// A schema for envelopes of `{name, a, b, expect}`.
+pub const SUM_SCHEMA: &str = r#"{
+  "$schema": "https://json-schema.org/draft/2020-12/schema",
+  "type": "object",
+  "required": ["schema", "version", "cases"],
+  "properties": {
+    "schema": { "type": "string" },
+    "version": { "type": "string" },
+    "cases": { "type": "array", "items": {
+      "type": "object",
+      "required": ["name", "a", "b"],
+      "additionalProperties": false,
+      "properties": {
+        "name": { "type": "string" },
+        "a": { "description": "The first term.", "type": "integer", "minimum": 0 },
+        "b": { "type": "integer", "minimum": 0 },
+        "expect": { "type": "integer" }
+      }
+    } }
+  }
+}"#;
+
+/// An envelope of sums, one case to a line from line 2.
+pub fn sums(cases: &[(&str, u64, u64, u64)]) -> String {
+    let cases = cases.iter().map(|(name, a, b, sum)| {
+        format!(r#"{{"name": {}, "a": {a}, "b": {b}, "expect": {sum}}}"#, serde_json::json!(name))
+    });
+    format!(
+        "{{\"schema\": \"sum-fixture.schema.json\", \"version\": \"1.0.0\", \"cases\": [\n{}\n]}}\n",
+        Vec::from_iter(cases).join(",\n")
+    )
+}
+
+/// A temporary folder, with a space and an accent in its path.
+pub struct Scratch(tempfile::TempDir);
+
+pub struct Ran {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
+    }
+
+    pub fn all(&self) -> String {
+        format!("{}\n{}", self.stdout, self.stderr)
+    }
+
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, Some(status), "{}", self.all());
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, parts: &[&str]) -> Self {
+        for part in parts {
+            assert!(self.all().contains(part), "no {part:?} in:\n{}", self.all());
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn lacks(self, part: &str) -> Self {
+        assert!(!self.all().contains(part), "{part:?} in:\n{}", self.all());
+        self
+    }
+}
+
+impl From<std::process::Output> for Ran {
+    fn from(output: std::process::Output) -> Self {
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Self { status: output.status.code(), stdout, stderr }
+    }
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self(tempfile::Builder::new().prefix("ck tést ").tempdir().unwrap())
+    }
+
+    /// With a suite in `conformance` of two files and three sums.
+    pub fn with_sums() -> Self {
+        let scratch = Self::new();
+        scratch.write("conformance/schema/sum-fixture.schema.json", SUM_SCHEMA);
+        scratch.write("conformance/small/ones.json", sums(&[("zero", 0, 0, 0), ("one", 1, 0, 1)]));
+        scratch.write("conformance/large.json", sums(&[("hundred", 60, 40, 100)]));
+        scratch
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.0.path().join(path)
+    }
+
+    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) -> &Self {
+        std::fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
+        std::fs::write(self.path(path), contents).unwrap();
+        self
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        std::fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    pub fn json(&self, path: &str) -> serde_json::Value {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
+    pub fn remove(&self, path: &str) -> &Self {
+        std::fs::remove_file(self.path(path)).unwrap();
+        self
+    }
+
+    #[track_caller]
+    pub fn edit(&self, path: &str, from: &str, to: &str) -> &Self {
+        let text = self.read(path);
+        assert!(text.contains(from), "no {from:?} in {text}");
+        self.write(path, text.replacen(from, to, 1))
+    }
+
+    /// `conformkit`, with arguments as a shell would split them.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(PROGRAM);
+        command.args(shlex::split(arguments).unwrap()).current_dir(self.path(""));
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Ran {
+        Ran::of(&mut self.command(arguments))
+    }
+
+    /// Cargo, building into this checkout's target folder so that dependencies are compiled once.
+    pub fn cargo(&self, arguments: &str) -> Command {
+        if !self.path("Cargo.lock").exists() {
+            std::fs::copy(Path::new(CHECKOUT).join("Cargo.lock"), self.path("Cargo.lock")).unwrap();
+        }
+        let mut command = Command::new(env!("CARGO"));
+        command.args(shlex::split(arguments).unwrap()).current_dir(self.path(""));
+        command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join(".."));
+        command.envs([
+            ("CARGO_PROFILE_DEV_DEBUG", "line-tables-only"),
+            ("CARGO_NET_OFFLINE", "true"),
+            ("CARGO_TERM_COLOR", "never"),
+        ]);
+        command.env_remove("CONFORMKIT_CASE").env_remove("CONFORMKIT_UPDATE");
+        command
+    }
+
+    /// Makes this a crate that uses conformkit for its tests.
+    pub fn as_user_crate(&self, name: &str) -> &Self {
+        let manifest = format!(
+            "[package]\nname = \"{name}\"\nedition = \"2021\"\n[workspace]\n\
+             [dev-dependencies]\nconformkit = {{ path = {CHECKOUT:?}, default-features = false }}\n\
+             [build-dependencies]\nconformkit-codegen = {{ path = {:?} }}\n",
+            Path::new(CHECKOUT).join("codegen")
+        );
+        self.write("Cargo.toml", manifest).write("src/lib.rs", "");
+        self.write("build.rs", "fn main() {\n    conformkit_codegen::build(\"conformance\");\n}\n")
+    }
+}
