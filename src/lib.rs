@@ -9,8 +9,10 @@
 extern crate self as conformkit;
 
 pub mod baseline;
+mod coverage;
 mod driver;
 pub mod judge;
+mod model;
 mod reply;
 pub mod testing;
 
@@ -18,6 +20,7 @@ pub use conformkit_suite as suite;
 pub use conformkit_suite::exact::{self, Map, Number, Value};
 pub use conformkit_suite::{ErrorCode, Problem, Problems};
 pub use driver::{Driver, serve};
+pub use model::{ModelCheck, ModelSummary};
 pub use reply::{Answer, Bytes, Reply};
 pub use types::hello::Root as Hello;
 pub use types::report::Outcome;

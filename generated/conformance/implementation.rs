@@ -146,6 +146,7 @@ pub trait Implementation {
 }
 
 struct _Typed<_T>(_T);
+
 impl<_T: Implementation> conformkit::Driver for _Typed<_T> {
     fn hello(&self) -> conformkit::Hello {
         Implementation::hello(&self.0)

@@ -2,6 +2,10 @@
 #![cfg(feature = "cli")]
 
 mod baseline_file;
+mod compiled;
+mod exact_types;
 mod generate;
+mod model_check;
+mod random_schemas;
 mod support;
 mod user_crate;

@@ -15,26 +15,39 @@ pub(crate) fn doc(text: &str) -> TokenStream {
 
 /// Markdown that reads as `text`. Code spans and URLs keep their meaning.
 pub(super) fn markdown_lines(text: &str) -> Vec<String> {
-    static SPECIAL: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?<code>\B`[^`\\|\s](?:[^`\\|]*[^`\\|\s])?`(?:[^`\\\[<|*]|$))|(?<url>https?://[-\w.~:/?\#@!$&'+,;=%]*[\w/\#])|^(?<number>\d+)(?<mark>[.)])|^[-+=>#]|[\\`*\[\]<|~&$]|\b_|_\b|://"#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
     let mut lines: Vec<String> = Vec::new();
     for line in text.trim().lines() {
         let line = conformkit_suite::visible(line.replace('\t', " ").trim());
-        let escaped = SPECIAL.replace_all(&line, |found: &Captures<'_>| {
-            match (found.name("code"), found.name("url"), found.name("number")) {
-                (Some(code), ..) => code.as_str().to_owned(),
-                (_, Some(url), _) => format!("<{}>", url.as_str()),
-                (.., Some(number)) => format!("{}\\{}", number.as_str(), &found["mark"]),
-                _ => format!("\\{}", &found[0]),
-            }
-        });
         // What was an item of a list stays on a line of its own.
         if line.starts_with(['-', '*']) && lines.last().is_some_and(|last| !last.is_empty()) {
             lines.push(String::new());
         }
-        lines.push(escaped.into_owned());
+        let has_spans =
+            line.matches('`').count() % 2 == 0 && !line.contains("``") && !line.contains('|');
+        let parts = line.split(|character| has_spans && character == '`').enumerate();
+        lines.push(
+            parts
+                .map(
+                    |(index, part)| {
+                        if index % 2 == 1 { format!("`{part}`") } else { escaped(part) }
+                    },
+                )
+                .collect(),
+        );
     }
     lines
+}
+
+fn escaped(text: &str) -> String {
+    static SPECIAL: LazyLock<Regex> = LazyLock::new(|| {
+        let url = r"(?<url>https?://[-\w.~:/?\#@!$&'+,;=%]*[\w/\#])";
+        Regex::new(&format!(r"{url}|^(?<number>\d+)(?<mark>[.)])|^[-+=>#]|[\\`*\[\]<|~&]|\b_|_\b"))
+            .expect("the pattern is valid")
+    });
+    let escape = |found: &Captures<'_>| match (found.name("url"), found.name("number")) {
+        (Some(url), _) => format!("<{}>", url.as_str()),
+        (_, Some(number)) => format!("{}\\{}", number.as_str(), &found["mark"]),
+        _ => format!("\\{}", &found[0]),
+    };
+    SPECIAL.replace_all(text, escape).into_owned()
 }

@@ -116,6 +116,14 @@ impl LoadedSchema {
         registry_of(&self.documents).map_err(|error| unresolved(&error, &self.documents))
     }
 
+    /// The document that holds `place`, and the place's JSON Pointer within it.
+    pub fn document_of<'a>(&self, place: &'a Place) -> Option<(&SchemaDocument, &'a str)> {
+        let mut in_file =
+            self.documents.iter().filter(|document| document.canonical_file() == *place.file);
+        in_file
+            .find_map(|document| Some((document, place.pointer.strip_prefix(&document.pointer)?)))
+    }
+
     /// Every place where `document` breaks the schema. The problems lack the file's name.
     pub fn violations(&self, document: &Document) -> Vec<Problem> {
         let instance = document.value.to_serde();

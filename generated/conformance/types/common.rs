@@ -10,6 +10,7 @@ use super::__schemas::common as SCHEMA;
 #[serde(crate = "exact::serde")]
 #[serde(transparent)]
 pub struct Root(pub exact::Value);
+
 impl ::std::ops::Deref for Root {
     type Target = exact::Value;
     fn deref(&self) -> &exact::Value {

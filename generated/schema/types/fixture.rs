@@ -11,7 +11,7 @@ use super::__schemas::fixture as SCHEMA;
 pub struct Root {
     /// The cases.
     pub cases: Vec<Case>,
-    /// The schema of this kind of fixture: a relative path, an \$id, or a URL that ends in its file name.
+    /// The schema of this kind of fixture: a relative path, an $id, or a URL that ends in its file name.
     pub schema: String,
     /// The version of this file.
     pub version: String,

@@ -1,0 +1,238 @@
+//! Which subschemas apply to which parts of a document, and so which properties are exercised.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use conformkit_suite::exact::{self, escape_token};
+use conformkit_suite::schemas::{Graph, LoadedSchema, Node, NodeId, Place, Types};
+use jsonschema::Validator;
+
+use crate::{ErrorCode, Problem, Value};
+
+/// Walks documents together with their schema.
+pub(crate) struct Walker<'a> {
+    pub schema: &'a LoadedSchema,
+    pub graph: Graph,
+    pub root: NodeId,
+    validators: HashMap<NodeId, Option<Validator>>,
+}
+
+/// Is shown each value, with the way to it and the subschemas that apply to it.
+pub(crate) type Visit<'a> = &'a mut dyn FnMut(&Graph, &[String], &Value, &BTreeSet<NodeId>);
+
+fn children(node: &Node) -> impl Iterator<Item = NodeId> {
+    let members = node.properties.values().chain(node.patterns.iter().map(|(_, schema)| schema));
+    members.chain(&node.additional).chain(&node.prefix).chain(&node.items).copied()
+}
+
+impl<'a> Walker<'a> {
+    pub(crate) fn new(schema: &'a LoadedSchema) -> Result<Self, Problem> {
+        let mut graph = Graph::default();
+        let root = graph.add_schema(schema)?;
+        Ok(Self { schema, graph, root, validators: HashMap::new() })
+    }
+
+    /// `None` for a subschema that cannot be checked on its own.
+    fn accepts(&mut self, id: NodeId, value: &Value) -> Option<bool> {
+        let compile = || {
+            let place = self.graph[id].place.as_ref().filter(|_| !self.graph[id].is_dynamic)?;
+            let (document, pointer) = self.schema.document_of(place)?;
+            exact::compile(&self.schema.registry().ok()?, &document.uri, pointer).ok()
+        };
+        let validator = self.validators.entry(id).or_insert_with(compile);
+        validator.as_ref().map(|validator| validator.is_valid(&value.to_serde()))
+    }
+
+    /// Visits `document`, going only into subschemas that are `wanted`.
+    pub(crate) fn walk(
+        &mut self,
+        document: &Value,
+        wanted: &dyn Fn(NodeId) -> bool,
+        visit: Visit<'_>,
+    ) {
+        self.descend(vec![self.root], document, &mut Vec::new(), wanted, visit);
+    }
+
+    fn descend(
+        &mut self,
+        mut pending: Vec<NodeId>,
+        value: &Value,
+        path: &mut Vec<String>,
+        wanted: &dyn Fn(NodeId) -> bool,
+        visit: Visit<'_>,
+    ) {
+        let mut applying = BTreeSet::new();
+        while let Some(id) = pending.pop() {
+            if !wanted(id) || !applying.insert(id) {
+                continue;
+            }
+            let node = &self.graph[id];
+            let dependents = node.dependents.iter().filter(|(name, _)| value.get(name).is_some());
+            pending.extend(node.all.iter().chain(dependents.map(|(_, schema)| schema)));
+            let branches: Vec<NodeId> = node
+                .choices
+                .iter()
+                .flat_map(|choice| &choice.branches)
+                .copied()
+                .filter(|branch| wanted(*branch))
+                .collect();
+            let condition = node.condition;
+            pending.extend(
+                branches.into_iter().filter(|branch| self.accepts(*branch, value) != Some(false)),
+            );
+            if let Some(condition) = condition {
+                let holds = self.accepts(condition.test, value);
+                pending.extend(condition.then.filter(|_| holds != Some(false)));
+                pending.extend(condition.otherwise.filter(|_| holds != Some(true)));
+            }
+        }
+        if applying.is_empty() {
+            return;
+        }
+        visit(&self.graph, path, value, &applying);
+        for (index, (token, child)) in value.children().enumerate() {
+            let schemas = |id: &NodeId| match value {
+                Value::Array(_) => Vec::from_iter(
+                    self.graph[*id].prefix.get(index).copied().or(self.graph[*id].items),
+                ),
+                _ => self.graph.member(*id, &token),
+            };
+            let inner = applying.iter().flat_map(schemas).collect();
+            path.push(token.into_owned());
+            self.descend(inner, child, path, wanted, visit);
+            path.pop();
+        }
+    }
+}
+
+/// A property that a schema declares.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Property {
+    pub place: Place,
+    pub name: String,
+}
+
+impl Property {
+    /// An exemption gives its name, its JSON Pointer, or `file#pointer`.
+    pub(crate) fn is_named_by(&self, exemption: &str) -> bool {
+        let (file, pointer) = exemption.split_once('#').unwrap_or(("", exemption));
+        exemption == self.name || pointer == self.place.pointer && self.place.file.ends_with(file)
+    }
+
+    pub(crate) fn unexercised(&self, schema: &LoadedSchema) -> Problem {
+        let problem = ErrorCode::UnexercisedProperty.because(format!(
+            "no document has the property `{}`, at #{}",
+            self.name, self.place.pointer
+        ));
+        match schema.document_of(&self.place) {
+            Some((document, _)) => problem
+                .in_file(&document.file)
+                .on_line(document.source.line_of(&self.place.pointer)),
+            None => problem,
+        }
+    }
+}
+
+/// The properties of one schema that no document has had so far.
+pub(crate) struct Coverage<'a> {
+    pub walker: Walker<'a>,
+    missing: BTreeMap<NodeId, Vec<Property>>,
+    parents: HashMap<NodeId, Vec<NodeId>>,
+}
+
+impl<'a> Coverage<'a> {
+    pub(crate) fn new(schema: &'a LoadedSchema) -> Result<Self, Problem> {
+        let walker = Walker::new(schema)?;
+        let graph = &walker.graph;
+        let by_place: HashMap<&Place, &Node> =
+            graph.nodes().filter_map(|(_, node)| Some((node.place.as_ref()?, node))).collect();
+        // A branch that only narrows a property of the schema around it declares nothing new.
+        let is_new = |place: &Place, name: &str| {
+            let mut around =
+                std::iter::successors(enclosing(&place.pointer), |pointer| enclosing(pointer));
+            !around.any(|pointer| {
+                by_place
+                    .get(&Place { pointer: pointer.to_owned(), file: place.file.clone() })
+                    .is_some_and(|node| node.properties.contains_key(name))
+            })
+        };
+        let counted = |node: &Node, name: &str, id: NodeId| {
+            graph[id].types != Types::NONE
+                && node.place.as_ref().is_some_and(|place| is_new(place, name))
+        };
+        let next = |node: &Node| {
+            let uncounted: BTreeSet<NodeId> = node
+                .properties
+                .iter()
+                .filter(|(name, id)| !counted(node, name, **id))
+                .map(|(_, id)| *id)
+                .collect();
+            node.in_place()
+                .chain(children(node))
+                .filter(|id| !uncounted.contains(id))
+                .collect::<Vec<_>>()
+        };
+        let (mut missing, mut parents) =
+            (BTreeMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
+        for id in graph.reachable([walker.root], next) {
+            let node = &graph[id];
+            next(node).into_iter().for_each(|child| parents.entry(child).or_default().push(id));
+            // The properties of a built-in meta-schema are not the author's to exercise.
+            let Some(place) =
+                node.place.as_ref().filter(|place| schema.document_of(place).is_some())
+            else {
+                continue;
+            };
+            for (name, _) in
+                node.properties.iter().filter(|(name, schema)| counted(node, name, **schema))
+            {
+                let pointer = format!("{}/properties/{}", place.pointer, escape_token(name));
+                missing.entry(id).or_default().push(Property {
+                    place: Place { file: place.file.clone(), pointer },
+                    name: name.clone(),
+                });
+            }
+        }
+        Ok(Self { walker, missing, parents })
+    }
+
+    /// Stops looking for the properties that `is_exempt`.
+    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
+    pub(crate) fn exempt(&mut self, is_exempt: impl Fn(&Property) -> bool) {
+        self.missing
+            .values_mut()
+            .for_each(|properties| properties.retain(|property| !is_exempt(property)));
+    }
+
+    /// Notes what `document` exercises. Parts of the schema with nothing left to find are passed over.
+    pub(crate) fn add(&mut self, document: &Value) {
+        self.missing.retain(|_, properties| !properties.is_empty());
+        let (mut wanted, mut pending) =
+            (BTreeSet::new(), Vec::from_iter(self.missing.keys().copied()));
+        while let Some(id) = pending.pop() {
+            if wanted.insert(id) {
+                pending.extend(self.parents.get(&id).into_iter().flatten());
+            }
+        }
+        self.walker.walk(document, &|id| wanted.contains(&id), &mut |_, _, value, applying| {
+            for id in applying {
+                if let (Some(properties), Value::Object(members)) =
+                    (self.missing.get_mut(id), value)
+                {
+                    properties.retain(|property| !members.contains_key(&property.name));
+                }
+            }
+        });
+    }
+
+    pub(crate) fn missing(&self) -> BTreeSet<Property> {
+        self.missing.values().flatten().cloned().collect()
+    }
+}
+
+/// The pointer of the schema that has the one at `pointer` as a branch.
+fn enclosing(pointer: &str) -> Option<&str> {
+    let (parent, last) = pointer.rsplit_once('/')?;
+    let list =
+        ["/allOf", "/anyOf", "/oneOf"].iter().find_map(|keyword| parent.strip_suffix(keyword));
+    list.or((matches!(last, "then" | "else") && !parent.ends_with("/properties")).then_some(parent))
+}

@@ -1,0 +1,113 @@
+//! Generates a crate of types, compiles it, and puts documents through its `Root` types.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use conformkit::Value;
+use conformkit_codegen::TypesCrate;
+
+pub struct Compiled {
+    pub folder: PathBuf,
+}
+
+const PROBE: &str = r#"
+fn through<T: serde::Serialize + serde::de::DeserializeOwned>(text: &str) -> Result<String, String> {
+    serde_json::from_str::<T>(text).and_then(|root| serde_json::to_string(&root)).map_err(|error| error.to_string())
+}
+
+fn main() {
+    let asked: Vec<(String, String)> = serde_json::from_str(&std::fs::read_to_string("asked.json").unwrap()).unwrap();
+    let answers = asked.iter().map(|(module, text)| match module.as_str() {
+        ARMS
+        other => panic!("no module {other}"),
+    });
+    println!("{}", serde_json::to_string(&Vec::from_iter(answers)).unwrap());
+}
+"#;
+
+impl Compiled {
+    /// Writes the crate into `folder`, whose name must be a plain identifier.
+    pub fn generate(folder: &Path, schemas: Vec<PathBuf>, map: Vec<(String, PathBuf)>) -> Self {
+        let types = TypesCrate { schemas, map, folder: Some(folder.to_owned()), bundles: None };
+        types.plan().unwrap().carry_out(false).unwrap();
+        let lock = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .ancestors()
+            .map(|folder| folder.join("Cargo.lock"))
+            .find(|lock| lock.exists());
+        std::fs::copy(lock.unwrap(), folder.join("Cargo.lock")).unwrap();
+        Self { folder: folder.to_owned() }
+    }
+
+    /// Runs Cargo on the crate, with warnings from rustdoc denied, and returns what it printed.
+    #[track_caller]
+    pub fn cargo(&self, arguments: &str) -> String {
+        let output = Command::new(env!("CARGO"))
+            .args(arguments.split(' '))
+            .current_dir(&self.folder)
+            .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join(".."))
+            .envs([
+                ("CARGO_PROFILE_DEV_DEBUG", "line-tables-only"),
+                ("CARGO_NET_OFFLINE", "true"),
+                ("RUSTDOCFLAGS", "-D warnings"),
+            ])
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "cargo {arguments}:\n{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn assert_no_warnings(&self) {
+        self.cargo("clippy --lib -- -D warnings");
+        self.cargo("doc --no-deps");
+    }
+
+    /// For each module and JSON text: what `Root` serializes back to, or why it refused.
+    pub fn round_trip(&self, asked: &[(String, String)]) -> Vec<Result<Value, String>> {
+        let name = self.folder.file_name().unwrap().to_str().unwrap();
+        let modules: std::collections::BTreeSet<&String> =
+            asked.iter().map(|(module, _)| module).collect();
+        let arms: String = modules
+            .iter()
+            .map(|module| format!("{module:?} => through::<{name}::r#{module}::Root>(text),\n"))
+            .collect();
+        std::fs::create_dir_all(self.folder.join("examples")).unwrap();
+        std::fs::write(
+            self.folder.join(format!("examples/probe_{name}.rs")),
+            PROBE.replace("ARMS", &arms),
+        )
+        .unwrap();
+        std::fs::write(self.folder.join("asked.json"), serde_json::to_string(asked).unwrap())
+            .unwrap();
+        let answers: Vec<Result<String, String>> =
+            serde_json::from_str(&self.cargo(&format!("run --example probe_{name}"))).unwrap();
+        assert_eq!(answers.len(), asked.len());
+        answers.into_iter().map(|answer| answer.map(|text| text.parse().unwrap())).collect()
+    }
+
+    /// Asserts that each document is refused if it is invalid, and otherwise comes back equal.
+    pub fn assert_exact(&self, documents: &[(String, Value, bool)]) {
+        let asked: Vec<_> = documents
+            .iter()
+            .map(|(module, document, _)| (module.clone(), document.to_string()))
+            .collect();
+        let answers = self.round_trip(&asked);
+        let wrong = documents.iter().zip(&answers).filter(|((_, document, is_valid), answer)| {
+            answer.as_ref().ok() != is_valid.then_some(document)
+        });
+        let wrong: Vec<String> = wrong
+            .map(|((module, document, is_valid), answer)| {
+                format!("{module}: {document} (valid: {is_valid}) gave {answer:?}")
+            })
+            .collect();
+        assert!(
+            wrong.is_empty(),
+            "{} wrong:\n{}",
+            wrong.len(),
+            wrong[..wrong.len().min(20)].join("\n")
+        );
+    }
+}
