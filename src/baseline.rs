@@ -2,7 +2,7 @@
 
 mod editing;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -78,7 +78,9 @@ pub struct Baseline {
     known: HashMap<String, Arc<str>>,
     pinned: HashMap<String, Value>,
     /// The listed ids that no case has had so far.
-    unseen: std::collections::HashSet<String>,
+    unseen: HashSet<String>,
+    /// The pinned ids whose cases have gained an expectation.
+    needless: HashSet<String>,
     edits: Vec<Edit>,
 }
 
@@ -114,7 +116,7 @@ impl Baseline {
             })?;
             baseline.pinned.insert(id, answer);
         }
-        baseline.unseen = baseline.known.keys().chain(baseline.pinned.keys()).cloned().collect();
+        baseline.unseen = baseline.listed_ids();
         Ok(baseline)
     }
 
@@ -130,6 +132,11 @@ impl Baseline {
     /// Whether there is a file, so that recorded answers are held to something.
     pub fn exists(&self) -> bool {
         self.file.is_some()
+    }
+
+    /// Every id that it lists or pins.
+    pub fn listed_ids(&self) -> HashSet<String> {
+        self.known.keys().chain(self.pinned.keys()).cloned().collect()
     }
 
     /// Notes that the suite has a case with this id, whether or not it is run.
@@ -198,8 +205,7 @@ impl Baseline {
                 None,
             ),
             (None, Some(_), None) => {
-                // The case has gained an expectation, so its pin is an entry with no use.
-                self.unseen.insert(id.to_owned());
+                self.needless.insert(id.to_owned());
                 held
             }
             _ => held,
@@ -210,10 +216,10 @@ impl Baseline {
     /// when updating, are removed. An update is then written, on top of what the file holds by now.
     pub fn finish(mut self, in_scope: impl Fn(&str) -> bool) -> Result<Option<String>> {
         let Some((path, mode)) = self.file.clone() else { return Ok(None) };
-        let unknown: BTreeMap<&String, ()> =
-            self.unseen.iter().filter(|id| in_scope(id)).map(|id| (id, ())).collect();
+        let unknown: BTreeSet<&String> =
+            self.unseen.union(&self.needless).filter(|id| in_scope(id)).collect();
         if mode == Mode::Check {
-            let problems = unknown.keys().enumerate().map(|(index, id)| {
+            let problems = unknown.iter().enumerate().map(|(index, id)| {
                 let state = if self.known.contains_key(*id) {
                     "is listed, and the suite has no such case"
                 } else {
@@ -227,7 +233,7 @@ impl Baseline {
             });
             return crate::Problems(problems.collect()).or(None);
         }
-        let removals = unknown.keys().flat_map(|id| {
+        let removals = unknown.iter().flat_map(|id| {
             let listed = self.known.contains_key(*id).then(|| Edit::Unlist((*id).clone()));
             listed
                 .into_iter()

@@ -47,6 +47,16 @@ impl Failure {
         Self { diff: diff::render(differences), ..self }
     }
 
+    /// A wrong answer, if there are any `differences`.
+    pub fn unless_empty(differences: &[Difference]) -> Result<(), Self> {
+        if differences.is_empty() {
+            Ok(())
+        } else {
+            Err(Self::new(ErrorCode::WrongAnswer, "the answer differs from what is wanted")
+                .with_diff(differences))
+        }
+    }
+
     /// Says in which step or run it happened.
     pub fn within(self, place: &str) -> Self {
         if place.is_empty() {
@@ -139,15 +149,7 @@ fn judge_step(step: &Step, reply: &Reply, hello: &Hello) -> Result<(), Failure> 
                 format!("accepted input that must be rejected, with {}", show(output)),
             ));
         }
-        (Answer::Error(error), Expect::Accept) => {
-            return Err(Failure::new(
-                ErrorCode::WronglyRejected,
-                format!(
-                    "rejected input that must be accepted, with {}",
-                    abridged(&error.to_string())
-                ),
-            ));
-        }
+        (Answer::Error(error), Expect::Accept) => return Err(wrongly_rejected(error)),
         _ => {}
     }
     let diagnostics = Value::Array(reply.diagnostics.clone());
@@ -186,13 +188,28 @@ fn judge_step(step: &Step, reply: &Reply, hello: &Hello) -> Result<(), Failure> 
             .collect()
     };
     let closest = (0..alternatives).map(differences_at).min_by_key(Vec::len).unwrap_or_default();
-    let message = match alternatives {
-        1 => "the answer differs from what is wanted".to_owned(),
-        _ => format!(
-            "the answer is none of the {alternatives} that are allowed; this is the closest"
-        ),
+    let choice = if alternatives == 1 {
+        String::new()
+    } else {
+        format!("the closest of {alternatives} alternatives")
     };
-    Err(Failure::new(ErrorCode::WrongAnswer, message).with_diff(&closest))
+    Failure::unless_empty(&closest).map_err(|failure| failure.within(&choice))
+}
+
+fn wrongly_rejected(error: &Value) -> Failure {
+    Failure::new(
+        ErrorCode::WronglyRejected,
+        format!("rejected input that must be accepted, with {}", abridged(&error.to_string())),
+    )
+}
+
+/// The output of a reply that must have one.
+pub fn output_of(reply: Reply) -> Result<Value, Failure> {
+    match reply.answer {
+        Answer::Output(output) => Ok(output),
+        Answer::Error(error) => Err(wrongly_rejected(&error)),
+        Answer::Unsupported(reason) => Err(Failure::new(ErrorCode::Unsupported, abridged(&reason))),
+    }
 }
 
 fn alternative(want: &Want, index: usize) -> &Value {

@@ -13,7 +13,12 @@ mod coverage;
 mod driver;
 pub mod judge;
 mod model;
+pub mod procedure;
 mod reply;
+#[cfg(feature = "cli")]
+pub mod report;
+#[cfg(feature = "cli")]
+pub mod run;
 pub mod testing;
 
 pub use conformkit_suite as suite;
@@ -62,7 +67,7 @@ macro_rules! tests {
         $crate::tests!($implementation, fixtures);
     };
     ($implementation:expr, $name:ident $(,)?) => {
-        #[allow(clippy::redundant_closure)]
+        #[allow(dead_code, clippy::redundant_closure)]
         fn __conformkit_test_file(path: &str) -> ::std::process::ExitCode {
             $name::SUITE.test_file(path, &mut || ::std::boxed::Box::new($name::driver($implementation)))
         }

@@ -18,8 +18,9 @@ use conformkit_suite::{Description, Document, Result, Suite};
 use serde::de::DeserializeOwned;
 
 use crate::baseline::{Baseline, Mode};
-use crate::judge::{Failure, Verdict, judge};
-use crate::{Driver, ErrorCode, Outcome, Problems, Reply, Value};
+use crate::judge::{Failure, Verdict};
+use crate::procedure::{Conversation, Procedures};
+use crate::{Driver, ErrorCode, Hello, Outcome, Problems, Reply, Value};
 
 const CASE_VARIABLE: &str = "CONFORMKIT_CASE";
 const UPDATE_VARIABLE: &str = "CONFORMKIT_UPDATE";
@@ -111,14 +112,17 @@ impl Site {
         let file = suite.file(path).ok_or_else(|| {
             ErrorCode::MissingFile.because("it was there at build time").in_file(path)
         })?;
-        let (mut baseline, mut driver) = (self.baseline()?, None);
+        let (procedures, mut baseline, mut driver) =
+            (Procedures::of(suite)?, self.baseline()?, None);
         let mut counts: BTreeMap<Outcome, usize> = BTreeMap::new();
         for case in suite.load(file)?.cases {
             if only.as_ref().is_some_and(|id| *id != case.id) {
                 baseline.note_case(&case.id);
                 continue;
             }
-            let judged = baseline.classify(&case.id, run_case(&case, &mut driver, make_driver));
+            procedures.validate(&case)?;
+            let judged =
+                baseline.classify(&case.id, run_case(&case, &procedures, &mut driver, make_driver));
             if judged.outcome.is_red() {
                 let (id, thread) =
                     (shlex::try_quote(&case.id).unwrap_or_default(), std::thread::current());
@@ -209,30 +213,42 @@ impl Site {
     }
 }
 
+struct InProcess<'a> {
+    driver: &'a mut dyn Driver,
+    kind: &'a str,
+}
+
+impl Conversation for InProcess<'_> {
+    fn ask(&mut self, input: Value) -> Result<Reply, Failure> {
+        let untyped = |error| {
+            Failure::new(
+                ErrorCode::FixtureBreaksItsSchema,
+                format!("the input is not of its generated type: {error}"),
+            )
+        };
+        self.driver.answer(self.kind, input).map_err(untyped)
+    }
+
+    fn hello(&self) -> Hello {
+        self.driver.hello()
+    }
+}
+
 /// After a panic the implementation may be in any state, so the next case gets a new one.
 fn run_case(
     case: &Case,
+    procedures: &Procedures<'_>,
     driver: &mut Option<Box<dyn Driver>>,
     make_driver: MakeDriver<'_>,
 ) -> Verdict {
-    if case.is_skipped {
-        return Verdict::Skipped;
-    }
     let attempt = catch_unwind(AssertUnwindSafe(|| {
-        let driver = driver.get_or_insert_with(make_driver);
-        let hello = driver.hello();
-        let mut ask = |input: Value| -> Result<Reply, Failure> {
-            let untyped = |error| {
-                Failure::new(
-                    ErrorCode::FixtureBreaksItsSchema,
-                    format!("the input is not of its generated type: {error}"),
-                )
-            };
-            driver.answer(&case.origin.kind, input).map_err(untyped)
-        };
-        let replies: Result<Vec<Reply>, Failure> =
-            case.runs().map(|run| ask(run.input.into_owned())).collect();
-        replies.map_or_else(Verdict::from, |replies| judge(case, &replies, &hello))
+        procedures.conduct(
+            case,
+            &mut InProcess {
+                driver: &mut **driver.get_or_insert_with(make_driver),
+                kind: &case.origin.kind,
+            },
+        )
     }));
     attempt.unwrap_or_else(|panic| {
         *driver = None;

@@ -1,6 +1,13 @@
 //! The `conformkit` program.
 
+mod adapter;
 mod generate;
+mod guess;
+mod init;
+mod list;
+mod location;
+mod run;
+mod summary;
 mod terminal;
 
 use std::path::PathBuf;
@@ -28,8 +35,12 @@ Exit status:
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Init),
     Generate(generate::Generate),
     Types(generate::Types),
+    List(list::List),
+    Run(run::Run),
+    Preset(list::Preset),
 }
 
 /// What describes the suite, if not its own conformkit.toml or the envelope format.
@@ -54,6 +65,10 @@ fn execute(command: Command) -> Result<u8> {
     match command {
         Command::Generate(command) => command.execute(),
         Command::Types(command) => command.execute(),
+        Command::Init(command) => command.execute(),
+        Command::List(command) => command.execute(),
+        Command::Run(command) => command.execute(),
+        Command::Preset(command) => command.execute(),
     }
 }
 

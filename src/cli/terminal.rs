@@ -1,14 +1,47 @@
-//! Printing that survives a closed pipe.
+//! Printing: in colour only on a terminal and without NO_COLOR, and never a panic on a closed pipe.
 
 use std::fmt::Display;
 use std::io::Write;
 
+use anstyle::{AnsiColor, Style};
+use conformkit::Problem;
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const NOTE: Style = AnsiColor::Yellow.on_default().bold();
+
 /// Prints a line on stdout. A reader that has gone away changes neither the work nor the status.
 pub fn say(text: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{text}");
+    let _ = anstream::stdout().write_all(format!("{text}\n").as_bytes());
 }
 
 /// Prints a line on stderr.
 pub fn complain(text: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{text}");
+    let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+pub fn warn(problem: &Problem) {
+    complain(format!("{NOTE}warning{NOTE:#}{}", problem.headline()));
+}
+
+/// Writes data to stdout, byte for byte. Unlike a closed pipe, a full disk is an error.
+pub fn emit(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<(), Problem> {
+    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(conformkit::ErrorCode::CannotWrite.because(error).in_file("stdout"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// `words` as one line that a shell reads back as the same words.
+pub fn shell_line(words: &[String]) -> String {
+    let quote = |word: &String| match conformkit::suite::visible(word) == *word {
+        true => shlex::try_quote(word).unwrap_or_default().into_owned(),
+        false => {
+            format!("$'{}'", word.bytes().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
+        }
+    };
+    words.iter().map(quote).collect::<Vec<_>>().join(" ")
 }

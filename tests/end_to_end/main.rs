@@ -1,11 +1,13 @@
 //! The program and the generated code, used as a user would use them.
 #![cfg(feature = "cli")]
 
+mod adapter_faults;
 mod baseline_file;
 mod compiled;
 mod exact_types;
 mod generate;
 mod model_check;
 mod random_schemas;
+mod running;
 mod support;
 mod user_crate;

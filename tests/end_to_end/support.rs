@@ -168,3 +168,49 @@ impl Scratch {
         self.write("build.rs", "fn main() {\n    conformkit_codegen::build(\"conformance\");\n}\n")
     }
 }
+
+/// `--impl` and the command of the adapter in `tests/end_to_end/adapter`, with these arguments.
+pub fn adapter(arguments: &str) -> String {
+    static PROGRAM: std::sync::LazyLock<PathBuf> = std::sync::LazyLock::new(|| {
+        let source = Path::new(CHECKOUT).join("tests/end_to_end/adapter/main.rs");
+        let digest = conformkit::suite::files::digest(std::fs::read(&source).unwrap());
+        let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!(
+            "adapter-{}{}",
+            &digest[..8],
+            std::env::consts::EXE_SUFFIX
+        ));
+        if !program.exists() {
+            // Under nextest, several processes may be here at once.
+            let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+            let built = folder.path().join(program.file_name().unwrap());
+            Ran::of(Command::new("rustc").arg("--edition=2024").arg(source).arg("-o").arg(&built))
+                .exits(0);
+            std::fs::rename(built, &program).unwrap();
+        }
+        program
+    });
+    let command = format!("{} {arguments}", shlex::try_quote(PROGRAM.to_str().unwrap()).unwrap());
+    format!("--impl {}", shlex::try_quote(&command).unwrap())
+}
+
+impl Scratch {
+    /// With a suite of `count` sums in one file, named `n0`, `n1` and so on after their `a`.
+    pub fn with_many_sums(count: u64) -> Self {
+        let (scratch, names) = (Self::new(), Vec::from_iter((0..count).map(|a| format!("n{a}"))));
+        let cases = (0..).zip(&names).map(|(a, name)| (name.as_str(), a, 1, a + 1));
+        scratch.write("conformance/sums.json", sums(&Vec::from_iter(cases)));
+        scratch
+    }
+
+    /// `id outcome` for each case of the report in `file` that did not pass.
+    pub fn not_passed(&self, file: &str) -> Vec<String> {
+        let report: conformkit::types::report::Root =
+            serde_json::from_str(&self.read(file)).unwrap();
+        report
+            .cases
+            .iter()
+            .filter(|case| case.outcome != conformkit::Outcome::Passed)
+            .map(|case| format!("{} {}", case.id, case.outcome))
+            .collect()
+    }
+}

@@ -8,8 +8,13 @@ pub const ENVELOPE: &str = include_str!("../presets/envelope.toml");
 /// Each preset's name and text.
 pub const ALL: &[(&str, &str)] = &[
     ("envelope", ENVELOPE),
+    ("json-schema", include_str!("../presets/json-schema.toml")),
     ("jsonpath", include_str!("../presets/jsonpath.toml")),
     ("liquid", include_str!("../presets/liquid.toml")),
+    ("messageformat", include_str!("../presets/messageformat.toml")),
+    ("purl", include_str!("../presets/purl.toml")),
+    ("toml", include_str!("../presets/toml.toml")),
+    ("toml-1.1", include_str!("../presets/toml-1.1.toml")),
 ];
 
 /// The text of the preset called `name`.

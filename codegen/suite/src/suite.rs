@@ -101,6 +101,8 @@ pub struct Suite {
     pub tiers: Vec<Tier>,
     /// Its level manifests, oldest first.
     pub levels: Vec<LevelManifest>,
+    /// The version of the spec whose levels are among its tiers.
+    pub spec_version: Option<String>,
     /// Its own manifest. A broken one is kept as its problem, so that it can be regenerated.
     pub manifest: Result<Option<StoredManifest>, Problem>,
     schema_ids: std::sync::OnceLock<Vec<Option<String>>>,
@@ -133,6 +135,7 @@ impl Suite {
             schemas: Vec::new(),
             tiers: Vec::new(),
             levels: Vec::new(),
+            spec_version: None,
             manifest: Ok(None),
             schema_ids: std::sync::OnceLock::new(),
         };
@@ -317,6 +320,7 @@ impl Suite {
             ErrorCode::UnusableConfig
                 .because(format!("`levels.kind` is `{}`, which no [[fixtures]] has", config.kind))
         })?;
+        self.spec_version = Some(manifest.version.clone());
         let mut builds_on = None;
         for level in &manifest.levels {
             let name = manifest.tier(level);
@@ -420,6 +424,15 @@ impl Suite {
             }
         }
         Problems(problems)
+    }
+
+    /// The files that the levels in use name, and that are not written yet.
+    pub fn planned_files(&self) -> Vec<Problem> {
+        let in_use = self
+            .levels
+            .iter()
+            .filter(|manifest| Some(&manifest.version) == self.spec_version.as_ref());
+        in_use.flat_map(|manifest| manifest.missing_files(&self.root)).collect()
     }
 
     /// The files besides fixtures that decide what the cases are: schemas, lists, vocabularies,

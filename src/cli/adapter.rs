@@ -1,0 +1,67 @@
+//! The options that say how to reach an implementation.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use clap::Args;
+use conformkit::run::platform::Strays;
+use conformkit::run::{self, Adapter};
+use conformkit::suite::Result;
+use conformkit::suite::config::Interface;
+
+/// The exit status of a program that was interrupted.
+pub const INTERRUPTED: u8 = 130;
+const DEFAULT_TIMEOUT: &str = "30";
+const MAX_WORKERS: usize = 256;
+
+#[derive(Args, Clone, Debug)]
+pub struct AdapterArgs {
+    /// Start a process for each case
+    #[arg(long, help_heading = "Adapter")]
+    one_shot: bool,
+    /// Speak JSON lines, even if the suite has an interface of its own
+    #[arg(long, visible_alias = "lines", help_heading = "Adapter")]
+    persistent: bool,
+    /// How many adapter processes run at once [default: one per core]
+    #[arg(short, long, value_name = "N", help_heading = "Adapter")]
+    jobs: Option<NonZeroUsize>,
+    /// How long one answer may take
+    #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds, help_heading = "Adapter")]
+    timeout: Duration,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e8).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| "give a number of seconds, such as 2.5".to_owned())
+}
+
+impl AdapterArgs {
+    /// The adapter; and a guard, after which nothing that it started is left. From here on,
+    /// Ctrl-C ends the run in good order.
+    pub fn adapter(&self, command: &str, interface: Interface) -> Result<(Adapter, Strays)> {
+        let mut adapter = Adapter::new(command, self.timeout)?;
+        adapter.interface = if self.persistent { Interface::Lines } else { interface };
+        adapter.is_one_shot = self.one_shot;
+        let _ = ctrlc::set_handler(run::interrupt);
+        Ok((adapter, Strays::adopt()))
+    }
+
+    pub fn workers(&self) -> usize {
+        self.jobs
+            .or(std::thread::available_parallelism().ok())
+            .map_or(1, NonZeroUsize::get)
+            .min(MAX_WORKERS)
+    }
+
+    /// The arguments that reach the adapter in the same way.
+    pub fn to_words(&self) -> Vec<String> {
+        let flags = [("--one-shot", self.one_shot), ("--persistent", self.persistent)];
+        let timeout = Some(self.timeout.as_secs_f64().to_string())
+            .filter(|seconds| seconds != DEFAULT_TIMEOUT);
+        let flags =
+            flags.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag.to_owned());
+        flags.chain(timeout.map(|seconds| format!("--timeout={seconds}"))).collect()
+    }
+}

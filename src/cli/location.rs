@@ -1,0 +1,215 @@
+//! From command-line paths and filters to a suite and a selection of its cases.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use conformkit::ErrorCode;
+use conformkit::run::{Criterion, Selection, Shard};
+use conformkit::suite::integrity::MANIFEST_FILE;
+use conformkit::suite::{CONFIG_FILE, Description, Result, Suite, files, find_files};
+
+use crate::DescriptionArgs;
+
+const DEFAULT_SUITE: &str = "conformance";
+
+#[derive(Args, Clone, Debug)]
+pub struct SelectionArgs {
+    /// The suite, or any mix of its files and folders [default: conformance]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The suite's folder, if it is not to be found from the paths
+    #[arg(long, value_name = "DIR")]
+    suite: Option<PathBuf>,
+    #[command(flatten)]
+    pub described: DescriptionArgs,
+    /// Only the case with this id
+    #[arg(long, help_heading = "Selection", allow_hyphen_values = true)]
+    id: Vec<String>,
+    /// Only cases whose id contains this
+    #[arg(long, value_name = "TEXT", help_heading = "Selection")]
+    grep: Vec<String>,
+    /// Only cases with this tag or category
+    #[arg(long, visible_alias = "category", help_heading = "Selection")]
+    tag: Vec<String>,
+    /// No cases with this tag
+    #[arg(long, value_name = "TAG", help_heading = "Selection")]
+    skip_tag: Vec<String>,
+    /// Only cases in this tier
+    #[arg(long, help_heading = "Selection")]
+    tier: Vec<String>,
+    /// Only cases in this level
+    #[arg(long, help_heading = "Selection")]
+    level: Vec<String>,
+    /// Only cases of this kind
+    #[arg(long, help_heading = "Selection")]
+    kind: Vec<String>,
+    /// Only this file, named from here or from within the suite
+    #[arg(long, help_heading = "Selection")]
+    file: Vec<PathBuf>,
+    /// Only every nth of the selected cases, starting with the ith
+    #[arg(long, value_name = "i/n", help_heading = "Selection")]
+    shard: Option<Shard>,
+    /// Use the levels of this version of the spec [default: the newest]
+    #[arg(long, value_name = "VERSION", help_heading = "Selection")]
+    spec_version: Option<String>,
+}
+
+impl SelectionArgs {
+    pub fn open(&self) -> Result<(Suite, Selection)> {
+        let description = self.described.description();
+        let (root, mut paths) = (self.root(&description)?, self.paths.clone());
+        if self.suite.is_none() && !self.file.is_empty() && paths.len() == 1 {
+            paths.clear();
+        }
+        let suite = Suite::open_version(&root, &description, self.spec_version.as_deref())?;
+        let within = |path: &PathBuf| Ok(Criterion::Path(within_suite(&root, path)?));
+        let mut criteria =
+            paths.iter().chain(&self.file).map(within).collect::<Result<Vec<_>>>()?;
+        let sorts = [
+            (&self.id, Criterion::Id as fn(String) -> Criterion),
+            (&self.grep, Criterion::Containing),
+            (&self.tag, Criterion::Tag),
+            (&self.skip_tag, Criterion::WithoutTag),
+            (&self.tier, Criterion::Tier),
+            (&self.level, Criterion::Level),
+            (&self.kind, Criterion::Kind),
+        ];
+        criteria
+            .extend(sorts.into_iter().flat_map(|(values, sort)| values.iter().cloned().map(sort)));
+        Ok((suite, Selection::new(criteria, self.shard)))
+    }
+
+    /// The arguments that open the same suite again.
+    pub fn to_words(&self, suite: &Suite) -> Vec<String> {
+        let mut words = vec!["--suite".to_owned(), suite.root.display().to_string()];
+        words.extend(
+            self.described
+                .config
+                .iter()
+                .flat_map(|file| ["--config".to_owned(), file.display().to_string()]),
+        );
+        words.extend(
+            self.described.preset.iter().flat_map(|name| ["--preset".to_owned(), name.clone()]),
+        );
+        words.extend(
+            self.spec_version
+                .iter()
+                .flat_map(|version| ["--spec-version".to_owned(), version.clone()]),
+        );
+        words
+    }
+
+    /// The nearest folder, at or above the paths, that looks like the top of such a suite.
+    fn root(&self, description: &Description) -> Result<PathBuf> {
+        if let Some(suite) = &self.suite {
+            return Ok(suite.clone());
+        }
+        let Some(first) = self.paths.first() else {
+            // A preset is also used from inside its checkout.
+            let is_elsewhere = *description == Description::Own
+                || Path::new(DEFAULT_SUITE).is_dir()
+                    && is_top(Path::new(DEFAULT_SUITE), description)?;
+            return Ok(if is_elsewhere || !is_top(Path::new("."), description)? {
+                DEFAULT_SUITE
+            } else {
+                "."
+            }
+            .into());
+        };
+        if let Some(missing) = self.paths.iter().find(|path| !path.exists()) {
+            return Err(ErrorCode::NoSuite
+                .because("there is no such file or folder")
+                .in_file(missing)
+                .into());
+        }
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let (start, here) = (real(first), real(Path::new(".")));
+        let around_all: Vec<&Path> = start
+            .ancestors()
+            .filter(|folder| {
+                folder.is_dir() && self.paths.iter().all(|path| real(path).starts_with(folder))
+            })
+            .collect();
+        let mut top = around_all.first().copied().unwrap_or(&start);
+        for folder in &around_all {
+            if is_top(folder, description)? {
+                top = folder;
+                break;
+            }
+        }
+        let as_given = first
+            .ancestors()
+            .find(|folder| real(folder) == top)
+            .or_else(|| top.strip_prefix(&here).ok())
+            .unwrap_or(top);
+        Ok(Path::new(if as_given.as_os_str().is_empty() { "." } else { "" }).join(as_given))
+    }
+}
+
+fn is_top(folder: &Path, description: &Description) -> Result<bool> {
+    let config =
+        if *description == Description::Own { None } else { Some(description.read(folder)?.0) };
+    let Some(config) = config.filter(|config| config.fixtures.iter().any(|table| !table.envelope))
+    else {
+        let has_manifest = files::read_text(&folder.join(MANIFEST_FILE))
+            .is_ok_and(|text| text.contains("\"manifestFormat\""));
+        return Ok(folder.join(CONFIG_FILE).is_file()
+            || has_manifest
+            || folder.ends_with(DEFAULT_SUITE));
+    };
+    let named = config
+        .fixtures
+        .iter()
+        .flat_map(|table| table.schema.iter().chain(&table.list))
+        .all(|file| folder.join(file).exists());
+    Ok(named
+        && config.fixtures.iter().flat_map(|table| &table.files).all(|pattern| {
+            // Only a pattern's fixed folders are looked for: a wildcard could walk the whole disk.
+            let fixed: PathBuf = pattern
+                .split('/')
+                .take_while(|part| !part.contains(['*', '?', '[', '{']))
+                .collect();
+            let is_cheap = !pattern.contains("**") && !pattern.contains('{');
+            folder.join(fixed).exists()
+                && (!is_cheap || find_files(folder, pattern).is_ok_and(|found| !found.is_empty()))
+        }))
+}
+
+/// `path`, given from here or from the suite, as a path within the suite.
+fn within_suite(root: &Path, path: &Path) -> Result<String> {
+    let inside = |candidate: PathBuf| {
+        // A linked fixture counts where the link is, not where it leads.
+        let by_name = || {
+            Some(
+                std::path::absolute(&candidate)
+                    .ok()?
+                    .strip_prefix(std::path::absolute(root).ok()?)
+                    .ok()?
+                    .to_owned(),
+            )
+        };
+        let by_target = || {
+            Some(
+                candidate
+                    .canonicalize()
+                    .ok()?
+                    .strip_prefix(root.canonicalize().ok()?)
+                    .ok()?
+                    .to_owned(),
+            )
+        };
+        by_target()
+            .or_else(by_name)
+            .filter(|_| candidate.exists())
+            .map(|path| files::slashed(&path))
+    };
+    let found = [path.to_owned(), root.join(path), root.join("tests").join(path)]
+        .into_iter()
+        .find_map(inside);
+    found.ok_or_else(|| {
+        ErrorCode::NothingSelected
+            .because(format!("this is not a file or folder of the suite {}", root.display()))
+            .in_file(path)
+            .into()
+    })
+}

@@ -1,0 +1,187 @@
+//! `conformkit run`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use clap::Args;
+use conformkit::baseline::{Baseline, Judged, Mode};
+use conformkit::report::{self, ReportWriter};
+use conformkit::run::{self, Observer};
+use conformkit::suite::cases::Case;
+use conformkit::suite::files::Staged;
+use conformkit::suite::{Result, visible};
+use conformkit::{ErrorCode, Number};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::adapter::{AdapterArgs, INTERRUPTED};
+use crate::location::SelectionArgs;
+use crate::summary;
+use crate::terminal::{BAD, GOOD, complain, emit, say, shell_line, warn};
+
+/// Run a suite against an implementation
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  conformkit run --impl 'python3 adapter.py'
+  conformkit run conformance/render --impl ./adapter --baseline known.toml
+  conformkit run ../toml-test --preset toml --impl ./decoder --full-report=claim.json")]
+pub struct Run {
+    /// The adapter's command
+    #[arg(long = "impl", value_name = "COMMAND")]
+    command: String,
+    /// The implementation's name in the report [default: from its hello, or its file]
+    #[arg(long)]
+    name: Option<String>,
+    /// The file of known failures and pinned answers
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Bring the baseline up to date for the selected cases
+    #[arg(long, requires = "baseline")]
+    update_baseline: bool,
+    /// Write the JSON report to PATH, or to stdout
+    #[arg(long, value_name = "PATH", num_args = 0..=1, require_equals = true, default_missing_value = "-")]
+    full_report: Option<PathBuf>,
+    /// Put the run's duration in the report, which then differs from run to run
+    #[arg(long, requires = "full_report")]
+    timings: bool,
+    /// Also show the failures that the baseline expects
+    #[arg(long)]
+    show_known: bool,
+    #[command(flatten)]
+    selection: SelectionArgs,
+    #[command(flatten)]
+    adapter: AdapterArgs,
+}
+
+struct Screen<'a> {
+    folder: &'a Path,
+    rerun: String,
+    shows_known: bool,
+    progress: ProgressBar,
+    report: Option<io::Result<ReportWriter>>,
+}
+
+impl Observer for Screen<'_> {
+    fn begin(&mut self, cases: Option<usize>) {
+        // It draws only if stderr is a terminal.
+        self.progress =
+            cases.map_or_else(ProgressBar::no_length, |cases| ProgressBar::new(cases as u64));
+        let template = if cases.is_some() {
+            "{wide_bar} {pos}/{len} {elapsed}"
+        } else {
+            "{spinner} {pos} cases {elapsed}"
+        };
+        self.progress.set_style(
+            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
+        );
+    }
+
+    fn case(&mut self, case: &Case, judged: Judged) {
+        if judged.outcome.is_red() || self.shows_known && judged.failure.is_some() {
+            let colour = |(index, line): (usize, &str)| match line.get(..6) {
+                _ if index == 0 => format!("{BAD}{line}{BAD:#}\n"),
+                Some("    - ") => format!("{GOOD}{line}{GOOD:#}\n"),
+                Some("    + ") => format!("{BAD}{line}{BAD:#}\n"),
+                _ => format!("{line}\n"),
+            };
+            let text: String =
+                judged.describe(case, self.folder).lines().enumerate().map(colour).collect();
+            self.progress.suspend(|| {
+                complain(format!(
+                    "{text}  rerun: {} --id {}\n",
+                    self.rerun,
+                    shell_line(std::slice::from_ref(&case.id))
+                ))
+            });
+        }
+        self.progress.inc(1);
+        if let Some(Ok(writer)) = &mut self.report
+            && let Err(error) = writer.add(&report::entry(case, judged))
+        {
+            self.report = Some(Err(error));
+        }
+    }
+}
+
+impl Run {
+    fn open_baseline(&self) -> Result<Baseline> {
+        match &self.baseline {
+            None => Ok(Baseline::default()),
+            Some(path) if self.update_baseline => Ok(Baseline::open(path, Mode::Update)?),
+            Some(path) if path.exists() => Ok(Baseline::open(path, Mode::Check)?),
+            Some(path) => Err(ErrorCode::UnusableBaseline
+                .because("there is no such file")
+                .in_file(path)
+                .into()),
+        }
+    }
+
+    pub fn execute(self) -> Result<u8> {
+        let started = Instant::now();
+        let (suite, selection) = self.selection.open()?;
+        let (adapter, _strays) = self.adapter.adapter(&self.command, suite.config.interface)?;
+        let mut rerun = ["conformkit", "run", "--impl", &self.command].map(str::to_owned).to_vec();
+        rerun.extend(self.selection.to_words(&suite).into_iter().chain(self.adapter.to_words()));
+        rerun.extend(
+            self.baseline
+                .iter()
+                .flat_map(|path| ["--baseline".to_owned(), path.display().to_string()]),
+        );
+        let report = self.full_report.is_some().then(ReportWriter::new);
+        let mut screen = Screen {
+            folder: &suite.root,
+            rerun: shell_line(&rerun),
+            shows_known: self.show_known,
+            progress: ProgressBar::hidden(),
+            report,
+        };
+        let run = run::Run {
+            suite: &suite,
+            selection: &selection,
+            adapter: &adapter,
+            workers: self.adapter.workers(),
+        };
+        let finished = run.execute(self.open_baseline()?, &mut screen);
+        screen.progress.finish_and_clear();
+        let mut finished = finished?;
+
+        let is_red = finished.exit_status() != 0;
+        if is_red && !finished.stderr.is_empty() {
+            let lines: String = finished
+                .stderr
+                .lines()
+                .map(|line| format!("  stderr | {}\n", visible(line)))
+                .collect();
+            complain(format!(
+                "The end of the stderr of an adapter that served failing cases:\n{lines}"
+            ));
+        }
+        finished.warnings.iter().for_each(warn);
+        if !finished.problems.0.is_empty() {
+            complain(&finished.problems);
+        }
+        let is_on_stdout = self.full_report.as_deref() == Some(Path::new("-"));
+        let summary = summary::of_run(&finished);
+        if is_on_stdout {
+            complain(summary)
+        } else {
+            say(summary)
+        }
+
+        if let (Some(path), Some(writer)) = (&self.full_report, screen.report) {
+            let writer =
+                writer.map_err(|error| ErrorCode::CannotWrite.because(error).in_file(path))?;
+            finished.report.seconds =
+                Number::from_f64(started.elapsed().as_secs_f64()).filter(|_| self.timings);
+            if let (Some(implementation), Some(name)) =
+                (&mut finished.report.implementation, self.name)
+            {
+                implementation.name = name;
+            }
+            let write = |out: &mut dyn io::Write| writer.finish(&finished.report, out);
+            if is_on_stdout { emit(write)? } else { Staged::new(path, write)?.commit()? }
+        }
+        Ok(if run::is_interrupted() { INTERRUPTED } else { finished.exit_status() })
+    }
+}

@@ -1,0 +1,3 @@
+fn main() {
+    conformkit_codegen::build("..");
+}

@@ -1,0 +1,185 @@
+//! A child process whose pipes can never block the runner.
+
+use std::io::{self, Read, Write};
+use std::process::{ChildStdin, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use process_wrap::std::ChildWrapper;
+
+use super::platform;
+
+/// How long a wait lasts before the caller gets to look around.
+pub(crate) const TICK: Duration = Duration::from_millis(20);
+/// Every system's pipes take this much without a reader.
+const PIPE_CAPACITY: usize = 4096;
+const STDERR_BYTES: usize = 4096;
+const STDERR_LINES: usize = 20;
+const CHUNK: usize = 1 << 16;
+
+enum Input {
+    /// The pipe, and how much it has been given.
+    Direct(ChildStdin, usize),
+    Queued(Sender<Vec<u8>>),
+    Closed,
+}
+
+pub(crate) enum Output {
+    Bytes(Vec<u8>),
+    /// Nothing came within a [`TICK`].
+    Quiet,
+    /// There will be no more.
+    Ended,
+}
+
+/// Dropping it ends the process and all that the process started.
+pub(crate) struct Process {
+    child: Box<dyn ChildWrapper>,
+    input: Input,
+    output: Receiver<Vec<u8>>,
+    stderr: Arc<Mutex<Vec<u8>>>,
+    /// Disconnects when stderr has been read to its end.
+    stderr_open: Receiver<()>,
+    status: Option<ExitStatus>,
+}
+
+fn read_chunks(
+    mut pipe: impl Read + Send + 'static,
+    mut take: impl FnMut(&[u8]) -> bool + Send + 'static,
+) -> io::Result<()> {
+    let read = move || {
+        let mut chunk = vec![0; PIPE_CAPACITY];
+        loop {
+            match pipe.read(&mut chunk) {
+                Ok(count @ 1..) if take(&chunk[..count]) => {
+                    chunk.resize(if count == chunk.len() { CHUNK } else { chunk.len() }, 0)
+                }
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                _ => return,
+            }
+        }
+    };
+    std::thread::Builder::new().stack_size(CHUNK).spawn(read).map(drop)
+}
+
+impl Process {
+    pub(crate) fn spawn(mut command: Command) -> io::Result<Self> {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = platform::spawn_group(command)?;
+        let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
+        let ((chunks, output), (still_open, stderr_open)) = (sync_channel(64), channel());
+        let mut process = Self {
+            child,
+            input: Input::Closed,
+            output,
+            stderr: Arc::default(),
+            stderr_open,
+            status: None,
+        };
+        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
+            return Err(io::Error::other("it has no pipes"));
+        };
+        process.input = Input::Direct(stdin, 0);
+        read_chunks(stdout, move |chunk| chunks.send(chunk.to_vec()).is_ok())?;
+        let tail = Arc::clone(&process.stderr);
+        read_chunks(stderr, move |chunk| {
+            let (_held, mut tail) =
+                (&still_open, tail.lock().unwrap_or_else(PoisonError::into_inner));
+            tail.extend_from_slice(chunk);
+            let excess = tail.len().saturating_sub(STDERR_BYTES);
+            tail.drain(..excess);
+            true
+        })?;
+        Ok(process)
+    }
+
+    /// Never waits. A process that has stopped reading is noticed by its silence.
+    pub(crate) fn send(&mut self, bytes: Vec<u8>) {
+        match std::mem::replace(&mut self.input, Input::Closed) {
+            Input::Direct(mut pipe, given) if given + bytes.len() <= PIPE_CAPACITY => {
+                let _ = pipe.write_all(&bytes);
+                self.input = Input::Direct(pipe, given + bytes.len());
+            }
+            Input::Direct(mut pipe, _) => {
+                let (queue, queued) = channel::<Vec<u8>>();
+                let write = move || {
+                    [bytes].into_iter().chain(queued).try_for_each(|bytes| pipe.write_all(&bytes))
+                };
+                if std::thread::Builder::new().spawn(write).is_ok() {
+                    self.input = Input::Queued(queue);
+                }
+            }
+            Input::Queued(queue) => {
+                let _ = queue.send(bytes);
+                self.input = Input::Queued(queue);
+            }
+            Input::Closed => {}
+        }
+    }
+
+    /// The process sees the end of its input once it has read what was sent.
+    pub(crate) fn close_input(&mut self) {
+        self.input = Input::Closed;
+    }
+
+    pub(crate) fn read(&mut self) -> Output {
+        // Something it started may keep the pipe open, so its own end counts as the pipe's.
+        let had_ended = self.status.is_some();
+        match self.output.recv_timeout(if had_ended { 10 * TICK } else { TICK }) {
+            Ok(bytes) => Output::Bytes(bytes),
+            Err(RecvTimeoutError::Timeout) if !had_ended => {
+                self.poll();
+                Output::Quiet
+            }
+            Err(_) => Output::Ended,
+        }
+    }
+
+    fn poll(&mut self) -> Option<ExitStatus> {
+        if self.status.is_none() {
+            self.status = self.child.inner_mut().try_wait().ok().flatten();
+            if self.status.is_some() {
+                let _ = self.child.start_kill();
+            }
+        }
+        self.status
+    }
+
+    /// How it ended, unless it is still running at `deadline`.
+    pub(crate) fn status_by(&mut self, deadline: Instant) -> Option<ExitStatus> {
+        let started = Instant::now();
+        while self.poll().is_none() && Instant::now() < deadline && !super::is_interrupted() {
+            // A process that has closed its pipes is usually microseconds from its end.
+            match started.elapsed() {
+                waited if waited < Duration::from_micros(300) => std::thread::yield_now(),
+                waited => std::thread::sleep((waited / 4).min(TICK)),
+            }
+        }
+        self.status
+    }
+
+    /// The last lines of its stderr so far.
+    pub(crate) fn stderr(&self) -> String {
+        if self.status.is_some() {
+            let _ = self.stderr_open.recv_timeout(10 * TICK);
+        }
+        let tail = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
+        let text = String::from_utf8_lossy(&tail);
+        let lines: Vec<&str> = text.trim_end().lines().collect();
+        lines[lines.len().saturating_sub(STDERR_LINES)..].join("\n")
+    }
+
+    pub(crate) fn kill(&mut self) {
+        if self.status.is_none() {
+            let _ = (self.child.start_kill(), self.child.inner_mut().start_kill());
+            self.status = self.child.inner_mut().wait().ok();
+        }
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
