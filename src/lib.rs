@@ -14,6 +14,8 @@ mod driver;
 pub mod judge;
 mod model;
 pub mod procedure;
+#[cfg(feature = "suites")]
+pub mod process;
 mod reply;
 #[cfg(feature = "cli")]
 pub mod report;

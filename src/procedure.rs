@@ -1,5 +1,9 @@
 //! Conducting one case: what is asked, in which order, and who judges the answers.
 
+#[cfg(feature = "suites")]
+mod external;
+#[cfg(feature = "suites")]
+mod mdbase;
 mod toml;
 
 use conformkit_suite::Suite;
@@ -62,9 +66,11 @@ impl<'a> Procedures<'a> {
             match judge {
                 None => Ok(Box::new(Declared)),
                 Some(Judge::BuiltIn(name)) if name == "toml" => Ok(Box::new(toml::TaggedJson)),
-                Some(other) => {
-                    Err(ErrorCode::UnusableConfig.because(format!("there is no judge {other:?}")))
-                }
+                #[cfg(feature = "suites")]
+                Some(Judge::BuiltIn(name)) if name == "mdbase" => Ok(Box::new(mdbase::Mdbase)),
+                #[cfg(feature = "suites")]
+                Some(Judge::Command(words)) if !words.is_empty() => Ok(Box::new(external::External::new(suite, &words[0], &words[1..]))),
+                Some(_) => Err(ErrorCode::UnusableConfig.because("a `judge` is \"toml\" or, with conformkit's feature `suites`, \"mdbase\" or a list of words")),
             }
         };
         Ok(Self {

@@ -4,14 +4,12 @@
 //! adapter process. The calling thread puts the verdicts back in the suite's order.
 
 mod adapter;
-pub mod platform;
-mod process;
 mod selection;
 mod session;
 mod worker;
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
 pub use adapter::{Adapter, Turns};
@@ -23,6 +21,7 @@ use worker::{Done, Job, Shared, Worker};
 use crate::baseline::{Baseline, Judged};
 use crate::judge::Verdict;
 use crate::procedure::Procedures;
+use crate::process::is_interrupted;
 use crate::report::Tally;
 use crate::types::report;
 use crate::{ErrorCode, Outcome, Problem, Problems};
@@ -33,18 +32,6 @@ const CASES_READ_FIRST: usize = 20_000;
 const PROBES: usize = 8;
 /// The requests that a case with a judge of its own may number.
 const REQUESTS_PER_PROCEDURE: usize = 1000;
-
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
-/// Stops every run in this process, as Ctrl-C does. They end their adapters and return.
-pub fn interrupt() {
-    INTERRUPTED.store(true, Ordering::Relaxed);
-}
-
-/// Whether [`interrupt`] has been called.
-pub fn is_interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
-}
 
 /// Is told of a run as it goes.
 pub trait Observer {

@@ -96,6 +96,35 @@ impl Site {
         )?)
     }
 
+    /// The verdict on each case of one file, with no baseline: for showing that the suite catches
+    /// an implementation that is wrong on purpose.
+    pub fn verdicts(
+        &self,
+        path: &str,
+        make_driver: MakeDriver<'_>,
+    ) -> Result<Vec<(Case, Verdict)>> {
+        self.judge_file(path, make_driver, &mut |_| true)
+    }
+
+    fn judge_file(
+        &self,
+        path: &str,
+        make_driver: MakeDriver<'_>,
+        is_wanted: &mut dyn FnMut(&Case) -> bool,
+    ) -> Result<Vec<(Case, Verdict)>> {
+        let suite = self.suite()?;
+        let file = suite.file(path).ok_or_else(|| {
+            ErrorCode::MissingFile.because("the suite has no such fixture file").in_file(path)
+        })?;
+        let (procedures, mut driver) = (Procedures::of(suite)?, None);
+        let judge = |case: Case| {
+            procedures.validate(&case)?;
+            let verdict = run_case(&case, &procedures, &mut driver, make_driver);
+            Ok((case, verdict))
+        };
+        suite.load(file)?.cases.into_iter().filter(is_wanted).map(judge).collect()
+    }
+
     /// Runs every case of one file, and reports each that does not hold.
     pub fn test_file(&self, path: &str, make_driver: MakeDriver<'_>) -> ExitCode {
         exit(self.try_test_file(path, make_driver))
@@ -109,20 +138,13 @@ impl Site {
             println!("not run: {CASE_VARIABLE} names a case of another file");
             return Ok(true);
         }
-        let file = suite.file(path).ok_or_else(|| {
-            ErrorCode::MissingFile.because("it was there at build time").in_file(path)
+        let (mut baseline, mut counts) = (self.baseline()?, BTreeMap::<Outcome, usize>::new());
+        let verdicts = self.judge_file(path, make_driver, &mut |case| {
+            baseline.note_case(&case.id);
+            only.as_ref().is_none_or(|id| *id == case.id)
         })?;
-        let (procedures, mut baseline, mut driver) =
-            (Procedures::of(suite)?, self.baseline()?, None);
-        let mut counts: BTreeMap<Outcome, usize> = BTreeMap::new();
-        for case in suite.load(file)?.cases {
-            if only.as_ref().is_some_and(|id| *id != case.id) {
-                baseline.note_case(&case.id);
-                continue;
-            }
-            procedures.validate(&case)?;
-            let judged =
-                baseline.classify(&case.id, run_case(&case, &procedures, &mut driver, make_driver));
+        for (case, verdict) in verdicts {
+            let judged = baseline.classify(&case.id, verdict);
             if judged.outcome.is_red() {
                 let (id, thread) =
                     (shlex::try_quote(&case.id).unwrap_or_default(), std::thread::current());

@@ -3,7 +3,6 @@
 import datetime
 import json
 import sys
-
 import tomllib
 
 TAGS: dict[type, str] = {

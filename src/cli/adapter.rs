@@ -4,8 +4,8 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use clap::Args;
-use conformkit::run::platform::Strays;
-use conformkit::run::{self, Adapter};
+use conformkit::process::{self, platform::Strays};
+use conformkit::run::Adapter;
 use conformkit::suite::Result;
 use conformkit::suite::config::Interface;
 
@@ -44,7 +44,7 @@ impl AdapterArgs {
         let mut adapter = Adapter::new(command, self.timeout)?;
         adapter.interface = if self.persistent { Interface::Lines } else { interface };
         adapter.is_one_shot = self.one_shot;
-        let _ = ctrlc::set_handler(run::interrupt);
+        let _ = ctrlc::set_handler(process::interrupt);
         Ok((adapter, Strays::adopt()))
     }
 

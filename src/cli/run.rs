@@ -182,6 +182,6 @@ impl Run {
             let write = |out: &mut dyn io::Write| writer.finish(&finished.report, out);
             if is_on_stdout { emit(write)? } else { Staged::new(path, write)?.commit()? }
         }
-        Ok(if run::is_interrupted() { INTERRUPTED } else { finished.exit_status() })
+        Ok(if conformkit::process::is_interrupted() { INTERRUPTED } else { finished.exit_status() })
     }
 }

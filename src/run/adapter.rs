@@ -8,12 +8,11 @@ use std::time::{Duration, Instant};
 use conformkit_suite::config::Interface;
 use conformkit_suite::limits::MAX_REPLY_BYTES;
 
-use super::platform;
-use super::process::{Output, Process};
 use super::session::Session;
 use crate::exact::FromValue;
 use crate::judge::{Failure, abridged};
 use crate::procedure::Conversation;
+use crate::process::{Output, Process, platform};
 use crate::{Answer, Bytes, ErrorCode, Hello, Problem, Reply, Value};
 
 /// How to reach an implementation, and what has been learnt about it.
@@ -183,7 +182,7 @@ pub(super) fn keep_waiting(
     deadline: Instant,
     timeout: Duration,
 ) -> Result<(), Failure> {
-    if super::is_interrupted() {
+    if crate::process::is_interrupted() {
         Err(Failure::new(ErrorCode::Interrupted, "the run was stopped"))
     } else if received > MAX_REPLY_BYTES {
         Err(Failure::new(

@@ -5,9 +5,9 @@ use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 use super::adapter::{Adapter, crashed, keep_waiting, timed_out};
-use super::process::{Output, Process};
 use crate::exact::{FromValue, write_string};
 use crate::judge::{Failure, abridged};
+use crate::process::{Output, Process};
 use crate::{ErrorCode, Hello, Reply, Value};
 
 /// How long an adapter that has answered everything gets to end by itself.

@@ -48,7 +48,7 @@ pub(super) struct Shared<'a> {
 
 impl Shared<'_> {
     pub(super) fn is_stopped(&self) -> bool {
-        super::is_interrupted() || self.unusable.get().is_some_and(Option::is_some)
+        crate::process::is_interrupted() || self.unusable.get().is_some_and(Option::is_some)
     }
 
     /// Called after a fault. An adapter that has never answered is tried on the probes, all at
@@ -82,7 +82,7 @@ impl Shared<'_> {
                     .is_none_or(|status| status.success())
             };
             if self.has_answered.load(Ordering::Relaxed)
-                || super::is_interrupted()
+                || crate::process::is_interrupted()
                 || probes.len() == 1 && starts()
             {
                 return None;
@@ -181,7 +181,7 @@ impl<'a> Worker<'a> {
 
     fn report(&mut self, job: Job, verdict: Verdict) {
         if let Verdict::Fell(failure) = &verdict {
-            if failure.code == ErrorCode::Interrupted || super::is_interrupted() {
+            if failure.code == ErrorCode::Interrupted || crate::process::is_interrupted() {
                 return;
             } else if failure.outcome() == crate::Outcome::Errored && self.results.is_some() {
                 self.shared.doubt(failure);

@@ -111,7 +111,7 @@ pub struct Fixtures {
     pub count: Option<Pointer>,
     /// Fields taken from the nearest enclosing object that has them.
     pub inherit: Vec<String>,
-    /// Fields whose objects are merged, member by member, with those of all enclosing objects.
+    /// Fields whose objects are merged, at every depth, with those of all enclosing objects.
     pub merge: Vec<String>,
     /// Fields taken from the case before. `null` cancels one.
     pub carry: Vec<String>,
@@ -150,6 +150,8 @@ pub struct Fixtures {
     pub record: bool,
     /// A built-in judge's name, or a command, that conducts and judges each case.
     pub judge: Option<Judge>,
+    /// The fields that the `judge` reads.
+    pub judged: Vec<Pointer>,
     /// Fields that are knowingly neither input nor checked.
     pub unchecked: Vec<Pointer>,
     /// Fields that hold tags: a list, or one string of words.
@@ -418,6 +420,7 @@ impl Fixtures {
                 self.format.is_some() && !self.loader.is_empty(),
                 "give `format` or `loader`, not both",
             ),
+            (self.judge.is_none() && !self.judged.is_empty(), "`judged` needs a `judge`"),
             (self.judge == Some(Judge::Command(Vec::new())), "`judge` is an empty command"),
             (
                 self.judge.is_some()

@@ -12,6 +12,8 @@ mod error_codes;
 pub mod exact;
 pub mod files;
 mod filter;
+#[cfg(feature = "gherkin")]
+mod gherkin;
 pub mod integrity;
 pub mod levels;
 pub mod limits;

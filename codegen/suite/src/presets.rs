@@ -11,10 +11,14 @@ pub const ALL: &[(&str, &str)] = &[
     ("json-schema", include_str!("../presets/json-schema.toml")),
     ("jsonpath", include_str!("../presets/jsonpath.toml")),
     ("liquid", include_str!("../presets/liquid.toml")),
+    ("mdbase", include_str!("../presets/mdbase.toml")),
     ("messageformat", include_str!("../presets/messageformat.toml")),
+    ("omni-ir", include_str!("../presets/omni-ir.toml")),
     ("purl", include_str!("../presets/purl.toml")),
+    ("regelrecht", include_str!("../presets/regelrecht.toml")),
     ("toml", include_str!("../presets/toml.toml")),
     ("toml-1.1", include_str!("../presets/toml-1.1.toml")),
+    ("yaml", include_str!("../presets/yaml.toml")),
 ];
 
 /// The text of the preset called `name`.

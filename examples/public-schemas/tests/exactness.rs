@@ -10,7 +10,9 @@ use conformkit::suite::{Document, find_files};
 use conformkit::{Map, Value};
 
 fn suites() -> PathBuf {
-    std::env::var_os("CONFORMKIT_SUITES").expect("set CONFORMKIT_SUITES to the folder of public suites").into()
+    std::env::var_os("CONFORMKIT_SUITES")
+        .expect("set CONFORMKIT_SUITES to the folder of public suites")
+        .into()
 }
 
 fn files(pattern: &str) -> Vec<PathBuf> {
@@ -27,8 +29,11 @@ fn contents(pattern: &str) -> impl Iterator<Item = Value> + use<> {
 fn required_tests(draft: &str, meta_schema: &str) -> [usize; 3] {
     let folder = tempfile::tempdir().unwrap();
     let (mut schemas, mut documents) = (Vec::new(), Vec::new());
-    for group in contents(&format!("json-schema/tests/{draft}/*.json")).flat_map(|file| file.one_or_many().to_vec()) {
-        let (module, mut schema) = (format!("s{}", schemas.len()), group.get("schema").unwrap().clone());
+    for group in contents(&format!("json-schema/tests/{draft}/*.json"))
+        .flat_map(|file| file.one_or_many().to_vec())
+    {
+        let (module, mut schema) =
+            (format!("s{}", schemas.len()), group.get("schema").unwrap().clone());
         // The suite states the draft by its folder.
         if let Value::Object(members) = &mut schema {
             Map::entry(members, "$schema".to_owned()).or_insert(meta_schema.into());
@@ -36,30 +41,55 @@ fn required_tests(draft: &str, meta_schema: &str) -> [usize; 3] {
         schemas.push(folder.path().join(format!("{module}.json")));
         std::fs::write(schemas.last().unwrap(), schema.to_string()).unwrap();
         let tests = group.get("tests").unwrap().one_or_many().iter();
-        documents.extend(tests.map(|test| (module.clone(), test.get("data").unwrap().clone(), test.get("valid") == Some(&true.into()))));
+        documents.extend(tests.map(|test| {
+            (
+                module.clone(),
+                test.get("data").unwrap().clone(),
+                test.get("valid") == Some(&true.into()),
+            )
+        }));
     }
     let map = vec![("http://localhost:1234/".to_owned(), suites().join("json-schema/remotes"))];
-    let compiled = Compiled::generate(&folder.path().join(draft.replace('-', "_")), schemas.clone(), map);
+    let compiled =
+        Compiled::generate(&folder.path().join(draft.replace('-', "_")), schemas.clone(), map);
     compiled.assert_exact(&documents);
     compiled.assert_no_warnings();
-    let figures = [schemas.len(), documents.len(), documents.iter().filter(|(.., is_valid)| *is_valid).count()];
-    println!("{draft}: {} schemas compile, {} verdicts are right, {} valid documents survive", figures[0], figures[1], figures[2]);
+    let figures = [
+        schemas.len(),
+        documents.len(),
+        documents.iter().filter(|(.., is_valid)| *is_valid).count(),
+    ];
+    println!(
+        "{draft}: {} schemas compile, {} verdicts are right, {} valid documents survive",
+        figures[0], figures[1], figures[2]
+    );
     figures
 }
 
 #[test]
 fn draft_2020_12() {
-    assert_eq!(required_tests("draft2020-12", "https://json-schema.org/draft/2020-12/schema"), [383, 1299, 765]);
+    assert_eq!(
+        required_tests("draft2020-12", "https://json-schema.org/draft/2020-12/schema"),
+        [383, 1299, 765]
+    );
 }
 
 #[test]
 fn draft_7() {
-    assert_eq!(required_tests("draft7", "http://json-schema.org/draft-07/schema#"), [257, 927, 550]);
+    assert_eq!(
+        required_tests("draft7", "http://json-schema.org/draft-07/schema#"),
+        [257, 927, 550]
+    );
 }
 
 #[test]
 fn every_suites_schemas_compile_and_their_fixtures_round_trip() {
-    let patterns = ["**/*.schema.json", "purl/schemas/*.json", "json-schema/test-schema.json", "regelrecht/schema/*/schema.json"];
+    let patterns = [
+        "**/*.schema.json",
+        "purl/schemas/*.json",
+        "json-schema/test-schema.json",
+        "regelrecht/schema/*/schema.json",
+    ];
     let schemas: Vec<PathBuf> = patterns.iter().flat_map(|pattern| files(pattern)).collect();
     let fixtures = [
         ("cts", "jsonpath/{cts.json,tests/**/*.json}", true),
@@ -70,17 +100,29 @@ fn every_suites_schemas_compile_and_their_fixtures_round_trip() {
         ("schema", "regelrecht/packages/engine/tests/conformance/valid/*", true),
         ("schema", "regelrecht/packages/engine/tests/conformance/invalid/*", false),
     ];
-    let documents: Vec<_> = fixtures.iter().flat_map(|(module, pattern, is_valid)| contents(pattern).map(|file| ((*module).to_owned(), file, *is_valid))).collect();
+    let documents: Vec<_> = fixtures
+        .iter()
+        .flat_map(|(module, pattern, is_valid)| {
+            contents(pattern).map(|file| ((*module).to_owned(), file, *is_valid))
+        })
+        .collect();
     let folder = tempfile::tempdir().unwrap();
-    let compiled = Compiled::generate(&folder.path().join("suite_schemas"), schemas.clone(), Vec::new());
+    let compiled =
+        Compiled::generate(&folder.path().join("suite_schemas"), schemas.clone(), Vec::new());
     compiled.assert_exact(&documents);
     compiled.assert_no_warnings();
-    println!("{} schemas compile, {} files get the right verdict and survive", schemas.len(), documents.len());
+    println!(
+        "{} schemas compile, {} files get the right verdict and survive",
+        schemas.len(),
+        documents.len()
+    );
 }
 
 #[test]
 fn the_schemas_that_stand_for_remote_ones_compile() {
-    let remotes = files("json-schema/remotes/{*,nested/*,base*/*,draft4/**/*,draft6/**/*,draft7/**/*,draft2019-09/**/*,draft2020-12/**/*}.json");
+    let remotes = files(
+        "json-schema/remotes/{*,nested/*,base*/*,draft4/**/*,draft6/**/*,draft7/**/*,draft2019-09/**/*,draft2020-12/**/*}.json",
+    );
     let map = vec![("http://localhost:1234/".to_owned(), suites().join("json-schema/remotes"))];
     let folder = tempfile::tempdir().unwrap();
     Compiled::generate(&folder.path().join("remote_schemas"), remotes, map).assert_no_warnings();

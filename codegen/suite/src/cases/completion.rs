@@ -48,7 +48,7 @@ impl<'a> Completion<'a> {
                     if let (Some(Value::Object(own)), Value::Object(outer)) =
                         (fields.get_mut(name), outer)
                     {
-                        add_missing(own, outer);
+                        merge(own, outer);
                     }
                 }
             }
@@ -133,6 +133,16 @@ impl<'a> Completion<'a> {
             text.push_str(&piece.repeat(times));
         }
         Ok(text)
+    }
+}
+
+fn merge(own: &mut Map, outer: &Map) {
+    for (name, value) in outer {
+        match (own.get_mut(name), value) {
+            (Some(Value::Object(own)), Value::Object(outer)) => merge(own, outer),
+            (Some(_), _) => {}
+            (None, _) => drop(own.insert(name.clone(), value.clone())),
+        }
     }
 }
 

@@ -22,11 +22,13 @@ pub struct Table {
     accounted: Accounted,
     /// No field is read twice, so each can be moved out of the case instead of copied.
     fields_are_disjoint: bool,
+    #[cfg(feature = "gherkin")]
+    pub(crate) vocabulary: Option<crate::gherkin::Vocabulary>,
 }
 
 impl Table {
     /// Prepares `config`, whose paths start at `root`.
-    #[allow(unused_variables)]
+    #[cfg_attr(not(feature = "gherkin"), allow(unused_variables))]
     pub fn new(config: &Fixtures, root: &Path) -> Result<Self, Problem> {
         let mut config = config.clone();
         let mut implied = REMARKS.to_vec();
@@ -54,6 +56,7 @@ impl Table {
         (read
             .iter()
             .chain(&config.unchecked)
+            .chain(&config.judged)
             .chain(&config.tags)
             .chain(&config.rules)
             .chain(&config.operation))
@@ -67,6 +70,12 @@ impl Table {
                 .enumerate()
                 .all(|(index, field)| !read[..index].iter().any(|other| other.overlaps(field))),
             accounted,
+            #[cfg(feature = "gherkin")]
+            vocabulary: config
+                .vocabulary
+                .as_ref()
+                .map(|path| crate::gherkin::Vocabulary::read(&root.join(path)))
+                .transpose()?,
             config,
         })
     }
@@ -82,8 +91,11 @@ impl Table {
             && !is_expectation
     }
 
+    #[cfg(not(feature = "gherkin"))]
     pub(crate) fn scenarios(&self, _: &str, _: &Origin) -> Result<Vec<Case>> {
-        Err(ErrorCode::UnusableConfig.because("Gherkin needs the `suites` feature of conformkit, and `gherkin` of conformkit-codegen").into())
+        Err(ErrorCode::UnusableConfig
+            .because("Gherkin needs the `suites` feature of both conformkit and conformkit-codegen")
+            .into())
     }
 
     /// The cases of `document`. Their ids are not yet unique, and problems lack the file's name.

@@ -1,14 +1,15 @@
 //! A child process whose pipes can never block the runner.
 
+pub mod platform;
+
 use std::io::{self, Read, Write};
 use std::process::{ChildStdin, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use process_wrap::std::ChildWrapper;
-
-use super::platform;
 
 /// How long a wait lasts before the caller gets to look around.
 pub(crate) const TICK: Duration = Duration::from_millis(20);
@@ -17,6 +18,18 @@ const PIPE_CAPACITY: usize = 4096;
 const STDERR_BYTES: usize = 4096;
 const STDERR_LINES: usize = 20;
 const CHUNK: usize = 1 << 16;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Stops every run in this process, as Ctrl-C does. They end their adapters and return.
+pub fn interrupt() {
+    INTERRUPTED.store(true, Ordering::Relaxed);
+}
+
+/// Whether [`interrupt`] has been called.
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
 
 enum Input {
     /// The pipe, and how much it has been given.
@@ -149,7 +162,7 @@ impl Process {
     /// How it ended, unless it is still running at `deadline`.
     pub(crate) fn status_by(&mut self, deadline: Instant) -> Option<ExitStatus> {
         let started = Instant::now();
-        while self.poll().is_none() && Instant::now() < deadline && !super::is_interrupted() {
+        while self.poll().is_none() && Instant::now() < deadline && !is_interrupted() {
             // A process that has closed its pipes is usually microseconds from its end.
             match started.elapsed() {
                 waited if waited < Duration::from_micros(300) => std::thread::yield_now(),

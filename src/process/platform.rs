@@ -16,7 +16,7 @@ pub(crate) fn spawn_group(command: Command) -> io::Result<Box<dyn ChildWrapper>>
 }
 
 /// The words that have the system's shell run `line`.
-pub(crate) fn shell_words(line: &str) -> Vec<String> {
+pub fn shell_words(line: &str) -> Vec<String> {
     let shell = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
     shell.into_iter().chain([line]).map(str::to_owned).collect()
 }

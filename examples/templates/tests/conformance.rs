@@ -1,0 +1,3 @@
+use templates_example::{Engine, fixtures};
+
+conformkit::tests!(Engine, fixtures);

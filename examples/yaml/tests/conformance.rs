@@ -1,0 +1,3 @@
+use yaml_example::{Saphyr, fixtures};
+
+conformkit::tests!(Saphyr, fixtures);

@@ -1,0 +1,132 @@
+//! `judge = [COMMAND...]`: a program of the suite's own conducts each case.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use conformkit_suite::Suite;
+use conformkit_suite::cases::Case;
+use conformkit_suite::limits::MAX_REPLY_BYTES;
+
+use super::{Conversation, Procedure};
+use crate::judge::{Failure, Verdict, abridged};
+use crate::process::{Output, Process, is_interrupted};
+use crate::{Answer, ErrorCode, Value};
+
+/// How long the judge may think before each line.
+const PATIENCE: Duration = Duration::from_secs(60);
+const MAX_QUESTIONS: usize = 1000;
+
+pub(super) struct External {
+    program: PathBuf,
+    arguments: Vec<String>,
+    folder: PathBuf,
+}
+
+fn broken(reason: impl std::fmt::Display) -> Failure {
+    Failure::new(ErrorCode::CommandFailed, format!("the judge {reason}"))
+}
+
+impl External {
+    pub(super) fn new(suite: &Suite, program: &str, arguments: &[String]) -> Self {
+        Self {
+            program: suite.program_path(program),
+            arguments: arguments.to_vec(),
+            folder: suite.root.clone(),
+        }
+    }
+
+    fn converse(
+        judge: &mut Process,
+        case: &Case,
+        implementation: &mut dyn Conversation,
+    ) -> Result<Verdict, Failure> {
+        let opening = Value::object([
+            ("kind", (*case.origin.kind).into()),
+            ("input", case.steps[0].input.clone()),
+            ("case", case.fields.clone()),
+        ]);
+        judge.send(format!("{opening}\n").into_bytes());
+        let mut received = Vec::new();
+        for asked in 0..=MAX_QUESTIONS {
+            let line = next_line(judge, &mut received)?;
+            let text = |name| line.get(name).map(Value::to_text).unwrap_or_default().into_owned();
+            match (line.get("ask"), text("verdict").as_str()) {
+                (Some(input @ Value::Object(_)), "") => {
+                    let reply = implementation.ask(input.clone())?;
+                    if let Answer::Unsupported(reason) = &reply.answer {
+                        return Err(Failure::new(ErrorCode::Unsupported, abridged(reason)));
+                    }
+                    judge.send(format!("{}\n", Value::Object(reply.into_members())).into_bytes());
+                }
+                (None, "passed" | "recorded") if asked == 0 => {
+                    return Err(broken(
+                        "gave a verdict without asking the implementation anything",
+                    ));
+                }
+                (None, "passed") => return Ok(Verdict::Passed),
+                (None, "recorded") => {
+                    return Ok(Verdict::Recorded(line.get("answer").cloned().unwrap_or_default()));
+                }
+                (None, "failed") => {
+                    return Err(Failure::new(ErrorCode::WrongAnswer, text("message")));
+                }
+                _ => {
+                    return Err(broken(format!(
+                        "printed neither an `ask` nor a `verdict`: {}",
+                        abridged(&line.to_string())
+                    )));
+                }
+            }
+        }
+        Err(broken(format!("asked more than the limit of {MAX_QUESTIONS} questions")))
+    }
+}
+
+fn next_line(judge: &mut Process, received: &mut Vec<u8>) -> Result<Value, Failure> {
+    let (deadline, mut searched) = (Instant::now() + PATIENCE, 0);
+    loop {
+        if let Some(length) = received[searched..].iter().position(|byte| *byte == b'\n') {
+            let line: Vec<u8> = received.drain(..=searched + length).collect();
+            return String::from_utf8_lossy(&line)
+                .parse()
+                .map_err(|error| broken(format!("did not print JSON: {error}")));
+        }
+        searched = received.len();
+        match judge.read() {
+            _ if is_interrupted() => {
+                return Err(Failure::new(ErrorCode::Interrupted, "the run was stopped"));
+            }
+            _ if Instant::now() > deadline || searched > MAX_REPLY_BYTES => {
+                return Err(broken("did not finish a line in time; is it flushing?"));
+            }
+            Output::Bytes(bytes) => received.extend(bytes),
+            Output::Quiet => {}
+            Output::Ended => return Err(broken("ended without a verdict")),
+        }
+    }
+}
+
+impl Procedure for External {
+    fn conduct(
+        &self,
+        case: &Case,
+        implementation: &mut dyn Conversation,
+    ) -> Result<Verdict, Failure> {
+        let mut command = Command::new(&self.program);
+        command.args(&self.arguments).current_dir(&self.folder);
+        let mut judge =
+            Process::spawn(command).map_err(|error| broken(format!("cannot start: {error}")))?;
+        let verdict = Self::converse(&mut judge, case, implementation);
+        // It may have a folder to clear away.
+        judge.close_input();
+        judge.status_by(Instant::now() + Duration::from_secs(1));
+        verdict.map_err(|failure| {
+            if failure.code == ErrorCode::CommandFailed {
+                Failure { stderr: judge.stderr(), ..failure }
+            } else {
+                failure
+            }
+        })
+    }
+}

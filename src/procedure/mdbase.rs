@@ -1,0 +1,114 @@
+//! `judge = "mdbase"`: a fresh collection for each case, an operation on it, and follow-ups.
+//! docs/presets.md gives the rule for each assertion.
+
+mod assertions;
+mod collection;
+mod matching;
+
+use assertions::Scene;
+use collection::{Collection, Setup};
+use conformkit_suite::cases::Case;
+
+use super::{Conversation, Procedure};
+use crate::judge::{Failure, Verdict, output_of};
+use crate::{Answer, ErrorCode, Map, Problem, Value};
+
+const STEP_FIELDS: [&str; 6] = ["operation", "input", "simulate", "expect", "name", "description"];
+
+const FOLLOW_UPS: [&str; 2] = ["verify_after", "listener_query"];
+
+pub(super) struct Mdbase;
+
+/// The case's own operation, then each that follows it, with the key that it stands under.
+fn operations(fields: &Value) -> Vec<(&'static str, &Value)> {
+    let mut found = vec![("", fields)];
+    for (parent, key) in [
+        (fields.get("expect"), "listener_query"),
+        (fields.get("expect"), "verify_after"),
+        (Some(fields), "verify_after"),
+    ] {
+        let steps = parent.and_then(|parent| parent.get(key)).map_or(&[][..], Value::one_or_many);
+        found.extend(steps.iter().map(|step| (key, step)));
+    }
+    found
+}
+
+impl Procedure for Mdbase {
+    fn validate(&self, case: &Case) -> Result<(), Problem> {
+        Setup::of(case.fields.get("setup"))?;
+        let asserts = |step: &Value| {
+            step.get("expect").is_some_and(|expect| {
+                expect.children().any(|(key, _)| !FOLLOW_UPS.contains(&&*key))
+            })
+        };
+        if !operations(&case.fields).into_iter().any(|(_, step)| asserts(step)) {
+            return Err(ErrorCode::AssertsNothing
+                .because("neither it nor a follow-up has anything in `expect`"));
+        }
+        for (key, step) in operations(&case.fields) {
+            if step.get("operation").and_then(Value::as_str).is_none()
+                || step.get("expect").is_some_and(|expect| expect.as_object().is_none())
+            {
+                return Err(ErrorCode::MalformedCase.because(
+                    "an operation needs a name in `operation`, and `expect` must be a mapping",
+                ));
+            }
+            let mut unknown = step
+                .children()
+                .map(|(name, _)| name)
+                .filter(|name| !key.is_empty() && !STEP_FIELDS.contains(&&**name));
+            let nested = FOLLOW_UPS.into_iter().find(|name| {
+                !key.is_empty()
+                    && step.get("expect").is_some_and(|expect| expect.get(name).is_some())
+            });
+            if let Some(name) = unknown.next().or(nested.map(Into::into)) {
+                return Err(ErrorCode::UnaccountedField
+                    .because(format!("`{name}` has no meaning within `{key}`")));
+            }
+        }
+        Ok(())
+    }
+
+    fn conduct(
+        &self,
+        case: &Case,
+        implementation: &mut dyn Conversation,
+    ) -> Result<Verdict, Failure> {
+        let unprepared = |problem: Problem| Failure::new(problem.code, problem.message);
+        let collection =
+            Collection::create(&Setup::of(case.fields.get("setup")).map_err(unprepared)?)
+                .map_err(unprepared)?;
+        for (key, step) in operations(&case.fields) {
+            perform(&collection, step, implementation)
+                .map_err(|failure| collection.anonymized(failure.within(key)))?;
+        }
+        Ok(Verdict::Passed)
+    }
+}
+
+fn perform(
+    collection: &Collection,
+    step: &Value,
+    implementation: &mut dyn Conversation,
+) -> Result<(), Failure> {
+    let given = |name| step.get(name).filter(|value| **value != Value::Null).cloned();
+    let input = given("input").unwrap_or(Value::Object(Map::default()));
+    let before = input.get("path").and_then(Value::as_str).and_then(|path| collection.read(path));
+    let request = [
+        ("collection", Some(collection.path().into())),
+        ("operation", given("operation")),
+        ("input", Some(input.clone())),
+        ("simulate", given("simulate")),
+    ];
+    let reply = implementation
+        .ask(Value::object(request.into_iter().filter_map(|(name, value)| Some((name, value?)))))?;
+    let mut reply = match reply.answer {
+        Answer::Error(error) => Value::object([("valid", false.into()), ("error", error)]),
+        _ => output_of(reply)?,
+    };
+    collection.anonymize(&mut reply);
+    let scene = Scene { collection, input: &input, reply: &reply, before: before.as_deref() };
+    Failure::unless_empty(&scene.differences(
+        given("expect").as_ref().and_then(Value::as_object).unwrap_or(&Map::default()),
+    ))
+}
