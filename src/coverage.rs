@@ -135,6 +135,7 @@ impl Property {
 /// The properties of one schema that no document has had so far.
 pub(crate) struct Coverage<'a> {
     pub walker: Walker<'a>,
+    pub exercised: Vec<Property>,
     missing: BTreeMap<NodeId, Vec<Property>>,
     parents: HashMap<NodeId, Vec<NodeId>>,
 }
@@ -192,7 +193,7 @@ impl<'a> Coverage<'a> {
                 });
             }
         }
-        Ok(Self { walker, missing, parents })
+        Ok(Self { exercised: Vec::new(), walker, missing, parents })
     }
 
     /// Stops looking for the properties that `is_exempt`.
@@ -218,7 +219,9 @@ impl<'a> Coverage<'a> {
                 if let (Some(properties), Value::Object(members)) =
                     (self.missing.get_mut(id), value)
                 {
-                    properties.retain(|property| !members.contains_key(&property.name));
+                    self.exercised.extend(
+                        properties.extract_if(.., |property| members.contains_key(&property.name)),
+                    );
                 }
             }
         });

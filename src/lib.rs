@@ -8,9 +8,19 @@
 
 extern crate self as conformkit;
 
+#[cfg(feature = "cli")]
+pub mod append;
+#[cfg(feature = "cli")]
+pub mod archive;
 pub mod baseline;
+#[cfg(feature = "cli")]
+pub mod check;
+#[cfg(feature = "cli")]
+pub mod claim;
 mod coverage;
 mod driver;
+#[cfg(feature = "cli")]
+pub mod gallery;
 pub mod judge;
 mod model;
 pub mod procedure;
@@ -22,6 +32,8 @@ pub mod report;
 #[cfg(feature = "cli")]
 pub mod run;
 pub mod testing;
+#[cfg(feature = "cli")]
+mod web;
 
 pub use conformkit_suite as suite;
 pub use conformkit_suite::exact::{self, Map, Number, Value};

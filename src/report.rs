@@ -1,5 +1,8 @@
 //! Reports: counting a run, and writing it down.
 
+pub mod merge;
+pub mod views;
+
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Seek, Write};
 use std::sync::Arc;
@@ -200,13 +203,18 @@ pub(crate) fn problem_line(problem: &Problem) -> String {
     format!("[{}] {}", problem.code, problem.message.lines().next().unwrap_or_default())
 }
 
+pub(crate) fn cut_short(text: String, limit: usize) -> String {
+    if text.len() > limit {
+        format!("{}…", &text[..text.floor_char_boundary(limit)])
+    } else {
+        text
+    }
+}
+
 /// The entry of one case.
 pub fn entry(case: &Case, judged: Judged) -> report::Case {
     let failure = judged.failure.map(|failure| {
-        let mut input = format!("{:#}", case.steps[0].input);
-        if input.len() > MAX_INPUT_BYTES {
-            input = format!("{}…", &input[..input.floor_char_boundary(MAX_INPUT_BYTES)]);
-        }
+        let input = cut_short(format!("{:#}", case.steps[0].input), MAX_INPUT_BYTES);
         report::Failure {
             code: failure.code.to_string(),
             message: failure.message,

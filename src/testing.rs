@@ -50,6 +50,18 @@ fn exit(result: Result<bool>) -> ExitCode {
     if is_green { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
+/// `document` as a generated `Root`. The problem has `code`, and the line that the error points at.
+pub(crate) fn typed<T: DeserializeOwned>(
+    document: &Document,
+    code: ErrorCode,
+) -> Result<T, crate::Problem> {
+    document.value.deserialize_as().map_err(|error| {
+        let message = error.to_string();
+        let pointer = message.strip_prefix("at ").and_then(|rest| rest.split(": ").next());
+        code.because(&message).on_line(document.line_of(pointer.unwrap_or_default()))
+    })
+}
+
 fn only_case() -> Option<String> {
     std::env::var(CASE_VARIABLE).ok().filter(|id| !id.is_empty())
 }
@@ -75,16 +87,8 @@ impl Site {
     /// Reads the fixture file at `path` within the suite as its schema's `Root`.
     pub fn load<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         let file = self.path(self.folder).join(path);
-        let document = Document::read(&file)?;
-        document.value.deserialize_as().map_err(|error| {
-            let message = error.to_string();
-            let pointer = message
-                .strip_prefix("at ")
-                .and_then(|rest| rest.split(": ").next())
-                .unwrap_or_default();
-            let line = document.line_of(pointer);
-            ErrorCode::FixtureBreaksItsSchema.because(&message).in_file(&file).on_line(line).into()
-        })
+        Ok(typed(&Document::read(&file)?, ErrorCode::FixtureBreaksItsSchema)
+            .map_err(|problem| problem.in_file(&file))?)
     }
 
     fn baseline(&self) -> Result<Baseline> {

@@ -22,7 +22,8 @@ pub(crate) fn is_generated(path: &Path) -> bool {
 }
 
 impl Artefacts {
-    pub(crate) fn add(&mut self, path: PathBuf, text: String) {
+    /// Adds a file whose first two lines say that conformkit generated it.
+    pub fn add(&mut self, path: PathBuf, text: String) {
         self.files.push((path, text, false));
     }
 

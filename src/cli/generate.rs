@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use conformkit::suite::Result;
-use conformkit_codegen::{Generator, TypesCrate};
+use conformkit::gallery::gallery;
+use conformkit::suite::{Result, Suite};
+use conformkit_codegen::{Artefacts, Generator, TypesCrate};
 
 use crate::DescriptionArgs;
 use crate::terminal::say;
@@ -31,6 +32,9 @@ pub struct Generate {
     /// Write only the lock and the manifest, for schemas whose text is not yours to copy
     #[arg(long)]
     lock_only: bool,
+    /// Also write a page on which to browse the cases and the fields of their schemas
+    #[arg(long, value_name = "FILE.html", conflicts_with = "schemas_only")]
+    gallery: Option<PathBuf>,
     /// The folder holds schemas, and no fixtures
     #[arg(long, conflicts_with_all = ["config", "preset"])]
     schemas_only: bool,
@@ -49,6 +53,19 @@ impl Generate {
             generator = generator.lock_only();
         }
         say(generator.plan()?.carry_out(self.check)?);
+        // The gallery shows a sound suite, so the manifest has to be written first.
+        if let Some(path) = self.gallery {
+            let mut page = Artefacts::default();
+            page.add(
+                path.clone(),
+                gallery(&Suite::open(&self.suite, &self.described.description())?)?,
+            );
+            if self.check {
+                page.check().or(())?
+            } else {
+                page.write().map(|_| say(format!("wrote {}", path.display())))?
+            }
+        }
         Ok(0)
     }
 }

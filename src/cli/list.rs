@@ -30,8 +30,9 @@ pub struct List {
 
 impl List {
     pub fn execute(self) -> Result<u8> {
-        let (suite, selection) = self.selection.open()?;
-        let (procedures, mut census) = (Procedures::of(&suite)?, Census::new(&suite, &selection));
+        let (opened, selection) = self.selection.open()?;
+        let suite = &opened.suite;
+        let (procedures, mut census) = (Procedures::of(suite)?, Census::new(suite, &selection));
         let cases = suite.files.iter().flat_map(|file| census.take(file, &procedures));
         let lines: Vec<String> = cases
             .map(|case| if self.json { self.entry(&case).to_string() } else { visible(&case.id) })

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use conformkit::ErrorCode;
+use conformkit::archive::{OpenSuite, is_archive};
 use conformkit::run::{Criterion, Selection, Shard};
 use conformkit::suite::integrity::MANIFEST_FILE;
-use conformkit::suite::{CONFIG_FILE, Description, Result, Suite, files, find_files};
+use conformkit::suite::{CONFIG_FILE, Description, Result, files, find_files};
 
 use crate::DescriptionArgs;
 
@@ -14,10 +15,10 @@ const DEFAULT_SUITE: &str = "conformance";
 
 #[derive(Args, Clone, Debug)]
 pub struct SelectionArgs {
-    /// The suite, or any mix of its files and folders [default: conformance]
+    /// The suite's folder or ZIP, or any mix of its files and folders [default: conformance]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The suite's folder, if it is not to be found from the paths
+    /// The suite's folder or ZIP, if it is not to be found from the paths
     #[arg(long, value_name = "DIR")]
     suite: Option<PathBuf>,
     #[command(flatten)]
@@ -55,14 +56,15 @@ pub struct SelectionArgs {
 }
 
 impl SelectionArgs {
-    pub fn open(&self) -> Result<(Suite, Selection)> {
+    pub fn open(&self) -> Result<(OpenSuite, Selection)> {
         let description = self.described.description();
         let (root, mut paths) = (self.root(&description)?, self.paths.clone());
         if self.suite.is_none() && !self.file.is_empty() && paths.len() == 1 {
             paths.clear();
         }
-        let suite = Suite::open_version(&root, &description, self.spec_version.as_deref())?;
-        let within = |path: &PathBuf| Ok(Criterion::Path(within_suite(&root, path)?));
+        paths.retain(|path| !(is_archive(path) && *path == root));
+        let suite = OpenSuite::open(&root, &description, self.spec_version.as_deref())?;
+        let within = |path: &PathBuf| Ok(Criterion::Path(within_suite(&suite.suite.root, path)?));
         let mut criteria =
             paths.iter().chain(&self.file).map(within).collect::<Result<Vec<_>>>()?;
         let sorts = [
@@ -80,8 +82,8 @@ impl SelectionArgs {
     }
 
     /// The arguments that open the same suite again.
-    pub fn to_words(&self, suite: &Suite) -> Vec<String> {
-        let mut words = vec!["--suite".to_owned(), suite.root.display().to_string()];
+    pub fn to_words(&self, opened: &OpenSuite) -> Vec<String> {
+        let mut words = vec!["--suite".to_owned(), opened.source.display().to_string()];
         words.extend(
             self.described
                 .config
@@ -99,7 +101,6 @@ impl SelectionArgs {
         words
     }
 
-    /// The nearest folder, at or above the paths, that looks like the top of such a suite.
     fn root(&self, description: &Description) -> Result<PathBuf> {
         if let Some(suite) = &self.suite {
             return Ok(suite.clone());
@@ -116,34 +117,38 @@ impl SelectionArgs {
             }
             .into());
         };
-        if let Some(missing) = self.paths.iter().find(|path| !path.exists()) {
-            return Err(ErrorCode::NoSuite
-                .because("there is no such file or folder")
-                .in_file(missing)
-                .into());
-        }
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let (start, here) = (real(first), real(Path::new(".")));
-        let around_all: Vec<&Path> = start
-            .ancestors()
-            .filter(|folder| {
-                folder.is_dir() && self.paths.iter().all(|path| real(path).starts_with(folder))
-            })
-            .collect();
-        let mut top = around_all.first().copied().unwrap_or(&start);
-        for folder in &around_all {
-            if is_top(folder, description)? {
-                top = folder;
-                break;
-            }
-        }
-        let as_given = first
-            .ancestors()
-            .find(|folder| real(folder) == top)
-            .or_else(|| top.strip_prefix(&here).ok())
-            .unwrap_or(top);
-        Ok(Path::new(if as_given.as_os_str().is_empty() { "." } else { "" }).join(as_given))
+        if is_archive(first) { Ok(first.clone()) } else { root_around(&self.paths, description) }
     }
+}
+
+/// The nearest folder, at or above `paths`, that looks like the top of such a suite.
+pub fn root_around(paths: &[PathBuf], description: &Description) -> Result<PathBuf> {
+    let first = paths.first().map_or(Path::new(DEFAULT_SUITE), PathBuf::as_path);
+    if let Some(missing) = paths.iter().find(|path| !path.exists()) {
+        return Err(ErrorCode::NoSuite
+            .because("there is no such file or folder")
+            .in_file(missing)
+            .into());
+    }
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let (start, here) = (real(first), real(Path::new(".")));
+    let around_all: Vec<&Path> = start
+        .ancestors()
+        .filter(|folder| folder.is_dir() && paths.iter().all(|path| real(path).starts_with(folder)))
+        .collect();
+    let mut top = around_all.first().copied().unwrap_or(&start);
+    for folder in &around_all {
+        if is_top(folder, description)? {
+            top = folder;
+            break;
+        }
+    }
+    let as_given = first
+        .ancestors()
+        .find(|folder| real(folder) == top)
+        .or_else(|| top.strip_prefix(&here).ok())
+        .unwrap_or(top);
+    Ok(Path::new(if as_given.as_os_str().is_empty() { "." } else { "" }).join(as_given))
 }
 
 fn is_top(folder: &Path, description: &Description) -> Result<bool> {
@@ -176,7 +181,7 @@ fn is_top(folder: &Path, description: &Description) -> Result<bool> {
 }
 
 /// `path`, given from here or from the suite, as a path within the suite.
-fn within_suite(root: &Path, path: &Path) -> Result<String> {
+pub fn within_suite(root: &Path, path: &Path) -> Result<String> {
     let inside = |candidate: PathBuf| {
         // A linked fixture counts where the link is, not where it leads.
         let by_name = || {

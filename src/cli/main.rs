@@ -1,11 +1,14 @@
 //! The `conformkit` program.
 
 mod adapter;
+mod ask;
 mod generate;
 mod guess;
 mod init;
 mod list;
 mod location;
+mod maintain;
+mod results;
 mod run;
 mod summary;
 mod terminal;
@@ -38,9 +41,16 @@ enum Command {
     Init(init::Init),
     Generate(generate::Generate),
     Types(generate::Types),
+    Check(maintain::Check),
     List(list::List),
     Run(run::Run),
+    Ask(ask::Ask),
+    Report(results::Report),
+    Pack(maintain::Pack),
+    Verify(results::Verify),
+    Explain(maintain::Explain),
     Preset(list::Preset),
+    Schema(maintain::Schema),
 }
 
 /// What describes the suite, if not its own conformkit.toml or the envelope format.
@@ -63,12 +73,19 @@ impl DescriptionArgs {
 
 fn execute(command: Command) -> Result<u8> {
     match command {
+        Command::Init(command) => command.execute(),
         Command::Generate(command) => command.execute(),
         Command::Types(command) => command.execute(),
-        Command::Init(command) => command.execute(),
+        Command::Check(command) => command.execute(),
         Command::List(command) => command.execute(),
         Command::Run(command) => command.execute(),
+        Command::Ask(command) => command.execute(),
+        Command::Report(command) => command.execute(),
+        Command::Pack(command) => command.execute(),
+        Command::Verify(command) => command.execute(),
+        Command::Explain(command) => command.execute(),
         Command::Preset(command) => command.execute(),
+        Command::Schema(command) => command.execute(),
     }
 }
 

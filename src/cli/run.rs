@@ -119,10 +119,11 @@ impl Run {
 
     pub fn execute(self) -> Result<u8> {
         let started = Instant::now();
-        let (suite, selection) = self.selection.open()?;
+        let (opened, selection) = self.selection.open()?;
+        let suite = &opened.suite;
         let (adapter, _strays) = self.adapter.adapter(&self.command, suite.config.interface)?;
         let mut rerun = ["conformkit", "run", "--impl", &self.command].map(str::to_owned).to_vec();
-        rerun.extend(self.selection.to_words(&suite).into_iter().chain(self.adapter.to_words()));
+        rerun.extend(self.selection.to_words(&opened).into_iter().chain(self.adapter.to_words()));
         rerun.extend(
             self.baseline
                 .iter()
@@ -130,14 +131,14 @@ impl Run {
         );
         let report = self.full_report.is_some().then(ReportWriter::new);
         let mut screen = Screen {
-            folder: &suite.root,
+            folder: &opened.source,
             rerun: shell_line(&rerun),
             shows_known: self.show_known,
             progress: ProgressBar::hidden(),
             report,
         };
         let run = run::Run {
-            suite: &suite,
+            suite,
             selection: &selection,
             adapter: &adapter,
             workers: self.adapter.workers(),

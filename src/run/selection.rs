@@ -153,6 +153,17 @@ impl<'a> Census<'a> {
         }
     }
 
+    /// Reads a whole suite, showing `visit` each case. Fails if the suite is broken.
+    pub fn of_all(suite: &'a Suite, visit: &mut dyn FnMut(&Case)) -> Result<Self> {
+        static EVERYTHING: Selection = Selection { criteria: Vec::new(), shard: None };
+        let (procedures, mut census) = (Procedures::of(suite)?, Self::new(suite, &EVERYTHING));
+        suite
+            .files
+            .iter()
+            .for_each(|file| census.take(file, &procedures).iter().for_each(&mut *visit));
+        census.conclude().map(|_| census)
+    }
+
     /// The selected cases of `file`. Files must be taken in the suite's order.
     pub fn take(&mut self, file: &FixtureFile, procedures: &Procedures<'_>) -> Vec<Case> {
         let Some(mut loaded) = self.problems.absorb(self.suite.load(file)) else {

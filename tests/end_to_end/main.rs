@@ -2,7 +2,10 @@
 #![cfg(feature = "cli")]
 
 mod adapter_faults;
+mod asking;
 mod baseline_file;
+mod checking;
+mod claims;
 mod compiled;
 mod exact_types;
 mod generate;
@@ -10,6 +13,7 @@ mod judges;
 mod model_check;
 mod presets;
 mod random_schemas;
+mod reports;
 mod running;
 mod support;
 mod user_crate;

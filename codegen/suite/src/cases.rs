@@ -128,6 +128,26 @@ impl Case {
         rest.strip_prefix("::").unwrap_or(rest)
     }
 
+    /// A digest of all that decides its outcome, and of its tier.
+    pub fn fingerprint(&self) -> String {
+        let step = |step: &Step| {
+            let wants =
+                step.wants.iter().map(|want| format!("{:?}{}", want.check, want.value.canonical()));
+            format!("{}{:?}{}", step.input, step.expect, wants.collect::<String>())
+        };
+        let judged = self
+            .table
+            .config
+            .judged
+            .iter()
+            .map(|field| field.get(&self.fields).map(Value::canonical));
+        let steps: String = self.steps.iter().map(step).collect();
+        files::digest(format!(
+            "{:?}",
+            (&self.origin.kind, &self.origin.tier, self.is_skipped, steps, Vec::from_iter(judged))
+        ))
+    }
+
     /// How often each step is sent.
     pub fn runs_per_step(&self) -> usize {
         let config = &self.table.config;
@@ -183,7 +203,7 @@ pub fn kind_of_schema(reference: &str) -> String {
 
 /// Gives cases whose name is missing or repeated a digest of their input, which unlike a position
 /// stays the same when other cases are added. Only cases with equal input are numbered.
-pub(crate) fn make_ids_unique(cases: &mut [Case]) {
+pub fn make_ids_unique(cases: &mut [Case]) {
     let mut first_with: HashMap<&str, usize, foldhash::fast::RandomState> = HashMap::default();
     first_with.reserve(cases.len());
     let mut ambiguous = std::collections::BTreeSet::new();

@@ -11,17 +11,21 @@ use crate::{ErrorCode, Problem};
 
 /// The bytes of a file that is within the size limit.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Problem> {
+    read_bytes_within(path, MAX_FILE_BYTES)
+}
+
+fn read_bytes_within(path: &Path, limit: usize) -> Result<Vec<u8>, Problem> {
     let unreadable = |error: io::Error| ErrorCode::UnreadableFile.because(error).in_file(path);
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();
-    let limit = MAX_FILE_BYTES as u64;
+    let limit = limit as u64;
     let mut bytes = Vec::new();
     if size <= limit {
         bytes.reserve_exact(size as usize + 1);
         // A pipe or device has no size to ask for.
         file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     }
-    if size > limit || bytes.len() > MAX_FILE_BYTES {
+    if size > limit || bytes.len() as u64 > limit {
         let message = format!("the file is larger than the limit of {} MiB", limit >> 20);
         return Err(ErrorCode::LimitExceeded.because(message).in_file(path));
     }
@@ -30,7 +34,12 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Problem> {
 
 /// The text of a UTF-8 file, without a byte order mark and with LF line ends.
 pub fn read_text(path: &Path) -> Result<String, Problem> {
-    let mut text = String::from_utf8(read_bytes(path)?).map_err(|error| {
+    read_text_within(path, MAX_FILE_BYTES)
+}
+
+/// Like [`read_text`], for a kind of file with a limit of its own.
+pub fn read_text_within(path: &Path, limit: usize) -> Result<String, Problem> {
+    let mut text = String::from_utf8(read_bytes_within(path, limit)?).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.iter().filter(|byte| **byte == b'\n').count() as u32 + 1;
         ErrorCode::UnreadableFile.because("the text is not UTF-8").in_file(path).on_line(line)

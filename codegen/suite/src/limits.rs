@@ -16,3 +16,11 @@ pub const MAX_CHUNKS: usize = MIB;
 pub const MAX_REPLY_BYTES: usize = 32 * MIB;
 /// Distinct types that one schema may expand to.
 pub const MAX_SHAPES: usize = 20_000;
+/// Bytes in one report that is read back.
+pub const MAX_REPORT_BYTES: usize = 1024 * MIB;
+/// Bytes that an archive may unpack to.
+pub const MAX_ARCHIVE_BYTES: u64 = 2048 * MIB as u64;
+/// How many times its own size an archive may unpack to, once that is past 16 MiB.
+pub const MAX_ARCHIVE_RATIO: u64 = 200;
+/// Entries in one archive.
+pub const MAX_ARCHIVE_ENTRIES: usize = 200_000;

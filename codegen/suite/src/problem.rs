@@ -80,12 +80,6 @@ impl Problems {
         if self.0.is_empty() { Ok(value) } else { Err(self) }
     }
 
-    /// Reports every problem under `code`, for a file whose role matters more than the fault.
-    pub fn recoded(mut self, code: ErrorCode) -> Self {
-        self.0.iter_mut().for_each(|problem| problem.code = code);
-        self
-    }
-
     /// The highest exit status among them, or 0.
     pub fn exit_status(&self) -> u8 {
         self.0.iter().map(|problem| problem.code.exit_status()).max().unwrap_or(0)

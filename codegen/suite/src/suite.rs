@@ -35,22 +35,25 @@ pub enum Description {
 }
 
 impl Description {
+    /// Where the config for the suite at `root` is, for messages.
+    pub fn file(&self, root: &Path) -> PathBuf {
+        match self {
+            Self::Own => root.join(CONFIG_FILE),
+            Self::File(path) => path.clone(),
+            Self::Preset(name) => format!("preset {name}").into(),
+        }
+    }
+
     /// The config for the suite at `root`, and its text.
     pub fn read(&self, root: &Path) -> Result<(Config, String), Problem> {
-        let own = root.join(CONFIG_FILE);
-        let read = |path: &Path| {
-            files::read_text(path)
-                .map_err(|problem| Problem { code: ErrorCode::UnusableConfig, ..problem })
+        let file = self.file(root);
+        let text = match self {
+            Self::Own if !file.exists() => String::new(),
+            Self::Own | Self::File(_) => files::read_text(&file)
+                .map_err(|problem| Problem { code: ErrorCode::UnusableConfig, ..problem })?,
+            Self::Preset(name) => presets::text(name)?.to_owned(),
         };
-        let (name, text) = match self {
-            Self::Own if !own.exists() => (own, String::new()),
-            Self::Own => (own.clone(), read(&own)?),
-            Self::File(path) => (path.clone(), read(path)?),
-            Self::Preset(name) => {
-                (format!("preset {name}").into(), presets::text(name)?.to_owned())
-            }
-        };
-        let mut config = Config::parse(&text).map_err(|problem| problem.in_file(name))?;
+        let mut config = Config::parse(&text).map_err(|problem| problem.in_file(file))?;
         if config.fixtures.is_empty() {
             config.fixtures = Config::parse(presets::ENVELOPE)?.fixtures;
         }
@@ -389,19 +392,26 @@ impl Suite {
                 );
             }
         }
-        if self.keeps_own_manifest()
-            && let Some(registry) = Registry::read(&self.root)?
-        {
-            files.insert(
+        let mut inventory = Inventory { version, files };
+        if self.keeps_own_manifest() {
+            self.add_registry(&mut inventory)?;
+        }
+        Ok(inventory)
+    }
+
+    /// Lists `error-codes.json`, if there is one, as a suite's own manifest does.
+    pub fn add_registry(&self, inventory: &mut Inventory) -> Result<(), Problem> {
+        if let Some(registry) = Registry::read(&self.root)? {
+            let (version, tier) = (
+                registry.version.unwrap_or(inventory.version.clone()),
+                self.fallback_tier(REGISTRY_FILE).to_owned(),
+            );
+            inventory.files.insert(
                 REGISTRY_FILE.to_owned(),
-                Some(facts(
-                    &registry.version,
-                    registry.entries.len(),
-                    self.fallback_tier(REGISTRY_FILE),
-                )),
+                Some(FileFacts { version, cases: registry.entries.len(), tier }),
             );
         }
-        Ok(Inventory { version, files })
+        Ok(())
     }
 
     /// What is wrong with the suite as a whole, given its `inventory`: differences from its own

@@ -98,15 +98,20 @@ impl Table {
             .into())
     }
 
-    /// The cases of `document`. Their ids are not yet unique, and problems lack the file's name.
-    pub fn extract(self: &Arc<Self>, mut document: Document, origin: &Origin) -> Result<Vec<Case>> {
+    /// The sound cases of `document`. Their ids are not yet unique, and problems lack the file's name.
+    pub fn extract(
+        self: &Arc<Self>,
+        mut document: Document,
+        origin: &Origin,
+        problems: &mut Problems,
+    ) -> Vec<Case> {
         let places = self.config.cases.find(&document);
-        let mut problems = Problems::default();
         if places.is_empty() {
-            return Err(ErrorCode::NoCases
-                .because(format!("nothing is at {}", self.config.cases.as_str()))
-                .on_line(1)
-                .into());
+            problems.0.push(
+                ErrorCode::NoCases
+                    .because(format!("nothing is at {}", self.config.cases.as_str()))
+                    .on_line(1),
+            );
         }
         if let Some(pointer) = &self.config.count {
             let stated = pointer.get(&document.value);
@@ -134,7 +139,7 @@ impl Table {
             });
             cases.extend(problems.absorb(case.map_err(|problem| problem.on_line(line))));
         }
-        problems.or(cases)
+        cases
     }
 
     fn case(

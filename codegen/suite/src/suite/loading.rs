@@ -33,6 +33,16 @@ impl Suite {
         file: &FixtureFile,
         inspect: &mut dyn FnMut(&Document, Option<&str>),
     ) -> Result<LoadedFile> {
+        let (loaded, problems) = self.load_leniently(file, inspect);
+        problems.or(loaded)
+    }
+
+    /// Like [`Suite::load_inspecting`], giving the sound cases of a file beside its problems.
+    pub fn load_leniently(
+        &self,
+        file: &FixtureFile,
+        inspect: &mut dyn FnMut(&Document, Option<&str>),
+    ) -> (LoadedFile, Problems) {
         let path = self.root.join(&*file.path);
         let mut loaded = LoadedFile::default();
         let mut problems = Problems::default();
@@ -45,7 +55,7 @@ impl Suite {
         }
         cases::make_ids_unique(&mut loaded.cases);
         loaded.summary.cases = loaded.cases.len();
-        problems.or(loaded)
+        (loaded, problems)
     }
 
     fn add_cases(
@@ -119,8 +129,9 @@ impl Suite {
         loaded.summary.version =
             document.value.get("version").and_then(Value::as_str).map(str::to_owned);
         loaded.schema = schema;
-        loaded.cases.extend(table.extract(document, &origin(&kind))?);
-        Ok(())
+        let mut problems = Problems::default();
+        loaded.cases.append(&mut table.extract(document, &origin(&kind), &mut problems));
+        problems.or(())
     }
 
     /// Whether the schema at `path` declares the members of an envelope: `schema` and `cases`.

@@ -1,0 +1,229 @@
+//! A suite as a ZIP: packing one reproducibly, and unpacking one safely.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use conformkit_suite::config::Judge;
+use conformkit_suite::integrity::MANIFEST_FILE;
+use conformkit_suite::limits::{
+    MAX_ARCHIVE_BYTES, MAX_ARCHIVE_ENTRIES, MAX_ARCHIVE_RATIO, MAX_FILE_BYTES,
+};
+use conformkit_suite::{CONFIG_FILE, Description, Result, Suite, files, find_files};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, DateTime, ZipArchive, ZipWriter};
+
+use crate::run::Census;
+use crate::{ErrorCode, Problem, Problems};
+
+const CHECKSUMS: &str = "SHA256SUMS";
+const NOTES: &str = "{CHANGELOG,README,LICENSE,LICENCE,COPYING,NOTICE,ERROR-CODES}*";
+
+/// A suite from a folder or a ZIP. What was unpacked is removed when this is dropped.
+pub struct OpenSuite {
+    /// The suite.
+    pub suite: Suite,
+    /// The folder or ZIP, as it was named.
+    pub source: PathBuf,
+    _unpacked: Option<tempfile::TempDir>,
+}
+
+/// Whether `path` is a file that is named as a ZIP.
+pub fn is_archive(path: &Path) -> bool {
+    path.is_file()
+        && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip"))
+}
+
+impl OpenSuite {
+    /// Opens a folder or a ZIP. A config that comes in a ZIP may not run commands.
+    pub fn open(
+        source: &Path,
+        description: &Description,
+        spec_version: Option<&str>,
+    ) -> Result<Self> {
+        let unpacked = is_archive(source).then(|| unpack(source)).transpose()?;
+        let root = unpacked.as_ref().map_or(source, |(_, root)| root);
+        let suite = Suite::open_version(root, description, spec_version)?;
+        let has_commands = suite.config.fixtures.iter().any(|table| {
+            !table.loader.is_empty() || matches!(table.judge, Some(Judge::Command(_)))
+        });
+        if unpacked.is_some() && has_commands && *description == Description::Own {
+            let message = "its config has a loader or judge command; if you trust that, unpack it and name the folder";
+            return Err(ErrorCode::UnusableArchive.because(message).in_file(source).into());
+        }
+        Ok(Self { suite, source: source.to_owned(), _unpacked: unpacked.map(|(folder, _)| folder) })
+    }
+}
+
+/// The folder, and the suite's place in it.
+fn unpack(archive: &Path) -> Result<(tempfile::TempDir, PathBuf), Problem> {
+    let unpack = || {
+        let file = File::open(archive)?;
+        let mut room =
+            (file.metadata()?.len() * MAX_ARCHIVE_RATIO).clamp(16 << 20, MAX_ARCHIVE_BYTES);
+        let mut zip = ZipArchive::new(io::BufReader::new(file))?;
+        let too_large = || {
+            io::Error::other("it expands past the limits of an archive; docs/limits.md lists them")
+        };
+        if zip.len() > MAX_ARCHIVE_ENTRIES
+            || zip.decompressed_size().is_some_and(|size| size > room.into())
+        {
+            return Err(too_large());
+        }
+        let (folder, mut sums, mut listed) =
+            (tempfile::Builder::new().prefix("conformkit-").tempdir()?, BTreeMap::new(), None);
+        for index in 0..zip.len() {
+            let entry = zip.by_index(index)?;
+            let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
+            if !files::stays_inside(&name) || entry.is_symlink() {
+                return Err(io::Error::other(format!(
+                    "the entry {name} is a link, or leads out of the folder"
+                )));
+            } else if entry.is_dir() {
+                continue;
+            }
+            // The sizes that an archive states can be false.
+            let (limit, mut bytes) = (room.min(MAX_FILE_BYTES as u64), Vec::new());
+            if entry.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+                return Err(too_large());
+            }
+            room -= bytes.len() as u64;
+            let target = folder.path().join(&name);
+            std::fs::create_dir_all(target.parent().unwrap_or(folder.path()))?;
+            File::create_new(target)?.write_all(&bytes)?;
+            if name == CHECKSUMS {
+                listed = Some(bytes)
+            } else {
+                drop(sums.insert(name, files::digest(bytes)))
+            }
+        }
+        if listed.is_some_and(|listed| listed != checksums(&sums).into_bytes()) {
+            return Err(io::Error::other(format!("its files do not match its {CHECKSUMS}")));
+        }
+        // Archives from elsewhere often wrap the suite in one folder.
+        let tops: BTreeSet<Option<&str>> =
+            sums.keys().map(|name| name.split_once('/').map(|(top, _)| top)).collect();
+        let root = folder
+            .path()
+            .join(tops.first().copied().flatten().filter(|_| tops.len() == 1).unwrap_or_default());
+        Ok((folder, root))
+    };
+    unpack().map_err(|error| ErrorCode::UnusableArchive.because(error).in_file(archive))
+}
+
+/// In the form that `sha256sum --check` reads.
+fn checksums(sums: &BTreeMap<String, String>) -> String {
+    sums.iter().map(|(name, digest)| format!("{digest}  {name}\n")).collect()
+}
+
+/// What was packed.
+pub struct Packed {
+    /// The suite's version.
+    pub version: String,
+    /// The names of the entries.
+    pub entries: Vec<String>,
+}
+
+/// Writes `suite` to `target`: its fixtures, all that they depend on, its config, a manifest, its
+/// notes and checksums. A suite that is broken is refused; one that could cover more is not.
+pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
+    let mut problems = crate::check::check(suite)?.problems;
+    let is_planned = |problem: &Problem| {
+        problem.code == ErrorCode::MissingFile && problem.message.starts_with("level ")
+    };
+    problems.0.retain(|problem| {
+        !crate::check::GAPS_IN_COVERAGE.contains(&problem.code) && !is_planned(problem)
+    });
+    problems.or(())?;
+    let census = Census::of_all(suite, &mut |_| {})?;
+    let mut paths = suite.support_files()?;
+    paths.extend(find_files(&suite.root, NOTES)?);
+    paths.extend(
+        suite
+            .levels
+            .iter()
+            .flat_map(|manifest| &manifest.levels)
+            .flat_map(|level| &level.files)
+            .filter(|path| suite.root.join(path).is_file())
+            .cloned(),
+    );
+    for file in suite.files.iter().filter(|file| census.read[&file.path].cases > 0) {
+        let sidecars =
+            file.tables.iter().filter_map(|table| suite.tables[*table].config.sidecar.as_deref());
+        paths.extend(sidecars.map(|extension| {
+            files::slashed(
+                &Path::new(&*file.path).with_extension(extension.trim_start_matches('.')),
+            )
+        }));
+        paths.insert(file.path.to_string());
+    }
+    let outside = paths.iter().filter(|path| !files::stays_inside(path));
+    Problems(
+        outside
+            .map(|path| {
+                ErrorCode::UnsafePath.because(format!(
+                    "the suite needs {path}, which an archive of it could not hold"
+                ))
+            })
+            .collect(),
+    )
+    .or(())?;
+    let mut inventory = suite.inventory(&census.read)?;
+    suite.add_registry(&mut inventory)?;
+    let mut made = BTreeMap::from([(MANIFEST_FILE, inventory.to_manifest())]);
+    made.extend((!suite.config_text.is_empty()).then(|| (CONFIG_FILE, suite.config_text.clone())));
+    paths.extend(made.keys().map(|name| (*name).to_owned()));
+
+    let cannot_write =
+        |error: zip::result::ZipError| ErrorCode::CannotWrite.because(error).in_file(target);
+    let (mut zip, mut sums) = (ZipWriter::new(io::Cursor::new(Vec::new())), BTreeMap::new());
+    let mut add = |name: &str, bytes: &[u8]| {
+        // Nothing of the machine or the moment goes in. What compresses too well for the limit on
+        // unpacking would make an archive that cannot be opened, so the level is kept low.
+        let options = SimpleFileOptions::default()
+            .compression_method(CompressionMethod::Deflated)
+            .compression_level(Some(1));
+        zip.start_file(
+            name,
+            options
+                .last_modified_time(DateTime::default())
+                .unix_permissions(0o644)
+                .system(zip::System::Unix),
+        )?;
+        Ok(zip.write_all(bytes)?)
+    };
+    for path in &paths {
+        let bytes = made.get(path.as_str()).map_or_else(
+            || files::read_bytes(&suite.root.join(path)),
+            |text| Ok(text.clone().into_bytes()),
+        )?;
+        add(path, &bytes).map_err(cannot_write)?;
+        sums.insert(path.clone(), files::digest(bytes));
+    }
+    add(CHECKSUMS, checksums(&sums).as_bytes()).map_err(cannot_write)?;
+    zip.set_comment(format!("{} {}", suite.name(), inventory.version)).map_err(cannot_write)?;
+    let bytes = zip.finish().map_err(cannot_write)?.into_inner();
+
+    // It must hold the same suite, and a whole one, before it takes the place of an older archive.
+    let trial = tempfile::tempdir().map_err(|error| cannot_write(error.into()))?;
+    files::write_atomically(&trial.path().join("trial.zip"), &bytes)?;
+    let (_unpacked, root) = unpack(&trial.path().join("trial.zip"))?;
+    let copy = Suite::open(root, &Description::Own)?;
+    crate::check::check(&copy)?
+        .problems
+        .0
+        .into_iter()
+        .find(|problem| problem.code == ErrorCode::UnresolvedReference)
+        .map_or(Ok(()), Err)?;
+    if copy.digest(&Census::of_all(&copy, &mut |_| {})?.read)? != suite.digest(&census.read)? {
+        return Err(ErrorCode::UnusableArchive
+            .because(
+                "the archive would not hold the same suite; list what is missing under `assets`",
+            )
+            .in_file(target)
+            .into());
+    }
+    files::write_atomically(target, bytes)?;
+    Ok(Packed { version: inventory.version, entries: paths.into_iter().collect() })
+}

@@ -1,0 +1,170 @@
+//! `conformkit report` and `conformkit verify`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use conformkit::archive::OpenSuite;
+use conformkit::report::merge::{self, Comparison};
+use conformkit::report::{Tally, views};
+use conformkit::suite::files::write_atomically;
+use conformkit::suite::{Result, visible};
+use conformkit::types::report::Root;
+use conformkit::{ErrorCode, Problems, claim};
+
+use crate::adapter::AdapterArgs;
+use crate::terminal::{GOOD, say};
+use crate::{DescriptionArgs, summary};
+
+/// Render reports. Shards are merged; several runs make a matrix
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  conformkit report ours.json theirs.json --html matrix.html
+  conformkit report shard-*.json --json whole.json --junit junit.xml --badge badge.svg
+  conformkit report main.json branch.json --compare")]
+pub struct Report {
+    /// What `run --full-report` wrote
+    #[arg(required = true, value_name = "REPORT")]
+    reports: Vec<PathBuf>,
+    /// Write one self-contained page
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write a summary for a CI page
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write an SVG badge of the score; of the last run, if there are several
+    #[arg(long, value_name = "FILE")]
+    badge: Option<PathBuf>,
+    /// Write the report that the shards add up to
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Fail if the second of two runs has regressions
+    #[arg(long)]
+    compare: bool,
+}
+
+fn standing(report: &Root) -> String {
+    let tally = Tally::of(&report.cases);
+    let mut lines = vec![format!(
+        "{}: {} cases: {}",
+        visible(&merge::title(report)),
+        tally.total.all(),
+        tally.total
+    )];
+    lines.extend(summary::of_tiers(report.tiers.as_deref().unwrap_or_default(), &tally));
+    lines.extend(report.problems.iter().flatten().map(|problem| format!("  {}", visible(problem))));
+    lines.join("\n")
+}
+
+impl Report {
+    pub fn execute(self) -> Result<u8> {
+        let runs = merge::read_runs(&self.reports)?;
+        if self.compare && runs.len() != 2 || self.json.is_some() && runs.len() != 1 {
+            return Err(ErrorCode::UnusableCall
+                .because(format!(
+                    "--compare takes two runs, and --json one; these are {}",
+                    runs.len()
+                ))
+                .into());
+        }
+        let renderers: [(_, fn(&[Root]) -> String); 4] = [
+            (&self.html, views::html),
+            (&self.markdown, views::markdown),
+            (&self.junit, views::junit),
+            (&self.badge, |runs| runs.last().map(views::badge).unwrap_or_default()),
+        ];
+        for (path, render) in renderers {
+            path.iter().try_for_each(|path| write_atomically(path, render(&runs)))?;
+        }
+        if let Some(path) = &self.json {
+            write_atomically(
+                path,
+                views::json(&runs[0])
+                    .map_err(|error| ErrorCode::CannotWrite.because(error).in_file(path))?,
+            )?;
+        }
+        runs.iter().for_each(|run| say(standing(run)));
+        let [before, after] = runs.as_slice() else { return Ok(0) };
+        let comparison = Comparison::of(before, after);
+        // Two implementations differ in hundreds of cases; that is what the matrix is for.
+        if self.compare
+            || before.implementation.as_ref().map(|one| &one.name)
+                == after.implementation.as_ref().map(|other| &other.name)
+        {
+            for (heading, cases) in comparison.sections() {
+                say(format!(
+                    "{heading}: {}{}",
+                    cases.len(),
+                    cases
+                        .iter()
+                        .map(|case| format!("\n  {} ({})", visible(&case.id), case.outcome))
+                        .collect::<String>()
+                ));
+            }
+        }
+        Ok((self.compare && !comparison.regressions.is_empty()).into())
+    }
+}
+
+/// Check that a report is a true claim about a suite
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  conformkit verify claim.json suite-1.2.0.zip
+  conformkit verify claim.json conformance --impl ./adapter")]
+pub struct Verify {
+    /// What `run --full-report` wrote
+    report: PathBuf,
+    /// The suite's folder or ZIP
+    suite: PathBuf,
+    #[command(flatten)]
+    described: DescriptionArgs,
+    /// Also run every case again against this adapter
+    #[arg(long = "impl", value_name = "COMMAND")]
+    command: Option<String>,
+    #[command(flatten)]
+    adapter: AdapterArgs,
+}
+
+impl Verify {
+    pub fn execute(self) -> Result<u8> {
+        let report = merge::read(&self.report)?;
+        let spec_version = report.suite.as_ref().and_then(|suite| suite.spec_version.as_deref());
+        let opened = OpenSuite::open(&self.suite, &self.described.description(), spec_version)?;
+        let mut problems = claim::inconsistencies(&report, &opened.suite)?;
+        if let Some(command) = &self.command {
+            let (adapter, _strays) =
+                self.adapter.adapter(command, opened.suite.config.interface)?;
+            problems.extend(claim::differences(
+                &report,
+                &opened.suite,
+                &adapter,
+                self.adapter.workers(),
+            )?);
+        }
+        let count = report.cases.len();
+        say(match self.command {
+            Some(_) => {
+                format!("Checked the report against the suite, and ran its {count} cases again.")
+            }
+            None => format!(
+                "Checked the report against the suite only. Its {count} cases were not run again, so their outcomes are taken on trust; --impl runs them."
+            ),
+        });
+        Problems(problems.into_iter().map(|problem| problem.in_file(&self.report)).collect())
+            .or(())?;
+        say(format!(
+            "{}\n{GOOD}{}{GOOD:#}",
+            standing(&report),
+            if self.command.is_some() {
+                "The claim is reproduced."
+            } else {
+                "The claim is consistent."
+            }
+        ));
+        Ok(0)
+    }
+}

@@ -1,0 +1,182 @@
+//! `pack` and `verify`.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use crate::support::{Scratch, adapter, sums};
+
+/// A suite whose case `n13` the adapter gets wrong, and an honest report of that.
+fn claimed() -> Scratch {
+    let scratch = Scratch::with_many_sums(20);
+    scratch.write("conformance/CHANGELOG.md", "# Changes\n").write("conformance/.env", "SECRET=1");
+    scratch.run("generate").exits(0);
+    scratch.run(&format!("run {} --full-report=r.json", adapter("wrong"))).exits(1);
+    scratch
+}
+
+fn as_a_pass(report: &mut Value) {
+    report["cases"][13]["outcome"] = "passed".into();
+    report["cases"][13].as_object_mut().unwrap().remove("failure");
+    (report["summary"]["passed"], report["summary"]["failed"]) = (20.into(), 0.into());
+    (report["tiers"][0]["passed"], report["tiers"][0]["reached"]) = (20.into(), true.into());
+}
+
+#[test]
+fn an_honest_claim_verifies_and_says_how() {
+    let scratch = claimed();
+    scratch.run("verify r.json conformance").exits(0).says(&["were not run again", "not reached"]);
+    scratch
+        .run(&format!("verify r.json conformance {}", adapter("wrong")))
+        .exits(0)
+        .says(&["ran its 20 cases again"]);
+    scratch.write(
+        "conformance/sums.json",
+        format!("\u{feff}{}", scratch.read("conformance/sums.json").replace('\n', "\r\n")),
+    );
+    scratch.run("verify r.json conformance").exits(0);
+}
+
+#[test]
+fn a_changed_report_or_suite_is_rejected() {
+    type Forge = fn(&mut Value);
+    let forgeries: [(Forge, &str); 7] = [
+        (
+            |report| report["summary"]["passed"] = 20.into(),
+            "summary/passed is 20, and should be 19",
+        ),
+        (
+            |report| drop(report["cases"].as_array_mut().unwrap().remove(13)),
+            "sums.json::n13 is missing",
+        ),
+        (
+            |report| report["cases"][13] = report["cases"][0].clone(),
+            "sums.json::n0 appears more than once",
+        ),
+        (
+            |report| {
+                report["cases"][13] =
+                    json!({"id": "sums.json::n13", "outcome": "skipped", "tier": "core"})
+            },
+            "cannot have the outcome skipped",
+        ),
+        (|report| report["cases"][13]["tier"] = "other".into(), "is in the tier core"),
+        (|report| report["tiers"][0]["reached"] = true.into(), "tiers/0"),
+        (|report| report["partial"] = true.into(), "did not finish"),
+    ];
+    let scratch = claimed();
+    for (forge, said) in forgeries {
+        let mut report = scratch.json("r.json");
+        forge(&mut report);
+        scratch
+            .write("forged.json", report.to_string())
+            .run("verify forged.json conformance")
+            .exits(1)
+            .says(&[said]);
+    }
+    scratch.write("forged.json", "{}").run("verify forged.json conformance").exits(2);
+    scratch
+        .write("conformance/conformkit.toml", "operations = [\"sum\"]")
+        .run("verify r.json conformance")
+        .exits(1)
+        .says(&["suite/digest"]);
+    claimed()
+        .edit("conformance/sums.json", "\"expect\": 14", "\"expect\": 15")
+        .run("verify r.json conformance")
+        .exits(1)
+        .says(&["suite/digest"]);
+}
+
+#[test]
+fn a_failure_rewritten_as_a_pass_takes_a_rerun_to_catch() {
+    let scratch = claimed();
+    let mut report = scratch.json("r.json");
+    as_a_pass(&mut report);
+    scratch
+        .write("forged.json", report.to_string())
+        .run("verify forged.json conformance")
+        .exits(0)
+        .says(&["taken on trust"]);
+    scratch
+        .run(&format!("verify forged.json conformance {}", adapter("wrong")))
+        .exits(1)
+        .says(&["sums.json::n13 is passed in the report, and failed when run again"]);
+}
+
+#[test]
+fn a_filter_or_a_known_failure_reaches_no_tier() {
+    let scratch = claimed();
+    for options in ["--grep n0", "--baseline b.toml --update-baseline"] {
+        scratch.run(&format!("run {} {options} --full-report=r.json", adapter("wrong"))).exits(0);
+        assert_eq!(scratch.json("r.json")["tiers"][0]["reached"], false);
+    }
+    scratch.run(&format!("verify r.json conformance {}", adapter("wrong"))).exits(0);
+}
+
+#[test]
+fn an_archive_is_reproducible_and_stands_for_its_suite() {
+    let (scratch, other) = (claimed(), claimed());
+    let packed = [&scratch, &other].map(|scratch| {
+        scratch.run("pack --out s.zip").exits(0);
+        std::fs::read(scratch.path("s.zip")).unwrap()
+    });
+    assert_eq!(packed[0], packed[1]);
+    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(&packed[0])).unwrap();
+    let names = Vec::from_iter((0..zip.len()).map(|index| {
+        String::from_utf8_lossy(zip.by_index(index).unwrap().name_raw()).into_owned()
+    }));
+    assert_eq!(names, ["CHANGELOG.md", "manifest.json", "sums.json", "SHA256SUMS"]);
+    scratch.run("check s.zip").exits(0);
+    scratch.run("verify r.json s.zip").exits(0);
+    scratch
+        .run(&format!("run s.zip {} --full-report=z.json", adapter("wrong")))
+        .exits(1)
+        .says(&["s.zip/sums.json:15", "--suite s.zip"]);
+    assert_eq!(scratch.read("z.json"), scratch.read("r.json"));
+
+    scratch.edit("conformance/sums.json", "\"n1\"", "\"fresh\"").edit(
+        "conformance/sums.json",
+        "\"expect\": 3}",
+        "\"expect\": 4}",
+    );
+    let draft = scratch.run("pack --since s.zip").exits(0).stdout;
+    assert!(draft.contains("### Added\n\n- sums.json::fresh\n\n### Removed\n\n- sums.json::n1\n\n### Changed\n\n- sums.json::n2\n\n"), "{draft}");
+    scratch
+        .edit("conformance/sums.json", "\"fresh\"", "\"n0\"")
+        .run("pack --out s.zip")
+        .exits(3)
+        .says(&["CK-3030"]);
+    assert_eq!(std::fs::read(scratch.path("s.zip")).unwrap(), packed[0]);
+}
+
+#[test]
+fn an_archive_cannot_escape_expand_or_run_commands() {
+    let (sound, zeros) = (sums(&[("a", 1, 1, 2)]), vec![0; 20 << 20]);
+    let commands = b"[[fixtures]]\nkind = \"k\"\nfiles = [\"a.json\"]\ninput = [\"/a\"]\nloader = [\"touch\", \"ran\"]";
+    let entries: [(&str, &[u8], &str); 7] = [
+        ("../escaped.json", b"{}", "leads out"),
+        ("/tmp/escaped.json", b"{}", "leads out"),
+        ("a\\..\\..\\escaped.json", b"{}", "leads out"),
+        ("link", b"", "is a link"),
+        ("zeros.bin", &zeros, "expands past"),
+        ("SHA256SUMS", b"00  a.json\n", "do not match"),
+        ("conformkit.toml", commands, "loader or judge command"),
+    ];
+    for (name, contents, said) in entries {
+        let scratch = Scratch::new();
+        let (mut zip, options) = (
+            zip::ZipWriter::new(std::fs::File::create(scratch.path("s.zip")).unwrap()),
+            zip::write::SimpleFileOptions::default(),
+        );
+        zip.start_file("a.json", options).unwrap();
+        zip.write_all(sound.as_bytes()).unwrap();
+        if name == "link" {
+            zip.add_symlink(name, "/etc", options).unwrap();
+        } else {
+            zip.start_file(name, options).unwrap();
+            zip.write_all(contents).unwrap();
+        }
+        zip.finish().unwrap();
+        scratch.run("check s.zip").exits(2).says(&["CK-2012", said]);
+    }
+}
