@@ -26,7 +26,9 @@ use crate::{ErrorCode, Problem, Problems, Value, exact};
 /// # std::fs::write("a.point.json", r#"{"x": "1"}"#)?;
 /// #[derive(serde::Serialize, serde::Deserialize)]
 /// #[serde(deny_unknown_fields)]
-/// struct Point { x: String }
+/// struct Point {
+///     x: String,
+/// }
 ///
 /// conformkit::ModelCheck::new("point.schema.json")
 ///     .valid("*.point.json")

@@ -53,7 +53,7 @@ pub(crate) struct Process {
     output: Receiver<Vec<u8>>,
     stderr: Arc<Mutex<Vec<u8>>>,
     /// Disconnects when stderr has been read to its end.
-    stderr_open: Receiver<()>,
+    stderr_open: Option<Receiver<()>>,
     status: Option<ExitStatus>,
 }
 
@@ -80,31 +80,31 @@ impl Process {
     pub(crate) fn spawn(mut command: Command) -> io::Result<Self> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = platform::spawn_group(command)?;
-        let pipes = (child.stdin().take(), child.stdout().take(), child.stderr().take());
-        let ((chunks, output), (still_open, stderr_open)) = (sync_channel(64), channel());
-        let mut process = Self {
-            child,
-            input: Input::Closed,
-            output,
-            stderr: Arc::default(),
-            stderr_open,
-            status: None,
-        };
-        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
-            return Err(io::Error::other("it has no pipes"));
-        };
-        process.input = Input::Direct(stdin, 0);
-        read_chunks(stdout, move |chunk| chunks.send(chunk.to_vec()).is_ok())?;
-        let tail = Arc::clone(&process.stderr);
-        read_chunks(stderr, move |chunk| {
+        let (stdin, stdout) = (child.stdin().take(), child.stdout().take());
+        let (chunks, output) = sync_channel(64);
+        let input = stdin.map_or(Input::Closed, |stdin| Input::Direct(stdin, 0));
+        let process =
+            Self { child, input, output, stderr: Arc::default(), stderr_open: None, status: None };
+        read_chunks(stdout.ok_or(io::ErrorKind::BrokenPipe)?, move |chunk| {
+            chunks.send(chunk.to_vec()).is_ok()
+        })?;
+        Ok(process)
+    }
+
+    /// Most short-lived processes end before their stderr matters, so its thread starts late: when
+    /// the process falls quiet, as it would on a full pipe, or when the text is asked for.
+    fn drain_stderr(&mut self) {
+        let Some(pipe) = self.child.stderr().take() else { return };
+        let ((still_open, stderr_open), tail) = (channel(), Arc::clone(&self.stderr));
+        self.stderr_open = Some(stderr_open);
+        let _ = read_chunks(pipe, move |chunk| {
             let (_held, mut tail) =
                 (&still_open, tail.lock().unwrap_or_else(PoisonError::into_inner));
             tail.extend_from_slice(chunk);
             let excess = tail.len().saturating_sub(STDERR_BYTES);
             tail.drain(..excess);
             true
-        })?;
-        Ok(process)
+        });
     }
 
     /// Never waits. A process that has stopped reading is noticed by its silence.
@@ -139,9 +139,17 @@ impl Process {
     pub(crate) fn read(&mut self) -> Output {
         // Something it started may keep the pipe open, so its own end counts as the pipe's.
         let had_ended = self.status.is_some();
-        match self.output.recv_timeout(if had_ended { 10 * TICK } else { TICK }) {
+        let patience = if had_ended {
+            10 * TICK
+        } else if self.stderr_open.is_none() {
+            TICK / 5
+        } else {
+            TICK
+        };
+        match self.output.recv_timeout(patience) {
             Ok(bytes) => Output::Bytes(bytes),
             Err(RecvTimeoutError::Timeout) if !had_ended => {
+                self.drain_stderr();
                 self.poll();
                 Output::Quiet
             }
@@ -166,16 +174,22 @@ impl Process {
             // A process that has closed its pipes is usually microseconds from its end.
             match started.elapsed() {
                 waited if waited < Duration::from_micros(300) => std::thread::yield_now(),
-                waited => std::thread::sleep((waited / 4).min(TICK)),
+                waited => {
+                    if waited > TICK {
+                        self.drain_stderr();
+                    }
+                    std::thread::sleep((waited / 4).min(TICK));
+                }
             }
         }
         self.status
     }
 
     /// The last lines of its stderr so far.
-    pub(crate) fn stderr(&self) -> String {
-        if self.status.is_some() {
-            let _ = self.stderr_open.recv_timeout(10 * TICK);
+    pub(crate) fn stderr(&mut self) -> String {
+        self.drain_stderr();
+        if let (Some(_), Some(open)) = (self.status, &self.stderr_open) {
+            let _ = open.recv_timeout(10 * TICK);
         }
         let tail = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
         let text = String::from_utf8_lossy(&tail);

@@ -16,8 +16,12 @@ mod terminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use conformkit::suite::{Description, Result};
+
+/// Cases are made on one thread and freed on another, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Typed fixtures, generated tests and a runner for language-neutral conformance suites.
 ///
@@ -51,6 +55,13 @@ enum Command {
     Explain(maintain::Explain),
     Preset(list::Preset),
     Schema(maintain::Schema),
+    /// Print a script that completes this command in a shell
+    #[command(
+        after_help = "Examples:\n  conformkit completions bash > ~/.local/share/bash-completion/completions/conformkit"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 /// What describes the suite, if not its own conformkit.toml or the envelope format.
@@ -86,6 +97,11 @@ fn execute(command: Command) -> Result<u8> {
         Command::Explain(command) => command.execute(),
         Command::Preset(command) => command.execute(),
         Command::Schema(command) => command.execute(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "conformkit", &mut script);
+            Ok(terminal::emit(|out| out.write_all(&script)).map(|()| 0)?)
+        }
     }
 }
 

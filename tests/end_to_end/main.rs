@@ -10,6 +10,7 @@ mod compiled;
 mod exact_types;
 mod generate;
 mod judges;
+mod limits;
 mod model_check;
 mod presets;
 mod random_schemas;

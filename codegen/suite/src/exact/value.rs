@@ -217,6 +217,8 @@ pub fn write_string(text: &str, out: &mut String) {
         written = at + special.len_utf8();
         match special {
             '"' | '\\' | '\n' | '\r' | '\t' => out.extend(special.escape_default()),
+            '\u{8}' => out.push_str("\\b"),
+            '\u{c}' => out.push_str("\\f"),
             _ => drop(write!(out, "\\u{:04x}", u32::from(special))),
         }
     }

@@ -1,0 +1,26 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  # All that needs only Rust. .ci/run adds the public suites, which are not in this repository.
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
+      - run: cargo fmt --all --check
+      - run: cargo clippy --locked --workspace --all-targets -- -D warnings
+      - run: cargo codegen --check
+      - run: cargo test --locked
+      - run: cargo test --locked --manifest-path examples/templates/Cargo.toml
+      - run: .ci/installations
+        env:
+          CARGO_TARGET_DIR: ${{ github.workspace }}/target

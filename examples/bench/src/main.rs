@@ -1,0 +1,66 @@
+//! Measures conformkit beside a baseline, in one run. Start it with `examples/bench/run [ROW...]`.
+
+mod building;
+mod measure;
+mod running;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub struct Bench {
+    checkout: PathBuf,
+    suites: PathBuf,
+    scratch: tempfile::TempDir,
+}
+
+impl Bench {
+    /// A program that was built beside this one.
+    fn program(&self, name: &str) -> PathBuf {
+        std::env::current_exe().unwrap().with_file_name(name)
+    }
+
+    fn conformkit(&self, command: &str, suite: &Path) -> Command {
+        let mut conformkit = Command::new(self.program("conformkit"));
+        conformkit.arg(command).arg(suite);
+        conformkit
+    }
+
+    fn write(&self, path: &str, contents: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.scratch.path().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, contents).unwrap();
+        path
+    }
+}
+
+type Row = fn(&Bench);
+
+const ROWS: [(&str, Row); 6] = [
+    ("python", running::python),
+    ("one-shot", running::one_shot),
+    ("large", running::large),
+    ("huge", running::huge),
+    ("typed", building::typed_tests),
+    ("cold", building::cold_build),
+];
+
+fn main() {
+    let asked: Vec<String> = std::env::args().skip(1).collect();
+    if asked.first().is_some_and(|first| first == "peak") {
+        return measure::print_peak_kilobytes(&asked[1..]);
+    }
+    assert!(
+        asked.iter().all(|name| ROWS.iter().any(|(known, _)| known == name)),
+        "the rows are {:?}",
+        ROWS.map(|(name, _)| name)
+    );
+    let bench = Bench {
+        checkout: Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap(),
+        suites: std::env::var_os("CONFORMKIT_SUITES").expect("set CONFORMKIT_SUITES").into(),
+        scratch: tempfile::tempdir().unwrap(),
+    };
+    measure::heading();
+    ROWS.iter()
+        .filter(|(name, _)| asked.is_empty() || asked.iter().any(|asked| asked == name))
+        .for_each(|(_, row)| row(&bench));
+}

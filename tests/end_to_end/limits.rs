@@ -1,0 +1,220 @@
+//! Each limit of docs/limits.md, and files as people save them.
+#![cfg(target_os = "linux")]
+
+use std::process::{Command, Stdio};
+
+use serde_json::json;
+
+use crate::support::{PROGRAM, Ran, Scratch, adapter};
+
+/// Runs under a shell's `ulimit` settings.
+fn capped(scratch: &Scratch, limits: &str, arguments: &str) -> Ran {
+    let script = format!("{limits}; exec \"$0\" {arguments}");
+    Ran::of(Command::new("bash").args(["-c", &script, PROGRAM]).current_dir(scratch.path("")))
+}
+
+/// With 1.5 GB of memory and a minute of processor time, in a debug build.
+fn confined(scratch: &Scratch, arguments: &str) -> Ran {
+    capped(scratch, "ulimit -d 1500000 -t 60", arguments)
+}
+
+fn suite_of(file: &str, text: impl AsRef<[u8]>, config: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write(
+        "conformance/conformkit.toml",
+        format!("[[fixtures]]\nkind = \"k\"\nfiles = [\"{file}\"]\ninput = [\"/in\"]\n{config}"),
+    );
+    scratch.write(&format!("conformance/{file}"), text);
+    scratch
+}
+
+#[test]
+fn file_size() {
+    let scratch = suite_of("a.json", "", "");
+    std::fs::File::create(scratch.path("conformance/a.json")).unwrap().set_len(8 << 30).unwrap();
+    confined(&scratch, "list").exits(3).says(&["CK-3004", "128 MiB"]);
+    confined(&scratch, "report conformance/a.json").exits(2).says(&["CK-2008", "1024 MiB"]);
+    confined(&scratch, "list --config /dev/zero").exits(2).says(&["128 MiB"]);
+}
+
+#[test]
+fn nesting() {
+    let nested =
+        |depth: usize| format!("{{\"in\": {}{}}}", "[".repeat(depth - 1), "]".repeat(depth - 1));
+    for file in ["a.json", "a.yaml"] {
+        let at_the_limit = suite_of(file, nested(200), "accepts = \"@\"\nschema = \"s.json\"");
+        at_the_limit.write(
+            "conformance/s.json",
+            r##"{"properties": {"in": {"$ref": "#"}}, "items": {"$ref": "#"}}"##,
+        );
+        confined(&at_the_limit, "check").exits(0);
+        for depth in [201, 1_000_000] {
+            confined(&suite_of(file, nested(depth), ""), "list")
+                .exits(3)
+                .says(&["CK-3004", "limit of 200"]);
+        }
+    }
+    confined(&suite_of("a.yaml", "- ".repeat(1_000_000), ""), "list").exits(3).says(&["CK-3004"]);
+    let deep_reply = format!("answer '\"output\": {}'", "[".repeat(50_000));
+    Scratch::with_sums()
+        .run(&format!("run {}", adapter(&deep_reply)))
+        .exits(1)
+        .says(&["limit of 200", "3 errored"]);
+}
+
+#[test]
+fn yaml_aliases() {
+    let levels: String = (1..40)
+        .map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1))
+        .collect();
+    confined(&suite_of("a.yaml", format!("a0: &a0 x\n{levels}"), ""), "list")
+        .exits(3)
+        .says(&["CK-3004", "aliases"]);
+}
+
+#[test]
+fn repeats_and_chunks() {
+    let repeated = |times: u64| json!({"in": [{"repeat": "x", "times": times}]}).to_string();
+    let joined = "rewrite = [{ at = [\"/in\"], as = \"joined\" }]\n";
+    confined(&suite_of("a.json", repeated(1 << 40), joined), "list")
+        .exits(3)
+        .says(&["CK-3004", "64 MiB"]);
+    let chunked = format!("{joined}chunks = {{ at = \"/in\", sizes = [1] }}");
+    confined(&suite_of("a.json", repeated(2 << 20), &chunked), "list")
+        .exits(3)
+        .says(&["CK-3004", "chunks"]);
+}
+
+#[test]
+fn schema_expansion() {
+    let types = |definitions: Vec<serde_json::Value>| {
+        let definitions: serde_json::Map<_, _> = definitions
+            .into_iter()
+            .enumerate()
+            .map(|(index, schema)| (format!("d{index}"), schema))
+            .collect();
+        let scratch = Scratch::new();
+        scratch.write("s.json", json!({"$ref": "#/$defs/d0", "$defs": definitions}).to_string());
+        confined(&scratch, "types s.json --crate out")
+    };
+    let to = |index: usize| json!({"$ref": format!("#/$defs/d{index}")});
+    // Each subset of these is a type of its own.
+    let subsets = (0..24).map(|index| match index {
+        0 => json!({"type": "object", "properties": {"a": {"allOf": [to(0), to(1)]}, "b": to(0)}}),
+        _ => json!({"type": "object", "properties": {"a": to(index + 1), "b": to(index + 1)}}),
+    });
+    types(subsets.chain([json!({"type": "object"})]).collect())
+        .exits(3)
+        .says(&["CK-3004", "20000 types"]);
+    types(
+        (0..500)
+            .map(|index| json!({"type": "array", "items": to(index + 1)}))
+            .chain([json!(true)])
+            .collect(),
+    )
+    .exits(3)
+    .says(&["CK-3004"]);
+    // What only doubles in size when it is written out is no expansion.
+    types(
+        (0..60)
+            .map(|index| json!({"anyOf": [to(index + 1), to(index + 1)]}))
+            .chain([json!({"required": ["a"], "properties": {"a": true}})])
+            .collect(),
+    )
+    .exits(0);
+    types((0..3000).map(|index| to((index + 1) % 3000)).collect()).exits(0);
+}
+
+#[test]
+fn jsonpath_in_a_config() {
+    let filter = format!("fails = \"{}@.a{}\"", "(".repeat(2000), ")".repeat(2000));
+    confined(&suite_of("a.json", "{}", &filter), "list").exits(2).says(&["CK-2002", "8 deep"]);
+}
+
+#[test]
+fn questions_from_a_judge() {
+    let scratch = suite_of(
+        "a.json",
+        "{}",
+        "judge = [\"sh\", \"-c\", \"while read line; do echo '{\\\"ask\\\": {}}'; done\"]",
+    );
+    scratch.run(&format!("run {}", adapter(""))).exits(1).says(&["CK-2011", "1000 questions"]);
+}
+
+#[test]
+fn link_loops_end_with_an_answer() {
+    let scratch = Scratch::with_sums();
+    std::os::unix::fs::symlink("..", scratch.path("conformance/small/around")).unwrap();
+    confined(&scratch, "list").exits(0).says(&["3 cases"]);
+    std::os::unix::fs::symlink("self.json", scratch.path("conformance/self.json")).unwrap();
+    confined(&scratch, "list").exits(3).says(&["CK-3001", "self.json"]);
+}
+
+#[test]
+fn a_full_disk_or_a_kill_in_mid_write_leaves_the_old_files() {
+    let scratch = Scratch::with_many_sums(200);
+    let update = |misbehaviour: &str| {
+        format!("run {} --baseline b.toml --update-baseline", adapter(misbehaviour))
+    };
+    scratch.run("generate").exits(0);
+    scratch.run(&update("wrong")).exits(0);
+    let files = [
+        "b.toml",
+        "conformance/manifest.json",
+        "conformance/generated/implementation.rs",
+        "conformance/generated/conformkit.lock",
+    ];
+    let before = files.map(|file| scratch.read(file));
+    // Past the limit on file size, a write fails if the signal is ignored, and kills if it is not.
+    for (limits, status) in [("trap '' XFSZ; ulimit -f 1", Some(2)), ("ulimit -f 1 -c 0", None)] {
+        assert_eq!(capped(&scratch, limits, &update("always wrong")).status, status);
+        scratch.write(
+            "conformance/new.json",
+            scratch.read("conformance/sums.json").replace("sum-fixture", "new-fixture"),
+        );
+        assert_eq!(capped(&scratch, limits, "generate").status, status);
+        scratch.remove("conformance/new.json");
+        assert_eq!(files.map(|file| scratch.read(file)), before);
+    }
+}
+
+#[test]
+fn a_closed_stdout_changes_nothing() {
+    let scratch = Scratch::with_many_sums(20);
+    let run = format!("run {} --full-report", adapter("wrong"));
+    for (arguments, status) in [
+        ("list", 0),
+        ("check", 0),
+        ("generate", 0),
+        ("completions bash", 0),
+        ("--help", 0),
+        (&run, 1),
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        Ran::of(scratch.command(arguments).stdout(writer).stderr(Stdio::piped()))
+            .exits(status)
+            .lacks("panicked");
+    }
+}
+
+#[test]
+fn a_bom_and_crlf_give_the_same_results() {
+    let results = [false, true].map(|is_saved_on_windows| {
+        let scratch = Scratch::with_sums();
+        scratch.write("conformance/größe und mehr/ä b.yaml", "schema: sum-fixture.schema.json\nversion: 1.0.0\ncases:\n- name: |\n    é\n  a: 13\n  b: 1\n  expect: 14\n");
+        scratch.write("conformance/conformkit.toml", "name = \"\"\"a\nb\"\"\"\n").run("generate").exits(0);
+        scratch.run(&format!("run {} --baseline b.toml --update-baseline", adapter("wrong"))).exits(0);
+        for file in conformkit::suite::find_files(&scratch.path(""), "**/*").unwrap().iter().filter(|_| is_saved_on_windows) {
+            scratch.write(file, format!("\u{feff}{}", scratch.read(file).replace('\n', "\r\n")));
+        }
+        scratch.run("generate --check").exits(0);
+        scratch.run("check").exits(0);
+        scratch.run(&format!("run {} --baseline b.toml --full-report", adapter("wrong"))).exits(0).stdout
+    });
+    assert_eq!(results[0], results[1]);
+    suite_of("a.json", b"{\n\"in\": \"caf\xe9\"}", "")
+        .run("list")
+        .exits(3)
+        .says(&["a.json:2", "not UTF-8"]);
+}
