@@ -70,7 +70,8 @@ impl Report {
                 ))
                 .into());
         }
-        let renderers: [(_, fn(&[Root]) -> String); 4] = [
+        type Render = fn(&[Root]) -> String;
+        let renderers: [(_, Render); 4] = [
             (&self.html, views::html),
             (&self.markdown, views::markdown),
             (&self.junit, views::junit),

@@ -22,8 +22,9 @@ pub(super) fn markdown_lines(text: &str) -> Vec<String> {
         if line.starts_with(['-', '*']) && lines.last().is_some_and(|last| !last.is_empty()) {
             lines.push(String::new());
         }
-        let has_spans =
-            line.matches('`').count() % 2 == 0 && !line.contains("``") && !line.contains('|');
+        let has_spans = line.matches('`').count().is_multiple_of(2)
+            && !line.contains("``")
+            && !line.contains('|');
         let parts = line.split(|character| has_spans && character == '`').enumerate();
         lines.push(
             parts
