@@ -74,7 +74,7 @@ impl Judged {
 #[derive(Debug, Default)]
 pub struct Baseline {
     file: Option<(PathBuf, Mode)>,
-    text: String,
+    text: Arc<str>,
     known: HashMap<String, Arc<str>>,
     pinned: HashMap<String, Value>,
     /// The listed ids that no case has had so far.
@@ -98,7 +98,8 @@ impl Baseline {
         let unusable = |message: String| ErrorCode::UnusableBaseline.because(message).in_file(path);
         let contents: stored::Root = parse_toml(&text, ErrorCode::UnusableBaseline)
             .map_err(|problem| problem.in_file(path))?;
-        let mut baseline = Self { file: Some((path.to_owned(), mode)), text, ..Self::default() };
+        let mut baseline =
+            Self { file: Some((path.to_owned(), mode)), text: text.into(), ..Self::default() };
         for cause in contents.known.unwrap_or_default() {
             let reason: Arc<str> = cause.reason.into();
             for id in cause.cases {
@@ -118,6 +119,28 @@ impl Baseline {
         }
         baseline.unseen = baseline.listed_ids();
         Ok(baseline)
+    }
+
+    /// A fresh baseline of the entries that are `in_scope`.
+    pub(crate) fn part(&self, in_scope: impl Fn(&str) -> bool) -> Self {
+        let known = self
+            .known
+            .iter()
+            .filter(|(id, _)| in_scope(id))
+            .map(|(id, reason)| (id.clone(), Arc::clone(reason)));
+        let pinned = self
+            .pinned
+            .iter()
+            .filter(|(id, _)| in_scope(id))
+            .map(|(id, answer)| (id.clone(), answer.clone()));
+        let part = Self {
+            file: self.file.clone(),
+            text: Arc::clone(&self.text),
+            known: known.collect(),
+            pinned: pinned.collect(),
+            ..Self::default()
+        };
+        Self { unseen: part.listed_ids(), ..part }
     }
 
     fn line_of(&self, id: &str) -> u32 {
@@ -212,12 +235,11 @@ impl Baseline {
         }
     }
 
-    /// Ends the run. Of the entries that are `in_scope`, those that no case had are problems or,
+    /// Ends the run. The entries that no case had are problems or,
     /// when updating, are removed. An update is then written, on top of what the file holds by now.
-    pub fn finish(mut self, in_scope: impl Fn(&str) -> bool) -> Result<Option<String>> {
+    pub fn finish(mut self) -> Result<Option<String>> {
         let Some((path, mode)) = self.file.clone() else { return Ok(None) };
-        let unknown: BTreeSet<&String> =
-            self.unseen.union(&self.needless).filter(|id| in_scope(id)).collect();
+        let unknown: BTreeSet<&String> = self.unseen.union(&self.needless).collect();
         if mode == Mode::Check {
             let problems = unknown.iter().enumerate().map(|(index, id)| {
                 let state = if self.known.contains_key(*id) {

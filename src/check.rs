@@ -1,6 +1,7 @@
 //! Everything that can be wrong with a suite, in one pass.
 
 mod do_nothing;
+mod overlooked;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -160,32 +161,36 @@ fn note(names: &mut BTreeSet<String>, name: &str) {
     }
 }
 
-/// Reads a whole document as one of conformkit's own types.
-fn misfit<T: serde::de::DeserializeOwned>(document: &Document, code: ErrorCode) -> Option<Problem> {
-    crate::testing::typed::<T>(document, code).err()
+/// Places `problem` where the config has the string `name`.
+fn in_config(suite: &Suite, problem: Problem, name: &str) -> Problem {
+    let line = suite
+        .config_text
+        .lines()
+        .position(|line| line.contains(&format!("\"{name}\"")))
+        .unwrap_or(0);
+    problem.in_file(suite.description.file(&suite.root)).on_line(line as u32 + 1)
 }
 
 impl Checker<'_> {
     fn check_file(&self, file: &FixtureFile, gathered: &mut Gathered) {
         let (path, mut found) = (self.suite.root.join(&*file.path), Vec::new());
         let is_envelope = file.tables.iter().any(|table| self.suite.tables[*table].config.envelope);
-        let (loaded, mut problems) =
-            self.suite.load_leniently(file, &mut |document, schema| match schema
-                .and_then(|path| self.schemas.get_key_value(path))
+        let (loaded, mut problems) = self.suite.load_leniently(file, &mut |document, schema| {
+            if let [only] = file.tables.as_slice() {
+                found.extend(overlooked::in_file(&self.suite.tables[*only].config, document));
+            }
+            if let Some((path, (schema, coverage))) =
+                schema.and_then(|path| self.schemas.get_key_value(path))
             {
-                Some((path, (schema, coverage))) => {
-                    note(&mut gathered.schemas, path);
-                    found.extend(schema.violations(document));
-                    coverage.lock().unwrap_or_else(PoisonError::into_inner).add(&document.value);
-                }
-                None => found.extend(
-                    is_envelope
-                        .then(|| {
-                            misfit::<fixture::Root>(document, ErrorCode::FixtureBreaksItsSchema)
-                        })
-                        .flatten(),
-                ),
-            });
+                note(&mut gathered.schemas, path);
+                found.extend(schema.violations(document));
+                coverage.lock().unwrap_or_else(PoisonError::into_inner).add(&document.value);
+            } else if is_envelope {
+                found.extend(
+                    document.typed::<fixture::Root>(ErrorCode::FixtureBreaksItsSchema).err(),
+                );
+            }
+        });
         let mut first_lines: HashMap<&str, u32> = HashMap::new();
         for case in &loaded.cases {
             let written_name = case.name().rsplit_once(" #").map_or("", |(name, _)| name);
@@ -220,16 +225,48 @@ impl Checker<'_> {
             (&case.table.config, || case.steps.iter().flat_map(|step| &step.wants));
         let is_idle = |step: &conformkit_suite::cases::Step| match step.expect {
             Expect::Reject => false,
-            Expect::Unstated => !config.record,
+            Expect::Unstated => !config.record && step.wants.is_empty(),
             Expect::Accept | Expect::Either => {
                 !step.wants.is_empty() && step.wants.iter().all(Want::is_vacuous)
             }
         };
-        if config.judge.is_none() && !case.is_skipped && case.steps.iter().all(is_idle) {
+        // Loading has reported an envelope's case already.
+        let needs_a_want =
+            config.judge.is_none() && !case.is_skipped && !case.lacks_its_expectation();
+        if needs_a_want && case.steps.iter().all(is_idle) {
             report(
                 ErrorCode::AssertsNothing
                     .because(format!("case {:?} asserts nothing", case.name())),
             );
+        }
+        // What a case takes over from another is not its own mistake.
+        let is_own = |want: &&Want| {
+            want.check.want.tokens().first().is_some_and(|field| {
+                !config.carry.contains(field)
+                    && !config.inherit.contains(field)
+                    && !config.defaults.contains_key(field)
+            })
+        };
+        for step in &case.steps {
+            for want in step
+                .wants
+                .iter()
+                .filter(|want| {
+                    want.is_moot(step.expect)
+                        && !config
+                            .fails
+                            .iter()
+                            .flat_map(|fails| fails.fields())
+                            .any(|field| field.overlaps(&want.check.want))
+                })
+                .filter(is_own)
+            {
+                report(ErrorCode::MalformedCase.because(format!(
+                    "case {:?} must be rejected, so {} is never checked",
+                    case.name(),
+                    want.check.want
+                )));
+            }
         }
         for rule in case.rules.iter().filter(|rule| {
             !self.suite.config.rules.is_empty() && !self.suite.config.rules.contains(rule)
@@ -304,18 +341,14 @@ impl Checker<'_> {
             && let Ok(document) = Document::read(&stored.path)
         {
             problems.0.extend(
-                misfit::<manifest::Root>(&document, ErrorCode::StaleManifest)
+                document
+                    .typed::<manifest::Root>(ErrorCode::StaleManifest)
+                    .err()
                     .map(|problem| problem.in_file(&stored.path)),
             );
         }
-        let in_config = |problem: Problem, name: &str| {
-            let line = suite
-                .config_text
-                .lines()
-                .position(|line| line.contains(&format!("\"{name}\"")))
-                .unwrap_or(0);
-            problem.in_file(suite.description.file(&suite.root)).on_line(line as u32 + 1)
-        };
+        problems.0.extend(overlooked::in_suite(suite));
+        let in_config = |problem: Problem, name: &str| in_config(suite, problem, name);
         for (listed, covered, code) in [
             (&config.rules, &all.rules, ErrorCode::UncoveredRule),
             (&config.operations, &all.operations, ErrorCode::UncoveredOperation),

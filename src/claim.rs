@@ -89,7 +89,8 @@ fn impossible(entry: &report::Case, case: &Case) -> Option<String> {
     let is_declared = case.table.config.judge.is_none();
     let outcome = entry.outcome;
     let is_possible = case.is_skipped == (outcome == Outcome::Skipped)
-        && !(is_declared && outcome == if is_open { Outcome::Passed } else { Outcome::Recorded })
+        && !(outcome == Outcome::Passed && case.states_nothing())
+        && !(outcome == Outcome::Recorded && is_declared && !is_open)
         && entry.failure.is_some() == (outcome.is_red() || outcome == Outcome::Xfailed);
     if entry.tier.as_deref() != Some(&case.origin.tier) {
         Some(format!("is in the tier {}, and the report has it in another", case.origin.tier))

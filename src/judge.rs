@@ -107,7 +107,7 @@ pub fn judge(case: &Case, replies: &[Reply], hello: &Hello) -> Verdict {
                 .into();
         }
     }
-    if case.steps.iter().any(|step| step.expect != Expect::Unstated) {
+    if case.steps.iter().any(|step| expectation(step, hello) != Expect::Unstated) {
         return Verdict::Passed;
     }
     match case.steps.as_slice() {
@@ -141,8 +141,25 @@ fn agreed<'a>(case: &Case, step: &Step, replies: &'a [Reply]) -> Result<&'a Repl
     Ok(&replies[0])
 }
 
+fn binds(want: &Want, hello: &Hello) -> bool {
+    want.check
+        .requires
+        .as_ref()
+        .is_none_or(|feature| hello.features.iter().flatten().any(|declared| declared == feature))
+}
+
+/// A step with only optional checks expects something only of who declares one of them.
+fn expectation(step: &Step, hello: &Hello) -> Expect {
+    if step.expect == Expect::Unstated && step.wants.iter().any(|want| binds(want, hello)) {
+        Expect::Accept
+    } else {
+        step.expect
+    }
+}
+
 fn judge_step(step: &Step, reply: &Reply, hello: &Hello) -> Result<(), Failure> {
-    match (&reply.answer, step.expect) {
+    let expect = expectation(step, hello);
+    match (&reply.answer, expect) {
         (Answer::Output(output), Expect::Reject) => {
             return Err(Failure::new(
                 ErrorCode::WronglyAccepted,
@@ -153,27 +170,18 @@ fn judge_step(step: &Step, reply: &Reply, hello: &Hello) -> Result<(), Failure> 
         _ => {}
     }
     let diagnostics = Value::Array(reply.diagnostics.clone());
-    let is_declared =
-        |feature: &String| hello.features.iter().flatten().any(|declared| declared == feature);
     // Each want that binds, with the value that it is compared to.
-    let binding =
-        step.wants
-            .iter()
-            .filter(|want| want.check.requires.as_ref().is_none_or(is_declared))
-            .filter_map(|want| {
-                let source = match (want.check.from, &reply.answer) {
-                    (Source::Diagnostics, _) => Some(&diagnostics),
-                    (Source::Output, Answer::Output(value))
-                    | (Source::Error, Answer::Error(value)) => Some(value),
-                    (Source::Error, _)
-                        if step.expect == Expect::Accept && want.value != Value::Null =>
-                    {
-                        None
-                    }
-                    _ => return None,
-                };
-                Some((want, source.and_then(|source| want.check.got.get(source))))
-            });
+    let binding = step.wants.iter().filter(|want| binds(want, hello)).filter_map(|want| {
+        let source = match (want.check.from, &reply.answer) {
+            (Source::Diagnostics, _) => Some(&diagnostics),
+            (Source::Output, Answer::Output(value)) | (Source::Error, Answer::Error(value)) => {
+                Some(value)
+            }
+            (Source::Error, _) if expect == Expect::Accept && want.value != Value::Null => None,
+            _ => return None,
+        };
+        Some((want, source.and_then(|source| want.check.got.get(source))))
+    });
     let holds_at = |index: usize, (want, got): &(&Want, Option<&Value>)| {
         got.is_some_and(|got| holds(&want.check, alternative(want, index), got))
     };

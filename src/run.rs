@@ -214,11 +214,14 @@ impl Run<'_> {
                 ));
             }
             baseline.listed_ids().difference(&census.sought).for_each(|id| baseline.note_case(id));
-            update = problems.absorb(baseline.finish(|_| true)).flatten();
+            update = problems.absorb(baseline.finish()).flatten();
         }
         let unpinned = if is_pinning { 0 } else { tally.total.of(Outcome::Recorded) };
         let mut warnings = Vec::from_iter(self.adapter.log_warning());
-        if !is_partial && tally.total.of(Outcome::Skipped) + unpinned == tally.total.all() {
+        // One shard may get nothing but the skipped cases of a run that judges others.
+        let may_be_idle =
+            is_partial || self.selection.shard.is_some() && census.has_selected_a_live_case;
+        if !may_be_idle && tally.total.of(Outcome::Skipped) + unpinned == tally.total.all() {
             problems.0.push(
                 ErrorCode::NothingJudged.because("no selected case was compared with anything"),
             );

@@ -36,7 +36,20 @@ pub struct Site {
     pub baseline: &'static str,
     /// The command that regenerates.
     pub regenerate: &'static str,
-    pub opened: OnceLock<Result<Suite>>,
+    pub shared: Shared,
+}
+
+/// What is read once for all tests of a process.
+pub struct Shared {
+    suite: OnceLock<Result<Suite>>,
+    baseline: OnceLock<Result<Baseline>>,
+}
+
+impl Shared {
+    /// With nothing read yet.
+    pub const fn unread() -> Self {
+        Self { suite: OnceLock::new(), baseline: OnceLock::new() }
+    }
 }
 
 /// Makes the implementation anew.
@@ -50,18 +63,6 @@ fn exit(result: Result<bool>) -> ExitCode {
     if is_green { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-/// `document` as a generated `Root`. The problem has `code`, and the line that the error points at.
-pub(crate) fn typed<T: DeserializeOwned>(
-    document: &Document,
-    code: ErrorCode,
-) -> Result<T, crate::Problem> {
-    document.value.deserialize_as().map_err(|error| {
-        let message = error.to_string();
-        let pointer = message.strip_prefix("at ").and_then(|rest| rest.split(": ").next());
-        code.because(&message).on_line(document.line_of(pointer.unwrap_or_default()))
-    })
-}
-
 fn only_case() -> Option<String> {
     std::env::var(CASE_VARIABLE).ok().filter(|id| !id.is_empty())
 }
@@ -71,14 +72,15 @@ impl Site {
         Path::new(self.crate_folder).join(path)
     }
 
-    /// The suite, opened once for all tests of a process.
+    /// The suite.
     pub fn suite(&self) -> Result<&Suite> {
         let description = || match (self.config, self.preset) {
             (Some(config), _) => Description::File(self.path(config)),
             (None, Some(preset)) => Description::Preset(preset.to_owned()),
             (None, None) => Description::Own,
         };
-        self.opened
+        self.shared
+            .suite
             .get_or_init(|| Suite::open(self.path(self.folder), &description()))
             .as_ref()
             .map_err(Clone::clone)
@@ -87,17 +89,26 @@ impl Site {
     /// Reads the fixture file at `path` within the suite as its schema's `Root`.
     pub fn load<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         let file = self.path(self.folder).join(path);
-        Ok(typed(&Document::read(&file)?, ErrorCode::FixtureBreaksItsSchema)
+        Ok(Document::read(&file)?
+            .typed(ErrorCode::FixtureBreaksItsSchema)
             .map_err(|problem| problem.in_file(&file))?)
     }
 
-    fn baseline(&self) -> Result<Baseline> {
-        let is_updating =
-            std::env::var(UPDATE_VARIABLE).is_ok_and(|value| !matches!(value.as_str(), "" | "0"));
-        Ok(Baseline::open(
-            &self.path(self.baseline),
-            if is_updating { Mode::Update } else { Mode::Check },
-        )?)
+    fn baseline(&self, in_scope: impl Fn(&str) -> bool) -> Result<Baseline> {
+        let open = || {
+            let is_updating = std::env::var(UPDATE_VARIABLE)
+                .is_ok_and(|value| !matches!(value.as_str(), "" | "0"));
+            Ok(Baseline::open(
+                &self.path(self.baseline),
+                if is_updating { Mode::Update } else { Mode::Check },
+            )?)
+        };
+        self.shared
+            .baseline
+            .get_or_init(open)
+            .as_ref()
+            .map(|whole| whole.part(in_scope))
+            .map_err(Clone::clone)
     }
 
     /// The verdict on each case of one file, with no baseline: for showing that the suite catches
@@ -136,13 +147,16 @@ impl Site {
 
     fn try_test_file(&self, path: &str, make_driver: MakeDriver<'_>) -> Result<bool> {
         let suite = self.suite()?;
-        let is_here = |id: &str| suite.file_of_id(id).is_some_and(|file| *file.path == *path);
+        let is_here = |id: &str| {
+            id.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
+        };
         let only = only_case();
         if only.as_deref().is_some_and(|id| !is_here(id) && suite.file_of_id(id).is_some()) {
             println!("not run: {CASE_VARIABLE} names a case of another file");
             return Ok(true);
         }
-        let (mut baseline, mut counts) = (self.baseline()?, BTreeMap::<Outcome, usize>::new());
+        let (mut baseline, mut counts) =
+            (self.baseline(is_here)?, BTreeMap::<Outcome, usize>::new());
         let verdicts = self.judge_file(path, make_driver, &mut |case| {
             baseline.note_case(&case.id);
             only.as_ref().is_none_or(|id| *id == case.id)
@@ -173,7 +187,7 @@ impl Site {
         if !is_green {
             eprintln!("To record these in {}: {UPDATE_VARIABLE}=1 cargo test", self.baseline);
         }
-        baseline.finish(is_here)?.into_iter().for_each(|note| println!("{note}"));
+        baseline.finish()?.into_iter().for_each(|note| println!("{note}"));
         Ok(is_green)
     }
 
@@ -224,7 +238,7 @@ impl Site {
         let has_test = |id: &str| {
             suite.file_of_id(id).is_some_and(|file| inventory.files.contains_key(&*file.path))
         };
-        self.baseline()?.finish(|id| !has_test(id))?;
+        self.baseline(|id| !has_test(id))?.finish()?;
         if let Some(id) = only_case().filter(|id| !has_test(id)) {
             return Err(ErrorCode::NothingSelected
                 .because(format!("{CASE_VARIABLE} is {id:?}, which is the id of no case"))

@@ -151,7 +151,7 @@ impl Generator {
                 manifest: #manifest,
                 baseline: #baseline,
                 regenerate: #command,
-                opened: ::std::sync::OnceLock::new(),
+                shared: conformkit::testing::Shared::unread(),
             };
         }
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use conformkit_suite::integrity::MANIFEST_FILE;
 use conformkit_suite::registry::Registry;
-use conformkit_suite::{Description, ErrorCode, Problems, Result, Suite, files};
+use conformkit_suite::{Description, ErrorCode, Problems, Result, Suite, counted, files};
 
 use crate::lock::{LOCK_FILE, Lock};
 use crate::model::with_deep_stack;
@@ -164,11 +164,7 @@ impl Generator {
             let (suite, mut rendering) = self.open()?;
             let out = self.out.clone().unwrap_or_else(|| self.default_out());
             let mut artefacts = Artefacts::default();
-            let mut summary = format!(
-                "{} schemas, {} types",
-                rendering.model.modules.len(),
-                rendering.model.shaper.types.len()
-            );
+            let mut summary = rendering.model.summary();
             if let Some(suite) = &suite {
                 summary += &add_suite_files(suite, &rendering, &out, &mut artefacts)?;
             }
@@ -280,9 +276,9 @@ fn add_suite_files(
     let cases: Vec<usize> =
         read.values().map(|summary| summary.cases).filter(|count| *count > 0).collect();
     Ok(format!(
-        ", {} kinds, {} fixture files, {} cases",
-        rendering.survey.kinds.len(),
-        cases.len(),
-        cases.iter().sum::<usize>()
+        ", {}, {}, {}",
+        counted(rendering.survey.kinds.len(), "kind"),
+        counted(cases.len(), "fixture file"),
+        counted(cases.iter().sum(), "case")
     ))
 }

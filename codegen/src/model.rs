@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::schemas::{LoadedSchema, NodeId, SchemaLoader};
-use conformkit_suite::{Problems, Result};
+use conformkit_suite::{Problems, Result, counted};
 
 use crate::identifiers::{Scope, snake};
 use crate::shape::{Definition, Shaper, TypeId};
@@ -102,6 +102,14 @@ impl Model {
             modules.push(Module { name, schema, node, root });
         }
         Ok(Self { shaper, modules })
+    }
+
+    pub(crate) fn summary(&self) -> String {
+        format!(
+            "{}, {}",
+            counted(self.modules.len(), "schema"),
+            counted(self.shaper.types.len(), "type")
+        )
     }
 
     /// The fields, variants and newtypes of the schemas' modules that hold any JSON value. The

@@ -5,6 +5,7 @@
 
 mod alternatives;
 mod naming;
+mod objects;
 mod shaper;
 mod summary;
 mod unions;

@@ -50,8 +50,7 @@ impl TypesCrate {
                     marked_bundle(module.schema.bundle()?),
                 );
             }
-            let summary =
-                format!("{} schemas, {} types", model.modules.len(), model.shaper.types.len());
+            let summary = model.summary();
             Ok(Plan {
                 artefacts,
                 drift: Default::default(),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use conformkit::ErrorCode;
 use conformkit::suite::files::write_atomically;
-use conformkit::suite::{CONFIG_FILE, Description, Problems, Result, Suite, find_files};
+use conformkit::suite::{CONFIG_FILE, Description, Problems, Result, Suite, counted};
 use conformkit_codegen::Generator;
 
 use crate::guess;
@@ -55,18 +55,13 @@ fn cargo_manifest() -> String {
 
 impl Init {
     pub fn execute(self) -> Result<u8> {
-        let existing = if self.folder.is_dir() {
-            find_files(&self.folder, "**/*.{json,yaml,yml}")?
-        } else {
-            Default::default()
-        };
         let folder = shell_line(&[self.folder.display().to_string()]);
-        if !existing.is_empty() {
-            self.write_new(&[(CONFIG_FILE, &guess::config(&self.folder, &existing)?)])?;
+        if let Some(config) = guess::config(&self.folder)? {
+            self.write_new(&[(CONFIG_FILE, &config)])?;
             let suite = Suite::open(&self.folder, &Description::Own)?;
             say(format!(
-                "It describes {} files by a guess. Read it, then try:\n  conformkit list {folder} --json --requests",
-                suite.files.len()
+                "It describes {} by a guess. Read it, then try:\n  conformkit list {folder} --json --requests",
+                counted(suite.files.len(), "file")
             ));
             return Ok(0);
         }

@@ -5,7 +5,7 @@ use conformkit::Value;
 use conformkit::procedure::Procedures;
 use conformkit::run::Census;
 use conformkit::suite::cases::Case;
-use conformkit::suite::{Result, presets, visible};
+use conformkit::suite::{Result, counted, presets, visible};
 
 use crate::location::SelectionArgs;
 use crate::terminal::{complain, emit, warn};
@@ -41,7 +41,7 @@ impl List {
         let (open, between, close) = if self.json { ("[\n", ",\n", "\n]") } else { ("", "\n", "") };
         emit(|out| writeln!(out, "{open}{}{close}", lines.join(between)))?;
         suite.planned_files().iter().for_each(warn);
-        complain(format!("{} cases", lines.len()));
+        complain(counted(lines.len(), "case"));
         Ok(0)
     }
 

@@ -7,7 +7,7 @@ use conformkit::ErrorCode;
 use conformkit::archive::{OpenSuite, is_archive};
 use conformkit::run::{Criterion, Selection, Shard};
 use conformkit::suite::integrity::MANIFEST_FILE;
-use conformkit::suite::{CONFIG_FILE, Description, Result, files, find_files};
+use conformkit::suite::{CONFIG_FILE, Description, Result, Suite, files, find_files};
 
 use crate::DescriptionArgs;
 
@@ -59,10 +59,9 @@ impl SelectionArgs {
     pub fn open(&self) -> Result<(OpenSuite, Selection)> {
         let description = self.described.description();
         let (root, mut paths) = (self.root(&description)?, self.paths.clone());
-        if self.suite.is_none() && !self.file.is_empty() && paths.len() == 1 {
-            paths.clear();
-        }
-        paths.retain(|path| !(is_archive(path) && *path == root));
+        // The suite itself narrows nothing, and must not widen what --file names.
+        paths
+            .retain(|path| !is_same_file(path, &root) || self.file.is_empty() && !is_archive(path));
         let suite = OpenSuite::open(&root, &description, self.spec_version.as_deref())?;
         let within = |path: &PathBuf| Ok(Criterion::Path(within_suite(&suite.suite.root, path)?));
         let mut criteria =
@@ -126,7 +125,7 @@ pub fn root_around(paths: &[PathBuf], description: &Description) -> Result<PathB
     let first = paths.first().map_or(Path::new(DEFAULT_SUITE), PathBuf::as_path);
     if let Some(missing) = paths.iter().find(|path| !path.exists()) {
         return Err(ErrorCode::NoSuite
-            .because("there is no such file or folder")
+            .because("there is no such file or folder (a path for --full-report follows a `=`)")
             .in_file(missing)
             .into());
     }
@@ -217,4 +216,34 @@ pub fn within_suite(root: &Path, path: &Path) -> Result<String> {
             .in_file(path)
             .into()
     })
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    real(one) == real(other)
+}
+
+/// Refuses an `output` that is one of a command's own `inputs`.
+pub fn spare(inputs: impl IntoIterator<Item = PathBuf>, output: &Path) -> Result<()> {
+    let mut alike = inputs
+        .into_iter()
+        .filter(|input| input.file_name() == output.file_name() || output.is_symlink());
+    match alike.any(|input| is_same_file(&input, output)) {
+        true => Err(ErrorCode::WouldOverwrite
+            .because("this command reads the file")
+            .in_file(output)
+            .into()),
+        false => Ok(()),
+    }
+}
+
+/// Every file that makes up `suite`.
+pub fn files_of(suite: &Suite) -> Result<Vec<PathBuf>> {
+    let fixtures = suite.files.iter().map(|file| suite.root.join(&*file.path));
+    let others = suite
+        .support_files()?
+        .into_iter()
+        .chain([MANIFEST_FILE.to_owned()])
+        .map(|path| suite.root.join(path));
+    Ok(fixtures.chain(others).chain([suite.description.file(&suite.root)]).collect())
 }

@@ -11,9 +11,10 @@ use conformkit::report::percent;
 use conformkit::run::Census;
 use conformkit::suite::config::Config;
 use conformkit::suite::registry::Registry;
-use conformkit::suite::{Description, Result, Suite, visible};
+use conformkit::suite::{Description, Result, Suite, counted, visible};
 
 use crate::DescriptionArgs;
+use crate::location::{files_of, spare};
 use crate::terminal::{BAD, GOOD, complain, emit, say};
 
 /// Report everything that is wrong with a suite
@@ -52,9 +53,13 @@ impl Check {
         let verdict = if count == 0 {
             format!("{GOOD}ok{GOOD:#}")
         } else {
-            format!("{BAD}{count} problems{BAD:#}")
+            format!("{BAD}{}{BAD:#}", counted(count, "problem"))
         };
-        say(format!("{verdict}: {} cases in {} files", findings.cases, findings.files));
+        say(format!(
+            "{verdict}: {} in {}",
+            counted(findings.cases, "case"),
+            counted(findings.files, "file")
+        ));
         Ok(findings.problems.exit_status())
     }
 }
@@ -128,6 +133,7 @@ impl Pack {
             say(changelog_draft(&old.suite, &suite)?);
         }
         if let Some(out) = &self.out {
+            spare(files_of(&suite)?, out)?;
             let packed = archive::pack(&suite, out)?;
             let has_changelog =
                 packed.entries.iter().any(|name| name.to_uppercase().starts_with("CHANGELOG"));

@@ -12,6 +12,7 @@ use conformkit::types::report::Root;
 use conformkit::{ErrorCode, Problems, claim};
 
 use crate::adapter::AdapterArgs;
+use crate::location::spare;
 use crate::terminal::{GOOD, say};
 use crate::{DescriptionArgs, summary};
 
@@ -68,6 +69,19 @@ impl Report {
                     "--compare takes two runs, and --json one; these are {}",
                     runs.len()
                 ))
+                .into());
+        }
+        for output in
+            [&self.html, &self.markdown, &self.junit, &self.badge, &self.json].into_iter().flatten()
+        {
+            spare(self.reports.iter().cloned(), output)?;
+        }
+        if self.compare
+            && (runs.iter().any(|run| run.partial == Some(true))
+                || runs[0].selection != runs[1].selection)
+        {
+            return Err(ErrorCode::UnusableCall
+                .because("a partial run, or runs of different selections, would hide regressions")
                 .into());
         }
         type Render = fn(&[Root]) -> String;

@@ -10,12 +10,12 @@ use conformkit::report::{self, ReportWriter};
 use conformkit::run::{self, Observer};
 use conformkit::suite::cases::Case;
 use conformkit::suite::files::Staged;
-use conformkit::suite::{Result, visible};
+use conformkit::suite::{Result, Suite, visible};
 use conformkit::{ErrorCode, Number};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::adapter::{AdapterArgs, INTERRUPTED};
-use crate::location::SelectionArgs;
+use crate::location::{SelectionArgs, files_of, spare};
 use crate::summary;
 use crate::terminal::{BAD, GOOD, complain, emit, say, shell_line, warn};
 
@@ -104,6 +104,26 @@ impl Observer for Screen<'_> {
     }
 }
 
+/// A suite with no config or manifest has no mark of its top, so naming a subfolder changes every
+/// id. Updating a baseline with those would lose all its entries.
+fn check_root(baseline: &Baseline, suite: &Suite) -> Result<()> {
+    let (ids, root) = (baseline.listed_ids(), suite.root.canonicalize().unwrap_or_default());
+    let is_top = |folder: &&Path| {
+        ids.iter().all(|id| folder.join(id.split("::").next().unwrap_or(id)).is_file())
+    };
+    match root
+        .ancestors()
+        .skip(1)
+        .find(is_top)
+        .filter(|_| !ids.is_empty() && ids.iter().all(|id| suite.file_of_id(id).is_none()))
+    {
+        Some(top) => Err(ErrorCode::UnusableCall
+            .because(format!("the baseline's ids start at {}; pass that as --suite", top.display()))
+            .into()),
+        None => Ok(()),
+    }
+}
+
 impl Run {
     fn open_baseline(&self) -> Result<Baseline> {
         match &self.baseline {
@@ -121,6 +141,14 @@ impl Run {
         let started = Instant::now();
         let (opened, selection) = self.selection.open()?;
         let suite = &opened.suite;
+        if let Some(report) = &self.full_report {
+            spare(self.baseline.iter().cloned().chain([opened.source.clone()]), report)?;
+            // An earlier report among envelopes is found like a fixture, and is none.
+            spare(files_of(suite)?, report)
+                .or_else(|refusal| report::merge::read(report).map(drop).map_err(|_| refusal))?;
+        }
+        let baseline = self.open_baseline()?;
+        check_root(&baseline, suite)?;
         let (adapter, _strays) = self.adapter.adapter(&self.command, suite.config.interface)?;
         let mut rerun = ["conformkit", "run", "--impl", &self.command].map(str::to_owned).to_vec();
         rerun.extend(self.selection.to_words(&opened).into_iter().chain(self.adapter.to_words()));
@@ -143,7 +171,7 @@ impl Run {
             adapter: &adapter,
             workers: self.adapter.workers(),
         };
-        let finished = run.execute(self.open_baseline()?, &mut screen);
+        let finished = run.execute(baseline, &mut screen);
         screen.progress.finish_and_clear();
         let mut finished = finished?;
 

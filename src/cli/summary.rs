@@ -3,7 +3,7 @@
 use conformkit::Outcome;
 use conformkit::report::{Tally, percent};
 use conformkit::run::Finished;
-use conformkit::suite::visible;
+use conformkit::suite::{counted, visible};
 use conformkit::types::report::Tier;
 
 use crate::terminal::{BAD, GOOD};
@@ -20,7 +20,9 @@ pub fn of_tiers(tiers: &[Tier], tally: &Tally) -> Vec<String> {
                 .checked_sub(counts.all() as u64 + 1)
                 .map(|more| format!("{} not run", more + 1)),
         );
-        details.extend(tier.missing_files.map(|count| format!("{count} files missing")));
+        details.extend(
+            tier.missing_files.map(|count| format!("{} missing", counted(count as usize, "file"))),
+        );
         if !tier.reached && details.is_empty() {
             details
                 .extend(tier.builds_on.as_ref().map(|base| format!("builds on {}", visible(base))));
@@ -78,6 +80,10 @@ pub fn of_run(finished: &Finished) -> String {
         0 => (GOOD, "ok"),
         _ => (BAD, "FAILED"),
     };
-    lines.push(format!("{style}{verdict}{style:#}: {} cases: {}", tally.total.all(), tally.total));
+    lines.push(format!(
+        "{style}{verdict}{style:#}: {}: {}",
+        counted(tally.total.all(), "case"),
+        tally.total
+    ));
     lines.join("\n")
 }

@@ -15,11 +15,10 @@ pub fn read(path: &Path) -> Result<Root, Problem> {
         |problem: Problem| Problem { code: ErrorCode::UnusableReport, ..problem }.in_file(path);
     let text = files::read_text_within(path, conformkit_suite::limits::MAX_REPORT_BYTES)
         .map_err(unusable)?;
-    crate::testing::typed(
-        &Document::parse(&text, false).map_err(unusable)?,
-        ErrorCode::UnusableReport,
-    )
-    .map_err(unusable)
+    Document::parse(&text, false)
+        .map_err(unusable)?
+        .typed(ErrorCode::UnusableReport)
+        .map_err(unusable)
 }
 
 /// What a report calls its implementation.

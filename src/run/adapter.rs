@@ -157,7 +157,7 @@ impl Adapter {
     }
 }
 
-pub(super) fn timed_out(timeout: Duration) -> Failure {
+fn timed_out(timeout: Duration) -> Failure {
     Failure::new(
         ErrorCode::TimedOut,
         format!(

@@ -132,6 +132,8 @@ pub struct Census<'a> {
     pub read: BTreeMap<Arc<str>, FileSummary>,
     /// How many cases meet the criteria, in all shards together.
     pub selected: usize,
+    /// Whether any of those is neither skipped nor without an expectation.
+    pub has_selected_a_live_case: bool,
     /// Ids to look out for; each is removed when a case has it.
     pub sought: HashSet<String>,
     problems: Problems,
@@ -148,6 +150,7 @@ impl<'a> Census<'a> {
             tiers: Vec::new(),
             read: BTreeMap::new(),
             selected: 0,
+            has_selected_a_live_case: false,
             sought: HashSet::new(),
             problems: Problems::default(),
         }
@@ -199,6 +202,7 @@ impl<'a> Census<'a> {
             meets_all &= is_named != matches!(sort[0], Criterion::WithoutTag(_));
         }
         self.selected += usize::from(meets_all);
+        self.has_selected_a_live_case |= meets_all && !case.is_skipped && !case.states_nothing();
         meets_all
             && self
                 .selection
@@ -211,10 +215,12 @@ impl<'a> Census<'a> {
     pub fn conclude(&self) -> Result<String> {
         let inventory = self.suite.inventory(&self.read)?;
         Problems([self.problems.0.clone(), self.suite.integrity(&inventory).0].concat()).or(())?;
-        // A shell's wildcard may hand over files without cases, such as the manifest.
+        // Among envelopes, a file of another schema gives no cases, and naming one is no mistake.
+        let has_envelopes = self.suite.config.fixtures.iter().any(|table| table.envelope);
         let unused =
             self.selection.criteria.iter().zip(&self.is_used).filter(|(criterion, is_used)| {
-                !**is_used && !matches!(criterion, Criterion::Path(_))
+                let may_be_empty = has_envelopes && matches!(criterion, Criterion::Path(_));
+                !**is_used && !may_be_empty
             });
         Problems(
             unused

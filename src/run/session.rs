@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
-use super::adapter::{Adapter, crashed, keep_waiting, timed_out};
+use super::adapter::{Adapter, crashed, keep_waiting};
 use crate::exact::{FromValue, write_string};
 use crate::judge::{Failure, abridged};
 use crate::process::{Output, Process};
@@ -32,6 +32,13 @@ pub(super) struct Session<'a> {
 
 fn broken(message: impl Into<String>) -> Failure {
     Failure::new(ErrorCode::ProtocolBroken, message)
+}
+
+fn lingers() -> Failure {
+    Failure::new(
+        ErrorCode::TimedOut,
+        "the adapter answered, and then did not exit at the end of its input",
+    )
 }
 
 impl<'a> Session<'a> {
@@ -111,11 +118,12 @@ impl<'a> Session<'a> {
                 self.repeated_a_reply = true;
                 Err(broken("the adapter replied twice to one request"))
             }
+            Err(failure) if is_strict && failure.code == ErrorCode::TimedOut => Err(lingers()),
             Err(failure) if is_strict => Err(failure),
             Err(_) => Ok(()),
             Ok(None) => match self.process.status_by(started + patience) {
                 Some(status) if is_strict && !status.success() => Err(crashed(Some(status))),
-                None if is_strict => Err(timed_out(patience)),
+                None if is_strict => Err(lingers()),
                 _ => Ok(()),
             },
         }

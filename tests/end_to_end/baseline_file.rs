@@ -46,7 +46,8 @@ cases = [
     ] {
         assert!(!baseline.classify(id, verdict).outcome.is_red());
     }
-    baseline.finish(|id| id.starts_with("a::")).unwrap();
+    baseline.note_case("b::unselected");
+    baseline.finish().unwrap();
     let after = r#"# About the whole file.
 
 # About rounding.
@@ -84,7 +85,7 @@ fn any_id_survives_being_written() {
                 Outcome::Recorded
             );
         }
-        baseline.finish(|_| true).unwrap();
+        baseline.finish().unwrap();
     }
 }
 

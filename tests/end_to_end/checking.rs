@@ -138,3 +138,40 @@ fn our_own_suites_are_sound() {
             .exits(0);
     }
 }
+
+#[test]
+fn what_a_config_passes_over_is_found() {
+    let table = "[[fixtures]]\nkind = \"k\"\nfiles = [\"a.json\"]\ncases = \"$[*].tests[*]\"\ninput = [\"/in\"]\nfails = \"@.bad\"\ncheck = [{ want = \"/out\" }]\n";
+    let sidecars = "[[fixtures]]\nkind = \"b\"\nfiles = [\"*.in\"]\nformat = \"bytes\"\nsidecar = \"out\"\ncheck = [{ want = \"/sidecar\" }]";
+    let check = |group: &str, top: &str, orphan: &str| {
+        let scratch = Scratch::new();
+        scratch
+            .write(
+                "conformance/a.json",
+                format!(r#"[{{"tests": [{{"in": 1, "out": 1}}]}}, {group}]"#),
+            )
+            .write(CONFIG, format!("{top}\n{table}{sidecars}"));
+        scratch
+            .write("conformance/b.in", "")
+            .write("conformance/b.out", "x")
+            .write(&format!("conformance/{orphan}"), "x")
+            .run("check")
+    };
+    check("{}", "", "b.out").exits(0);
+    check(r#"{"test": [{"in": 2, "out": 2}]}"#, "", "b.out")
+        .exits(3)
+        .says(&["/1/test looks like a list of cases"]);
+    check(r#"{"bad": true, "tests": [{"in": 2, "out": 2}]}"#, "", "b.out")
+        .exits(3)
+        .says(&["/1/bad would decide"]);
+    check(r#"{"tests": [{"in": 2, "out": 2, "bad": true}]}"#, "", "b.out")
+        .exits(3)
+        .says(&["/out is never checked"]);
+    check("{}", "assets = [\"dat/*\"]", "b.out")
+        .exits(3)
+        .says(&["conformkit.toml:1: no file matches `dat/*`"]);
+    check("{}", "tiers = [{ name = \"t\", files = [\"ful/*\"] }]", "b.out")
+        .exits(3)
+        .says(&["`ful/*`"]);
+    check("{}", "", "c.out").exits(3).says(&["c.out: this is a sidecar"]);
+}

@@ -124,4 +124,8 @@ fn two_runs_are_compared() {
     scratch.run("report old.json new.json --compare --markdown r.md").exits(1).says(&said);
     assert!(scratch.read("r.md").contains("### Regressions (1)"));
     scratch.run("report new.json new.json --compare").exits(0);
+    scratch
+        .edit("new.json", "\"partial\": false", "\"partial\": true")
+        .run("report new.json new.json --compare")
+        .exits(2);
 }

@@ -65,7 +65,7 @@ fn a_failure_shows_its_place_its_whitespace_and_how_to_rerun_it() {
     );
     let rerun =
         ran.stderr.lines().find_map(|line| line.strip_prefix("  rerun: conformkit ")).unwrap();
-    scratch.run(rerun).exits(1).says(&["1 cases: 0 passed, 1 failed"]);
+    scratch.run(rerun).exits(1).says(&["1 case: 0 passed, 1 failed"]);
     let coloured = |variables: &[(&str, &str)]| {
         Ran::of(scratch.command(rerun).env_remove("NO_COLOR").envs(variables.iter().copied()))
             .all()
@@ -113,6 +113,7 @@ fn the_report_is_the_same_bytes_for_any_number_of_workers() {
 fn a_baseline_holds_known_failures_and_pins() {
     let scratch = Scratch::with_many_sums(20);
     scratch.edit("conformance/sums.json", ", \"expect\": 3}", "}");
+    record_answers(&scratch);
     let run = |misbehaviour: &str, options: &str| {
         scratch.run(&format!("run {} --baseline b.toml {options}", adapter(misbehaviour)))
     };
@@ -137,6 +138,8 @@ fn a_baseline_holds_known_failures_and_pins() {
 fn a_run_that_judges_nothing_is_not_green() {
     let scratch = Scratch::new();
     scratch.write("conformance/a.json", r#"{"schema": "sum", "cases": [{"name": "n", "a": 1}]}"#);
+    scratch.run(&format!("run {}", adapter(""))).exits(3).says(&["CK-3033"]);
+    record_answers(&scratch);
     scratch.run(&format!("run {}", adapter(""))).exits(2).says(&["CK-2010", "1 recorded"]);
 }
 
@@ -199,4 +202,93 @@ fn init_describes_an_existing_folder() {
     assert_eq!(ids(&scratch, "old"), ["sums.yaml::one", "sums.yaml::two"]);
     scratch.run(&format!("run old {}", adapter(""))).exits(0).says(&["1 passed, 1 skipped"]);
     scratch.run("list old --json --requests").says(&[r#""requests":[{"a":1,"b":2}],"wants":[3]"#]);
+}
+
+fn record_answers(scratch: &Scratch) {
+    scratch.write(
+        "conformance/conformkit.toml",
+        scratch.run("preset envelope").stdout + "record = true\n",
+    );
+}
+
+#[test]
+fn init_loses_no_list_of_cases_and_knows_a_file_per_case() {
+    let scratch = Scratch::new();
+    let case = |name: &str| format!(r#"{{"name": "{name}", "a": 1, "out": 1}}"#);
+    let nested = format!(
+        r#"{{"groups": [{{"tests": [{}, {}], "groups": [{{"tests": [{}]}}]}}], "invalid": [{{"name": "d", "a": 0}}]}}"#,
+        case("a"),
+        case("b"),
+        case("c")
+    );
+    scratch.write("lists/t.json", nested).run("init lists").exits(0);
+    scratch
+        .run(&format!("run lists {}", adapter("")))
+        .exits(1)
+        .says(&["FAILED t.json::d", "3 passed, 1 failed"]);
+    scratch
+        .write("files/valid/a.in", "x")
+        .write("files/valid/a.out", "y")
+        .write("files/invalid/b.in", "")
+        .run("init files")
+        .exits(0);
+    scratch
+        .run(&format!("run files {}", adapter(r#"answer '"output": "y"'"#)))
+        .exits(1)
+        .says(&["FAILED invalid/b.in", "1 passed"]);
+}
+
+#[test]
+fn a_subfolder_taken_for_the_suite_cannot_wipe_the_baseline() {
+    let scratch = Scratch::new();
+    scratch
+        .write("s/a/a.json", sums(&[("x", 1, 1, 3)]))
+        .write("s/b/b.json", sums(&[("y", 1, 1, 3)]));
+    let update = |paths: &str| {
+        scratch.run(&format!("run {paths} {} --baseline b.toml --update-baseline", adapter("")))
+    };
+    update("s").exits(0);
+    let before = scratch.read("b.toml");
+    update("s/a").exits(2).says(&["--suite"]);
+    update("s/a --suite s").exits(0);
+    assert_eq!(scratch.read("b.toml"), before);
+}
+
+#[test]
+fn every_path_that_is_named_counts() {
+    let scratch = Scratch::with_sums();
+    assert_eq!(ids(&scratch, "conformance/small --file large.json").len(), 3);
+    assert_eq!(ids(&scratch, "conformance --file large.json").len(), 1);
+    scratch.write("c.toml", "[[fixtures]]\nkind = \"k\"\nfiles = [\"small/*\"]\ncases = \"$.cases[*]\"\ninput = [\"/a\", \"/b\", \"/expect\"]");
+    scratch
+        .run("list conformance/small conformance/large.json --config c.toml")
+        .exits(2)
+        .says(&["large.json"]);
+}
+
+#[test]
+fn an_output_never_replaces_an_input() {
+    let scratch = Scratch::with_sums();
+    let run = |options: &str| scratch.run(&format!("run {} {options}", adapter("")));
+    for _ in 0..2 {
+        run("--full-report=conformance/r.json").exits(0).says(&["3 cases"]);
+    }
+    run("--full-report=conformance/large.json").exits(2).says(&["CK-2007"]);
+    run("--baseline b.toml --update-baseline --full-report=b.toml").exits(2).says(&["CK-2007"]);
+    scratch.run("pack --out conformance/large.json").exits(2).says(&["CK-2007"]);
+    scratch
+        .run("report conformance/r.json --html ./conformance/r.json")
+        .exits(2)
+        .says(&["CK-2007"]);
+}
+
+#[test]
+fn a_shard_of_skipped_cases_is_no_fault() {
+    let scratch = Scratch::with_many_sums(2);
+    scratch.write(
+        "conformance/conformkit.toml",
+        scratch.run("preset envelope").stdout + "skip = \"@.name == 'n1'\"\n",
+    );
+    scratch.run(&format!("run {} --shard 2/2", adapter(""))).exits(0);
+    scratch.run(&format!("run {} --shard 1/1 --grep n1", adapter(""))).exits(2);
 }

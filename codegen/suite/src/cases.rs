@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub use table::Table;
 
-use crate::config::{Check, Compare};
+use crate::config::{Check, Compare, Source};
 use crate::exact::Value;
 use crate::files;
 
@@ -63,7 +63,7 @@ pub enum Expect {
     Reject,
     /// An error will do; an output is checked.
     Either,
-    /// The case does not say, so the answer can only be recorded.
+    /// The case does not say. Unless an optional check binds, the answer can only be recorded.
     Unstated,
 }
 
@@ -102,6 +102,11 @@ impl Want {
         if self.check.any_of { self.value.one_or_many() } else { std::slice::from_ref(&self.value) }
     }
 
+    /// Whether it is about an output that a step with this `expect` must not have.
+    pub fn is_moot(&self, expect: Expect) -> bool {
+        expect == Expect::Reject && self.check.from == Source::Output && self.value != Value::Null
+    }
+
     /// Whether any answer of the right type satisfies it.
     pub fn is_vacuous(&self) -> bool {
         let is_open = !matches!(self.check.compare, Compare::Exact | Compare::Set);
@@ -126,6 +131,22 @@ impl Case {
     pub fn name(&self) -> &str {
         let rest = &self.id[self.origin.file.len()..];
         rest.strip_prefix("::").unwrap_or(rest)
+    }
+
+    /// An envelope takes any field for input, so this is all that catches a misspelt `expect`.
+    pub fn lacks_its_expectation(&self) -> bool {
+        let config = &self.table.config;
+        let needs_one = config.envelope && !config.record && config.judge.is_none();
+        needs_one && !self.is_skipped && self.states_nothing()
+    }
+
+    /// Whether there is nothing that any implementation's answer would be compared with.
+    pub fn states_nothing(&self) -> bool {
+        self.table.config.judge.is_none()
+            && self
+                .steps
+                .iter()
+                .all(|step| step.expect == Expect::Unstated && step.wants.is_empty())
     }
 
     /// A digest of all that decides its outcome, and of its tier.

@@ -43,6 +43,15 @@ impl Document {
         Ok(Self { value, marks })
     }
 
+    /// The contents as a generated `Root`. The problem has `code`, and the line of the fault.
+    pub fn typed<T: serde::de::DeserializeOwned>(&self, code: ErrorCode) -> Result<T, Problem> {
+        self.value.deserialize_as().map_err(|error| {
+            let message = error.to_string();
+            let pointer = message.strip_prefix("at ").and_then(|rest| rest.split(": ").next());
+            code.because(&message).on_line(self.line_of(pointer.unwrap_or_default()))
+        })
+    }
+
     /// The line of the value at the JSON Pointer, or of the nearest value around it.
     pub fn line_of(&self, pointer: &str) -> u32 {
         self.mark_of(pointer).line

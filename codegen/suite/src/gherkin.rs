@@ -224,7 +224,7 @@ impl Table {
                 continue;
             }
             if !std::mem::replace(&mut is_asked, true) {
-                steps.push(self.request(&actions, Expect::Accept));
+                steps.push(self.request(&actions));
             }
             let assertions = self
                 .config
@@ -241,17 +241,19 @@ impl Table {
                 steps.iter_mut().last().into_iter().for_each(|step| step.wants.push(want.clone()));
             }
         }
-        if !is_asked {
-            steps.push(self.request(
-                &actions,
-                if steps.is_empty() { Expect::Unstated } else { Expect::Accept },
-            ));
+        if steps.is_empty() {
+            let line = written.last().map_or(1, |step| step.position.line as u32);
+            return Err(ErrorCode::AssertsNothing
+                .because("the scenario has no `Then` step")
+                .on_line(line));
+        } else if !is_asked {
+            steps.push(self.request(&actions));
         }
         Ok(steps)
     }
 
     /// The reply must list the actions that were performed, so one that is passed over shows.
-    fn request(&self, actions: &[Value], expect: Expect) -> Step {
+    fn request(&self, actions: &[Value]) -> Step {
         let typing =
             self.vocabulary.as_ref().and_then(|vocabulary| vocabulary.value_typing.clone());
         let performed = Want {
@@ -263,7 +265,7 @@ impl Table {
                 .into_iter()
                 .chain(typing.map(|typing| ("valueTyping", typing))),
         );
-        Step { input, expect, wants: vec![performed] }
+        Step { input, expect: Expect::Accept, wants: vec![performed] }
     }
 }
 

@@ -30,7 +30,7 @@ pub use document::Document;
 pub use error_codes::ErrorCode;
 pub use filter::{CasePath, Filter, Segment};
 pub use pointer::{Pointer, Template};
-pub use problem::{Problem, Problems, Result, visible};
+pub use problem::{Problem, Problems, Result, counted, visible};
 pub use suite::{CONFIG_FILE, Description, FileSummary, FixtureFile, LoadedFile, Suite, Tier};
 
 /// The source of [`exact`], file by file, for crates that are generated to stand alone.

@@ -130,3 +130,8 @@ pub fn visible(text: &str) -> String {
     }
     shown
 }
+
+/// "1 case", or "2 cases".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -7,7 +7,7 @@ use crate::Bench;
 use crate::measure::{fact, medians, must, quietly, row};
 
 fn cargo(folder: &Path, arguments: &str) -> Command {
-    let mut cargo = Command::new(env!("CARGO"));
+    let mut cargo = Command::new("cargo");
     cargo.args(arguments.split(' ')).current_dir(folder);
     cargo
 }

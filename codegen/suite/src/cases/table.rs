@@ -137,7 +137,14 @@ impl Table {
             let case = completion.rewrite(&mut fields).and_then(|()| {
                 self.case(fields, &place, &document.value, origin, line, &mut completion)
             });
-            cases.extend(problems.absorb(case.map_err(|problem| problem.on_line(line))));
+            let Some(case) = problems.absorb(case.map_err(|problem| problem.on_line(line))) else {
+                continue;
+            };
+            if case.lacks_its_expectation() {
+                let message = format!("case {:?}: it has no expectation", case.name());
+                problems.0.push(ErrorCode::AssertsNothing.because(message).on_line(line));
+            }
+            cases.push(case);
         }
         cases
     }
@@ -202,7 +209,12 @@ impl Table {
         let config = &self.config;
         let holds =
             |filter: &Option<Filter>| filter.as_ref().is_some_and(|filter| filter.matches(fields));
-        let wanted = || config.check.iter().filter(|check| check.want.get(fields).is_some());
+        let wanted = || {
+            config
+                .check
+                .iter()
+                .filter(|check| check.requires.is_none() && check.want.get(fields).is_some())
+        };
         let expect = match () {
             () if holds(&config.fails) => Expect::Reject,
             () if holds(&config.may_fail) => {
@@ -265,6 +277,12 @@ impl Table {
                 return malformed(
                     &check.want,
                     "must list alternatives, as many as the case's other such lists",
+                );
+            }
+            if self.config.envelope && want.is_moot(step.expect) {
+                return malformed(
+                    &check.want,
+                    "could never be checked, as the case must be rejected",
                 );
             }
             for wanted in want.alternatives() {

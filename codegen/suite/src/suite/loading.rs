@@ -104,9 +104,7 @@ impl Suite {
                 .and_then(|reference| self.schema_named(reference, &file.path))
                 .map(str::to_owned),
         };
-        if config.envelope
-            && document.value.get("cases").is_none()
-            && !schema.as_ref().is_some_and(|schema| self.describes_envelopes(schema))
+        if config.envelope && !self.is_meant_as_envelope(&document.value, named, schema.as_deref())
         {
             return Ok(());
         }
@@ -126,12 +124,34 @@ impl Suite {
         let kind = config.kind.clone().unwrap_or_else(|| {
             cases::kind_of_schema(schema.as_deref().or(named).unwrap_or_default())
         });
-        loaded.summary.version =
-            document.value.get("version").and_then(Value::as_str).map(str::to_owned);
+        loaded.summary.version = document
+            .value
+            .get("version")
+            .filter(|version| matches!(version, Value::String(_) | Value::Number(_)))
+            .map(|version| version.to_text().into_owned());
         loaded.schema = schema;
         let mut problems = Problems::default();
         loaded.cases.append(&mut table.extract(document, &origin(&kind), &mut problems));
         problems.or(())
+    }
+
+    /// A file that misspells `cases` must be an error, and not just some other file.
+    fn is_meant_as_envelope(
+        &self,
+        file: &Value,
+        named: Option<&str>,
+        schema: Option<&str>,
+    ) -> bool {
+        let is_like_cases =
+            |name: &str| ["cases", "case", "tests"].contains(&name.to_lowercase().as_str());
+        let has_cases = file.get("cases").is_some()
+            || file.get("schema").is_some()
+                && file.children().any(|(name, _)| is_like_cases(&name));
+        file.get("reportFormat").is_none()
+            && (has_cases
+                || file.get("schema").is_some()
+                    && named.is_some_and(|name| name.contains("fixture"))
+                || schema.is_some_and(|schema| self.describes_envelopes(schema)))
     }
 
     /// Whether the schema at `path` declares the members of an envelope: `schema` and `cases`.
