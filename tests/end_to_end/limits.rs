@@ -114,6 +114,9 @@ fn schema_expansion() {
     )
     .exits(3)
     .says(&["CK-3004"]);
+    types(vec![json!({"anyOf": vec![json!({}); 200_001]})])
+        .exits(3)
+        .says(&["CK-3004", "200000 subschemas"]);
     // What only doubles in size when it is written out is no expansion.
     types(
         (0..60)
@@ -217,4 +220,27 @@ fn a_bom_and_crlf_give_the_same_results() {
         .run("list")
         .exits(3)
         .says(&["a.json:2", "not UTF-8"]);
+}
+
+#[test]
+fn archive_entries_and_size() {
+    let archive = |entries: usize, contents: &[u8]| {
+        let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        let stored = zip::write::SimpleFileOptions::default()
+            .compression_method(zip::CompressionMethod::Stored);
+        for index in 0..entries {
+            zip.start_file(index.to_string(), stored).unwrap();
+            std::io::Write::write_all(&mut zip, contents).unwrap();
+        }
+        zip.finish().unwrap().into_inner()
+    };
+    // Large enough that the ratio would allow the size that its directory is made to state.
+    let mut large = archive(1, &vec![0; 12 << 20]);
+    let entry = large.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap();
+    large[entry + 24..][..4].copy_from_slice(&((2u32 << 30) + 1).to_le_bytes());
+    for bytes in [large, archive(200_001, b"")] {
+        let scratch = Scratch::new();
+        scratch.write("s.zip", bytes);
+        confined(&scratch, "check s.zip").exits(2).says(&["CK-2012", "expands past"]);
+    }
 }
