@@ -1,7 +1,7 @@
 //! `cargo codegen [--check]`: rewrites this repository's generated files.
 //!
 //! It is an example of this package, and not a second binary, so that it runs while the root
-//! crate does not build and a bare `cargo install --git` still finds one program.
+//! crate does not build.
 
 use std::path::Path;
 use std::process::ExitCode;
