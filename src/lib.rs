@@ -6,43 +6,62 @@
 //! fixture file, and a trait to implement with one method per kind of fixture. Each method
 //! returns a [`Reply`]. The types of conformkit's own files are in [`types`].
 
+// Without the command line, what only it calls is left unused.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+
 extern crate self as conformkit;
 
-#[cfg(feature = "cli")]
-pub mod append;
-#[cfg(feature = "cli")]
-pub mod archive;
-pub mod baseline;
-#[cfg(feature = "cli")]
-pub mod check;
-#[cfg(feature = "cli")]
-pub mod claim;
-mod coverage;
-mod driver;
-#[cfg(feature = "cli")]
-pub mod gallery;
-pub mod judge;
-mod model;
-pub mod procedure;
-#[cfg(feature = "suites")]
-pub mod process;
+// Each of these may use those before it, and none after it.
 mod reply;
-#[cfg(feature = "cli")]
-pub mod report;
-#[cfg(feature = "cli")]
-pub mod run;
-pub mod testing;
-#[cfg(feature = "cli")]
-mod web;
 
-pub use conformkit_suite as suite;
-pub use conformkit_suite::exact::{self, Map, Number, Value};
+mod judge;
+
+#[cfg(feature = "suites")]
+mod process;
+
+mod dialects;
+
+mod ledger;
+
+#[cfg(feature = "cli")]
+mod report;
+
+mod drivers;
+
+mod tools;
+
+#[cfg(feature = "cli")]
+mod cli;
+
+#[doc(inline)]
+pub use conformkit_suite::exact::{Map, Number, Value};
+#[doc(inline)]
 pub use conformkit_suite::{ErrorCode, Problem, Problems};
-pub use driver::{Driver, serve};
-pub use model::{ModelCheck, ModelSummary};
-pub use reply::{Answer, Bytes, Reply};
+pub use reply::{Bytes, Reply};
+pub use tools::model::{ModelCheck, ModelSummary};
+#[doc(inline)]
 pub use types::hello::Root as Hello;
+
+// Generated code that users have committed names these.
+#[doc(hidden)]
+pub use conformkit_suite::exact;
+#[doc(hidden)]
+pub use drivers::in_process::{Driver, serve};
+#[doc(hidden)]
+pub use reply::Answer;
+#[doc(hidden)]
 pub use types::report::Outcome;
+
+/// For generated code, the program and conformkit's own tests. It changes without notice.
+#[doc(hidden)]
+pub mod internal {
+    #[cfg(feature = "cli")]
+    pub use crate::cli::main;
+    pub use crate::dialects::{Conversation, Procedures};
+    pub use crate::drivers::typed::{Shared, Site};
+    pub use crate::judge::{Failure, Verdict, differences, holds, judge};
+    pub use crate::ledger::baseline::{Baseline, Mode};
+}
 
 generated!(
     /// The types of conformkit's own formats, generated from the schemas in `schema/`.

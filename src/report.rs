@@ -2,6 +2,7 @@
 
 pub mod merge;
 pub mod views;
+pub mod web;
 
 use std::collections::BTreeMap;
 use std::io::{self, BufWriter, Seek, Write};
@@ -10,8 +11,8 @@ use std::sync::Arc;
 use conformkit_suite::Suite;
 use conformkit_suite::cases::{Case, Expect};
 
-use crate::baseline::Judged;
-use crate::run::Census;
+use crate::drivers::adapters::Census;
+use crate::ledger::baseline::Judged;
 use crate::types::report;
 use crate::{ErrorCode, Outcome, Problem, Value};
 

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use conformkit::baseline::{Baseline, Mode};
-use conformkit::judge::{Verdict, differences, holds, judge};
-use conformkit::suite::cases::{Case, Expect};
-use conformkit::suite::config::Check;
-use conformkit::suite::{Description, Suite, files};
+use conformkit::internal::{Baseline, Mode};
+use conformkit::internal::{Verdict, differences, holds, judge};
 use conformkit::{Hello, Map, Problems, Reply, Value};
+use conformkit_suite::cases::{Case, Expect};
+use conformkit_suite::config::Check;
+use conformkit_suite::{Description, Suite, files};
 use fixtures::{CompareInput, ExtractInput, ManifestInput, OutcomeInput};
 
 conformkit::tests!(Runner);

@@ -6,9 +6,10 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use conformkit_codegen::{Generator, Problems, error_codes_file};
+use conformkit_codegen::Generator;
+use conformkit_codegen::internal::error_codes_file;
 use conformkit_suite::config::Config;
-use conformkit_suite::{ErrorCode, files};
+use conformkit_suite::{ErrorCode, Problems, files};
 
 fn regenerate(only_check: bool) -> Result<(), Problems> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))

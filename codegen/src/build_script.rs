@@ -143,7 +143,7 @@ impl Generator {
         quote! {
             /// Where the suite and the files that go with it are.
             #[allow(dead_code)]
-            pub static SUITE: conformkit::testing::Site = conformkit::testing::Site {
+            pub static SUITE: conformkit::internal::Site = conformkit::internal::Site {
                 crate_folder: env!("CARGO_MANIFEST_DIR"),
                 folder: #folder,
                 config: #config,
@@ -151,7 +151,7 @@ impl Generator {
                 manifest: #manifest,
                 baseline: #baseline,
                 regenerate: #command,
-                shared: conformkit::testing::Shared::unread(),
+                shared: conformkit::internal::Shared::unread(),
             };
         }
     }

@@ -7,10 +7,11 @@ use conformkit_suite::integrity::MANIFEST_FILE;
 use conformkit_suite::registry::Registry;
 use conformkit_suite::{Description, ErrorCode, Problems, Result, Suite, counted, files};
 
+use crate::artefacts::Artefacts;
+use crate::emit;
 use crate::lock::{LOCK_FILE, Lock};
-use crate::model::with_deep_stack;
+use crate::model::{UntypedField, with_deep_stack};
 use crate::rendering::Rendering;
-use crate::{Artefacts, UntypedField, emit};
 
 pub(crate) const GENERATED: &str = "generated";
 
@@ -75,6 +76,7 @@ impl Generator {
     }
 
     /// Says what describes the suite.
+    #[doc(hidden)]
     pub fn described_by(self, description: Description) -> Self {
         Self { description: Some(description), ..self }
     }
@@ -159,6 +161,7 @@ impl Generator {
     }
 
     /// Works out the committed files, without writing them. A broken schema or fixture is an error.
+    #[doc(hidden)]
     pub fn plan(&self) -> Result<Plan> {
         with_deep_stack(|| {
             let (suite, mut rendering) = self.open()?;

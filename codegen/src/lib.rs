@@ -21,11 +21,15 @@ mod rendering;
 mod shape;
 mod standalone;
 
-pub use artefacts::Artefacts;
-pub use conformkit_suite::{Description, Problem, Problems};
-pub use generator::{Generator, Plan, error_codes_file};
-pub use model::UntypedField;
-pub use standalone::TypesCrate;
+pub use generator::Generator;
+
+/// For the `conformkit` program. It changes without notice.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::artefacts::Artefacts;
+    pub use crate::generator::{Plan, error_codes_file};
+    pub use crate::standalone::TypesCrate;
+}
 
 /// Checks for drift and generates the types and tests of the suite in `folder`. For `build.rs`.
 pub fn build(folder: impl Into<std::path::PathBuf>) {

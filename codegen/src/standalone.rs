@@ -6,12 +6,12 @@ use conformkit_suite::schemas::SchemaLoader;
 use conformkit_suite::{EXACT_SOURCES, ErrorCode, Result};
 use quote::quote;
 
-use crate::artefacts::is_generated;
+use crate::artefacts::{Artefacts, is_generated};
 use crate::emit::{self, MARKER};
+use crate::generator::Plan;
 use crate::identifiers::{Scope, ident, is_keyword, snake};
-use crate::model::{Model, with_deep_stack};
+use crate::model::{Model, UntypedField, with_deep_stack};
 use crate::rendering::{allowed_lints, module_doc};
-use crate::{Artefacts, Plan, UntypedField};
 
 /// What `conformkit types` writes.
 #[derive(Clone, Debug, Default)]

@@ -3,11 +3,11 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use crate::drivers::adapters::Adapter;
+use crate::process::{self, platform::Strays};
 use clap::Args;
-use conformkit::process::{self, platform::Strays};
-use conformkit::run::Adapter;
-use conformkit::suite::Result;
-use conformkit::suite::config::Interface;
+use conformkit_suite::Result;
+use conformkit_suite::config::Interface;
 
 /// The exit status of a program that was interrupted.
 pub const INTERRUPTED: u8 = 130;

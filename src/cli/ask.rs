@@ -2,18 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::dialects::Conversation;
+use crate::tools::append::Target;
+use crate::types::answer;
+use crate::{Answer, ErrorCode, Map, Problem, Value};
 use clap::Args;
-use conformkit::append::Target;
-use conformkit::procedure::Conversation;
-use conformkit::suite::config::Interface;
-use conformkit::suite::{Document, Pointer, Result, Suite, visible};
-use conformkit::types::answer;
-use conformkit::{Answer, ErrorCode, Map, Problem, Value};
+use conformkit_suite::config::Interface;
+use conformkit_suite::{Document, Pointer, Result, Suite, visible};
 
-use crate::DescriptionArgs;
-use crate::adapter::AdapterArgs;
-use crate::location::{root_around, within_suite};
-use crate::terminal::{complain, emit};
+use super::adapter::AdapterArgs;
+use super::location::DescriptionArgs;
+use super::location::{root_around, within_suite};
+use super::terminal::{complain, emit};
 
 /// Put one input to an implementation, and print its answer or keep it as a new case
 #[derive(Args)]

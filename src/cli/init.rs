@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::ErrorCode;
 use clap::{Args, ValueEnum};
-use conformkit::ErrorCode;
-use conformkit::suite::files::write_atomically;
-use conformkit::suite::{CONFIG_FILE, Description, Problems, Result, Suite, counted};
 use conformkit_codegen::Generator;
+use conformkit_suite::files::write_atomically;
+use conformkit_suite::{CONFIG_FILE, Description, Problems, Result, Suite, counted};
 
-use crate::guess;
-use crate::terminal::{say, shell_line};
+use super::terminal::{say, shell_line};
+use crate::tools::init::guess;
 
 /// Start a working suite with an adapter, or describe a folder that already has fixtures
 #[derive(Args)]

@@ -1,14 +1,14 @@
-//! `conformkit list` and `conformkit preset`.
+//! `conformkit list`.
 
+use crate::Value;
+use crate::dialects::Procedures;
+use crate::drivers::adapters::Census;
 use clap::Args;
-use conformkit::Value;
-use conformkit::procedure::Procedures;
-use conformkit::run::Census;
-use conformkit::suite::cases::Case;
-use conformkit::suite::{Result, counted, presets, visible};
+use conformkit_suite::cases::Case;
+use conformkit_suite::{Result, counted, visible};
 
-use crate::location::SelectionArgs;
-use crate::terminal::{complain, emit, warn};
+use super::location::SelectionArgs;
+use super::terminal::{complain, emit, warn};
 
 /// List the cases of a suite
 #[derive(Args)]
@@ -67,26 +67,5 @@ impl List {
             ));
         }
         Value::object(members)
-    }
-}
-
-/// Print a built-in config, to read or to edit; with no name, list them
-#[derive(Args)]
-#[command(after_help = "\
-Examples:
-  conformkit preset
-  conformkit preset liquid > liquid.toml")]
-pub struct Preset {
-    name: Option<String>,
-}
-
-impl Preset {
-    pub fn execute(self) -> Result<u8> {
-        let names = || presets::ALL.iter().map(|(name, _)| format!("{name}\n")).collect::<String>();
-        let text = self
-            .name
-            .map_or_else(|| Ok(names()), |name| presets::text(&name).map(str::to_owned))?;
-        emit(|out| out.write_all(text.as_bytes()))?;
-        Ok(0)
     }
 }

@@ -2,16 +2,32 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::ErrorCode;
+use crate::drivers::adapters::{Criterion, Selection, Shard};
+use crate::tools::archive::{OpenSuite, is_archive};
 use clap::Args;
-use conformkit::ErrorCode;
-use conformkit::archive::{OpenSuite, is_archive};
-use conformkit::run::{Criterion, Selection, Shard};
-use conformkit::suite::integrity::MANIFEST_FILE;
-use conformkit::suite::{CONFIG_FILE, Description, Result, Suite, files, find_files};
-
-use crate::DescriptionArgs;
+use conformkit_suite::integrity::MANIFEST_FILE;
+use conformkit_suite::{CONFIG_FILE, Description, Result, Suite, files, find_files};
 
 const DEFAULT_SUITE: &str = "conformance";
+
+/// What describes the suite, if not its own conformkit.toml or the envelope format.
+#[derive(Args, Clone, Debug, Default)]
+pub struct DescriptionArgs {
+    /// Describe the suite by this config; paths in it still start at the suite
+    #[arg(long, value_name = "FILE", conflicts_with = "preset")]
+    config: Option<PathBuf>,
+    /// Describe the suite by a built-in config
+    #[arg(long, value_name = "NAME")]
+    preset: Option<String>,
+}
+
+impl DescriptionArgs {
+    pub fn description(&self) -> Description {
+        let config = self.config.clone().map(Description::File);
+        config.or(self.preset.clone().map(Description::Preset)).unwrap_or_default()
+    }
+}
 
 #[derive(Args, Clone, Debug)]
 pub struct SelectionArgs {

@@ -4,20 +4,20 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use crate::drivers::adapters::{self, Observer};
+use crate::ledger::baseline::{Baseline, Judged, Mode};
+use crate::report::{self, ReportWriter};
+use crate::{ErrorCode, Number};
 use clap::Args;
-use conformkit::baseline::{Baseline, Judged, Mode};
-use conformkit::report::{self, ReportWriter};
-use conformkit::run::{self, Observer};
-use conformkit::suite::cases::Case;
-use conformkit::suite::files::Staged;
-use conformkit::suite::{Result, Suite, visible};
-use conformkit::{ErrorCode, Number};
+use conformkit_suite::cases::Case;
+use conformkit_suite::files::Staged;
+use conformkit_suite::{Result, Suite, visible};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::adapter::{AdapterArgs, INTERRUPTED};
-use crate::location::{SelectionArgs, files_of, spare};
-use crate::summary;
-use crate::terminal::{BAD, GOOD, complain, emit, say, shell_line, warn};
+use super::adapter::{AdapterArgs, INTERRUPTED};
+use super::location::{SelectionArgs, files_of, spare};
+use super::summary;
+use super::terminal::{BAD, GOOD, complain, emit, say, shell_line, warn};
 
 /// Run a suite against an implementation
 #[derive(Args)]
@@ -165,7 +165,7 @@ impl Run {
             progress: ProgressBar::hidden(),
             report,
         };
-        let run = run::Run {
+        let run = adapters::Run {
             suite,
             selection: &selection,
             adapter: &adapter,
@@ -211,6 +211,6 @@ impl Run {
             let write = |out: &mut dyn io::Write| writer.finish(&finished.report, out);
             if is_on_stdout { emit(write)? } else { Staged::new(path, write)?.commit()? }
         }
-        Ok(if conformkit::process::is_interrupted() { INTERRUPTED } else { finished.exit_status() })
+        Ok(if crate::process::is_interrupted() { INTERRUPTED } else { finished.exit_status() })
     }
 }

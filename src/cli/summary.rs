@@ -1,12 +1,12 @@
 //! The lines at the end of a run.
 
-use conformkit::Outcome;
-use conformkit::report::{Tally, percent};
-use conformkit::run::Finished;
-use conformkit::suite::{counted, visible};
-use conformkit::types::report::Tier;
+use crate::Outcome;
+use crate::drivers::adapters::Finished;
+use crate::report::{Tally, merge, percent};
+use crate::types::report::{Root, Tier};
+use conformkit_suite::{counted, visible};
 
-use crate::terminal::{BAD, GOOD};
+use super::terminal::{BAD, GOOD};
 
 /// One line for each tier.
 pub fn of_tiers(tiers: &[Tier], tally: &Tally) -> Vec<String> {
@@ -85,5 +85,18 @@ pub fn of_run(finished: &Finished) -> String {
         counted(tally.total.all(), "case"),
         tally.total
     ));
+    lines.join("\n")
+}
+
+pub fn of_report(report: &Root) -> String {
+    let tally = Tally::of(&report.cases);
+    let mut lines = vec![format!(
+        "{}: {} cases: {}",
+        visible(&merge::title(report)),
+        tally.total.all(),
+        tally.total
+    )];
+    lines.extend(of_tiers(report.tiers.as_deref().unwrap_or_default(), &tally));
+    lines.extend(report.problems.iter().flatten().map(|problem| format!("  {}", visible(problem))));
     lines.join("\n")
 }

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 use std::io::Write;
 
+use crate::Problem;
 use anstyle::{AnsiColor, Style};
-use conformkit::Problem;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -29,7 +29,7 @@ pub fn emit(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(conformkit::ErrorCode::CannotWrite.because(error).in_file("stdout"))
+            Err(crate::ErrorCode::CannotWrite.because(error).in_file("stdout"))
         }
         _ => Ok(()),
     }
@@ -37,7 +37,7 @@ pub fn emit(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result
 
 /// `words` as one line that a shell reads back as the same words.
 pub fn shell_line(words: &[String]) -> String {
-    let quote = |word: &String| match conformkit::suite::visible(word) == *word {
+    let quote = |word: &String| match conformkit_suite::visible(word) == *word {
         true => shlex::try_quote(word).unwrap_or_default().into_owned(),
         false => {
             format!("$'{}'", word.bytes().map(|byte| format!("\\x{byte:02x}")).collect::<String>())

@@ -1,7 +1,7 @@
 //! Updating a baseline that people have written in.
 
-use conformkit::baseline::{Baseline, Mode};
-use conformkit::judge::{Failure, Verdict};
+use conformkit::internal::{Baseline, Mode};
+use conformkit::internal::{Failure, Verdict};
 use conformkit::{ErrorCode, Outcome};
 
 use crate::support::Scratch;

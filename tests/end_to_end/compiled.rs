@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use conformkit::Value;
-use conformkit_codegen::TypesCrate;
+use conformkit_codegen::internal::TypesCrate;
 
 pub struct Compiled {
     pub folder: PathBuf,

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use conformkit::Value;
-use conformkit::suite::Document;
+use conformkit_suite::Document;
 use serde_json::json;
 
 use crate::compiled::Compiled;

@@ -1,9 +1,9 @@
 //! The mdbase judge, and loaders and judges that are commands.
 
-use conformkit::judge::{Failure, Verdict};
-use conformkit::procedure::{Conversation, Procedures};
-use conformkit::suite::{Description, Suite};
+use conformkit::internal::{Conversation, Procedures};
+use conformkit::internal::{Failure, Verdict};
 use conformkit::{Answer, Hello, Reply, Value};
+use conformkit_suite::{Description, Suite};
 
 use crate::support::{Scratch, adapter};
 
@@ -39,7 +39,7 @@ fn mdbase(test: &str) -> Scratch {
 }
 
 fn yaml(text: &str) -> Value {
-    conformkit::suite::Document::parse(text, true).unwrap().value
+    conformkit_suite::Document::parse(text, true).unwrap().value
 }
 
 #[test]

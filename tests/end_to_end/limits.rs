@@ -208,7 +208,7 @@ fn a_bom_and_crlf_give_the_same_results() {
         scratch.write("conformance/größe und mehr/ä b.yaml", "schema: sum-fixture.schema.json\nversion: 1.0.0\ncases:\n- name: |\n    é\n  a: 13\n  b: 1\n  expect: 14\n");
         scratch.write("conformance/conformkit.toml", "name = \"\"\"a\nb\"\"\"\n").run("generate").exits(0);
         scratch.run(&format!("run {} --baseline b.toml --update-baseline", adapter("wrong"))).exits(0);
-        for file in conformkit::suite::find_files(&scratch.path(""), "**/*").unwrap().iter().filter(|_| is_saved_on_windows) {
+        for file in conformkit_suite::find_files(&scratch.path(""), "**/*").unwrap().iter().filter(|_| is_saved_on_windows) {
             scratch.write(file, format!("\u{feff}{}", scratch.read(file).replace('\n', "\r\n")));
         }
         scratch.run("generate --check").exits(0);

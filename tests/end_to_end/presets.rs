@@ -1,6 +1,6 @@
 //! Presets, on small suites of our own in each upstream's layout.
 
-use conformkit::judge::Verdict;
+use conformkit::internal::Verdict;
 use conformkit::{Bytes, ErrorCode, Value, exact::FromValue};
 
 use crate::judges::verdicts;

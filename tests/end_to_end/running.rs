@@ -162,7 +162,7 @@ fn every_preset_is_an_ordinary_config() {
     let names = scratch.run("preset").exits(0).stdout;
     assert!(names.lines().count() > 6);
     for name in names.lines() {
-        conformkit::suite::config::Config::parse(
+        conformkit_suite::config::Config::parse(
             &scratch.run(&format!("preset {name}")).exits(0).stdout,
         )
         .unwrap();

@@ -173,7 +173,7 @@ impl Scratch {
 pub fn adapter(arguments: &str) -> String {
     static PROGRAM: std::sync::LazyLock<PathBuf> = std::sync::LazyLock::new(|| {
         let source = Path::new(CHECKOUT).join("tests/end_to_end/adapter/main.rs");
-        let digest = conformkit::suite::files::digest(std::fs::read(&source).unwrap());
+        let digest = conformkit_suite::files::digest(std::fs::read(&source).unwrap());
         let program = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!(
             "adapter-{}{}",
             &digest[..8],

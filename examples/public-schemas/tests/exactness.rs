@@ -6,7 +6,7 @@ mod compiled;
 use std::path::PathBuf;
 
 use compiled::Compiled;
-use conformkit::suite::{Document, find_files};
+use conformkit_suite::{Document, find_files};
 use conformkit::{Map, Value};
 
 fn suites() -> PathBuf {

@@ -59,7 +59,7 @@ type Bindings = BTreeMap<String, Arc<Uri<String>>>;
 pub(super) struct Identity(Place, Draft, Vec<(String, String)>);
 
 #[derive(Clone)]
-struct Site<'r> {
+struct Subschema<'r> {
     contents: &'r Json,
     place: Place,
     base: Arc<Uri<String>>,
@@ -76,7 +76,7 @@ struct Compiler<'r, 'g> {
     places: HashMap<*const Json, Place>,
     anchors: BTreeSet<String>,
     anchors_of: HashMap<Arc<Uri<String>>, Vec<String>>,
-    pending: VecDeque<(NodeId, Site<'r>)>,
+    pending: VecDeque<(NodeId, Subschema<'r>)>,
 }
 
 impl Graph {
@@ -106,8 +106,8 @@ impl Graph {
             .lookup("")
             .and_then(|root| compiler.enter(root, "", &Bindings::new()))
             .map_err(failed)?;
-        while let Some((id, site)) = compiler.pending.pop_front() {
-            compiler.graph.nodes[id.0] = compiler.node(&site).map_err(failed)?;
+        while let Some((id, subschema)) = compiler.pending.pop_front() {
+            compiler.graph.nodes[id.0] = compiler.node(&subschema).map_err(failed)?;
             if compiler.graph.nodes.len() > budget {
                 let message =
                     format!("the schema expands past the limit of {} subschemas", 10 * MAX_SHAPES);
@@ -157,7 +157,7 @@ impl<'r> Compiler<'r, '_> {
                 if fragment.starts_with('/') { fragment.to_owned() } else { String::new() };
             Place { file: Path::new(base.as_str()).into(), pointer }
         });
-        let mut site = Site {
+        let mut subschema = Subschema {
             contents,
             place,
             base,
@@ -166,97 +166,99 @@ impl<'r> Compiler<'r, '_> {
             applies: true,
             bindings: bindings.clone(),
         };
-        if let Ok(resource) = self.lookup(&site.base, "") {
-            self.read_dialect(&mut site, resource.contents());
+        if let Ok(resource) = self.lookup(&subschema.base, "") {
+            self.read_dialect(&mut subschema, resource.contents());
         }
-        Ok(self.intern(site))
+        Ok(self.intern(subschema))
     }
 
-    fn read_dialect(&self, site: &mut Site<'r>, resource: &Json) {
+    fn read_dialect(&self, subschema: &mut Subschema<'r>, resource: &Json) {
         if resource.get("$schema").is_some() {
-            site.draft = self.registry.detect_draft(site.draft, resource);
-            if Draft::default().detect(resource) == Draft::Unknown && !is_old(site.draft) {
+            subschema.draft = self.registry.detect_draft(subschema.draft, resource);
+            if Draft::default().detect(resource) == Draft::Unknown && !is_old(subschema.draft) {
                 let vocabularies = self.registry.find_vocabularies(Draft::Unknown, resource);
-                site.validates = vocabularies.contains(&Vocabulary::Validation);
-                site.applies = vocabularies.contains(&Vocabulary::Applicator);
+                subschema.validates = vocabularies.contains(&Vocabulary::Validation);
+                subschema.applies = vocabularies.contains(&Vocabulary::Applicator);
             }
         }
     }
 
-    fn intern(&mut self, mut site: Site<'r>) -> NodeId {
-        if !self.anchors_of.contains_key(&site.base) {
+    fn intern(&mut self, mut subschema: Subschema<'r>) -> NodeId {
+        if !self.anchors_of.contains_key(&subschema.base) {
             let declares = |name: &&String| {
-                self.lookup(&site.base, &format!("#{name}"))
+                self.lookup(&subschema.base, &format!("#{name}"))
                     .is_ok_and(|found| is_dynamic_anchor(found.contents(), name))
             };
             self.anchors_of.insert(
-                Arc::clone(&site.base),
+                Arc::clone(&subschema.base),
                 self.anchors.iter().filter(declares).cloned().collect(),
             );
         }
-        for name in &self.anchors_of[&site.base] {
-            site.bindings.entry(name.clone()).or_insert_with(|| Arc::clone(&site.base));
+        for name in &self.anchors_of[&subschema.base] {
+            subschema.bindings.entry(name.clone()).or_insert_with(|| Arc::clone(&subschema.base));
         }
         let bound =
-            site.bindings.iter().map(|(name, uri)| (name.clone(), uri.to_string())).collect();
-        let identity = Identity(site.place.clone(), site.draft, bound);
+            subschema.bindings.iter().map(|(name, uri)| (name.clone(), uri.to_string())).collect();
+        let identity = Identity(subschema.place.clone(), subschema.draft, bound);
         if let Some(known) = self.graph.known.get(&identity) {
             return *known;
         }
         let id = self.graph.add(Node::default());
         self.graph.known.insert(identity, id);
-        self.pending.push_back((id, site));
+        self.pending.push_back((id, subschema));
         id
     }
 
     fn child(
         &mut self,
-        parent: &Site<'r>,
+        parent: &Subschema<'r>,
         contents: &'r Json,
         path: &str,
     ) -> Result<NodeId, ReferencingError> {
-        let mut site = Site { contents, ..parent.clone() };
-        site.place.pointer = format!("{}/{path}", parent.place.pointer);
-        self.read_dialect(&mut site, contents);
+        let mut subschema = Subschema { contents, ..parent.clone() };
+        subschema.place.pointer = format!("{}/{path}", parent.place.pointer);
+        self.read_dialect(&mut subschema, contents);
         let resolver = self.registry.resolver((*parent.base).clone());
-        site.base = resolver.in_subresource(site.draft.create_resource_ref(contents))?.base_uri();
-        Ok(self.intern(site))
+        subschema.base =
+            resolver.in_subresource(subschema.draft.create_resource_ref(contents))?.base_uri();
+        Ok(self.intern(subschema))
     }
 
     fn reference(
         &mut self,
-        site: &Site<'r>,
+        subschema: &Subschema<'r>,
         keyword: &str,
         reference: &str,
     ) -> Result<NodeId, ReferencingError> {
-        let mut target = self.lookup(&site.base, reference)?;
+        let mut target = self.lookup(&subschema.base, reference)?;
         let anchor = reference.split_once('#').map_or("", |(_, fragment)| fragment);
         let is_dynamic = keyword != "$ref"
             && anchor.is_empty() == (keyword == "$recursiveRef")
             && is_dynamic_anchor(target.contents(), anchor);
-        if let Some(outermost) = site.bindings.get(anchor).filter(|_| is_dynamic) {
+        if let Some(outermost) = subschema.bindings.get(anchor).filter(|_| is_dynamic) {
             target = self.lookup(outermost, &format!("#{anchor}"))?;
         }
-        self.enter(target, reference, &site.bindings)
+        self.enter(target, reference, &subschema.bindings)
     }
 
-    fn node(&mut self, site: &Site<'r>) -> Result<Node, ReferencingError> {
-        let text =
-            |keyword: &str| site.contents.get(keyword).and_then(Json::as_str).map(str::to_owned);
+    fn node(&mut self, subschema: &Subschema<'r>) -> Result<Node, ReferencingError> {
+        let text = |keyword: &str| {
+            subschema.contents.get(keyword).and_then(Json::as_str).map(str::to_owned)
+        };
         let mut node = Node {
-            place: Some(site.place.clone()),
-            is_dynamic: !site.bindings.is_empty(),
+            place: Some(subschema.place.clone()),
+            is_dynamic: !subschema.bindings.is_empty(),
             title: text("title"),
             description: text("description"),
             ..Node::default()
         };
-        if site.contents == &Json::Bool(false) {
+        if subschema.contents == &Json::Bool(false) {
             node.types = Types::NONE;
             node.assertions.push("type".to_owned());
         }
-        let only_refers = is_old(site.draft) && text("$ref").is_some();
+        let only_refers = is_old(subschema.draft) && text("$ref").is_some();
         // Sorted, so that nothing depends on the order in which a file has its members.
-        let keywords: BTreeMap<&str, &'r Json> = site
+        let keywords: BTreeMap<&str, &'r Json> = subschema
             .contents
             .as_object()
             .into_iter()
@@ -268,10 +270,14 @@ impl<'r> Compiler<'r, '_> {
                 continue;
             }
             let is_on = keyword.starts_with('$')
-                || if VALIDATION.contains(&keyword) { site.validates } else { site.applies };
-            if is_on && is_in_draft(keyword, site.draft) {
+                || if VALIDATION.contains(&keyword) {
+                    subschema.validates
+                } else {
+                    subschema.applies
+                };
+            if is_on && is_in_draft(keyword, subschema.draft) {
                 node.assertions.push(keyword.to_owned());
-                self.read_keyword(site, keyword, value, &mut node)?;
+                self.read_keyword(subschema, keyword, value, &mut node)?;
             } else {
                 // Under another name, so that nothing takes the node for one without assertions.
                 node.assertions.push(format!("ignored {keyword}"));
@@ -282,7 +288,7 @@ impl<'r> Compiler<'r, '_> {
 
     fn read_keyword(
         &mut self,
-        site: &Site<'r>,
+        subschema: &Subschema<'r>,
         keyword: &str,
         value: &'r Json,
         node: &mut Node,
@@ -294,10 +300,10 @@ impl<'r> Compiler<'r, '_> {
                 .iter()
                 .filter_map(Json::as_str)
         };
-        let has_prefix_items = site.draft == Draft::Draft202012;
+        let has_prefix_items = subschema.draft == Draft::Draft202012;
         match keyword {
             "$ref" | "$dynamicRef" | "$recursiveRef" => {
-                node.all.push(self.reference(site, keyword, value.as_str().unwrap_or("#"))?)
+                node.all.push(self.reference(subschema, keyword, value.as_str().unwrap_or("#"))?)
             }
             "type" => {
                 node.types = strings().fold(Types::NONE, |types, name| types | Types::named(name))
@@ -309,42 +315,50 @@ impl<'r> Compiler<'r, '_> {
             }
             "required" => node.required = strings().map(str::to_owned).collect(),
             "properties" => {
-                node.properties = self.by_name(site, keyword, value)?.into_iter().collect()
+                node.properties = self.by_name(subschema, keyword, value)?.into_iter().collect()
             }
-            "patternProperties" => node.patterns = self.by_name(site, keyword, value)?,
+            "patternProperties" => node.patterns = self.by_name(subschema, keyword, value)?,
             "dependencies" | "dependentSchemas" => {
-                node.dependents.extend(self.by_name(site, keyword, value)?)
+                node.dependents.extend(self.by_name(subschema, keyword, value)?)
             }
-            "additionalProperties" => node.additional = Some(self.child(site, value, keyword)?),
-            "unevaluatedProperties" => node.unevaluated = Some(self.child(site, value, keyword)?),
+            "additionalProperties" => {
+                node.additional = Some(self.child(subschema, value, keyword)?)
+            }
+            "unevaluatedProperties" => {
+                node.unevaluated = Some(self.child(subschema, value, keyword)?)
+            }
             "prefixItems" | "items" if value.is_array() => {
-                node.prefix = self.in_order(site, keyword, value)?
+                node.prefix = self.in_order(subschema, keyword, value)?
             }
-            "items" => node.items = Some(self.child(site, value, keyword)?),
-            "additionalItems" if !has_prefix_items && site.contents["items"].is_array() => {
-                node.items = Some(self.child(site, value, keyword)?)
+            "items" => node.items = Some(self.child(subschema, value, keyword)?),
+            "additionalItems" if !has_prefix_items && subschema.contents["items"].is_array() => {
+                node.items = Some(self.child(subschema, value, keyword)?)
             }
             "unevaluatedItems"
                 if node.has_only(&["type", "prefixItems", "minItems", "maxItems", keyword]) =>
             {
-                node.items = Some(self.child(site, value, keyword)?);
+                node.items = Some(self.child(subschema, value, keyword)?);
             }
-            "allOf" => node.all.extend(self.in_order(site, keyword, value)?),
+            "allOf" => node.all.extend(self.in_order(subschema, keyword, value)?),
             "anyOf" | "oneOf" => node.choices.push(Choice {
-                branches: self.in_order(site, keyword, value)?,
+                branches: self.in_order(subschema, keyword, value)?,
                 is_exclusive: keyword == "oneOf",
             }),
-            "not" => node.not = Some(self.child(site, value, keyword)?),
+            "not" => node.not = Some(self.child(subschema, value, keyword)?),
             "if" => {
                 let mut outcome = |name: &str| {
-                    site.contents
+                    subschema
+                        .contents
                         .get(name)
-                        .map(|contents| self.child(site, contents, name))
+                        .map(|contents| self.child(subschema, contents, name))
                         .transpose()
                 };
                 let (then, otherwise) = (outcome("then")?, outcome("else")?);
-                node.condition =
-                    Some(Condition { test: self.child(site, value, keyword)?, then, otherwise });
+                node.condition = Some(Condition {
+                    test: self.child(subschema, value, keyword)?,
+                    then,
+                    otherwise,
+                });
             }
             _ if !value.is_object() && !value.is_array() => {
                 drop(node.scalars.insert(keyword.to_owned(), value.into()))
@@ -356,7 +370,7 @@ impl<'r> Compiler<'r, '_> {
 
     fn by_name(
         &mut self,
-        site: &Site<'r>,
+        subschema: &Subschema<'r>,
         keyword: &str,
         value: &'r Json,
     ) -> Result<Vec<(String, NodeId)>, ReferencingError> {
@@ -369,7 +383,7 @@ impl<'r> Compiler<'r, '_> {
         let compile = |(name, member): (&String, &'r Json)| {
             Ok((
                 name.clone(),
-                self.child(site, member, &format!("{keyword}/{}", escape_token(name)))?,
+                self.child(subschema, member, &format!("{keyword}/{}", escape_token(name)))?,
             ))
         };
         schemas.into_iter().map(compile).collect()
@@ -377,12 +391,14 @@ impl<'r> Compiler<'r, '_> {
 
     fn in_order(
         &mut self,
-        site: &Site<'r>,
+        subschema: &Subschema<'r>,
         keyword: &str,
         value: &'r Json,
     ) -> Result<Vec<NodeId>, ReferencingError> {
         let items = value.as_array().into_iter().flatten().enumerate();
-        items.map(|(index, item)| self.child(site, item, &format!("{keyword}/{index}"))).collect()
+        items
+            .map(|(index, item)| self.child(subschema, item, &format!("{keyword}/{index}")))
+            .collect()
     }
 }
 

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use conformkit::exact::escape_token;
-use conformkit::suite::{Document, Result, find_files};
-use conformkit::{ErrorCode, Map, Value};
+use crate::exact::escape_token;
+use crate::{ErrorCode, Map, Value};
+use conformkit_suite::{Document, Result, find_files};
 
 const HEADER: &str =
     "# A guess from the fixtures. Make sure that nothing in `input` gives the answer away.\n";

@@ -8,8 +8,9 @@ use conformkit_suite::schemas::{Graph, NodeId, SchemaLoader, Types};
 use conformkit_suite::{Result, Suite};
 use serde_json::{Value as Json, json};
 
-use crate::run::Census;
-use crate::{Value, web};
+use crate::Value;
+use crate::drivers::adapters::Census;
+use crate::report::web;
 
 const MAX_SHOWN_BYTES: usize = 4096;
 

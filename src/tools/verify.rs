@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use conformkit_suite::cases::{Case, Expect};
 use conformkit_suite::{Result, Suite, visible};
 
-use crate::baseline::{Baseline, Judged};
+use crate::drivers::adapters::{Adapter, Census, Observer, Run, Selection};
+use crate::ledger::baseline::{Baseline, Judged};
 use crate::report::{Tally, suite_facts, tiers_of};
-use crate::run::{Adapter, Census, Observer, Run, Selection};
 use crate::types::report;
 use crate::{ErrorCode, Outcome, Problem, Value};
 

@@ -1,7 +1,7 @@
 //! Conducting one case: what is asked, in which order, and who judges the answers.
 
 #[cfg(feature = "suites")]
-mod external;
+mod command;
 #[cfg(feature = "suites")]
 mod mdbase;
 mod toml;
@@ -69,7 +69,7 @@ impl<'a> Procedures<'a> {
                 #[cfg(feature = "suites")]
                 Some(Judge::BuiltIn(name)) if name == "mdbase" => Ok(Box::new(mdbase::Mdbase)),
                 #[cfg(feature = "suites")]
-                Some(Judge::Command(words)) if !words.is_empty() => Ok(Box::new(external::External::new(suite, &words[0], &words[1..]))),
+                Some(Judge::Command(words)) if !words.is_empty() => Ok(Box::new(command::External::new(suite, &words[0], &words[1..]))),
                 Some(_) => Err(ErrorCode::UnusableConfig.because("a `judge` is \"toml\" or, with conformkit's feature `suites`, \"mdbase\" or a list of words")),
             }
         };

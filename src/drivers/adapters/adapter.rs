@@ -9,9 +9,9 @@ use conformkit_suite::config::Interface;
 use conformkit_suite::limits::MAX_REPLY_BYTES;
 
 use super::session::Session;
+use crate::dialects::Conversation;
 use crate::exact::FromValue;
 use crate::judge::{Failure, abridged};
-use crate::procedure::Conversation;
 use crate::process::{Output, Process, platform};
 use crate::{Answer, Bytes, ErrorCode, Hello, Problem, Reply, Value};
 

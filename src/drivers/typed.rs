@@ -17,9 +17,9 @@ use conformkit_suite::schemas::SchemaLoader;
 use conformkit_suite::{Description, Document, Result, Suite};
 use serde::de::DeserializeOwned;
 
-use crate::baseline::{Baseline, Mode};
+use crate::dialects::{Conversation, Procedures};
 use crate::judge::{Failure, Verdict};
-use crate::procedure::{Conversation, Procedures};
+use crate::ledger::baseline::{Baseline, Mode};
 use crate::{Driver, ErrorCode, Hello, Outcome, Problems, Reply, Value};
 
 const CASE_VARIABLE: &str = "CONFORMKIT_CASE";

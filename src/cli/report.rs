@@ -1,20 +1,18 @@
-//! `conformkit report` and `conformkit verify`.
+//! `conformkit report`.
 
 use std::path::PathBuf;
 
+use crate::ErrorCode;
+use crate::report::merge::{self, Comparison};
+use crate::report::views;
+use crate::types::report::Root;
 use clap::Args;
-use conformkit::archive::OpenSuite;
-use conformkit::report::merge::{self, Comparison};
-use conformkit::report::{Tally, views};
-use conformkit::suite::files::write_atomically;
-use conformkit::suite::{Result, visible};
-use conformkit::types::report::Root;
-use conformkit::{ErrorCode, Problems, claim};
+use conformkit_suite::files::write_atomically;
+use conformkit_suite::{Result, visible};
 
-use crate::adapter::AdapterArgs;
-use crate::location::spare;
-use crate::terminal::{GOOD, say};
-use crate::{DescriptionArgs, summary};
+use super::location::spare;
+use super::summary;
+use super::terminal::say;
 
 /// Render reports. Shards are merged; several runs make a matrix
 #[derive(Args)]
@@ -45,19 +43,6 @@ pub struct Report {
     /// Fail if the second of two runs has regressions
     #[arg(long)]
     compare: bool,
-}
-
-fn standing(report: &Root) -> String {
-    let tally = Tally::of(&report.cases);
-    let mut lines = vec![format!(
-        "{}: {} cases: {}",
-        visible(&merge::title(report)),
-        tally.total.all(),
-        tally.total
-    )];
-    lines.extend(summary::of_tiers(report.tiers.as_deref().unwrap_or_default(), &tally));
-    lines.extend(report.problems.iter().flatten().map(|problem| format!("  {}", visible(problem))));
-    lines.join("\n")
 }
 
 impl Report {
@@ -101,7 +86,7 @@ impl Report {
                     .map_err(|error| ErrorCode::CannotWrite.because(error).in_file(path))?,
             )?;
         }
-        runs.iter().for_each(|run| say(standing(run)));
+        runs.iter().for_each(|run| say(summary::of_report(run)));
         let [before, after] = runs.as_slice() else { return Ok(0) };
         let comparison = Comparison::of(before, after);
         // Two implementations differ in hundreds of cases; that is what the matrix is for.
@@ -121,65 +106,5 @@ impl Report {
             }
         }
         Ok((self.compare && !comparison.regressions.is_empty()).into())
-    }
-}
-
-/// Check that a report is a true claim about a suite
-#[derive(Args)]
-#[command(after_help = "\
-Examples:
-  conformkit verify claim.json suite-1.2.0.zip
-  conformkit verify claim.json conformance --impl ./adapter")]
-pub struct Verify {
-    /// What `run --full-report` wrote
-    report: PathBuf,
-    /// The suite's folder or ZIP
-    suite: PathBuf,
-    #[command(flatten)]
-    described: DescriptionArgs,
-    /// Also run every case again against this adapter
-    #[arg(long = "impl", value_name = "COMMAND")]
-    command: Option<String>,
-    #[command(flatten)]
-    adapter: AdapterArgs,
-}
-
-impl Verify {
-    pub fn execute(self) -> Result<u8> {
-        let report = merge::read(&self.report)?;
-        let spec_version = report.suite.as_ref().and_then(|suite| suite.spec_version.as_deref());
-        let opened = OpenSuite::open(&self.suite, &self.described.description(), spec_version)?;
-        let mut problems = claim::inconsistencies(&report, &opened.suite)?;
-        if let Some(command) = &self.command {
-            let (adapter, _strays) =
-                self.adapter.adapter(command, opened.suite.config.interface)?;
-            problems.extend(claim::differences(
-                &report,
-                &opened.suite,
-                &adapter,
-                self.adapter.workers(),
-            )?);
-        }
-        let count = report.cases.len();
-        say(match self.command {
-            Some(_) => {
-                format!("Checked the report against the suite, and ran its {count} cases again.")
-            }
-            None => format!(
-                "Checked the report against the suite only. Its {count} cases were not run again, so their outcomes are taken on trust; --impl runs them."
-            ),
-        });
-        Problems(problems.into_iter().map(|problem| problem.in_file(&self.report)).collect())
-            .or(())?;
-        say(format!(
-            "{}\n{GOOD}{}{GOOD:#}",
-            standing(&report),
-            if self.command.is_some() {
-                "The claim is reproduced."
-            } else {
-                "The claim is consistent."
-            }
-        ));
-        Ok(0)
     }
 }

@@ -1,15 +1,13 @@
 //! Known failures and pinned answers: what turns a verdict into an outcome.
 
-mod editing;
-
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::editing::{self, Edit};
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::{Check, parse_toml};
 use conformkit_suite::{Result, files, visible};
-use editing::Edit;
 
 use crate::judge::{Failure, Verdict, differences};
 use crate::types::baseline as stored;

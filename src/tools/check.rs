@@ -14,8 +14,8 @@ use conformkit_suite::schemas::{LoadedSchema, SchemaLoader};
 use conformkit_suite::{Document, FileSummary, FixtureFile, Result, Suite};
 pub use do_nothing::Strategy;
 
-use crate::coverage::{Coverage, Property};
-use crate::procedure::Procedures;
+use crate::dialects::Procedures;
+use crate::tools::coverage::{Coverage, Property};
 use crate::types::{fixture, manifest};
 use crate::{ErrorCode, Problem, Problems, Value};
 

@@ -11,8 +11,8 @@ use conformkit_suite::{Document, Pointer, Result, find_files};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::coverage::Coverage;
 use crate::judge::{differences, show};
+use crate::tools::coverage::Coverage;
 use crate::{ErrorCode, Problem, Problems, Value, exact};
 
 /// Holds a type to a schema: it accepts nothing that the schema rejects, and loses nothing that

@@ -4,7 +4,6 @@
 //! adapter process. The calling thread puts the verdicts back in the suite's order.
 
 mod adapter;
-mod selection;
 mod session;
 mod worker;
 
@@ -12,15 +11,15 @@ use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
-pub use adapter::{Adapter, Turns};
+pub use super::selection::{Census, Criterion, Selection, Shard};
+pub use adapter::Adapter;
 use conformkit_suite::cases::Case;
 use conformkit_suite::{Result, Suite, levels};
-pub use selection::{Census, Criterion, Selection, Shard};
 use worker::{Done, Job, Shared, Worker};
 
-use crate::baseline::{Baseline, Judged};
+use crate::dialects::Procedures;
 use crate::judge::Verdict;
-use crate::procedure::Procedures;
+use crate::ledger::baseline::{Baseline, Judged};
 use crate::process::is_interrupted;
 use crate::report::Tally;
 use crate::types::report;

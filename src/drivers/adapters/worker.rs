@@ -10,8 +10,8 @@ use conformkit_suite::config::Interface;
 
 use super::adapter::{Adapter, Turns};
 use super::session::Session;
+use crate::dialects::Procedures;
 use crate::judge::{Failure, Verdict, judge};
-use crate::procedure::Procedures;
 use crate::{ErrorCode, Problem};
 
 /// More replies than any output buffer holds, so an adapter that never flushes keeps moving.

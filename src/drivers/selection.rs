@@ -7,7 +7,7 @@ use std::sync::Arc;
 use conformkit_suite::cases::Case;
 use conformkit_suite::{FileSummary, FixtureFile, Result, Suite};
 
-use crate::procedure::Procedures;
+use crate::dialects::Procedures;
 use crate::{ErrorCode, Problems};
 
 /// One way to narrow a run. Criteria of one sort are alternatives; different sorts must all hold.

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashSet};
 use conformkit_suite::Pointer;
 use conformkit_suite::schemas::{Node, NodeId};
 
-use crate::coverage::Walker;
+use crate::tools::coverage::Walker;
 use crate::{Number, Value};
 
 /// Strings and lists are not grown past this to reach a limit.

@@ -3,8 +3,8 @@
 use conformkit_suite::cases::{Case, Expect, Want};
 use conformkit_suite::config::Source;
 
+use crate::dialects::{Conversation, Procedures};
 use crate::judge::{Failure, Verdict, holds};
-use crate::procedure::{Conversation, Procedures};
 use crate::{Answer, Hello, Map, Reply, Value};
 
 /// A way to answer without looking at the input.

@@ -14,7 +14,7 @@ use conformkit_suite::{CONFIG_FILE, Description, Result, Suite, files, find_file
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipArchive, ZipWriter};
 
-use crate::run::Census;
+use crate::drivers::adapters::Census;
 use crate::{ErrorCode, Problem, Problems};
 
 const CHECKSUMS: &str = "SHA256SUMS";
@@ -128,12 +128,12 @@ pub struct Packed {
 /// Writes `suite` to `target`: its fixtures, all that they depend on, its config, a manifest, its
 /// notes and checksums. A suite that is broken is refused; one that could cover more is not.
 pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
-    let mut problems = crate::check::check(suite)?.problems;
+    let mut problems = crate::tools::check::check(suite)?.problems;
     let is_planned = |problem: &Problem| {
         problem.code == ErrorCode::MissingFile && problem.message.starts_with("level ")
     };
     problems.0.retain(|problem| {
-        !crate::check::GAPS_IN_COVERAGE.contains(&problem.code) && !is_planned(problem)
+        !crate::tools::check::GAPS_IN_COVERAGE.contains(&problem.code) && !is_planned(problem)
     });
     problems.or(())?;
     let census = Census::of_all(suite, &mut |_| {})?;
@@ -210,7 +210,7 @@ pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
     files::write_atomically(&trial.path().join("trial.zip"), &bytes)?;
     let (_unpacked, root) = unpack(&trial.path().join("trial.zip"))?;
     let copy = Suite::open(root, &Description::Own)?;
-    crate::check::check(&copy)?
+    crate::tools::check::check(&copy)?
         .problems
         .0
         .into_iter()

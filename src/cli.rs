@@ -1,0 +1,96 @@
+//! Arguments and printing, with one file for each command.
+
+mod adapter;
+mod ask;
+mod check;
+mod explain;
+mod generate;
+mod init;
+mod list;
+mod location;
+mod pack;
+mod preset;
+mod report;
+mod run;
+mod schema;
+mod summary;
+mod terminal;
+mod types;
+mod verify;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use conformkit_suite::Result;
+
+/// Typed fixtures, generated tests and a runner for language-neutral conformance suites.
+///
+/// A green run means every case was found, was judged, and held.
+#[derive(Parser)]
+#[command(version, after_help = EXIT_STATUS)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_STATUS: &str = "\
+Exit status:
+  0  all held
+  1  the implementation fell short, or a claim or generated file does not match
+  2  the call, config or adapter command is unusable, or nothing was selected
+  3  the suite itself is broken";
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Init),
+    Generate(generate::Generate),
+    Types(types::Types),
+    Check(check::Check),
+    List(list::List),
+    Run(run::Run),
+    Ask(ask::Ask),
+    Report(report::Report),
+    Pack(pack::Pack),
+    Verify(verify::Verify),
+    Explain(explain::Explain),
+    Preset(preset::Preset),
+    Schema(schema::Schema),
+    /// Print a script that completes this command in a shell
+    #[command(
+        after_help = "Examples:\n  conformkit completions bash > ~/.local/share/bash-completion/completions/conformkit"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+fn execute(command: Command) -> Result<u8> {
+    match command {
+        Command::Init(command) => command.execute(),
+        Command::Generate(command) => command.execute(),
+        Command::Types(command) => command.execute(),
+        Command::Check(command) => command.execute(),
+        Command::List(command) => command.execute(),
+        Command::Run(command) => command.execute(),
+        Command::Ask(command) => command.execute(),
+        Command::Report(command) => command.execute(),
+        Command::Pack(command) => command.execute(),
+        Command::Verify(command) => command.execute(),
+        Command::Explain(command) => command.execute(),
+        Command::Preset(command) => command.execute(),
+        Command::Schema(command) => command.execute(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "conformkit", &mut script);
+            Ok(terminal::emit(|out| out.write_all(&script)).map(|()| 0)?)
+        }
+    }
+}
+
+/// Runs the command that the arguments name.
+pub fn main() -> ExitCode {
+    ExitCode::from(execute(Cli::parse().command).unwrap_or_else(|problems| {
+        terminal::complain(&problems);
+        problems.exit_status()
+    }))
+}

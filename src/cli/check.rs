@@ -1,0 +1,59 @@
+//! `conformkit check`.
+
+use std::path::PathBuf;
+
+use crate::report::percent;
+use crate::tools::archive::OpenSuite;
+use crate::tools::check::{self, Strategy};
+use clap::Args;
+use conformkit_suite::{Result, counted};
+
+use super::location::DescriptionArgs;
+use super::terminal::{BAD, GOOD, complain, say};
+
+/// Report everything that is wrong with a suite
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  conformkit check
+  conformkit check ../golden-liquid --preset liquid
+  conformkit check suite-1.2.0.zip")]
+pub struct Check {
+    /// The suite's folder or ZIP
+    #[arg(default_value = "conformance")]
+    suite: PathBuf,
+    #[command(flatten)]
+    described: DescriptionArgs,
+}
+
+impl Check {
+    pub fn execute(self) -> Result<u8> {
+        let findings = check::check(
+            &OpenSuite::open(&self.suite, &self.described.description(), None)?.suite,
+        )?;
+        let count = findings.problems.0.len();
+        if count > 0 {
+            complain(&findings.problems);
+        }
+        say("Cases that an implementation would pass by doing nothing");
+        for (strategy, passed) in Strategy::ALL.iter().zip(findings.do_nothing) {
+            say(format!(
+                "  {:<13}  {passed} of {} ({})",
+                strategy.name(),
+                findings.cases,
+                percent(passed, findings.cases)
+            ));
+        }
+        let verdict = if count == 0 {
+            format!("{GOOD}ok{GOOD:#}")
+        } else {
+            format!("{BAD}{}{BAD:#}", counted(count, "problem"))
+        };
+        say(format!(
+            "{verdict}: {} in {}",
+            counted(findings.cases, "case"),
+            counted(findings.files, "file")
+        ));
+        Ok(findings.problems.exit_status())
+    }
+}

@@ -1,0 +1,99 @@
+//! `conformkit pack`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use crate::drivers::adapters::Census;
+use crate::tools::archive::{self, OpenSuite};
+use clap::Args;
+use conformkit_suite::{Description, Result, Suite, visible};
+
+use super::location::DescriptionArgs;
+use super::location::{files_of, spare};
+use super::terminal::{complain, say};
+
+/// Write a suite as a ZIP with checksums, the same bytes every time
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  conformkit pack --out suite-1.2.0.zip
+  conformkit pack --out suite-1.3.0.zip --since suite-1.2.0.zip")]
+pub struct Pack {
+    /// The suite's folder
+    #[arg(default_value = "conformance")]
+    suite: PathBuf,
+    #[command(flatten)]
+    described: DescriptionArgs,
+    /// The ZIP to write
+    #[arg(long, value_name = "FILE.zip", required_unless_present = "since")]
+    out: Option<PathBuf>,
+    /// Print the cases added, removed and changed since this release, as a draft for the changelog
+    #[arg(long, value_name = "OLD")]
+    since: Option<PathBuf>,
+}
+
+/// The suite's version, and each case's fingerprint by id.
+fn fingerprints(suite: &Suite) -> Result<(String, BTreeMap<String, String>)> {
+    let mut cases = BTreeMap::new();
+    let census =
+        Census::of_all(suite, &mut |case| drop(cases.insert(case.id.clone(), case.fingerprint())))?;
+    Ok((suite.inventory(&census.read)?.version, cases))
+}
+
+fn changelog_draft(old: &Suite, new: &Suite) -> Result<String> {
+    let ((old_version, old), (version, new)) = (fingerprints(old)?, fingerprints(new)?);
+    let sections: [(&str, Vec<&String>); 3] = [
+        ("Added", new.keys().filter(|id| !old.contains_key(*id)).collect()),
+        ("Removed", old.keys().filter(|id| !new.contains_key(*id)).collect()),
+        (
+            "Changed",
+            new.keys()
+                .filter(|id| old.get(*id).is_some_and(|before| *before != new[*id]))
+                .collect(),
+        ),
+    ];
+    let mut draft = format!("## {}\n", visible(&version));
+    for (heading, ids) in sections.iter().filter(|(_, ids)| !ids.is_empty()) {
+        draft += &format!("\n### {heading}\n\n");
+        draft.extend(
+            ids.iter().map(|id| format!("- {}\n", crate::report::views::markdown_text(id))),
+        );
+    }
+    if old == new {
+        draft += "\nNo case was added, removed or changed.\n";
+    } else if old_version == version {
+        complain(format!("The cases changed, and the version is still {}.", visible(&version)));
+    }
+    Ok(draft)
+}
+
+impl Pack {
+    pub fn execute(self) -> Result<u8> {
+        let description = self.described.description();
+        let suite = Suite::open(&self.suite, &description)?;
+        if let Some(since) = &self.since {
+            // An archive carries its own config.
+            let old = OpenSuite::open(
+                since,
+                if archive::is_archive(since) { &Description::Own } else { &description },
+                None,
+            )?;
+            say(changelog_draft(&old.suite, &suite)?);
+        }
+        if let Some(out) = &self.out {
+            spare(files_of(&suite)?, out)?;
+            let packed = archive::pack(&suite, out)?;
+            let has_changelog =
+                packed.entries.iter().any(|name| name.to_uppercase().starts_with("CHANGELOG"));
+            let remark = if has_changelog { "" } else { "; the suite has no CHANGELOG.md" };
+            complain(format!(
+                "wrote {}: {} {}, {} files{remark}",
+                out.display(),
+                visible(suite.name()),
+                visible(&packed.version),
+                packed.entries.len()
+            ));
+        }
+        Ok(0)
+    }
+}

@@ -1,0 +1,63 @@
+//! `conformkit types`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use conformkit_codegen::internal::TypesCrate;
+use conformkit_suite::Result;
+
+use super::terminal::say;
+
+/// Write a standalone crate of exact types for any JSON Schemas
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  conformkit types schema/*.json --crate spec-types
+  conformkit types api.json --crate api-types --map https://example.com/schemas/=vendor
+  conformkit types schema/*.json --bundle bundled")]
+pub struct Types {
+    /// The schemas; each becomes a module that exports `Root`
+    #[arg(required = true, value_name = "SCHEMA")]
+    schemas: Vec<PathBuf>,
+    /// The crate's folder, which also names it
+    #[arg(long = "crate", value_name = "DIR", required_unless_present = "bundle")]
+    folder: Option<PathBuf>,
+    /// Read references that start with URL from DIR; nothing is ever fetched
+    #[arg(long, value_name = "URL=DIR", value_parser = mapping)]
+    map: Vec<(String, PathBuf)>,
+    /// Write each schema into DIR as one self-contained document
+    #[arg(long, value_name = "DIR")]
+    bundle: Option<PathBuf>,
+    /// Write nothing; fail if anything would change
+    #[arg(long)]
+    check: bool,
+}
+
+fn mapping(text: &str) -> Result<(String, PathBuf), String> {
+    let (url, folder) = text.split_once('=').ok_or("write it as URL=DIR")?;
+    let folder = PathBuf::from(folder);
+    if folder.exists() {
+        Ok((url.to_owned(), folder))
+    } else {
+        Err(format!("{} does not exist", folder.display()))
+    }
+}
+
+impl Types {
+    pub fn execute(self) -> Result<u8> {
+        if let Some(missing) = self.schemas.iter().find(|schema| !schema.is_file()) {
+            return Err(crate::ErrorCode::UnusableCall
+                .because("there is no such file")
+                .in_file(missing)
+                .into());
+        }
+        let types = TypesCrate {
+            schemas: self.schemas,
+            map: self.map,
+            folder: self.folder,
+            bundles: self.bundle,
+        };
+        say(types.plan()?.carry_out(self.check)?);
+        Ok(0)
+    }
+}

@@ -1,0 +1,74 @@
+//! `conformkit verify`.
+
+use std::path::PathBuf;
+
+use crate::report::merge;
+use crate::tools::archive::OpenSuite;
+use crate::tools::verify;
+use clap::Args;
+use conformkit_suite::{Problems, Result};
+
+use super::adapter::AdapterArgs;
+use super::location::DescriptionArgs;
+use super::summary;
+use super::terminal::{GOOD, say};
+
+/// Check that a report is a true claim about a suite
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  conformkit verify claim.json suite-1.2.0.zip
+  conformkit verify claim.json conformance --impl ./adapter")]
+pub struct Verify {
+    /// What `run --full-report` wrote
+    report: PathBuf,
+    /// The suite's folder or ZIP
+    suite: PathBuf,
+    #[command(flatten)]
+    described: DescriptionArgs,
+    /// Also run every case again against this adapter
+    #[arg(long = "impl", value_name = "COMMAND")]
+    command: Option<String>,
+    #[command(flatten)]
+    adapter: AdapterArgs,
+}
+
+impl Verify {
+    pub fn execute(self) -> Result<u8> {
+        let report = merge::read(&self.report)?;
+        let spec_version = report.suite.as_ref().and_then(|suite| suite.spec_version.as_deref());
+        let opened = OpenSuite::open(&self.suite, &self.described.description(), spec_version)?;
+        let mut problems = verify::inconsistencies(&report, &opened.suite)?;
+        if let Some(command) = &self.command {
+            let (adapter, _strays) =
+                self.adapter.adapter(command, opened.suite.config.interface)?;
+            problems.extend(verify::differences(
+                &report,
+                &opened.suite,
+                &adapter,
+                self.adapter.workers(),
+            )?);
+        }
+        let count = report.cases.len();
+        say(match self.command {
+            Some(_) => {
+                format!("Checked the report against the suite, and ran its {count} cases again.")
+            }
+            None => format!(
+                "Checked the report against the suite only. Its {count} cases were not run again, so their outcomes are taken on trust; --impl runs them."
+            ),
+        });
+        Problems(problems.into_iter().map(|problem| problem.in_file(&self.report)).collect())
+            .or(())?;
+        say(format!(
+            "{}\n{GOOD}{}{GOOD:#}",
+            summary::of_report(&report),
+            if self.command.is_some() {
+                "The claim is reproduced."
+            } else {
+                "The claim is consistent."
+            }
+        ));
+        Ok(0)
+    }
+}

@@ -1,0 +1,8 @@
+//! The two ways to put cases to an implementation: typed tests, and adapters.
+
+#[cfg(feature = "cli")]
+pub mod adapters;
+pub mod in_process;
+#[cfg(feature = "cli")]
+pub mod selection;
+pub mod typed;

@@ -1,0 +1,16 @@
+//! What a maintainer does with a suite, besides running it.
+
+#[cfg(feature = "cli")]
+pub mod append;
+#[cfg(feature = "cli")]
+pub mod archive;
+#[cfg(feature = "cli")]
+pub mod check;
+pub mod coverage;
+#[cfg(feature = "cli")]
+pub mod gallery;
+#[cfg(feature = "cli")]
+pub mod init;
+pub mod model;
+#[cfg(feature = "cli")]
+pub mod verify;

@@ -1,0 +1,3 @@
+//! Starting a suite.
+
+pub mod guess;
