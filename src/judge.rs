@@ -1,11 +1,13 @@
 //! Decides whether a case held. Nothing here reads a file or starts a process.
 
 mod compare;
+mod conversation;
 mod diff;
 
 pub use compare::{differences, holds};
 use conformkit_suite::cases::{Case, Expect, Step, Want};
 use conformkit_suite::config::{Check, Source};
+pub use conversation::{ByChecks, Conversation, Procedure};
 pub use diff::{Difference, abridged, show};
 
 use crate::{Answer, ErrorCode, Hello, Outcome, Reply, Value};
@@ -20,7 +22,7 @@ pub enum Verdict {
     /// There is nothing to compare this answer with.
     Recorded(Value),
     /// It did not hold.
-    Fell(Box<Failure>),
+    Failed(Box<Failure>),
 }
 
 /// Why a case did not hold.
@@ -84,7 +86,7 @@ impl Failure {
 
 impl From<Failure> for Verdict {
     fn from(failure: Failure) -> Self {
-        Self::Fell(Box::new(failure))
+        Self::Failed(Box::new(failure))
     }
 }
 
@@ -150,10 +152,11 @@ fn binds(want: &Want, hello: &Hello) -> bool {
 
 /// A step with only optional checks expects something only of who declares one of them.
 fn expectation(step: &Step, hello: &Hello) -> Expect {
-    if step.expect == Expect::Unstated && step.wants.iter().any(|want| binds(want, hello)) {
-        Expect::Accept
-    } else {
-        step.expect
+    let is_bound = || step.wants.iter().any(|want| binds(want, hello));
+    match step.expect {
+        Expect::Unstated if is_bound() => Expect::Accept,
+        Expect::Either if !is_bound() => Expect::Unstated,
+        expect => expect,
     }
 }
 
@@ -177,7 +180,7 @@ fn judge_step(step: &Step, reply: &Reply, hello: &Hello) -> Result<(), Failure> 
             (Source::Output, Answer::Output(value)) | (Source::Error, Answer::Error(value)) => {
                 Some(value)
             }
-            (Source::Error, _) if expect == Expect::Accept && want.value != Value::Null => None,
+            (Source::Error, _) if expect == Expect::Accept && *want.value != Value::Null => None,
             _ => return None,
         };
         Some((want, source.and_then(|source| want.check.got.get(source))))
@@ -221,5 +224,5 @@ pub fn output_of(reply: Reply) -> Result<Value, Failure> {
 }
 
 fn alternative(want: &Want, index: usize) -> &Value {
-    want.alternatives().get(index).unwrap_or(&want.value)
+    want.alternatives().get(index).unwrap_or(&*want.value)
 }

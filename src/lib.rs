@@ -57,10 +57,10 @@ pub use types::report::Outcome;
 pub mod internal {
     #[cfg(feature = "cli")]
     pub use crate::cli::main;
-    pub use crate::dialects::{Conversation, Procedures};
-    pub use crate::drivers::typed::{Shared, Site};
-    pub use crate::judge::{Failure, Verdict, differences, holds, judge};
-    pub use crate::ledger::baseline::{Baseline, Mode};
+    pub use crate::dialects::conduct;
+    pub use crate::drivers::typed::{Cache, TestedSuite};
+    pub use crate::judge::{Conversation, Failure, Verdict, differences, holds, judge};
+    pub use crate::ledger::{Baseline, Ledger, Mode};
 }
 
 generated!(

@@ -1,5 +1,7 @@
 //! What an implementation answers.
 
+mod finite;
+
 use std::fmt::Display;
 use std::ops::Deref;
 
@@ -25,8 +27,10 @@ use crate::{Map, Value};
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
     /// The answer itself.
+    #[doc(hidden)]
     pub answer: Answer,
     /// Warnings or soft failures.
+    #[doc(hidden)]
     pub diagnostics: Vec<Value>,
 }
 
@@ -43,6 +47,9 @@ pub enum Answer {
 
 /// An implementation's own value that is not JSON is its fault, and is reported as its panic.
 fn to_json(value: &impl Serialize) -> Value {
+    if let Some(float) = finite::first_non_finite(value) {
+        panic!("the reply is not JSON: it has {float}; give such a number as the suite spells it");
+    }
     Value::from_serialize(value).unwrap_or_else(|error| panic!("the reply is not JSON: {error}"))
 }
 
@@ -50,7 +57,7 @@ impl Reply {
     /// Accepts the input.
     ///
     /// # Panics
-    /// If `output` cannot be written as JSON.
+    /// If `output` cannot be written as JSON, as NaN and the infinities cannot.
     pub fn output(output: impl Serialize) -> Self {
         Answer::Output(to_json(&output)).into()
     }
@@ -87,6 +94,7 @@ impl Reply {
     }
 
     /// Reads a line of the protocol, as its `seq` and its reply.
+    #[doc(hidden)]
     pub fn from_wire(line: Value) -> exact::Result<(u64, Self)> {
         let wire::Root { seq, output, error, unsupported, diagnostics, .. } =
             FromValue::from_value(line)?;
@@ -104,7 +112,7 @@ impl Reply {
     }
 
     /// The members of its line in the protocol, without `seq`.
-    pub fn into_members(self) -> Map {
+    pub(crate) fn into_members(self) -> Map {
         let answer = match self.answer {
             Answer::Output(output) => ("output", output),
             Answer::Error(error) => ("error", error),
@@ -120,7 +128,7 @@ impl Reply {
     }
 
     /// What is pinned of it, and must agree between runs: all but the wording of an error.
-    pub fn essence(&self) -> Value {
+    pub(crate) fn essence(&self) -> Value {
         let mut essence = self.clone();
         if let Answer::Error(Value::Object(error)) = &mut essence.answer {
             error.shift_remove("message");
@@ -138,6 +146,16 @@ impl From<Answer> for Reply {
 impl<T: Serialize, E: Display> From<Result<T, E>> for Reply {
     fn from(result: Result<T, E>) -> Self {
         result.map_or_else(Self::rejected, Self::output)
+    }
+}
+
+#[cfg(feature = "cli")]
+impl crate::Hello {
+    /// That of an implementation which says nothing about itself.
+    pub(crate) fn silence() -> &'static Self {
+        static SILENCE: std::sync::LazyLock<crate::Hello> =
+            std::sync::LazyLock::new(Default::default);
+        &SILENCE
     }
 }
 

@@ -1,13 +1,12 @@
 //! conformkit's own suite, through its own generated tests.
 
-use std::collections::BTreeMap;
-
-use conformkit::internal::{Baseline, Mode};
+use conformkit::internal::{Baseline, Ledger, Mode};
 use conformkit::internal::{Verdict, differences, holds, judge};
 use conformkit::{Hello, Map, Problems, Reply, Value};
 use conformkit_suite::cases::{Case, Expect};
-use conformkit_suite::config::Check;
-use conformkit_suite::{Description, Suite, files};
+use conformkit_suite::config::{Check, Description};
+use conformkit_suite::files;
+use conformkit_suite::scan::{Scan, Suite};
 use fixtures::{CompareInput, ExtractInput, ManifestInput, OutcomeInput};
 
 conformkit::tests!(Runner);
@@ -27,18 +26,18 @@ fn read_suite(
         files::write_atomically(&folder.path().join(path), &*content.to_text())?;
     }
     let suite = Suite::open(folder.path(), &Description::Own)?;
-    let (mut cases, mut read) = (Vec::new(), BTreeMap::new());
-    for file in &suite.files {
-        let loaded = suite.load(file)?;
-        cases.extend(loaded.cases);
-        read.insert(file.path.clone(), loaded.summary);
-    }
-    Ok((cases, suite.integrity(&suite.inventory(&read)?)))
+    let mut cases = Vec::new();
+    let findings = Scan::whole(&suite, &(), |case| cases.push(case.clone()))?;
+    Ok((cases, findings.problems()))
 }
 
 fn found(case: &Case) -> Value {
-    let wants: Vec<Value> =
-        case.steps.iter().flat_map(|step| &step.wants).map(|want| want.value.clone()).collect();
+    let wants: Vec<Value> = case
+        .steps
+        .iter()
+        .flat_map(|step| &step.wants)
+        .map(|want| Value::clone(&want.value))
+        .collect();
     let verdict = match case.steps[0].expect {
         _ if case.is_skipped => Some("skip"),
         Expect::Reject => Some("reject"),
@@ -48,7 +47,7 @@ fn found(case: &Case) -> Value {
     let members = [
         ("id", Some(case.id.as_str().into())),
         ("requests", Some(case.runs().map(|run| run.input.to_string()).collect())),
-        ("kind", Some(&*case.origin.kind).filter(|kind| *kind != "k").map(Value::from)),
+        ("kind", Some(&*case.origin.kind_name).filter(|kind| *kind != "k").map(Value::from)),
         ("wants", (!wants.is_empty()).then_some(Value::Array(wants))),
         ("verdict", verdict.map(Value::from)),
         ("tags", (!case.tags.is_empty()).then(|| case.tags.iter().cloned().collect())),
@@ -68,8 +67,10 @@ impl fixtures::Implementation for Runner {
 
     fn extract(&mut self, input: ExtractInput) -> Reply {
         match read_suite(input.table, input.files) {
-            Ok((cases, _)) => Reply::output(Vec::from_iter(cases.iter().map(found))),
-            Err(problems) => Reply::error(problems.0[0].code, problems),
+            Ok((cases, problems)) if problems.is_empty() => {
+                Reply::output(Vec::from_iter(cases.iter().map(found)))
+            }
+            Ok((_, problems)) | Err(problems) => Reply::error(problems.0[0].code, problems),
         }
     }
 
@@ -96,7 +97,7 @@ impl fixtures::Implementation for Runner {
         let baseline = input.baseline.map(|lines| {
             Baseline::parse(lines.join("\n"), "b.toml".as_ref(), Mode::Check).unwrap()
         });
-        let judged = baseline.unwrap_or_default().classify(&case.id, verdict);
+        let judged = Ledger::new(&baseline.unwrap_or_default()).enter(&case, verdict);
         let code = judged.failure.map(|failure| ("code", failure.code.code().into()));
         Reply::output(Value::object(
             [("outcome", judged.outcome.as_str().into())].into_iter().chain(code),

@@ -16,27 +16,32 @@ fn regenerate(only_check: bool) -> Result<(), Problems> {
         .map_err(|error| ErrorCode::NoSuite.because(error))?;
     // Everything is worked out before anything is written.
     let plans = [
-        Generator::schemas("schema").out("generated/schema").plan()?,
-        Generator::suite("conformance").out("generated/conformance").plan()?,
+        Generator::schemas("schema").out("generated/schema").plan(&())?,
+        Generator::suite("conformance").out("generated/conformance").plan(&())?,
     ];
     let codes =
         error_codes_file("conformance".as_ref(), "codegen/suite/src/error_codes.rs".as_ref())?;
     for plan in plans {
         println!("{}", plan.carry_out(only_check)?);
     }
-    let (editor_schema, text) =
-        (Path::new("docs/conformkit.schema.json"), format!("{:#}\n", Config::json_schema()));
-    if !only_check {
-        codes.write()?;
-        files::write_atomically(editor_schema, &text)?;
+    let copies = [
+        ("docs/conformkit.schema.json", format!("{:#}\n", Config::json_schema())),
+        // A published package can include only the files in its own folder.
+        (
+            "codegen/suite/src/scan/envelope.schema.json",
+            files::read_text("schema/fixture.schema.json".as_ref())?,
+        ),
+    ];
+    for (path, text) in copies {
+        if !only_check {
+            files::write_atomically(path.as_ref(), text)?;
+        } else if files::read_text(path.as_ref())? != text {
+            let problem =
+                ErrorCode::GeneratedFileDiffers.because("the file is not what would be generated");
+            return Err(problem.in_file(path).into());
+        }
     }
-    if files::read_text(editor_schema)? != text {
-        return Err(ErrorCode::GeneratedFileDiffers
-            .because("the file is not what would be generated")
-            .in_file(editor_schema)
-            .into());
-    }
-    codes.check().or(())
+    if only_check { codes.check().or(()) } else { codes.write().map(drop) }
 }
 
 fn main() -> ExitCode {

@@ -1,11 +1,9 @@
 //! Generated files on disk. One value both writes them and checks them, so the two cannot differ.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use conformkit_suite::files::{self, Staged};
+use conformkit_suite::files::{self, Staged, is_generated};
 use conformkit_suite::{ErrorCode, Problems, Result};
-
-use crate::emit::MARKER;
 
 /// A set of files that should be on disk.
 #[derive(Default)]
@@ -14,11 +12,6 @@ pub struct Artefacts {
     files: Vec<(PathBuf, String, bool)>,
     /// Folders in which any other generated file is left over from an earlier run.
     folders: Vec<PathBuf>,
-}
-
-pub(crate) fn is_generated(path: &Path) -> bool {
-    // Two lines: a formatter may have moved the lock's comment down by one.
-    files::read_text(path).is_ok_and(|text| text.lines().take(2).any(|line| line.contains(MARKER)))
 }
 
 impl Artefacts {

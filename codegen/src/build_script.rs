@@ -2,8 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use conformkit_suite::integrity::StoredManifest;
-use conformkit_suite::{Description, ErrorCode, Problems, Result, Suite, files};
+use conformkit_suite::config::Description;
+use conformkit_suite::scan::Suite;
+use conformkit_suite::scan::manifest::StoredManifest;
+use conformkit_suite::scan::registry::Registry;
+use conformkit_suite::{CASE_VARIABLE, ErrorCode, Problems, Result, files};
 use quote::quote;
 
 use crate::emit;
@@ -55,16 +58,22 @@ impl Generator {
                 .as_ref()
                 .map(|stored| stored.inventory.version.as_str())
                 .or(suite.stated_version());
-            items.extend(rendering.suite_items(suite, version.unwrap_or("0.0.0"))?);
-            items.extend(self.site(suite, &manifest, &committed));
-            let paths: Vec<&str> = rendering.survey.files.keys().map(|path| &**path).collect();
+            // Without its registry, the code that names `ErrorCode` would fail with a worse message.
+            Registry::read(&suite.root)?;
+            items.extend(rendering.suite_items(suite, version.unwrap_or("0.0.0")));
+            items.extend(self.tested_suite(suite, &manifest, &committed));
+            let paths: Vec<&str> = rendering.sources.files.keys().map(|path| &**path).collect();
             if paths.is_empty() {
                 return Err(ErrorCode::NoFixtureFiles
                     .because("no file holds cases")
                     .in_file(&suite.root)
                     .into());
             }
-            let (lints, tests) = (allowed_lints(), emit::tests(&paths));
+            // Only when it is compiled can a test be marked as ignored, so that it does not say `ok`.
+            println!("cargo::rerun-if-env-changed={CASE_VARIABLE}");
+            let only = std::env::var(CASE_VARIABLE).ok().and_then(|id| suite.file_of_id(&id));
+            let tests = emit::tests(&paths, only.map(|file| &*file.path));
+            let lints = allowed_lints();
             files::write_atomically(
                 &target("_tests"),
                 emit::source(quote!(#[allow(#lints)] mod suite { #tests }))?,
@@ -85,7 +94,7 @@ impl Generator {
                 problems = self.drift(&stored, &rendering.lock, &lock_path);
                 // A file that cannot be read has no kind, which only looks like drift.
                 if stored.schema_changes(&rendering.lock).is_empty() && !problems.0.is_empty() {
-                    rendering.survey.problems.clone().or(())?;
+                    rendering.sources.problems.clone().or(())?;
                 }
                 for (path, digest) in &stored.files {
                     let path = committed.join(path);
@@ -128,7 +137,12 @@ impl Generator {
     }
 
     /// Tells the generated tests and loaders where the suite is.
-    fn site(&self, suite: &Suite, manifest: &Path, committed: &Path) -> proc_macro2::TokenStream {
+    fn tested_suite(
+        &self,
+        suite: &Suite,
+        manifest: &Path,
+        committed: &Path,
+    ) -> proc_macro2::TokenStream {
         let [folder, manifest, baseline] =
             [&suite.root, manifest, &self.baseline].map(|path| path.to_string_lossy().into_owned());
         let none = quote!(None);
@@ -143,7 +157,8 @@ impl Generator {
         quote! {
             /// Where the suite and the files that go with it are.
             #[allow(dead_code)]
-            pub static SUITE: conformkit::internal::Site = conformkit::internal::Site {
+            #[doc(hidden)]
+            pub static SUITE: conformkit::internal::TestedSuite = conformkit::internal::TestedSuite {
                 crate_folder: env!("CARGO_MANIFEST_DIR"),
                 folder: #folder,
                 config: #config,
@@ -151,7 +166,7 @@ impl Generator {
                 manifest: #manifest,
                 baseline: #baseline,
                 regenerate: #command,
-                shared: conformkit::internal::Shared::unread(),
+                cache: conformkit::internal::Cache::empty(),
             };
         }
     }

@@ -1,16 +1,18 @@
 //! Writes and checks the committed files.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use conformkit_suite::integrity::MANIFEST_FILE;
-use conformkit_suite::registry::Registry;
-use conformkit_suite::{Description, ErrorCode, Problems, Result, Suite, counted, files};
+use conformkit_suite::config::Description;
+use conformkit_suite::scan::manifest::{MANIFEST_FILE, StoredManifest};
+use conformkit_suite::scan::registry::Registry;
+use conformkit_suite::scan::{Findings, Inspector, Scan, Suite};
+use conformkit_suite::{ErrorCode, Problems, Result, counted, files};
 
 use crate::artefacts::Artefacts;
 use crate::emit;
 use crate::lock::{LOCK_FILE, Lock};
-use crate::model::{UntypedField, with_deep_stack};
+use crate::model::with_deep_stack;
+use crate::plan::Plan;
 use crate::rendering::Rendering;
 
 pub(crate) const GENERATED: &str = "generated";
@@ -32,18 +34,6 @@ pub struct Generator {
     pub(crate) baseline: PathBuf,
     pub(crate) command: Option<String>,
     pub(crate) commits_types: bool,
-}
-
-/// What a generation would put on disk, and what it found.
-pub struct Plan {
-    /// The files.
-    pub artefacts: Artefacts,
-    /// How the schemas and kinds differ from the lock that is on disk.
-    pub drift: Problems,
-    /// The fields that can hold any JSON value.
-    pub untyped_fields: Vec<UntypedField>,
-    /// One line that counts the schemas, types, files and cases.
-    pub summary: String,
 }
 
 impl Generator {
@@ -160,16 +150,25 @@ impl Generator {
         Problems(schemas.chain(kinds).collect())
     }
 
-    /// Works out the committed files, without writing them. A broken schema or fixture is an error.
+    /// Works out the committed files, without writing them. A broken suite is an error.
     #[doc(hidden)]
-    pub fn plan(&self) -> Result<Plan> {
+    pub fn plan(&self, inspector: &dyn Inspector) -> Result<Plan> {
         with_deep_stack(|| {
             let (suite, mut rendering) = self.open()?;
             let out = self.out.clone().unwrap_or_else(|| self.default_out());
             let mut artefacts = Artefacts::default();
             let mut summary = rendering.model.summary();
             if let Some(suite) = &suite {
-                summary += &add_suite_files(suite, &rendering, &out, &mut artefacts)?;
+                // How it differs from its manifest is no fault here, as that is about to be written.
+                let findings = Scan::whole(suite, inspector, |_| {})?;
+                findings.faults.clone().or(())?;
+                add_suite_files(suite, &findings, &out, &mut artefacts)?;
+                summary += &format!(
+                    ", {}, {}, {}",
+                    counted(rendering.sources.kinds.len(), "kind"),
+                    counted(findings.fixture_files().count(), "fixture file"),
+                    counted(findings.cases(), "case")
+                );
             }
             for (path, text) in rendering.review_files()?.into_iter().filter(|_| self.commits_types)
             {
@@ -186,28 +185,6 @@ impl Generator {
             artefacts.own_folder(out);
             Ok(Plan { artefacts, drift, untyped_fields: rendering.model.untyped_fields(), summary })
         })
-    }
-}
-
-impl Plan {
-    /// Writes the files, or with `only_check` fails if any would change. Returns what to tell the user.
-    pub fn carry_out(self, only_check: bool) -> Result<String> {
-        if only_check {
-            return Problems([self.drift.0, self.artefacts.check().0].concat())
-                .or(format!("Up to date: {}.", self.summary));
-        }
-        let mut lines: Vec<String> = self
-            .drift
-            .0
-            .iter()
-            .map(|change| change.headline().replacen("[CK-1020] ", "", 1))
-            .collect();
-        lines.extend(self.artefacts.write()?.iter().map(|path| {
-            format!("{} {}", if path.exists() { "wrote" } else { "removed" }, path.display())
-        }));
-        lines.push(crate::standalone::untyped_note(&self.untyped_fields));
-        lines.push(format!("Generated: {}.", self.summary));
-        Ok(lines.join("\n"))
     }
 }
 
@@ -230,31 +207,13 @@ pub(crate) fn manifest_path(suite: &Suite, out: &Path) -> PathBuf {
     }
 }
 
-/// Reads every fixture, and adds the manifest and the page of error codes. Returns their counts.
+/// Adds the manifest and the page of error codes.
 fn add_suite_files(
     suite: &Suite,
-    rendering: &Rendering,
+    findings: &Findings,
     out: &Path,
     artefacts: &mut Artefacts,
-) -> Result<String> {
-    let (mut problems, mut read) = (Problems::default(), BTreeMap::new());
-    for file in &suite.files {
-        let mut violations = Vec::new();
-        let loaded = suite.load_inspecting(file, &mut |document, schema| {
-            violations = schema
-                .and_then(|path| rendering.schema(suite, path))
-                .map(|schema| schema.violations(document))
-                .unwrap_or_default();
-        });
-        problems.0.extend(
-            violations.into_iter().map(|problem| problem.in_file(suite.root.join(&*file.path))),
-        );
-        read.extend(problems.absorb(loaded).map(|loaded| (file.path.clone(), loaded.summary)));
-    }
-    let inventory = problems.or(()).and_then(|()| Ok(suite.inventory(&read)?))?;
-    let mut problems = suite.integrity(&inventory);
-    problems.0.retain(|problem| problem.code == ErrorCode::NoFixtureFiles);
-    problems.or(())?;
+) -> Result<()> {
     let manifest = manifest_path(suite, out);
     let is_ours = |text: String| text.contains("\"manifestFormat\"") || text.trim().is_empty();
     if manifest.exists() && !files::read_text(&manifest).is_ok_and(is_ours) {
@@ -264,24 +223,17 @@ fn add_suite_files(
             .into());
     }
     // A manifest that another tool has formatted is still up to date.
-    let stored = conformkit_suite::integrity::StoredManifest::read(&manifest).ok().flatten();
-    if stored.is_none_or(|stored| stored.inventory != inventory) {
-        artefacts.add_unmarked(manifest, inventory.to_manifest());
+    let stored = StoredManifest::read(&manifest).ok().flatten();
+    if stored.is_none_or(|stored| stored.inventory != findings.inventory) {
+        artefacts.add_unmarked(manifest, findings.inventory.to_manifest());
     }
     let page = suite.root.join("ERROR-CODES.md");
     // A page that people wrote is theirs to keep.
     if suite.keeps_own_manifest()
-        && (!page.exists() || crate::artefacts::is_generated(&page))
-        && let Some(registry) = Registry::read(&suite.root)?
+        && (!page.exists() || files::is_generated(&page))
+        && let Some(registry) = &suite.registry
     {
-        artefacts.add(page, emit::error_code_page(&registry));
+        artefacts.add(page, emit::error_code_page(registry));
     }
-    let cases: Vec<usize> =
-        read.values().map(|summary| summary.cases).filter(|count| *count > 0).collect();
-    Ok(format!(
-        ", {}, {}, {}",
-        counted(rendering.survey.kinds.len(), "kind"),
-        counted(cases.len(), "fixture file"),
-        counted(cases.iter().sum(), "case")
-    ))
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Rust identifiers from arbitrary text. All are ASCII, so no Unicode lint can object to them.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 use proc_macro2::{Ident, Span};
@@ -122,4 +123,16 @@ pub(crate) fn singular(name: &str) -> String {
         Some(stem) => format!("{stem}y"),
         None => name[..name.len() - if drops_es { 2 } else { 1 }].to_owned(),
     }
+}
+
+/// A schema file's name without its extension and without `.schema`.
+pub(crate) fn stem(file: &Path) -> String {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let has_extension = file
+        .extension()
+        .is_some_and(|extension| extension.to_string_lossy().chars().all(char::is_alphabetic));
+    name.rsplit_once('.')
+        .filter(|_| has_extension)
+        .map_or(&*name, |(stem, _)| stem)
+        .replace(".schema", "")
 }

@@ -8,17 +8,33 @@
 //! Run `conformkit generate` once, and put `conformkit::tests!(MyImplementation);` in a test file.
 //! [`Generator`] has the options.
 
-mod artefacts;
-mod build_script;
-mod changes;
-mod emit;
-mod generator;
+// Each of these may use those before it, and none after it.
 mod identifiers;
-mod kinds;
-mod lock;
-mod model;
-mod rendering;
+
 mod shape;
+
+mod model;
+
+mod sources;
+
+mod inputs;
+
+mod emit;
+
+mod changes;
+
+mod lock;
+
+mod artefacts;
+
+mod plan;
+
+mod rendering;
+
+mod generator;
+
+mod build_script;
+
 mod standalone;
 
 pub use generator::Generator;
@@ -27,7 +43,8 @@ pub use generator::Generator;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::artefacts::Artefacts;
-    pub use crate::generator::{Plan, error_codes_file};
+    pub use crate::generator::error_codes_file;
+    pub use crate::plan::Plan;
     pub use crate::standalone::TypesCrate;
 }
 

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use conformkit_suite::exact::{FromValue, Map, Value};
+use conformkit_suite::files::GENERATED_MARKER;
 use conformkit_suite::{Document, ErrorCode, Problem, files};
 
 use crate::changes::{self, Outline};
-use crate::emit::MARKER;
 use crate::model::Model;
 
 pub(crate) const LOCK_FILE: &str = "conformkit.lock";
@@ -111,7 +111,7 @@ impl Lock {
             )
         });
         format!(
-            "{{ \"$comment\": \"{MARKER}. Do not edit.\",\n  \"lockFormat\": {FORMAT},\n  \"files\": {},\n  \"kinds\": {},\n  \"schemas\": {}\n}}\n",
+            "{{ \"$comment\": \"{GENERATED_MARKER}. Do not edit.\",\n  \"lockFormat\": {FORMAT},\n  \"files\": {},\n  \"kinds\": {},\n  \"schemas\": {}\n}}\n",
             texts(&self.files),
             texts(&self.kinds),
             block("  ", schemas)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use conformkit_suite::schemas::{LoadedSchema, NodeId, SchemaLoader};
 use conformkit_suite::{Problems, Result, counted};
 
-use crate::identifiers::{Scope, snake};
+use crate::identifiers::{Scope, snake, stem};
 use crate::shape::{Definition, Shaper, TypeId};
 
 pub(crate) struct Module {
@@ -37,18 +37,6 @@ impl fmt::Display for UntypedField {
             conformkit_suite::visible(&format!("{}  {}", self.path, self.schema)).trim_end(),
         )
     }
-}
-
-/// A schema file's name without its extension and without `.schema`.
-pub(crate) fn stem(file: &Path) -> String {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    let has_extension = file
-        .extension()
-        .is_some_and(|extension| extension.to_string_lossy().chars().all(char::is_alphabetic));
-    name.rsplit_once('.')
-        .filter(|_| has_extension)
-        .map_or(&*name, |(stem, _)| stem)
-        .replace(".schema", "")
 }
 
 /// Of files with one stem, the shallowest keeps it, and the others are prefixed with their folder.

@@ -2,17 +2,19 @@
 
 use std::path::{Path, PathBuf};
 
-use conformkit_suite::registry::Registry;
+use conformkit_suite::patterns::{self, Reach};
+use conformkit_suite::scan::Suite;
 use conformkit_suite::schemas::{LoadedSchema, SchemaLoader};
-use conformkit_suite::{Result, Suite};
+use conformkit_suite::{ErrorCode, Result};
 use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::emit::{self, doc};
 use crate::identifiers::ident;
-use crate::kinds::Survey;
+use crate::inputs;
 use crate::lock::Lock;
 use crate::model::Model;
+use crate::sources::Sources;
 
 /// Names and sizes come from the schema, so lints about them are nothing a user could act on.
 pub(crate) fn allowed_lints() -> TokenStream {
@@ -35,7 +37,7 @@ pub(crate) fn allowed_lints() -> TokenStream {
 pub(crate) struct Rendering {
     pub model: Model,
     pub lock: Lock,
-    pub survey: Survey,
+    pub sources: Sources,
     /// The body of each schema's module.
     bodies: Vec<TokenStream>,
     /// The input types and the trait, for a suite.
@@ -44,30 +46,26 @@ pub(crate) struct Rendering {
 
 impl Rendering {
     pub(crate) fn of_suite(suite: &Suite) -> Result<Self> {
-        let files: Vec<PathBuf> = suite.schemas.iter().map(PathBuf::from).collect();
-        let mut model = Model::load(
-            &suite.root,
-            &files,
-            &SchemaLoader::of_suite(suite),
-            &["load", "conformkit"],
-        )?;
-        let survey = Survey::of(suite);
+        let files: Vec<PathBuf> = suite.schemas.paths().iter().map(PathBuf::from).collect();
+        let mut model =
+            Model::load(&suite.root, &files, suite.schemas.loader(), &["load", "conformkit"])?;
+        let sources = Sources::of(suite);
         let mut lock = Lock::of(&model, &suite.root);
         let kinds;
-        (kinds, lock.kinds) = survey.add_inputs(suite, &mut model)?;
+        (kinds, lock.kinds) = inputs::add(&sources, suite, &mut model)?;
         model.shaper.assign_names();
         let mut bodies = emit::modules(&model, &quote!(conformkit::exact))?;
         let (inputs, interface) = (bodies.pop(), emit::interface(&model, &kinds));
-        Ok(Self { model, lock, survey, bodies, interface: Some(quote!(#inputs #interface)) })
+        Ok(Self { model, lock, sources, bodies, interface: Some(quote!(#inputs #interface)) })
     }
 
     pub(crate) fn of_schemas(folder: &Path) -> Result<Self> {
-        let files: Vec<PathBuf> = conformkit_suite::find_files(folder, "**/*.json")?
+        let files: Vec<PathBuf> = patterns::find(folder, "**/*.json", Reach::Authored)?
             .into_iter()
             .map(PathBuf::from)
             .collect();
         if files.is_empty() {
-            return Err(conformkit_suite::ErrorCode::NoFixtureFiles
+            return Err(ErrorCode::NoFixtureFiles
                 .because("there is no schema here")
                 .in_file(folder)
                 .into());
@@ -80,19 +78,10 @@ impl Rendering {
         Ok(Self {
             lock: Lock::of(&model, folder),
             model,
-            survey: Survey::default(),
+            sources: Sources::default(),
             bodies,
             interface: None,
         })
-    }
-
-    /// The schema at `path` within `suite`.
-    pub(crate) fn schema(&self, suite: &Suite, path: &str) -> Option<&LoadedSchema> {
-        suite
-            .schemas
-            .iter()
-            .position(|known| known == path)
-            .map(|index| &self.model.modules[index].schema)
     }
 
     /// The files that are committed for review, by their path within the generated folder.
@@ -124,16 +113,16 @@ impl Rendering {
     }
 
     /// The trait, the loaders, the version and the error codes of `suite`.
-    pub(crate) fn suite_items(&self, suite: &Suite, version: &str) -> Result<TokenStream> {
-        let with_schema = self.survey.files.iter().filter_map(|(path, schema)| {
-            let index = suite.schemas.iter().position(|known| Some(known) == schema.as_ref())?;
+    pub(crate) fn suite_items(&self, suite: &Suite, version: &str) -> TokenStream {
+        let with_schema = self.sources.files.iter().filter_map(|(path, schema)| {
+            let index = suite.schemas.position(schema.as_ref()?)?;
             Some((&**path, self.model.modules[index].name.as_str()))
         });
         let (lints, interface, loaders) =
             (allowed_lints(), &self.interface, emit::loaders(&with_schema.collect::<Vec<_>>()));
-        let registry = if suite.keeps_own_manifest() { Registry::read(&suite.root)? } else { None };
-        let codes = registry.as_ref().map(emit::error_code_enum);
-        Ok(quote! {
+        let registry = suite.registry.as_ref().filter(|_| suite.keeps_own_manifest());
+        let codes = registry.map(emit::error_code_enum);
+        quote! {
             /// The version of the suite, from its manifest.
             #[allow(dead_code)]
             pub const SUITE_VERSION: &str = #version;
@@ -143,7 +132,7 @@ impl Rendering {
             /// One function per fixture file, in modules that mirror the folders.
             #[allow(#lints)]
             pub mod load { #loaders }
-        })
+        }
     }
 }
 

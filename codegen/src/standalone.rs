@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use conformkit_suite::files::{GENERATED_MARKER, is_generated};
 use conformkit_suite::schemas::SchemaLoader;
 use conformkit_suite::{EXACT_SOURCES, ErrorCode, Result};
 use quote::quote;
 
-use crate::artefacts::{Artefacts, is_generated};
-use crate::emit::{self, MARKER};
-use crate::generator::Plan;
+use crate::artefacts::Artefacts;
+use crate::emit;
 use crate::identifiers::{Scope, ident, is_keyword, snake};
-use crate::model::{Model, UntypedField, with_deep_stack};
+use crate::model::{Model, with_deep_stack};
+use crate::plan::Plan;
 use crate::rendering::{allowed_lints, module_doc};
 
 /// What `conformkit types` writes.
@@ -72,7 +73,7 @@ fn marked_bundle(bundle: conformkit_suite::exact::Value) -> String {
         .shift_remove("$comment")
         .map(|comment| format!(" {}", comment.to_text()))
         .unwrap_or_default();
-    members.shift_insert(0, "$comment".to_owned(), format!("{MARKER}.{own}").into());
+    members.shift_insert(0, "$comment".to_owned(), format!("{GENERATED_MARKER}.{own}").into());
     format!("{:#}\n", Value::Object(members))
 }
 
@@ -113,7 +114,7 @@ fn add_crate(model: &Model, folder: &Path, artefacts: &mut Artefacts) -> Result<
     for (name, text) in EXACT_SOURCES {
         artefacts.add(
             source.join(exact.to_string()).join(name),
-            format!("// {MARKER}. Do not edit.\n\n{text}"),
+            format!("// {GENERATED_MARKER}. Do not edit.\n\n{text}"),
         );
     }
     artefacts.own_folder(source.join(exact.to_string()));
@@ -147,7 +148,7 @@ fn crate_name(folder: &Path) -> Result<String> {
 
 fn cargo_manifest(name: &str) -> String {
     format!(
-        r#"# {MARKER}, once. This file is yours to edit: later runs leave it alone.
+        r#"# {GENERATED_MARKER}, once. This file is yours to edit: later runs leave it alone.
 [package]
 name = "{name}"
 version = "0.1.0"
@@ -161,18 +162,5 @@ jsonschema = {{ version = "0.68", default-features = false }}
 serde = {{ version = "1", features = ["derive"] }}
 serde_json = {{ version = "1", features = ["raw_value"] }}
 "#
-    )
-}
-
-/// How many fields hold any JSON value, and where.
-pub(crate) fn untyped_note(fields: &[UntypedField]) -> String {
-    let listed: String = fields.iter().map(|field| format!("\n  {field}")).collect();
-    let (subject, end) = (
-        if fields.len() == 1 { "field holds" } else { "fields hold" },
-        if fields.is_empty() { '.' } else { ':' },
-    );
-    format!(
-        "{} {subject} a `Value`, where the schema admits any JSON type{end}{listed}",
-        fields.len()
     )
 }

@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::dialects::Conversation;
+use crate::drivers::adapters::AdapterConversation;
+use crate::judge::Conversation;
 use crate::tools::append::Target;
 use crate::types::answer;
 use crate::{Answer, ErrorCode, Map, Problem, Value};
 use clap::Args;
 use conformkit_suite::config::Interface;
-use conformkit_suite::{Document, Pointer, Result, Suite, visible};
+use conformkit_suite::scan::Suite;
+use conformkit_suite::{Document, Fields, Pointer, Result, visible};
 
 use super::adapter::AdapterArgs;
 use super::location::DescriptionArgs;
@@ -95,7 +97,9 @@ impl Ask {
         }
         let (mut adapter, _strays) = self.adapter.adapter(&self.command, Interface::Lines)?;
         adapter.is_one_shot = true;
-        let reply = adapter.converse().begin(kind, 1).ask(input.clone()).map_err(|failure| {
+        let reply =
+            AdapterConversation::with(&adapter).begin(kind, 1).ask(&Fields::of(input.clone())?);
+        let reply = reply.map_err(|failure| {
             failure.code.because(format!("{}\n{}", failure.message, failure.stderr))
         })?;
         let (output, error, unsupported) = match reply.answer.clone() {

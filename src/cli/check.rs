@@ -6,7 +6,7 @@ use crate::report::percent;
 use crate::tools::archive::OpenSuite;
 use crate::tools::check::{self, Strategy};
 use clap::Args;
-use conformkit_suite::{Result, counted};
+use conformkit_suite::{Result, counted, visible};
 
 use super::location::DescriptionArgs;
 use super::terminal::{BAD, GOOD, complain, say};
@@ -34,6 +34,12 @@ impl Check {
         let count = findings.problems.0.len();
         if count > 0 {
             complain(&findings.problems);
+        }
+        if !findings.without_cases.is_empty() {
+            say("Files that gave no cases, and were taken for other data");
+            for path in &findings.without_cases {
+                say(format!("  {}", visible(path)));
+            }
         }
         say("Cases that an implementation would pass by doing nothing");
         for (strategy, passed) in Strategy::ALL.iter().zip(findings.do_nothing) {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use conformkit_suite::registry::Registry;
+use conformkit_suite::scan::registry::Registry;
 use conformkit_suite::{ErrorCode, Result, visible};
 
 use super::terminal::say;

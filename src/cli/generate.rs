@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use crate::dialects::Dialects;
 use crate::tools::gallery::gallery;
 use clap::Args;
 use conformkit_codegen::Generator;
 use conformkit_codegen::internal::Artefacts;
-use conformkit_suite::{Result, Suite};
+use conformkit_suite::Result;
+use conformkit_suite::scan::Suite;
 
 use super::location::DescriptionArgs;
 use super::terminal::say;
@@ -53,7 +55,7 @@ impl Generate {
         if self.lock_only {
             generator = generator.lock_only();
         }
-        say(generator.plan()?.carry_out(self.check)?);
+        say(generator.plan(&Dialects)?.carry_out(self.check)?);
         // The gallery shows a sound suite, so the manifest has to be written first.
         if let Some(path) = self.gallery {
             let mut page = Artefacts::default();

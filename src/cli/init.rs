@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use crate::ErrorCode;
+use crate::dialects::Dialects;
 use clap::{Args, ValueEnum};
 use conformkit_codegen::Generator;
+use conformkit_suite::config::{CONFIG_FILE, Description};
 use conformkit_suite::files::write_atomically;
-use conformkit_suite::{CONFIG_FILE, Description, Problems, Result, Suite, counted};
+use conformkit_suite::scan::Suite;
+use conformkit_suite::{Problems, Result, counted};
 
 use super::terminal::{say, shell_line};
 use crate::tools::init::guess;
@@ -34,8 +37,7 @@ enum Language {
     Node,
 }
 
-const SUITE: [(&str, &str); 3] = [
-    (CONFIG_FILE, include_str!("scaffold/conformkit.toml")),
+const SUITE: [(&str, &str); 2] = [
     ("schema/divide-fixture.schema.json", include_str!("scaffold/divide-fixture.schema.json")),
     ("divide/basic.json", include_str!("scaffold/basic.json")),
 ];
@@ -81,7 +83,11 @@ impl Init {
                 &["cargo", "run", "--quiet", "--manifest-path"],
             ),
         };
-        self.write_new(&[&SUITE, adapter].concat())?;
+        let mut config = include_str!("scaffold/conformkit.toml").to_owned();
+        if let Language::Rust = self.adapter {
+            config += "exclude = [\"adapter\"]\n";
+        }
+        self.write_new(&[&[(CONFIG_FILE, config.as_str())], &SUITE[..], adapter].concat())?;
         let mut generator = Generator::suite(&self.folder);
         let entry = self.folder.join(adapter[0].0).display().to_string();
         say("Next:");
@@ -92,7 +98,7 @@ impl Init {
                 "  cargo test --manifest-path {entry}\n  cargo build --manifest-path {entry}"
             ));
         }
-        generator.plan()?.carry_out(false)?;
+        generator.plan(&Dialects)?.carry_out(false)?;
         let command = shell_line(
             &runner.iter().map(|word| (*word).to_owned()).chain([entry]).collect::<Vec<_>>(),
         );

@@ -1,8 +1,8 @@
 //! `conformkit list`.
 
+use std::ops::ControlFlow;
+
 use crate::Value;
-use crate::dialects::Procedures;
-use crate::drivers::adapters::Census;
 use clap::Args;
 use conformkit_suite::cases::Case;
 use conformkit_suite::{Result, counted, visible};
@@ -31,18 +31,27 @@ pub struct List {
 impl List {
     pub fn execute(self) -> Result<u8> {
         let (opened, selection) = self.selection.open()?;
-        let suite = &opened.suite;
-        let (procedures, mut census) = (Procedures::of(suite)?, Census::new(suite, &selection));
-        let cases = suite.files.iter().flat_map(|file| census.take(file, &procedures));
-        let lines: Vec<String> = cases
-            .map(|case| if self.json { self.entry(&case).to_string() } else { visible(&case.id) })
-            .collect();
-        census.conclude()?;
+        let mut lines = Vec::new();
+        let take = |cases: Vec<Case>| {
+            for case in &cases {
+                lines.push(if self.json {
+                    self.entry(case).to_string()
+                } else {
+                    visible(&case.id)
+                });
+            }
+            ControlFlow::Continue(())
+        };
+        let selected = selection.scan(&opened.suite, |_| {}, take)?;
+        // The sound cases of a broken suite are listed, as they would be run.
+        if lines.is_empty() || !selected.mistakes.is_empty() {
+            return Err(selected.problems());
+        }
         let (open, between, close) = if self.json { ("[\n", ",\n", "\n]") } else { ("", "\n", "") };
         emit(|out| writeln!(out, "{open}{}{close}", lines.join(between)))?;
-        suite.planned_files().iter().for_each(warn);
+        selected.warnings.iter().for_each(warn);
         complain(counted(lines.len(), "case"));
-        Ok(0)
+        selected.problems().or(0)
     }
 
     fn entry(&self, case: &Case) -> Value {
@@ -50,19 +59,19 @@ impl List {
             ("id", case.id.as_str().into()),
             ("file", (*case.origin.file).into()),
             ("line", (case.line as usize).into()),
-            ("kind", (*case.origin.kind).into()),
+            ("kind", (*case.origin.kind_name).into()),
             ("tier", (*case.origin.tier).into()),
             ("tags", case.tags.iter().cloned().collect()),
             ("skipped", case.is_skipped.into()),
         ];
         if self.requests {
-            members.push(("requests", case.runs().map(|run| run.input.into_owned()).collect()));
+            members.push(("requests", case.runs().map(|run| run.input.to_value()).collect()));
             members.push((
                 "wants",
                 case.steps
                     .iter()
                     .flat_map(|step| &step.wants)
-                    .map(|want| want.value.clone())
+                    .map(|want| Value::clone(&want.value))
                     .collect(),
             ));
         }

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use crate::ErrorCode;
-use crate::drivers::adapters::{Criterion, Selection, Shard};
+use crate::drivers::selection::{Criterion, Selection, Shard};
 use crate::tools::archive::{OpenSuite, is_archive};
 use clap::Args;
-use conformkit_suite::integrity::MANIFEST_FILE;
-use conformkit_suite::{CONFIG_FILE, Description, Result, Suite, files, find_files};
+use conformkit_suite::config::{CONFIG_FILE, Description};
+use conformkit_suite::scan::Suite;
+use conformkit_suite::scan::manifest::MANIFEST_FILE;
+use conformkit_suite::{Result, files};
 
 const DEFAULT_SUITE: &str = "conformance";
 
@@ -167,32 +169,12 @@ pub fn root_around(paths: &[PathBuf], description: &Description) -> Result<PathB
 }
 
 fn is_top(folder: &Path, description: &Description) -> Result<bool> {
-    let config =
-        if *description == Description::Own { None } else { Some(description.read(folder)?.0) };
-    let Some(config) = config.filter(|config| config.fixtures.iter().any(|table| !table.envelope))
-    else {
-        let has_manifest = files::read_text(&folder.join(MANIFEST_FILE))
-            .is_ok_and(|text| text.contains("\"manifestFormat\""));
-        return Ok(folder.join(CONFIG_FILE).is_file()
-            || has_manifest
-            || folder.ends_with(DEFAULT_SUITE));
-    };
-    let named = config
-        .fixtures
-        .iter()
-        .flat_map(|table| table.schema.iter().chain(&table.list))
-        .all(|file| folder.join(file).exists());
-    Ok(named
-        && config.fixtures.iter().flat_map(|table| &table.files).all(|pattern| {
-            // Only a pattern's fixed folders are looked for: a wildcard could walk the whole disk.
-            let fixed: PathBuf = pattern
-                .split('/')
-                .take_while(|part| !part.contains(['*', '?', '[', '{']))
-                .collect();
-            let is_cheap = !pattern.contains("**") && !pattern.contains('{');
-            folder.join(fixed).exists()
-                && (!is_cheap || find_files(folder, pattern).is_ok_and(|found| !found.is_empty()))
-        }))
+    if let Some(fits) = description.fits(folder)? {
+        return Ok(fits);
+    }
+    let has_manifest = files::read_text(&folder.join(MANIFEST_FILE))
+        .is_ok_and(|text| text.contains("\"manifestFormat\""));
+    Ok(folder.join(CONFIG_FILE).is_file() || has_manifest || folder.ends_with(DEFAULT_SUITE))
 }
 
 /// `path`, given from here or from the suite, as a path within the suite.
@@ -261,5 +243,5 @@ pub fn files_of(suite: &Suite) -> Result<Vec<PathBuf>> {
         .into_iter()
         .chain([MANIFEST_FILE.to_owned()])
         .map(|path| suite.root.join(path));
-    Ok(fixtures.chain(others).chain([suite.description.file(&suite.root)]).collect())
+    Ok(fixtures.chain(others).chain([suite.config.file.clone()]).collect())
 }

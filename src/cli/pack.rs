@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::drivers::adapters::Census;
+use crate::dialects::Dialects;
 use crate::tools::archive::{self, OpenSuite};
 use clap::Args;
-use conformkit_suite::{Description, Result, Suite, visible};
+use conformkit_suite::config::Description;
+use conformkit_suite::scan::{Findings, Scan, Suite};
+use conformkit_suite::{Result, visible};
 
 use super::location::DescriptionArgs;
 use super::location::{files_of, spare};
-use super::terminal::{complain, say};
+use super::terminal::{complain, say, warn};
 
 /// Write a suite as a ZIP with checksums, the same bytes every time
 #[derive(Args)]
@@ -32,16 +34,24 @@ pub struct Pack {
     since: Option<PathBuf>,
 }
 
-/// The suite's version, and each case's fingerprint by id.
-fn fingerprints(suite: &Suite) -> Result<(String, BTreeMap<String, String>)> {
+/// What a scan of `suite` finds, and each case's fingerprint by id.
+fn fingerprints(suite: &Suite) -> Result<(Findings, BTreeMap<String, String>)> {
     let mut cases = BTreeMap::new();
-    let census =
-        Census::of_all(suite, &mut |case| drop(cases.insert(case.id.clone(), case.fingerprint())))?;
-    Ok((suite.inventory(&census.read)?.version, cases))
+    let findings = Scan::whole(suite, &Dialects, |case| {
+        cases.insert(case.id.clone(), case.fingerprint());
+    })?;
+    Ok((findings, cases))
 }
 
 fn changelog_draft(old: &Suite, new: &Suite) -> Result<String> {
-    let ((old_version, old), (version, new)) = (fingerprints(old)?, fingerprints(new)?);
+    let ((released, old), (findings, new)) = (fingerprints(old)?, fingerprints(new)?);
+    let (old_version, version) = (&released.inventory.version, findings.sound()?.inventory.version);
+    // A release cannot be mended, so its faults must not keep the next one from being made.
+    if let Some(fault) = released.problems().0.first() {
+        warn(
+            &fault.clone().within("the old release is broken, so its cases may be listed as added"),
+        );
+    }
     let sections: [(&str, Vec<&String>); 3] = [
         ("Added", new.keys().filter(|id| !old.contains_key(*id)).collect()),
         ("Removed", old.keys().filter(|id| !new.contains_key(*id)).collect()),
@@ -61,7 +71,7 @@ fn changelog_draft(old: &Suite, new: &Suite) -> Result<String> {
     }
     if old == new {
         draft += "\nNo case was added, removed or changed.\n";
-    } else if old_version == version {
+    } else if *old_version == version {
         complain(format!("The cases changed, and the version is still {}.", visible(&version)));
     }
     Ok(draft)

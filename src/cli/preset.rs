@@ -1,7 +1,8 @@
 //! `conformkit preset`.
 
 use clap::Args;
-use conformkit_suite::{Result, presets};
+use conformkit_suite::Result;
+use conformkit_suite::config::presets;
 
 use super::terminal::emit;
 

@@ -5,19 +5,23 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use crate::drivers::adapters::{self, Observer};
-use crate::ledger::baseline::{Baseline, Judged, Mode};
+use crate::ledger::{Baseline, Judged, Mode};
 use crate::report::{self, ReportWriter};
 use crate::{ErrorCode, Number};
 use clap::Args;
 use conformkit_suite::cases::Case;
 use conformkit_suite::files::Staged;
-use conformkit_suite::{Result, Suite, visible};
+use conformkit_suite::scan::Suite;
+use conformkit_suite::{Result, visible};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::adapter::{AdapterArgs, INTERRUPTED};
 use super::location::{SelectionArgs, files_of, spare};
 use super::summary;
 use super::terminal::{BAD, GOOD, complain, emit, say, shell_line, warn};
+
+/// The baseline that the advice on pinning names, if the run has none.
+const SUGGESTED_BASELINE: &str = "baseline.toml";
 
 /// Run a suite against an implementation
 #[derive(Args)]
@@ -56,7 +60,9 @@ pub struct Run {
 
 struct Screen<'a> {
     folder: &'a Path,
+    /// The commands that run a case again, and that pin its answer, but for its id.
     rerun: String,
+    pin: String,
     shows_known: bool,
     progress: ProgressBar,
     report: Option<io::Result<ReportWriter>>,
@@ -87,13 +93,12 @@ impl Observer for Screen<'_> {
             };
             let text: String =
                 judged.describe(case, self.folder).lines().enumerate().map(colour).collect();
-            self.progress.suspend(|| {
-                complain(format!(
-                    "{text}  rerun: {} --id {}\n",
-                    self.rerun,
-                    shell_line(std::slice::from_ref(&case.id))
-                ))
-            });
+            let (label, command) = match judged.code() {
+                Some(ErrorCode::AnswerNotPinned) => ("pin", &self.pin),
+                _ => ("rerun", &self.rerun),
+            };
+            let id = shell_line(std::slice::from_ref(&case.id));
+            self.progress.suspend(|| complain(format!("{text}  {label}: {command} --id {id}\n")));
         }
         self.progress.inc(1);
         if let Some(Ok(writer)) = &mut self.report
@@ -107,7 +112,8 @@ impl Observer for Screen<'_> {
 /// A suite with no config or manifest has no mark of its top, so naming a subfolder changes every
 /// id. Updating a baseline with those would lose all its entries.
 fn check_root(baseline: &Baseline, suite: &Suite) -> Result<()> {
-    let (ids, root) = (baseline.listed_ids(), suite.root.canonicalize().unwrap_or_default());
+    let (ids, root) =
+        (Vec::from_iter(baseline.ids()), suite.root.canonicalize().unwrap_or_default());
     let is_top = |folder: &&Path| {
         ids.iter().all(|id| folder.join(id.split("::").next().unwrap_or(id)).is_file())
     };
@@ -152,15 +158,14 @@ impl Run {
         let (adapter, _strays) = self.adapter.adapter(&self.command, suite.config.interface)?;
         let mut rerun = ["conformkit", "run", "--impl", &self.command].map(str::to_owned).to_vec();
         rerun.extend(self.selection.to_words(&opened).into_iter().chain(self.adapter.to_words()));
-        rerun.extend(
-            self.baseline
-                .iter()
-                .flat_map(|path| ["--baseline".to_owned(), path.display().to_string()]),
-        );
+        let file = self.baseline.as_deref().unwrap_or(Path::new(SUGGESTED_BASELINE));
+        let with_baseline =
+            [rerun.clone(), vec!["--baseline".to_owned(), file.display().to_string()]].concat();
         let report = self.full_report.is_some().then(ReportWriter::new);
         let mut screen = Screen {
             folder: &opened.source,
-            rerun: shell_line(&rerun),
+            rerun: shell_line(if self.baseline.is_some() { &with_baseline } else { &rerun }),
+            pin: format!("{} --update-baseline", shell_line(&with_baseline)),
             shows_known: self.show_known,
             progress: ProgressBar::hidden(),
             report,
@@ -169,26 +174,31 @@ impl Run {
             suite,
             selection: &selection,
             adapter: &adapter,
+            baseline: &baseline,
             workers: self.adapter.workers(),
         };
-        let finished = run.execute(baseline, &mut screen);
+        let finished = run.execute(&mut screen);
         screen.progress.finish_and_clear();
         let mut finished = finished?;
 
-        let is_red = finished.exit_status() != 0;
-        if is_red && !finished.stderr.is_empty() {
+        let status = finished.conclusion.exit_status();
+        if status != 0 && !finished.stderr.is_empty() {
             let lines: String = finished
                 .stderr
                 .lines()
                 .map(|line| format!("  stderr | {}\n", visible(line)))
                 .collect();
+            complain(format!("The end of the stderr of an adapter that failed:\n{lines}"));
+        }
+        if finished.conclusion.tally.unpinned > 0 {
             complain(format!(
-                "The end of the stderr of an adapter that served failing cases:\n{lines}"
+                "To pin every answer, and list every other failure as known:\n  {}\nLater runs then need the same --baseline.",
+                screen.pin
             ));
         }
-        finished.warnings.iter().for_each(warn);
-        if !finished.problems.0.is_empty() {
-            complain(&finished.problems);
+        finished.conclusion.warnings.iter().for_each(warn);
+        if !finished.conclusion.problems.is_empty() {
+            complain(&finished.conclusion.problems);
         }
         let is_on_stdout = self.full_report.as_deref() == Some(Path::new("-"));
         let summary = summary::of_run(&finished);
@@ -211,6 +221,6 @@ impl Run {
             let write = |out: &mut dyn io::Write| writer.finish(&finished.report, out);
             if is_on_stdout { emit(write)? } else { Staged::new(path, write)?.commit()? }
         }
-        Ok(if crate::process::is_interrupted() { INTERRUPTED } else { finished.exit_status() })
+        Ok(if crate::process::is_interrupted() { INTERRUPTED } else { status })
     }
 }

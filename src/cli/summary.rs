@@ -2,7 +2,8 @@
 
 use crate::Outcome;
 use crate::drivers::adapters::Finished;
-use crate::report::{Tally, merge, percent};
+use crate::ledger::Tally;
+use crate::report::{merge, percent};
 use crate::types::report::{Root, Tier};
 use conformkit_suite::{counted, visible};
 
@@ -29,6 +30,8 @@ pub fn of_tiers(tiers: &[Tier], tally: &Tally) -> Vec<String> {
         }
         let standing = if tier.reached {
             format!("{GOOD}reached{GOOD:#}")
+        } else if details.is_empty() {
+            "not reached".to_owned()
         } else {
             format!("not reached ({})", details.join(", "))
         };
@@ -42,7 +45,7 @@ pub fn of_tiers(tiers: &[Tier], tally: &Tally) -> Vec<String> {
 }
 
 pub fn of_run(finished: &Finished) -> String {
-    let (tally, mut lines) = (&finished.tally, vec!["Tiers".to_owned()]);
+    let (tally, mut lines) = (&finished.conclusion.tally, vec!["Tiers".to_owned()]);
     lines.extend(of_tiers(finished.report.tiers.as_deref().unwrap_or_default(), tally));
     let score = |passed: usize, of: usize| format!("{passed}/{of} ({})", percent(passed, of));
     if tally.to_reject.all() > 0 {
@@ -74,9 +77,10 @@ pub fn of_run(finished: &Finished) -> String {
             format!("  {count:>5}  {:>6}  {}", percent(passed + count, scored), visible(reason))
         }));
     }
-    lines.extend(finished.update.clone());
-    let (style, verdict) = match finished.exit_status() {
-        _ if finished.report.partial == Some(true) => (BAD, "PARTIAL"),
+    lines.extend(finished.conclusion.update.as_ref().map(ToString::to_string));
+    let (style, verdict) = match finished.conclusion.exit_status() {
+        3 => (BAD, "BROKEN SUITE"),
+        _ if finished.conclusion.is_partial => (BAD, "PARTIAL"),
         0 => (GOOD, "ok"),
         _ => (BAD, "FAILED"),
     };

@@ -1,15 +1,13 @@
 //! `judge = [COMMAND...]`: a program of the suite's own conducts each case.
 
-use std::path::PathBuf;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
-use conformkit_suite::Suite;
 use conformkit_suite::cases::Case;
+use conformkit_suite::config::Judge;
 use conformkit_suite::limits::MAX_REPLY_BYTES;
+use conformkit_suite::surrogates;
 
-use super::{Conversation, Procedure};
-use crate::judge::{Failure, Verdict, abridged};
+use crate::judge::{Conversation, Failure, Procedure, Verdict, abridged};
 use crate::process::{Output, Process, is_interrupted};
 use crate::{Answer, ErrorCode, Value};
 
@@ -17,34 +15,22 @@ use crate::{Answer, ErrorCode, Value};
 const PATIENCE: Duration = Duration::from_secs(60);
 const MAX_QUESTIONS: usize = 1000;
 
-pub(super) struct External {
-    program: PathBuf,
-    arguments: Vec<String>,
-    folder: PathBuf,
-}
+pub(super) struct External;
 
 fn broken(reason: impl std::fmt::Display) -> Failure {
     Failure::new(ErrorCode::CommandFailed, format!("the judge {reason}"))
 }
 
 impl External {
-    pub(super) fn new(suite: &Suite, program: &str, arguments: &[String]) -> Self {
-        Self {
-            program: suite.program_path(program),
-            arguments: arguments.to_vec(),
-            folder: suite.root.clone(),
-        }
-    }
-
     fn converse(
         judge: &mut Process,
         case: &Case,
         implementation: &mut dyn Conversation,
     ) -> Result<Verdict, Failure> {
         let opening = Value::object([
-            ("kind", (*case.origin.kind).into()),
-            ("input", case.steps[0].input.clone()),
-            ("case", case.fields.clone()),
+            ("kind", (*case.origin.kind_name).into()),
+            ("input", case.steps[0].input.to_value()),
+            ("case", case.fields.to_value()),
         ]);
         judge.send(format!("{opening}\n").into_bytes());
         let mut received = Vec::new();
@@ -52,8 +38,8 @@ impl External {
             let line = next_line(judge, &mut received)?;
             let text = |name| line.get(name).map(Value::to_text).unwrap_or_default().into_owned();
             match (line.get("ask"), text("verdict").as_str()) {
-                (Some(input @ Value::Object(_)), "") => {
-                    let reply = implementation.ask(input.clone())?;
+                (Some(Value::Object(input)), "") => {
+                    let reply = implementation.ask(&input.clone().into_iter().collect())?;
                     if let Answer::Unsupported(reason) = &reply.answer {
                         return Err(Failure::new(ErrorCode::Unsupported, abridged(reason)));
                     }
@@ -88,8 +74,7 @@ fn next_line(judge: &mut Process, received: &mut Vec<u8>) -> Result<Value, Failu
     loop {
         if let Some(length) = received[searched..].iter().position(|byte| *byte == b'\n') {
             let line: Vec<u8> = received.drain(..=searched + length).collect();
-            return String::from_utf8_lossy(&line)
-                .parse()
+            return surrogates::parse_leniently(&String::from_utf8_lossy(&line))
                 .map_err(|error| broken(format!("did not print JSON: {error}")));
         }
         searched = received.len();
@@ -113,10 +98,11 @@ impl Procedure for External {
         case: &Case,
         implementation: &mut dyn Conversation,
     ) -> Result<Verdict, Failure> {
-        let mut command = Command::new(&self.program);
-        command.args(&self.arguments).current_dir(&self.folder);
-        let mut judge =
-            Process::spawn(command).map_err(|error| broken(format!("cannot start: {error}")))?;
+        let Some(Judge::Command(command)) = case.kind.judge() else {
+            return Err(broken("is no command"));
+        };
+        let mut judge = Process::spawn(command.to_process())
+            .map_err(|error| broken(format!("cannot start: {error}")))?;
         let verdict = Self::converse(&mut judge, case, implementation);
         // It may have a folder to clear away.
         judge.close_input();

@@ -9,8 +9,7 @@ use assertions::Scene;
 use collection::{Collection, Setup};
 use conformkit_suite::cases::Case;
 
-use super::{Conversation, Procedure};
-use crate::judge::{Failure, Verdict, output_of};
+use crate::judge::{Conversation, Failure, Procedure, Verdict, output_of};
 use crate::{Answer, ErrorCode, Map, Problem, Value};
 
 const STEP_FIELDS: [&str; 6] = ["operation", "input", "simulate", "expect", "name", "description"];
@@ -35,17 +34,18 @@ fn operations(fields: &Value) -> Vec<(&'static str, &Value)> {
 
 impl Procedure for Mdbase {
     fn validate(&self, case: &Case) -> Result<(), Problem> {
-        Setup::of(case.fields.get("setup"))?;
+        let fields = case.fields.to_value();
+        Setup::of(fields.get("setup"))?;
         let asserts = |step: &Value| {
             step.get("expect").is_some_and(|expect| {
                 expect.children().any(|(key, _)| !FOLLOW_UPS.contains(&&*key))
             })
         };
-        if !operations(&case.fields).into_iter().any(|(_, step)| asserts(step)) {
+        if !operations(&fields).into_iter().any(|(_, step)| asserts(step)) {
             return Err(ErrorCode::AssertsNothing
                 .because("neither it nor a follow-up has anything in `expect`"));
         }
-        for (key, step) in operations(&case.fields) {
+        for (key, step) in operations(&fields) {
             if step.get("operation").and_then(Value::as_str).is_none()
                 || step.get("expect").is_some_and(|expect| expect.as_object().is_none())
             {
@@ -75,10 +75,10 @@ impl Procedure for Mdbase {
         implementation: &mut dyn Conversation,
     ) -> Result<Verdict, Failure> {
         let unprepared = |problem: Problem| Failure::new(problem.code, problem.message);
-        let collection =
-            Collection::create(&Setup::of(case.fields.get("setup")).map_err(unprepared)?)
-                .map_err(unprepared)?;
-        for (key, step) in operations(&case.fields) {
+        let fields = case.fields.to_value();
+        let collection = Collection::create(&Setup::of(fields.get("setup")).map_err(unprepared)?)
+            .map_err(unprepared)?;
+        for (key, step) in operations(&fields) {
             perform(&collection, step, implementation)
                 .map_err(|failure| collection.anonymized(failure.within(key)))?;
         }
@@ -100,8 +100,8 @@ fn perform(
         ("input", Some(input.clone())),
         ("simulate", given("simulate")),
     ];
-    let reply = implementation
-        .ask(Value::object(request.into_iter().filter_map(|(name, value)| Some((name, value?)))))?;
+    let request = request.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+    let reply = implementation.ask(&request.collect())?;
     let mut reply = match reply.answer {
         Answer::Error(error) => Value::object([("valid", false.into()), ("error", error)]),
         _ => output_of(reply)?,

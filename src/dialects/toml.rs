@@ -5,8 +5,7 @@ use conformkit_suite::cases::Case;
 use conformkit_suite::config::Check;
 use toml_edit::{Datetime, Offset};
 
-use super::{Conversation, Procedure};
-use crate::judge::{Failure, Verdict, differences, output_of};
+use crate::judge::{Conversation, Failure, Procedure, Verdict, differences, output_of};
 use crate::{ErrorCode, Problem, Value};
 
 pub(super) struct TaggedJson;
@@ -14,7 +13,7 @@ pub(super) struct TaggedJson;
 impl Procedure for TaggedJson {
     fn validate(&self, case: &Case) -> Result<(), Problem> {
         case.fields
-            .get("sidecar")
+            .field("sidecar")
             .map(drop)
             .ok_or_else(|| ErrorCode::MalformedCase.because("the toml judge needs a `sidecar`"))
     }
@@ -24,8 +23,8 @@ impl Procedure for TaggedJson {
         case: &Case,
         implementation: &mut dyn Conversation,
     ) -> Result<Verdict, Failure> {
-        let got = normalized(&output_of(implementation.ask(case.steps[0].input.clone())?)?);
-        let want = case.fields.get("sidecar").map(normalized).unwrap_or_default();
+        let got = normalized(&output_of(implementation.ask(&case.steps[0].input)?)?);
+        let want = case.fields.field("sidecar").map(normalized).unwrap_or_default();
         Failure::unless_empty(&differences(&Check::default(), &want, Some(&got)))
             .map(|()| Verdict::Passed)
     }

@@ -1,14 +1,14 @@
 //! Which cases a command is about.
 
-use std::collections::{BTreeMap, HashSet};
+use std::mem::discriminant;
+use std::ops::ControlFlow;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use conformkit_suite::cases::Case;
-use conformkit_suite::{FileSummary, FixtureFile, Result, Suite};
+use conformkit_suite::scan::{Findings, Scan, Suite};
 
-use crate::dialects::Procedures;
-use crate::{ErrorCode, Problems};
+use crate::dialects::Dialects;
+use crate::{ErrorCode, Problem, Problems};
 
 /// One way to narrow a run. Criteria of one sort are alternatives; different sorts must all hold.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,7 +49,7 @@ impl Criterion {
                 tier.split_once('/').is_some_and(|(_, level)| level == name)
             }
             Self::Level(name) => tier == name || tier.strip_prefix("level-") == Some(name),
-            Self::Kind(kind) => *case.origin.kind == **kind,
+            Self::Kind(kind) => *case.origin.kind_name == **kind,
         }
     }
 }
@@ -119,125 +119,107 @@ impl Selection {
     }
 }
 
-/// What is learnt of the whole suite while its cases are selected. Every file is read even for
-/// one case, because tiers, the manifest and the baseline are about all of them.
-pub struct Census<'a> {
-    suite: &'a Suite,
-    selection: &'a Selection,
-    /// For each criterion, whether it has named any case.
-    is_used: Vec<bool>,
-    /// Each tier that has cases, in the order met, with their number.
-    pub tiers: Vec<(Arc<str>, usize)>,
-    /// What each readable file held.
-    pub read: BTreeMap<Arc<str>, FileSummary>,
+/// What was learnt of a suite while its cases were selected. Every file is read even for one case,
+/// because tiers, the manifest and the baseline are about all of them.
+pub struct Selected {
+    /// What the scan found.
+    pub findings: Findings,
     /// How many cases meet the criteria, in all shards together.
-    pub selected: usize,
-    /// Whether any of those is neither skipped nor without an expectation.
-    pub has_selected_a_live_case: bool,
-    /// Ids to look out for; each is removed when a case has it.
-    pub sought: HashSet<String>,
-    problems: Problems,
+    pub count: usize,
+    /// Whether any of those is not skipped.
+    pub has_unskipped: bool,
+    /// The criteria that select nothing. In a broken suite that cannot be told, and there are none.
+    pub mistakes: Problems,
+    /// What is worth knowing, and fails nothing.
+    pub warnings: Vec<Problem>,
 }
 
-impl<'a> Census<'a> {
-    /// Nothing is read yet.
-    pub fn new(suite: &'a Suite, selection: &'a Selection) -> Self {
-        let is_used = vec![false; selection.criteria.len()];
-        Self {
-            suite,
-            selection,
-            is_used,
-            tiers: Vec::new(),
-            read: BTreeMap::new(),
-            selected: 0,
-            has_selected_a_live_case: false,
-            sought: HashSet::new(),
-            problems: Problems::default(),
-        }
+impl Selected {
+    /// All that keeps the selected cases from being what was asked for.
+    pub fn problems(&self) -> Problems {
+        self.findings.problems().into_iter().chain(self.mistakes.clone()).collect()
     }
+}
 
-    /// Reads a whole suite, showing `visit` each case. Fails if the suite is broken.
-    pub fn of_all(suite: &'a Suite, visit: &mut dyn FnMut(&Case)) -> Result<Self> {
-        static EVERYTHING: Selection = Selection { criteria: Vec::new(), shard: None };
-        let (procedures, mut census) = (Procedures::of(suite)?, Self::new(suite, &EVERYTHING));
-        suite
-            .files
-            .iter()
-            .for_each(|file| census.take(file, &procedures).iter().for_each(&mut *visit));
-        census.conclude().map(|_| census)
-    }
-
-    /// The selected cases of `file`. Files must be taken in the suite's order.
-    pub fn take(&mut self, file: &FixtureFile, procedures: &Procedures<'_>) -> Vec<Case> {
-        let Some(mut loaded) = self.problems.absorb(self.suite.load(file)) else {
-            return Vec::new();
-        };
-        self.read.insert(Arc::clone(&file.path), loaded.summary);
-        loaded.cases.retain(|case| {
-            self.problems.absorb(procedures.validate(case)).is_some() && self.admits(case)
+impl Selection {
+    /// Scans `suite`. `see` is shown every sound case, and `take` is handed the selected ones of
+    /// each file until it breaks off.
+    pub fn scan(
+        &self,
+        suite: &Suite,
+        mut see: impl FnMut(&Case),
+        mut take: impl FnMut(Vec<Case>) -> ControlFlow<()>,
+    ) -> Result<Selected, Problem> {
+        let mut scan = Scan::new(suite, &Dialects)?;
+        let mut is_used = vec![false; self.criteria.len()];
+        let (mut count, mut has_unskipped) = (0, false);
+        scan.read(|mut cases| {
+            cases.retain(|case| {
+                see(case);
+                if !self.is_met_by(case, suite, &mut is_used) {
+                    return false;
+                }
+                count += 1;
+                has_unskipped |= !case.is_skipped;
+                self.shard.is_none_or(|shard| (count - 1) % shard.count + 1 == shard.index)
+            });
+            take(cases)
         });
-        loaded.cases
+        let mut selected = Selected {
+            findings: scan.findings(),
+            count,
+            has_unskipped,
+            mistakes: Problems::default(),
+            warnings: suite.planned_files(),
+        };
+        if scan.is_complete() && selected.findings.problems().is_empty() {
+            let unused = self.criteria.iter().zip(is_used).filter(|(_, is_used)| !is_used);
+            self.note_mistakes(suite, unused.map(|(criterion, _)| criterion), &mut selected);
+        }
+        Ok(selected)
     }
 
-    fn admits(&mut self, case: &Case) -> bool {
-        match self.tiers.iter_mut().find(|(tier, _)| *tier == case.origin.tier) {
-            Some((_, count)) => *count += 1,
-            None => self.tiers.push((Arc::clone(&case.origin.tier), 1)),
-        }
-        if !self.sought.is_empty() {
-            self.sought.remove(&case.id);
-        }
-        let (mut is_used, mut meets_all) = (self.is_used.iter_mut(), true);
-        for sort in self
-            .selection
-            .criteria
-            .chunk_by(|left, right| std::mem::discriminant(left) == std::mem::discriminant(right))
+    /// Also notes in `is_used` each criterion that names `case`.
+    fn is_met_by(&self, case: &Case, suite: &Suite, is_used: &mut [bool]) -> bool {
+        let (mut is_used, mut meets_all) = (is_used.iter_mut(), true);
+        for sort in self.criteria.chunk_by(|left, right| discriminant(left) == discriminant(right))
         {
             let mut is_named = false;
             for (criterion, is_used) in sort.iter().zip(&mut is_used) {
-                if criterion.names(case, !self.suite.levels.is_empty()) {
+                if criterion.names(case, !suite.levels.is_empty()) {
                     (is_named, *is_used) = (true, true);
                 }
             }
             meets_all &= is_named != matches!(sort[0], Criterion::WithoutTag(_));
         }
-        self.selected += usize::from(meets_all);
-        self.has_selected_a_live_case |= meets_all && !case.is_skipped && !case.states_nothing();
         meets_all
-            && self
-                .selection
-                .shard
-                .is_none_or(|shard| (self.selected - 1) % shard.count + 1 == shard.index)
     }
 
-    /// Once every file has been taken: fails if the suite is broken, or if nothing was selected.
-    /// Returns the suite's version.
-    pub fn conclude(&self) -> Result<String> {
-        let inventory = self.suite.inventory(&self.read)?;
-        Problems([self.problems.0.clone(), self.suite.integrity(&inventory).0].concat()).or(())?;
-        // Among envelopes, a file of another schema gives no cases, and naming one is no mistake.
-        let has_envelopes = self.suite.config.fixtures.iter().any(|table| table.envelope);
-        let unused =
-            self.selection.criteria.iter().zip(&self.is_used).filter(|(criterion, is_used)| {
-                let may_be_empty = has_envelopes && matches!(criterion, Criterion::Path(_));
-                !**is_used && !may_be_empty
-            });
-        Problems(
-            unused
-                .map(|(criterion, _)| {
-                    ErrorCode::NothingSelected.because(format!("no case has {criterion}"))
-                })
-                .collect(),
-        )
-        .or(())?;
-        match self.selection.shard {
-            _ if self.selected == 0 => Err(ErrorCode::NothingSelected
-                .because(format!("no case has {}", self.selection.describe().unwrap_or_default()))
-                .into()),
-            Some(shard) if self.selected < shard.index => Err(ErrorCode::NothingSelected
-                .because(format!("{} cases do not reach shard {}", self.selected, shard.index))
-                .into()),
-            _ => Ok(inventory.version),
+    fn note_mistakes<'a>(
+        &self,
+        suite: &Suite,
+        unused: impl Iterator<Item = &'a Criterion>,
+        selected: &mut Selected,
+    ) {
+        let nothing = |message: String| ErrorCode::NothingSelected.because(message);
+        for criterion in unused {
+            let problem = nothing(format!("no case has {criterion}"));
+            // `run conformance/*` also names the manifest and the schemas, and that is no mistake.
+            if suite.config.has_envelopes() && matches!(criterion, Criterion::Path(_)) {
+                selected.warnings.push(problem);
+            } else {
+                selected.mistakes.push(problem);
+            }
         }
+        let count = selected.count;
+        let message = match self.shard {
+            _ if !selected.mistakes.is_empty() => return,
+            _ if count == 0 => format!("no case has {}", self.describe().unwrap_or_default()),
+            Some(shard) if count < shard.index => {
+                format!("{count} cases do not reach shard {}", shard.index)
+            }
+            _ => return,
+        };
+        selected.mistakes.push(nothing(message));
     }
 }

@@ -5,29 +5,30 @@
 //! | `CONFORMKIT_CASE=<id>` | runs only that case |
 //! | `CONFORMKIT_UPDATE=1` | brings the baseline up to date instead of failing |
 
-use std::collections::{BTreeMap, HashMap};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::collections::{HashMap, HashSet};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use conformkit_suite::cases::Case;
-use conformkit_suite::integrity::StoredManifest;
-use conformkit_suite::schemas::SchemaLoader;
-use conformkit_suite::{Description, Document, Result, Suite};
-use serde::de::DeserializeOwned;
+use conformkit_suite::config::Description;
+use conformkit_suite::scan::manifest::StoredManifest;
+use conformkit_suite::scan::{FileReport, Findings, FixtureFile, Reading, Scan, Suite};
+use conformkit_suite::{CASE_VARIABLE, Result, counted, visible};
 
-use crate::dialects::{Conversation, Procedures};
-use crate::judge::{Failure, Verdict};
-use crate::ledger::baseline::{Baseline, Mode};
-use crate::{Driver, ErrorCode, Hello, Outcome, Problems, Reply, Value};
+use super::in_process::{InProcess, MakeDriver};
+use crate::dialects::Dialects;
+use crate::exact::FromValue;
+use crate::judge::Verdict;
+use crate::ledger::{Baseline, Circumstances, Conclusion, Judged, Ledger, Mode};
+use crate::{ErrorCode, Problem, Problems};
 
-const CASE_VARIABLE: &str = "CONFORMKIT_CASE";
 const UPDATE_VARIABLE: &str = "CONFORMKIT_UPDATE";
 
-/// Where a suite is, as `build.rs` was told. Paths start at the crate's folder.
+/// The suite that a crate's tests run, as `build.rs` was told of it. Paths start at the crate.
 #[allow(missing_docs)]
-pub struct Site {
+pub struct TestedSuite {
     pub crate_folder: &'static str,
     pub folder: &'static str,
     pub config: Option<&'static str>,
@@ -36,79 +37,82 @@ pub struct Site {
     pub baseline: &'static str,
     /// The command that regenerates.
     pub regenerate: &'static str,
-    pub shared: Shared,
+    pub cache: Cache,
 }
 
 /// What is read once for all tests of a process.
-pub struct Shared {
+pub struct Cache {
     suite: OnceLock<Result<Suite>>,
-    baseline: OnceLock<Result<Baseline>>,
+    baseline: OnceLock<Result<Baseline, Problem>>,
+    /// What the tests of files have learnt, so that `suite_integrity` need not read them again.
+    reports: OnceLock<Mutex<HashMap<Arc<str>, FileReport>>>,
 }
 
-impl Shared {
+impl Cache {
     /// With nothing read yet.
-    pub const fn unread() -> Self {
-        Self { suite: OnceLock::new(), baseline: OnceLock::new() }
+    pub const fn empty() -> Self {
+        Self { suite: OnceLock::new(), baseline: OnceLock::new(), reports: OnceLock::new() }
     }
-}
 
-/// Makes the implementation anew.
-pub type MakeDriver<'a> = &'a mut dyn FnMut() -> Box<dyn Driver>;
-
-fn exit(result: Result<bool>) -> ExitCode {
-    let is_green = result.unwrap_or_else(|problems| {
-        eprintln!("{problems}");
-        false
-    });
-    if is_green { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    fn reports(&self) -> MutexGuard<'_, HashMap<Arc<str>, FileReport>> {
+        self.reports.get_or_init(Mutex::default).lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 fn only_case() -> Option<String> {
     std::env::var(CASE_VARIABLE).ok().filter(|id| !id.is_empty())
 }
 
-impl Site {
+fn no_such_case(id: &str) -> Problem {
+    ErrorCode::NothingSelected
+        .because(format!("{CASE_VARIABLE} is {id:?}, which is the id of no case"))
+}
+
+/// Prints what must be seen even if the test passes. The test harness captures only `eprintln!`.
+fn notice(text: impl std::fmt::Display) {
+    let line = format!("note: {}\n", visible(&text.to_string()));
+    let _ = std::io::stderr().write_all(line.as_bytes());
+}
+
+impl TestedSuite {
     fn path(&self, path: &str) -> PathBuf {
         Path::new(self.crate_folder).join(path)
     }
 
-    /// The suite.
-    pub fn suite(&self) -> Result<&Suite> {
+    fn suite(&self) -> Result<&Suite> {
         let description = || match (self.config, self.preset) {
             (Some(config), _) => Description::File(self.path(config)),
             (None, Some(preset)) => Description::Preset(preset.to_owned()),
             (None, None) => Description::Own,
         };
-        self.shared
-            .suite
-            .get_or_init(|| Suite::open(self.path(self.folder), &description()))
-            .as_ref()
-            .map_err(Clone::clone)
+        let open = || Suite::open(self.path(self.folder), &description());
+        self.cache.suite.get_or_init(open).as_ref().map_err(Clone::clone)
+    }
+
+    fn file(&self, path: &str) -> Result<(&Suite, &FixtureFile)> {
+        let suite = self.suite()?;
+        let missing =
+            || ErrorCode::MissingFile.because("the suite has no such fixture file").in_file(path);
+        Ok((suite, suite.file(path).ok_or_else(missing)?))
+    }
+
+    fn baseline(&self) -> Result<&Baseline, Problem> {
+        let open = || {
+            let mode = match std::env::var(UPDATE_VARIABLE).as_deref() {
+                Ok("" | "0") | Err(_) => Mode::Check,
+                Ok(_) => Mode::Update,
+            };
+            Baseline::open(&self.path(self.baseline), mode)
+        };
+        self.cache.baseline.get_or_init(open).as_ref().map_err(Clone::clone)
     }
 
     /// Reads the fixture file at `path` within the suite as its schema's `Root`.
-    pub fn load<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        let file = self.path(self.folder).join(path);
-        Ok(Document::read(&file)?
-            .typed(ErrorCode::FixtureBreaksItsSchema)
-            .map_err(|problem| problem.in_file(&file))?)
-    }
-
-    fn baseline(&self, in_scope: impl Fn(&str) -> bool) -> Result<Baseline> {
-        let open = || {
-            let is_updating = std::env::var(UPDATE_VARIABLE)
-                .is_ok_and(|value| !matches!(value.as_str(), "" | "0"));
-            Ok(Baseline::open(
-                &self.path(self.baseline),
-                if is_updating { Mode::Update } else { Mode::Check },
-            )?)
-        };
-        self.shared
-            .baseline
-            .get_or_init(open)
-            .as_ref()
-            .map(|whole| whole.part(in_scope))
-            .map_err(Clone::clone)
+    pub fn load<T: FromValue>(&self, path: &str) -> Result<T> {
+        let (suite, file) = self.file(path)?;
+        T::from_value(suite.document(file)?.value).map_err(|error| {
+            ErrorCode::FixtureBreaksItsSchema.because(error).in_file(suite.root.join(path)).into()
+        })
     }
 
     /// The verdict on each case of one file, with no baseline: for showing that the suite catches
@@ -118,188 +122,150 @@ impl Site {
         path: &str,
         make_driver: MakeDriver<'_>,
     ) -> Result<Vec<(Case, Verdict)>> {
-        self.judge_file(path, make_driver, &mut |_| true)
-    }
-
-    fn judge_file(
-        &self,
-        path: &str,
-        make_driver: MakeDriver<'_>,
-        is_wanted: &mut dyn FnMut(&Case) -> bool,
-    ) -> Result<Vec<(Case, Verdict)>> {
-        let suite = self.suite()?;
-        let file = suite.file(path).ok_or_else(|| {
-            ErrorCode::MissingFile.because("the suite has no such fixture file").in_file(path)
-        })?;
-        let (procedures, mut driver) = (Procedures::of(suite)?, None);
-        let judge = |case: Case| {
-            procedures.validate(&case)?;
-            let verdict = run_case(&case, &procedures, &mut driver, make_driver);
-            Ok((case, verdict))
-        };
-        suite.load(file)?.cases.into_iter().filter(is_wanted).map(judge).collect()
+        let (suite, file) = self.file(path)?;
+        let Reading { cases, report } = suite.read(file, &Dialects);
+        let mut implementation = InProcess::new(make_driver);
+        let verdicts: Vec<Verdict> =
+            cases.iter().map(|case| implementation.conduct(case)).collect();
+        report.problems.or(cases.into_iter().zip(verdicts).collect())
     }
 
     /// Runs every case of one file, and reports each that does not hold.
     pub fn test_file(&self, path: &str, make_driver: MakeDriver<'_>) -> ExitCode {
-        exit(self.try_test_file(path, make_driver))
+        let is_elsewhere = |id: String| {
+            let file = self.suite().ok().and_then(|suite| suite.file_of_id(&id));
+            file.is_some_and(|file| *file.path != *path)
+        };
+        if only_case().is_some_and(is_elsewhere) {
+            notice(format!("{path} was not run: {CASE_VARIABLE} names a case of another file"));
+            return ExitCode::SUCCESS;
+        }
+        self.exit(self.run_file(path, make_driver))
     }
 
-    fn try_test_file(&self, path: &str, make_driver: MakeDriver<'_>) -> Result<bool> {
-        let suite = self.suite()?;
-        let is_here = |id: &str| {
-            id.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
-        };
-        let only = only_case();
-        if only.as_deref().is_some_and(|id| !is_here(id) && suite.file_of_id(id).is_some()) {
-            println!("not run: {CASE_VARIABLE} names a case of another file");
-            return Ok(true);
-        }
-        let (mut baseline, mut counts) =
-            (self.baseline(is_here)?, BTreeMap::<Outcome, usize>::new());
-        let verdicts = self.judge_file(path, make_driver, &mut |case| {
-            baseline.note_case(&case.id);
-            only.as_ref().is_none_or(|id| *id == case.id)
-        })?;
-        for (case, verdict) in verdicts {
-            let judged = baseline.classify(&case.id, verdict);
+    fn run_file(&self, path: &str, make_driver: MakeDriver<'_>) -> Result<Conclusion> {
+        let ((suite, file), baseline, only) = (self.file(path)?, self.baseline()?, only_case());
+        let Reading { cases, report } = suite.read(file, &Dialects);
+        let mut obstacles = report.problems.clone();
+        self.cache.reports().insert(Arc::clone(&file.path), report);
+
+        let (mut ledger, mut implementation) = (Ledger::new(baseline), InProcess::new(make_driver));
+        for case in cases.iter().filter(|case| only.as_ref().is_none_or(|id| *id == case.id)) {
+            let judged = ledger.enter(case, implementation.conduct(case));
             if judged.outcome.is_red() {
-                let (id, thread) =
-                    (shlex::try_quote(&case.id).unwrap_or_default(), std::thread::current());
-                let test = thread.name().filter(|name| *name != "main").unwrap_or_default();
-                eprintln!(
-                    "{}\n  rerun: {CASE_VARIABLE}={id} cargo test {test}\n",
-                    judged.describe(&case, Path::new(self.folder))
-                );
+                self.show_failure(case, &judged);
             }
-            *counts.entry(judged.outcome).or_default() += 1;
         }
-        if counts.is_empty() {
-            let message = only.map_or("it holds no cases".to_owned(), |id| {
-                format!("{CASE_VARIABLE} is {id:?}, which is the id of no case")
-            });
-            return Err(ErrorCode::NothingSelected.because(message).in_file(path).into());
+        let ids: HashSet<&str> = cases.iter().map(|case| case.id.as_str()).collect();
+        match &only {
+            _ if !obstacles.is_empty() => {}
+            Some(id) if !ids.contains(id.as_str()) => {
+                obstacles.push(no_such_case(id).in_file(path))
+            }
+            Some(id) => notice(format!("{CASE_VARIABLE} is set, so only {id} was run")),
+            None if cases.is_empty() => {
+                obstacles.push(ErrorCode::NoCases.because("it holds no cases").in_file(path));
+            }
+            None => {}
         }
-        let tally: Vec<String> =
-            counts.iter().map(|(outcome, count)| format!("{count} {outcome}")).collect();
-        println!("{path}: {} cases: {}", counts.values().sum::<usize>(), tally.join(", "));
-        let is_green = counts.keys().all(|outcome| !outcome.is_red());
-        if !is_green {
+        let conclusion = ledger.close(Circumstances {
+            suite,
+            hello: implementation.hello(),
+            obstacles,
+            faults: Problems::default(),
+            unknown_ids: baseline.ids_in(path).filter(|id| !ids.contains(id)).collect(),
+            is_a_part: only.is_none(),
+        });
+        let counts = &conclusion.tally.total;
+        println!("{path}: {}: {counts}", counted(counts.all(), "case"));
+        if counts.has_red() {
             eprintln!("To record these in {}: {UPDATE_VARIABLE}=1 cargo test", self.baseline);
         }
-        baseline.finish()?.into_iter().for_each(|note| println!("{note}"));
-        Ok(is_green)
+        Ok(conclusion)
     }
 
-    /// Checks the suite itself: its files against the manifest and their schemas, and that each
-    /// entry of the baseline belongs to some file.
+    fn show_failure(&self, case: &Case, judged: &Judged) {
+        let (id, thread) = (shlex::try_quote(&case.id).unwrap_or_default(), std::thread::current());
+        let test = thread.name().filter(|name| *name != "main").unwrap_or_default();
+        let command = format!("{CASE_VARIABLE}={id} cargo test {test}");
+        let next = match judged.code() {
+            Some(ErrorCode::AnswerNotPinned) => format!("pin: {UPDATE_VARIABLE}=1 {command}"),
+            _ => format!("rerun: {command}"),
+        };
+        eprintln!("{}\n  {next}\n", judged.describe(case, Path::new(self.folder)));
+    }
+
+    /// Checks the suite itself, and that each entry of the baseline belongs to some file.
     pub fn test_integrity(&self) -> ExitCode {
-        exit(self.try_test_integrity().map(|()| true).map_err(|mut problems| {
-            if problems.exit_status() == 3 && let Some(last) = problems.0.last_mut() {
-                last.message += &format!("\nthe suite is at fault, not the implementation; if it was meant to change, run `{}`", self.regenerate);
-            }
-            problems
+        self.exit(self.check_integrity())
+    }
+
+    fn check_integrity(&self) -> Result<Conclusion> {
+        let (suite, baseline) = (self.suite()?, self.baseline()?);
+        let mut scan = Scan::new(suite, &Dialects)?;
+        for file in &suite.files {
+            let known = self.cache.reports().remove(&file.path);
+            scan.add(known.unwrap_or_else(|| suite.read(file, &Dialects).report));
+        }
+        let findings = scan.findings();
+        let has_test = |id: &str| {
+            let file = suite.file_of_id(id);
+            file.is_some_and(|file| findings.inventory.files.contains_key(&*file.path))
+        };
+        let mut obstacles = findings.problems();
+        obstacles.extend(self.manifest_differences(suite, &findings)?);
+        obstacles.extend(findings.all_skipped());
+        obstacles.extend(only_case().filter(|id| !has_test(id)).map(|id| no_such_case(&id)));
+        if baseline.is_updating() {
+            notice(format!("{UPDATE_VARIABLE} is set, so failures are recorded and fail no test"));
+        }
+        println!("{} cases in {} files", findings.cases(), findings.fixture_files().count());
+        Ok(Ledger::new(baseline).close(Circumstances {
+            suite,
+            hello: None,
+            obstacles,
+            faults: Problems::default(),
+            unknown_ids: baseline.ids().filter(|id| !has_test(id)).collect(),
+            is_a_part: true,
         }))
     }
 
-    fn try_test_integrity(&self) -> Result<()> {
-        let suite = self.suite()?;
-        let (mut problems, mut read) = (Problems::default(), BTreeMap::new());
-        let (loader, mut schemas) = (SchemaLoader::of_suite(suite), HashMap::new());
-        for file in &suite.files {
-            let loaded = suite.load_inspecting(file, &mut |document, schema| {
-                let Some(path) = schema else { return };
-                let schema = schemas
-                    .entry(path.to_owned())
-                    .or_insert_with(|| problems.absorb(loader.load(&suite.root.join(path))));
-                let violations = schema.iter().flat_map(|schema| schema.violations(document));
-                problems.0.extend(
-                    violations.map(|problem| problem.in_file(suite.root.join(&*file.path))),
-                );
-            });
-            read.extend(problems.absorb(loaded).map(|loaded| (file.path.clone(), loaded.summary)));
+    /// Typed tests need a manifest. That of a suite which is described from outside is in the crate.
+    fn manifest_differences(&self, suite: &Suite, findings: &Findings) -> Result<Vec<Problem>> {
+        let path = self.path(self.manifest);
+        if !path.exists() {
+            return Ok(vec![
+                ErrorCode::StaleManifest.because("there is no manifest").in_file(path),
+            ]);
+        } else if suite.keeps_own_manifest() {
+            return Ok(Vec::new());
         }
-        let inventory = suite.inventory(&read)?;
-        problems.0.extend(suite.integrity(&inventory).0);
-        let manifest = self.path(self.manifest);
-        if !manifest.exists() {
-            problems
-                .0
-                .push(ErrorCode::StaleManifest.because("there is no manifest").in_file(&manifest));
-        } else if !suite.keeps_own_manifest() {
-            problems.0.extend(
-                StoredManifest::read(&manifest)?
-                    .iter()
-                    .flat_map(|stored| stored.compare(&suite.root, &inventory)),
+        let stored = StoredManifest::read(&path)?;
+        Ok(stored.map(|it| it.compare(&suite.root, &findings.inventory)).unwrap_or_default())
+    }
+
+    fn exit(&self, result: Result<Conclusion>) -> ExitCode {
+        let (status, problems) = match result {
+            Ok(conclusion) => {
+                for warning in &conclusion.warnings {
+                    println!("warning{}", warning.headline());
+                }
+                if let Some(update) = conclusion.update.as_ref().filter(|it| it.has_changes()) {
+                    notice(update);
+                }
+                (conclusion.exit_status(), conclusion.problems)
+            }
+            Err(problems) => (problems.exit_status(), problems),
+        };
+        if !problems.is_empty() {
+            eprintln!("{problems}");
+        }
+        if status == 3 {
+            eprintln!(
+                "The suite is at fault, not the implementation. If it was meant to change, run `{}`.",
+                self.regenerate
             );
         }
-        // A file that has gone missing must not take its entries with it in an update.
-        problems.or(())?;
-        let has_test = |id: &str| {
-            suite.file_of_id(id).is_some_and(|file| inventory.files.contains_key(&*file.path))
-        };
-        self.baseline(|id| !has_test(id))?.finish()?;
-        if let Some(id) = only_case().filter(|id| !has_test(id)) {
-            return Err(ErrorCode::NothingSelected
-                .because(format!("{CASE_VARIABLE} is {id:?}, which is the id of no case"))
-                .into());
-        }
-        println!(
-            "{} cases in {} files",
-            read.values().map(|summary| summary.cases).sum::<usize>(),
-            read.values().filter(|summary| summary.cases > 0).count()
-        );
-        Ok(())
+        if status == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE }
     }
-}
-
-struct InProcess<'a> {
-    driver: &'a mut dyn Driver,
-    kind: &'a str,
-}
-
-impl Conversation for InProcess<'_> {
-    fn ask(&mut self, input: Value) -> Result<Reply, Failure> {
-        let untyped = |error| {
-            Failure::new(
-                ErrorCode::FixtureBreaksItsSchema,
-                format!("the input is not of its generated type: {error}"),
-            )
-        };
-        self.driver.answer(self.kind, input).map_err(untyped)
-    }
-
-    fn hello(&self) -> Hello {
-        self.driver.hello()
-    }
-}
-
-/// After a panic the implementation may be in any state, so the next case gets a new one.
-fn run_case(
-    case: &Case,
-    procedures: &Procedures<'_>,
-    driver: &mut Option<Box<dyn Driver>>,
-    make_driver: MakeDriver<'_>,
-) -> Verdict {
-    let attempt = catch_unwind(AssertUnwindSafe(|| {
-        procedures.conduct(
-            case,
-            &mut InProcess {
-                driver: &mut **driver.get_or_insert_with(make_driver),
-                kind: &case.origin.kind,
-            },
-        )
-    }));
-    attempt.unwrap_or_else(|panic| {
-        *driver = None;
-        let message = panic
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or(panic.downcast_ref::<&str>().copied());
-        Failure::new(
-            ErrorCode::Panicked,
-            format!("the implementation panicked: {}", message.unwrap_or("(no message)")),
-        )
-        .into()
-    })
 }

@@ -45,7 +45,9 @@ fn without<'a>(ignored: &[Pointer], value: &'a Value) -> Cow<'a, Value> {
                 items.iter_mut().for_each(|item| remove(item, rest))
             }
             (value, [first, rest @ ..]) => {
-                value.get_mut(first).into_iter().for_each(|child| remove(child, rest))
+                if let Some(child) = value.get_mut(first) {
+                    remove(child, rest);
+                }
             }
             (value, []) => *value = Value::Null,
         }
@@ -58,7 +60,12 @@ fn without<'a>(ignored: &[Pointer], value: &'a Value) -> Cow<'a, Value> {
 /// The way to the values being compared. It becomes text only if they differ.
 struct Trail<'a> {
     parent: Option<&'a Trail<'a>>,
-    token: Result<&'a str, usize>,
+    token: Token<'a>,
+}
+
+enum Token<'a> {
+    Name(&'a str),
+    Position(usize),
 }
 
 struct Comparison<'a> {
@@ -77,8 +84,11 @@ impl Comparison<'_> {
         got: Option<&Value>,
     ) -> bool {
         if let Some(found) = &mut self.found {
-            let tokens = std::iter::successors(trail, |trail| trail.parent)
-                .map(|trail| trail.token.map_or_else(|index| index.to_string(), escape_token));
+            let tokens =
+                std::iter::successors(trail, |trail| trail.parent).map(|trail| match trail.token {
+                    Token::Name(name) => escape_token(name),
+                    Token::Position(position) => position.to_string(),
+                });
             let inner = tokens.fold(String::new(), |inner, token| format!("/{token}{inner}"));
             let source = match self.check.from {
                 Source::Output => "",
@@ -132,7 +142,7 @@ impl Comparison<'_> {
                         inner,
                         want.get(name),
                         got.get(name),
-                        &Trail { parent: trail, token: Ok(name) },
+                        &Trail { parent: trail, token: Token::Name(name) },
                     )
                 });
             }
@@ -205,7 +215,7 @@ impl Comparison<'_> {
                 rule,
                 want.get(index),
                 got.get(index),
-                &Trail { parent: trail, token: Err(index) },
+                &Trail { parent: trail, token: Token::Position(index) },
             )
         })
     }
@@ -255,15 +265,8 @@ impl Comparison<'_> {
     }
 
     fn is_close(&self, want: &Number, got: &Number) -> bool {
-        let distance = || match want.as_integer::<i128>().zip(got.as_integer::<i128>()) {
-            Some((want, got)) => want.abs_diff(got) as f64,
-            None => (want.as_f64() - got.as_f64()).abs(),
-        };
-        want == got
-            || self
-                .check
-                .tolerance
-                .is_some_and(|tolerance| tolerance > 0.0 && distance() <= tolerance)
+        let tolerance = || self.check.tolerance.and_then(Number::from_f64);
+        want == got || tolerance().is_some_and(|tolerance| want.is_within(&tolerance, got))
     }
 }
 

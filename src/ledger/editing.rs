@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use conformkit_suite::files;
 use toml_edit::{Array, ArrayOfTables, Decor, DocumentMut, Item, RawString, Table};
@@ -20,6 +20,45 @@ pub(super) enum Edit {
     Unlist(String),
     /// An id, and its answer or none.
     Pin(String, Option<Value>),
+}
+
+/// What an update did to a baseline.
+#[derive(Debug)]
+pub struct Update {
+    path: PathBuf,
+    listed: usize,
+    unlisted: usize,
+    pins: usize,
+}
+
+impl Update {
+    pub(super) fn of(path: &Path, edits: &[Edit]) -> Self {
+        let mut update = Self { path: path.to_owned(), listed: 0, unlisted: 0, pins: 0 };
+        for edit in edits {
+            match edit {
+                Edit::List(..) => update.listed += 1,
+                Edit::Unlist(_) => update.unlisted += 1,
+                Edit::Pin(..) => update.pins += 1,
+            }
+        }
+        update
+    }
+
+    /// Whether it changed any entry.
+    pub fn has_changes(&self) -> bool {
+        self.listed + self.unlisted + self.pins > 0
+    }
+}
+
+impl std::fmt::Display for Update {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { path, listed, unlisted, pins } = self;
+        let path = path.display();
+        write!(
+            formatter,
+            "updated {path}: {listed} listed, {unlisted} unlisted, {pins} pins changed"
+        )
+    }
 }
 
 /// A basic string on one line, whatever the text holds.

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use conformkit_suite::{Document, Result, files};
+use conformkit_suite::{Result, exact, files};
 
-use super::Tally;
+use crate::ledger::{Tally, tiers};
 use crate::types::report::{Case, Root};
 use crate::{ErrorCode, Outcome, Problem};
 
@@ -15,10 +15,8 @@ pub fn read(path: &Path) -> Result<Root, Problem> {
         |problem: Problem| Problem { code: ErrorCode::UnusableReport, ..problem }.in_file(path);
     let text = files::read_text_within(path, conformkit_suite::limits::MAX_REPORT_BYTES)
         .map_err(unusable)?;
-    Document::parse(&text, false)
-        .map_err(unusable)?
-        .typed(ErrorCode::UnusableReport)
-        .map_err(unusable)
+    let value = exact::parse(&text).map_err(|error| unusable(error.into()))?;
+    value.deserialize_as().map_err(|error| ErrorCode::UnusableReport.because(error).in_file(path))
 }
 
 /// What a report calls its implementation.
@@ -120,14 +118,14 @@ fn merged(mut parts: Vec<(&Path, Root)>) -> Result<Root, Problem> {
     let tally = Tally::of(&whole.cases);
     Ok(Root {
         summary: tally.summary(),
-        tiers: whole.tiers.take().map(|tiers| tally.standings(tiers, false)),
+        tiers: whole.tiers.take().map(|listed| tiers::standings(listed, &tally, false)),
         ..whole
     })
 }
 
 impl Outcome {
     /// Whether the case was judged and did not hold, expected or not.
-    pub fn fell_short(self) -> bool {
+    pub(crate) fn fell_short(self) -> bool {
         matches!(self, Self::Failed | Self::Errored | Self::Unsupported | Self::Xfailed)
     }
 }

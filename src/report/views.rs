@@ -8,9 +8,10 @@ pub use markdown::{markdown, plain as markdown_text};
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::merge::title;
+use super::percent;
 use super::web;
-use super::{Tally, percent};
 use crate::Outcome;
+use crate::ledger::Tally;
 use crate::types::report::{Case, Root};
 
 /// One page that needs nothing else. Several reports make a matrix.

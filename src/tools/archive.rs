@@ -5,16 +5,18 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use conformkit_suite::config::Judge;
-use conformkit_suite::integrity::MANIFEST_FILE;
+use conformkit_suite::config::{CONFIG_FILE, Description};
 use conformkit_suite::limits::{
     MAX_ARCHIVE_BYTES, MAX_ARCHIVE_ENTRIES, MAX_ARCHIVE_RATIO, MAX_FILE_BYTES,
 };
-use conformkit_suite::{CONFIG_FILE, Description, Result, Suite, files, find_files};
+use conformkit_suite::patterns::{self, Reach};
+use conformkit_suite::scan::manifest::MANIFEST_FILE;
+use conformkit_suite::scan::{Scan, Suite};
+use conformkit_suite::{Result, files};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipArchive, ZipWriter};
 
-use crate::drivers::adapters::Census;
+use crate::dialects::Dialects;
 use crate::{ErrorCode, Problem, Problems};
 
 const CHECKSUMS: &str = "SHA256SUMS";
@@ -45,9 +47,7 @@ impl OpenSuite {
         let unpacked = is_archive(source).then(|| unpack(source)).transpose()?;
         let root = unpacked.as_ref().map_or(source, |(_, root)| root);
         let suite = Suite::open_version(root, description, spec_version)?;
-        let has_commands = suite.config.fixtures.iter().any(|table| {
-            !table.loader.is_empty() || matches!(table.judge, Some(Judge::Command(_)))
-        });
+        let has_commands = suite.config.kinds.iter().any(|kind| kind.runs_commands());
         if unpacked.is_some() && has_commands && *description == Description::Own {
             let message = "its config has a loader or judge command; if you trust that, unpack it and name the folder";
             return Err(ErrorCode::UnusableArchive.because(message).in_file(source).into());
@@ -98,6 +98,10 @@ fn unpack(archive: &Path) -> Result<(tempfile::TempDir, PathBuf), Problem> {
                 drop(sums.insert(name, files::digest(bytes)))
             }
         }
+        // Finder adds a folder of its own beside the one that was compressed.
+        sums.retain(|name, _| {
+            !Path::new(name).ancestors().any(|part| patterns::is_litter(&folder.path().join(part)))
+        });
         if listed.is_some_and(|listed| listed != checksums(&sums).into_bytes()) {
             return Err(io::Error::other(format!("its files do not match its {CHECKSUMS}")));
         }
@@ -128,17 +132,9 @@ pub struct Packed {
 /// Writes `suite` to `target`: its fixtures, all that they depend on, its config, a manifest, its
 /// notes and checksums. A suite that is broken is refused; one that could cover more is not.
 pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
-    let mut problems = crate::tools::check::check(suite)?.problems;
-    let is_planned = |problem: &Problem| {
-        problem.code == ErrorCode::MissingFile && problem.message.starts_with("level ")
-    };
-    problems.0.retain(|problem| {
-        !crate::tools::check::GAPS_IN_COVERAGE.contains(&problem.code) && !is_planned(problem)
-    });
-    problems.or(())?;
-    let census = Census::of_all(suite, &mut |_| {})?;
+    let findings = Scan::whole(suite, &Dialects, |_| {})?.sound()?;
     let mut paths = suite.support_files()?;
-    paths.extend(find_files(&suite.root, NOTES)?);
+    paths.extend(patterns::find(&suite.root, NOTES, Reach::Authored)?);
     paths.extend(
         suite
             .levels
@@ -148,14 +144,8 @@ pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
             .filter(|path| suite.root.join(path).is_file())
             .cloned(),
     );
-    for file in suite.files.iter().filter(|file| census.read[&file.path].cases > 0) {
-        let sidecars =
-            file.tables.iter().filter_map(|table| suite.tables[*table].config.sidecar.as_deref());
-        paths.extend(sidecars.map(|extension| {
-            files::slashed(
-                &Path::new(&*file.path).with_extension(extension.trim_start_matches('.')),
-            )
-        }));
+    for file in findings.fixture_files().filter_map(|path| suite.file(path)) {
+        paths.extend(suite.kinds_of(file).filter_map(|kind| kind.format.sidecar_of(&file.path)));
         paths.insert(file.path.to_string());
     }
     let outside = paths.iter().filter(|path| !files::stays_inside(path));
@@ -169,10 +159,10 @@ pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
             .collect(),
     )
     .or(())?;
-    let mut inventory = suite.inventory(&census.read)?;
-    suite.add_registry(&mut inventory)?;
+    let mut inventory = findings.inventory.clone();
+    suite.add_registry(&mut inventory);
     let mut made = BTreeMap::from([(MANIFEST_FILE, inventory.to_manifest())]);
-    made.extend((!suite.config_text.is_empty()).then(|| (CONFIG_FILE, suite.config_text.clone())));
+    made.extend((!suite.config.text.is_empty()).then(|| (CONFIG_FILE, suite.config.text.clone())));
     paths.extend(made.keys().map(|name| (*name).to_owned()));
 
     let cannot_write =
@@ -209,20 +199,20 @@ pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
     let trial = tempfile::tempdir().map_err(|error| cannot_write(error.into()))?;
     files::write_atomically(&trial.path().join("trial.zip"), &bytes)?;
     let (_unpacked, root) = unpack(&trial.path().join("trial.zip"))?;
-    let copy = Suite::open(root, &Description::Own)?;
-    crate::tools::check::check(&copy)?
-        .problems
-        .0
-        .into_iter()
-        .find(|problem| problem.code == ErrorCode::UnresolvedReference)
-        .map_or(Ok(()), Err)?;
-    if copy.digest(&Census::of_all(&copy, &mut |_| {})?.read)? != suite.digest(&census.read)? {
-        return Err(ErrorCode::UnusableArchive
-            .because(
-                "the archive would not hold the same suite; list what is missing under `assets`",
-            )
-            .in_file(target)
-            .into());
+    let digest_of_copy = || -> Result<String> {
+        let copy = Suite::open(root, &Description::Own)?;
+        Ok(copy.digest(&Scan::whole(&copy, &Dialects, |_| {})?.sound()?)?)
+    };
+    let difference = match digest_of_copy() {
+        Ok(digest) if digest == suite.digest(&findings)? => None,
+        Ok(_) => Some(String::new()),
+        Err(problems) => problems.0.first().map(|problem| format!(" ({})", problem.message)),
+    };
+    if let Some(difference) = difference {
+        let message = format!(
+            "the archive would not hold the same suite{difference}; list what is missing under `assets`"
+        );
+        return Err(ErrorCode::UnusableArchive.because(message).in_file(target).into());
     }
     files::write_atomically(target, bytes)?;
     Ok(Packed { version: inventory.version, entries: paths.into_iter().collect() })

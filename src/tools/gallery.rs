@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use conformkit_suite::Result;
 use conformkit_suite::cases::{Case, Expect, Step};
 use conformkit_suite::config::Compare;
-use conformkit_suite::schemas::{Graph, NodeId, SchemaLoader, Types};
-use conformkit_suite::{Result, Suite};
+use conformkit_suite::scan::{Scan, Suite};
+use conformkit_suite::schemas::{Graph, NodeId, Types};
 use serde_json::{Value as Json, json};
 
 use crate::Value;
-use crate::drivers::adapters::Census;
+use crate::dialects::Dialects;
 use crate::report::web;
 
 const MAX_SHOWN_BYTES: usize = 4096;
@@ -17,8 +18,8 @@ const MAX_SHOWN_BYTES: usize = 4096;
 /// The page for `suite`.
 pub fn gallery(suite: &Suite) -> Result<String> {
     let mut cases = Vec::new();
-    let census = Census::of_all(suite, &mut |case| cases.push(entry(case)))?;
-    let data = json!({ "version": suite.inventory(&census.read)?.version, "cases": cases, "objects": objects(suite)? });
+    let findings = Scan::whole(suite, &Dialects, |case| cases.push(entry(case)))?.sound()?;
+    let data = json!({ "version": findings.inventory.version, "cases": cases, "objects": objects(suite)? });
     Ok(web::page(&format!("{} cases", suite.name()), web::GALLERY_SCRIPT, &data.to_string()))
 }
 
@@ -34,8 +35,7 @@ fn shown(value: &Value) -> String {
 
 fn entry(case: &Case) -> Json {
     let step = |step: &Step| {
-        let input: Vec<_> =
-            step.input.children().map(|(name, value)| (name.into_owned(), shown(value))).collect();
+        let input: Vec<_> = step.input.iter().map(|(name, value)| (name, shown(value))).collect();
         let wants = step.wants.iter().map(|want| {
             let rule = if want.check.compare == Compare::Exact {
                 String::new()
@@ -57,30 +57,30 @@ fn entry(case: &Case) -> Json {
             )
         });
         let judged =
-            case.table.config.judged.iter().filter_map(|field| {
-                Some((field.tokens().join("/"), shown(field.get(&case.fields)?)))
+            case.kind.judged().iter().filter_map(|field| {
+                Some((field.tokens().join("/"), shown(case.fields.get(field)?)))
             });
         json!({ "input": input, "expected": Vec::from_iter(wants.chain(judged)) })
     };
     let verdict = match case.steps[0].expect {
         _ if case.is_skipped => "skipped",
-        _ if case.table.config.judge.is_some() => "judged",
+        _ if case.kind.judge().is_some() => "judged",
         Expect::Accept => "accepted",
         Expect::Reject => "rejected",
         Expect::Either => "right or rejected",
         Expect::Unstated => "recorded",
     };
     json!({
-        "id": case.id, "line": case.line, "kind": *case.origin.kind, "tier": *case.origin.tier, "verdict": verdict,
+        "id": case.id, "line": case.line, "kind": *case.origin.kind_name, "tier": *case.origin.tier, "verdict": verdict,
         "description": case.description, "tags": case.tags, "rules": case.rules, "steps": Vec::from_iter(case.steps.iter().map(step)),
     })
 }
 
 /// Each subschema that declares properties.
 fn objects(suite: &Suite) -> Result<Vec<Json>> {
-    let (loader, mut graph) = (SchemaLoader::of_suite(suite), Graph::default());
-    for path in &suite.schemas {
-        graph.add_schema(&loader.load(&suite.root.join(path))?)?;
+    let mut graph = Graph::default();
+    for schema in suite.schemas.paths().iter().filter_map(|path| suite.schemas.get(path)) {
+        graph.add_schema(schema)?;
     }
     let mut found = BTreeMap::new();
     for (_, node) in graph.nodes().filter(|(_, node)| !node.properties.is_empty()) {

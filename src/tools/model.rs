@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::config::{Check, Compare};
+use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::schemas::{LoadedSchema, SchemaLoader};
-use conformkit_suite::{Document, Pointer, Result, find_files};
+use conformkit_suite::{Document, Pointer, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -206,7 +207,7 @@ impl ModelCheck {
         for (pattern, said_valid) in &self.documents {
             let (folder, within) =
                 pattern.strip_prefix('/').map_or((".", pattern.as_str()), |within| ("/", within));
-            let found = find_files(Path::new(folder), within)?;
+            let found = patterns::find(Path::new(folder), within, Reach::Authored)?;
             if found.is_empty() {
                 return Err(
                     ErrorCode::NoFixtureFiles.because(format!("no file matches `{pattern}`"))

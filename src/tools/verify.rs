@@ -3,11 +3,14 @@
 use std::collections::{BTreeMap, HashSet};
 
 use conformkit_suite::cases::{Case, Expect};
-use conformkit_suite::{Result, Suite, visible};
+use conformkit_suite::scan::{Scan, Suite};
+use conformkit_suite::{Result, visible};
 
-use crate::drivers::adapters::{Adapter, Census, Observer, Run, Selection};
-use crate::ledger::baseline::{Baseline, Judged};
-use crate::report::{Tally, suite_facts, tiers_of};
+use crate::dialects::Dialects;
+use crate::drivers::adapters::{Adapter, Observer, Run};
+use crate::drivers::selection::Selection;
+use crate::ledger::{Baseline, Judged, Tally, tiers};
+use crate::report::suite_facts;
 use crate::types::report;
 use crate::{ErrorCode, Outcome, Problem, Value};
 
@@ -26,16 +29,17 @@ pub fn inconsistencies(claim: &report::Root, suite: &Suite) -> Result<Vec<Proble
                 .map(|_| mismatch(format!("{} appears more than once", visible(&entry.id)))),
         );
     }
-    let census = Census::of_all(suite, &mut |case| {
+    let findings = Scan::whole(suite, &Dialects, |case| {
         let fault = claimed
             .remove(case.id.as_str())
             .map_or(Some("is missing from the report".to_owned()), |entry| impossible(entry, case));
         found.extend(fault.map(|fault| mismatch(format!("{} {fault}", visible(&case.id)))));
-    })?;
+    })?
+    .sound()?;
     found.extend(
         claimed.keys().map(|id| mismatch(format!("{} is not a case of the suite", visible(id)))),
     );
-    let facts = suite_facts(suite, &census, suite.inventory(&census.read)?.version)?;
+    let facts = suite_facts(suite, &findings)?;
     let tally = Tally::of(&claim.cases);
     let json = |value: Option<Value>| value.map_or("missing".to_owned(), |value| value.to_string());
     let mut whole = Vec::new();
@@ -66,7 +70,7 @@ pub fn inconsistencies(claim: &report::Root, suite: &Suite) -> Result<Vec<Proble
     compare(
         "tiers",
         Value::from_serialize(&claim.tiers).ok(),
-        Value::from_serialize(&tally.standings(tiers_of(suite, &census), false)).ok(),
+        Value::from_serialize(&tiers::standings(tiers::of(suite, &findings), &tally, false)).ok(),
     );
     whole.extend(
         claim.implementation.is_none().then(|| mismatch("the report names no implementation")),
@@ -85,8 +89,12 @@ pub fn inconsistencies(claim: &report::Root, suite: &Suite) -> Result<Vec<Proble
 
 /// Why no run could have given `entry` for `case`.
 fn impossible(entry: &report::Case, case: &Case) -> Option<String> {
-    let is_open = case.steps.iter().all(|step| step.expect == Expect::Unstated);
-    let is_declared = case.table.config.judge.is_none();
+    // Whether an optional check binds depends on the implementation.
+    let is_open = case.steps.iter().all(|step| {
+        matches!(step.expect, Expect::Unstated | Expect::Either)
+            && step.wants.iter().all(|want| want.check.requires.is_some())
+    });
+    let is_declared = case.kind.judge().is_none();
     let outcome = entry.outcome;
     let is_possible = case.is_skipped == (outcome == Outcome::Skipped)
         && !(outcome == Outcome::Passed && case.states_nothing())
@@ -113,20 +121,20 @@ impl Observer for Rerun<'_> {
         let Some(entry) = self.claimed.get(case.id.as_str()) else { return };
         // The rerun has no baseline, so what a baseline did to an outcome is undone.
         let code = entry.failure.as_ref().and_then(|failure| ErrorCode::from_code(&failure.code));
+        let is_unpinned = judged.code() == Some(ErrorCode::AnswerNotPinned);
+        let outcome = if is_unpinned { Outcome::Recorded } else { judged.outcome };
         let agrees = match (entry.outcome, code) {
-            (_, Some(ErrorCode::PinnedAnswerChanged | ErrorCode::AnswerNotPinned)) => {
-                judged.outcome == Outcome::Recorded
-            }
-            (Outcome::Xpassed, _) => matches!(judged.outcome, Outcome::Passed | Outcome::Recorded),
-            (Outcome::Xfailed, _) => judged.outcome.is_red(),
-            (outcome, _) => judged.outcome == outcome,
+            (_, Some(ErrorCode::PinnedAnswerChanged | ErrorCode::AnswerNotPinned)) => is_unpinned,
+            (Outcome::Xpassed, _) => matches!(outcome, Outcome::Passed | Outcome::Recorded),
+            (Outcome::Xfailed, _) => outcome.is_red(),
+            (claimed, _) => outcome == claimed,
         };
         if !agrees {
             self.differences.push(mismatch(format!(
                 "{} is {} in the report, and {} when run again",
                 visible(&case.id),
                 entry.outcome,
-                judged.outcome
+                outcome
             )));
         }
     }
@@ -143,9 +151,10 @@ pub fn differences(
         claimed: claim.cases.iter().map(|entry| (entry.id.as_str(), entry)).collect(),
         differences: Vec::new(),
     };
-    let finished = Run { suite, selection: &Selection::default(), adapter, workers }
-        .execute(Baseline::default(), &mut rerun)?;
-    if finished.report.partial == Some(true) {
+    let (selection, baseline) = (&Selection::default(), &Baseline::default());
+    let finished =
+        Run { suite, selection, adapter, baseline, workers }.execute(&mut rerun)?.conclusion;
+    if finished.is_partial {
         return Err(finished.problems);
     }
     let admitted = claim.problems.as_deref().unwrap_or_default();

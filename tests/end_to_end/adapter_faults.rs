@@ -164,14 +164,41 @@ fn a_crash_on_the_first_case_is_not_a_dead_adapter() {
 #[test]
 fn a_crash_that_no_case_causes_alone_fails_the_run_and_no_case() {
     let scratch = Scratch::with_many_sums(30);
-    scratch
-        .run(&format!("run {} -j1", adapter("tire")))
-        .exits(1)
-        .says(&["no case does it alone", "30 passed"]);
+    for (fault, said) in [("9", "status: 9"), ("0", "--one-shot"), ("nan", "not JSON")] {
+        let ran = scratch.run(&format!("run {} -j1", adapter(&format!("tire {fault}"))));
+        ran.exits(1).says(&["no case does it alone", "30 passed", said]);
+    }
 }
 
 #[test]
-fn a_decoder_rejects_by_its_status_and_not_by_a_signal() {
+fn a_known_crash_does_not_hide_one_that_no_case_causes() {
+    let scratch = Scratch::with_many_sums(20);
+    let run = |misbehaviour: &str, options: &str| {
+        scratch.run(&format!("run {} -j1 --baseline b.toml {options}", adapter(misbehaviour)))
+    };
+    run("crash", "--update-baseline").exits(0);
+    run("crash", "").exits(0);
+    run("crash tire 9", "").exits(1).says(&["status: 9", "no case does it alone"]);
+}
+
+#[test]
+fn a_bad_end_fails_the_run_however_the_requests_were_sent() {
+    let (streamed, in_turns) = (Scratch::with_many_sums(3), Scratch::new());
+    in_turns.write("conformance/a.toml", "").write("conformance/a.json", "0");
+    in_turns.write("conformance/conformkit.toml", "[[fixtures]]\nkind = \"k\"\nfiles = [\"a.toml\"]\nformat = \"bytes\"\nsidecar = \"json\"\njudge = \"toml\"\njudged = [\"/sidecar\"]");
+    for scratch in [streamed, in_turns] {
+        let run = |end: &str| {
+            scratch.run(&format!("run {} -j1 --timeout 2", adapter(&format!("finally {end}"))))
+        };
+        run("abort").exits(1).says(&["CK-1006", "after its last reply"]).lacks("errored");
+        run(r#"'{"seq": 1, "output": 0}'"#).exits(1).says(&["CK-1008", "twice"]);
+        run(r#"'{"output": 0, "seq": '"#).exits(1).says(&["CK-1008", "not JSON"]);
+        run("linger").exits(0).says(&["warning[CK-1019]"]);
+    }
+}
+
+#[test]
+fn a_decoder_rejects_with_status_1_and_no_other() {
     let scratch = Scratch::new();
     scratch
         .write("tests/valid/a.toml", "a = 1.0")
@@ -191,5 +218,12 @@ fn a_decoder_rejects_by_its_status_and_not_by_a_signal() {
         ["tests/invalid/b.toml failed"]
     );
     scratch.write("tests/invalid/b.toml", "\"a\":13\n");
-    assert_eq!(outcomes("abort")[0], "tests/invalid/b.toml errored");
+    for crash in ["abort", "crash"] {
+        assert_eq!(outcomes(crash)[0], "tests/invalid/b.toml errored");
+    }
+    for status in [2, 101, 255] {
+        let ran =
+            scratch.run(&format!("run . --preset toml {}", adapter(&format!("exit {status}"))));
+        ran.exits(2).says(&["rejects with status 1 and no other", "0 passed"]);
+    }
 }

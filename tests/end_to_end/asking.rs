@@ -29,11 +29,11 @@ fn appending_leaves_every_other_byte_alone() {
             "a.json",
             "\u{feff}{\"cases\":   [\r\n\t{\r\n\t\t\"name\": \"é\", \"a\": 1.0, \"expect\": 1\r\n\t}",
             ",\r\n\t{\r\n\t\t\"name\": \"new\",\r\n\t\t\"a\": 2,\r\n\t\t\"b\": 3,\r\n\t\t\"expect\": 5\r\n\t}",
-            "\r\n], \"schema\": \"sum\"}",
+            "\r\n], \"schema\": \"sum\", \"version\": \"1\"}",
         ),
         (
             "a.json",
-            r#"{"schema":"sum","cases":[{"name":"x","a":1,"expect":1}"#,
+            r#"{"schema":"sum","version":"1","cases":[{"name":"x","a":1,"expect":1}"#,
             ",\n{\"name\":\"new\",\"a\":2,\"b\":3,\"expect\":5}",
             "]}",
         ),
@@ -41,7 +41,7 @@ fn appending_leaves_every_other_byte_alone() {
             "a.yaml",
             "cases:\n  - name: x # why\n    a: 1\n    expect: 1\n",
             "  - name: \"new\"\n    a: 2\n    b: 3\n    expect: 5\n",
-            "# the end\nschema: sum\n",
+            "# the end\nschema: sum\nversion: one\n",
         ),
     ];
     for (name, before, added, after) in layouts {

@@ -1,14 +1,19 @@
 //! Updating a baseline that people have written in.
 
+use conformkit::ErrorCode;
 use conformkit::internal::{Baseline, Mode};
-use conformkit::internal::{Failure, Verdict};
-use conformkit::{ErrorCode, Outcome};
+use serde_json::json;
 
-use crate::support::Scratch;
+use crate::support::{Scratch, adapter};
 
-fn wrong() -> Verdict {
-    Failure::new(ErrorCode::WrongAnswer, "no").into()
-}
+const TABLE: &str = r#"[[fixtures]]
+kind = "sum"
+files = ["?"]
+cases = "$[*]"
+input = ["/a"]
+record = true
+check = [{ want = "/sum" }]
+"#;
 
 #[test]
 fn an_update_keeps_reasons_and_comments() {
@@ -35,19 +40,14 @@ cases = [
 "#;
     let scratch = Scratch::new();
     scratch.write("b.toml", before);
-    let mut baseline = Baseline::open(&scratch.path("b.toml"), Mode::Update).unwrap();
-    let pin = Verdict::Recorded(r#"{"output":2}"#.parse().unwrap());
-    for (id, verdict) in [
-        ("a::fixed", Verdict::Passed),
-        ("a::mended", Verdict::Passed),
-        ("a::half", wrong()),
-        ("a::new", wrong()),
-        ("a::pin", pin),
-    ] {
-        assert!(!baseline.classify(id, verdict).outcome.is_red());
-    }
-    baseline.note_case("b::unselected");
-    baseline.finish().unwrap();
+    let case = |name: &str, sum: u8| json!({"name": name, "a": 1, "sum": sum});
+    let pin = json!({"name": "pin", "a": 2});
+    let cases = json!([case("fixed", 1), case("mended", 1), case("half", 0), case("new", 0), pin]);
+    scratch.write("conformance/conformkit.toml", TABLE).write("conformance/a", cases.to_string());
+    scratch.write("conformance/b", json!([case("unselected", 1)]).to_string());
+    scratch
+        .run(&format!("run {} --file a --baseline b.toml --update-baseline", adapter("")))
+        .exits(0);
     let after = r#"# About the whole file.
 
 # About rounding.
@@ -76,16 +76,14 @@ cases = [
 fn any_id_survives_being_written() {
     let scratch = Scratch::new();
     let ids = ["a\"b'", "line\nbreak", "\u{0}\u{7f}\u{2028}", "back\\slash # no comment", "'''"];
-    for mode in [Mode::Update, Mode::Check] {
-        let mut baseline = Baseline::open(&scratch.path("b.toml"), mode).unwrap();
-        for id in ids {
-            assert_eq!(baseline.classify(id, wrong()).outcome, Outcome::Xfailed);
-            assert_eq!(
-                baseline.classify(&format!("{id}2"), Verdict::Recorded(id.into())).outcome,
-                Outcome::Recorded
-            );
-        }
-        baseline.finish().unwrap();
+    let cases = ids.map(|id| {
+        [json!({"name": id, "a": 1, "sum": 0}), json!({"name": format!("{id}2"), "a": 1})]
+    });
+    scratch.write("conformance/conformkit.toml", TABLE);
+    scratch.write("conformance/a", json!(cases.as_flattened()).to_string());
+    for options in ["--update-baseline", ""] {
+        let ran = scratch.run(&format!("run {} --baseline b.toml {options}", adapter("")));
+        ran.exits(0).says(&["5 xfailed, 5 recorded"]);
     }
 }
 

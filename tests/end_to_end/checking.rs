@@ -100,13 +100,18 @@ fn an_exemption_needs_a_reason() {
         .run("generate")
         .exits(0);
     scratch.run("check").exits(0);
-    scratch.edit(CONFIG, "reserved", "").run("check").exits(3);
+    scratch
+        .edit(CONFIG, "{ c =", "{ d = \"old\", c =")
+        .run("check")
+        .exits(3)
+        .says(&["no schema declares it"]);
+    scratch.edit(CONFIG, "reserved", "").run("check").exits(3).says(&["without a reason"]);
 }
 
 #[test]
 fn it_counts_what_doing_nothing_would_pass() {
     let scratch = Scratch::new();
-    let cases = r#"[{"in": 1, "out": true}, {"in": 2, "out": false}, {"in": 3, "bad": 1}, {"in": 4, "bad": 1}, {"in": 5, "out": []}, {"in": 6, "out": ""}, {"in": 7, "out": "x"}]"#;
+    let cases = r#"[{"in": 1, "out": true}, {"in": 2, "out": false}, {"in": 3, "bad": true}, {"in": 4, "bad": true}, {"in": 5, "out": []}, {"in": 6, "out": ""}, {"in": 7, "out": "x"}]"#;
     let config = "[[fixtures]]\nkind = \"k\"\nfiles = [\"a.json\"]\ncases = \"$[*]\"\ninput = [\"/in\"]\nfails = \"@.bad\"\ncheck = [{ want = \"/out\" }]";
     scratch.write("conformance/a.json", cases).write(CONFIG, config);
     scratch.run("check").exits(0).says(&[
@@ -141,7 +146,7 @@ fn our_own_suites_are_sound() {
 
 #[test]
 fn what_a_config_passes_over_is_found() {
-    let table = "[[fixtures]]\nkind = \"k\"\nfiles = [\"a.json\"]\ncases = \"$[*].tests[*]\"\ninput = [\"/in\"]\nfails = \"@.bad\"\ncheck = [{ want = \"/out\" }]\n";
+    let table = "[[fixtures]]\nkind = \"k\"\nfiles = [\"a.json\"]\ncases = \"$[*].tests[*]\"\ninput = [\"/in\"]\nfails = \"@.bad\"\noptional = [\"/bad\"]\ncheck = [{ want = \"/out\" }]\n";
     let sidecars = "[[fixtures]]\nkind = \"b\"\nfiles = [\"*.in\"]\nformat = \"bytes\"\nsidecar = \"out\"\ncheck = [{ want = \"/sidecar\" }]";
     let check = |group: &str, top: &str, orphan: &str| {
         let scratch = Scratch::new();
@@ -160,7 +165,7 @@ fn what_a_config_passes_over_is_found() {
     check("{}", "", "b.out").exits(0);
     check(r#"{"test": [{"in": 2, "out": 2}]}"#, "", "b.out")
         .exits(3)
-        .says(&["/1/test looks like a list of cases"]);
+        .says(&["/1/test could be a list of cases"]);
     check(r#"{"bad": true, "tests": [{"in": 2, "out": 2}]}"#, "", "b.out")
         .exits(3)
         .says(&["/1/bad would decide"]);

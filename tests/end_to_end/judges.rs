@@ -1,22 +1,23 @@
 //! The mdbase judge, and loaders and judges that are commands.
 
-use conformkit::internal::{Conversation, Procedures};
-use conformkit::internal::{Failure, Verdict};
+use conformkit::internal::{Conversation, Failure, Verdict, conduct};
 use conformkit::{Answer, Hello, Reply, Value};
-use conformkit_suite::{Description, Suite};
+use conformkit_suite::Fields;
+use conformkit_suite::config::Description;
+use conformkit_suite::scan::Suite;
 
 use crate::support::{Scratch, adapter};
 
 /// An implementation that is a closure.
-pub struct Scripted<F>(pub F);
+pub struct Scripted<F>(pub F, pub Hello);
 
 impl<F: FnMut(&Value) -> Value> Conversation for Scripted<F> {
-    fn ask(&mut self, input: Value) -> Result<Reply, Failure> {
-        Ok(Answer::Output(self.0(&input)).into())
+    fn ask(&mut self, input: &Fields) -> Result<Reply, Failure> {
+        Ok(Answer::Output(self.0(&input.to_value())).into())
     }
 
-    fn hello(&self) -> Hello {
-        Hello::default()
+    fn hello(&self) -> &Hello {
+        &self.1
     }
 }
 
@@ -26,9 +27,10 @@ pub fn verdicts(
     answer: impl FnMut(&Value) -> Value,
 ) -> Vec<Verdict> {
     let suite = Suite::open(scratch.path(""), &Description::Preset(preset.to_owned())).unwrap();
-    let (procedures, mut implementation) = (Procedures::of(&suite).unwrap(), Scripted(answer));
-    let cases = suite.files.iter().flat_map(|file| suite.load(file).unwrap().cases);
-    cases.map(|case| procedures.conduct(&case, &mut implementation)).collect()
+    let mut implementation = Scripted(answer, Hello::default());
+    let readings = suite.files.iter().map(|file| suite.read(file, &()));
+    let cases = readings.flat_map(|reading| reading.report.problems.or(reading.cases).unwrap());
+    cases.map(|case| conduct(&case, &mut implementation)).collect()
 }
 
 fn mdbase(test: &str) -> Scratch {

@@ -135,10 +135,19 @@ fn jsonpath_in_a_config() {
 }
 
 #[test]
+fn copies_of_what_cases_inherit() {
+    let (shared, cases) = ("x".repeat(1 << 20), vec![r#"{"in": {"own": 1}}"#; 5000].join(","));
+    let text = format!(r#"{{"in": {{"shared": "{shared}"}}, "tests": [{cases}]}}"#);
+    let scratch =
+        suite_of("a.json", text, "cases = \"$.tests[*]\"\nmerge = [\"in\"]\nrecord = true");
+    confined(&scratch, "list").exits(3).says(&["CK-3004", "256 MiB"]);
+}
+
+#[test]
 fn questions_from_a_judge() {
     let scratch = suite_of(
         "a.json",
-        "{}",
+        r#"{"in": 1}"#,
         "judge = [\"sh\", \"-c\", \"while read line; do echo '{\\\"ask\\\": {}}'; done\"]",
     );
     scratch.run(&format!("run {}", adapter(""))).exits(1).says(&["CK-2011", "1000 questions"]);
@@ -208,7 +217,7 @@ fn a_bom_and_crlf_give_the_same_results() {
         scratch.write("conformance/größe und mehr/ä b.yaml", "schema: sum-fixture.schema.json\nversion: 1.0.0\ncases:\n- name: |\n    é\n  a: 13\n  b: 1\n  expect: 14\n");
         scratch.write("conformance/conformkit.toml", "name = \"\"\"a\nb\"\"\"\n").run("generate").exits(0);
         scratch.run(&format!("run {} --baseline b.toml --update-baseline", adapter("wrong"))).exits(0);
-        for file in conformkit_suite::find_files(&scratch.path(""), "**/*").unwrap().iter().filter(|_| is_saved_on_windows) {
+        for file in scratch.files().iter().filter(|_| is_saved_on_windows) {
             scratch.write(file, format!("\u{feff}{}", scratch.read(file).replace('\n', "\r\n")));
         }
         scratch.run("generate --check").exits(0);

@@ -7,7 +7,7 @@ use crate::judges::verdicts;
 use crate::support::{Scratch, adapter};
 
 fn code(verdict: &Verdict) -> Option<ErrorCode> {
-    if let Verdict::Fell(failure) = verdict { Some(failure.code) } else { None }
+    if let Verdict::Failed(failure) = verdict { Some(failure.code) } else { None }
 }
 
 #[test]

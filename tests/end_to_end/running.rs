@@ -16,6 +16,11 @@ fn cases_are_selected_by_path_id_tag_tier_and_shard() {
         "conformance/conformkit.toml",
         "tiers = [{ name = \"level-1\" }, { name = \"level-2\", files = [\"large.json\"] }]",
     );
+    scratch.edit(
+        "conformance/schema/sum-fixture.schema.json",
+        "\"b\": {",
+        "\"tags\": true, \"b\": {",
+    );
     scratch.edit("conformance/small/ones.json", "\"a\": 1", "\"tags\": [\"odd\"], \"a\": 1");
     let [hundred, zero, one] =
         ["large.json::hundred", "small/ones.json::zero", "small/ones.json::one"];
@@ -85,7 +90,7 @@ fn the_adapter_gets_the_input_as_written_and_nothing_else() {
     scratch.write(
         "conformance/invalid/a.json",
         format!(
-            r#"{{"schema": "sum", "cases": [{{"name": "n", {input}, "expect": {request:?}}}]}}"#
+            r#"{{"schema": "sum", "version": "1", "cases": [{{"name": "n", {input}, "expect": {request:?}}}]}}"#
         ),
     );
     scratch.run(&format!("run {}", adapter("always echo"))).exits(0);
@@ -137,23 +142,29 @@ fn a_baseline_holds_known_failures_and_pins() {
 #[test]
 fn a_run_that_judges_nothing_is_not_green() {
     let scratch = Scratch::new();
-    scratch.write("conformance/a.json", r#"{"schema": "sum", "cases": [{"name": "n", "a": 1}]}"#);
+    scratch.write(
+        "conformance/a.json",
+        r#"{"schema": "sum", "version": "1", "cases": [{"name": "n", "a": 1}]}"#,
+    );
     scratch.run(&format!("run {}", adapter(""))).exits(3).says(&["CK-3033"]);
     record_answers(&scratch);
-    scratch.run(&format!("run {}", adapter(""))).exits(2).says(&["CK-2010", "1 recorded"]);
+    scratch.run(&format!("run {}", adapter(""))).exits(1).says(&["CK-1014"]);
+    scratch.edit("conformance/conformkit.toml", "record = true", "skip = \"@\"");
+    for command in [format!("run {}", adapter("")), "check".to_owned()] {
+        scratch.run(&command).exits(2).says(&["CK-2010"]);
+    }
 }
 
 #[test]
-fn a_suite_that_differs_from_its_manifest_is_not_run() {
+fn a_suite_that_differs_from_its_manifest_is_broken() {
     let scratch = Scratch::with_sums();
     scratch.run("generate").exits(0);
     scratch.run(&format!("run {}", adapter(""))).exits(0);
-    scratch
-        .remove("conformance/large.json")
-        .run(&format!("run {}", adapter("")))
-        .exits(3)
-        .says(&["CK-3020", "large.json"])
-        .lacks("passed");
+    scratch.remove("conformance/large.json").run(&format!("run {}", adapter(""))).exits(3).says(&[
+        "CK-3020",
+        "large.json",
+        "2 passed",
+    ]);
 }
 
 #[test]
@@ -162,10 +173,9 @@ fn every_preset_is_an_ordinary_config() {
     let names = scratch.run("preset").exits(0).stdout;
     assert!(names.lines().count() > 6);
     for name in names.lines() {
-        conformkit_suite::config::Config::parse(
-            &scratch.run(&format!("preset {name}")).exits(0).stdout,
-        )
-        .unwrap();
+        scratch.write("copy.toml", scratch.run(&format!("preset {name}")).exits(0).stdout);
+        scratch.write("bdd/grammar.yaml", "steps: []");
+        scratch.run("list . --config copy.toml").exits(2).says(&["CK-2014"]).lacks("CK-2002");
     }
     scratch.run("list . --preset nope").exits(2).says(&["jsonpath, liquid"]);
 }
@@ -259,7 +269,7 @@ fn every_path_that_is_named_counts() {
     let scratch = Scratch::with_sums();
     assert_eq!(ids(&scratch, "conformance/small --file large.json").len(), 3);
     assert_eq!(ids(&scratch, "conformance --file large.json").len(), 1);
-    scratch.write("c.toml", "[[fixtures]]\nkind = \"k\"\nfiles = [\"small/*\"]\ncases = \"$.cases[*]\"\ninput = [\"/a\", \"/b\", \"/expect\"]");
+    scratch.write("c.toml", "[[fixtures]]\nkind = \"k\"\nfiles = [\"small/*\"]\ncases = \"$.cases[*]\"\ninput = [\"/a\", \"/b\"]\ncheck = [{ want = \"/expect\" }]");
     scratch
         .run("list conformance/small conformance/large.json --config c.toml")
         .exits(2)

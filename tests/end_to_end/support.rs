@@ -1,5 +1,8 @@
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+
+use conformkit_suite::patterns::{self, Reach};
 
 pub const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_conformkit");
@@ -108,8 +111,21 @@ impl Scratch {
         self
     }
 
+    /// Copies in all that is in a folder of this checkout.
+    pub fn copy_from(&self, folder: &str) {
+        let folder = Path::new(CHECKOUT).join(folder);
+        for path in patterns::find(&folder, "**/*", Reach::Everywhere).unwrap() {
+            self.write(&path, std::fs::read(folder.join(&path)).unwrap());
+        }
+    }
+
     pub fn read(&self, path: &str) -> String {
         std::fs::read_to_string(self.path(path)).unwrap()
+    }
+
+    /// The paths of all files in it.
+    pub fn files(&self) -> BTreeSet<String> {
+        patterns::find(self.0.path(), "**/*", Reach::Everywhere).unwrap()
     }
 
     pub fn json(&self, path: &str) -> serde_json::Value {
@@ -169,8 +185,8 @@ impl Scratch {
     }
 }
 
-/// `--impl` and the command of the adapter in `tests/end_to_end/adapter`, with these arguments.
-pub fn adapter(arguments: &str) -> String {
+/// The path of the adapter in `tests/end_to_end/adapter`.
+pub fn adapter_program() -> &'static str {
     static PROGRAM: std::sync::LazyLock<PathBuf> = std::sync::LazyLock::new(|| {
         let source = Path::new(CHECKOUT).join("tests/end_to_end/adapter/main.rs");
         let digest = conformkit_suite::files::digest(std::fs::read(&source).unwrap());
@@ -189,7 +205,12 @@ pub fn adapter(arguments: &str) -> String {
         }
         program
     });
-    let command = format!("{} {arguments}", shlex::try_quote(PROGRAM.to_str().unwrap()).unwrap());
+    PROGRAM.to_str().unwrap()
+}
+
+/// `--impl` and the command of that adapter, with these arguments.
+pub fn adapter(arguments: &str) -> String {
+    let command = format!("{} {arguments}", shlex::try_quote(adapter_program()).unwrap());
     format!("--impl {}", shlex::try_quote(&command).unwrap())
 }
 

@@ -108,13 +108,18 @@ fn failures_baselines_and_single_cases() {
         "- 5\n    + 4",
         "1 passed, 1 failed, 1 errored",
     ]);
-    test(&user, &[("CONFORMKIT_CASE", "large.json::fine")]).exits(0);
+    test(&user, &[("CONFORMKIT_CASE", "large.json::fine")]).exits(0).says(&[
+        "suite::small::ones ... ignored, CONFORMKIT_CASE names a case of another file",
+        "note: CONFORMKIT_CASE is set, so only large.json::fine was run",
+    ]);
     test(&user, &[("CONFORMKIT_CASE", "large.json::wrong")]).exits(101).lacks("boom");
     test(&user, &[("CONFORMKIT_CASE", "large.json::typo")]).exits(101).says(&["id of no case"]);
     test(&user, &[("CONFORMKIT_CASE", "typo")]).exits(101).says(&["id of no case"]);
 
-    test(&user, &[("CONFORMKIT_UPDATE", "1")]).exits(0);
-    test(&user, &[]).exits(0);
+    test(&user, &[("CONFORMKIT_UPDATE", "1")])
+        .exits(0)
+        .says(&["CONFORMKIT_UPDATE is set", "2 listed"]);
+    test(&user, &[]).exits(0).lacks("ignored, ");
     let baseline = "conformkit-baseline.toml";
     user.edit(
         baseline,
@@ -128,6 +133,61 @@ fn failures_baselines_and_single_cases() {
     ]);
     test(&user, &[("CONFORMKIT_UPDATE", "1")]).exits(0);
     assert!(!user.read(baseline).contains("gone") && !user.read(baseline).contains("fine"));
+}
+
+#[test]
+fn typed_tests_hold_the_same_line_as_a_run() {
+    const CONFIG: &str = "conformance/conformkit.toml";
+    const CASES: &str = "conformance/cases.data";
+    let user = Scratch::new();
+    user.as_user_crate("same-line").write(
+        TEST,
+        r#"
+conformkit::tests!(Root);
+
+struct Root;
+
+impl fixtures::Implementation for Root {
+    fn root(&mut self, input: fixtures::RootInput) -> conformkit::Reply {
+        conformkit::Reply::output([(input.of as f64).sqrt()])
+    }
+
+    fn hello(&self) -> conformkit::Hello {
+        let features = std::env::var("FEATURE").ok().map(|feature| vec![feature]);
+        conformkit::Hello { features, ..Default::default() }
+    }
+}
+
+#[test]
+fn loads_yaml() {
+    assert_eq!(fixtures::load::cases_data().unwrap().0[0].of, 4);
+}
+"#,
+    );
+    user.write(CONFIG, "[[fixtures]]\nkind = \"root\"\nfiles = [\"*.data\"]\nformat = \"yaml\"\nschema = \"cases.schema.json\"\ncases = \"$[*]\"\ninput = [\"/of\"]\nrecord = true\ncheck = [{ want = \"/is\" }]\n");
+    user.write("conformance/cases.schema.json", r#"{"type": "array", "items": {"type": "object", "required": ["of"], "properties": {"of": {"type": "integer", "minimum": -9, "maximum": 9}}}}"#);
+    let with_second = |case: &str| {
+        user.write(CASES, format!("- {{name: a, of: 4, is: [2]}}\n- {{name: b, {case}}}\n"))
+    };
+    with_second("of: 1, is: [1]").run("generate").exits(0);
+    test(&user, &[]).exits(0).says(&["loads_yaml ... ok"]);
+    test(&user, &[("FEATURE", "fast")]).exits(101).says(&["CK-2015"]);
+
+    with_second("of: -1, is: [null]");
+    test(&user, &[]).exits(101).says(&["ERRORED cases.data::b", "it has NaN"]);
+    with_second("of: 1");
+    test(&user, &[])
+        .exits(101)
+        .says(&["CK-1014", "pin: CONFORMKIT_UPDATE=1 CONFORMKIT_CASE=cases.data::b"]);
+    with_second("of: 1, is: [1], iss: [2]");
+    test(&user, &[]).exits(101).says(&[
+        "1 case: 1 passed",
+        "does not account for /iss",
+        "suite_integrity ... FAILED",
+        "suite::cases_data ... FAILED",
+    ]);
+    with_second("of: 1, is: [1]").edit(CONFIG, "record = true", "skip = \"@\"");
+    test(&user, &[]).exits(101).says(&["suite_integrity ... FAILED", "CK-2010"]);
 }
 
 #[test]

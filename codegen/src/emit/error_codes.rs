@@ -1,11 +1,12 @@
 //! A suite's error codes, as a Rust enum and as a page.
 
-use conformkit_suite::registry::{Entry, Registry};
+use conformkit_suite::files::GENERATED_MARKER;
+use conformkit_suite::scan::registry::{Entry, Registry};
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::doc;
 use super::docs::markdown_lines;
-use super::{MARKER, doc};
 use crate::identifiers::{Scope, camel, ident};
 
 pub(crate) fn error_code_enum(registry: &Registry) -> TokenStream {
@@ -54,8 +55,9 @@ pub(crate) fn error_code_enum(registry: &Registry) -> TokenStream {
 }
 
 pub(crate) fn error_code_page(registry: &Registry) -> String {
-    let mut page =
-        format!("<!-- {MARKER} from error-codes.json. Do not edit. -->\n\n# Error codes\n\n");
+    let mut page = format!(
+        "<!-- {GENERATED_MARKER} from error-codes.json. Do not edit. -->\n\n# Error codes\n\n"
+    );
     page += "| Code | Title | Meaning | What to do |\n|---|---|---|---|\n";
     for Entry { code, title, description, help, .. } in &registry.entries {
         page += &format!(

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use conformkit_suite::CASE_VARIABLE;
 use conformkit_suite::files::digest;
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::doc;
 use crate::identifiers::{Scope, ident, is_keyword, snake};
-use crate::kinds::Kind;
+use crate::inputs::TypedKind;
 use crate::model::Model;
 
 /// The trait, with one method per kind, and the glue that calls it.
-pub(crate) fn interface(model: &Model, kinds: &[Kind]) -> TokenStream {
+pub(crate) fn interface(model: &Model, kinds: &[TypedKind]) -> TokenStream {
     let names: Vec<&str> = kinds.iter().map(|kind| kind.name.as_str()).collect();
     let methods: Vec<Ident> = Scope::reserving(&["hello"])
         .take_all(&names, snake)
@@ -58,10 +59,13 @@ pub(crate) fn loaders(files: &[(&str, &str)]) -> TokenStream {
 }
 
 /// A test for each of `paths`. The macro that includes them defines the function they call.
-pub(crate) fn tests(paths: &[&str]) -> TokenStream {
+/// If `only` names a file, the tests of the others are ignored.
+pub(crate) fn tests(paths: &[&str], only: Option<&str>) -> TokenStream {
+    let reason = format!("{CASE_VARIABLE} names a case of another file");
     Folder::of(paths).render(1, &|name, index, top| {
         let path = paths[index];
-        quote!(#[test] fn #name() -> ::std::process::ExitCode { #top __conformkit_test_file(#path) })
+        let ignore = only.is_some_and(|only| only != path).then(|| quote!(#[ignore = #reason]));
+        quote!(#[test] #ignore fn #name() -> ::std::process::ExitCode { #top __conformkit_test_file(#path) })
     })
 }
 

@@ -43,7 +43,7 @@ impl Shaper {
     pub(super) fn given_name(&self, node: NodeId) -> Option<String> {
         let place = self.graph[node].place.as_ref()?;
         if place.pointer.is_empty() {
-            return Some(camel(&crate::model::stem(&place.file)));
+            return Some(camel(&crate::identifiers::stem(&place.file)));
         }
         self.name_at(place).filter(|(source, _)| *source != Source::Path).map(|(_, name)| name)
     }
@@ -127,7 +127,7 @@ impl Shaper {
             {
                 let is_foreign = self.modules[named.module].file.as_ref() != Some(&place.file);
                 let file = if is_foreign && source == Source::Path {
-                    camel(&crate::model::stem(&place.file))
+                    camel(&crate::identifiers::stem(&place.file))
                 } else {
                     String::new()
                 };

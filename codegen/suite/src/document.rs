@@ -1,16 +1,27 @@
-//! A parsed JSON or YAML file that knows the line of every value in it.
+//! A parsed file that knows the line of every value in it.
 
+mod yaml;
+
+use std::collections::HashMap;
+use std::fmt;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use crate::exact::{self, Mark, ParseError, ParseErrorKind, Value};
-use crate::{ErrorCode, Pointer, Problem, files, yaml};
+use crate::{ErrorCode, Pointer, Problem, files};
+
+/// In a container with more values than this, a child is found by a table and not by counting.
+const COUNTED: u32 = 256;
 
 /// A value, and where its parts stand in the file.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Document {
     /// The contents.
     pub value: Value,
-    pub(crate) marks: Vec<Mark>,
+    /// One for each value, in the order in which the values begin.
+    marks: Vec<Mark>,
+    /// For the mark of each large container, the marks of its children.
+    children: OnceLock<HashMap<usize, Vec<usize>>>,
 }
 
 impl From<ParseError> for Problem {
@@ -25,6 +36,10 @@ impl From<ParseError> for Problem {
 }
 
 impl Document {
+    fn new(value: Value, marks: Vec<Mark>) -> Self {
+        Self { value, marks, children: OnceLock::new() }
+    }
+
     /// Whether `path` is named as a YAML file.
     pub fn is_yaml(path: &Path) -> bool {
         let extension = path.extension().unwrap_or_default();
@@ -40,16 +55,18 @@ impl Document {
     /// Parses JSON, or one document of YAML 1.2.
     pub fn parse(text: &str, is_yaml: bool) -> Result<Self, Problem> {
         let (value, marks) = if is_yaml { yaml::parse(text)? } else { exact::parse_marked(text)? };
-        Ok(Self { value, marks })
+        Ok(if marks.is_empty() { value.into() } else { Self::new(value, marks) })
     }
 
-    /// The contents as a generated `Root`. The problem has `code`, and the line of the fault.
-    pub fn typed<T: serde::de::DeserializeOwned>(&self, code: ErrorCode) -> Result<T, Problem> {
-        self.value.deserialize_as().map_err(|error| {
-            let message = error.to_string();
-            let pointer = message.strip_prefix("at ").and_then(|rest| rest.split(": ").next());
-            code.because(&message).on_line(self.line_of(pointer.unwrap_or_default()))
-        })
+    /// A list of `items`, each of which stands wholly on its line.
+    pub fn of_items(items: impl IntoIterator<Item = (Value, u32)>) -> Self {
+        let (mut values, mut marks) = (Vec::new(), vec![Mark { line: 1, end: 0, size: 0 }]);
+        for (value, line) in items {
+            mark_all(&value, line, &mut marks);
+            values.push(value);
+        }
+        marks[0].size = marks.len() as u32;
+        Self::new(Value::Array(values), marks)
     }
 
     /// The line of the value at the JSON Pointer, or of the nearest value around it.
@@ -66,21 +83,96 @@ impl Document {
                 _ => token.parse().ok(),
             };
             let Some((position, child)) = position.zip(value.get(token)) else { break };
-            index = (0..position)
-                .fold(index + 1, |sibling, _| sibling + self.mark(sibling).size as usize);
-            value = child;
+            (value, index) = (child, self.child_mark(index, position));
         }
-        self.mark(index)
+        self.marks[index]
     }
 
-    /// A document made in memory has no marks, and is all on line 1.
-    pub(crate) fn mark(&self, index: usize) -> Mark {
-        self.marks.get(index).copied().unwrap_or(Mark { line: 1, end: 0, size: 1 })
+    fn child_marks(&self, parent: usize) -> impl Iterator<Item = usize> {
+        let end = parent + self.marks[parent].size as usize;
+        let inside = move |index: usize| Some(index).filter(|index| *index < end);
+        std::iter::successors(inside(parent + 1), move |index| {
+            inside(index + self.marks[*index].size as usize)
+        })
+    }
+
+    fn child_mark(&self, parent: usize, position: usize) -> usize {
+        if self.marks[parent].size <= COUNTED {
+            return self.child_marks(parent).nth(position).unwrap_or(parent);
+        }
+        let children = self.children.get_or_init(|| {
+            let large = (0..self.marks.len()).filter(|index| self.marks[*index].size > COUNTED);
+            large.map(|index| (index, self.child_marks(index).collect())).collect()
+        });
+        children[&parent].get(position).copied().unwrap_or(parent)
+    }
+
+    /// The whole, from which to walk to its parts.
+    pub(crate) fn root(&self) -> Node<'_> {
+        Node { document: self, value: &self.value, index: 0 }
     }
 }
 
+fn mark_all(value: &Value, line: u32, marks: &mut Vec<Mark>) {
+    let index = marks.len();
+    marks.push(Mark { line, end: 0, size: 0 });
+    let members = value.as_object().into_iter().flat_map(|members| members.values());
+    for child in members.chain(value.as_array().into_iter().flatten()) {
+        mark_all(child, line, marks);
+    }
+    marks[index].size = (marks.len() - index) as u32;
+}
+
+/// A document that is made in memory is all on line 1.
 impl From<Value> for Document {
     fn from(value: Value) -> Self {
-        Self { value, marks: Vec::new() }
+        let mut marks = Vec::new();
+        mark_all(&value, 1, &mut marks);
+        Self::new(value, marks)
+    }
+}
+
+/// One value of a document.
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'a> {
+    document: &'a Document,
+    pub value: &'a Value,
+    /// Its number, counting the values of the document in the order in which they begin.
+    pub index: usize,
+}
+
+/// How a value is found in its container.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Key<'a> {
+    Name(&'a str),
+    Position(usize),
+}
+
+impl fmt::Display for Key<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Name(name) => formatter.write_str(name),
+            Self::Position(position) => position.fmt(formatter),
+        }
+    }
+}
+
+impl<'a> Node<'a> {
+    pub(crate) fn line(self) -> u32 {
+        self.document.marks[self.index].line
+    }
+
+    /// The numbers of this value and of all values inside it.
+    pub(crate) fn span(self) -> std::ops::Range<usize> {
+        self.index..self.index + self.document.marks[self.index].size as usize
+    }
+
+    pub(crate) fn children(self) -> impl Iterator<Item = (Key<'a>, Node<'a>)> {
+        let members = self.value.as_object().into_iter().flatten();
+        let items = self.value.as_array().into_iter().flatten().enumerate();
+        (members.map(|(name, member)| (Key::Name(name), member)))
+            .chain(items.map(|(position, item)| (Key::Position(position), item)))
+            .zip(self.document.child_marks(self.index))
+            .map(move |((key, value), index)| (key, Node { value, index, ..self }))
     }
 }

@@ -39,6 +39,8 @@ pub enum ErrorCode {
     OperationsMismatch,
     /// CK-1018: The implementation says that it targets another version of the suite.
     OtherSuiteVersion,
+    /// CK-1019: The adapter answered everything, and did not exit when its input ended.
+    AdapterLingers,
     /// CK-1020: A schema or the fixture kinds changed, and the generated files did not.
     Drift,
     /// CK-1021: A generated file is missing, out of date or edited by hand.
@@ -77,6 +79,8 @@ pub enum ErrorCode {
     NoSuite,
     /// CK-2014: A pattern of fixture files matches nothing.
     NoFixtureFiles,
+    /// CK-2015: The implementation's hello lists a feature that no check requires, so it is held to nothing.
+    UnknownFeature,
     /// CK-3001: A file of the suite cannot be read as it should be.
     UnreadableFile,
     /// CK-3002: A file is not well-formed.
@@ -87,7 +91,7 @@ pub enum ErrorCode {
     LimitExceeded,
     /// CK-3005: A fixture file gives no cases.
     NoCases,
-    /// CK-3006: A case has a field that is neither input nor checked, so an expectation may be ignored.
+    /// CK-3006: A case or group has a field that is neither input nor checked, so an expectation may be ignored.
     UnaccountedField,
     /// CK-3007: A field of a case has a form that its use in the config does not allow.
     MalformedCase,
@@ -129,6 +133,14 @@ pub enum ErrorCode {
     OperationInTwoLevels,
     /// CK-3040: error-codes.json has no list of codes, or has one code twice.
     MalformedRegistry,
+    /// CK-3041: A pointer, field name or pattern in the config selects nothing in the whole suite.
+    SelectsNothing,
+    /// CK-3042: A part of a fixture file could hold cases, and the config does not reach it.
+    UnreachedCase,
+    /// CK-3043: A file looks like a fixture file, and would give no cases.
+    MistypedFixture,
+    /// CK-3044: A filter asks only whether a field exists, and the field is false or null.
+    MisreadFlag,
 }
 
 impl ErrorCode {
@@ -152,6 +164,7 @@ impl ErrorCode {
         Self::Interrupted,
         Self::OperationsMismatch,
         Self::OtherSuiteVersion,
+        Self::AdapterLingers,
         Self::Drift,
         Self::GeneratedFileDiffers,
         Self::ClaimDoesNotHold,
@@ -171,6 +184,7 @@ impl ErrorCode {
         Self::UnusableArchive,
         Self::NoSuite,
         Self::NoFixtureFiles,
+        Self::UnknownFeature,
         Self::UnreadableFile,
         Self::SyntaxError,
         Self::DuplicateKey,
@@ -197,6 +211,10 @@ impl ErrorCode {
         Self::UnsafePath,
         Self::OperationInTwoLevels,
         Self::MalformedRegistry,
+        Self::SelectsNothing,
+        Self::UnreachedCase,
+        Self::MistypedFixture,
+        Self::MisreadFlag,
     ];
     /// The code itself.
     pub const fn code(self) -> &'static str {
@@ -219,6 +237,7 @@ impl ErrorCode {
             Self::Interrupted => "CK-1016",
             Self::OperationsMismatch => "CK-1017",
             Self::OtherSuiteVersion => "CK-1018",
+            Self::AdapterLingers => "CK-1019",
             Self::Drift => "CK-1020",
             Self::GeneratedFileDiffers => "CK-1021",
             Self::ClaimDoesNotHold => "CK-1030",
@@ -238,6 +257,7 @@ impl ErrorCode {
             Self::UnusableArchive => "CK-2012",
             Self::NoSuite => "CK-2013",
             Self::NoFixtureFiles => "CK-2014",
+            Self::UnknownFeature => "CK-2015",
             Self::UnreadableFile => "CK-3001",
             Self::SyntaxError => "CK-3002",
             Self::DuplicateKey => "CK-3003",
@@ -264,6 +284,10 @@ impl ErrorCode {
             Self::UnsafePath => "CK-3038",
             Self::OperationInTwoLevels => "CK-3039",
             Self::MalformedRegistry => "CK-3040",
+            Self::SelectsNothing => "CK-3041",
+            Self::UnreachedCase => "CK-3042",
+            Self::MistypedFixture => "CK-3043",
+            Self::MisreadFlag => "CK-3044",
         }
     }
     /// Its short name.
@@ -287,6 +311,7 @@ impl ErrorCode {
             Self::Interrupted => "interrupted",
             Self::OperationsMismatch => "operations mismatch",
             Self::OtherSuiteVersion => "other suite version",
+            Self::AdapterLingers => "adapter lingers",
             Self::Drift => "drift",
             Self::GeneratedFileDiffers => "generated file differs",
             Self::ClaimDoesNotHold => "claim does not hold",
@@ -306,6 +331,7 @@ impl ErrorCode {
             Self::UnusableArchive => "unusable archive",
             Self::NoSuite => "no suite",
             Self::NoFixtureFiles => "no fixture files",
+            Self::UnknownFeature => "unknown feature",
             Self::UnreadableFile => "unreadable file",
             Self::SyntaxError => "syntax error",
             Self::DuplicateKey => "duplicate key",
@@ -332,6 +358,10 @@ impl ErrorCode {
             Self::UnsafePath => "unsafe path",
             Self::OperationInTwoLevels => "operation in two levels",
             Self::MalformedRegistry => "malformed registry",
+            Self::SelectsNothing => "selects nothing",
+            Self::UnreachedCase => "unreached case",
+            Self::MistypedFixture => "mistyped fixture",
+            Self::MisreadFlag => "misread flag",
         }
     }
     /// What it means.
@@ -385,6 +415,9 @@ impl ErrorCode {
             Self::OtherSuiteVersion => {
                 "The implementation says that it targets another version of the suite."
             }
+            Self::AdapterLingers => {
+                "The adapter answered everything, and did not exit when its input ended."
+            }
             Self::Drift => {
                 "A schema or the fixture kinds changed, and the generated files did not."
             }
@@ -424,6 +457,9 @@ impl ErrorCode {
             }
             Self::NoSuite => "There is no suite at the given path.",
             Self::NoFixtureFiles => "A pattern of fixture files matches nothing.",
+            Self::UnknownFeature => {
+                "The implementation's hello lists a feature that no check requires, so it is held to nothing."
+            }
             Self::UnreadableFile => "A file of the suite cannot be read as it should be.",
             Self::SyntaxError => "A file is not well-formed.",
             Self::DuplicateKey => {
@@ -434,7 +470,7 @@ impl ErrorCode {
             }
             Self::NoCases => "A fixture file gives no cases.",
             Self::UnaccountedField => {
-                "A case has a field that is neither input nor checked, so an expectation may be ignored."
+                "A case or group has a field that is neither input nor checked, so an expectation may be ignored."
             }
             Self::MalformedCase => {
                 "A field of a case has a form that its use in the config does not allow."
@@ -478,6 +514,18 @@ impl ErrorCode {
             Self::MalformedRegistry => {
                 "error-codes.json has no list of codes, or has one code twice."
             }
+            Self::SelectsNothing => {
+                "A pointer, field name or pattern in the config selects nothing in the whole suite."
+            }
+            Self::UnreachedCase => {
+                "A part of a fixture file could hold cases, and the config does not reach it."
+            }
+            Self::MistypedFixture => {
+                "A file looks like a fixture file, and would give no cases."
+            }
+            Self::MisreadFlag => {
+                "A filter asks only whether a field exists, and the field is false or null."
+            }
         }
     }
     /// What to do about it.
@@ -519,7 +567,7 @@ impl ErrorCode {
                 "If the new answer is right, update the baseline."
             }
             Self::AnswerNotPinned => {
-                "Update the baseline, and review the answer that it records."
+                "Pin the answer in a baseline, and review what it records."
             }
             Self::LogOnStdout => "Send logs to stderr.",
             Self::Interrupted => "Run it again. A partial report is no claim.",
@@ -528,6 +576,9 @@ impl ErrorCode {
             }
             Self::OtherSuiteVersion => {
                 "Run the version it targets, or change `suiteVersion` in its `hello`."
+            }
+            Self::AdapterLingers => {
+                "Make it exit at the end of stdin, so that a crash on its way out can be seen."
             }
             Self::Drift => "Run the command named above and commit what it writes.",
             Self::GeneratedFileDiffers => {
@@ -562,6 +613,7 @@ impl ErrorCode {
             Self::NoFixtureFiles => {
                 "Check the suite's folder, and `files` in the config; patterns start at the suite's folder."
             }
+            Self::UnknownFeature => "Correct its spelling, or remove it from `features`.",
             Self::UnreadableFile => {
                 "Check that it exists and, if it is text, that it is saved as UTF-8."
             }
@@ -603,7 +655,7 @@ impl ErrorCode {
                 "Add a case, remove the code, or give its entry an `untested` reason."
             }
             Self::AssertsNothing => {
-                "Give it an expectation, or set `record = true` in the config to pin such answers."
+                "Give it an expectation. If it must only be accepted, say so with `accepts` in the config; to pin its answer, set `record = true`."
             }
             Self::UncoveredRule => {
                 "Add a case that names the rule in `rules`, or correct the list."
@@ -622,6 +674,16 @@ impl ErrorCode {
             Self::MalformedRegistry => {
                 "Give it a `codes` list whose entries each have a distinct `code`."
             }
+            Self::SelectsNothing => {
+                "Correct its spelling or remove it. If it is meant for cases that are yet to come, list the field under `optional`."
+            }
+            Self::UnreachedCase => {
+                "Correct the file, or reach the part with `cases` in this or another table. If it holds no case to run, list its JSONPath under `aside`."
+            }
+            Self::MistypedFixture => {
+                "Correct its name or its members. If it is other data, list it under `exclude` or `assets` in the config."
+            }
+            Self::MisreadFlag => "Compare the field in the filter, as the message shows.",
         }
     }
     /// The entry for `code`, if it is registered.

@@ -3,35 +3,54 @@
 //! This is the part of conformkit that is needed both at build time
 //! and at run time. Depend on `conformkit` and `conformkit-codegen` rather than on this crate.
 
-pub mod cases;
-pub mod config;
-mod discovery;
-mod document;
+// Each of these may use those before it, and none after it.
+pub mod exact;
+
 #[rustfmt::skip]
 mod error_codes;
-pub mod exact;
-pub mod files;
-mod filter;
-#[cfg(feature = "gherkin")]
-mod gherkin;
-pub mod integrity;
-pub mod levels;
-pub mod limits;
-mod pointer;
-pub mod presets;
-mod problem;
-pub mod registry;
-pub mod schemas;
-mod suite;
-mod yaml;
 
-pub use discovery::find as find_files;
+mod problem;
+
+pub mod limits;
+
+pub mod files;
+
+pub mod spelling;
+
+pub mod surrogates;
+
+pub mod patterns;
+
+mod pointer;
+
+mod fields;
+
+mod template;
+
+mod document;
+
+mod jsonpath;
+
+pub mod schemas;
+
+pub mod config;
+
+mod formats;
+
+pub mod cases;
+
+pub mod scan;
+
 pub use document::Document;
 pub use error_codes::ErrorCode;
-pub use filter::{CasePath, Filter, Segment};
-pub use pointer::{Pointer, Template};
+pub use fields::{Fields, Held};
+pub use jsonpath::{CasePath, Filter, Place, Segment};
+pub use pointer::Pointer;
 pub use problem::{Problem, Problems, Result, counted, visible};
-pub use suite::{CONFIG_FILE, Description, FileSummary, FixtureFile, LoadedFile, Suite, Tier};
+pub use template::Template;
+
+/// The environment variable that narrows typed tests to the case with this id.
+pub const CASE_VARIABLE: &str = "CONFORMKIT_CASE";
 
 /// The source of [`exact`], file by file, for crates that are generated to stand alone.
 pub const EXACT_SOURCES: &[(&str, &str)] = &[

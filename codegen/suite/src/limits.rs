@@ -8,6 +8,8 @@ const MIB: usize = 1 << 20;
 pub const MAX_FILE_BYTES: usize = 128 * MIB;
 /// Bytes that aliases may add to one YAML file, counting 64 for each value.
 pub const MAX_ALIAS_BYTES: usize = 128 * MIB;
+/// Bytes that the cases of one file may copy from what they share, counting 64 for each value.
+pub const MAX_COPIED_BYTES: usize = 256 * MIB;
 /// Bytes that `repeat` parts may add to one file.
 pub const MAX_REPEAT_BYTES: usize = 64 * MIB;
 /// Chunks in one run of a case.

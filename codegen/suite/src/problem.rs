@@ -23,6 +23,7 @@ pub struct Problem {
 
 impl ErrorCode {
     /// A problem with this code.
+    #[doc(hidden)]
     pub fn because(self, message: impl fmt::Display) -> Problem {
         Problem { code: self, message: message.to_string(), file: None, line: None }
     }
@@ -35,6 +36,7 @@ impl ErrorCode {
 
 impl Problem {
     /// Names the file.
+    #[doc(hidden)]
     pub fn in_file(mut self, file: impl AsRef<Path>) -> Self {
         let file = file.as_ref();
         self.file = Some(file.strip_prefix(".").unwrap_or(file).display().to_string());
@@ -42,20 +44,34 @@ impl Problem {
     }
 
     /// Names the line.
+    #[doc(hidden)]
     pub fn on_line(mut self, line: u32) -> Self {
         self.line = Some(line);
         self
     }
 
+    /// Says in which part of the file or case it happened.
+    #[doc(hidden)]
+    pub fn within(self, part: impl fmt::Display) -> Self {
+        Self { message: format!("{part}: {}", self.message), ..self }
+    }
+
     /// The code, place and message, without the advice.
+    #[doc(hidden)]
     pub fn headline(&self) -> String {
+        format!("[{}] {}", self.code.code(), self.located())
+    }
+
+    /// The place and message.
+    #[doc(hidden)]
+    pub fn located(&self) -> String {
         let place = match (&self.file, self.line) {
             (Some(file), Some(line)) => format!("{file}:{line}: "),
             (Some(file), None) => format!("{file}: "),
             (None, _) => String::new(),
         };
         let lines: Vec<String> = self.message.lines().map(visible).collect();
-        format!("[{}] {}{}", self.code.code(), visible(&place), lines.join("\n  "))
+        format!("{}{}", visible(&place), lines.join("\n  "))
     }
 }
 
@@ -70,12 +86,46 @@ impl fmt::Display for Problem {
 pub struct Problems(pub Vec<Problem>);
 
 impl Problems {
+    /// Adds one.
+    #[doc(hidden)]
+    pub fn push(&mut self, problem: Problem) {
+        self.0.push(problem);
+    }
+
+    /// Whether there is none.
+    #[doc(hidden)]
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// Names `file` in each that names none.
+    #[doc(hidden)]
+    pub fn in_file(self, file: impl AsRef<Path>) -> Self {
+        let placed = |problem: Problem| match problem.file {
+            Some(_) => problem,
+            None => problem.in_file(&file),
+        };
+        self.0.into_iter().map(placed).collect()
+    }
+
+    /// Puts them in the order of their files and lines, each once.
+    #[doc(hidden)]
+    pub fn sort(&mut self) {
+        self.0.sort_by(|left, right| {
+            let by_place = (&left.file, left.line).cmp(&(&right.file, right.line));
+            by_place.then_with(|| (left.code, &left.message).cmp(&(right.code, &right.message)))
+        });
+        self.0.dedup();
+    }
+
     /// Keeps the problems of `result` and hands on its value.
+    #[doc(hidden)]
     pub fn absorb<T>(&mut self, result: Result<T, impl Into<Problems>>) -> Option<T> {
         result.map_err(|problems| self.0.extend(problems.into().0)).ok()
     }
 
     /// `value` if there is no problem.
+    #[doc(hidden)]
     pub fn or<T>(self, value: T) -> Result<T> {
         if self.0.is_empty() { Ok(value) } else { Err(self) }
     }
@@ -89,6 +139,27 @@ impl Problems {
 impl From<Problem> for Problems {
     fn from(problem: Problem) -> Self {
         Self(vec![problem])
+    }
+}
+
+impl FromIterator<Problem> for Problems {
+    fn from_iter<I: IntoIterator<Item = Problem>>(problems: I) -> Self {
+        Self(problems.into_iter().collect())
+    }
+}
+
+impl Extend<Problem> for Problems {
+    fn extend<I: IntoIterator<Item = Problem>>(&mut self, problems: I) {
+        self.0.extend(problems);
+    }
+}
+
+impl IntoIterator for Problems {
+    type Item = Problem;
+    type IntoIter = std::vec::IntoIter<Problem>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
     }
 }
 

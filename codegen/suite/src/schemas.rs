@@ -13,7 +13,7 @@ use jsonschema::{Draft, ReferencingError, Registry, Retrieve, Uri, Validator};
 use locator::{Locator, file_uri};
 
 use crate::exact::{self, Value, escape_token};
-use crate::{Document, ErrorCode, Problem, Problems, Result, Suite};
+use crate::{Document, ErrorCode, Problem, Problems, Result};
 
 /// Each draft with its meta-schema's URI, newest first.
 const DRAFTS: [(Draft, &str); 5] = [
@@ -66,18 +66,6 @@ impl SchemaLoader {
         Self { locator: Arc::new(Locator::new(files, map)) }
     }
 
-    /// The loader for a suite's schemas.
-    pub fn of_suite(suite: &Suite) -> Self {
-        let files: Vec<PathBuf> = suite.schemas.iter().map(|path| suite.root.join(path)).collect();
-        let map: Vec<_> = suite
-            .config
-            .map
-            .iter()
-            .map(|(url, folder)| (url.clone(), suite.root.join(folder)))
-            .collect();
-        Self::new(&files, &map)
-    }
-
     /// Loads the schema in `file`, checking it and all it refers to against their drafts.
     pub fn load(&self, file: &Path) -> Result<LoadedSchema> {
         let root = read_document(file_uri(file), file, "", None, &self.locator)?;
@@ -126,19 +114,12 @@ impl LoadedSchema {
 
     /// Every place where `document` breaks the schema. The problems lack the file's name.
     pub fn violations(&self, document: &Document) -> Vec<Problem> {
-        let instance = document.value.to_serde();
-        if self.validator.is_valid(&instance) {
-            return Vec::new();
-        }
-        let schema = self.documents[0].file.file_name().unwrap_or_default().display();
-        let errors = self.validator.iter_errors(&instance).map(|error| exact::innermost(&error));
-        errors
-            .map(|error| {
-                ErrorCode::FixtureBreaksItsSchema
-                    .because(format!("breaks {schema} {error}"))
-                    .on_line(document.line_of(&error.pointer))
-            })
-            .collect()
+        violations(&self.validator, &self.name(), document)
+    }
+
+    /// The name of its file.
+    pub fn name(&self) -> String {
+        self.documents[0].file.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
     /// The schema as one document, with all that it refers to embedded.
@@ -152,6 +133,25 @@ impl LoadedSchema {
             &options.bundle(&root.contents).map_err(|error| unresolved(&error, &self.documents))?,
         ))
     }
+}
+
+/// The place and reason of each thing that `validator` finds wrong with `value`.
+pub(crate) fn errors(validator: &Validator, value: &Value) -> Vec<exact::Error> {
+    let instance = value.to_serde();
+    if validator.is_valid(&instance) {
+        return Vec::new();
+    }
+    validator.iter_errors(&instance).map(|error| exact::innermost(&error)).collect()
+}
+
+/// Every place where `document` breaks the schema called `name`.
+pub(crate) fn violations(validator: &Validator, name: &str, document: &Document) -> Vec<Problem> {
+    let violation = |error: exact::Error| {
+        ErrorCode::FixtureBreaksItsSchema
+            .because(format!("breaks {name} {error}"))
+            .on_line(document.line_of(&error.pointer))
+    };
+    errors(validator, &document.value).into_iter().map(violation).collect()
 }
 
 /// Reads the documents that references lead to, and remembers them.

@@ -25,7 +25,9 @@ fn a_client_that_splits_characters_is_caught() {
         .verdicts(path, &mut || Box::new(fixtures::driver(SplitsCharacters)))
         .unwrap();
     let fell = verdicts.into_iter().filter_map(|(case, verdict)| match verdict {
-        conformkit::internal::Verdict::Fell(failure) => Some((case.name().to_owned(), failure.code)),
+        conformkit::internal::Verdict::Failed(failure) => {
+            Some((case.name().to_owned(), failure.code))
+        }
         _ => None,
     });
     assert_eq!(

@@ -6,8 +6,9 @@ mod compiled;
 use std::path::PathBuf;
 
 use compiled::Compiled;
-use conformkit_suite::{Document, find_files};
 use conformkit::{Map, Value};
+use conformkit_suite::Document;
+use conformkit_suite::patterns::{self, Reach};
 
 fn suites() -> PathBuf {
     std::env::var_os("CONFORMKIT_SUITES")
@@ -16,7 +17,7 @@ fn suites() -> PathBuf {
 }
 
 fn files(pattern: &str) -> Vec<PathBuf> {
-    let found = find_files(&suites(), pattern).unwrap();
+    let found = patterns::find(&suites(), pattern, Reach::Authored).unwrap();
     assert!(!found.is_empty(), "no file matches {pattern}");
     found.iter().map(|path| suites().join(path)).collect()
 }

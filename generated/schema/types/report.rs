@@ -14,7 +14,7 @@ pub struct Root {
     /// What was run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub implementation: Option<Implementation>,
-    /// Whether the run ended before every selected case was judged.
+    /// Whether cases may be missing, as the run was stopped or the suite is broken.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partial: Option<bool>,
     /// What fails the run besides its cases.

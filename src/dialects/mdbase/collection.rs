@@ -22,8 +22,8 @@ impl Setup {
         let setup = setup.unwrap_or(&Value::Null);
         let config = setup.get("config").and_then(Value::as_str);
         // Some cases have a config that is broken on purpose.
-        let settings =
-            config.and_then(|text| Document::parse(text, true).ok()).unwrap_or_default().value;
+        let settings = config.and_then(|text| Document::parse(text, true).ok());
+        let settings = settings.map(|document| document.value).unwrap_or_default();
         let types = Pointer::of(["settings", "types_folder"])
             .get(&settings)
             .and_then(Value::as_str)

@@ -1,19 +1,17 @@
-//! An adapter command, and the interfaces by which it can be asked.
+//! An adapter command, and what has been learnt about it.
 
 use std::path::Path;
 use std::process::{Command, ExitStatus};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use conformkit_suite::config::Interface;
+use conformkit_suite::counted;
 use conformkit_suite::limits::MAX_REPLY_BYTES;
 
-use super::session::Session;
-use crate::dialects::Conversation;
-use crate::exact::FromValue;
-use crate::judge::{Failure, abridged};
-use crate::process::{Output, Process, platform};
-use crate::{Answer, Bytes, ErrorCode, Hello, Problem, Reply, Value};
+use crate::judge::Failure;
+use crate::process::{Process, platform};
+use crate::{ErrorCode, Hello, Problem, Problems};
 
 /// How to reach an implementation, and what has been learnt about it.
 #[derive(Debug)]
@@ -27,8 +25,45 @@ pub struct Adapter {
     /// How long one answer may take.
     pub timeout: Duration,
     pub(super) hello: OnceLock<Hello>,
-    /// How many lines on its stdout were not replies, and the first of them.
-    pub(super) logs: Mutex<(usize, String)>,
+    misbehaviour: Mutex<Misbehaviour>,
+}
+
+/// What an adapter has done wrong that belongs to no one case.
+#[derive(Debug, Default)]
+pub(super) struct Misbehaviour {
+    faults: Problems,
+    /// How many lines on its stdout were not replies.
+    pub log_lines: usize,
+    pub first_log_line: String,
+    /// Whether a process had to be ended after its last reply.
+    pub has_lingered: bool,
+    /// The end of the stderr of a process that had a fault, or served a case that failed.
+    pub stderr: String,
+}
+
+impl Misbehaviour {
+    /// What fails the run, each once and in an order that does not depend on the workers.
+    pub(super) fn faults(&self) -> Problems {
+        let mut faults = self.faults.clone();
+        faults.sort();
+        faults
+    }
+
+    pub(super) fn warnings(&self) -> Vec<Problem> {
+        let mut warnings = Vec::new();
+        if self.log_lines > 0 {
+            warnings.push(ErrorCode::LogOnStdout.because(format!(
+                "the adapter's stdout had {} that no reply is in; the first: {}",
+                counted(self.log_lines, "line"),
+                self.first_log_line
+            )));
+        }
+        if self.has_lingered {
+            let message = "the adapter did not exit at the end of its input, and was ended";
+            warnings.push(ErrorCode::AdapterLingers.because(message));
+        }
+        warnings
+    }
 }
 
 impl Adapter {
@@ -71,14 +106,13 @@ impl Adapter {
             is_one_shot: false,
             timeout,
             hello: OnceLock::new(),
-            logs: Mutex::default(),
+            misbehaviour: Mutex::default(),
         })
     }
 
     /// What it has said about itself, if anything.
     pub fn hello(&self) -> &Hello {
-        static SILENT: std::sync::LazyLock<Hello> = std::sync::LazyLock::new(Hello::default);
-        self.hello.get().unwrap_or(&SILENT)
+        self.hello.get().unwrap_or(Hello::silence())
     }
 
     /// Its own name, or else its script's or program's. The whole command could hold a secret.
@@ -88,10 +122,15 @@ impl Adapter {
         self.hello().name.clone().unwrap_or_else(|| file.to_string_lossy().into_owned())
     }
 
-    /// A diagnosis, if it printed anything on stdout that is not a reply.
-    pub fn log_warning(&self) -> Option<Problem> {
-        let (count, first) = &*self.logs.lock().unwrap_or_else(PoisonError::into_inner);
-        (*count > 0).then(|| ErrorCode::LogOnStdout.because(format!("{count} lines on the adapter's stdout are not replies, and were taken for log lines; the first: {first}")))
+    pub(super) fn misbehaviour(&self) -> MutexGuard<'_, Misbehaviour> {
+        self.misbehaviour.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Notes a fault that fails the run and no case. `when` says what is known of it.
+    pub(super) fn note_fault(&self, failure: Failure, when: &str) {
+        let mut misbehaviour = self.misbehaviour();
+        misbehaviour.faults.push(failure.code.because(format!("{}\n{when}", failure.message)));
+        misbehaviour.stderr = failure.stderr;
     }
 
     pub(super) fn spawn(&self) -> Result<Process, Failure> {
@@ -104,60 +143,9 @@ impl Adapter {
             )
         })
     }
-
-    /// Talks to it one request at a time.
-    pub fn converse(&self) -> Turns<'_> {
-        Turns {
-            adapter: self,
-            session: None,
-            kind: String::new(),
-            seq: 0,
-            stderr: String::new(),
-            has_answered: false,
-        }
-    }
-
-    /// One request through an interface of one process per request.
-    fn ask_plainly(&self, process: &mut Process, input: &Value) -> Result<Reply, Failure> {
-        let file = input
-            .get("base64")
-            .filter(|_| self.interface == Interface::Decoder)
-            .and_then(|text| Bytes::from_value(text.clone()).ok());
-        process.send(file.map_or_else(|| format!("{input}\n").into_bytes(), |bytes| bytes.0));
-        process.close_input();
-        let (deadline, mut printed) = (Instant::now() + self.timeout, Vec::new());
-        loop {
-            match process.read() {
-                Output::Bytes(bytes) => printed.extend(bytes),
-                Output::Quiet => {}
-                Output::Ended => break,
-            }
-            keep_waiting(printed.len(), deadline, self.timeout)?;
-        }
-        let status = process.status_by(deadline).ok_or_else(|| timed_out(self.timeout))?;
-        // A shell reports a missing program as 126 or 127, and a signal as 128 plus its number.
-        let is_refusal = |code: i32| (1..126).contains(&code) || (160..=255).contains(&code);
-        if self.interface == Interface::Decoder && status.code().is_some_and(is_refusal) {
-            return Ok(Reply::rejected(status));
-        } else if !status.success() {
-            return Err(crashed(Some(status)));
-        }
-        let output = str::from_utf8(&printed)
-            .map_err(|error| error.to_string())
-            .and_then(|text| text.parse::<Value>().map_err(|error| error.to_string()));
-        output.map(|output| Answer::Output(output).into()).map_err(|error| {
-            Failure::new(
-                ErrorCode::ProtocolBroken,
-                format!(
-                    "stdout is not one JSON value ({error}); a log line may be in it: {:?}",
-                    abridged(&String::from_utf8_lossy(&printed))
-                ),
-            )
-        })
-    }
 }
 
-fn timed_out(timeout: Duration) -> Failure {
+pub(super) fn timed_out(timeout: Duration) -> Failure {
     Failure::new(
         ErrorCode::TimedOut,
         format!(
@@ -196,69 +184,5 @@ pub(super) fn keep_waiting(
         Err(timed_out(timeout))
     } else {
         Ok(())
-    }
-}
-
-/// A conversation with an adapter, in which each request waits for its reply.
-pub struct Turns<'a> {
-    adapter: &'a Adapter,
-    session: Option<Session<'a>>,
-    kind: String,
-    seq: u64,
-    /// The end of the stderr of the last process.
-    pub stderr: String,
-    pub(super) has_answered: bool,
-}
-
-impl Turns<'_> {
-    /// Says what the next requests are, and how to number them.
-    pub fn begin(&mut self, kind: &str, seq: u64) -> &mut Self {
-        kind.clone_into(&mut self.kind);
-        self.seq = seq;
-        self
-    }
-
-    fn exchange(&mut self, input: &Value) -> Result<Reply, Failure> {
-        if self.adapter.interface != Interface::Lines {
-            let mut process = self.adapter.spawn()?;
-            let reply = self.adapter.ask_plainly(&mut process, input);
-            process.kill();
-            self.stderr = process.stderr();
-            return reply;
-        }
-        let mut session = self.session.take().map_or_else(|| Session::start(self.adapter), Ok)?;
-        session.queue(self.seq, &self.kind, input);
-        session.flush(self.adapter.is_one_shot);
-        let mut reply = session.reply_to(self.seq, &mut |_| {});
-        if self.adapter.is_one_shot {
-            reply = reply.and_then(|reply| session.finish().map(|()| reply));
-        }
-        if reply.is_ok() && !self.adapter.is_one_shot {
-            self.stderr = session.process.stderr();
-            self.session = Some(session);
-        } else {
-            self.stderr = session.end();
-        }
-        reply
-    }
-}
-
-impl Conversation for Turns<'_> {
-    fn ask(&mut self, input: Value) -> Result<Reply, Failure> {
-        let reply = self.exchange(&input);
-        self.seq += 1;
-        self.has_answered |= reply.is_ok();
-        reply.map_err(|failure| Failure { stderr: self.stderr.clone(), ..failure })
-    }
-
-    fn hello(&self) -> Hello {
-        self.adapter.hello().clone()
-    }
-}
-
-impl Drop for Turns<'_> {
-    fn drop(&mut self) {
-        // Every reply has been judged by now; this only lets the adapter end in peace.
-        let _ = self.session.as_mut().map(Session::finish);
     }
 }

@@ -1,16 +1,19 @@
 //! The JSON-lines protocol with one process.
 
 use std::fmt::Write;
-use std::sync::PoisonError;
 use std::time::{Duration, Instant};
+
+use conformkit_suite::{Fields, surrogates};
 
 use super::adapter::{Adapter, crashed, keep_waiting};
 use crate::exact::{FromValue, write_string};
 use crate::judge::{Failure, abridged};
-use crate::process::{Output, Process};
+use crate::process::{Output, Process, is_interrupted};
 use crate::{ErrorCode, Hello, Reply, Value};
 
-/// How long an adapter that has answered everything gets to end by itself.
+/// How long an adapter that has answered everything gets to end, which shows how it ends.
+const TIME_TO_EXIT: Duration = Duration::from_secs(5);
+/// How long one gets that has closed its stdout, or is known not to end by itself.
 const GRACE: Duration = Duration::from_secs(1);
 
 pub(super) struct Session<'a> {
@@ -26,8 +29,6 @@ pub(super) struct Session<'a> {
     stray_line: Option<String>,
     /// Whether the last fault was a second reply to a request that had been answered.
     pub repeated_a_reply: bool,
-    /// Whether the last fault was an exit with status 0.
-    pub ended_cleanly: bool,
 }
 
 fn broken(message: impl Into<String>) -> Failure {
@@ -53,11 +54,10 @@ impl<'a> Session<'a> {
             bytes_waited: 0,
             stray_line: None,
             repeated_a_reply: false,
-            ended_cleanly: false,
         })
     }
 
-    pub(super) fn queue(&mut self, seq: u64, kind: &str, input: &Value) {
+    pub(super) fn queue(&mut self, seq: u64, kind: &str, input: &Fields) {
         let _ = write!(self.unsent, "{{\"seq\":{seq},\"kind\":");
         write_string(kind, &mut self.unsent);
         self.unsent.push_str(",\"input\":");
@@ -89,13 +89,8 @@ impl<'a> Session<'a> {
                 broken("the reply has the `seq` of another request")
             }
             Ok(None) => match self.process.status_by(Instant::now() + GRACE) {
-                Some(status) if status.success() => {
-                    self.ended_cleanly = true;
-                    if self.stray_line.is_some() {
-                        broken("the adapter ended without a reply")
-                    } else {
-                        crashed(Some(status))
-                    }
+                Some(status) if status.success() && self.stray_line.is_some() => {
+                    broken("the adapter ended without a reply")
                 }
                 status => crashed(status),
             },
@@ -107,32 +102,50 @@ impl<'a> Session<'a> {
         Err(Failure { message: failure.message + &stray.unwrap_or_default(), ..failure })
     }
 
-    /// Lets the adapter end after its last reply. A reply too many is a fault; so, with a process
-    /// per case, is any end but a clean one.
+    /// Lets the adapter end after its last reply. A reply too many is the last case's fault; so,
+    /// with a process per case, is any end but a clean one. Otherwise such an end fails the run.
     pub(super) fn finish(&mut self) -> Result<(), Failure> {
         self.flush(true);
-        let (is_strict, started) = (self.adapter.is_one_shot, Instant::now());
-        let patience = if is_strict { self.adapter.timeout } else { GRACE };
-        match self.next_reply(patience, &mut |_| {}) {
+        let adapter = self.adapter;
+        let patience = match adapter.is_one_shot {
+            true => adapter.timeout,
+            false if adapter.misbehaviour().has_lingered => GRACE,
+            false => TIME_TO_EXIT.min(adapter.timeout),
+        };
+        let deadline = Instant::now() + patience;
+        let failure = match self.next_reply(patience, &mut |_| {}) {
             Ok(Some(_)) => {
                 self.repeated_a_reply = true;
-                Err(broken("the adapter replied twice to one request"))
+                return Err(broken("the adapter replied twice to one request"));
             }
-            Err(failure) if is_strict && failure.code == ErrorCode::TimedOut => Err(lingers()),
-            Err(failure) if is_strict => Err(failure),
-            Err(_) => Ok(()),
-            Ok(None) => match self.process.status_by(started + patience) {
-                Some(status) if is_strict && !status.success() => Err(crashed(Some(status))),
-                None if is_strict => Err(lingers()),
-                _ => Ok(()),
+            Ok(None) => match self.process.status_by(deadline) {
+                Some(status) if status.success() => return Ok(()),
+                Some(status) => crashed(Some(status)),
+                None => lingers(),
             },
+            Err(failure) if failure.code == ErrorCode::TimedOut => lingers(),
+            Err(failure) => failure,
+        };
+        match failure.code {
+            _ if adapter.is_one_shot => return Err(failure),
+            _ if is_interrupted() => {}
+            ErrorCode::TimedOut => adapter.misbehaviour().has_lingered = true,
+            _ => {
+                let failure = Failure { stderr: self.process.stderr(), ..failure };
+                adapter.note_fault(failure, "this was after its last reply");
+            }
         }
+        Ok(())
     }
 
     /// Ends the process, and returns the end of its stderr.
     pub(super) fn end(mut self) -> String {
         self.process.kill();
         self.process.stderr()
+    }
+
+    fn has_crashed(&mut self) -> bool {
+        self.process.status_by(Instant::now() + GRACE).is_some_and(|status| !status.success())
     }
 
     /// `None` at the end of the output.
@@ -146,9 +159,16 @@ impl<'a> Session<'a> {
             while let Some(length) = memchr::memchr(b'\n', &self.received[self.searched..]) {
                 let line = self.used..self.searched + length;
                 (self.used, self.searched) = (line.end + 1, line.end + 1);
-                if let Some(reply) = self.read_line(line)? {
-                    (self.bytes_waited, self.stray_line) = (self.received.len() - self.used, None);
-                    return Ok(Some(reply));
+                match self.read_line(line) {
+                    Ok(None) => {}
+                    Ok(Some(reply)) => {
+                        self.bytes_waited = self.received.len() - self.used;
+                        self.stray_line = None;
+                        return Ok(Some(reply));
+                    }
+                    // A crash cuts off the last line wherever the adapter's buffer had got to.
+                    Err(_) if has_ended && self.has_crashed() => return Ok(None),
+                    Err(failure) => return Err(failure),
                 }
             }
             if has_ended {
@@ -180,49 +200,50 @@ impl<'a> Session<'a> {
     ) -> Result<Option<(u64, Reply)>, Failure> {
         let line = &self.received[range];
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-        let parsed = line
-            .starts_with(b"{")
-            .then(|| str::from_utf8(line).ok())
-            .flatten()
-            .map(str::parse::<Value>);
+        if line.is_empty() {
+            return Ok(None);
+        }
+        let parsed = match str::from_utf8(line) {
+            _ if !line.starts_with(b"{") => Ok(Value::Null),
+            Ok(text) => surrogates::parse_leniently(text).map_err(|error| error.message),
+            Err(_) => Err("it is not UTF-8".to_owned()),
+        };
         match parsed {
-            // A request that is echoed for debugging has a `seq` too.
-            Some(Ok(value))
-                if value.get("seq").is_some()
-                    && (value.get("input").is_none()
-                        || ["output", "error", "unsupported"]
-                            .iter()
-                            .any(|name| value.get(name).is_some())) =>
-            {
-                Reply::from_wire(value)
-                    .map(Some)
-                    .map_err(|error| broken(format!("the reply is malformed {error}")))
-            }
-            Some(Ok(Value::Object(mut members)))
+            Ok(value) if is_reply(&value) => Reply::from_wire(value)
+                .map(Some)
+                .map_err(|error| broken(format!("the reply is malformed {error}"))),
+            Ok(Value::Object(mut members))
                 if members.len() == 1 && members.contains_key("hello") =>
             {
-                let hello = Hello::from_value(members.swap_remove("hello").unwrap_or_default());
-                let _ = self
-                    .adapter
-                    .hello
-                    .set(hello.map_err(|error| broken(format!("the hello is malformed {error}")))?);
+                let hello = Hello::from_value(members.swap_remove("hello").unwrap_or_default())
+                    .map_err(|error| broken(format!("the hello is malformed {error}")))?;
+                self.adapter.hello.get_or_init(|| hello);
                 Ok(None)
             }
-            Some(Err(error)) if line.starts_with(b"{\"seq\"") => {
-                Err(broken(format!("the reply is not JSON: {}", error.message)))
+            Err(reason) if memchr::memmem::find(line, b"\"seq\"").is_some() => {
+                let shown = abridged(&String::from_utf8_lossy(line));
+                Err(broken(format!("the reply is not JSON: {reason}\n{shown}")))
             }
-            _ if line.is_empty() => Ok(None),
+            Err(reason) if line.starts_with(b"{\"hello\"") => {
+                Err(broken(format!("the hello is not JSON: {reason}")))
+            }
             _ => {
-                let mut logs = self.adapter.logs.lock().unwrap_or_else(PoisonError::into_inner);
                 // One is enough to show, and a flood must stay cheap.
                 let shown =
                     self.stray_line.get_or_insert_with(|| abridged(&String::from_utf8_lossy(line)));
-                if logs.0 == 0 {
-                    logs.1.clone_from(shown);
+                let mut misbehaviour = self.adapter.misbehaviour();
+                if misbehaviour.log_lines == 0 {
+                    misbehaviour.first_log_line.clone_from(shown);
                 }
-                logs.0 += 1;
+                misbehaviour.log_lines += 1;
                 Ok(None)
             }
         }
     }
+}
+
+/// A request that is echoed for debugging has a `seq` too.
+fn is_reply(line: &Value) -> bool {
+    let has = |name: &str| line.get(name).is_some();
+    has("seq") && (!has("input") || has("output") || has("error") || has("unsupported"))
 }

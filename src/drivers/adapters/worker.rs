@@ -1,23 +1,26 @@
 //! One worker: sends its cases ahead and, after a fault, finds the case that is to blame.
 
 use std::collections::VecDeque;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, TryRecvError};
-use std::sync::{Mutex, OnceLock, PoisonError};
 
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::Interface;
+use conformkit_suite::counted;
+use conformkit_suite::scan::Suite;
 
-use super::adapter::{Adapter, Turns};
+use super::adapter::Adapter;
+use super::conversation::AdapterConversation;
 use super::session::Session;
-use crate::dialects::Procedures;
 use crate::judge::{Failure, Verdict, judge};
-use crate::{ErrorCode, Problem};
+use crate::{ErrorCode, Problem, dialects};
 
 /// More replies than any output buffer holds, so an adapter that never flushes keeps moving.
 const MAX_SENT_AHEAD: usize = 4096;
 /// After a fault, this many suspects are tried one by one before the groups begin to double.
 const TRIED_ALONE: usize = 32;
+const PROBES: usize = 8;
 const RESULTS_PER_MESSAGE: usize = 128;
 
 #[derive(Clone)]
@@ -33,20 +36,34 @@ pub(super) type Done = (Job, Verdict);
 
 /// What all workers of a run share.
 pub(super) struct Shared<'a> {
-    pub adapter: &'a Adapter,
-    pub procedures: &'a Procedures<'a>,
-    /// Cases from all over the selection, and whether those are all of it.
-    pub probes: (Vec<Job>, bool),
-    pub has_answered: AtomicBool,
+    adapter: &'a Adapter,
+    /// Whether what is sent can depend on what was answered, so that nothing can be sent ahead.
+    takes_turns: bool,
+    /// Cases from all over the selection, to try on an adapter that has answered none.
+    probes: Vec<Job>,
+    /// Whether the selection has no other cases.
+    probes_are_all: bool,
+    has_answered: AtomicBool,
     /// Set once it is known whether the adapter can be used at all.
     pub unusable: OnceLock<Option<Problem>>,
-    /// Faults that no case causes alone.
-    pub problems: Mutex<Vec<Problem>>,
-    /// The end of the stderr of a process that served a case that failed.
-    pub stderr: Mutex<String>,
 }
 
-impl Shared<'_> {
+impl<'a> Shared<'a> {
+    pub(super) fn new(adapter: &'a Adapter, suite: &Suite, cases: &[Case]) -> Self {
+        let live: Vec<&Case> = cases.iter().filter(|case| !case.is_skipped).collect();
+        let count = live.len().min(PROBES);
+        let spread = (0..count).map(|number| live[number * (live.len() - 1) / (count - 1).max(1)]);
+        Self {
+            adapter,
+            takes_turns: adapter.interface != Interface::Lines
+                || suite.config.kinds.iter().any(|kind| kind.judge().is_some()),
+            probes: spread.map(|case| Job { index: 0, seq: 1, case: case.clone() }).collect(),
+            probes_are_all: live.len() <= PROBES,
+            has_answered: AtomicBool::new(false),
+            unusable: OnceLock::new(),
+        }
+    }
+
     pub(super) fn is_stopped(&self) -> bool {
         crate::process::is_interrupted() || self.unusable.get().is_some_and(Option::is_some)
     }
@@ -65,14 +82,14 @@ impl Shared<'_> {
             } else if failure.code == ErrorCode::UnusableAdapter {
                 return refuse(failure.message.clone());
             }
-            let (probes, are_all) = &self.probes;
-            if *are_all && failure.code != ErrorCode::AdapterCrashed {
+            let probes = &self.probes;
+            if self.probes_are_all && failure.code != ErrorCode::AdapterCrashed {
                 return None;
             }
             std::thread::scope(|scope| {
-                probes.iter().for_each(|job| {
-                    drop(scope.spawn(|| Worker::new(self, None).alone(job.clone())))
-                })
+                for job in probes {
+                    scope.spawn(|| Worker::new(self, None).alone(job.clone()));
+                }
             });
             let starts = || {
                 let Ok(mut process) = self.adapter.spawn() else { return false };
@@ -88,8 +105,8 @@ impl Shared<'_> {
                 return None;
             }
             refuse(format!(
-                "the adapter answered none of the {} cases that it was tried on: [{}] {}",
-                probes.len(),
+                "the adapter answered nothing, tried on {}: [{}] {}",
+                counted(probes.len(), "case"),
                 failure.code,
                 failure.message
             ))
@@ -102,11 +119,10 @@ struct Fault {
     failure: Failure,
     /// Whether the process was given one case only, which is then to blame.
     is_conclusive: bool,
-    ended_cleanly: bool,
 }
 
 /// The jobs of one process.
-struct Flight<'a> {
+struct Backlog<'a> {
     /// Unanswered, oldest first. The first `sent` have been sent.
     jobs: &'a mut VecDeque<Job>,
     sent: usize,
@@ -114,7 +130,7 @@ struct Flight<'a> {
     more: Option<&'a Receiver<Vec<Job>>>,
 }
 
-impl Flight<'_> {
+impl Backlog<'_> {
     fn top_up(&mut self, session: &mut Session<'_>) {
         while self.jobs.len() < MAX_SENT_AHEAD
             && let Some(more) = self.more
@@ -130,9 +146,9 @@ impl Flight<'_> {
             }
         }
         for job in self.jobs.range(self.sent..) {
-            (job.seq..)
-                .zip(job.case.runs())
-                .for_each(|(seq, run)| session.queue(seq, &job.case.origin.kind, &run.input));
+            for (seq, run) in (job.seq..).zip(job.case.runs()) {
+                session.queue(seq, &job.case.origin.kind_name, &run.input);
+            }
         }
         self.ever_sent += self.jobs.len() - self.sent;
         self.sent = self.jobs.len();
@@ -145,16 +161,13 @@ pub(super) struct Worker<'a> {
     /// `None` for a probe, whose verdict does not count.
     results: Option<SyncSender<Vec<Done>>>,
     unsent: Vec<Done>,
-    turns: Turns<'a>,
+    conversation: AdapterConversation<'a>,
 }
 
 impl<'a> Worker<'a> {
     pub(super) fn new(shared: &'a Shared<'a>, results: Option<SyncSender<Vec<Done>>>) -> Self {
-        Self { shared, results, unsent: Vec::new(), turns: shared.adapter.converse() }
-    }
-
-    fn takes_turns(&self) -> bool {
-        self.shared.procedures.take_turns() || self.shared.adapter.interface != Interface::Lines
+        let conversation = AdapterConversation::with(shared.adapter);
+        Self { shared, results, unsent: Vec::new(), conversation }
     }
 
     pub(super) fn work(mut self, jobs: &Receiver<Vec<Job>>) {
@@ -164,8 +177,10 @@ impl<'a> Worker<'a> {
                 let Ok(block) = jobs.recv() else { break };
                 queue.extend(block);
             }
-            if self.takes_turns() || self.shared.adapter.is_one_shot {
-                queue.pop_front().into_iter().for_each(|job| self.alone(job));
+            if self.shared.takes_turns || self.shared.adapter.is_one_shot {
+                if let Some(job) = queue.pop_front() {
+                    self.alone(job);
+                }
             } else if let Err(fault) = self.stream(&mut queue, Some(jobs)) {
                 self.recover(&mut queue, fault);
             }
@@ -180,7 +195,7 @@ impl<'a> Worker<'a> {
     }
 
     fn report(&mut self, job: Job, verdict: Verdict) {
-        if let Verdict::Fell(failure) = &verdict {
+        if let Verdict::Failed(failure) = &verdict {
             if failure.code == ErrorCode::Interrupted || crate::process::is_interrupted() {
                 return;
             } else if failure.outcome() == crate::Outcome::Errored && self.results.is_some() {
@@ -191,20 +206,18 @@ impl<'a> Worker<'a> {
     }
 
     fn alone(&mut self, job: Job) {
-        if !self.takes_turns() {
+        if !self.shared.takes_turns {
             let mut queue = VecDeque::from([job]);
             if let (Err(fault), Some(job)) = (self.stream(&mut queue, None), queue.pop_front()) {
                 self.report(job, fault.failure.into());
             }
             return;
         }
-        let mut verdict = self
-            .shared
-            .procedures
-            .conduct(&job.case, self.turns.begin(&job.case.origin.kind, job.seq));
-        self.shared.has_answered.fetch_or(self.turns.has_answered, Ordering::Relaxed);
-        if let Verdict::Fell(failure) = &mut verdict {
-            failure.stderr.clone_from(&self.turns.stderr);
+        let conversation = self.conversation.begin(&job.case.origin.kind_name, job.seq);
+        let mut verdict = dialects::conduct(&job.case, conversation);
+        self.shared.has_answered.fetch_or(self.conversation.has_answered, Ordering::Relaxed);
+        if let Verdict::Failed(failure) = &mut verdict {
+            failure.stderr.clone_from(&self.conversation.stderr);
         }
         self.report(job, verdict);
     }
@@ -216,22 +229,19 @@ impl<'a> Worker<'a> {
         jobs: &mut VecDeque<Job>,
         more: Option<&Receiver<Vec<Job>>>,
     ) -> Result<(), Fault> {
-        let mut session = Session::start(self.shared.adapter).map_err(|failure| Fault {
-            failure,
-            is_conclusive: true,
-            ended_cleanly: false,
-        })?;
-        let mut flight = Flight { jobs, sent: 0, ever_sent: 0, more };
+        let mut session = Session::start(self.shared.adapter)
+            .map_err(|failure| Fault { failure, is_conclusive: true })?;
+        let mut backlog = Backlog { jobs, sent: 0, ever_sent: 0, more };
         // A verdict waits for the next line, which might be a second reply to the same request.
         let mut held: Option<Done> = None;
-        let mut any_fell = false;
+        let mut has_failed = false;
         let outcome = loop {
-            if flight.sent <= MAX_SENT_AHEAD / 2
-                && (flight.sent.is_multiple_of(64) || flight.ever_sent == 0)
+            if backlog.sent <= MAX_SENT_AHEAD / 2
+                && (backlog.sent.is_multiple_of(64) || backlog.ever_sent == 0)
             {
-                flight.top_up(&mut session);
+                backlog.top_up(&mut session);
             }
-            let Some((first, count)) = flight
+            let Some((first, count)) = backlog
                 .jobs
                 .front()
                 .map(|job| (job.seq, job.case.steps.len() * job.case.runs_per_step()))
@@ -239,7 +249,7 @@ impl<'a> Worker<'a> {
                 break session.finish();
             };
             let mut when_quiet = |session: &mut Session<'_>| {
-                flight.top_up(session);
+                backlog.top_up(session);
                 self.send_results();
             };
             let replies = match (first..)
@@ -251,10 +261,10 @@ impl<'a> Worker<'a> {
                 Err(failure) => break Err(failure),
             };
             self.shared.has_answered.store(true, Ordering::Relaxed);
-            flight.sent -= 1;
-            let done = flight.jobs.pop_front().map(|job| {
+            backlog.sent -= 1;
+            let done = backlog.jobs.pop_front().map(|job| {
                 let verdict = judge(&job.case, &replies, self.shared.adapter.hello());
-                any_fell |= matches!(verdict, Verdict::Fell(_));
+                has_failed |= matches!(verdict, Verdict::Failed(_));
                 (job, verdict)
             });
             self.unsent.extend(std::mem::replace(&mut held, done));
@@ -262,64 +272,75 @@ impl<'a> Worker<'a> {
                 self.send_results();
             }
         };
-        let (is_alone, ended_cleanly) = (flight.ever_sent == 1, session.ended_cleanly);
+        let is_alone = backlog.ever_sent == 1;
         if let Some((job, _)) = held
-            .take_if(|_| outcome.is_err() && (session.repeated_a_reply || flight.jobs.is_empty()))
+            .take_if(|_| outcome.is_err() && (session.repeated_a_reply || backlog.jobs.is_empty()))
         {
-            flight.jobs.push_front(job);
+            backlog.jobs.push_front(job);
         }
-        let stderr = if any_fell || outcome.is_err() { session.end() } else { String::new() };
+        let stderr = if has_failed || outcome.is_err() { session.end() } else { String::new() };
         match &mut held {
-            Some((_, Verdict::Fell(failure))) if is_alone => failure.stderr.clone_from(&stderr),
-            _ if any_fell && !stderr.is_empty() => self
-                .shared
-                .stderr
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .clone_from(&stderr),
+            Some((_, Verdict::Failed(failure))) if is_alone => failure.stderr.clone_from(&stderr),
+            _ if has_failed && !stderr.is_empty() => {
+                self.shared.adapter.misbehaviour().stderr.clone_from(&stderr);
+            }
             _ => {}
         }
         self.unsent.extend(held);
         outcome.map_err(|failure| Fault {
             failure: Failure { stderr, ..failure },
             is_conclusive: is_alone,
-            ended_cleanly,
         })
     }
 
     /// The first case without a reply need not be the one at fault: replies before it may have
     /// died in a buffer. So the suspects are run again, each group in a process of its own, until
-    /// one fails alone.
-    fn recover(&mut self, suspects: &mut VecDeque<Job>, fault: Fault) {
-        let near = suspects.front().map(|job| job.case.id.clone()).unwrap_or_default();
-        if fault.is_conclusive {
-            return suspects
-                .pop_front()
-                .into_iter()
-                .for_each(|job| self.report(job, fault.failure.clone().into()));
+    /// one fails alone. A fault that this case does not explain fails the run.
+    fn recover(&mut self, suspects: &mut VecDeque<Job>, mut fault: Fault) {
+        let mut unexplained: Vec<(Failure, String)> = Vec::new();
+        while let Some(suspect) = suspects.front() {
+            if fault.is_conclusive {
+                unexplained.retain(|(failure, near)| {
+                    *near != suspect.case.id && !is_alike(failure, &fault.failure)
+                });
+                if let Some(job) = suspects.pop_front() {
+                    self.report(job, fault.failure.into());
+                }
+                break;
+            }
+            unexplained.push((fault.failure, suspect.case.id.clone()));
+            let Some(again) = self.retry(suspects) else { break };
+            fault = again;
         }
-        let mut cleared = 0_usize;
+        for (failure, near) in unexplained {
+            let mut when = format!("this was near {near}, and no case does it alone");
+            if failure.code == ErrorCode::AdapterCrashed {
+                when += "; if a process can serve only one case, pass --one-shot";
+            }
+            self.shared.adapter.note_fault(failure, &when);
+        }
+    }
+
+    /// Runs `suspects` in ever larger groups, up to the next fault.
+    fn retry(&mut self, suspects: &mut VecDeque<Job>) -> Option<Fault> {
+        let mut cleared = 0;
         while !suspects.is_empty() && !self.shared.is_stopped() {
             let size = if cleared < TRIED_ALONE { 1 } else { cleared };
             let mut group: VecDeque<Job> = suspects.drain(..size.min(suspects.len())).collect();
-            match self.stream(&mut group, None) {
-                Ok(()) => cleared += size,
-                Err(again) => {
-                    group.into_iter().rev().for_each(|job| suspects.push_front(job));
-                    if again.is_conclusive {
-                        return self.recover(suspects, again);
-                    }
-                    cleared = 0;
+            if let Err(fault) = self.stream(&mut group, None) {
+                while let Some(job) = group.pop_back() {
+                    suspects.push_front(job);
                 }
+                return Some(fault);
             }
+            cleared += size;
             self.send_results();
         }
-        if !fault.ended_cleanly && !self.shared.is_stopped() {
-            let Failure { code, message, stderr, .. } = fault.failure;
-            self.shared.problems.lock().unwrap_or_else(PoisonError::into_inner).push(
-                code.because(format!("{message}\nthis was near {near}, and no case does it alone")),
-            );
-            *self.shared.stderr.lock().unwrap_or_else(PoisonError::into_inner) = stderr;
-        }
+        None
     }
+}
+
+/// Whether two failures could be the same fault, seen twice.
+fn is_alike(one: &Failure, other: &Failure) -> bool {
+    one.code == other.code && one.message.lines().next() == other.message.lines().next()
 }

@@ -3,8 +3,9 @@
 use conformkit_suite::visible;
 
 use crate::Outcome;
+use crate::ledger::Tally;
 use crate::report::merge::{Comparison, title};
-use crate::report::{Tally, percent};
+use crate::report::percent;
 use crate::types::report::{Case, Root};
 
 /// CI pages cut a summary off at about a megabyte.

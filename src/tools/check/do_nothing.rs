@@ -1,10 +1,11 @@
 //! Implementations that do no work. The more cases they pass, the less a score means.
 
+use conformkit_suite::Fields;
 use conformkit_suite::cases::{Case, Expect, Want};
 use conformkit_suite::config::Source;
 
-use crate::dialects::{Conversation, Procedures};
-use crate::judge::{Failure, Verdict, holds};
+use crate::dialects;
+use crate::judge::{Conversation, Failure, Verdict, holds};
 use crate::{Answer, Hello, Map, Reply, Value};
 
 /// A way to answer without looking at the input.
@@ -31,9 +32,9 @@ impl Strategy {
         }
     }
 
-    pub(super) fn passes(mut self, case: &Case, procedures: &Procedures<'_>) -> bool {
-        if case.table.config.judge.is_some() {
-            return procedures.conduct(case, &mut self) == Verdict::Passed;
+    pub(super) fn passes(mut self, case: &Case) -> bool {
+        if case.kind.judge().is_some() {
+            return dialects::conduct(case, &mut self) == Verdict::Passed;
         }
         case.steps.iter().any(|step| step.expect != Expect::Unstated)
             && case.steps.iter().all(|step| {
@@ -70,7 +71,7 @@ impl Strategy {
 }
 
 impl Conversation for Strategy {
-    fn ask(&mut self, _: Value) -> Result<Reply, Failure> {
+    fn ask(&mut self, _: &Fields) -> Result<Reply, Failure> {
         let nothing = Value::Object(Map::default());
         Ok(Reply::from(match self {
             Self::Accept => Answer::Output(true.into()),
@@ -79,7 +80,7 @@ impl Conversation for Strategy {
         }))
     }
 
-    fn hello(&self) -> Hello {
-        Hello::default()
+    fn hello(&self) -> &Hello {
+        Hello::silence()
     }
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use crate::exact::escape_token;
 use crate::{ErrorCode, Map, Value};
-use conformkit_suite::{Document, Result, find_files};
+use conformkit_suite::patterns::{self, Reach};
+use conformkit_suite::{Document, Result};
 
 const HEADER: &str =
     "# A guess from the fixtures. Make sure that nothing in `input` gives the answer away.\n";
@@ -31,10 +32,10 @@ fn suggests(name: &str, words: &[&str]) -> bool {
 
 /// The config for `folder`, or `None` if nothing in it looks like a fixture.
 pub fn config(folder: &Path) -> Result<Option<String>> {
-    if let Some(config) = file_per_case(&find_files(folder, "**/*.*")?) {
+    if let Some(config) = file_per_case(&patterns::find(folder, "**/*.*", Reach::Authored)?) {
         return Ok(Some(config));
     }
-    let files = find_files(folder, "**/*.{json,yaml,yml}")?;
+    let files = patterns::find(folder, "**/*.{json,yaml,yml}", Reach::Authored)?;
     if files.is_empty() {
         return Ok(None);
     }
@@ -157,6 +158,7 @@ fn table(path: &str, cases: &Cases<'_>, all_files: &BTreeSet<String>) -> Option<
     let name = NAMES.iter().find(|name| fields.contains(**name));
     let (mut input, mut wants, mut unchecked, mut lines) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut error_checks = Vec::new();
     let mut fails = Vec::from_iter(suggests(path, FAILURES).then(|| "@".to_owned()));
     for field in fields
         .iter()
@@ -170,7 +172,17 @@ fn table(path: &str, cases: &Cases<'_>, all_files: &BTreeSet<String>) -> Option<
             "tags" => lines.push(format!("tags = {}", list([pointer]))),
             "skip" => lines.push(format!("skip = {}", quoted(&is_set))),
             _ if NOTES.contains(&field) => unchecked.push(pointer),
-            _ if suggests(field, FAILURES) => fails.push(is_set),
+            _ if suggests(field, FAILURES) => {
+                fails.push(is_set);
+                let mut values = cases.iter().filter_map(|(_, case)| case.get(field));
+                if values.clone().all(|value| value.as_str().is_some()) {
+                    let want = quoted(&pointer);
+                    error_checks
+                        .push(format!("{{ want = {want}, from = \"error\", got = \"/code\" }}"));
+                } else if values.any(|value| !matches!(value, Value::Bool(_) | Value::Null)) {
+                    unchecked.push(pointer);
+                }
+            }
             _ if ["out", "exp", "valid"].contains(&field) || suggests(field, EXPECTATIONS) => {
                 wants.push(pointer)
             }
@@ -192,9 +204,14 @@ fn table(path: &str, cases: &Cases<'_>, all_files: &BTreeSet<String>) -> Option<
     let got = |want: &str| {
         if wants.len() == 1 { String::new() } else { format!(", got = {}", quoted(want)) }
     };
-    let checks = Vec::from_iter(
-        wants.iter().map(|want| format!("{{ want = {}{} }}", quoted(want), got(want))),
-    );
+    let checks = wants.iter().map(|want| format!("{{ want = {}{} }}", quoted(want), got(want)));
+    let checks = Vec::from_iter(checks.chain(error_checks));
+    let mut names = BTreeSet::new();
+    let mut named =
+        cases.iter().filter_map(|(file, case)| Some((file, case.get(*name?)?.to_text())));
+    if !named.all(|name| names.insert(name)) {
+        lines.push("repeated_names = true".to_owned());
+    }
     lines.extend((!excluded.is_empty()).then(|| format!("exclude = {}", list(excluded))));
     lines.extend(name.map(|name| format!("id = \"{{/{name}}}\"")));
     lines.push(format!("input = {}", list(input)));

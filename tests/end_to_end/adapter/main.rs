@@ -13,6 +13,23 @@ fn number(line: &str, member: &str) -> u64 {
         .unwrap_or(0)
 }
 
+/// Adds up all numbers in the values of the input. An odd sum is rejected, and a large one warned of.
+fn total(line: &str) -> String {
+    let start = line.find("\"text\":").or(line.find("\"input\":")).unwrap_or(0);
+    let numbers = line[start..].split(|character: char| !character.is_ascii_digit());
+    let sum: u64 = numbers.filter_map(|digits| digits.parse::<u64>().ok()).sum();
+    let actions = line.split("\"action\":").skip(1).filter_map(|rest| rest.split(',').next());
+    let performed = match Vec::from_iter(actions).join(",") {
+        none if none.is_empty() => none,
+        actions => format!(", \"performed\": [{actions}]"),
+    };
+    match sum {
+        _ if sum % 2 == 1 => "\"error\": {\"code\": \"odd\"}".to_owned(),
+        ..100 => format!("\"output\": {{\"sum\": {sum}{performed}}}"),
+        _ => format!("\"output\": {{\"sum\": {sum}{performed}}}, \"diagnostics\": [\"large\"]"),
+    }
+}
+
 fn sleep() {
     std::thread::sleep(Duration::from_secs(120));
 }
@@ -37,6 +54,9 @@ fn main() {
     if given("sleep") {
         return sleep();
     }
+    if let Some(file) = after("cat") {
+        return print!("{}", std::fs::read_to_string(file).unwrap());
+    }
     let mut out = BufWriter::new(std::io::stdout());
     if let Some(text) = after("print") {
         println!("{text}");
@@ -47,12 +67,17 @@ fn main() {
     }
     for (count, line) in std::io::stdin().lock().lines().map_while(Result::ok).enumerate() {
         let (seq, a) = (number(&line, "seq"), number(&line, "a"));
-        let answer = after("answer")
-            .cloned()
-            .unwrap_or_else(|| format!("\"output\": {}", a + number(&line, "b")));
+        let answer = match after("answer") {
+            Some(answer) => answer.clone(),
+            None if given("total") => total(&line),
+            None => format!("\"output\": {}", a + number(&line, "b")),
+        };
         let mut reply = format!("{{\"seq\": {seq}, {answer}}}");
-        if given("tire") && count == 20 {
-            exit(9);
+        // What earlier cases left behind, rather than this one, is the cause.
+        match after("tire").filter(|_| count == 10).map(String::as_str) {
+            Some("nan") => reply = format!("{{\"output\": NaN, \"seq\": {seq}}}"),
+            Some(status) => exit(status.parse().unwrap()),
+            None => {}
         }
         for fault in arguments.iter().filter(|_| a == 13 || given("always")) {
             match fault.as_str() {
@@ -79,5 +104,12 @@ fn main() {
         if !given("buffered") {
             out.flush().unwrap();
         }
+    }
+    out.flush().unwrap();
+    match after("finally").map(String::as_str) {
+        Some("linger") => sleep(),
+        Some("abort") => std::process::abort(),
+        Some(line) => println!("{line}"),
+        None => {}
     }
 }

@@ -61,7 +61,16 @@ impl Number {
         matches!(self.0, Repr::Small(_)) || self.decimal().exponent >= 0
     }
 
+    /// Whether the exact distance between this and `other` is at most `distance`.
+    #[doc(hidden)]
+    pub fn is_within(&self, distance: &Self, other: &Self) -> bool {
+        let [one, other, distance] = [self, other, distance].map(Self::decimal);
+        !is_positive([(1, &one), (-1, &other), (-1, &distance)])
+            && !is_positive([(1, &other), (-1, &one), (-1, &distance)])
+    }
+
     /// One spelling for all numbers of equal value.
+    #[doc(hidden)]
     pub fn canonical(&self) -> String {
         if let Some(whole) = self.as_integer::<i128>() {
             return whole.to_string();
@@ -97,6 +106,36 @@ impl Number {
         let shift = (all.len() - significant.len()) as i128 - fraction.len() as i128;
         Decimal { negative: text.starts_with('-'), digits, exponent: exponent + shift }
     }
+}
+
+impl Decimal {
+    /// The power of ten of its highest digit that is below the power `above`.
+    fn next_place(&self, above: i128) -> Option<i128> {
+        let highest = self.exponent + self.digits.len() as i128 - 1;
+        Some(highest.min(above - 1)).filter(|place| *place >= self.exponent)
+    }
+
+    /// Its digit at the power `place`, with its sign.
+    fn digit(&self, place: i128) -> i32 {
+        let from_end = usize::try_from(place - self.exponent).ok();
+        let digit = from_end.and_then(|index| self.digits.as_bytes().iter().nth_back(index));
+        digit.map_or(0, |digit| i32::from(digit - b'0')) * if self.negative { -1 } else { 1 }
+    }
+}
+
+/// Whether the sum of three terms, each with a factor of 1 or -1, is above zero. Digits are added
+/// from the highest down and runs of zeros are skipped, so a huge exponent costs nothing.
+fn is_positive(terms: [(i32, &Decimal); 3]) -> bool {
+    let (mut sum, mut place) = (0_i32, i128::MAX);
+    // What is left of three terms cannot outweigh 3 at the current place.
+    while sum.abs() < 3 {
+        let Some(next) = terms.iter().filter_map(|(_, term)| term.next_place(place)).max() else {
+            break;
+        };
+        place = if sum == 0 { next } else { place - 1 };
+        sum = 10 * sum + terms.iter().map(|(factor, term)| factor * term.digit(place)).sum::<i32>();
+    }
+    sum > 0
 }
 
 impl PartialEq for Number {

@@ -73,11 +73,13 @@ impl Value {
     }
 
     /// The items of an array; any other value as a list of one.
+    #[doc(hidden)]
     pub fn one_or_many(&self) -> &[Value] {
         self.as_array().unwrap_or(std::slice::from_ref(self))
     }
 
     /// Each member with its name, or each item with its index.
+    #[doc(hidden)]
     pub fn children(&self) -> impl Iterator<Item = (Cow<'_, str>, &Value)> {
         let items = self
             .as_array()
@@ -91,11 +93,13 @@ impl Value {
     }
 
     /// A string's text, or any other value's JSON.
+    #[doc(hidden)]
     pub fn to_text(&self) -> Cow<'_, str> {
         self.as_str().map_or_else(|| self.to_string().into(), Cow::Borrowed)
     }
 
     /// JSON Schema's name for this value's type; every number is a `number`.
+    #[doc(hidden)]
     pub fn type_name(&self) -> &'static str {
         match self {
             Self::Null => "null",
@@ -126,6 +130,7 @@ impl Value {
     }
 
     /// One text for all equal values: members sorted, numbers in one spelling.
+    #[doc(hidden)]
     pub fn canonical(&self) -> String {
         let mut text = String::new();
         self.write(&mut text, Style::Canonical);
@@ -133,6 +138,7 @@ impl Value {
     }
 
     /// Appends compact JSON, which holds no line break.
+    #[doc(hidden)]
     pub fn write_compact(&self, out: &mut String) {
         self.write(out, Style::Compact);
     }

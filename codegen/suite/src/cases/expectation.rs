@@ -1,0 +1,116 @@
+//! What the fields of a case expect, and the expectations that could never be judged.
+
+use std::sync::Arc;
+
+use super::{Expect, Step, Want};
+use crate::config::{Checks, Compare, Source};
+use crate::exact::Value;
+use crate::fields::Copies;
+use crate::{ErrorCode, Fields, Filter, Pointer, Problem};
+
+/// Whether a case is to be accepted.
+pub(super) struct Verdict {
+    pub expect: Expect,
+    /// Whether a filter says so, which is an assertion even with nothing to compare.
+    pub is_stated: bool,
+}
+
+pub(super) fn verdict(checks: &Checks, fields: &Fields) -> Verdict {
+    let holds = |filter: &Option<Filter>| filter.as_ref().is_some_and(|it| it.matches(fields));
+    let wanted = || checks.checks.iter().filter(|check| fields.has(&check.want));
+    let (expect, is_stated) = if holds(&checks.fails) {
+        (Expect::Reject, true)
+    } else if holds(&checks.may_fail) {
+        (if wanted().next().is_some() { Expect::Either } else { Expect::Unstated }, false)
+    } else if holds(&checks.accepts) {
+        (Expect::Accept, true)
+    } else if wanted().any(|check| check.requires.is_none()) {
+        (Expect::Accept, false)
+    } else {
+        (Expect::Unstated, false)
+    };
+    Verdict { expect, is_stated }
+}
+
+fn malformed(field: &Pointer, message: impl std::fmt::Display) -> Problem {
+    ErrorCode::MalformedCase.because(format!("{field} {message}"))
+}
+
+/// A case that must be rejected has no output to compare. What it only shares with other cases is
+/// not its mistake, and neither is the very field that says that it fails.
+pub(super) fn refuse_moot_wants(
+    checks: &Checks,
+    fields: &Fields,
+    expect: Expect,
+) -> Result<(), Problem> {
+    for check in checks.checks.iter().filter(|_| expect == Expect::Reject) {
+        let is_wanted = fields.get(&check.want).is_some_and(|wanted| *wanted != Value::Null);
+        let is_own = check.want.field().is_some_and(|name| fields.is_own(name));
+        let mut deciding = checks.fails.iter().flat_map(Filter::fields);
+        if check.from == Source::Output
+            && is_wanted
+            && is_own
+            && !deciding.any(|field| field.overlaps(&check.want))
+        {
+            return Err(malformed(&check.want, "is never checked, as the case must be rejected"));
+        }
+    }
+    Ok(())
+}
+
+/// A rewrite may remove a want only from a case that is then pinned, or that compares no output.
+pub(super) fn refuse_lost_wants(
+    checks: &Checks,
+    step: &Step,
+    removed: &[&Pointer],
+    is_skipped: bool,
+) -> Result<(), Problem> {
+    let is_pinned = checks.record && step.expect == Expect::Unstated;
+    let is_lost = |field: &&&Pointer| {
+        checks.checks.iter().any(|check| {
+            let is_moot = step.expect == Expect::Reject && check.from == Source::Output;
+            check.want.overlaps(field) && !is_moot
+        })
+    };
+    match removed.iter().find(is_lost) {
+        Some(field) if !is_pinned && !is_skipped => {
+            Err(malformed(field, "does not hold exactly one JSON value, so it cannot be compared"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Takes the wants out of `fields`. Fails if one is not of the form that its rule needs.
+pub(super) fn wants(
+    checks: &Checks,
+    fields: &mut Fields,
+    may_move: bool,
+    copies: &mut Copies,
+) -> Result<Vec<Want>, Problem> {
+    let (mut wants, mut alternatives) = (Vec::new(), None);
+    for check in &checks.checks {
+        let Some(value) = fields.take(&check.want, may_move, copies)? else { continue };
+        let count = value.as_array().map_or(0, <[Value]>::len);
+        if check.any_of && (count == 0 || *alternatives.get_or_insert(count) != count) {
+            let message = "must list alternatives, as many as the case's other such lists";
+            return Err(malformed(&check.want, message));
+        }
+        let want = Want { check: Arc::clone(check), value };
+        refuse_misshapen(&want).map_err(|message| malformed(&check.want, message))?;
+        wants.push(want);
+    }
+    Ok(wants)
+}
+
+pub(super) fn refuse_misshapen(want: &Want) -> Result<(), String> {
+    want.alternatives().iter().try_for_each(|wanted| match (want.check.compare, wanted) {
+        (Compare::Exact | Compare::Subset | Compare::TopSubset, _)
+        | (Compare::Set | Compare::Includes | Compare::Prefix, Value::Array(_))
+        | (Compare::Prefix | Compare::Substring, Value::String(_)) => Ok(()),
+        (Compare::Pattern, Value::String(pattern)) => regex::Regex::new(pattern)
+            .map(drop)
+            .map_err(|error| format!("is not a regular expression: {error}")),
+        (Compare::Set | Compare::Includes | Compare::Prefix, _) => Err("must be a list".to_owned()),
+        (Compare::Substring | Compare::Pattern, _) => Err("must be a string".to_owned()),
+    })
+}

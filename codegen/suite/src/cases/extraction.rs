@@ -1,0 +1,286 @@
+//! Takes the cases out of a document, as one kind describes them.
+
+use std::sync::Arc;
+
+use super::{Case, Expect, Origin, Sightings, Step, expectation, scenario};
+use crate::config::{Checks, Format, Input, Judging, Kind, Source, Surroundings};
+use crate::exact::Value;
+use crate::limits::MAX_CHUNKS;
+use crate::template::Situated;
+use crate::{ErrorCode, Fields, Place, Pointer, Problem, Problems};
+
+/// The work on the cases of one kind in one file.
+pub(crate) struct Extraction<'a> {
+    kind: &'a Arc<Kind>,
+    origin: &'a Origin,
+    sightings: &'a mut Sightings,
+    around: Surroundings,
+    /// Whether no field is read twice, so that each can be moved out of its case.
+    may_move_fields: bool,
+}
+
+impl<'a> Extraction<'a> {
+    pub(crate) fn new(
+        kind: &'a Arc<Kind>,
+        origin: &'a Origin,
+        sightings: &'a mut Sightings,
+    ) -> Self {
+        let read: Vec<&Pointer> = (kind.sending.listed().iter())
+            .chain(kind.comparisons().iter().map(|check| &check.want))
+            .chain(kind.checks().and_then(|checks| checks.steps.as_ref()))
+            .collect();
+        let is_apart = |(index, field): (usize, &&Pointer)| {
+            !read[..index].iter().any(|other| other.overlaps(field))
+        };
+        let may_move_fields = read.iter().enumerate().all(is_apart);
+        Self { kind, origin, sightings, around: Surroundings::default(), may_move_fields }
+    }
+
+    /// The cases at `places`. Their ids are not yet unique, and problems lack the file's name. A case
+    /// that is not sound is kept for its name, and has no steps.
+    /// If `may_empty`, the cases are moved out of `document`.
+    pub(crate) fn cases(
+        &mut self,
+        document: &mut Value,
+        places: &[Place],
+        may_empty: bool,
+        problems: &mut Problems,
+    ) -> Vec<Case> {
+        let mut cases = Vec::with_capacity(places.len());
+        for (index, place) in places.iter().enumerate() {
+            let Some(written) = place.pointer.get_mut(document) else { continue };
+            // A case may have cases inside it; and a file that is one case, its defaults.
+            let is_read_again = place.pointer.tokens().is_empty()
+                && !self.kind.completion.is_empty()
+                || places.get(index + 1).is_some_and(|next| next.pointer.is_within(&place.pointer));
+            let written =
+                if may_empty && !is_read_again { std::mem::take(written) } else { written.clone() };
+            if let Err(problem) = self.add_case(written, place, document, &mut cases) {
+                let is_past_a_limit = problem.code == ErrorCode::LimitExceeded;
+                problems.push(Problem { line: problem.line.or(Some(place.line)), ..problem });
+                if is_past_a_limit {
+                    break;
+                }
+            }
+        }
+        cases
+    }
+
+    fn add_case(
+        &mut self,
+        written: Value,
+        place: &Place,
+        document: &Value,
+        cases: &mut Vec<Case>,
+    ) -> Result<(), Problem> {
+        let (kind, pointer) = (self.kind, &place.pointer);
+        let mut fields = Fields::of(written)?;
+        for step in &kind.completion {
+            step.fill(&mut fields, pointer, document, &mut self.around)?;
+        }
+        let removed = self.rewrite(&mut fields, pointer, document)?;
+        let at = Situated { case: &fields, place: pointer, document };
+        let naming = &kind.naming;
+        let name = match &naming.id {
+            Some(template) => template.fill(at),
+            None => fields.field("name").map(Value::to_text).unwrap_or_default().into_owned(),
+        };
+        let mut origin = self.origin.clone();
+        if let Some(tier) = naming.tier.as_ref().and_then(|template| template.fill_whole(at)) {
+            origin.tier = tier.into();
+        }
+        let is_whole_file = pointer.tokens().is_empty() && name.is_empty();
+        let operation = naming.operation.as_ref().and_then(|field| fields.get(field));
+        let mut case = Case {
+            id: [&*origin.file, if is_whole_file { "" } else { "::" }, &name].concat(),
+            origin,
+            line: place.line,
+            description: fields.field("description").and_then(Value::as_str).map(str::to_owned),
+            tags: words(naming.tags.iter().filter_map(|field| fields.get(field))),
+            rules: words(naming.rules.iter().filter_map(|field| fields.get(field))),
+            operation: operation.map(|operation| operation.to_text().into_owned()),
+            is_skipped: kind.skip.as_ref().is_some_and(|filter| filter.matches(&fields)),
+            steps: Vec::with_capacity(1),
+            fields: if kind.judge().is_some() { fields.clone() } else { Fields::default() },
+            kind: Arc::clone(kind),
+        };
+        let judging = self.judging(&mut case, fields, &removed, pointer, document);
+        if judging.is_err() {
+            case.steps.clear();
+        }
+        cases.push(case);
+        match judging {
+            Ok(()) => Ok(()),
+            Err(problem) if name.is_empty() => Err(problem),
+            Err(problem) => Err(problem.within(format_args!("case {name:?}"))),
+        }
+    }
+
+    /// Applies the rewrites, and returns the fields that they removed.
+    fn rewrite(
+        &mut self,
+        fields: &mut Fields,
+        place: &Pointer,
+        document: &Value,
+    ) -> Result<Vec<&'a Pointer>, Problem> {
+        let kind: &'a Kind = self.kind;
+        self.sightings.look(kind, Situated { case: fields, place, document });
+        let mut removed = Vec::new();
+        for step in &kind.completion {
+            removed.extend(step.rewrite(fields, &mut self.around)?);
+        }
+        if !kind.completion.is_empty() {
+            self.sightings.look(kind, Situated { case: fields, place, document });
+        }
+        Ok(removed)
+    }
+
+    /// Gives `case` its steps.
+    fn judging(
+        &mut self,
+        case: &mut Case,
+        mut fields: Fields,
+        removed: &[&Pointer],
+        place: &Pointer,
+        document: &Value,
+    ) -> Result<(), Problem> {
+        let kind: &'a Kind = self.kind;
+        match (&kind.judging, &kind.format) {
+            (Judging::Checks(checks), _) => {
+                let mut pending = vec![(fields, removed.to_vec())];
+                let mut asserts = false;
+                while let Some((mut fields, removed)) = pending.pop() {
+                    let (step, is_asserted) = self.checked_step(checks, &mut fields, case)?;
+                    expectation::refuse_lost_wants(checks, &step, &removed, case.is_skipped)?;
+                    asserts |= is_asserted;
+                    case.steps.push(step);
+                    let follow_ups = self.follow_ups(checks, &mut fields, place, document)?;
+                    pending.extend(follow_ups.into_iter().rev());
+                }
+                if !(asserts || checks.record || case.is_skipped) {
+                    return Err(ErrorCode::AssertsNothing.because("it asserts nothing"));
+                }
+            }
+            (Judging::Assertions(assertions), Format::Gherkin(vocabulary)) => {
+                case.steps = scenario::steps(&fields, assertions, vocabulary)?;
+                self.account(&mut fields, case.is_skipped)?;
+            }
+            (Judging::Judge(..) | Judging::Assertions(_), _) => {
+                let rest = self.account(&mut fields, case.is_skipped)?;
+                let input = self.input(&mut fields, rest)?;
+                case.steps.push(Step { input, expect: Expect::Unstated, wants: Vec::new() });
+            }
+        }
+        Ok(())
+    }
+
+    /// One step, and whether any answer could fail it.
+    fn checked_step(
+        &mut self,
+        checks: &Checks,
+        fields: &mut Fields,
+        case: &Case,
+    ) -> Result<(Step, bool), Problem> {
+        let verdict = expectation::verdict(checks, fields);
+        let rest = self.account(fields, case.is_skipped)?;
+        expectation::refuse_moot_wants(checks, fields, verdict.expect)?;
+        let input = self.input(fields, rest)?;
+        let wants =
+            expectation::wants(checks, fields, self.may_move_fields, &mut self.around.copies)?;
+        let is_asserted = verdict.is_stated || !wants.iter().all(super::Want::is_vacuous);
+        Ok((Step { input, expect: verdict.expect, wants }, is_asserted))
+    }
+
+    fn follow_ups(
+        &mut self,
+        checks: &Checks,
+        fields: &mut Fields,
+        place: &Pointer,
+        document: &Value,
+    ) -> Result<Vec<(Fields, Vec<&'a Pointer>)>, Problem> {
+        let written = checks.steps.as_ref().and_then(|field| fields.get(field));
+        let mut follow_ups = Vec::new();
+        for step in written.map_or(&[][..], Value::one_or_many) {
+            self.around.copies.count(step)?;
+            let mut fields = Fields::of(step.clone())?;
+            let removed = self.rewrite(&mut fields, place, document)?;
+            follow_ups.push((fields, removed));
+        }
+        Ok(follow_ups)
+    }
+
+    /// Fails unless every field has a use, and is read rightly. Takes out those that are input
+    /// because they have no other.
+    fn account(&self, fields: &mut Fields, is_skipped: bool) -> Result<Fields, Problem> {
+        let kind = self.kind;
+        // A wanted output may well be false, and a filter may well ask whether there is one.
+        let is_wanted = |field: &Pointer| {
+            let mut checks = kind.comparisons().iter();
+            checks.any(|check| check.from == Source::Output && field.is_within(&check.want))
+        };
+        for (key, filter) in kind.filters() {
+            filter.refuse_misread(key, |field| fields.get(field).filter(|_| !is_wanted(field)))?;
+        }
+        let rest = match kind.sending.input {
+            Input::Rest => fields.extract(|name| kind.is_envelope_input(name)),
+            Input::Listed(_) | Input::Actions => Fields::default(),
+        };
+        let left_over = kind.accounted.left_over(fields, is_skipped);
+        if left_over.is_empty() {
+            return Ok(rest);
+        }
+        let names: Vec<String> = left_over.iter().map(Pointer::to_string).collect();
+        let mut message = format!("the config does not account for {}", names.join(", "));
+        let is_left_over = |field: &Pointer| left_over.iter().any(|part| part.is_within(field));
+        if let Some((key, filter)) =
+            kind.filters().find(|(_, filter)| filter.fields().any(is_left_over))
+        {
+            message +=
+                &format!("\n`{key}` is `{}`, which does not compare that value", filter.as_str());
+        }
+        Err(ErrorCode::UnaccountedField.because(message))
+    }
+
+    /// Adds the listed fields to `input`. Fails if it could not be sent.
+    fn input(&mut self, fields: &mut Fields, mut input: Fields) -> Result<Fields, Problem> {
+        let sending = &self.kind.sending;
+        for field in sending.listed() {
+            if let Some(value) =
+                fields.take(field, self.may_move_fields, &mut self.around.copies)?
+            {
+                input.set(field, value);
+            }
+        }
+        let mut added = sending.runs.iter().flat_map(|run| run.keys());
+        if let Some(name) = added.find(|name| input.field(name).is_some()) {
+            let message = format!("`runs` would replace its own `{name}`");
+            return Err(ErrorCode::MalformedCase.because(message));
+        }
+        let Some(chunks) = &sending.chunks else { return Ok(input) };
+        let text = input.get(&chunks.at).and_then(Value::as_str).ok_or_else(|| {
+            let message = format!("{} must be input, and text, to be split into chunks", chunks.at);
+            ErrorCode::MalformedCase.because(message)
+        })?;
+        if chunks.sizes.iter().any(|size| text.len() / size.get() > MAX_CHUNKS) {
+            let message =
+                format!("{} splits into more than the limit of {MAX_CHUNKS} chunks", chunks.at);
+            return Err(ErrorCode::LimitExceeded.because(message));
+        }
+        Ok(input)
+    }
+}
+
+/// The items of lists, and the words of strings.
+fn words<'a>(fields: impl Iterator<Item = &'a Value>) -> Vec<String> {
+    let mut found = Vec::new();
+    for field in fields {
+        match field {
+            Value::Null => {}
+            Value::String(text) => found.extend(text.split_whitespace().map(str::to_owned)),
+            other => {
+                found.extend(other.one_or_many().iter().map(|item| item.to_text().into_owned()))
+            }
+        }
+    }
+    found
+}

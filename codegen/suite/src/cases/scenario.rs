@@ -1,0 +1,115 @@
+//! The steps of a scenario as requests. `Given` and `When` steps are the input; `Then` steps are
+//! kept back and become checks, so the implementation does not judge itself.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Expect, Step, Want, expectation};
+use crate::config::{Assertion, Check, Vocabulary};
+use crate::exact::{Number, Value};
+use crate::{ErrorCode, Fields, Held, Pointer, Problem};
+
+/// One request for each run of `Then` steps, holding every action before it.
+pub(super) fn steps(
+    scenario: &Fields,
+    assertions: &BTreeMap<String, Vec<Assertion>>,
+    vocabulary: &Vocabulary,
+) -> Result<Vec<Step>, Problem> {
+    let written = scenario.field("steps").map_or(&[][..], Value::one_or_many);
+    let is_action = |step: &Value| step.get("perform").is_some();
+    if written.iter().all(is_action) {
+        return Err(ErrorCode::AssertsNothing.because("the scenario has no `Then` step"));
+    }
+    let (mut actions, mut steps) = (Vec::new(), Vec::new());
+    for stretch in written.chunk_by(|before, step| is_action(before) || !is_action(step)) {
+        actions.extend(stretch.iter().filter_map(|step| step.get("perform")).cloned());
+        let mut request = request(&actions, vocabulary);
+        for step in stretch.iter().filter(|step| !is_action(step)) {
+            let line = step.get("line").and_then(Value::as_number).and_then(Number::as_integer);
+            let wants = wants(step, assertions).map_err(|problem| Problem { line, ..problem })?;
+            request.wants.extend(wants);
+        }
+        steps.push(request);
+    }
+    Ok(steps)
+}
+
+/// The reply must list the actions that were performed, so one that is passed over shows.
+fn request(actions: &[Value], vocabulary: &Vocabulary) -> Step {
+    let names = actions.iter().filter_map(|action| action.get("action").cloned());
+    let performed = Want {
+        check: Arc::new(Check { got: Pointer::of(["performed"]), ..Check::default() }),
+        value: Held::Own(names.collect()),
+    };
+    let typing = vocabulary.value_typing.clone().map(|typing| ("valueTyping".to_owned(), typing));
+    let input = [("steps".to_owned(), Value::Array(actions.to_vec()))].into_iter().chain(typing);
+    Step { input: input.collect(), expect: Expect::Accept, wants: vec![performed] }
+}
+
+fn wants(
+    step: &Value,
+    assertions: &BTreeMap<String, Vec<Assertion>>,
+) -> Result<Vec<Want>, Problem> {
+    let action = step.get("assert").map(Value::to_text).unwrap_or_default();
+    let unknown = |reason: &str| ErrorCode::UnknownStep.because(format!("`{action}` {reason}"));
+    let list = |name: &str| step.get(name).map_or(&[][..], Value::one_or_many);
+    let assertions = (assertions.get(&*action).filter(|assertions| !assertions.is_empty()))
+        .ok_or_else(|| unknown("is asserted, and the config's `assertions` lacks it"))?;
+    let all = list("args").iter().chain(list("literals"));
+    let mut arguments = Arguments(all.map(|argument| (argument, false)).collect());
+    let wants: Vec<Want> = (assertions.iter().map(|assertion| arguments.want(assertion)))
+        .collect::<Result<_, _>>()
+        .map_err(|reason| unknown(&reason))?;
+    match arguments.0[..list("args").len()].iter().position(|(_, is_used)| !is_used) {
+        None => Ok(wants),
+        Some(index) => Err(ErrorCode::UnaccountedField.because(format!(
+            "the `assertions` of `{action}` never use its argument {{{index}}}, which is {}",
+            arguments.0[index].0
+        ))),
+    }
+}
+
+/// The arguments of a `Then` step, each with whether an assertion has used it.
+struct Arguments<'a>(Vec<(&'a Value, bool)>);
+
+impl Arguments<'_> {
+    fn substituted(&mut self, value: &Value) -> Result<Value, String> {
+        let hole = |text: &str| text.strip_prefix('{')?.strip_suffix('}')?.parse::<usize>().ok();
+        match (value, value.as_str().and_then(hole)) {
+            (_, Some(index)) => {
+                let (argument, is_used) =
+                    self.0.get_mut(index).ok_or_else(|| format!("has no argument {value}"))?;
+                *is_used = true;
+                Ok((*argument).clone())
+            }
+            (Value::Array(items), _) => items.iter().map(|item| self.substituted(item)).collect(),
+            _ => Ok(value.clone()),
+        }
+    }
+
+    fn want(&mut self, assertion: &Assertion) -> Result<Want, String> {
+        let mut tokens = Vec::new();
+        for token in assertion.got.parse::<Pointer>()?.tokens() {
+            tokens.push(self.substituted(&token.as_str().into())?.to_text().into_owned());
+        }
+        let value = match (self.substituted(&assertion.want)?, &assertion.split) {
+            (Value::String(text), Some(separator)) => {
+                text.split(separator).map(str::trim).collect()
+            }
+            (Value::String(text), None) if assertion.typed => {
+                let typed = text.parse().ok().filter(|value: &Value| value.as_str().is_none());
+                typed.unwrap_or(text.into())
+            }
+            (value, _) => value,
+        };
+        let check = Check {
+            got: Pointer::of(tokens),
+            compare: assertion.compare,
+            tolerance: assertion.tolerance,
+            ..Check::default()
+        };
+        let want = Want { check: Arc::new(check), value: Held::Own(value) };
+        expectation::refuse_misshapen(&want).map_err(|reason| format!("wants what {reason}"))?;
+        Ok(want)
+    }
+}

@@ -1,0 +1,88 @@
+//! Which of the names in a table have been seen to select something.
+
+use crate::config::{Kind, Probe, Sighting, Use};
+use crate::exact::Value;
+use crate::template::Situated;
+use crate::{Pointer, spelling};
+
+/// One sighting for each of a kind's uses.
+#[derive(Clone, Debug)]
+pub(crate) struct Sightings(Vec<Sighting>);
+
+impl Sightings {
+    pub(crate) fn new(kind: &Kind) -> Self {
+        Self(vec![Sighting::NotYet; kind.uses.len()])
+    }
+
+    /// Adds what was seen in another file.
+    pub(crate) fn add(&mut self, other: &Self) {
+        for (own, other) in self.0.iter_mut().zip(&other.0) {
+            *own = (*own).max(*other);
+        }
+    }
+
+    /// Each use of `kind`, with how far it has been seen.
+    pub(crate) fn of<'a>(&'a self, kind: &'a Kind) -> impl Iterator<Item = (&'a Use, Sighting)> {
+        kind.uses.iter().zip(self.0.iter().copied())
+    }
+
+    /// Notes that `probe` has selected something.
+    pub(crate) fn found(&mut self, kind: &Kind, probe: &Probe) {
+        for (used, sighting) in kind.uses.iter().zip(&mut self.0) {
+            if used.probe == *probe {
+                *sighting = Sighting::Found;
+            }
+        }
+    }
+
+    /// Looks in one case for all that has not been found yet.
+    pub(super) fn look(&mut self, kind: &Kind, at: Situated<'_>) {
+        for (used, sighting) in kind.uses.iter().zip(&mut self.0) {
+            if *sighting != Sighting::Found {
+                *sighting = (*sighting).max(sight(&used.probe, at));
+            }
+        }
+    }
+}
+
+fn sight(probe: &Probe, at: Situated<'_>) -> Sighting {
+    let found_if = |is_found: bool| if is_found { Sighting::Found } else { Sighting::Missed };
+    match probe {
+        Probe::Field(field) => found_if(at.case.has(field)),
+        Probe::Hole(hole) => found_if(hole.filling(at).is_some()),
+        Probe::FileDefaults(pointer) => {
+            found_if(pointer.get(at.document).and_then(Value::as_object).is_some())
+        }
+        Probe::By { want, part } => in_items(at.case.get(want), part),
+        Probe::Ignored { want, member } => {
+            at.case.get(want).map_or(Sighting::NotYet, |wanted| at_member(wanted, member.tokens()))
+        }
+        Probe::Cases | Probe::Aside(_) => Sighting::NotYet,
+    }
+}
+
+/// Alternatives are lists in a list, so lists are looked into at any depth.
+fn in_items(value: Option<&Value>, part: &Pointer) -> Sighting {
+    match value {
+        Some(Value::Array(items)) => {
+            items.iter().map(|item| in_items(Some(item), part)).max().unwrap_or_default()
+        }
+        Some(item @ Value::Object(_)) if part.get(item).is_some() => Sighting::Found,
+        Some(Value::Object(_)) => Sighting::Missed,
+        _ => Sighting::NotYet,
+    }
+}
+
+fn at_member(value: &Value, tokens: &[String]) -> Sighting {
+    let [token, rest @ ..] = tokens else { return Sighting::Found };
+    let in_child = |(name, child): (std::borrow::Cow<'_, str>, &Value)| {
+        if token == "*" || *token == name {
+            at_member(child, rest)
+        } else if spelling::is_slip(token, &name) {
+            Sighting::Missed
+        } else {
+            Sighting::NotYet
+        }
+    };
+    value.children().map(in_child).max().unwrap_or_default()
+}

@@ -1,0 +1,95 @@
+//! Finds the fields of a case that the config has no use for: that is how an expectation that
+//! nobody checks is caught.
+
+use crate::exact::Value;
+use crate::jsonpath::Test;
+use crate::{Fields, Filter, Pointer};
+
+/// The pointers that have a use, as a tree.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Accounted {
+    /// Whether all of the value is used, whatever it is.
+    is_whole: bool,
+    /// Whether the value may say why its case is skipped.
+    is_reason_to_skip: bool,
+    /// What filters ask of the value. They account for no more than that.
+    tests: Vec<Test>,
+    children: Vec<(String, Accounted)>,
+}
+
+impl Accounted {
+    fn node(&mut self, pointer: &Pointer) -> &mut Self {
+        let mut node = self;
+        for token in pointer.tokens() {
+            let known = node.children.iter().position(|(name, _)| name == token);
+            let index = known.unwrap_or_else(|| {
+                node.children.push((token.clone(), Self::default()));
+                node.children.len() - 1
+            });
+            node = &mut node.children[index].1;
+        }
+        node
+    }
+
+    pub(super) fn add_whole(&mut self, field: &Pointer) {
+        self.node(field).is_whole = true;
+    }
+
+    pub(super) fn add_reason_to_skip(&mut self, field: &Pointer) {
+        self.node(field).is_reason_to_skip = true;
+    }
+
+    pub(super) fn add_filter(&mut self, filter: &Filter) {
+        for mention in &filter.mentions {
+            self.node(&mention.field).tests.push(mention.test);
+        }
+    }
+
+    fn child(&self, token: &str) -> Option<&Self> {
+        self.children.iter().find(|(name, _)| name == token).map(|(_, child)| child)
+    }
+
+    /// Whether the field called `name`, or a part of it, has a use.
+    pub(super) fn names(&self, name: &str) -> bool {
+        self.child(name).is_some()
+    }
+
+    /// The parts of `case` that have no use.
+    pub(crate) fn left_over(&self, case: &Fields, is_skipped: bool) -> Vec<Pointer> {
+        let mut search = Search { is_skipped, path: Vec::new(), found: Vec::new() };
+        for (name, value) in case.iter().filter(|_| !self.is_whole) {
+            search.visit(self, name, value);
+        }
+        search.found
+    }
+}
+
+struct Search {
+    is_skipped: bool,
+    path: Vec<String>,
+    found: Vec<Pointer>,
+}
+
+impl Search {
+    fn visit(&mut self, parent: &Accounted, token: &str, value: &Value) {
+        let node = parent.child(token);
+        let is_used = |node: &Accounted| {
+            node.is_whole
+                || node.is_reason_to_skip && self.is_skipped
+                || node.tests.iter().any(|test| test.exhausts(value))
+        };
+        if node.is_some_and(is_used) {
+            return;
+        }
+        self.path.push(token.to_owned());
+        match (node, value) {
+            (Some(node), Value::Array(_) | Value::Object(_)) => {
+                for (token, child) in value.children() {
+                    self.visit(node, &token, child);
+                }
+            }
+            _ => self.found.push(Pointer::of(&self.path)),
+        }
+        self.path.pop();
+    }
+}

@@ -1,0 +1,76 @@
+//! Where a suite's config comes from.
+
+use std::path::{Path, PathBuf};
+
+use super::written::Written;
+use super::{parse_toml, presets};
+use crate::patterns::{self, Reach};
+use crate::{ErrorCode, Problem, files};
+
+/// The config's name within a suite.
+pub const CONFIG_FILE: &str = "conformkit.toml";
+
+/// What describes a suite.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Description {
+    /// Its own `conformkit.toml` or, without one, the envelope format.
+    #[default]
+    Own,
+    /// A config kept elsewhere.
+    File(PathBuf),
+    /// A built-in config.
+    Preset(String),
+}
+
+impl Description {
+    /// Where the config for the suite at `root` is, for messages.
+    pub(super) fn file(&self, root: &Path) -> PathBuf {
+        match self {
+            Self::Own => root.join(CONFIG_FILE),
+            Self::File(path) => path.clone(),
+            Self::Preset(name) => format!("preset {name}").into(),
+        }
+    }
+
+    pub(super) fn text(&self, root: &Path) -> Result<String, Problem> {
+        let file = self.file(root);
+        match self {
+            Self::Own if file.symlink_metadata().is_err() => Ok(String::new()),
+            Self::Own | Self::File(_) => files::read_text(&file)
+                .map_err(|problem| Problem { code: ErrorCode::UnusableConfig, ..problem }),
+            Self::Preset(name) => presets::text(name).map(str::to_owned),
+        }
+    }
+
+    /// Whether `folder` has the files and folders that a config from outside names. `None` if the
+    /// config names none, or is the suite's own.
+    pub fn fits(&self, folder: &Path) -> Result<Option<bool>, Problem> {
+        if *self == Self::Own {
+            return Ok(None);
+        }
+        let written: Written = parse_toml(&self.text(folder)?, ErrorCode::UnusableConfig)
+            .map_err(|problem| problem.in_file(self.file(folder)))?;
+        let tables = || written.fixtures.iter();
+        if tables().all(|table| table.envelope) {
+            return Ok(None);
+        }
+        let is_there = |pattern: &String| {
+            // Only a pattern's fixed folders are looked for: a wildcard could walk the whole disk.
+            let fixed: PathBuf = pattern
+                .split('/')
+                .take_while(|part| !part.contains(['*', '?', '[', '{']))
+                .collect();
+            let is_cheap = !pattern.contains("**") && !pattern.contains('{');
+            let has_match = || {
+                patterns::find(folder, pattern, Reach::Everywhere)
+                    .is_ok_and(|found| !found.is_empty())
+            };
+            folder.join(fixed).exists() && (!is_cheap || has_match())
+        };
+        let mut named = tables().flat_map(|table| table.schema.iter().chain(&table.list));
+        Ok(Some(
+            named.all(|file| folder.join(file).exists())
+                && tables().flat_map(|table| &table.files).all(is_there),
+        ))
+    }
+}

@@ -1,0 +1,273 @@
+//! One `[[fixtures]]` table, in a form that cannot contradict itself.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::accounting::Accounted;
+use super::{Assertion, Check, Chunks, Completion, Use, Vocabulary};
+use crate::exact::Value;
+use crate::patterns::{Exclusions, Patterns};
+use crate::{CasePath, Filter, Pointer, Template, files, spelling};
+
+/// A kind of fixture: where its cases are, what is sent of them, and how answers are judged.
+#[derive(Debug)]
+pub struct Kind {
+    /// What adapters are told. `None` if it follows from each envelope's schema.
+    pub name: Option<String>,
+    /// Which files it has.
+    pub files: Files,
+    /// How they are read.
+    pub format: Format,
+    /// Where the cases are in them.
+    pub layout: Layout,
+    /// What is done to each case as written, in order.
+    pub completion: Vec<Completion>,
+    /// How cases are named and sorted.
+    pub naming: Naming,
+    /// When this holds, a case is not run.
+    pub skip: Option<Filter>,
+    /// What the implementation gets.
+    pub sending: Sending,
+    /// What is wanted of its answer.
+    pub judging: Judging,
+    /// The fields of a case that have a use.
+    pub(crate) accounted: Accounted,
+    /// What the table names, each of which must select something.
+    pub(crate) uses: Vec<Use>,
+}
+
+/// Which files a kind has.
+#[derive(Debug)]
+pub struct Files {
+    /// Those that these match,
+    pub patterns: Patterns,
+    /// and these do not,
+    pub exclude: Exclusions,
+    /// and that this file lists, if there is one.
+    pub list: Option<String>,
+}
+
+/// How a file becomes a document.
+#[derive(Debug, PartialEq)]
+pub enum Format {
+    /// JSON or YAML, as the file's extension says.
+    ByExtension,
+    /// JSON.
+    Json,
+    /// YAML.
+    Yaml,
+    /// The file's bytes are the case. This extension names the file beside it with the expectation.
+    Bytes(Option<String>),
+    /// Gherkin, whose steps this binds to actions.
+    Gherkin(Vocabulary),
+    /// Whatever this command prints for the file.
+    Loader(Command),
+}
+
+/// A command of the suite's own.
+#[derive(Debug, PartialEq)]
+pub struct Command {
+    words: Vec<String>,
+    folder: PathBuf,
+}
+
+/// Where the cases are in a document.
+#[derive(Debug)]
+pub struct Layout {
+    /// Whether files are `{schema, version, cases}`, among which other data may lie.
+    pub is_envelope: bool,
+    /// The path of the files' schema, if the config names it.
+    pub schema: Option<String>,
+    /// Finds the cases.
+    pub cases: CasePath,
+    /// Find the parts that are knowingly not run.
+    pub aside: Vec<CasePath>,
+    /// Where a file states how many cases it has.
+    pub count: Option<Pointer>,
+}
+
+/// How cases are named and sorted.
+#[derive(Debug)]
+pub struct Naming {
+    /// The name; by default the field `name`.
+    pub id: Option<Template>,
+    /// Whether names may repeat within a file.
+    pub repeated_names: bool,
+    /// The fields with tags.
+    pub tags: Vec<Pointer>,
+    /// A case's own tier.
+    pub tier: Option<Template>,
+    /// The tier of a case that states none, in a file that no tier names.
+    pub usual_tier: Option<String>,
+    /// The field with the rules that a case covers.
+    pub rules: Option<Pointer>,
+    /// The field with its operation.
+    pub operation: Option<Pointer>,
+}
+
+/// What the implementation gets.
+#[derive(Debug)]
+pub struct Sending {
+    /// Which fields.
+    pub input: Input,
+    /// Members to add, for each time that a case is sent.
+    pub runs: Vec<BTreeMap<String, Value>>,
+    /// How a text field is split.
+    pub chunks: Option<Chunks>,
+}
+
+/// Which fields are input.
+#[derive(Debug)]
+pub enum Input {
+    /// These.
+    Listed(Vec<Pointer>),
+    /// All that have no other use, as in an envelope.
+    Rest,
+    /// The actions of a scenario.
+    Actions,
+}
+
+/// What is wanted of an answer.
+#[derive(Debug)]
+pub enum Judging {
+    /// Fields of the case are compared with it.
+    Checks(Box<Checks>),
+    /// A judge conducts the case, and reads these fields.
+    Judge(Judge, Vec<Pointer>),
+    /// A scenario's `Then` steps assert things of it: for each action, these.
+    Assertions(BTreeMap<String, Vec<Assertion>>),
+}
+
+/// Expectations that are fields of the case.
+#[derive(Debug)]
+pub struct Checks {
+    /// The comparisons.
+    pub checks: Vec<Arc<Check>>,
+    /// When this holds, the case must be rejected.
+    pub fails: Option<Filter>,
+    /// When this holds, it must be accepted even with nothing to compare.
+    pub accepts: Option<Filter>,
+    /// When this holds, it may be rejected.
+    pub may_fail: Option<Filter>,
+    /// Whether cases with nothing to compare are meant.
+    pub record: bool,
+    /// The field with follow-ups, which are read like cases.
+    pub steps: Option<Pointer>,
+}
+
+/// Who conducts a case.
+#[derive(Debug)]
+pub enum Judge {
+    /// The built-in judge of this name.
+    BuiltIn(String),
+    /// A command.
+    Command(Command),
+}
+
+impl Kind {
+    /// Its checks, unless something else judges it.
+    pub fn checks(&self) -> Option<&Checks> {
+        if let Judging::Checks(checks) = &self.judging { Some(checks) } else { None }
+    }
+
+    /// Its judge, if it has one.
+    pub fn judge(&self) -> Option<&Judge> {
+        if let Judging::Judge(judge, _) = &self.judging { Some(judge) } else { None }
+    }
+
+    /// The fields that its judge reads.
+    pub fn judged(&self) -> &[Pointer] {
+        if let Judging::Judge(_, fields) = &self.judging { fields } else { &[] }
+    }
+
+    /// Each of its comparisons.
+    pub fn comparisons(&self) -> &[Arc<Check>] {
+        self.checks().map_or(&[], |checks| &checks.checks)
+    }
+
+    /// Each of its filters, with its key.
+    pub(crate) fn filters(&self) -> impl Iterator<Item = (&'static str, &Filter)> {
+        let verdicts = self.checks().into_iter().flat_map(|checks| {
+            [("fails", &checks.fails), ("accepts", &checks.accepts), ("may_fail", &checks.may_fail)]
+        });
+        let all = verdicts.chain([("skip", &self.skip)]);
+        all.filter_map(|(key, filter)| Some((key, filter.as_ref()?)))
+    }
+
+    /// The fields that decide a verdict.
+    pub(crate) fn expectations(&self) -> impl Iterator<Item = &Pointer> {
+        (self.comparisons().iter().map(|check| &check.want))
+            .chain(self.filters().flat_map(|(_, filter)| filter.fields()))
+            .chain(self.judged())
+            .chain(self.checks().and_then(|checks| checks.steps.as_ref()))
+    }
+
+    /// Whether an envelope's case sends its field `name` as input: it has no other use, and is
+    /// not named like an expectation, which must never be taken for input.
+    pub fn is_envelope_input(&self, name: &str) -> bool {
+        let starts_like_one =
+            || name.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("expect"));
+        let is_slip_for_one = || {
+            self.expectations()
+                .filter_map(Pointer::field)
+                .any(|meant| spelling::is_slip(name, meant))
+        };
+        matches!(self.sending.input, Input::Rest)
+            && !self.accounted.names(name)
+            && !starts_like_one()
+            && !is_slip_for_one()
+    }
+
+    /// Whether reading or judging its cases runs a program of the suite's.
+    pub fn runs_commands(&self) -> bool {
+        matches!(self.format, Format::Loader(_)) || matches!(self.judge(), Some(Judge::Command(_)))
+    }
+}
+
+impl Sending {
+    /// The fields that the config lists as input.
+    pub fn listed(&self) -> &[Pointer] {
+        if let Input::Listed(fields) = &self.input { fields } else { &[] }
+    }
+}
+
+impl Format {
+    /// The path of the sidecar of the file at `path`, if this format has sidecars.
+    pub fn sidecar_of(&self, path: &str) -> Option<String> {
+        let Self::Bytes(Some(extension)) = self else { return None };
+        Some(files::slashed(&Path::new(path).with_extension(extension)))
+    }
+
+    /// Whether the file at `path` is read as YAML or as JSON; `None` if as neither.
+    pub fn reads_as_yaml(&self, path: &Path) -> Option<bool> {
+        match self {
+            Self::ByExtension => Some(crate::Document::is_yaml(path)),
+            Self::Json => Some(false),
+            Self::Yaml => Some(true),
+            Self::Bytes(_) | Self::Gherkin(_) | Self::Loader(_) => None,
+        }
+    }
+}
+
+impl Command {
+    /// `None` if there are no words.
+    pub(super) fn new(words: Vec<String>, folder: &Path) -> Option<Self> {
+        (!words.is_empty()).then(|| Self { words, folder: folder.to_owned() })
+    }
+
+    /// Its program, as the config names it.
+    pub fn program(&self) -> &str {
+        &self.words[0]
+    }
+
+    /// It runs in the suite's folder. A path starts there too, and a bare name is looked up.
+    pub fn to_process(&self) -> std::process::Command {
+        let program = self.program();
+        let in_suite =
+            std::path::absolute(self.folder.join(program)).ok().filter(|_| program.contains('/'));
+        let mut command = std::process::Command::new(in_suite.unwrap_or_else(|| program.into()));
+        command.args(&self.words[1..]).current_dir(&self.folder);
+        command
+    }
+}

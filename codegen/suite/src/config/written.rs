@@ -1,0 +1,248 @@
+//! `conformkit.toml` as it is written. The doc comments here are also the help that editors show.
+
+use std::collections::BTreeMap;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::check::{Assertion, Check};
+use crate::exact::Value;
+use crate::pointer::from_config_string;
+use crate::{CasePath, Filter, Pointer, Template};
+
+/// Describes a suite. Paths and patterns start at the suite's folder.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "conformkit.toml")]
+pub(super) struct Written {
+    /// The suite's name in reports and archives.
+    pub name: Option<String>,
+    /// The suite's version. Without it, the manifest's.
+    pub version: Option<String>,
+    /// Patterns of schema files. By default `**/*.schema.json` and all in `schema/` or `schemas/`.
+    pub schemas: Option<Vec<String>>,
+    /// For each URL prefix that schemas refer to, the folder that stands for it.
+    pub map: BTreeMap<String, String>,
+    /// Patterns of other files that cases depend on. They are packed, and part of the digest.
+    pub assets: Vec<String>,
+    /// Files and folders that hold no cases, for all tables.
+    pub exclude: Vec<String>,
+    /// The interface that adapters speak unless `--persistent` is given.
+    pub interface: Interface,
+    /// Tiers, lowest first.
+    pub tiers: Vec<TierRule>,
+    /// Conformance levels that are read from manifests, one folder per version of the spec.
+    pub levels: Option<Levels>,
+    /// The rules of the spec. Each needs a case that names it.
+    pub rules: Vec<String>,
+    /// The operations of the spec. Each needs a case.
+    pub operations: Vec<String>,
+    /// Schema properties that no fixture needs to have, by name or location, each with a reason.
+    pub unexercised: BTreeMap<String, String>,
+    /// One table per kind of fixture. With none, the suite is an envelope suite.
+    pub fixtures: Vec<Fixtures>,
+}
+
+/// How requests reach an adapter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Interface {
+    /// JSON lines with `seq`.
+    #[default]
+    Lines,
+    /// A process per request reads the file's bytes and prints the output; exit status 1 rejects.
+    Decoder,
+    /// A process per request reads the input and prints the output; a non-zero exit is a crash.
+    Bare,
+}
+
+/// A tier, and the files in it.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TierRule {
+    /// Its name.
+    pub name: String,
+    /// Patterns of its files. A file that several tiers match is in the last of them.
+    #[serde(default)]
+    pub files: Vec<String>,
+    /// An earlier tier that must be reached too.
+    pub builds_on: Option<String>,
+}
+
+/// Level manifests: `{"levels": {NAME: {"test_files": [...], "operations": [...]}}}`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Levels {
+    /// The pattern of the manifests. Each one's folder is named for a version of the spec.
+    pub manifests: String,
+    /// The kind of fixture that their test files hold.
+    pub kind: String,
+    /// Test files may be named before they are written. Their level is then not reached.
+    #[serde(default)]
+    pub planned: bool,
+}
+
+/// One kind of fixture.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Fixtures {
+    /// What adapters are told, and the name of the trait's method.
+    pub kind: Option<String>,
+    /// Patterns of the files. Each must match at least one.
+    pub files: Vec<String>,
+    /// Patterns of files to leave out, or the names of folders.
+    pub exclude: Vec<String>,
+    /// A file that lists, one per line and from its own folder, the files that count.
+    pub list: Option<String>,
+    /// How to read the files. By default JSON or YAML, by their extension.
+    pub format: Option<Format>,
+    /// With `format = "bytes"`: the extension of the file beside each that holds the expectation.
+    pub sidecar: Option<String>,
+    /// A command that is given a file's path and prints it as JSON.
+    pub loader: Vec<String>,
+    /// Files are `{schema, version, cases}`: the kind follows from `schema`, and the input is
+    /// every field that has no other use.
+    pub envelope: bool,
+    /// The files' schema. Without it, each file's own `schema` or `$schema` member decides.
+    pub schema: Option<String>,
+    /// The JSONPath that finds the cases in a file. By default the file is the case.
+    #[schemars(with = "Option<String>")]
+    pub cases: CasePath,
+    /// JSONPaths of the parts of a file that hold no case to run, though they may look like it.
+    #[schemars(with = "Option<Vec<String>>")]
+    pub aside: Vec<CasePath>,
+    /// Where a file states how many cases it has.
+    pub count: Option<Pointer>,
+    /// Fields taken from the nearest enclosing object that has them.
+    pub inherit: Vec<String>,
+    /// Fields whose objects are merged, at every depth, with those of all enclosing objects.
+    pub merge: Vec<String>,
+    /// Fields taken from the case before. `null` cancels one.
+    pub carry: Vec<String>,
+    /// Where a file keeps an object of defaults for its cases.
+    pub defaults_from: Option<Pointer>,
+    /// Defaults for fields that a case still lacks.
+    #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
+    pub defaults: BTreeMap<String, Value>,
+    /// Changes to text fields, made in order.
+    pub rewrite: Vec<Rewrite>,
+    /// The case's name, which follows the file's path in its id. By default its `name` field.
+    pub id: Option<Template>,
+    /// Names may repeat within a file; a digest of the input tells such cases apart.
+    pub repeated_names: bool,
+    /// All that the adapter sees.
+    pub input: Vec<Pointer>,
+    /// Sends each case once per entry, with the entry's members added to the input.
+    #[schemars(with = "Option<Vec<BTreeMap<String, serde_json::Value>>>")]
+    pub runs: Vec<BTreeMap<String, Value>>,
+    /// Sends each case whole, and again split into chunks.
+    pub chunks: Option<Chunks>,
+    /// Where a case keeps follow-up steps, which are read like cases and sent after it.
+    pub steps: Option<Pointer>,
+    /// When this holds, the case must be rejected.
+    pub fails: Option<Filter>,
+    /// When this holds, the case must be accepted even if it has nothing to compare.
+    pub accepts: Option<Filter>,
+    /// When this holds, the case may be rejected.
+    pub may_fail: Option<Filter>,
+    /// When this holds, the case is not run.
+    pub skip: Option<Filter>,
+    /// What to compare.
+    pub check: Vec<Check>,
+    /// Cases with nothing to compare are meant: their answers are pinned in the baseline.
+    pub record: bool,
+    /// A built-in judge's name, or a command, that conducts and judges each case.
+    pub judge: Option<Judge>,
+    /// The fields that the `judge` reads.
+    pub judged: Vec<Pointer>,
+    /// Fields that are knowingly neither input nor checked.
+    pub unchecked: Vec<Pointer>,
+    /// Fields that this table names, and that no case needs to have.
+    pub optional: Vec<Pointer>,
+    /// Fields that hold tags: a list, or one string of words.
+    pub tags: Vec<Pointer>,
+    /// The case's tier. By default its file's.
+    pub tier: Option<Template>,
+    /// The field that lists the rules a case covers. By default `/rules`, unless that is input.
+    pub rules: Option<Pointer>,
+    /// The field that names a case's operation. By default the operation is the kind.
+    pub operation: Option<Pointer>,
+    /// With `format = "gherkin"`: the file that binds each step's text to an action.
+    pub vocabulary: Option<String>,
+    /// With `format = "gherkin"`: what each `Then` action asserts about the output.
+    pub assertions: BTreeMap<String, Vec<Assertion>>,
+}
+
+/// How a fixture file is read.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Format {
+    /// JSON.
+    Json,
+    /// One document of YAML 1.2.
+    Yaml,
+    /// The file is one case: `path`, `base64`, `text` if it is UTF-8, and `sidecar`.
+    Bytes,
+    /// Each scenario is a case.
+    Gherkin,
+}
+
+/// A change to text fields. Give `replace` and `with`, or `as`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Rewrite {
+    /// The fields.
+    pub at: Vec<Pointer>,
+    /// A regular expression.
+    pub replace: Option<Pattern>,
+    /// The literal text for each match.
+    pub with: Option<String>,
+    /// Another reading of the field.
+    #[serde(rename = "as")]
+    pub reading: Option<Reading>,
+}
+
+/// Another reading of a field.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Reading {
+    /// A list of strings and `{repeat, times}` parts becomes one string.
+    Joined,
+    /// Text becomes the JSON value in it. Text with no value, or with several, is removed.
+    Json,
+}
+
+/// A regular expression.
+#[derive(Clone, Debug)]
+pub(super) struct Pattern(pub regex::Regex);
+
+from_config_string!(Pattern);
+
+impl FromStr for Pattern {
+    type Err = regex::Error;
+
+    fn from_str(text: &str) -> Result<Self, regex::Error> {
+        regex::Regex::new(text).map(Self)
+    }
+}
+
+/// Splitting a text field into chunks of bytes. The adapter gets a list of base64 strings.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Chunks {
+    /// The field, within the input.
+    pub at: Pointer,
+    /// The chunk sizes, in bytes.
+    pub sizes: Vec<std::num::NonZeroUsize>,
+}
+
+/// Who judges cases that checks cannot describe.
+#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "a built-in judge's name, or a command as a list of words")]
+pub(super) enum Judge {
+    /// A built-in judge.
+    BuiltIn(String),
+    /// A command, run in the suite's folder.
+    Command(Vec<String>),
+}

@@ -1,0 +1,267 @@
+//! YAML 1.2 with the core schema and merge keys, read into the same value as JSON.
+
+use std::collections::HashMap;
+
+use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
+
+use crate::exact::{self, Map, Mark, ParseError, ParseErrorKind, Value};
+use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH};
+
+pub(super) fn parse(text: &str) -> Result<(Value, Vec<Mark>), ParseError> {
+    let mut reader = Reader {
+        parser: Parser::new_from_str(text),
+        line: 1,
+        marks: Vec::new(),
+        anchors: HashMap::new(),
+        copied: 0,
+    };
+    let mut document = None;
+    loop {
+        match reader.next()? {
+            Event::StreamEnd => return Ok((document.unwrap_or_default(), reader.marks)),
+            Event::DocumentStart(_) if document.is_some() => {
+                return Err(reader.syntax("a second YAML document begins; a file holds one"));
+            }
+            Event::DocumentStart(_) => {
+                let first = reader.next()?;
+                document = Some(reader.node(first, 0)?);
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The members that merge keys bring to a mapping, each with its marks.
+type Merged = Map<String, (Value, Vec<Mark>)>;
+
+struct Reader<'a> {
+    parser: Parser<'a, StrInput<'a>>,
+    line: u32,
+    marks: Vec<Mark>,
+    anchors: HashMap<usize, (Value, Vec<Mark>)>,
+    copied: usize,
+}
+
+impl<'a> Reader<'a> {
+    fn error(&self, kind: ParseErrorKind, message: impl Into<String>) -> ParseError {
+        ParseError { kind, message: message.into(), line: self.line }
+    }
+
+    fn syntax(&self, message: impl Into<String>) -> ParseError {
+        self.error(ParseErrorKind::Syntax, message)
+    }
+
+    fn too_deep(&self) -> ParseError {
+        self.error(
+            ParseErrorKind::Limit,
+            format!("values nest deeper than the limit of {MAX_DEPTH}"),
+        )
+    }
+
+    fn next(&mut self) -> Result<Event<'a>, ParseError> {
+        match self.parser.next_event() {
+            None => Ok(Event::StreamEnd),
+            Some(Ok((event, span))) => {
+                self.line = span.start.line() as u32;
+                Ok(event)
+            }
+            Some(Err(error)) => {
+                self.line = error.marker().line() as u32;
+                let is_limit = error.info().contains("recursion limit");
+                Err(if is_limit { self.too_deep() } else { self.syntax(error.info()) })
+            }
+        }
+    }
+
+    fn node(&mut self, event: Event<'a>, depth: usize) -> Result<Value, ParseError> {
+        if let Event::Alias(anchor) = event {
+            let known = self.anchors.get(&anchor).cloned();
+            let (value, marks) =
+                known.ok_or_else(|| self.syntax("an alias refers to a node around it"))?;
+            self.count_copy(&value, depth)?;
+            self.marks.extend(marks);
+            return Ok(value);
+        }
+        let index = self.marks.len();
+        self.marks.push(Mark { line: self.line, end: 0, size: 1 });
+        let (value, anchor) = match event {
+            Event::Scalar(text, style, anchor, tag) => {
+                (self.scalar(&text, style, tag.as_deref())?, anchor)
+            }
+            _ if depth == MAX_DEPTH => return Err(self.too_deep()),
+            Event::SequenceStart(anchor, _) => (self.sequence(depth + 1)?, anchor),
+            Event::MappingStart(anchor, _) => (self.mapping(depth + 1)?, anchor),
+            _ => return Err(self.syntax("expected a value")),
+        };
+        self.marks[index].size = (self.marks.len() - index) as u32;
+        if anchor != 0 {
+            self.count_copy(&value, depth)?;
+            self.anchors.insert(anchor, (value.clone(), self.marks[index..].to_vec()));
+        }
+        Ok(value)
+    }
+
+    fn count_copy(&mut self, value: &Value, depth: usize) -> Result<(), ParseError> {
+        self.copied += 64 + value.as_str().map_or(0, str::len);
+        if self.copied > MAX_ALIAS_BYTES {
+            let message = format!("aliases expand past the limit of {} MiB", MAX_ALIAS_BYTES >> 20);
+            return Err(self.error(ParseErrorKind::Limit, message));
+        }
+        match value {
+            Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => Err(self.too_deep()),
+            Value::Array(items) => {
+                items.iter().try_for_each(|item| self.count_copy(item, depth + 1))
+            }
+            Value::Object(members) => members.iter().try_for_each(|(name, member)| {
+                self.copied += name.len();
+                self.count_copy(member, depth + 1)
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    fn sequence(&mut self, depth: usize) -> Result<Value, ParseError> {
+        let mut items = Vec::new();
+        loop {
+            match self.next()? {
+                Event::SequenceEnd => return Ok(Value::Array(items)),
+                event => items.push(self.node(event, depth)?),
+            }
+        }
+    }
+
+    fn mapping(&mut self, depth: usize) -> Result<Value, ParseError> {
+        let (mut members, first_mark) = (Map::default(), self.marks.len());
+        let mut merged = Merged::default();
+        loop {
+            let marks_before = self.marks.len();
+            let name = match self.next()? {
+                Event::MappingEnd => return Ok(self.with_merged(members, merged, first_mark)),
+                Event::Scalar(text, ScalarStyle::Plain, 0, None) if text == "<<" => {
+                    let event = self.next()?;
+                    let source = self.node(event, depth)?;
+                    let marks = self.marks.split_off(marks_before);
+                    self.gather(source, &marks, &mut merged)?;
+                    continue;
+                }
+                Event::Scalar(text, _, 0, _) => text.into_owned(),
+                event => match self.node(event, depth)? {
+                    Value::Array(_) | Value::Object(_) => {
+                        return Err(
+                            self.syntax("a key is a list or a mapping, which JSON cannot hold")
+                        );
+                    }
+                    scalar => scalar.to_text().into_owned(),
+                },
+            };
+            self.marks.truncate(marks_before);
+            if members.contains_key(&name) {
+                return Err(self.error(
+                    ParseErrorKind::DuplicateKey,
+                    format!("the key {name:?} appears twice"),
+                ));
+            }
+            let (key_line, event) = (self.line, self.next()?);
+            // A block scalar's own position is its first line of text, below the key.
+            if matches!(event, Event::Scalar(..)) {
+                self.line = key_line;
+            }
+            members.insert(name, self.node(event, depth)?);
+        }
+    }
+
+    /// Adds the members of `source`, the value of a merge key. Of several mappings, the first wins.
+    fn gather(&self, source: Value, marks: &[Mark], merged: &mut Merged) -> Result<(), ParseError> {
+        let (mappings, mut next) = match source {
+            Value::Array(items) => (items, 1),
+            single => (vec![single], 0),
+        };
+        for mapping in mappings {
+            let Value::Object(members) = mapping else {
+                return Err(self.syntax(
+                    "`<<` merges a mapping or a list of them; quote it to use it as a plain key",
+                ));
+            };
+            next += 1;
+            for (name, value) in members {
+                let own_marks = &marks[next..next + marks[next].size as usize];
+                next += own_marks.len();
+                merged.entry(name).or_insert_with(|| (value, own_marks.to_vec()));
+            }
+        }
+        Ok(())
+    }
+
+    /// Merged members come first, and give way to the mapping's `own`.
+    fn with_merged(&mut self, own: Map, mut merged: Merged, first_mark: usize) -> Value {
+        if merged.is_empty() {
+            return Value::Object(own);
+        }
+        merged.retain(|name, _| !own.contains_key(name));
+        let marks = merged.values().flat_map(|(_, marks)| marks.iter().copied());
+        self.marks.splice(first_mark..first_mark, marks);
+        Value::object(merged.into_iter().map(|(name, (value, _))| (name, value)).chain(own))
+    }
+
+    fn scalar(
+        &self,
+        text: &str,
+        style: ScalarStyle,
+        tag: Option<&Tag>,
+    ) -> Result<Value, ParseError> {
+        let is_resolved = match tag {
+            Some(tag) => {
+                tag.is_yaml_core_schema()
+                    && matches!(tag.suffix.as_str(), "null" | "bool" | "int" | "float")
+            }
+            None => style == ScalarStyle::Plain,
+        };
+        if !is_resolved {
+            return Ok(text.into());
+        }
+        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+        if matches!(unsigned, ".inf" | ".Inf" | ".INF") || matches!(text, ".nan" | ".NaN" | ".NAN")
+        {
+            return Err(
+                self.syntax(format!("JSON cannot hold {text}; quote it to pass it as text"))
+            );
+        }
+        Ok(match text {
+            "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+            "true" | "True" | "TRUE" => true.into(),
+            "false" | "False" | "FALSE" => false.into(),
+            _ => match json_literal(text) {
+                Some(literal) => {
+                    exact::parse(&literal).map_err(|error| self.error(error.kind, error.message))?
+                }
+                None => text.into(),
+            },
+        })
+    }
+}
+
+/// The JSON spelling of a core-schema number: `0x1F`, `+1`, `007`, `.5` and `1.` all have one.
+fn json_literal(text: &str) -> Option<String> {
+    for (prefix, radix) in [("0x", 16), ("0o", 8)] {
+        if let Some(digits) = text.strip_prefix(prefix).filter(|digits| !digits.starts_with('+')) {
+            return u128::from_str_radix(digits, radix).ok().map(|whole| whole.to_string());
+        }
+    }
+    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (mantissa, exponent) =
+        unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let power = exponent.get(1..).map(|power| power.strip_prefix(['+', '-']).unwrap_or(power));
+    if whole.len() + fraction.len() == 0
+        || !is_digits(whole)
+        || !is_digits(fraction)
+        || power.is_some_and(|power| power.is_empty() || !is_digits(power))
+    {
+        return None;
+    }
+    let sign = if text.starts_with('-') { "-" } else { "" };
+    let whole = whole.trim_start_matches('0');
+    let fraction = if mantissa.contains('.') { format!(".{fraction:0>1}") } else { String::new() };
+    Some(format!("{sign}{whole:0>1}{fraction}{exponent}"))
+}

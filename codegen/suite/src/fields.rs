@@ -1,0 +1,243 @@
+//! The fields of a case. What many cases inherit is held once, and shared among them.
+
+use std::fmt;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::exact::{Value, write_string};
+use crate::limits::MAX_COPIED_BYTES;
+use crate::pointer::{follow, follow_mut};
+use crate::{ErrorCode, Pointer, Problem};
+
+/// A value that is one case's own, or that several share.
+#[derive(Clone, Debug)]
+pub enum Held {
+    /// No other case has it.
+    Own(Value),
+    /// It comes from a group, a default or an earlier case.
+    Shared(Arc<Value>),
+}
+
+impl Deref for Held {
+    type Target = Value;
+
+    fn deref(&self) -> &Value {
+        match self {
+            Self::Own(value) => value,
+            Self::Shared(value) => value,
+        }
+    }
+}
+
+impl Held {
+    /// The value, for changing it. One that is shared is copied first.
+    pub(crate) fn to_mut(&mut self) -> &mut Value {
+        match self {
+            Self::Own(value) => value,
+            Self::Shared(value) => Arc::make_mut(value),
+        }
+    }
+
+    /// A handle on the same value, which is shared from now on.
+    pub(crate) fn share(&mut self) -> Self {
+        if let Self::Own(value) = self {
+            *self = Self::Shared(Arc::new(std::mem::take(value)));
+        }
+        self.clone()
+    }
+}
+
+/// Counts what the cases of one file copy from what they share, and refuses too much.
+#[derive(Debug, Default)]
+pub(crate) struct Copies(usize);
+
+impl Copies {
+    pub(crate) fn count(&mut self, value: &Value) -> Result<(), Problem> {
+        self.0 += 64 + value.as_str().map_or(0, str::len);
+        if self.0 > MAX_COPIED_BYTES {
+            return Err(ErrorCode::LimitExceeded.because(format!(
+                "the cases change or merge what they inherit, and their copies are past the limit of {} MiB",
+                MAX_COPIED_BYTES >> 20
+            )));
+        }
+        match value {
+            Value::Array(items) => items.iter().try_for_each(|item| self.count(item)),
+            Value::Object(members) => members.iter().try_for_each(|(name, member)| {
+                self.0 += name.len();
+                self.count(member)
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    /// Counts `held` if changing it would copy it.
+    pub(crate) fn count_shared(&mut self, held: &Held) -> Result<(), Problem> {
+        match held {
+            Held::Shared(value) if Arc::strong_count(value) > 1 => self.count(value),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Named values, in order: a case, or the input that is taken from it.
+///
+/// `{}` prints it as a compact JSON object.
+#[derive(Clone, Debug, Default)]
+pub struct Fields {
+    fields: Vec<(String, Held)>,
+    /// For a case that is written as a list: how many items it has. They are named 0, 1 and so on.
+    positions: Option<usize>,
+}
+
+impl Fields {
+    /// The members of an object, or the items of a list.
+    pub fn of(value: Value) -> Result<Self, Problem> {
+        match value {
+            Value::Object(members) => Ok(members.into_iter().collect()),
+            Value::Array(items) => {
+                let positions = Some(items.len());
+                let named = items.into_iter().enumerate().map(|(at, item)| (at.to_string(), item));
+                Ok(Self { positions, ..named.collect() })
+            }
+            other => Err(ErrorCode::MalformedCase
+                .because(format!("expected an object or a list, found {}", other.type_name()))),
+        }
+    }
+
+    /// Each field with its name.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.fields.iter().map(|(name, held)| (name.as_str(), &**held))
+    }
+
+    /// The items, if it was written as a list.
+    pub(crate) fn items(&self) -> Option<impl Iterator<Item = &Value>> {
+        Some(self.iter().take(self.positions?).map(|(_, item)| item))
+    }
+
+    /// The field called `name`.
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        self.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
+    }
+
+    /// Whether it has a field called `name` that no other case shares.
+    pub(crate) fn is_own(&self, name: &str) -> bool {
+        self.fields.iter().any(|(known, held)| known == name && matches!(held, Held::Own(_)))
+    }
+
+    pub(crate) fn held_mut(&mut self, name: &str) -> Option<&mut Held> {
+        self.fields.iter_mut().find(|(known, _)| known == name).map(|(_, held)| held)
+    }
+
+    /// The field, or the part of a field, that `pointer` names.
+    pub fn get(&self, pointer: &Pointer) -> Option<&Value> {
+        let (name, rest) = pointer.tokens().split_first()?;
+        follow(self.field(name)?, rest)
+    }
+
+    /// Whether `pointer` names something. The empty one names the whole.
+    pub fn has(&self, pointer: &Pointer) -> bool {
+        pointer.tokens().is_empty() || self.get(pointer).is_some()
+    }
+
+    /// Adds a field that it does not have yet.
+    pub(crate) fn push(&mut self, name: String, held: Held) {
+        self.fields.push((name, held));
+    }
+
+    /// Puts `new` where `pointer` says, making objects on the way.
+    pub(crate) fn set(&mut self, pointer: &Pointer, new: Held) {
+        let Some((name, rest)) = pointer.tokens().split_first() else { return };
+        let Some(held) = self.held_mut(name) else {
+            self.push(name.clone(), Held::Own(Value::Null));
+            return self.set(pointer, new);
+        };
+        match new {
+            new if rest.is_empty() => *held = new,
+            Held::Own(new) => Pointer::of(rest).set(held.to_mut(), new),
+            Held::Shared(new) => Pointer::of(rest).set(held.to_mut(), (*new).clone()),
+        }
+    }
+
+    /// Removes what `pointer` names.
+    pub(crate) fn remove(&mut self, pointer: &Pointer) {
+        match pointer.tokens() {
+            [] => {}
+            [name] => self.fields.retain(|(known, _)| known != name),
+            [name, rest @ ..] => {
+                if let Some(held) = self.held_mut(name) {
+                    Pointer::of(rest).remove(held.to_mut());
+                }
+            }
+        }
+    }
+
+    /// Takes out the fields whose names are `wanted`.
+    pub(crate) fn extract(&mut self, wanted: impl Fn(&str) -> bool) -> Self {
+        let fields = self.fields.extract_if(.., |(name, _)| wanted(name)).collect();
+        Self { fields, positions: None }
+    }
+
+    /// What `pointer` names. If `may_move`, null is left in its place, which saves a copy.
+    pub(crate) fn take(
+        &mut self,
+        pointer: &Pointer,
+        may_move: bool,
+        copies: &mut Copies,
+    ) -> Result<Option<Held>, Problem> {
+        let Some((name, rest)) = pointer.tokens().split_first() else {
+            self.fields.iter().try_for_each(|(_, held)| copies.count_shared(held))?;
+            return Ok(Some(Held::Own(self.to_value())));
+        };
+        Ok(match self.held_mut(name) {
+            None => None,
+            Some(Held::Own(value)) => follow_mut(value, rest)
+                .map(|part| Held::Own(if may_move { std::mem::take(part) } else { part.clone() })),
+            Some(shared) if rest.is_empty() => Some(shared.clone()),
+            Some(shared) => match follow(shared, rest) {
+                Some(part) => {
+                    copies.count(part)?;
+                    Some(Held::Own(part.clone()))
+                }
+                None => None,
+            },
+        })
+    }
+
+    /// A copy as one value: an object, or a list if it was written as one and has gained nothing.
+    pub fn to_value(&self) -> Value {
+        if self.positions == Some(self.fields.len()) {
+            self.iter().map(|(_, item)| item.clone()).collect()
+        } else {
+            Value::object(self.iter().map(|(name, value)| (name, value.clone())))
+        }
+    }
+
+    /// Appends a compact JSON object, which holds no line break.
+    pub fn write_compact(&self, out: &mut String) {
+        out.push('{');
+        for (index, (name, value)) in self.iter().enumerate() {
+            if index > 0 {
+                out.push(',');
+            }
+            write_string(name, out);
+            out.push(':');
+            value.write_compact(out);
+        }
+        out.push('}');
+    }
+}
+
+impl FromIterator<(String, Value)> for Fields {
+    fn from_iter<I: IntoIterator<Item = (String, Value)>>(members: I) -> Self {
+        let fields = members.into_iter().map(|(name, value)| (name, Held::Own(value))).collect();
+        Self { fields, positions: None }
+    }
+}
+
+impl fmt::Display for Fields {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = String::new();
+        self.write_compact(&mut text);
+        formatter.write_str(&text)
+    }
+}

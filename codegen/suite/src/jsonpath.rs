@@ -1,0 +1,208 @@
+//! JSONPath (RFC 9535): the query that finds cases, and filters over one case.
+
+mod filter;
+
+use std::collections::HashSet;
+use std::str::FromStr;
+use std::sync::LazyLock;
+
+pub use filter::Filter;
+pub(crate) use filter::Test;
+use regex::Regex;
+use serde_json_path::{JsonPath, PathElement};
+
+use crate::document::{Key, Node};
+use crate::pointer::from_config_string;
+use crate::{Document, Pointer};
+
+/// How long an expression may be, and how deep its brackets; the JSONPath parser recurses.
+const MAX_EXPRESSION_BYTES: usize = 4096;
+const MAX_BRACKETS: usize = 8;
+
+fn parse_query(query: &str) -> Result<JsonPath, String> {
+    let depths = query.chars().scan(0_usize, |depth, character| {
+        *depth = (*depth + usize::from("([".contains(character)))
+            .saturating_sub(usize::from(")]".contains(character)));
+        Some(*depth)
+    });
+    if query.len() > MAX_EXPRESSION_BYTES || depths.max() > Some(MAX_BRACKETS) {
+        return Err(format!(
+            "a JSONPath may have {MAX_EXPRESSION_BYTES} bytes and brackets {MAX_BRACKETS} deep"
+        ));
+    }
+    JsonPath::parse(query).map_err(|error| format!("{query} is not RFC 9535 JSONPath: {error}"))
+}
+
+/// One step of a plain path.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Segment {
+    /// The member of this name.
+    Name(String),
+    /// The item at this position.
+    Position(usize),
+    /// Every item or member.
+    Each,
+}
+
+impl Segment {
+    fn selects(&self, key: Key<'_>) -> bool {
+        match (self, key) {
+            (Self::Name(wanted), Key::Name(name)) => wanted == name,
+            (Self::Position(wanted), Key::Position(position)) => *wanted == position,
+            (segment, _) => *segment == Self::Each,
+        }
+    }
+}
+
+/// Reads plain steps off the front of `text`, and returns them with what follows.
+fn plain_segments(mut text: &str) -> (Vec<Segment>, &str) {
+    static STEP: LazyLock<Regex> = LazyLock::new(|| {
+        let name = r#"\.([^\x00-\x2f:-@\[-^`{-\x7f]+)|\[ *'([^'\\]*)' *\]|\[ *"([^"\\]*)" *\]"#;
+        Regex::new(&format!(r"^(?:\.\*|\[\*\]|\[(?<position>[0-9]{{1,9}})\]|{name})"))
+            .expect("the pattern is valid")
+    });
+    let mut segments = Vec::new();
+    while let Some(step) = STEP.captures(text) {
+        let position = step.name("position").and_then(|digits| digits.as_str().parse().ok());
+        segments.push(match (position, step.iter().skip(1).flatten().next()) {
+            (Some(position), _) => Segment::Position(position),
+            (None, Some(name)) => Segment::Name(name.as_str().to_owned()),
+            (None, None) => Segment::Each,
+        });
+        text = &text[step[0].len()..];
+    }
+    (segments, text)
+}
+
+/// Each character of `text` that is outside quotes, with its offset and its depth in brackets.
+fn unquoted(text: &str) -> Vec<(usize, char, usize)> {
+    let (mut quote, mut is_escaped, mut depth) = (None, false, 0_usize);
+    let mut found = Vec::new();
+    for (at, character) in text.char_indices() {
+        match (quote, character) {
+            (Some(_), _) if is_escaped => is_escaped = false,
+            (Some(_), '\\') => is_escaped = true,
+            (Some(open), _) => quote = (character != open).then_some(open),
+            (None, '"' | '\'') => quote = Some(character),
+            (None, _) => {
+                depth = depth.saturating_sub(usize::from(character == ']'));
+                found.push((at, character, depth));
+                depth += usize::from(character == '[');
+            }
+        }
+    }
+    found
+}
+
+/// A query that finds parts of a file, such as its cases.
+#[derive(Clone, Debug)]
+pub struct CasePath {
+    text: String,
+    query: JsonPath,
+    plain: Option<Vec<Segment>>,
+}
+
+from_config_string!(CasePath);
+
+/// Where a query found something.
+#[derive(Clone, Debug)]
+pub struct Place {
+    /// The way to it.
+    pub pointer: Pointer,
+    /// Its line.
+    pub line: u32,
+    /// Its number among the values of the document.
+    pub(crate) index: usize,
+}
+
+impl FromStr for CasePath {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let query = parse_query(text)?;
+        let (segments, rest) = plain_segments(text.trim_start_matches('$'));
+        Ok(Self { text: text.to_owned(), query, plain: rest.is_empty().then_some(segments) })
+    }
+}
+
+/// The whole file.
+impl Default for CasePath {
+    fn default() -> Self {
+        Self { text: "$".to_owned(), query: JsonPath::default(), plain: Some(Vec::new()) }
+    }
+}
+
+impl CasePath {
+    /// The query as written.
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// Its steps, if it has only names, positions and wildcards.
+    pub fn plain(&self) -> Option<&[Segment]> {
+        self.plain.as_deref()
+    }
+
+    /// The filter that it ends in, if it does.
+    pub(crate) fn last_filter(&self) -> Option<Filter> {
+        let characters = unquoted(&self.text);
+        let (at, ..) = characters.iter().rfind(|(_, found, depth)| (*found, *depth) == ('[', 0))?;
+        self.text[at + 1..].trim_start().strip_prefix('?')?.strip_suffix(']')?.parse().ok()
+    }
+
+    /// Each match, in the order of the file.
+    pub fn find(&self, document: &Document) -> Vec<Place> {
+        if let Some(segments) = &self.plain {
+            // Plain paths are the common case, and need no copy of the file for the query engine.
+            let mut walk = Walk::default();
+            walk.follow(document.root(), segments);
+            return walk.found;
+        }
+        let copy = document.value.to_serde();
+        let located = self.query.query_located(&copy);
+        let matches = located.locations().map(|path| path.iter().map(key_of).collect());
+        let mut walk = Walk::default();
+        walk.search(document.root(), &matches.collect());
+        walk.found
+    }
+}
+
+fn key_of<'a>(element: &PathElement<'a>) -> Key<'a> {
+    match *element {
+        PathElement::Name(name) => Key::Name(name),
+        PathElement::Index(position) => Key::Position(position),
+    }
+}
+
+#[derive(Default)]
+struct Walk<'a> {
+    path: Vec<Key<'a>>,
+    found: Vec<Place>,
+}
+
+impl<'a> Walk<'a> {
+    fn note(&mut self, node: Node<'a>) {
+        let pointer = Pointer::of(self.path.iter().map(Key::to_string));
+        self.found.push(Place { pointer, line: node.line(), index: node.index });
+    }
+
+    fn follow(&mut self, node: Node<'a>, segments: &[Segment]) {
+        let [segment, rest @ ..] = segments else { return self.note(node) };
+        for (key, child) in node.children().filter(|(key, _)| segment.selects(*key)) {
+            self.path.push(key);
+            self.follow(child, rest);
+            self.path.pop();
+        }
+    }
+
+    fn search(&mut self, node: Node<'a>, matches: &HashSet<Vec<Key<'a>>>) {
+        if matches.contains(&self.path) {
+            self.note(node);
+        }
+        for (key, child) in node.children() {
+            self.path.push(key);
+            self.search(child, matches);
+            self.path.pop();
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! The one pass over a suite: discover its files, read and validate each, account for all that is
+//! in them, and take an inventory. Every command reads a suite through here, so none of them can
+//! disagree about whether it is sound.
+
+mod defaults;
+mod discovery;
+mod envelopes;
+mod idle;
+mod inventory;
+pub mod levels;
+pub mod manifest;
+mod reading;
+pub mod registry;
+mod schema_files;
+mod suite;
+mod tiers;
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::mpsc::sync_channel;
+
+pub use envelopes::{ENVELOPE_SCHEMA, kind_of_schema};
+use manifest::Inventory;
+pub use reading::{FileReport, FileSummary, Identity, Reading};
+pub use schema_files::SchemaFiles;
+pub use suite::{FixtureFile, Suite, Tier};
+
+use crate::cases::{Case, Sightings};
+use crate::config::Kind;
+use crate::{Document, ErrorCode, Problem, Problems, Result};
+
+/// Each reader holds a file or two in memory.
+const MAX_READERS: usize = 8;
+/// Validating recurses through both the document and the schema.
+const READER_STACK_BYTES: usize = 16 << 20;
+
+/// Sees what a scan reads, from any thread, and may find more wrong with it.
+pub trait Inspector: Sync {
+    /// Says why no case of `kind` could be judged.
+    fn kind(&self, _kind: &Kind) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// Is shown a fixture file, with the path of its schema.
+    fn document(&self, _document: &Document, _schema: &str) {}
+
+    /// Says why `case` could never be judged.
+    fn case(&self, _case: &Case) -> Result<(), Problem> {
+        Ok(())
+    }
+}
+
+/// Adds nothing to what a scan itself finds.
+impl Inspector for () {}
+
+/// A pass over a suite, under way.
+pub struct Scan<'a> {
+    suite: &'a Suite,
+    inspector: &'a dyn Inspector,
+    /// How many of the suite's files have been read.
+    done: usize,
+    /// Whether each of them could be parsed, so that what was not seen is not there.
+    is_all_seen: bool,
+    faults: Problems,
+    files: BTreeMap<Arc<str>, FileSummary>,
+    tiers: Vec<(Arc<str>, usize)>,
+    /// For each kind.
+    sightings: Vec<Sightings>,
+    unskipped_cases: usize,
+}
+
+/// What a scan found.
+#[derive(Clone, Debug)]
+pub struct Findings {
+    /// What is broken, by file and line.
+    pub faults: Problems,
+    /// How the suite differs from its own manifest. Regenerating mends these.
+    pub manifest_differences: Problems,
+    /// What its manifest should list.
+    pub inventory: Inventory,
+    /// What each readable file held.
+    pub files: BTreeMap<Arc<str>, FileSummary>,
+    /// Each tier that has cases, in the order met, with their number.
+    pub tiers: Vec<(Arc<str>, usize)>,
+    unskipped_cases: usize,
+}
+
+impl<'a> Scan<'a> {
+    /// Fails if the config is unusable.
+    pub fn new(suite: &'a Suite, inspector: &'a dyn Inspector) -> Result<Self, Problem> {
+        for kind in &suite.config.kinds {
+            inspector.kind(kind).map_err(|problem| suite.config.place(problem, "judge"))?;
+        }
+        Ok(Self {
+            suite,
+            inspector,
+            done: 0,
+            is_all_seen: true,
+            faults: suite.faults.clone().into_iter().chain(suite.schemas.problems()).collect(),
+            files: BTreeMap::new(),
+            tiers: Vec::new(),
+            sightings: suite.config.kinds.iter().map(|kind| Sightings::new(kind)).collect(),
+            unskipped_cases: 0,
+        })
+    }
+
+    /// Scans all of `suite`, showing `visit` each sound case in order.
+    pub fn whole(
+        suite: &'a Suite,
+        inspector: &'a dyn Inspector,
+        mut visit: impl FnMut(&Case),
+    ) -> Result<Findings, Problem> {
+        let mut scan = Self::new(suite, inspector)?;
+        scan.read(|cases| {
+            cases.iter().for_each(&mut visit);
+            ControlFlow::Continue(())
+        });
+        Ok(scan.findings())
+    }
+
+    /// Whether every file has been read.
+    pub fn is_complete(&self) -> bool {
+        self.done == self.suite.files.len()
+    }
+
+    /// Reads on, and hands `take` the sound cases of each file in order until it breaks off.
+    pub fn read(&mut self, mut take: impl FnMut(Vec<Case>) -> ControlFlow<()>) {
+        let (suite, inspector) = (self.suite, self.inspector);
+        let files = &suite.files[self.done..];
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let count = cores.min(MAX_READERS).min(files.len());
+        std::thread::scope(|scope| {
+            // Files are dealt out in turn, so taking readings in turn keeps their order.
+            let start_reader = |first: usize| {
+                let (sender, readings) = sync_channel(1);
+                let mut own_files = files.iter().skip(first).step_by(count);
+                let read =
+                    move || own_files.all(|file| sender.send(suite.read(file, inspector)).is_ok());
+                // Files whose reader cannot start are read below.
+                let _ = std::thread::Builder::new()
+                    .stack_size(READER_STACK_BYTES)
+                    .spawn_scoped(scope, read);
+                readings
+            };
+            let readers: Vec<_> = (0..count).map(start_reader).collect();
+            for (file, reader) in files.iter().zip(readers.iter().cycle()) {
+                let reading = reader.recv().unwrap_or_else(|_| suite.read(file, inspector));
+                self.add(reading.report);
+                if take(reading.cases).is_break() {
+                    break;
+                }
+            }
+        });
+    }
+
+    /// Takes in the report on the next file, which has been read elsewhere.
+    pub fn add(&mut self, report: FileReport) {
+        let file = &self.suite.files[self.done];
+        self.done += 1;
+        self.faults.extend(report.problems);
+        self.is_all_seen &= report.summary.is_some();
+        self.files.extend(report.summary.map(|summary| (Arc::clone(&file.path), summary)));
+        self.unskipped_cases += report.unskipped_cases;
+        for (kind, sightings) in &report.sightings {
+            self.sightings[*kind].add(sightings);
+        }
+        for (tier, count) in &report.tiers {
+            count_in(&mut self.tiers, tier, *count);
+        }
+    }
+
+    /// What has been found. Until the scan is complete, this lacks all that takes the whole suite.
+    pub fn findings(&self) -> Findings {
+        let (suite, mut faults) = (self.suite, self.faults.clone());
+        let inventory = suite.inventory(&self.files);
+        let has_cases = self.files.values().any(|summary| summary.cases > 0);
+        if !self.is_complete() || !self.is_all_seen {
+            // Whatever seems to be missing may be in a file that was not read.
+        } else if has_cases {
+            faults.extend(idle::in_tables(&suite.config, &self.sightings));
+        } else if faults.is_empty() {
+            let message = "no file is an envelope of `schema`, `version` and `cases`, and no config says otherwise";
+            faults.push(ErrorCode::NoFixtureFiles.because(message).in_file(&suite.root));
+        }
+        faults.sort();
+        let manifest_differences = match &suite.manifest {
+            Ok(stored) => {
+                stored.iter().flat_map(|it| it.compare(&suite.root, &inventory)).collect()
+            }
+            Err(problem) => problem.clone().into(),
+        };
+        let (files, tiers) = (self.files.clone(), self.tiers.clone());
+        let unskipped_cases = self.unskipped_cases;
+        Findings { faults, manifest_differences, inventory, files, tiers, unskipped_cases }
+    }
+}
+
+fn count_in(tiers: &mut Vec<(Arc<str>, usize)>, tier: &Arc<str>, more: usize) {
+    match tiers.iter_mut().find(|(known, _)| known == tier) {
+        Some((_, count)) => *count += more,
+        None => tiers.push((Arc::clone(tier), more)),
+    }
+}
+
+impl Findings {
+    /// All that makes the suite broken.
+    pub fn problems(&self) -> Problems {
+        self.faults.clone().into_iter().chain(self.manifest_differences.clone()).collect()
+    }
+
+    /// These findings, unless the suite is broken.
+    pub fn sound(self) -> Result<Self> {
+        self.problems().or(self)
+    }
+
+    /// Says so if the suite is sound, and yet no run of it could judge anything.
+    pub fn all_skipped(&self) -> Option<Problem> {
+        let problem = ErrorCode::NothingJudged.because("the suite skips every case that it has");
+        (self.faults.is_empty() && self.unskipped_cases == 0).then_some(problem)
+    }
+
+    /// How many cases the suite has.
+    pub fn cases(&self) -> usize {
+        self.files.values().map(|summary| summary.cases).sum()
+    }
+
+    /// The paths of the files that hold them.
+    pub fn fixture_files(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.files.iter().filter(|(_, summary)| summary.cases > 0).map(|(path, _)| path)
+    }
+}

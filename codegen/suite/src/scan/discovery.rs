@@ -1,0 +1,284 @@
+//! Which files a suite has. A file that a pattern reaches is a fixture file unless the config sets
+//! it aside, or it is the suite's schema, sidecar, manifest or other machinery.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use super::envelopes;
+use super::manifest::MANIFEST_FILE;
+use super::registry::REGISTRY_FILE;
+use crate::config::{CONFIG_FILE, Config, Format, Kind};
+use crate::exact::Value;
+use crate::patterns::{self, Exclusions, Met, Patterns, Reach};
+use crate::{Document, ErrorCode, Problems, Result, files, spelling};
+
+const DEFAULT_SCHEMAS: [&str; 3] = ["**/*.schema.json", "schema/**/*.json", "schemas/**/*.json"];
+const LOCK_FILE: &str = "conformkit.lock";
+
+/// A file that may hold cases.
+#[derive(Default)]
+pub(super) struct Candidate {
+    /// The indexes of the kinds that reach it.
+    pub kinds: Vec<usize>,
+    pub is_in_tool_folder: bool,
+}
+
+/// The files of a suite.
+pub(super) struct Discovered {
+    pub fixtures: BTreeMap<String, Candidate>,
+    pub schemas: Vec<String>,
+    pub assets: BTreeSet<String>,
+    /// What is wrong with the set of files, and still leaves cases to run.
+    pub faults: Problems,
+}
+
+struct Discovery<'a> {
+    root: &'a Path,
+    config: &'a Config,
+    keeps_own_manifest: bool,
+    schemas: BTreeSet<String>,
+    assets: BTreeSet<String>,
+    faults: Problems,
+}
+
+/// Fails if a pattern of fixture files matches nothing.
+pub(super) fn discover(
+    root: &Path,
+    config: &Config,
+    keeps_own_manifest: bool,
+) -> Result<Discovered> {
+    let schema_patterns =
+        config.schemas.clone().map_or_else(|| Patterns::new(&DEFAULT_SCHEMAS), Ok)?;
+    let mut discovery = Discovery {
+        root,
+        config,
+        keeps_own_manifest,
+        schemas: patterns::find_all(root, &schema_patterns, Reach::Authored, &config.exclude)?,
+        assets: patterns::find_all(
+            root,
+            &config.assets,
+            Reach::Everywhere,
+            &Exclusions::default(),
+        )?,
+        faults: Problems::default(),
+    };
+    discovery.schemas.retain(|path| !is_output(root, path));
+    let (mut fixtures, mut unmatched) = (BTreeMap::<String, Candidate>::new(), Problems::default());
+    for (index, kind) in config.kinds.iter().enumerate() {
+        for met in unmatched.absorb(discovery.files_of(kind)).unwrap_or_default() {
+            let candidate = fixtures.entry(met.path).or_default();
+            candidate.kinds.push(index);
+            candidate.is_in_tool_folder = met.is_in_tool_folder;
+        }
+    }
+    if fixtures.is_empty() && unmatched.is_empty() {
+        let problem = ErrorCode::NoFixtureFiles.because("the suite has no fixture files");
+        unmatched.push(problem.in_file(root));
+    }
+    let Discovery { mut schemas, assets, faults, .. } = discovery;
+    schemas.retain(|path| !fixtures.contains_key(path));
+    schemas.extend(config.kinds.iter().filter_map(|kind| kind.layout.schema.clone()));
+    unmatched.or(Discovered { fixtures, schemas: schemas.into_iter().collect(), assets, faults })
+}
+
+/// Whether `generate` wrote the file at `path`.
+fn is_output(root: &Path, path: &str) -> bool {
+    let file = root.join(path);
+    match path.rsplit('/').next() {
+        Some(LOCK_FILE) => true,
+        Some(MANIFEST_FILE) => file.with_file_name(LOCK_FILE).exists(),
+        _ => {
+            [".rs", "ERROR-CODES.md"].iter().any(|end| path.ends_with(end))
+                && files::is_generated(&file)
+        }
+    }
+}
+
+impl Discovery<'_> {
+    fn is_excluded(&self, kind: &Kind, path: &str) -> bool {
+        self.config.exclude.covers(path) || kind.files.exclude.covers(path)
+    }
+
+    fn files_of(&mut self, kind: &Kind) -> Result<Vec<Met>> {
+        let patterns = &kind.files.patterns;
+        let exclusions = [&self.config.exclude, &kind.files.exclude];
+        let met = patterns::search(self.root, patterns, Reach::Everywhere, &exclusions)?;
+        let (matching, others): (Vec<Met>, Vec<Met>) =
+            met.into_iter().partition(|met| patterns.matches(&met.path));
+        let sidecars: BTreeSet<String> = (matching.iter())
+            .filter_map(|met| kind.format.sidecar_of(&met.path).filter(|it| *it != met.path))
+            .collect();
+        let mut found = matching;
+        found.retain(|met| !self.is_excluded(kind, &met.path));
+        let unmatched = patterns.unmatched(found.iter().map(|met| met.path.as_str()));
+        let no_match =
+            |pattern| ErrorCode::NoFixtureFiles.because(format!("no file matches `{pattern}`"));
+        unmatched.into_iter().map(no_match).collect::<Problems>().in_file(self.root).or(())?;
+        found.retain(|met| !sidecars.contains(&met.path) && !self.is_machinery(kind, &met.path));
+        // A file that would be its own sidecar is one whose file is gone.
+        let is_sidecar =
+            |met: &mut Met| kind.format.sidecar_of(&met.path).as_ref() == Some(&met.path);
+        let orphans: Vec<Met> = found.extract_if(.., is_sidecar).collect();
+        for met in others.iter().filter(|met| !sidecars.contains(&met.path)).chain(&orphans) {
+            self.account_for(kind, met);
+        }
+        if patterns.matches(REGISTRY_FILE) && self.keeps_own_manifest {
+            self.refuse_cases_in_registry(kind);
+        }
+        match &kind.files.list {
+            Some(list) => self.listed(kind, list, found),
+            None => Ok(found),
+        }
+    }
+
+    /// Whether the file at `path` serves the suite in another way than by holding cases.
+    fn is_machinery(&self, kind: &Kind, path: &str) -> bool {
+        let is_named = |kind: &Kind| {
+            let vocabulary =
+                if let Format::Gherkin(it) = &kind.format { Some(&it.path) } else { None };
+            let mut named = kind.layout.schema.iter().chain(&kind.files.list).chain(vocabulary);
+            named.any(|named| named == path)
+        };
+        path == CONFIG_FILE
+            || self.keeps_own_manifest && [MANIFEST_FILE, REGISTRY_FILE].contains(&path)
+            || self.config.kinds.iter().any(|kind| is_named(kind))
+            || is_output(self.root, path)
+            || self.is_schema(kind, path)
+    }
+
+    /// A folder called `schema` can hold fixtures too, and a fixture can be named like a schema.
+    fn is_schema(&self, kind: &Kind, path: &str) -> bool {
+        if !self.schemas.contains(path)
+            || !(path.ends_with(".schema.json") || kind.layout.is_envelope)
+        {
+            return false;
+        } else if matches!(kind.format, Format::Bytes(_)) {
+            return self.config.schemas.is_some();
+        }
+        let Ok(document) = Document::read(&self.root.join(path)) else { return true };
+        if kind.layout.is_envelope && envelopes::has_cases(&document.value) {
+            return false;
+        }
+        envelopes::is_schema(&document.value) || !holds_cases(kind, &document)
+    }
+
+    /// Looks at a file that lies among those of `kind`, and is not one of them.
+    fn account_for(&mut self, kind: &Kind, met: &Met) {
+        let path = met.path.as_str();
+        let is_another_kinds = self
+            .config
+            .kinds
+            .iter()
+            .any(|other| !std::ptr::eq(&**other, kind) && other.files.patterns.matches(path));
+        if met.is_in_tool_folder
+            || is_another_kinds
+            || self.is_excluded(kind, path)
+            || self.assets.contains(path)
+        {
+            return;
+        }
+        let file = self.root.join(path);
+        let is_missing = |meant: &String| {
+            kind.files.patterns.matches(meant)
+                && !self.is_excluded(kind, meant)
+                && !self.root.join(meant).exists()
+        };
+        let has_cases = |meant: &String| match kind.format.reads_as_yaml(Path::new(meant)) {
+            None => true,
+            Some(is_yaml) => files::read_text(&file)
+                .and_then(|text| Document::parse(&text, is_yaml))
+                .is_ok_and(|document| holds_cases(kind, &document)),
+        };
+        let is_sidecar = kind.format.sidecar_of(path).as_deref() == Some(path);
+        let stem = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
+        let mut owners = extensions(&kind.files.patterns).map(|end| format!("{stem}.{end}"));
+        let mut corrections = corrections(path, &kind.files.patterns).into_iter();
+        let problem = if is_sidecar && owners.any(|owner| is_missing(&owner)) {
+            ErrorCode::MissingFile.because("this is a sidecar, and its file is missing")
+        } else if let Some(meant) = corrections.find(|it| is_missing(it) && has_cases(it)) {
+            let message = format!("no pattern matches it; is it meant to be {meant}?");
+            ErrorCode::MistypedFixture.because(message)
+        } else {
+            return;
+        };
+        if !self.schemas.contains(path) && !self.is_machinery(kind, path) {
+            self.faults.push(problem.in_file(&file));
+        }
+    }
+
+    fn refuse_cases_in_registry(&mut self, kind: &Kind) {
+        let file = self.root.join(REGISTRY_FILE);
+        let Ok(document) = Document::read(&file) else { return };
+        let expects = |case: &Value| kind.expectations().any(|field| field.get(case).is_some());
+        let cases = kind.layout.cases.find(&document);
+        if cases.iter().filter_map(|place| place.pointer.get(&document.value)).any(expects) {
+            let message = "it holds cases, and its name is kept for the registry of error codes";
+            self.faults.push(ErrorCode::MistypedFixture.because(message).in_file(file));
+        }
+    }
+
+    /// Those of the `found` files that the file `list` names.
+    fn listed(&mut self, kind: &Kind, list: &str, found: Vec<Met>) -> Result<Vec<Met>> {
+        let file = self.root.join(list);
+        let folder = Path::new(list).parent().unwrap_or(Path::new(""));
+        let text = files::read_text(&file)?;
+        let paths = text.lines().map(|name| files::slashed(&folder.join(name.trim())));
+        let lines: BTreeMap<String, u32> = paths.zip(1..).collect();
+        let (listed, unlisted): (Vec<Met>, Vec<Met>) =
+            found.into_iter().partition(|met| lines.contains_key(&met.path));
+        for (path, line) in lines.iter().filter(|(path, _)| !self.root.join(path).exists()) {
+            let is_meant = kind.files.patterns.matches(path) && !self.is_excluded(kind, path)
+                || unlisted.iter().any(|met| spelling::is_slip(path, &met.path));
+            if is_meant {
+                let problem =
+                    ErrorCode::MissingFile.because(format!("{path} is listed, and is missing"));
+                self.faults.push(problem.in_file(&file).on_line(*line));
+            }
+        }
+        if listed.is_empty() {
+            let problem = ErrorCode::NoFixtureFiles.because("it lists none of the matching files");
+            return Err(problem.in_file(&file).into());
+        }
+        Ok(listed)
+    }
+}
+
+/// The extensions that `patterns` end in: `json` and `yaml` for `*.{json,yaml}`.
+fn extensions(patterns: &Patterns) -> impl Iterator<Item = &str> {
+    let ends = patterns.texts().iter().filter_map(|pattern| pattern.rsplit_once('.'));
+    ends.flat_map(|(_, end)| end.split(['{', ',', '}']))
+        .filter(|end| !end.is_empty() && end.chars().all(char::is_alphanumeric))
+}
+
+/// `path` with one word replaced, in each way that it could be a slip for a word of `patterns`.
+fn corrections(path: &str, patterns: &Patterns) -> Vec<String> {
+    let is_separator = |character: char| !character.is_alphanumeric();
+    // `draft6` is no slip for `draft7`.
+    let meant_words = (patterns.texts().iter())
+        .flat_map(|pattern| pattern.split(is_separator))
+        .filter(|word| word.chars().all(char::is_alphabetic));
+    let mut corrections = Vec::new();
+    for meant in meant_words {
+        let mut start = 0;
+        for piece in path.split_inclusive(is_separator) {
+            let word = piece.trim_end_matches(is_separator);
+            if spelling::is_slip(word, meant) {
+                corrections.push([&path[..start], meant, &path[start + word.len()..]].concat());
+            }
+            start += piece.len();
+        }
+    }
+    corrections
+}
+
+/// Whether `document` has something that `kind` would take for a case.
+fn holds_cases(kind: &Kind, document: &Document) -> bool {
+    if kind.layout.is_envelope {
+        return envelopes::has_cases(&document.value)
+            || envelopes::likeness(&document.value).is_some();
+    }
+    let has_input =
+        |case: &Value| kind.sending.listed().iter().any(|field| field.get(case).is_some());
+    let places = kind.layout.cases.find(document);
+    places.iter().filter_map(|place| place.pointer.get(&document.value)).any(has_input)
+}

@@ -1,0 +1,73 @@
+//! The parts of a config that select nothing in the whole suite.
+
+use super::Suite;
+use crate::cases::Sightings;
+use crate::config::{Config, Format, Judging, Sighting, Use};
+use crate::patterns::Patterns;
+use crate::{ErrorCode, Problem};
+
+/// The names in tables that no case has, given each kind's `sightings`.
+pub(super) fn in_tables(config: &Config, sightings: &[Sightings]) -> Vec<Problem> {
+    let all = || config.kinds.iter().zip(sightings).flat_map(|(kind, seen)| seen.of(kind));
+    // Tables repeat one another's keys, and a name that selects something in one is no slip.
+    let is_found_elsewhere = |idle: &Use| {
+        idle.key != "cases"
+            && all().any(|(used, sighting)| {
+                (used.key, &used.text) == (idle.key, &idle.text) && sighting == Sighting::Found
+            })
+    };
+    let idle = all().filter(|(used, sighting)| {
+        !config.is_preset && used.probe.is_idle(*sighting) && !is_found_elsewhere(used)
+    });
+    let problem = |(Use { key, text, line, .. }, _): (&Use, Sighting)| {
+        let holder = match *key {
+            "cases" | "aside" | "defaults_from" => "file has anything at",
+            "by" | "ignore" => "wanted value has",
+            _ => "case has",
+        };
+        let message = format!("no {holder} {text}, which `{key}` names");
+        ErrorCode::SelectsNothing.because(message).in_file(&config.file).on_line(*line)
+    };
+    idle.map(problem).collect()
+}
+
+/// The actions in `assertions` that no `Then` step of the vocabulary has.
+pub(super) fn assertions(config: &Config) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for kind in config.kinds.iter().filter(|_| !config.is_preset) {
+        if let (Format::Gherkin(vocabulary), Judging::Assertions(all)) =
+            (&kind.format, &kind.judging)
+        {
+            for action in all.keys().filter(|action| !vocabulary.asserts(action)) {
+                let message = format!("no `Then` step has `{action}`, which `assertions` names");
+                problems.push(config.place(ErrorCode::SelectsNothing.because(message), action));
+            }
+        }
+    }
+    problems
+}
+
+/// The patterns of tiers, assets and schemas that match no file, and mapped folders that are missing.
+pub(super) fn patterns(suite: &Suite) -> Result<Vec<Problem>, Problem> {
+    let config = &suite.config;
+    let mut idle: Vec<(&str, String)> = Vec::new();
+    let mut add = |key, patterns: &Patterns, paths: Vec<&str>| {
+        let unmatched = patterns.unmatched(paths.into_iter());
+        idle.extend(unmatched.into_iter().map(|pattern| (key, pattern.to_owned())));
+    };
+    for tier in &config.tiers {
+        let fixtures = suite.files.iter().map(|file| &*file.path);
+        add("tiers", &Patterns::new(&tier.files)?, fixtures.collect());
+    }
+    add("assets", &config.assets, suite.assets.iter().map(String::as_str).collect());
+    if let Some(patterns) = &config.schemas {
+        add("schemas", patterns, suite.schemas.paths().iter().map(String::as_str).collect());
+    }
+    let missing = config.map.values().filter(|folder| !suite.root.join(folder).exists());
+    idle.extend(missing.map(|folder| ("map", folder.clone())));
+    let problem = |(key, pattern): (&str, String)| {
+        let message = format!("no file matches `{pattern}`, which `{key}` names");
+        config.place(ErrorCode::SelectsNothing.because(message), &pattern)
+    };
+    Ok(idle.into_iter().filter(|_| !config.is_preset).map(problem).collect())
+}

@@ -1,0 +1,92 @@
+//! A suite as a whole, once its files are read: its inventory and its digest.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::manifest::{FileFacts, Inventory};
+use super::registry::REGISTRY_FILE;
+use super::{FileSummary, Findings, Suite, levels};
+use crate::config::{Format, parse_toml};
+use crate::exact::Value;
+use crate::patterns::{self, Reach};
+use crate::{ErrorCode, Problem, files};
+
+impl Suite {
+    /// What is there, given what each file turned out to hold. Files that are not in `read` count
+    /// as unreadable; those that hold no cases, such as notes beside envelopes, do not count.
+    pub(super) fn inventory(&self, read: &BTreeMap<Arc<str>, FileSummary>) -> Inventory {
+        let stated = read.values().filter_map(|summary| summary.version.as_deref());
+        let newest = stated.max_by_key(|version| levels::version_order(version));
+        let version = self.stated_version().or(newest).unwrap_or("0.0.0").to_owned();
+        let mut files = BTreeMap::new();
+        for file in &self.files {
+            let summary = read.get(&file.path);
+            if summary.is_none_or(|summary| summary.cases > 0) {
+                let facts = summary.map(|summary| FileFacts {
+                    version: summary.version.clone().unwrap_or_else(|| version.clone()),
+                    cases: summary.cases,
+                    tier: file.tier.to_string(),
+                });
+                files.insert(file.path.to_string(), facts);
+            }
+        }
+        let mut inventory = Inventory { version, files };
+        if self.keeps_own_manifest() {
+            self.add_registry(&mut inventory);
+        }
+        inventory
+    }
+
+    /// Lists `error-codes.json`, if there is one, as a suite's own manifest does.
+    pub fn add_registry(&self, inventory: &mut Inventory) {
+        let facts = self.registry.as_ref().map(|registry| FileFacts {
+            version: registry.version.clone().unwrap_or_else(|| inventory.version.clone()),
+            cases: registry.entries.len(),
+            tier: self.fallback_tier(REGISTRY_FILE).to_owned(),
+        });
+        if self.root.join(REGISTRY_FILE).exists() {
+            inventory.files.insert(REGISTRY_FILE.to_owned(), facts);
+        }
+    }
+
+    /// The files besides fixtures and their sidecars that decide what the cases are: schemas, lists,
+    /// vocabularies, level manifests, the registry and the config's `assets`.
+    pub fn support_files(&self) -> Result<BTreeSet<String>, Problem> {
+        let mut paths = self.assets.clone();
+        paths.extend(self.schemas.paths().iter().cloned());
+        paths.extend(self.levels.iter().map(|manifest| manifest.path.clone()));
+        for kind in &self.config.kinds {
+            paths.extend(kind.files.list.clone());
+            if let Format::Gherkin(vocabulary) = &kind.format {
+                paths.insert(vocabulary.path.clone());
+            }
+        }
+        for folder in self.config.map.values() {
+            let pattern = format!("{}/**/*.json", folder.trim_end_matches('/'));
+            paths.extend(patterns::find(&self.root, &pattern, Reach::Authored)?);
+        }
+        paths.insert(REGISTRY_FILE.to_owned());
+        paths.retain(|path| self.root.join(path).is_file());
+        Ok(paths)
+    }
+
+    /// A digest of the config and all files. Comments in the config, byte order marks and CRLF do
+    /// not change it, except in files whose bytes are the case.
+    pub fn digest(&self, findings: &Findings) -> Result<String, Problem> {
+        let mut listing =
+            parse_toml::<Value>(&self.config.text, ErrorCode::UnusableConfig)?.canonical();
+        for file in &self.files {
+            if let Some(summary) = findings.files.get(&file.path).filter(|it| it.cases > 0) {
+                listing += &format!("\n{:?} {:?} {}", file.path, file.tier, summary.digest);
+            }
+        }
+        for path in self.support_files()? {
+            let file = self.root.join(&path);
+            let contents = files::read_text(&file)
+                .map(String::into_bytes)
+                .or_else(|_| files::read_bytes(&file))?;
+            listing += &format!("\n{path:?} {}", files::digest(contents));
+        }
+        Ok(format!("sha256:{}", files::digest(listing)))
+    }
+}

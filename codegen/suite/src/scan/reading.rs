@@ -1,0 +1,356 @@
+//! From one fixture file to its cases, and to all that is wrong with it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::manifest::StoredManifest;
+use super::{FixtureFile, Inspector, Suite, count_in, defaults, envelopes, kind_of_schema};
+use crate::cases::{self, Case, Extraction, Origin, Reached, Sightings};
+use crate::config::{Format, Kind};
+use crate::exact::Value;
+use crate::formats::{self, Contents};
+use crate::{Document, ErrorCode, Problem, Problems, Result, files};
+
+/// One file, read.
+#[derive(Debug, Default)]
+pub struct Reading {
+    /// Its sound cases, in the order of the file.
+    pub cases: Vec<Case>,
+    /// All else that was learnt.
+    pub report: FileReport,
+}
+
+/// What a scan needs to know of a file once its cases are gone.
+#[derive(Clone, Debug, Default)]
+pub struct FileReport {
+    /// What is wrong with it.
+    pub problems: Problems,
+    /// `None` if it, or a part of it, could not be read.
+    pub summary: Option<FileSummary>,
+    pub(super) sightings: Vec<(usize, Sightings)>,
+    pub(super) tiers: Vec<(Arc<str>, usize)>,
+    pub(super) unskipped_cases: usize,
+}
+
+/// What the manifest and the suite's digest need of a file.
+#[derive(Clone, Debug, Default)]
+pub struct FileSummary {
+    /// The version that it states.
+    pub version: Option<String>,
+    /// How many cases it has, sound or not.
+    pub cases: usize,
+    /// The digest of its contents.
+    pub digest: String,
+    /// The path of its schema, if it has one.
+    pub schema: Option<String>,
+}
+
+/// What a file is to one of the kinds that reach it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Identity {
+    /// The kind's index in the config.
+    pub kind: usize,
+    /// What adapters are told of the kind.
+    pub kind_name: String,
+    /// The path of the file's schema.
+    pub schema: Option<String>,
+}
+
+impl Suite {
+    /// Reads the cases of `file`. A file among envelopes that is other data gives none.
+    pub fn read(&self, file: &FixtureFile, inspector: &dyn Inspector) -> Reading {
+        self.read_from(file, inspector, &|format| self.contents(file, format))
+    }
+
+    /// Reads `file` as if `document` were what it holds.
+    pub fn read_instead(&self, file: &FixtureFile, document: &Document) -> Reading {
+        self.read_from(file, &(), &|_| Ok(Some(Contents::whole(document.clone(), ""))))
+    }
+
+    /// The document that `file` holds, if its schema accepts it.
+    pub fn document(&self, file: &FixtureFile) -> Result<Document> {
+        let read = || {
+            let index = file.kinds[0];
+            let format = &self.config.kinds[index].format;
+            let Contents { document, lost, .. } = formats::read(format, &self.root, &file.path)?;
+            let identity = self.identity(file, index, Some(&document))?;
+            let schema = identity.and_then(|it| self.schemas.get(&it.schema?));
+            let violations = schema.map(|schema| schema.violations(&document)).unwrap_or_default();
+            lost.into_iter().chain(violations).collect::<Problems>().or(document)
+        };
+        read().map_err(|problems| problems.in_file(self.root.join(&*file.path)))
+    }
+
+    /// What `file` is to each kind that takes cases from it. It is read only if the config leaves
+    /// that open, and its cases are not looked at.
+    pub fn identify(&self, file: &FixtureFile) -> Result<Vec<Identity>, Problem> {
+        let identify = |index: &usize| {
+            let kind = &self.config.kinds[*index];
+            let has_own_shape = !matches!(kind.format, Format::Bytes(_) | Format::Gherkin(_));
+            if !(kind.layout.is_envelope || kind.layout.schema.is_none() && has_own_shape) {
+                return self.identity(file, *index, None);
+            }
+            match self.contents(file, &kind.format)? {
+                Some(contents) => self.identity(file, *index, Some(&contents.document)),
+                None => Ok(None),
+            }
+        };
+        let identities = file.kinds.iter().filter_map(|index| identify(index).transpose());
+        identities.collect::<Result<_, Problem>>().map_err(|problem| match problem.file {
+            Some(_) => problem,
+            None => problem.in_file(self.root.join(&*file.path)),
+        })
+    }
+
+    /// `None` for a file among envelopes that belongs to a tool or an editor. Those are often not
+    /// strict JSON, and a suite is not broken by them.
+    fn contents(&self, file: &FixtureFile, format: &Format) -> Result<Option<Contents>, Problem> {
+        let is_dotted = file.path.split('/').any(|part| part.starts_with('.') && part != "..");
+        let is_among_envelopes = self.kinds_of(file).all(|kind| kind.layout.is_envelope);
+        let mentions_no_cases = || {
+            let bytes = files::read_bytes(&self.root.join(&*file.path)).unwrap_or_default();
+            // Without its zero bytes, UTF-16 has the same words.
+            !envelopes::mentions_cases(&String::from_utf8_lossy(&bytes).replace('\0', ""))
+        };
+        if is_among_envelopes && file.is_in_tool_folder && mentions_no_cases() {
+            return Ok(None);
+        }
+        match formats::read(format, &self.root, &file.path) {
+            Err(_) if is_among_envelopes && is_dotted && mentions_no_cases() => Ok(None),
+            read => read.map(Some),
+        }
+    }
+
+    /// `None` if the kind is of envelopes, and `document` is other data.
+    fn identity(
+        &self,
+        file: &FixtureFile,
+        index: usize,
+        document: Option<&Document>,
+    ) -> Result<Option<Identity>, Problem> {
+        let kind = &self.config.kinds[index];
+        let stated = |member| Some((member, document?.value.get(member)?.as_str()?));
+        let stated = stated("schema").or_else(|| stated("$schema"));
+        let named = || self.schemas.named(stated?.1, &file.path);
+        let schema = kind.layout.schema.as_deref().or_else(named);
+        if let Some(document) = document.filter(|_| kind.layout.is_envelope)
+            && !self.is_envelope(file, &document.value, named())?
+        {
+            return Ok(None);
+        }
+        let unknown = |message: String, member: &str| {
+            let line = document.map_or(1, |document| document.line_of(&format!("/{member}")));
+            Err(ErrorCode::UnknownSchema.because(message).on_line(line))
+        };
+        match stated.filter(|_| schema.is_none()) {
+            // Outside envelopes, `schema` is a member like any other.
+            Some((member, reference))
+                if !self.schemas.paths().is_empty()
+                    && (kind.layout.is_envelope
+                        || member == "$schema" && !reference.contains("json-schema.org")) =>
+            {
+                let message =
+                    format!("its schema {reference} is not exactly one of the suite's schemas");
+                return unknown(message, member);
+            }
+            None if kind.layout.is_envelope && schema.is_none() => {
+                return unknown("it has `cases`, and no `schema`".to_owned(), "schema");
+            }
+            _ => {}
+        }
+        let of_schema =
+            || kind_of_schema(schema.or(stated.map(|(_, name)| name)).unwrap_or_default());
+        let kind_name = kind.name.clone().unwrap_or_else(of_schema);
+        Ok(Some(Identity { kind: index, kind_name, schema: schema.map(str::to_owned) }))
+    }
+
+    /// Whether `value` is an envelope, and not other data. Fails if it is a mistyped one.
+    fn is_envelope(
+        &self,
+        file: &FixtureFile,
+        value: &Value,
+        schema: Option<&str>,
+    ) -> Result<bool, Problem> {
+        if file.is_in_tool_folder {
+            return Ok(envelopes::has_cases(value) && value.get("schema").is_some());
+        } else if envelopes::has_cases(value) {
+            return Ok(true);
+        }
+        let of_envelopes = schema.filter(|schema| self.schemas.describes_envelopes(schema));
+        let likeness = (of_envelopes.map(|schema| format!("it names the schema {schema}")))
+            .or_else(|| envelopes::likeness(value).filter(|_| !self.assets.contains(&*file.path)));
+        match likeness {
+            Some(likeness) => Err(ErrorCode::MistypedFixture
+                .because(format!("{likeness}, but it has no `cases` at its top level"))
+                .on_line(1)),
+            None => Ok(false),
+        }
+    }
+
+    fn read_from(
+        &self,
+        file: &FixtureFile,
+        inspector: &dyn Inspector,
+        contents: &dyn Fn(&Format) -> Result<Option<Contents>, Problem>,
+    ) -> Reading {
+        let report = FileReport { summary: Some(FileSummary::default()), ..FileReport::default() };
+        let mut reader = FileReader {
+            suite: self,
+            file,
+            inspector,
+            reading: Reading { cases: Vec::new(), report },
+        };
+        let format_of = |index: &usize| &self.config.kinds[*index].format;
+        for kinds in file.kinds.chunk_by(|one, other| format_of(one) == format_of(other)) {
+            let added = contents(format_of(&kinds[0]))
+                .and_then(|contents| contents.map_or(Ok(()), |it| reader.add(it, kinds)));
+            if let Err(problem) = added {
+                reader.reading.report.problems.push(problem);
+                reader.reading.report.summary = None;
+            }
+        }
+        reader.finish()
+    }
+}
+
+struct FileReader<'a> {
+    suite: &'a Suite,
+    file: &'a FixtureFile,
+    inspector: &'a dyn Inspector,
+    reading: Reading,
+}
+
+impl FileReader<'_> {
+    /// Adds the cases that the `kinds`, which share a format, have in `contents`.
+    fn add(&mut self, contents: Contents, kinds: &[usize]) -> Result<(), Problem> {
+        let (suite, file) = (self.suite, self.file);
+        let Contents { mut document, digest, lost } = contents;
+        let identify = |index: &usize| suite.identity(file, *index, Some(&document)).transpose();
+        let identities: Vec<Identity> =
+            kinds.iter().filter_map(identify).collect::<Result<_, _>>()?;
+        if identities.is_empty() {
+            self.check_inner_manifest(&document);
+            return Ok(());
+        }
+        let is_whole = lost.is_empty();
+        let mut problems = lost;
+        let mut sightings = Vec::new();
+        let mut reached = Vec::new();
+        for identity in &identities {
+            let kind = &suite.config.kinds[identity.kind];
+            let mut seen = Sightings::new(kind);
+            let found = Reached::find(kind, &document, &mut seen, &mut problems);
+            problems.extend(self.validate(kind, identity, &document, &found));
+            sightings.push((identity.kind, seen));
+            reached.push(found);
+        }
+        problems.extend(cases::unreached(&document, &reached));
+        let count: usize = reached.iter().map(|reached| reached.cases.len()).sum();
+        if count == 0 && is_whole {
+            let paths = Vec::from_iter(suite.kinds_of(file).map(|kind| kind.layout.cases.as_str()));
+            let message = format!("it has no case at {}", paths.join(" or "));
+            problems.push(ErrorCode::NoCases.because(message).on_line(1));
+        }
+        let version = (document.value.get("version"))
+            .filter(|version| matches!(version, Value::String(_) | Value::Number(_)))
+            .map(|version| version.to_text().into_owned());
+        for ((identity, reached), (_, seen)) in identities.iter().zip(&reached).zip(&mut sightings)
+        {
+            let kind = &suite.config.kinds[identity.kind];
+            let usual_tier = kind.naming.usual_tier.as_deref().filter(|_| !file.is_named_by_tier);
+            let origin = Origin {
+                file: Arc::clone(&file.path),
+                tier: usual_tier.map_or_else(|| Arc::clone(&file.tier), Arc::from),
+                kind_name: identity.kind_name.as_str().into(),
+            };
+            let (value, may_empty) = (&mut document.value, identities.len() == 1);
+            let mut cases = Extraction::new(kind, &origin, seen).cases(
+                value,
+                &reached.cases,
+                may_empty,
+                &mut problems,
+            );
+            self.reading.cases.append(&mut cases);
+        }
+        let report = &mut self.reading.report;
+        let is_counted = is_whole && count > 0;
+        report.summary = report.summary.take().filter(|_| is_counted).map(|earlier| FileSummary {
+            version,
+            cases: earlier.cases + count,
+            digest,
+            schema: identities.last().and_then(|identity| identity.schema.clone()),
+        });
+        report.sightings.append(&mut sightings);
+        report.problems.extend(problems);
+        Ok(())
+    }
+
+    /// What is wrong with `document` as a whole.
+    fn validate(
+        &self,
+        kind: &Kind,
+        identity: &Identity,
+        document: &Document,
+        reached: &Reached<'_>,
+    ) -> Vec<Problem> {
+        let (suite, mut problems) = (self.suite, Vec::new());
+        let is_plain_envelope = kind.layout.is_envelope
+            && kind.layout.cases.as_str() == "$.cases[*]"
+            && kind.naming.id.is_none();
+        if let Some(path) = &identity.schema {
+            self.inspector.document(document, path);
+            if let Some(schema) = suite.schemas.get(path) {
+                let (value, cases) = (&document.value, &reached.cases);
+                problems = schema.violations(document);
+                problems.extend(defaults::violations(&suite.config, kind, schema, value, cases));
+            }
+        } else if is_plain_envelope {
+            problems = envelopes::violations(document);
+        }
+        if let Some(pointer) = &kind.layout.count {
+            let (stated, count) = (pointer.get(&document.value), reached.cases.len());
+            if stated != Some(&count.into()) {
+                let stated = stated.map_or("missing".to_owned(), Value::to_string);
+                let message = format!("{pointer} is {stated}, and the file has {count} cases");
+                let line = document.line_of(&pointer.to_string());
+                problems.push(ErrorCode::CaseCountChanged.because(message).on_line(line));
+            }
+        }
+        problems
+    }
+
+    /// A suite that is run from a folder around it still has its manifest, and what that lists
+    /// must be there.
+    fn check_inner_manifest(&mut self, document: &Document) {
+        let file = self.suite.root.join(&*self.file.path);
+        let Ok(stored) = StoredManifest::of(document, &file) else { return };
+        let missing = stored.missing_files(file.parent().unwrap_or(Path::new("")));
+        // A manifest of which nothing is here is a copy, or another folder's.
+        if missing.len() < stored.inventory.files.len() {
+            self.reading.report.problems.extend(missing);
+        }
+    }
+
+    fn finish(self) -> Reading {
+        let Reading { mut cases, mut report } = self.reading;
+        report.problems.extend(cases::make_ids_unique(&mut cases));
+        cases.retain(|case| !case.steps.is_empty());
+        cases.retain(|case| {
+            let placed = |problem: Problem| {
+                problem.within(format_args!("case {:?}", case.name())).on_line(case.line)
+            };
+            let registry = self.suite.registry.iter();
+            report.problems.extend(registry.flat_map(|it| it.unregistered(case)).map(placed));
+            report.problems.absorb(self.inspector.case(case).map_err(placed)).is_some()
+        });
+        for case in &cases {
+            count_in(&mut report.tiers, &case.origin.tier, 1);
+            report.unskipped_cases += usize::from(!case.is_skipped);
+        }
+        if !report.problems.is_empty() {
+            report.problems = report.problems.in_file(self.suite.root.join(&*self.file.path));
+            report.problems.sort();
+        }
+        Reading { cases, report }
+    }
+}

@@ -1,0 +1,115 @@
+//! The schemas of a suite, each loaded when it is first needed.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use super::kind_of_schema;
+use crate::config::Config;
+use crate::exact::Value;
+use crate::schemas::{LoadedSchema, SchemaLoader};
+use crate::{Document, Problem, Result};
+
+/// A suite's schemas.
+pub struct SchemaFiles {
+    root: PathBuf,
+    paths: Vec<String>,
+    loader: SchemaLoader,
+    /// For each path.
+    loaded: Vec<OnceLock<Result<LoadedSchema>>>,
+    outlines: OnceLock<Vec<Outline>>,
+}
+
+/// What is needed of a schema to tell which files it is for.
+struct Outline {
+    file: Option<PathBuf>,
+    id: Option<String>,
+    describes_envelopes: bool,
+}
+
+impl SchemaFiles {
+    /// `paths` are sorted, and start at `root`.
+    pub(super) fn new(root: &Path, paths: Vec<String>, config: &Config) -> Self {
+        let files: Vec<PathBuf> = paths.iter().map(|path| root.join(path)).collect();
+        let map: Vec<_> =
+            config.map.iter().map(|(url, folder)| (url.clone(), root.join(folder))).collect();
+        Self {
+            root: root.to_owned(),
+            loader: SchemaLoader::new(&files, &map),
+            loaded: paths.iter().map(|_| OnceLock::new()).collect(),
+            outlines: OnceLock::new(),
+            paths,
+        }
+    }
+
+    /// Their paths within the suite, sorted.
+    pub fn paths(&self) -> &[String] {
+        &self.paths
+    }
+
+    /// Loads them, and finds what they refer to.
+    pub fn loader(&self) -> &SchemaLoader {
+        &self.loader
+    }
+
+    /// Where `path` is among them.
+    pub fn position(&self, path: &str) -> Option<usize> {
+        self.paths.binary_search_by(|known| known.as_str().cmp(path)).ok()
+    }
+
+    fn load(&self, index: usize) -> &Result<LoadedSchema> {
+        self.loaded[index].get_or_init(|| self.loader.load(&self.root.join(&self.paths[index])))
+    }
+
+    /// The schema at `path`, unless it is broken.
+    pub fn get(&self, path: &str) -> Option<&LoadedSchema> {
+        self.load(self.position(path)?).as_ref().ok()
+    }
+
+    /// What is wrong with any of them.
+    pub(super) fn problems(&self) -> impl Iterator<Item = Problem> {
+        (0..self.paths.len()).filter_map(|index| self.load(index).as_ref().err().cloned()).flatten()
+    }
+
+    fn outlines(&self) -> &[Outline] {
+        let outline = |path: &String| {
+            let file = self.root.join(path);
+            let schema = Document::read(&file).map(|document| document.value).unwrap_or_default();
+            let id = schema.get("$id").or_else(|| schema.get("id")).and_then(Value::as_str);
+            let declares = |name| schema.get("properties").and_then(|all| all.get(name)).is_some();
+            Outline {
+                file: file.canonicalize().ok(),
+                id: id.map(|id| id.trim_end_matches('#').to_owned()),
+                describes_envelopes: declares("schema")
+                    && declares("cases")
+                    && kind_of_schema(path) != "error-codes",
+            }
+        };
+        self.outlines.get_or_init(|| self.paths.iter().map(outline).collect())
+    }
+
+    /// Whether the schema at `path` declares the members of an envelope: `schema` and `cases`.
+    pub fn describes_envelopes(&self, path: &str) -> bool {
+        self.position(path).is_some_and(|index| self.outlines()[index].describes_envelopes)
+    }
+
+    /// The schema that `reference`, written in the file `from`, stands for: by its path from that
+    /// file, by its `$id`, or by its file name if only one has it.
+    pub(super) fn named(&self, reference: &str, from: &str) -> Option<&str> {
+        let (reference, outlines) = (reference.trim_end_matches('#'), self.outlines());
+        let by_path = || {
+            let target = self.root.join(from).with_file_name(reference).canonicalize().ok()?;
+            outlines.iter().position(|outline| outline.file.as_ref() == Some(&target))
+        };
+        let by_id = || outlines.iter().position(|outline| outline.id.as_deref() == Some(reference));
+        let by_name = || {
+            let name = reference.rsplit('/').next();
+            let mut same =
+                (0..self.paths.len()).filter(|at| self.paths[*at].rsplit('/').next() == name);
+            same.next().filter(|_| same.next().is_none())
+        };
+        if self.paths.is_empty() {
+            return None;
+        }
+        by_path().or_else(by_id).or_else(by_name).map(|index| self.paths[index].as_str())
+    }
+}

@@ -1,0 +1,164 @@
+//! A suite on disk, with its files found and not yet read.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::levels::LevelManifest;
+use super::manifest::{MANIFEST_FILE, StoredManifest};
+use super::registry::Registry;
+use super::{SchemaFiles, discovery, idle};
+use crate::config::{Config, Description, Kind};
+use crate::patterns::Patterns;
+use crate::{ErrorCode, Problem, Problems, Result};
+
+/// A tier, which is reached when all of its cases pass and the tier below is reached.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tier {
+    /// Its name.
+    pub name: String,
+    /// The tier below.
+    pub builds_on: Option<String>,
+    /// How many files are planned for it and not yet written.
+    pub missing_files: usize,
+}
+
+/// A file that may hold cases.
+#[derive(Clone, Debug)]
+pub struct FixtureFile {
+    /// Its path within the suite, with forward slashes.
+    pub path: Arc<str>,
+    /// The tier of its cases, unless they state their own.
+    pub tier: Arc<str>,
+    /// Whether it is in a folder that a tool fills, such as `node_modules`.
+    pub is_in_tool_folder: bool,
+    /// Whether a tier's pattern or a level names it.
+    pub(super) is_named_by_tier: bool,
+    /// The kinds that reach it, as indexes into the config's.
+    pub(super) kinds: Vec<usize>,
+}
+
+/// An opened suite.
+pub struct Suite {
+    /// Its folder.
+    pub root: PathBuf,
+    /// Where its config came from.
+    pub description: Description,
+    /// Its config.
+    pub config: Config,
+    /// Sorted by path.
+    pub files: Vec<FixtureFile>,
+    /// Its schemas.
+    pub schemas: SchemaFiles,
+    /// The files that the config lists as `assets`.
+    pub assets: BTreeSet<String>,
+    /// The tiers that the config and manifests declare, lowest first.
+    pub tiers: Vec<Tier>,
+    /// Its level manifests, oldest first.
+    pub levels: Vec<LevelManifest>,
+    /// The version of the spec whose levels are among its tiers.
+    pub spec_version: Option<String>,
+    /// Its own manifest. A broken one is kept as its problem, so that it can be regenerated.
+    pub manifest: Result<Option<StoredManifest>, Problem>,
+    /// Its error codes, if it has a sound registry of them.
+    pub registry: Option<Registry>,
+    /// What is wrong with it before any fixture is read.
+    pub(super) faults: Problems,
+}
+
+impl Suite {
+    /// Opens the suite at `root`, with the newest of its level manifests.
+    pub fn open(root: impl AsRef<Path>, description: &Description) -> Result<Self> {
+        Self::open_version(root.as_ref(), description, None)
+    }
+
+    /// Opens the suite at `root`, with the levels of `spec_version`.
+    pub fn open_version(
+        root: &Path,
+        description: &Description,
+        spec_version: Option<&str>,
+    ) -> Result<Self> {
+        if !root.is_dir() {
+            return Err(ErrorCode::NoSuite.because("this is not a folder").in_file(root).into());
+        }
+        let config = Config::read(root, description)?;
+        let keeps_own_manifest = keeps_own_manifest(description, &config);
+        let mut found = discovery::discover(root, &config, keeps_own_manifest)?;
+        let mut suite = Self {
+            root: root.to_owned(),
+            description: description.clone(),
+            files: Vec::new(),
+            schemas: SchemaFiles::new(root, found.schemas, &config),
+            assets: found.assets,
+            tiers: Vec::new(),
+            levels: Vec::new(),
+            spec_version: None,
+            manifest: match keeps_own_manifest {
+                true => StoredManifest::read(&root.join(MANIFEST_FILE)),
+                false => Ok(None),
+            },
+            registry: found.faults.absorb(Registry::read(root)).flatten(),
+            faults: found.faults,
+            config,
+        };
+        suite.tiers = suite.declared_tiers();
+        let level_tiers = suite.add_levels(spec_version, &mut found.fixtures)?;
+        let patterns = suite.config.tiers.iter().map(|tier| Patterns::new(&tier.files));
+        let patterns = patterns.collect::<Result<Vec<_>, _>>()?;
+        for (path, candidate) in found.fixtures {
+            let by_pattern = patterns.iter().rposition(|patterns| patterns.matches(&path));
+            let named =
+                level_tiers.get(&path).or(by_pattern.map(|index| &suite.config.tiers[index].name));
+            suite.files.push(FixtureFile {
+                tier: named.map_or_else(|| suite.fallback_tier(&path), String::as_str).into(),
+                is_named_by_tier: named.is_some(),
+                is_in_tool_folder: candidate.is_in_tool_folder,
+                kinds: candidate.kinds,
+                path: path.into(),
+            });
+        }
+        let faults =
+            [idle::patterns(&suite)?, idle::assertions(&suite.config), suite.faults_in_levels()]
+                .concat();
+        suite.faults.extend(faults);
+        Ok(suite)
+    }
+
+    /// Whether `manifest.json` in the suite is conformkit's to read and write.
+    pub fn keeps_own_manifest(&self) -> bool {
+        keeps_own_manifest(&self.description, &self.config)
+    }
+
+    /// The config's name, or else `conformance`: a folder's name would differ between copies.
+    pub fn name(&self) -> &str {
+        self.config.name.as_deref().unwrap_or("conformance")
+    }
+
+    /// The version that the config or the manifest states.
+    pub fn stated_version(&self) -> Option<&str> {
+        let stored = self.manifest.iter().flatten().next();
+        let listed = stored.map(|manifest| manifest.inventory.version.as_str());
+        self.config.version.as_deref().or(listed)
+    }
+
+    /// The fixture file at `path` within the suite.
+    pub fn file(&self, path: &str) -> Option<&FixtureFile> {
+        let index = self.files.binary_search_by(|file| (*file.path).cmp(path)).ok()?;
+        Some(&self.files[index])
+    }
+
+    /// The fixture file that a case with this id would be in.
+    pub fn file_of_id(&self, id: &str) -> Option<&FixtureFile> {
+        self.file(id).or_else(|| id.match_indices("::").find_map(|(at, _)| self.file(&id[..at])))
+    }
+
+    /// The kinds that reach `file`.
+    pub fn kinds_of<'a>(&'a self, file: &'a FixtureFile) -> impl Iterator<Item = &'a Arc<Kind>> {
+        file.kinds.iter().map(|index| &self.config.kinds[*index])
+    }
+}
+
+/// A suite that is described from outside is left as it is, unless it is of envelopes.
+fn keeps_own_manifest(description: &Description, config: &Config) -> bool {
+    *description == Description::Own || config.has_envelopes()
+}

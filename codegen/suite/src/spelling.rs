@@ -1,0 +1,25 @@
+//! Tells a slip of the keyboard from another word.
+
+/// Whether `written` is not `meant`, and could be a slip for it: it differs in letter case, or by
+/// one letter that is added, dropped, changed or swapped. A long word may have two such slips.
+pub fn is_slip(written: &str, meant: &str) -> bool {
+    let allowed = match meant.chars().count() {
+        0..3 => 0,
+        3..10 => 1,
+        _ => 2,
+    };
+    // Most words are told apart by their length alone, which is far cheaper.
+    written != meant
+        && written.len().abs_diff(meant.len()) <= 4 * allowed
+        && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= allowed
+}
+
+#[test]
+fn slips_are_told_from_other_words() {
+    for (written, meant) in [("exepct", "expect"), ("Cases", "cases"), ("jsn", "json")] {
+        assert!(is_slip(written, meant), "{written}");
+    }
+    for (written, meant) in [("expect", "expect"), ("export", "expect"), ("is", "id")] {
+        assert!(!is_slip(written, meant), "{written}");
+    }
+}

@@ -1,0 +1,49 @@
+//! Conducting one case: what is asked, and in which order.
+
+use conformkit_suite::Fields;
+use conformkit_suite::cases::Case;
+
+use super::{Failure, Verdict, judge};
+use crate::{Hello, Problem, Reply};
+
+/// The implementation under test, in this process or behind an adapter.
+pub trait Conversation {
+    /// Puts one input to it. A failure is a crash, a time-out or a broken protocol.
+    fn ask(&mut self, input: &Fields) -> Result<Reply, Failure>;
+
+    /// What it has said about itself so far.
+    fn hello(&self) -> &Hello;
+}
+
+/// A way to conduct and judge cases.
+pub trait Procedure {
+    /// Says why `case` could never be judged, which is the suite's fault.
+    fn validate(&self, _case: &Case) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// Asks what the case needs, and judges the answers.
+    fn conduct(
+        &self,
+        case: &Case,
+        implementation: &mut dyn Conversation,
+    ) -> Result<Verdict, Failure>;
+}
+
+/// The procedure of a kind with no `judge`: every run is sent, and the checks decide.
+pub struct ByChecks;
+
+impl Procedure for ByChecks {
+    fn conduct(
+        &self,
+        case: &Case,
+        implementation: &mut dyn Conversation,
+    ) -> Result<Verdict, Failure> {
+        let mut replies = Vec::new();
+        for run in case.runs() {
+            let reply = implementation.ask(&run.input);
+            replies.push(reply.map_err(|failure| failure.within(&run.label))?);
+        }
+        Ok(judge(case, &replies, implementation.hello()))
+    }
+}

@@ -1,0 +1,124 @@
+//! The counts of a run's outcomes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use conformkit_suite::cases::{Case, Expect};
+
+use super::Judged;
+use crate::types::report;
+use crate::{ErrorCode, Outcome};
+
+/// How many cases had each outcome.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Counts([usize; Outcome::ALL.len()]);
+
+impl Counts {
+    /// Counts one more.
+    pub fn add(&mut self, outcome: Outcome) {
+        self.0[outcome as usize] += 1;
+    }
+
+    /// How many had `outcome`.
+    pub fn of(&self, outcome: Outcome) -> usize {
+        self.0[outcome as usize]
+    }
+
+    /// How many there are.
+    pub fn all(&self) -> usize {
+        self.0.iter().sum()
+    }
+
+    /// Whether any had an outcome that fails a run.
+    pub fn has_red(&self) -> bool {
+        Outcome::ALL.iter().any(|outcome| outcome.is_red() && self.of(*outcome) > 0)
+    }
+
+    /// How many had something to be compared with.
+    pub fn scored(&self) -> usize {
+        self.all() - self.of(Outcome::Skipped) - self.of(Outcome::Recorded)
+    }
+}
+
+impl std::fmt::Display for Counts {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let present = Outcome::ALL
+            .iter()
+            .filter(|outcome| self.of(**outcome) > 0 || **outcome == Outcome::Passed);
+        formatter.write_str(
+            &present
+                .map(|outcome| format!("{} {outcome}", self.of(*outcome)))
+                .collect::<Vec<_>>()
+                .join(", "),
+        )
+    }
+}
+
+/// The counts of a run.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    /// Of all cases.
+    pub total: Counts,
+    /// By tier.
+    pub tiers: BTreeMap<String, Counts>,
+    /// Of the cases that must be accepted.
+    pub to_accept: Counts,
+    /// Of the cases that must be rejected.
+    pub to_reject: Counts,
+    /// How many of those were accepted, whether or not the baseline knows.
+    pub wrongly_accepted: usize,
+    /// How many had nothing to compare, and no pin.
+    pub unpinned: usize,
+    /// How many known failures each cause has.
+    pub causes: BTreeMap<Arc<str>, usize>,
+}
+
+impl Tally {
+    /// The counts of the cases in a report.
+    pub fn of(cases: &[report::Case]) -> Self {
+        let mut tally = Self::default();
+        for case in cases {
+            tally.add(case.tier.as_deref().unwrap_or_default(), case.outcome);
+        }
+        tally
+    }
+
+    fn add(&mut self, tier: &str, outcome: Outcome) {
+        self.total.add(outcome);
+        match self.tiers.get_mut(tier) {
+            Some(counts) => counts.add(outcome),
+            None => self.tiers.entry(tier.to_owned()).or_default().add(outcome),
+        }
+    }
+
+    pub(super) fn add_case(&mut self, case: &Case, judged: &Judged) {
+        self.add(&case.origin.tier, judged.outcome);
+        match case.steps[0].expect {
+            Expect::Reject => self.to_reject.add(judged.outcome),
+            Expect::Unstated if case.kind.judge().is_none() => {}
+            _ => self.to_accept.add(judged.outcome),
+        }
+        self.wrongly_accepted += usize::from(judged.code() == Some(ErrorCode::WronglyAccepted));
+        self.unpinned += usize::from(judged.code() == Some(ErrorCode::AnswerNotPinned));
+        if let Some(reason) = judged.reason.as_ref().filter(|_| judged.outcome == Outcome::Xfailed)
+        {
+            *self.causes.entry(Arc::clone(reason)).or_default() += 1;
+        }
+    }
+
+    /// The report's summary.
+    pub fn summary(&self) -> report::Summary {
+        let count = |outcome| self.total.of(outcome) as u64;
+        report::Summary {
+            total: self.total.all() as u64,
+            passed: count(Outcome::Passed),
+            failed: count(Outcome::Failed),
+            errored: count(Outcome::Errored),
+            unsupported: count(Outcome::Unsupported),
+            skipped: count(Outcome::Skipped),
+            xfailed: count(Outcome::Xfailed),
+            xpassed: count(Outcome::Xpassed),
+            recorded: count(Outcome::Recorded),
+        }
+    }
+}

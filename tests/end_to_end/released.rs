@@ -1,0 +1,38 @@
+//! What users of a release have stored must still open, build and pass.
+
+use crate::support::{CHECKOUT, Ran, Scratch, adapter};
+
+fn user_of(version: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.copy_from(&format!("tests/released/{version}"));
+    scratch
+}
+
+#[test]
+fn a_crate_of_0_1_0_builds_and_passes_unchanged() {
+    let user = user_of("0.1.0");
+    user.run("generate --check").exits(0);
+    user.run("check").exits(0);
+    let checkout = CHECKOUT.replace('\\', "/");
+    user.write("Cargo.toml", user.read("Cargo.toml").replace("../conformkit", &checkout));
+    Ran::of(&mut user.cargo("test --test conformance"))
+        .exits(0)
+        .says(&["3 passed"])
+        .lacks("warning");
+}
+
+#[test]
+fn the_reports_zip_and_baseline_of_0_1_0_still_hold() {
+    let user = user_of("0.1.0");
+    for report in ["claim.json", "inexact.json"] {
+        for suite in ["conformance", "divide-0.1.0.zip"] {
+            user.run(&format!("verify {report} {suite}")).exits(0);
+        }
+    }
+    user.run("report claim.json inexact.json --html m.html --junit j.xml --markdown m.md").exits(0);
+    user.run("pack --since divide-0.1.0.zip").exits(0).says(&["No case was added"]);
+    let wrong = adapter(r#"answer '"output": 3.5'"#);
+    user.run(&format!("run {wrong} --baseline known.toml --grep rounds"))
+        .exits(0)
+        .says(&["1 xfailed"]);
+}
