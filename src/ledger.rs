@@ -15,6 +15,7 @@ pub use baseline::{Baseline, Mode};
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::Check;
 use conformkit_suite::scan::Suite;
+use conformkit_suite::visible;
 use editing::Edit;
 pub use editing::Update;
 pub use judged::Judged;
@@ -58,11 +59,20 @@ pub struct Conclusion {
     pub problems: Problems,
     /// What is worth knowing, and fails nothing.
     pub warnings: Vec<Problem>,
+    /// The features whose checks were left out, as the implementation does not declare them.
+    undeclared_features: Vec<String>,
     /// What was done to the baseline, if it was updated.
     pub update: Option<Update>,
 }
 
 impl Conclusion {
+    /// Says which optional checks were left out, if any were.
+    pub fn note_on_features(&self) -> Option<String> {
+        let features = visible(&self.undeclared_features.join(", "));
+        (!features.is_empty())
+            .then(|| format!("Checks that require these features were left out: {features}"))
+    }
+
     /// The exit status: 0 only if every selected case was found, was judged, and held.
     pub fn exit_status(&self) -> u8 {
         self.problems.exit_status().max(self.tally.total.has_red().into())
@@ -142,7 +152,9 @@ impl<'a> Ledger<'a> {
         let is_partial = !run.obstacles.is_empty();
         let (mut problems, mut warnings) = (run.obstacles, Vec::new());
         problems.extend(run.faults);
+        let mut undeclared_features = Vec::new();
         if let Some(hello) = run.hello {
+            undeclared_features = declarations::undeclared_features(run.suite, hello);
             problems.extend(declarations::mistakes(run.suite, hello));
             warnings.extend(declarations::doubts(run.suite, hello));
         }
@@ -165,6 +177,13 @@ impl<'a> Ledger<'a> {
                 problems.extend(self.baseline.stale_entries(stale));
             }
         }
-        Conclusion { tally: self.tally, is_partial, problems, warnings, update }
+        Conclusion {
+            tally: self.tally,
+            is_partial,
+            problems,
+            warnings,
+            undeclared_features,
+            update,
+        }
     }
 }

@@ -5,6 +5,7 @@ mod finite;
 use std::fmt::Display;
 use std::ops::Deref;
 
+use conformkit_suite::spelling;
 use serde::{Serialize, Serializer};
 
 use crate::exact::{self, FromValue};
@@ -53,6 +54,16 @@ fn to_json(value: &impl Serialize) -> Value {
     Value::from_serialize(value).unwrap_or_else(|error| panic!("the reply is not JSON: {error}"))
 }
 
+/// Members that the protocol does not know are allowed, so a misspelt one would switch off a check.
+pub(crate) fn refuse_slips(unknown: &Map, known: &[&str]) -> exact::Result<()> {
+    for name in unknown.keys() {
+        if let Some(meant) = known.iter().find(|meant| spelling::is_slip(name, meant)) {
+            return Err(exact::Error::new(format!("it has `{name}`; is `{meant}` meant?")));
+        }
+    }
+    Ok(())
+}
+
 impl Reply {
     /// Accepts the input.
     ///
@@ -96,8 +107,9 @@ impl Reply {
     /// Reads a line of the protocol, as its `seq` and its reply.
     #[doc(hidden)]
     pub fn from_wire(line: Value) -> exact::Result<(u64, Self)> {
-        let wire::Root { seq, output, error, unsupported, diagnostics, .. } =
+        let wire::Root { seq, output, error, unsupported, diagnostics, extra } =
             FromValue::from_value(line)?;
+        refuse_slips(&extra, &["diagnostics"])?;
         let answer = match (output, error.flatten(), unsupported.flatten()) {
             (Some(output), None, None) => Answer::Output(output),
             (None, Some(error), None) => Answer::Error(Value::Object(error)),

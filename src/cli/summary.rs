@@ -77,6 +77,7 @@ pub fn of_run(finished: &Finished) -> String {
             format!("  {count:>5}  {:>6}  {}", percent(passed + count, scored), visible(reason))
         }));
     }
+    lines.extend(finished.conclusion.note_on_features());
     lines.extend(finished.conclusion.update.as_ref().map(ToString::to_string));
     let (style, verdict) = match finished.conclusion.exit_status() {
         3 => (BAD, "BROKEN SUITE"),

@@ -103,10 +103,13 @@ impl Procedure for External {
         };
         let mut judge = Process::spawn(command.to_process())
             .map_err(|error| broken(format!("cannot start: {error}")))?;
-        let verdict = Self::converse(&mut judge, case, implementation);
+        let mut verdict = Self::converse(&mut judge, case, implementation);
         // It may have a folder to clear away.
         judge.close_input();
-        judge.status_by(Instant::now() + Duration::from_secs(1));
+        let status = judge.status_by(Instant::now() + Duration::from_secs(1));
+        if let (Ok(_), Some(status)) = (&verdict, status.filter(|status| !status.success())) {
+            verdict = Err(broken(format!("gave its verdict, and then failed ({status})")));
+        }
         verdict.map_err(|failure| {
             if failure.code == ErrorCode::CommandFailed {
                 Failure { stderr: judge.stderr(), ..failure }

@@ -99,8 +99,13 @@ impl TestedSuite {
     fn baseline(&self) -> Result<&Baseline, Problem> {
         let open = || {
             let mode = match std::env::var(UPDATE_VARIABLE).as_deref() {
-                Ok("" | "0") | Err(_) => Mode::Check,
-                Ok(_) => Mode::Update,
+                Ok("" | "0" | "false") | Err(_) => Mode::Check,
+                Ok("1" | "true") => Mode::Update,
+                Ok(other) => {
+                    let message =
+                        format!("{UPDATE_VARIABLE} is {other:?}; set it to 1, or unset it");
+                    return Err(ErrorCode::UnusableCall.because(message));
+                }
             };
             Baseline::open(&self.path(self.baseline), mode)
         };
@@ -249,6 +254,9 @@ impl TestedSuite {
             Ok(conclusion) => {
                 for warning in &conclusion.warnings {
                     println!("warning{}", warning.headline());
+                }
+                if let Some(note) = conclusion.note_on_features() {
+                    println!("{note}");
                 }
                 if let Some(update) = conclusion.update.as_ref().filter(|it| it.has_changes()) {
                     notice(update);

@@ -7,10 +7,21 @@ use conformkit_suite::scan::Suite;
 use crate::dialects::regelrecht;
 use crate::{ErrorCode, Hello, Problem};
 
+fn required_features(suite: &Suite) -> BTreeSet<&str> {
+    let checks = suite.config.kinds.iter().flat_map(|kind| kind.comparisons());
+    checks.filter_map(|check| check.requires.as_deref()).collect()
+}
+
+/// The features that checks require and `hello` does not declare. Those checks are left out.
+pub(super) fn undeclared_features(suite: &Suite, hello: &Hello) -> Vec<String> {
+    let declared = hello.features.as_deref().unwrap_or_default();
+    let required = required_features(suite).into_iter().map(str::to_owned);
+    required.filter(|feature| !declared.contains(feature)).collect()
+}
+
 /// What fails the run.
 pub(super) fn mistakes(suite: &Suite, hello: &Hello) -> Vec<Problem> {
-    let checks = suite.config.kinds.iter().flat_map(|kind| kind.comparisons());
-    let required: BTreeSet<&str> = checks.filter_map(|check| check.requires.as_deref()).collect();
+    let required = required_features(suite);
     let mut problems = Vec::new();
     for feature in hello.features.iter().flatten() {
         if !required.contains(feature.as_str()) {

@@ -75,12 +75,13 @@ fn unpack(archive: &Path) -> Result<(tempfile::TempDir, PathBuf), Problem> {
             (tempfile::Builder::new().prefix("conformkit-").tempdir()?, BTreeMap::new(), None);
         for index in 0..zip.len() {
             let entry = zip.by_index(index)?;
-            let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
+            // Windows PowerShell writes its own separator.
+            let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
             if !files::stays_inside(&name) || entry.is_symlink() {
                 return Err(io::Error::other(format!(
                     "the entry {name} is a link, or leads out of the folder"
                 )));
-            } else if entry.is_dir() {
+            } else if name.ends_with('/') {
                 continue;
             }
             // The sizes that an archive states can be false.

@@ -65,7 +65,7 @@ pub fn check(suite: &Suite) -> Result<Checked, Problem> {
     let properties = Properties::new(suite, &mut problems);
     let checker = Checker { properties, do_nothing: Default::default() };
     let mut covered = Covered::default();
-    let findings = Scan::whole(suite, &checker, |case| covered.add(suite, case, &mut problems))?;
+    let findings = Scan::whole(suite, &checker, |case| covered.add(suite, case))?;
     problems.extend(findings.problems());
     problems.extend(findings.all_skipped().map(|problem| problem.in_file(&suite.root)));
     problems.extend(covered.gaps(suite));
@@ -99,16 +99,7 @@ fn note(names: &mut BTreeSet<String>, name: &str) {
 }
 
 impl Covered {
-    fn add(&mut self, suite: &Suite, case: &Case, problems: &mut Problems) {
-        let listed = &suite.config.rules;
-        for rule in case.rules.iter().filter(|rule| !listed.is_empty() && !listed.contains(rule)) {
-            let message = format!(
-                "case {:?} names the rule {rule}, which the config does not list",
-                case.name()
-            );
-            let problem = ErrorCode::UncoveredRule.because(message);
-            problems.push(problem.in_file(suite.root.join(&*case.origin.file)).on_line(case.line));
-        }
+    fn add(&mut self, suite: &Suite, case: &Case) {
         // A case that is never run covers nothing.
         if case.is_skipped {
             return;

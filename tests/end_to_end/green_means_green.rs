@@ -113,6 +113,7 @@ fn among_envelopes_a_mistyped_fixture_is_an_error_and_other_data_is_listed() {
     for mistyped in [
         format!(r#"{{"Schema": "k-fixture", "Version": "1", "Cases": {case}}}"#),
         format!(r#"{{"schema": "k.schema.json", "version": "1", "testCases": {case}}}"#),
+        format!(r#"{{"schema": "k-fixture", "version": "1", "type": "unit", "items": {case}}}"#),
         case.to_owned(),
     ] {
         let scratch = Scratch::with_sums();
@@ -191,7 +192,12 @@ const FEATURE: &str = "Feature: f\n  Sums of numbers.\n\n  Scenario: one\n    Gi
 #[test]
 fn a_misspelt_gherkin_keyword_loses_nothing() {
     scenarios("", FEATURE).run(&format!("run {}", adapter("total"))).exits(0).says(&["2 passed"]);
-    for (keyword, slip, line) in [("Scenario", "Senario", 4), ("Given", "Gven", 5)] {
+    for (keyword, slip, line) in [
+        ("Scenario", "Senario", 4),
+        ("Given", "Gven", 5),
+        ("Given ", "Given", 5),
+        ("Given", "Giv en", 5),
+    ] {
         let scratch = scenarios("", &FEATURE.replacen(keyword, slip, 1));
         is_refused_everywhere(
             &scratch,
@@ -199,6 +205,34 @@ fn a_misspelt_gherkin_keyword_loses_nothing() {
             &[&format!("[CK-3042] conformance/a.feature:{line}: `{slip}")],
         );
     }
+}
+
+#[test]
+fn a_gherkin_assertion_is_not_lost_to_the_vocabulary_or_a_table() {
+    let scratch = scenarios("", &format!("{FEATURE}    Then the number 6\n"));
+    is_refused_everywhere(&scratch, 3, &["a.feature:12: `the number 6` stands after `Then`"]);
+    let outline = "Feature: f\n  Scenario Outline: o\n    Given the number <a>\n    Then the sum is <a>\n    Examples:\n      | a |\n      | 2 | 4 |\n";
+    is_refused_everywhere(&scenarios("", outline), 3, &["a.feature:6", "more cells"]);
+}
+
+#[test]
+fn a_slip_in_a_hello_or_a_reply_switches_no_check_off() {
+    let keys = "input = [\"/a\"]\ncheck = [{ want = \"/x\" }, { want = \"/t\", requires = \"t\" }]";
+    let scratch = suite(keys, "a.json", r#"{"a": 1, "x": 1, "t": 2}"#);
+    let run = |arguments: &str| scratch.run(&format!("run {}", adapter(arguments)));
+    run("").exits(0).says(&["Checks that require these features were left out: t"]);
+    run(r#"print '{"hello": {"features": ["t"]}, "protocol": 1}'"#).exits(1).says(&["CK-1001"]);
+    run(r#"print '{"hello": {"feature": ["t"]}}'"#).exits(1).says(&["is `features` meant?"]);
+    run(r#"finally '{"hello": {"features": ["t"]}}'"#).exits(1).says(&["a hello comes once"]);
+    run(r#"answer '"output": 1, "diagnostic": []'"#).exits(1).says(&["is `diagnostics` meant?"]);
+}
+
+#[test]
+fn a_rule_that_the_config_lacks_is_refused_everywhere() {
+    let case = r#"{"a": 1, "x": 1, "rules": ["R9"]}"#;
+    let scratch = suite("input = [\"/a\"]\ncheck = [{ want = \"/x\" }]", "a.json", case);
+    scratch.edit(CONFIG, "[[", "rules = [\"R1\"]\n[[");
+    is_refused_everywhere(&scratch, 3, &["it names the rule R9"]);
 }
 
 #[test]

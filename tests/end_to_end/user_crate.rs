@@ -149,6 +149,9 @@ struct Root;
 
 impl fixtures::Implementation for Root {
     fn root(&mut self, input: fixtures::RootInput) -> conformkit::Reply {
+        if input.of == 9 {
+            std::process::exit(0);
+        }
         conformkit::Reply::output([(input.of as f64).sqrt()])
     }
 
@@ -175,6 +178,9 @@ fn loads_yaml() {
 
     with_second("of: -1, is: [null]");
     test(&user, &[]).exits(101).says(&["ERRORED cases.data::b", "it has NaN"]);
+    test(&user, &[("CONFORMKIT_UPDATE", "no")]).exits(101).says(&["set it to 1, or unset it"]);
+    with_second("of: 9, is: [3]");
+    test(&user, &[]).exits(101).says(&["ended the process in cases.data::b"]);
     with_second("of: 1");
     test(&user, &[])
         .exits(101)

@@ -19,6 +19,7 @@ pub use check::{Assertion, Check, Compare, Source};
 pub(crate) use completion::Surroundings;
 pub use completion::{Change, Completion, Effect};
 pub use description::{CONFIG_FILE, Description};
+pub(crate) use kind::REMARKS;
 pub use kind::{
     Checks, Command, Files, Format, Input, Judge, Judging, Kind, Layout, Naming, Sending,
 };

@@ -2,7 +2,7 @@
 
 mod yaml;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -22,6 +22,8 @@ pub struct Document {
     marks: Vec<Mark>,
     /// For the mark of each large container, the marks of its children.
     children: OnceLock<HashMap<usize, Vec<usize>>>,
+    /// The canonical text of each value that a YAML alias repeats.
+    aliased: HashSet<String>,
 }
 
 impl From<ParseError> for Problem {
@@ -37,7 +39,7 @@ impl From<ParseError> for Problem {
 
 impl Document {
     fn new(value: Value, marks: Vec<Mark>) -> Self {
-        Self { value, marks, children: OnceLock::new() }
+        Self { value, marks, children: OnceLock::new(), aliased: HashSet::new() }
     }
 
     /// Whether `path` is named as a YAML file.
@@ -54,8 +56,16 @@ impl Document {
 
     /// Parses JSON, or one document of YAML 1.2.
     pub fn parse(text: &str, is_yaml: bool) -> Result<Self, Problem> {
-        let (value, marks) = if is_yaml { yaml::parse(text)? } else { exact::parse_marked(text)? };
-        Ok(if marks.is_empty() { value.into() } else { Self::new(value, marks) })
+        if is_yaml {
+            return Ok(yaml::parse(text)?);
+        }
+        let (value, marks) = exact::parse_marked(text)?;
+        Ok(Self::new(value, marks))
+    }
+
+    /// Whether a YAML alias repeats `value`, which is then a template for other parts of the file.
+    pub(crate) fn is_aliased(&self, value: &Value) -> bool {
+        !self.aliased.is_empty() && self.aliased.contains(&value.canonical())
     }
 
     /// A list of `items`, each of which stands wholly on its line.

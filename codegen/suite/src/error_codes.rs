@@ -675,10 +675,10 @@ impl ErrorCode {
                 "Give it a `codes` list whose entries each have a distinct `code`."
             }
             Self::SelectsNothing => {
-                "Correct its spelling or remove it. If it is meant for cases that are yet to come, list the field under `optional`."
+                "Correct its spelling or remove it. A field of cases that are yet to come can be listed under `optional`."
             }
             Self::UnreachedCase => {
-                "Correct the file, or reach the part with `cases` in this or another table. If it holds no case to run, list its JSONPath under `aside`."
+                "Correct the file, or reach the part with `cases` in this or another table. If it holds no case to run, list its JSONPath under `aside` in its table; `conformkit preset envelope` prints the table for envelopes."
             }
             Self::MistypedFixture => {
                 "Correct its name or its members. If it is other data, list it under `exclude` or `assets` in the config."

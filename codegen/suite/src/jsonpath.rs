@@ -100,6 +100,8 @@ pub struct CasePath {
     text: String,
     query: JsonPath,
     plain: Option<Vec<Segment>>,
+    /// Each filter in it, with the query that ends in that filter.
+    filters: Vec<(CasePath, Filter)>,
 }
 
 from_config_string!(CasePath);
@@ -119,20 +121,37 @@ impl FromStr for CasePath {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let query = parse_query(text)?;
-        let (segments, rest) = plain_segments(text.trim_start_matches('$'));
-        Ok(Self { text: text.to_owned(), query, plain: rest.is_empty().then_some(segments) })
+        let mut path = Self::without_filters(text)?;
+        let mut start = 0;
+        for (at, bracket, _) in unquoted(text).into_iter().filter(|(.., depth)| *depth == 0) {
+            if bracket == '[' {
+                start = at + 1;
+            } else if bracket == ']'
+                && let Some(Ok(filter)) = text[start..at].trim().strip_prefix('?').map(str::parse)
+            {
+                path.filters.push((Self::without_filters(&text[..=at])?, filter));
+            }
+        }
+        Ok(path)
     }
 }
 
 /// The whole file.
 impl Default for CasePath {
     fn default() -> Self {
-        Self { text: "$".to_owned(), query: JsonPath::default(), plain: Some(Vec::new()) }
+        let (text, query) = ("$".to_owned(), JsonPath::default());
+        Self { text, query, plain: Some(Vec::new()), filters: Vec::new() }
     }
 }
 
 impl CasePath {
+    fn without_filters(text: &str) -> Result<Self, String> {
+        let query = parse_query(text)?;
+        let (segments, rest) = plain_segments(text.trim_start_matches('$'));
+        let plain = rest.is_empty().then_some(segments);
+        Ok(Self { text: text.to_owned(), query, plain, filters: Vec::new() })
+    }
+
     /// The query as written.
     pub fn as_str(&self) -> &str {
         &self.text
@@ -143,11 +162,14 @@ impl CasePath {
         self.plain.as_deref()
     }
 
-    /// The filter that it ends in, if it does.
-    pub(crate) fn last_filter(&self) -> Option<Filter> {
-        let characters = unquoted(&self.text);
-        let (at, ..) = characters.iter().rfind(|(_, found, depth)| (*found, *depth) == ('[', 0))?;
-        self.text[at + 1..].trim_start().strip_prefix('?')?.strip_suffix(']')?.parse().ok()
+    /// Each filter in it, with the query that ends in that filter.
+    pub(crate) fn filters(&self) -> &[(Self, Filter)] {
+        &self.filters
+    }
+
+    /// Whether its last step is a filter.
+    pub(crate) fn ends_in_a_filter(&self) -> bool {
+        self.filters.last().is_some_and(|(query, _)| query.text == self.text)
     }
 
     /// Each match, in the order of the file.

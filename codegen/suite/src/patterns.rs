@@ -30,13 +30,14 @@ fn glob_set(
 pub struct Patterns {
     texts: Vec<String>,
     set: GlobSet,
+    exact_set: GlobSet,
 }
 
 impl Patterns {
     /// Fails if one is malformed.
     pub fn new(texts: &[impl AsRef<str>]) -> Result<Self, Problem> {
         let texts: Vec<String> = texts.iter().map(|text| text.as_ref().to_owned()).collect();
-        Ok(Self { set: glob_set(&texts, true)?, texts })
+        Ok(Self { set: glob_set(&texts, true)?, exact_set: glob_set(&texts, false)?, texts })
     }
 
     /// The patterns as written.
@@ -47,6 +48,11 @@ impl Patterns {
     /// Whether any of them matches `path`.
     pub fn matches(&self, path: &str) -> bool {
         self.set.is_match(path)
+    }
+
+    /// Whether any of them matches `path` in its letter case too.
+    pub(crate) fn matches_exactly(&self, path: &str) -> bool {
+        self.exact_set.is_match(path)
     }
 
     /// The patterns that match none of `paths`.
@@ -193,7 +199,8 @@ impl Search<'_> {
                 Err(error) if self.is_harmless(&error) => continue,
                 Err(error) => {
                     let path = error.path().unwrap_or(start);
-                    return Err(ErrorCode::UnreadableFile.because(&error).in_file(path));
+                    let reason = error.io_error().map_or(error.to_string(), ToString::to_string);
+                    return Err(ErrorCode::UnreadableFile.because(reason).in_file(path));
                 }
             };
             tool_folder_depth = tool_folder_depth.filter(|depth| entry.depth() > *depth);

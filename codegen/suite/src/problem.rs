@@ -39,7 +39,8 @@ impl Problem {
     #[doc(hidden)]
     pub fn in_file(mut self, file: impl AsRef<Path>) -> Self {
         let file = file.as_ref();
-        self.file = Some(file.strip_prefix(".").unwrap_or(file).display().to_string());
+        let short = file.strip_prefix(".").ok().filter(|rest| !rest.as_os_str().is_empty());
+        self.file = Some(short.unwrap_or(file).display().to_string());
         self
     }
 

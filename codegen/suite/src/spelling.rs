@@ -2,16 +2,19 @@
 
 /// Whether `written` is not `meant`, and could be a slip for it: it differs in letter case, or by
 /// one letter that is added, dropped, changed or swapped. A long word may have two such slips.
+/// `draft6` is no slip for `draft7`, as a number is chosen and not spelt.
 pub fn is_slip(written: &str, meant: &str) -> bool {
     let allowed = match meant.chars().count() {
         0..3 => 0,
         3..10 => 1,
         _ => 2,
     };
+    let digits = |word: &str| word.replace(|character: char| !character.is_ascii_digit(), "");
     // Most words are told apart by their length alone, which is far cheaper.
     written != meant
         && written.len().abs_diff(meant.len()) <= 4 * allowed
         && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= allowed
+        && digits(written) == digits(meant)
 }
 
 #[test]
@@ -19,7 +22,9 @@ fn slips_are_told_from_other_words() {
     for (written, meant) in [("exepct", "expect"), ("Cases", "cases"), ("jsn", "json")] {
         assert!(is_slip(written, meant), "{written}");
     }
-    for (written, meant) in [("expect", "expect"), ("export", "expect"), ("is", "id")] {
+    for (written, meant) in
+        [("expect", "expect"), ("export", "expect"), ("is", "id"), ("v10", "v11")]
+    {
         assert!(!is_slip(written, meant), "{written}");
     }
 }

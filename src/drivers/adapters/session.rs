@@ -9,7 +9,8 @@ use super::adapter::{Adapter, crashed, keep_waiting};
 use crate::exact::{FromValue, write_string};
 use crate::judge::{Failure, abridged};
 use crate::process::{Output, Process, is_interrupted};
-use crate::{ErrorCode, Hello, Reply, Value};
+use crate::reply::refuse_slips;
+use crate::{ErrorCode, Hello, Map, Reply, Value};
 
 /// How long an adapter that has answered everything gets to end, which shows how it ends.
 const TIME_TO_EXIT: Duration = Duration::from_secs(5);
@@ -27,6 +28,7 @@ pub(super) struct Session<'a> {
     /// Since the last reply: how many bytes came, and the first line that was no reply.
     bytes_waited: usize,
     stray_line: Option<String>,
+    is_past_hello: bool,
     /// Whether the last fault was a second reply to a request that had been answered.
     pub repeated_a_reply: bool,
 }
@@ -53,6 +55,7 @@ impl<'a> Session<'a> {
             searched: 0,
             bytes_waited: 0,
             stray_line: None,
+            is_past_hello: false,
             repeated_a_reply: false,
         })
     }
@@ -164,6 +167,7 @@ impl<'a> Session<'a> {
                     Ok(Some(reply)) => {
                         self.bytes_waited = self.received.len() - self.used;
                         self.stray_line = None;
+                        self.is_past_hello = true;
                         return Ok(Some(reply));
                     }
                     // A crash cuts off the last line wherever the adapter's buffer had got to.
@@ -193,6 +197,20 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// Takes in a hello. Its features decide what is checked, so it must precede every answer.
+    fn greet(&mut self, hello: Value) -> Result<(), Failure> {
+        let hello = Hello::from_value(hello)
+            .and_then(|hello| {
+                refuse_slips(&hello.extra, &["features", "operations"]).map(|()| hello)
+            })
+            .map_err(|error| broken(format!("the hello is malformed {error}")))?;
+        if std::mem::replace(&mut self.is_past_hello, true) {
+            return Err(broken("a hello comes once, and before the first reply"));
+        }
+        self.adapter.hello.get_or_init(|| hello);
+        Ok(())
+    }
+
     /// `None` for a line that is not meant as a reply.
     fn read_line(
         &mut self,
@@ -212,13 +230,8 @@ impl<'a> Session<'a> {
             Ok(value) if is_reply(&value) => Reply::from_wire(value)
                 .map(Some)
                 .map_err(|error| broken(format!("the reply is malformed {error}"))),
-            Ok(Value::Object(mut members))
-                if members.len() == 1 && members.contains_key("hello") =>
-            {
-                let hello = Hello::from_value(members.swap_remove("hello").unwrap_or_default())
-                    .map_err(|error| broken(format!("the hello is malformed {error}")))?;
-                self.adapter.hello.get_or_init(|| hello);
-                Ok(None)
+            Ok(Value::Object(mut members)) if is_hello(&members) => {
+                self.greet(members.swap_remove("hello").unwrap_or_default()).map(|()| None)
             }
             Err(reason) if memchr::memmem::find(line, b"\"seq\"").is_some() => {
                 let shown = abridged(&String::from_utf8_lossy(line));
@@ -240,6 +253,10 @@ impl<'a> Session<'a> {
             }
         }
     }
+}
+
+fn is_hello(line: &Map) -> bool {
+    line.get("hello").is_some_and(|hello| line.len() == 1 || hello.as_object().is_some())
 }
 
 /// A request that is echoed for debugging has a `seq` too.

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Expect, Step, Want};
-use crate::config::{Checks, Compare, Source};
+use super::{Expect, Step, Want, sightings};
+use crate::config::{Checks, Compare, Kind, Sighting, Source};
 use crate::exact::Value;
 use crate::fields::Copies;
 use crate::{ErrorCode, Fields, Filter, Pointer, Problem};
@@ -43,7 +43,10 @@ pub(super) fn refuse_moot_wants(
     fields: &Fields,
     expect: Expect,
 ) -> Result<(), Problem> {
-    for check in checks.checks.iter().filter(|_| expect == Expect::Reject) {
+    if expect != Expect::Reject {
+        return Ok(());
+    }
+    for check in &checks.checks {
         let is_wanted = fields.get(&check.want).is_some_and(|wanted| *wanted != Value::Null);
         let is_own = check.want.field().is_some_and(|name| fields.is_own(name));
         let mut deciding = checks.fails.iter().flat_map(Filter::fields);
@@ -58,26 +61,29 @@ pub(super) fn refuse_moot_wants(
     Ok(())
 }
 
-/// A rewrite may remove a want only from a case that is then pinned, or that compares no output.
-pub(super) fn refuse_lost_wants(
-    checks: &Checks,
-    step: &Step,
-    removed: &[&Pointer],
-    is_skipped: bool,
-) -> Result<(), Problem> {
-    let is_pinned = checks.record && step.expect == Expect::Unstated;
+/// Any implementation would reject a case whose input was forgotten.
+pub(super) fn refuse_absent_input(kind: &Kind, input: &Fields) -> Result<(), Problem> {
+    let mut required = kind.uses.iter().filter(|used| used.key == "input");
+    match (input.iter().next(), required.next()) {
+        (None, Some(field)) => Err(ErrorCode::MalformedCase.because(format!(
+            "it must be rejected, and has no input, such as {}\n\
+             if that is the very fault, list the fields of `input` under `optional`",
+            field.text
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Says so if a rewrite has `removed` something that `step` would have been compared with.
+pub(super) fn lost_want(checks: &Checks, step: &Step, removed: &[&Pointer]) -> Option<Problem> {
     let is_lost = |field: &&&Pointer| {
         checks.checks.iter().any(|check| {
             let is_moot = step.expect == Expect::Reject && check.from == Source::Output;
             check.want.overlaps(field) && !is_moot
         })
     };
-    match removed.iter().find(is_lost) {
-        Some(field) if !is_pinned && !is_skipped => {
-            Err(malformed(field, "does not hold exactly one JSON value, so it cannot be compared"))
-        }
-        _ => Ok(()),
-    }
+    let field = removed.iter().find(is_lost)?;
+    Some(malformed(field, "does not hold exactly one JSON value, so it cannot be compared"))
 }
 
 /// Takes the wants out of `fields`. Fails if one is not of the form that its rule needs.
@@ -96,10 +102,22 @@ pub(super) fn wants(
             return Err(malformed(&check.want, message));
         }
         let want = Want { check: Arc::clone(check), value };
-        refuse_misshapen(&want).map_err(|message| malformed(&check.want, message))?;
+        (refuse_misshapen(&want).and_then(|()| refuse_misspelt_parts(&want)))
+            .map_err(|message| malformed(&check.want, message))?;
         wants.push(want);
     }
     Ok(wants)
+}
+
+/// `by` leaves out all other members of an item, and would leave out a misspelt one with them.
+fn refuse_misspelt_parts(want: &Want) -> Result<(), String> {
+    for part in &want.check.by {
+        let mut items = want.alternatives().iter().flat_map(Value::one_or_many);
+        if items.any(|item| sightings::at_member(item, part.tokens()) == Sighting::Missed) {
+            return Err(format!("has an item whose {part}, which `by` names, seems misspelt"));
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn refuse_misshapen(want: &Want) -> Result<(), String> {

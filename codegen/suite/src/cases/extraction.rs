@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Case, Expect, Origin, Sightings, Step, expectation, scenario};
+use super::{Case, Expect, Origin, Sightings, Step, expectation, scenario, unreached};
 use crate::config::{Checks, Format, Input, Judging, Kind, Source, Surroundings};
 use crate::exact::Value;
 use crate::limits::MAX_CHUNKS;
@@ -148,17 +148,22 @@ impl<'a> Extraction<'a> {
         match (&kind.judging, &kind.format) {
             (Judging::Checks(checks), _) => {
                 let mut pending = vec![(fields, removed.to_vec())];
-                let mut asserts = false;
+                let (mut asserts, mut lost_want) = (false, None);
                 while let Some((mut fields, removed)) = pending.pop() {
                     let (step, is_asserted) = self.checked_step(checks, &mut fields, case)?;
-                    expectation::refuse_lost_wants(checks, &step, &removed, case.is_skipped)?;
+                    lost_want = lost_want.or(expectation::lost_want(checks, &step, &removed));
                     asserts |= is_asserted;
                     case.steps.push(step);
                     let follow_ups = self.follow_ups(checks, &mut fields, place, document)?;
                     pending.extend(follow_ups.into_iter().rev());
                 }
-                if !(asserts || checks.record || case.is_skipped) {
-                    return Err(ErrorCode::AssertsNothing.because("it asserts nothing"));
+                let is_open = |step: &Step| step.expect == Expect::Unstated;
+                let is_pinned = checks.record && case.steps.iter().all(is_open);
+                match lost_want {
+                    _ if case.is_skipped || is_pinned => {}
+                    Some(problem) => return Err(problem),
+                    None if asserts || checks.record => {}
+                    None => return Err(ErrorCode::AssertsNothing.because("it asserts nothing")),
                 }
             }
             (Judging::Assertions(assertions), Format::Gherkin(vocabulary)) => {
@@ -185,6 +190,9 @@ impl<'a> Extraction<'a> {
         let rest = self.account(fields, case.is_skipped)?;
         expectation::refuse_moot_wants(checks, fields, verdict.expect)?;
         let input = self.input(fields, rest)?;
+        if verdict.expect == Expect::Reject && !case.is_skipped {
+            expectation::refuse_absent_input(self.kind, &input)?;
+        }
         let wants =
             expectation::wants(checks, fields, self.may_move_fields, &mut self.around.copies)?;
         let is_asserted = verdict.is_stated || !wants.iter().all(super::Want::is_vacuous);
@@ -221,6 +229,7 @@ impl<'a> Extraction<'a> {
         for (key, filter) in kind.filters() {
             filter.refuse_misread(key, |field| fields.get(field).filter(|_| !is_wanted(field)))?;
         }
+        unreached::refuse_nested_cases(kind, fields)?;
         let rest = match kind.sending.input {
             Input::Rest => fields.extract(|name| kind.is_envelope_input(name)),
             Input::Listed(_) | Input::Actions => Fields::default(),

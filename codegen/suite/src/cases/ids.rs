@@ -1,6 +1,7 @@
 //! One id for each case of a file.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
 
 use super::Case;
 use crate::exact::Value;
@@ -28,10 +29,12 @@ pub(crate) fn make_ids_unique(cases: &mut [Case]) -> Problems {
     let mut taken: HashSet<String> = first_with.into_keys().map(str::to_owned).collect();
     let mut repeats: HashMap<String, usize> = HashMap::new();
     for (index, first) in ambiguous {
+        let is_of_one_table = Arc::ptr_eq(&cases[first].kind, &cases[index].kind);
         let (first_line, case) = (cases[first].line, &mut cases[index]);
         let name = case.name();
         if first != index && !name.is_empty() && !case.kind.naming.repeated_names {
-            let message = format!("the name {name:?} is also on line {first_line}");
+            let tables = if is_of_one_table { "" } else { ", where another table finds a case" };
+            let message = format!("the name {name:?} is also on line {first_line}{tables}");
             problems.push(ErrorCode::DuplicateId.because(message).on_line(case.line));
         }
         let inputs: Value = case.steps.iter().map(|step| step.input.to_value()).collect();

@@ -73,7 +73,8 @@ fn in_items(value: Option<&Value>, part: &Pointer) -> Sighting {
     }
 }
 
-fn at_member(value: &Value, tokens: &[String]) -> Sighting {
+/// Whether `value` has the member that `tokens` lead to, or has a slip for it instead.
+pub(super) fn at_member(value: &Value, tokens: &[String]) -> Sighting {
     let [token, rest @ ..] = tokens else { return Sighting::Found };
     let in_child = |(name, child): (std::borrow::Cow<'_, str>, &Value)| {
         if token == "*" || *token == name {

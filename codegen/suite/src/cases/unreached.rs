@@ -2,10 +2,10 @@
 //! or could be meant to decide one, is a problem unless the config sets it aside.
 
 use super::Sightings;
-use crate::config::{Completion, Kind, Probe};
+use crate::config::{Completion, Kind, Probe, REMARKS};
 use crate::document::{Key, Node};
 use crate::exact::Value;
-use crate::{Document, ErrorCode, Place, Pointer, Problem, Problems, spelling};
+use crate::{Document, ErrorCode, Fields, Place, Pointer, Problem, Problems, spelling};
 
 /// What groups have as a matter of course, whatever filters ask of cases.
 const LABELS: [&str; 2] = ["name", "description"];
@@ -28,14 +28,16 @@ impl<'a> Reached<'a> {
     ) -> Self {
         let mut aside = Vec::new();
         for (index, query) in kind.layout.aside.iter().enumerate() {
-            let (places, filter) = (query.find(document), query.last_filter());
+            let places = query.find(document);
             if !places.is_empty() {
                 sightings.found(kind, &Probe::Aside(index));
             }
-            for (place, filter) in places.iter().zip(filter.iter().cycle()) {
-                let part = place.pointer.get(&document.value);
-                let misread = filter.refuse_misread("aside", |field| field.get(part?));
-                problems.extend(misread.err().map(|problem| problem.on_line(place.line)));
+            for (query, filter) in query.filters() {
+                for place in query.find(document) {
+                    let part = place.pointer.get(&document.value);
+                    let misread = filter.refuse_misread("aside", |field| field.get(part?));
+                    problems.extend(misread.err().map(|problem| problem.on_line(place.line)));
+                }
             }
             aside.extend(places);
         }
@@ -62,13 +64,18 @@ pub(crate) fn unreached(document: &Document, reached: &[Reached<'_>]) -> Vec<Pro
     };
     let first_cases = || reached.iter().filter_map(|reached| reached.cases.first());
     let is_list = |case: &Place| matches!(case.pointer.get(&document.value), Some(Value::Array(_)));
+    let is_member = |case: &Place| {
+        let parent = case.pointer.tokens().split_last().map(|(_, parent)| Pointer::of(parent));
+        matches!(parent.and_then(|parent| parent.get(&document.value)), Some(Value::Object(_)))
+    };
     let mut search = Search {
         document,
         reached,
         cases: sorted(|reached| reached.cases.iter().map(|place| place.index).collect()),
         aside: sorted(|reached| reached.aside.iter().map(|place| place.index).collect()),
         cases_are_lists: first_cases().any(is_list),
-        picks_members: reached.iter().any(|one| one.kind.layout.cases.last_filter().is_some()),
+        cases_are_members: first_cases().any(is_member),
+        picks_members: reached.iter().any(|one| one.kind.layout.cases.ends_in_a_filter()),
         path: Vec::new(),
         found: Vec::new(),
     };
@@ -85,6 +92,8 @@ struct Search<'a> {
     cases: Vec<usize>,
     aside: Vec<usize>,
     cases_are_lists: bool,
+    /// Whether cases are kept by name in an object, and not in a list.
+    cases_are_members: bool,
     /// Whether a filter picks the cases, which it may do among the members of an object.
     picks_members: bool,
     path: Vec<Key<'a>>,
@@ -203,10 +212,20 @@ impl<'a> Search<'a> {
 
     /// Looks at a value that has no case inside it.
     fn outside(&mut self, node: Node<'a>) {
+        if self.document.is_aliased(node.value) {
+            return;
+        }
         let unsettled = |(_, child): &(Key<'_>, Node<'_>)| !self.is_settled(*child);
         let children: Vec<_> = node.children().filter(unsettled).collect();
-        let is_list = matches!(node.value, Value::Array(_));
-        if is_list && children.iter().any(|(_, item)| self.has_the_shape_of_a_case(item.value)) {
+        let mut parts = children.iter().map(|(_, child)| child.value);
+        let could_hold_cases = match node.value {
+            Value::Array(_) => parts.any(|item| matches!(item, Value::Array(_) | Value::Object(_))),
+            _ if self.cases_are_members => parts.any(|member| {
+                self.has_the_shape_of_a_case(member) && !self.document.is_aliased(member)
+            }),
+            _ => false,
+        };
+        if could_hold_cases {
             return self.report_unreached(node, "could be a list of cases");
         } else if self.looks_like_a_case(node.value) {
             return self.report_unreached(node, "looks like a case");
@@ -220,8 +239,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Whether it has two of a name, an input and an expectation. What a group would pass on to
-    /// its cases does not count.
+    /// Whether it has an input, or has an expectation beside a name or something to send. What a
+    /// group would pass on to its cases does not count.
     fn looks_like_a_case(&self, value: &Value) -> bool {
         let has = |field: &Pointer| {
             let name = field.field().unwrap_or_default();
@@ -230,13 +249,29 @@ impl<'a> Search<'a> {
                 && !self.inherited().any(|inherited| inherited == name)
         };
         let is_like_one_of = |kind: &Kind| {
-            let has_input = kind.sending.listed().iter().any(has)
-                || value.children().any(|(name, _)| kind.is_envelope_input(&name));
-            let has_expectation = kind.expectations().any(has);
-            has_input && has_expectation
-                || value.get("name").is_some()
-                    && (has_expectation || kind.sending.listed().iter().any(has))
+            let is_name_or_sent = |name: &str| name == "name" || kind.is_envelope_input(name);
+            kind.sending.listed().iter().any(has)
+                || kind.expectations().any(has)
+                    && value.children().any(|(name, _)| is_name_or_sent(&name))
         };
-        matches!(value, Value::Object(_)) && self.kinds().any(is_like_one_of)
+        self.has_the_shape_of_a_case(value) && self.kinds().any(is_like_one_of)
     }
+}
+
+/// Fails if a case has slipped into a field of another that nothing reads, as one does that is
+/// indented too far in YAML.
+pub(super) fn refuse_nested_cases(kind: &Kind, case: &Fields) -> Result<(), Problem> {
+    for (name, value) in case.iter() {
+        let Value::Array(items) = value else { continue };
+        let mut labels = kind.naming.tags.iter().chain(&kind.naming.rules);
+        let is_unread = REMARKS.contains(&name)
+            || labels.any(|field| field.tokens() == [name])
+            || kind.layout.is_envelope && name == "cases";
+        let is_a_case = |item: &Value| item.as_object().is_some() && kind.has_expectation(item);
+        if is_unread && items.iter().any(is_a_case) {
+            let message = format!("/{name} has what looks like another case");
+            return Err(ErrorCode::UnreachedCase.because(message));
+        }
+    }
+    Ok(())
 }

@@ -3,7 +3,7 @@
 
 use crate::exact::Value;
 use crate::jsonpath::Test;
-use crate::{Fields, Filter, Pointer};
+use crate::{Fields, Filter, Pointer, spelling};
 
 /// The pointers that have a use, as a tree.
 #[derive(Clone, Debug, Default)]
@@ -41,7 +41,7 @@ impl Accounted {
 
     pub(super) fn add_filter(&mut self, filter: &Filter) {
         for mention in &filter.mentions {
-            self.node(&mention.field).tests.push(mention.test);
+            self.node(&mention.field).tests.push(mention.test.clone());
         }
     }
 
@@ -54,14 +54,32 @@ impl Accounted {
         self.child(name).is_some()
     }
 
+    /// Whether filters hear all that `value` says. `"Error"` beside a comparison with `'error'`
+    /// says more than that it is something else.
+    fn is_heard(&self, value: &Value) -> bool {
+        let literals = || self.tests.iter().filter_map(|test| test.literal()?.as_str());
+        let is_a_slip = value.as_str().is_some_and(|text| {
+            literals().all(|literal| literal != text)
+                && literals().any(|literal| spelling::is_slip(text, literal))
+        });
+        !is_a_slip && self.tests.iter().any(|test| test.exhausts(value))
+    }
+
     /// The parts of `case` that have no use.
     pub(crate) fn left_over(&self, case: &Fields, is_skipped: bool) -> Vec<Pointer> {
         let mut search = Search { is_skipped, path: Vec::new(), found: Vec::new() };
-        for (name, value) in case.iter().filter(|_| !self.is_whole) {
-            search.visit(self, name, value);
+        if !self.is_whole {
+            for (name, value) in case.iter() {
+                search.visit(self, name, value);
+            }
         }
         search.found
     }
+}
+
+/// Whether a person would read `value` as "do not".
+fn says_no(value: &Value) -> bool {
+    ["", "0", "false", "no"].iter().any(|no| value.to_text().eq_ignore_ascii_case(no))
 }
 
 struct Search {
@@ -75,8 +93,8 @@ impl Search {
         let node = parent.child(token);
         let is_used = |node: &Accounted| {
             node.is_whole
-                || node.is_reason_to_skip && self.is_skipped
-                || node.tests.iter().any(|test| test.exhausts(value))
+                || node.is_reason_to_skip && self.is_skipped && !says_no(value)
+                || node.is_heard(value)
         };
         if node.is_some_and(is_used) {
             return;

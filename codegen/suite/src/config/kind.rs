@@ -10,6 +10,9 @@ use crate::exact::Value;
 use crate::patterns::{Exclusions, Patterns};
 use crate::{CasePath, Filter, Pointer, Template, files, spelling};
 
+/// Fields that any case may have without the config naming them.
+pub(crate) const REMARKS: [&str; 4] = ["name", "description", "comment", "$comment"];
+
 /// A kind of fixture: where its cases are, what is sent of them, and how answers are judged.
 #[derive(Debug)]
 pub struct Kind {
@@ -203,6 +206,16 @@ impl Kind {
             .chain(self.checks().and_then(|checks| checks.steps.as_ref()))
     }
 
+    /// Whether `value` has a field that the config lists as input.
+    pub(crate) fn has_input(&self, value: &Value) -> bool {
+        self.sending.listed().iter().any(|field| field.get(value).is_some())
+    }
+
+    /// Whether `value` has a field that decides a verdict.
+    pub(crate) fn has_expectation(&self, value: &Value) -> bool {
+        self.expectations().any(|field| field.get(value).is_some())
+    }
+
     /// Whether an envelope's case sends its field `name` as input: it has no other use, and is
     /// not named like an expectation, which must never be taken for input.
     pub fn is_envelope_input(&self, name: &str) -> bool {
@@ -237,6 +250,18 @@ impl Format {
     pub fn sidecar_of(&self, path: &str) -> Option<String> {
         let Self::Bytes(Some(extension)) = self else { return None };
         Some(files::slashed(&Path::new(path).with_extension(extension)))
+    }
+
+    /// If `path` is named like a sidecar, all that comes before its extension.
+    pub(crate) fn stem_of_sidecar<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let Self::Bytes(Some(extension)) = self else { return None };
+        path.strip_suffix(extension.as_str())?.strip_suffix('.')
+    }
+
+    /// Whether it and `other` make the same of the file at `path`.
+    pub(crate) fn reads_like(&self, other: &Self, path: &Path) -> bool {
+        let as_yaml = self.reads_as_yaml(path);
+        self == other || as_yaml.is_some() && as_yaml == other.reads_as_yaml(path)
     }
 
     /// Whether the file at `path` is read as YAML or as JSON; `None` if as neither.

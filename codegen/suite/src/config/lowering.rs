@@ -9,13 +9,10 @@ use super::accounting::Accounted;
 use super::written::{self, Fixtures, Reading, Written};
 use super::{
     Change, Checks, Command, Completion, Files, Format, Input, Judge, Judging, Kind, Layout,
-    Naming, Sending, TierRule, Vocabulary, line_at, parse_toml, uses,
+    Naming, REMARKS, Sending, TierRule, Vocabulary, line_at, parse_toml, uses,
 };
 use crate::patterns::{Exclusions, Patterns};
 use crate::{ErrorCode, Pointer, Problem, Segment, files};
-
-/// Fields that any case may have without the config naming them.
-const REMARKS: [&str; 4] = ["name", "description", "comment", "$comment"];
 
 /// The keys that say how answers are judged by checks.
 const CHECK_KEYS: [&str; 6] = ["check", "fails", "accepts", "may_fail", "record", "steps"];
@@ -237,7 +234,7 @@ fn sending(table: &Fixtures, format: &Format, keys: &KeyLines) -> Result<Sending
         _ => return refuse("`input` is missing: list the fields that the adapter sees"),
     };
     let sending = Sending { input, runs: table.runs.clone(), chunks: table.chunks.clone() };
-    let sender_of = |field: &Pointer| sending.listed().iter().find(|sent| field.is_within(sent));
+    let sender_of = |field: &Pointer| sending.listed().iter().find(|sent| field.overlaps(sent));
     for check in &table.check {
         let message = match (sender_of(&check.want), check.echo) {
             (Some(sent), false) => format!(

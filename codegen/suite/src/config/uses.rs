@@ -123,9 +123,10 @@ pub(super) fn of(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Use>, Problem>
             return Err(keys.mistake("optional", message));
         }
     }
-    let offered =
-        ENVELOPE_FIELDS.iter().filter(|_| table.envelope).map(|name| Pointer::of([*name]));
-    let optional = Vec::from_iter(offered.chain(table.optional.iter().cloned()));
+    let mut optional = table.optional.clone();
+    if table.envelope {
+        optional.extend(ENVELOPE_FIELDS.map(|name| Pointer::of([name])));
+    }
     uses.retain(|used| !optional.iter().any(|optional| excuses(optional, used)));
     Ok(uses)
 }

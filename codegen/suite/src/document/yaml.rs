@@ -1,24 +1,26 @@
 //! YAML 1.2 with the core schema and merge keys, read into the same value as JSON.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
+use super::Document;
 use crate::exact::{self, Map, Mark, ParseError, ParseErrorKind, Value};
 use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH};
 
-pub(super) fn parse(text: &str) -> Result<(Value, Vec<Mark>), ParseError> {
+pub(super) fn parse(text: &str) -> Result<Document, ParseError> {
     let mut reader = Reader {
         parser: Parser::new_from_str(text),
         line: 1,
         marks: Vec::new(),
         anchors: HashMap::new(),
+        aliased: HashSet::new(),
         copied: 0,
     };
     let mut document = None;
     loop {
         match reader.next()? {
-            Event::StreamEnd => return Ok((document.unwrap_or_default(), reader.marks)),
+            Event::StreamEnd => break,
             Event::DocumentStart(_) if document.is_some() => {
                 return Err(reader.syntax("a second YAML document begins; a file holds one"));
             }
@@ -29,6 +31,13 @@ pub(super) fn parse(text: &str) -> Result<(Value, Vec<Mark>), ParseError> {
             _ => {}
         }
     }
+    let Some(value) = document else { return Ok(Value::Null.into()) };
+    let aliased = reader.aliased.iter().map(|anchor| reader.anchors[anchor].0.canonical());
+    Ok(Document { aliased: aliased.collect(), ..Document::new(value, reader.marks) })
+}
+
+fn is_merge_key(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> bool {
+    text == "<<" && tag.map_or(style == ScalarStyle::Plain, |tag| tag.suffix == "merge")
 }
 
 /// The members that merge keys bring to a mapping, each with its marks.
@@ -39,6 +48,7 @@ struct Reader<'a> {
     line: u32,
     marks: Vec<Mark>,
     anchors: HashMap<usize, (Value, Vec<Mark>)>,
+    aliased: HashSet<usize>,
     copied: usize,
 }
 
@@ -80,6 +90,7 @@ impl<'a> Reader<'a> {
                 known.ok_or_else(|| self.syntax("an alias refers to a node around it"))?;
             self.count_copy(&value, depth)?;
             self.marks.extend(marks);
+            self.aliased.insert(anchor);
             return Ok(value);
         }
         let index = self.marks.len();
@@ -137,7 +148,9 @@ impl<'a> Reader<'a> {
             let marks_before = self.marks.len();
             let name = match self.next()? {
                 Event::MappingEnd => return Ok(self.with_merged(members, merged, first_mark)),
-                Event::Scalar(text, ScalarStyle::Plain, 0, None) if text == "<<" => {
+                Event::Scalar(text, style, 0, tag)
+                    if is_merge_key(&text, style, tag.as_deref()) =>
+                {
                     let event = self.next()?;
                     let source = self.node(event, depth)?;
                     let marks = self.marks.split_off(marks_before);

@@ -6,7 +6,7 @@
 
 use std::sync::LazyLock;
 
-use gherkin::{Feature, GherkinEnv, Rule, Scenario, Step, StepType};
+use gherkin::{Feature, GherkinEnv, Rule, Scenario, Step, StepType, Table};
 use regex::{Captures, Regex};
 
 use super::Contents;
@@ -16,19 +16,28 @@ use crate::{Document, ErrorCode, Problem, Problems, files, spelling};
 
 const HEADINGS: [&str; 4] = ["Scenario", "Scenario Outline", "Background", "Examples"];
 
+const STEP_KEYWORDS: [&str; 5] = ["Given", "When", "Then", "And", "But"];
+/// How long a step's keyword is at most, with a slip and a space.
+const KEYWORD_BYTES: usize = 7;
+
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("<([^<>]*)>").expect("the pattern is valid"));
 
 pub(super) fn read(text: &str, vocabulary: &Vocabulary) -> Result<Contents, Problem> {
     let feature = Feature::parse(format!("{text}\n"), GherkinEnv::default()).map_err(|error| {
-        // The parser gives its position only as text.
+        // The parser gives its position only as text, and names what it wanted by grammar rules.
         let message = error.to_string();
         let mut numbers = message.split(|character: char| !character.is_ascii_digit());
-        let line = numbers.find_map(|digits| digits.parse().ok());
-        ErrorCode::SyntaxError.because(message).on_line(line.unwrap_or(1))
+        let line = numbers.find_map(|digits| digits.parse().ok()).unwrap_or(1);
+        let message = "Gherkin cannot be read past this point; here or just above, look for a \
+                       misspelt keyword, a heading without its colon, or a row without a `|`";
+        ErrorCode::SyntaxError
+            .because(message)
+            .on_line(text.lines().count().min(line).max(1) as u32)
     })?;
     let mut lost = Problems::default();
     lost.extend(steps_taken_for_prose(&feature, text, vocabulary));
+    lost.extend(ragged_tables(&feature, text));
     let mut items = Vec::new();
     for (rule, scenario) in scenarios(&feature) {
         let outline = Outline { feature: &feature, rule, scenario, vocabulary };
@@ -61,9 +70,16 @@ fn steps_taken_for_prose(feature: &Feature, text: &str, vocabulary: &Vocabulary)
             .extend(scenario.examples.iter().map(|part| (&part.description, part.position)));
     }
     let is_step = |line: &str| {
+        let (first_word, rest) = line.split_once(char::is_whitespace).unwrap_or_default();
+        let is_slip = |keyword: &&str| spelling::is_slip(first_word, keyword);
+        // A placeholder may stand for any words, so such a line cannot be looked up.
+        if PLACEHOLDER.is_match(rest) && STEP_KEYWORDS.iter().any(is_slip) {
+            return true;
+        }
         let line = PLACEHOLDER.replace_all(line, "0");
-        let after_keyword = line.split_once(' ').map(|(_, rest)| rest.trim_start());
-        after_keyword.into_iter().chain([&*line]).any(|text| vocabulary.bind(text, false).is_some())
+        let starts = (0..=KEYWORD_BYTES).chain([first_word.len()]);
+        let mut texts = starts.filter_map(|start| line.get(start..));
+        texts.any(|text| vocabulary.bind(text.trim_start(), false).is_some())
     };
     let is_heading = |line: &str| {
         let before_colon = line.split_once(':').unwrap_or_default().0;
@@ -74,10 +90,42 @@ fn steps_taken_for_prose(feature: &Feature, text: &str, vocabulary: &Vocabulary)
         let mut prose = description.as_deref()?.lines().map(str::trim);
         let line = prose.find(|line| is_step(line) || is_heading(line))?;
         let below = lines.iter().skip(position.line).position(|found| *found == line).unwrap_or(0);
-        let message = format!("`{line}` would be taken for a description; is a keyword misspelt?");
+        let message = format!(
+            "`{line}` would be taken for a description; is a keyword misspelt?\n\
+             if it is a description, reword it or make it a comment"
+        );
         Some(ErrorCode::UnreachedCase.because(message).on_line((position.line + below + 1) as u32))
     };
     descriptions.into_iter().filter_map(first_in).collect()
+}
+
+/// The parser drops the cells that a row has beyond those of the first.
+fn ragged_tables(feature: &Feature, text: &str) -> Vec<Problem> {
+    let mut tables = Vec::new();
+    for (rule, scenario) in scenarios(feature) {
+        tables.extend(steps_of(feature, rule, scenario).filter_map(|step| step.table.as_ref()));
+        tables.extend(scenario.examples.iter().filter_map(|examples| examples.table.as_ref()));
+    }
+    let cells = |row: &str| row.replace("\\\\", "").replace("\\|", "").matches('|').count();
+    let too_long = |table: &Table| {
+        let written = text.get(table.span.start..table.span.end.min(text.len()))?;
+        let mut rows = written.lines().filter(|line| line.trim_start().starts_with('|')).map(cells);
+        let first = rows.next()?;
+        let problem =
+            ErrorCode::SyntaxError.because("a row of this table has more cells than its first");
+        rows.any(|count| count > first).then(|| problem.on_line(table.position.line as u32))
+    };
+    tables.into_iter().filter_map(too_long).collect()
+}
+
+/// The steps of `scenario`, after those of its backgrounds.
+fn steps_of<'a>(
+    feature: &'a Feature,
+    rule: Option<&'a Rule>,
+    scenario: &'a Scenario,
+) -> impl Iterator<Item = &'a Step> {
+    let backgrounds = feature.background.iter().chain(rule.and_then(|it| it.background.as_ref()));
+    backgrounds.flat_map(|background| &background.steps).chain(&scenario.steps)
 }
 
 /// One row of `Examples`. A plain scenario has one with no cells.
@@ -146,9 +194,7 @@ fn object<const N: usize>(members: [(&str, Option<Value>); N]) -> Value {
 impl Outline<'_> {
     fn item(&self, mut row: Row<'_>) -> Result<Value, Problem> {
         let Self { feature, rule, scenario, .. } = *self;
-        let backgrounds =
-            feature.background.iter().chain(rule.and_then(|rule| rule.background.as_ref()));
-        let written = backgrounds.flat_map(|background| &background.steps).chain(&scenario.steps);
+        let written = steps_of(feature, rule, scenario);
         let steps = written.map(|step| self.step(step, &mut row)).collect::<Result<_, _>>()?;
         // A column that only the title shows is a label.
         row.filled(&scenario.name);
@@ -186,6 +232,8 @@ impl Outline<'_> {
             .ok_or_else(|| unknown("is not in the vocabulary"))?;
         if phrase.takes_table != step.table.is_some() {
             return Err(unknown("and its entry in the vocabulary differ on having a table"));
+        } else if step.ty == StepType::Then && !phrase.is_assertion {
+            return Err(unknown("stands after `Then`, and the vocabulary has it as no assertion"));
         } else if phrase.is_assertion && (step.table.is_some() || step.docstring.is_some()) {
             return Err(unknown("asserts a table or a text, which nothing would check"));
         } else if phrase.is_assertion {

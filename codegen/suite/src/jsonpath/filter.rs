@@ -1,7 +1,9 @@
 //! A filter over one case, and what it asks of each field that it names.
 
 use std::str::FromStr;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json_path::JsonPath;
 
 use super::{Segment, parse_query, plain_segments, unquoted};
@@ -35,35 +37,54 @@ pub(crate) struct Mention {
 }
 
 /// What a filter asks of a field.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Test {
     /// Whether it is there: `@.error`.
     Exists,
-    /// How it compares with a literal of this type, or with another field: `@.mode == 'strict'`.
-    Compared(Option<&'static str>),
+    /// How it compares with this literal, or with another field: `@.mode == 'strict'`.
+    Compared(Option<Value>),
+    /// Whether its text fits a pattern: `match(@.path, 'invalid/.*')`.
+    Matched,
     /// Whether one of its items is so: `@.tags[?@ == 'slow']`.
     Searched,
-    /// How long it is: `length(@.errors) > 0`.
+    /// How long it is, or whether it has items: `length(@.errors) > 0`, `@.errors[*]`.
     Measured,
 }
 
 impl Test {
     /// Whether `value` says no more than this test can hear. `@.error` hears all of `true`, but of
-    /// an error code it hears only that there is one.
-    pub(crate) fn exhausts(self, value: &Value) -> bool {
+    /// an error code it hears only that there is one, and so does `@.error != ''`.
+    pub(crate) fn exhausts(&self, value: &Value) -> bool {
         let is_scalar = |value: &Value| !matches!(value, Value::Array(_) | Value::Object(_));
         match (self, value) {
             (_, Value::Bool(_) | Value::Null) => true,
-            (Self::Compared(Some(type_name)), _) => value.type_name() == type_name,
+            (Self::Compared(Some(zero)), _) if *zero == 0.into() => {
+                value == zero || *value == 1.into()
+            }
+            (Self::Compared(Some(empty)), _) if empty.as_str() == Some("") => value == empty,
+            (Self::Compared(Some(literal)), _) => value.type_name() == literal.type_name(),
             (Self::Compared(None), _) => is_scalar(value),
+            (Self::Matched, Value::String(_)) => true,
             (Self::Searched, Value::Array(items)) => items.iter().all(is_scalar),
             (Self::Measured, Value::String(text)) => text.is_empty(),
             _ => false,
         }
     }
 
+    /// The literal that the field is compared with, if it is.
+    pub(crate) fn literal(&self) -> Option<&Value> {
+        if let Self::Compared(literal) = self { literal.as_ref() } else { None }
+    }
+
     /// The test of the field that stands between `before` and `after`.
     fn between(before: &str, after: &str) -> Self {
+        const LITERAL: &str =
+            r#"('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|-?\b[0-9][0-9.eE+-]*|\b(?:true|false|null))"#;
+        static AT_EITHER_END: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+            [format!("^{LITERAL}"), format!(r"(?:^|[ (!&|]){LITERAL}$")]
+                .map(|pattern| Regex::new(&pattern).expect("the pattern is valid"))
+        });
+        let [at_start, at_end] = &*AT_EITHER_END;
         let (before, after) = (before.trim_end(), after.trim_start());
         let function = before.strip_suffix('(').unwrap_or_default();
         let right = OPERATORS.iter().find_map(|operator| after.strip_prefix(operator));
@@ -73,13 +94,11 @@ impl Test {
         } else if after.starts_with(['[', '.']) {
             Self::Searched
         } else if function.ends_with("match") || function.ends_with("search") {
-            Self::Compared(Some("string"))
+            Self::Matched
         } else if let Some(operand) = right {
-            Self::Compared(literal_type(operand.trim_start()))
-        } else if let Some(operand) = left.map(str::trim_end) {
-            let last_word = operand.rsplit([' ', '(', '!', '&', '|']).next().unwrap_or_default();
-            let is_string = operand.ends_with(['\'', '"']);
-            Self::Compared(if is_string { Some("string") } else { literal_type(last_word) })
+            Self::Compared(literal_in(operand, at_start))
+        } else if let Some(operand) = left {
+            Self::Compared(literal_in(operand, at_end))
         } else if function.ends_with("value") || before.ends_with(',') {
             Self::Compared(None)
         } else {
@@ -88,14 +107,11 @@ impl Test {
     }
 }
 
-/// The type of the literal that `text` starts with.
-fn literal_type(text: &str) -> Option<&'static str> {
-    match text.chars().next()? {
-        '\'' | '"' => Some("string"),
-        '-' | '0'..='9' => Some("number"),
-        _ if text.starts_with("true") || text.starts_with("false") => Some("boolean"),
-        _ if text.starts_with("null") => Some("null"),
-        _ => None,
+fn literal_in(text: &str, pattern: &Regex) -> Option<Value> {
+    let literal = pattern.captures(text.trim())?.get(1)?.as_str();
+    match literal.strip_prefix('\'') {
+        Some(quoted) => quoted.strip_suffix('\'').map(Value::from),
+        None => literal.parse().ok(),
     }
 }
 
@@ -127,7 +143,10 @@ impl FromStr for Filter {
                 }
             }
             let has_wildcard = field.tokens().len() < segments.len();
-            let test = Test::between(&text[..*at], if has_wildcard { "[" } else { after });
+            let test = match Test::between(&text[..*at], after) {
+                Test::Exists if has_wildcard => Test::Measured,
+                test => test,
+            };
             let spelling = text[*at..text.len() - after.len()].to_owned();
             mentions.push(Mention { field, spelling, test });
         }
@@ -183,15 +202,19 @@ impl Filter {
         get: impl Fn(&Pointer) -> Option<&'a Value>,
     ) -> Result<(), Problem> {
         for Mention { field, spelling, test } in &self.mentions {
-            let is_compared =
-                |other: &Mention| other.field == *field && matches!(other.test, Test::Compared(_));
-            if *test != Test::Exists || self.mentions.iter().any(is_compared) {
+            let (Test::Exists, Some(value @ (Value::Bool(false) | Value::Null))) =
+                (test, get(field))
+            else {
+                continue;
+            };
+            let of_field = || self.mentions.iter().filter(|other| other.field == *field);
+            let mut literals = of_field().filter_map(|other| other.test.literal());
+            if literals.any(|literal| literal.type_name() == value.type_name()) {
                 continue;
             }
-            let (value, fix) = match get(field) {
-                Some(Value::Bool(false)) => ("false", format!("{spelling} == true")),
-                Some(Value::Null) => ("null", format!("{spelling} && {spelling} != null")),
-                _ => continue,
+            let fix = match value {
+                Value::Bool(_) if of_field().count() == 1 => format!("{spelling} == true"),
+                _ => format!("{spelling} && {spelling} != {value}"),
             };
             return Err(ErrorCode::MisreadFlag.because(format!(
                 "{field} is {value}, and `{spelling}` in `{key}` is true of any value; write `({fix})` in its place"
@@ -205,13 +228,16 @@ impl Filter {
 fn each_mention_has_its_test() {
     let tests = |text: &str| {
         let mentions = text.parse::<Filter>().unwrap().mentions;
-        Vec::from_iter(mentions.iter().map(|found| format!("{} {:?}", found.field, found.test)))
+        Vec::from_iter(mentions.iter().map(|found| match found.test.literal() {
+            Some(literal) => format!("{} with {literal}", found.field),
+            None => format!("{} {:?}", found.field, found.test),
+        }))
     };
     assert_eq!(tests("!@.a && (@['b c'][0])"), ["/a Exists", "/b c/0 Exists"]);
-    assert_eq!(tests("@.a!=null"), [r#"/a Compared(Some("null"))"#]);
-    assert_eq!(tests("'@.x == 1' == @.a"), [r#"/a Compared(Some("string"))"#]);
-    assert_eq!(tests("2 <= @[1]"), [r#"/1 Compared(Some("number"))"#]);
-    assert_eq!(tests("@.a == @.b"), ["/a Compared(None)", "/b Compared(None)"]);
-    assert_eq!(tests("match(@.path, 'a.*')"), [r#"/path Compared(Some("string"))"#]);
+    assert_eq!(tests("@.a!=null"), ["/a with null"]);
+    assert_eq!(tests("'@.x == 1' == @.a"), [r#"/a with "@.x == 1""#]);
+    assert_eq!(tests("-2 <= @[1]"), ["/1 with -2"]);
+    assert_eq!(tests("@.a1 == @.b"), ["/a1 Compared(None)", "/b Compared(None)"]);
+    assert_eq!(tests("match(@.path, 'a.*') || @.a[*]"), ["/path Matched", "/a Measured"]);
     assert_eq!(tests("@.tags[?@ == 'x'] || length(@.b) > 0"), ["/tags Searched", "/b Measured"]);
 }

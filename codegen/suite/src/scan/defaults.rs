@@ -24,7 +24,7 @@ pub(super) fn violations(
         };
         let Some(case) = cases.iter().find(lacks_it).filter(|_| is_input) else { continue };
         let mut way = Vec::new();
-        let mut trial = only(document, case.pointer.tokens(), &mut way);
+        let mut trial = without_other_items(document, case.pointer.tokens(), &mut way);
         if let Some(Value::Object(fields)) = Pointer::of(&way).get_mut(&mut trial) {
             fields.insert(name.clone(), Value::clone(value));
         }
@@ -43,11 +43,12 @@ pub(super) fn violations(
     problems
 }
 
-/// `value` with each list on the way to `tokens` cut down to the one item. `way` is the new way.
-fn only(value: &Value, tokens: &[String], way: &mut Vec<String>) -> Value {
+/// `value` with each list on the way to `tokens` cut down to that one item, so that validating it
+/// is cheap. `way` gets the item's new place: `/tests/7` becomes `/tests/0`.
+fn without_other_items(value: &Value, tokens: &[String], way: &mut Vec<String>) -> Value {
     let [token, rest @ ..] = tokens else { return value.clone() };
     way.push(if value.as_array().is_some() { "0".to_owned() } else { token.clone() });
-    let mut inner = value.get(token).map(|child| only(child, rest, way));
+    let mut inner = value.get(token).map(|child| without_other_items(child, rest, way));
     match value {
         Value::Object(members) => Value::object(members.iter().map(|(name, member)| {
             (name, inner.take_if(|_| name == token).unwrap_or_else(|| member.clone()))

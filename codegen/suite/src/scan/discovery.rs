@@ -8,9 +8,8 @@ use super::envelopes;
 use super::manifest::MANIFEST_FILE;
 use super::registry::REGISTRY_FILE;
 use crate::config::{CONFIG_FILE, Config, Format, Kind};
-use crate::exact::Value;
 use crate::patterns::{self, Exclusions, Met, Patterns, Reach};
-use crate::{Document, ErrorCode, Problems, Result, files, spelling};
+use crate::{Document, ErrorCode, Problem, Problems, Result, files, spelling};
 
 const DEFAULT_SCHEMAS: [&str; 3] = ["**/*.schema.json", "schema/**/*.json", "schemas/**/*.json"];
 const LOCK_FILE: &str = "conformkit.lock";
@@ -71,6 +70,13 @@ pub(super) fn discover(
             candidate.is_in_tool_folder = met.is_in_tool_folder;
         }
     }
+    // Where tables name `v/` and `V/`, each folder belongs to the one that spells it exactly.
+    for (path, candidate) in fixtures.iter_mut().filter(|(_, it)| it.kinds.len() > 1) {
+        let is_exact = |index: &usize| config.kinds[*index].files.patterns.matches_exactly(path);
+        if candidate.kinds.iter().any(is_exact) {
+            candidate.kinds.retain(is_exact);
+        }
+    }
     if fixtures.is_empty() && unmatched.is_empty() {
         let problem = ErrorCode::NoFixtureFiles.because("the suite has no fixture files");
         unmatched.push(problem.in_file(root));
@@ -111,16 +117,22 @@ impl Discovery<'_> {
         let mut found = matching;
         found.retain(|met| !self.is_excluded(kind, &met.path));
         let unmatched = patterns.unmatched(found.iter().map(|met| met.path.as_str()));
-        let no_match =
-            |pattern| ErrorCode::NoFixtureFiles.because(format!("no file matches `{pattern}`"));
-        unmatched.into_iter().map(no_match).collect::<Problems>().in_file(self.root).or(())?;
+        let no_match = |pattern| {
+            let root = self.root.display();
+            let message = format!("no file matches `{pattern}` in the folder {root}");
+            self.config.place(ErrorCode::NoFixtureFiles.because(message), pattern)
+        };
+        unmatched.into_iter().map(no_match).collect::<Problems>().or(())?;
         found.retain(|met| !sidecars.contains(&met.path) && !self.is_machinery(kind, &met.path));
-        // A file that would be its own sidecar is one whose file is gone.
-        let is_sidecar =
-            |met: &mut Met| kind.format.sidecar_of(&met.path).as_ref() == Some(&met.path);
+        let is_sidecar = |met: &mut Met| kind.format.stem_of_sidecar(&met.path).is_some();
         let orphans: Vec<Met> = found.extract_if(.., is_sidecar).collect();
         for met in others.iter().filter(|met| !sidecars.contains(&met.path)).chain(&orphans) {
-            self.account_for(kind, met);
+            if !self.has_another_use(kind, met)
+                && let Some(problem) = self.mistake_in(kind, &met.path)
+                && !self.is_machinery(kind, &met.path)
+            {
+                self.faults.push(problem.in_file(self.root.join(&met.path)));
+            }
         }
         if patterns.matches(REGISTRY_FILE) && self.keeps_own_manifest {
             self.refuse_cases_in_registry(kind);
@@ -156,62 +168,55 @@ impl Discovery<'_> {
             return self.config.schemas.is_some();
         }
         let Ok(document) = Document::read(&self.root.join(path)) else { return true };
-        if kind.layout.is_envelope && envelopes::has_cases(&document.value) {
-            return false;
-        }
-        envelopes::is_schema(&document.value) || !holds_cases(kind, &document)
+        !holds_cases(kind, &document)
+            || !kind.layout.is_envelope && envelopes::declares_a_draft(&document.value)
     }
 
-    /// Looks at a file that lies among those of `kind`, and is not one of them.
-    fn account_for(&mut self, kind: &Kind, met: &Met) {
+    /// Whether the config, or a tool, explains a file that lies among those of `kind`.
+    fn has_another_use(&self, kind: &Kind, met: &Met) -> bool {
         let path = met.path.as_str();
-        let is_another_kinds = self
-            .config
-            .kinds
-            .iter()
-            .any(|other| !std::ptr::eq(&**other, kind) && other.files.patterns.matches(path));
-        if met.is_in_tool_folder
-            || is_another_kinds
+        let mut others = self.config.kinds.iter().filter(|other| !std::ptr::eq(&***other, kind));
+        met.is_in_tool_folder
             || self.is_excluded(kind, path)
             || self.assets.contains(path)
-        {
-            return;
-        }
-        let file = self.root.join(path);
+            || self.schemas.contains(path)
+            || others.any(|other| other.files.patterns.matches(path))
+    }
+
+    /// Says so if the file at `path`, which `kind` does not run, shows that a case is lost.
+    fn mistake_in(&self, kind: &Kind, path: &str) -> Option<Problem> {
+        let patterns = &kind.files.patterns;
         let is_missing = |meant: &String| {
-            kind.files.patterns.matches(meant)
+            patterns.matches(meant)
                 && !self.is_excluded(kind, meant)
                 && !self.root.join(meant).exists()
         };
+        if let Some(stem) = kind.format.stem_of_sidecar(path) {
+            let mut owners = extensions(patterns).map(|extension| format!("{stem}.{extension}"));
+            if patterns.matches(path) || owners.any(|owner| is_missing(&owner)) {
+                return Some(
+                    ErrorCode::MissingFile.because("this is a sidecar, and its file is missing"),
+                );
+            }
+        }
         let has_cases = |meant: &String| match kind.format.reads_as_yaml(Path::new(meant)) {
             None => true,
-            Some(is_yaml) => files::read_text(&file)
+            Some(is_yaml) => files::read_text(&self.root.join(path))
                 .and_then(|text| Document::parse(&text, is_yaml))
                 .is_ok_and(|document| holds_cases(kind, &document)),
         };
-        let is_sidecar = kind.format.sidecar_of(path).as_deref() == Some(path);
-        let stem = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
-        let mut owners = extensions(&kind.files.patterns).map(|end| format!("{stem}.{end}"));
-        let mut corrections = corrections(path, &kind.files.patterns).into_iter();
-        let problem = if is_sidecar && owners.any(|owner| is_missing(&owner)) {
-            ErrorCode::MissingFile.because("this is a sidecar, and its file is missing")
-        } else if let Some(meant) = corrections.find(|it| is_missing(it) && has_cases(it)) {
-            let message = format!("no pattern matches it; is it meant to be {meant}?");
-            ErrorCode::MistypedFixture.because(message)
-        } else {
-            return;
-        };
-        if !self.schemas.contains(path) && !self.is_machinery(kind, path) {
-            self.faults.push(problem.in_file(&file));
-        }
+        let mut corrections = corrections(path, patterns).into_iter();
+        let meant = corrections.find(|meant| is_missing(meant) && has_cases(meant))?;
+        let message = format!("no pattern matches it; is it meant to be {meant}?");
+        Some(ErrorCode::MistypedFixture.because(message))
     }
 
     fn refuse_cases_in_registry(&mut self, kind: &Kind) {
         let file = self.root.join(REGISTRY_FILE);
         let Ok(document) = Document::read(&file) else { return };
-        let expects = |case: &Value| kind.expectations().any(|field| field.get(case).is_some());
-        let cases = kind.layout.cases.find(&document);
-        if cases.iter().filter_map(|place| place.pointer.get(&document.value)).any(expects) {
+        let places = kind.layout.cases.find(&document);
+        let mut cases = places.iter().filter_map(|place| place.pointer.get(&document.value));
+        if cases.any(|case| kind.has_expectation(case)) {
             let message = "it holds cases, and its name is kept for the registry of error codes";
             self.faults.push(ErrorCode::MistypedFixture.because(message).in_file(file));
         }
@@ -222,24 +227,41 @@ impl Discovery<'_> {
         let file = self.root.join(list);
         let folder = Path::new(list).parent().unwrap_or(Path::new(""));
         let text = files::read_text(&file)?;
-        let paths = text.lines().map(|name| files::slashed(&folder.join(name.trim())));
-        let lines: BTreeMap<String, u32> = paths.zip(1..).collect();
-        let (listed, unlisted): (Vec<Met>, Vec<Met>) =
-            found.into_iter().partition(|met| lines.contains_key(&met.path));
-        for (path, line) in lines.iter().filter(|(path, _)| !self.root.join(path).exists()) {
-            let is_meant = kind.files.patterns.matches(path) && !self.is_excluded(kind, path)
-                || unlisted.iter().any(|met| spelling::is_slip(path, &met.path));
-            if is_meant {
-                let problem =
-                    ErrorCode::MissingFile.because(format!("{path} is listed, and is missing"));
-                self.faults.push(problem.in_file(&file).on_line(*line));
-            }
+        let lines: BTreeMap<String, u32> = (text.lines().map(str::trim).zip(1..))
+            .filter(|(name, _)| !name.is_empty() && !name.starts_with('#'))
+            .map(|(name, line)| (files::slashed(&folder.join(name)), line))
+            .collect();
+        for (path, line) in &lines {
+            let problem = if self.is_excluded(kind, path) {
+                continue;
+            } else if !self.root.join(path).exists() {
+                ErrorCode::MissingFile.because(format!("{path} is listed, and is missing"))
+            } else if self.is_beyond_the_patterns(kind, path) {
+                let message = format!("{path} is listed, and no pattern matches it");
+                ErrorCode::MistypedFixture.because(message)
+            } else {
+                continue;
+            };
+            self.faults.push(problem.in_file(&file).on_line(*line));
         }
+        let listed = Vec::from_iter(found.into_iter().filter(|met| lines.contains_key(&met.path)));
         if listed.is_empty() {
             let problem = ErrorCode::NoFixtureFiles.because("it lists none of the matching files");
             return Err(problem.in_file(&file).into());
         }
         Ok(listed)
+    }
+
+    /// Whether `path` has the folder and extension of a pattern of `kind`, and no table reads it.
+    fn is_beyond_the_patterns(&self, kind: &Kind, path: &str) -> bool {
+        let is_alike = |pattern: &String| {
+            let around = pattern.split_once('*').zip(pattern.rsplit_once('*'));
+            around.is_some_and(|((start, _), (_, end))| {
+                path.starts_with(start) && path.ends_with(end)
+            })
+        };
+        kind.files.patterns.texts().iter().any(is_alike)
+            && !self.config.kinds.iter().any(|any| any.files.patterns.matches(path))
     }
 }
 
@@ -250,14 +272,13 @@ fn extensions(patterns: &Patterns) -> impl Iterator<Item = &str> {
         .filter(|end| !end.is_empty() && end.chars().all(char::is_alphanumeric))
 }
 
-/// `path` with one word replaced, in each way that it could be a slip for a word of `patterns`.
+/// The paths that `path` could be a slip for, given the words of `patterns`.
 fn corrections(path: &str, patterns: &Patterns) -> Vec<String> {
     let is_separator = |character: char| !character.is_alphanumeric();
-    // `draft6` is no slip for `draft7`.
-    let meant_words = (patterns.texts().iter())
-        .flat_map(|pattern| pattern.split(is_separator))
-        .filter(|word| word.chars().all(char::is_alphabetic));
-    let mut corrections = Vec::new();
+    let meant_words = patterns.texts().iter().flat_map(|pattern| pattern.split(is_separator));
+    let mut corrections = vec![path.trim_end().to_owned()];
+    // Editors add this to a name as they save the file.
+    corrections.extend(path.strip_suffix(".txt").map(str::to_owned));
     for meant in meant_words {
         let mut start = 0;
         for piece in path.split_inclusive(is_separator) {
@@ -277,8 +298,7 @@ fn holds_cases(kind: &Kind, document: &Document) -> bool {
         return envelopes::has_cases(&document.value)
             || envelopes::likeness(&document.value).is_some();
     }
-    let has_input =
-        |case: &Value| kind.sending.listed().iter().any(|field| field.get(case).is_some());
     let places = kind.layout.cases.find(document);
-    places.iter().filter_map(|place| place.pointer.get(&document.value)).any(has_input)
+    let mut cases = places.iter().filter_map(|place| place.pointer.get(&document.value));
+    cases.any(|case| kind.has_input(case))
 }

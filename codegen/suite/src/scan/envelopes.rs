@@ -49,7 +49,7 @@ pub(super) fn mentions_cases(text: &str) -> bool {
 
 /// Why `file`, which has no `cases`, looks like a fixture file all the same.
 pub(super) fn likeness(file: &Value) -> Option<String> {
-    if OTHER_FORMATS.iter().any(|name| file.get(name).is_some()) || is_schema(file) {
+    if OTHER_FORMATS.iter().any(|name| file.get(name).is_some()) {
         return None;
     }
     let names = || file.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
@@ -63,6 +63,8 @@ pub(super) fn likeness(file: &Value) -> Option<String> {
         Some(format!("it has `{name}`"))
     } else if let Some(schema) = named.filter(|schema| schema.contains("fixture")) {
         Some(format!("it names the schema {schema}"))
+    } else if declares_a_draft(file) {
+        None
     } else {
         let name = expectation_in(file, false, CASE_DEPTH)?;
         Some(format!("something in it has `{name}`"))
@@ -85,23 +87,7 @@ fn expectation_in(value: &Value, is_item: bool, depth: usize) -> Option<String> 
     value.children().find_map(|(_, child)| expectation_in(child, is_list, depth))
 }
 
-/// Whether `file` reads as a JSON Schema.
-pub(super) fn is_schema(file: &Value) -> bool {
-    const KEYWORDS: [&str; 12] = [
-        "$id",
-        "$ref",
-        "$defs",
-        "definitions",
-        "type",
-        "properties",
-        "items",
-        "required",
-        "enum",
-        "allOf",
-        "anyOf",
-        "oneOf",
-    ];
-    let dialect = file.get("$schema").and_then(Value::as_str);
-    dialect.is_some_and(|uri| uri.contains("json-schema.org"))
-        || KEYWORDS.iter().any(|keyword| file.get(keyword).is_some())
+/// Whether `file` says that it is a JSON Schema.
+pub(super) fn declares_a_draft(file: &Value) -> bool {
+    file.get("$schema").and_then(Value::as_str).is_some_and(|uri| uri.contains("json-schema.org"))
 }

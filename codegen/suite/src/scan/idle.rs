@@ -2,22 +2,28 @@
 
 use super::Suite;
 use crate::cases::Sightings;
-use crate::config::{Config, Format, Judging, Sighting, Use};
+use crate::config::{Config, Format, Judging, Kind, Sighting, Use};
 use crate::patterns::Patterns;
 use crate::{ErrorCode, Problem};
 
 /// The names in tables that no case has, given each kind's `sightings`.
 pub(super) fn in_tables(config: &Config, sightings: &[Sightings]) -> Vec<Problem> {
-    let all = || config.kinds.iter().zip(sightings).flat_map(|(kind, seen)| seen.of(kind));
-    // Tables repeat one another's keys, and a name that selects something in one is no slip.
-    let is_found_elsewhere = |idle: &Use| {
+    if config.is_preset {
+        return Vec::new();
+    }
+    let tables = || config.kinds.iter().zip(sightings);
+    // Tables of one kind repeat one another's keys, so a name need select something in only one.
+    let is_found_elsewhere = |kind: &Kind, idle: &Use| {
+        let of_one_kind = tables().filter(|(other, _)| other.name == kind.name);
         idle.key != "cases"
-            && all().any(|(used, sighting)| {
+            && of_one_kind.flat_map(|(other, seen)| seen.of(other)).any(|(used, sighting)| {
                 (used.key, &used.text) == (idle.key, &idle.text) && sighting == Sighting::Found
             })
     };
-    let idle = all().filter(|(used, sighting)| {
-        !config.is_preset && used.probe.is_idle(*sighting) && !is_found_elsewhere(used)
+    let idle = tables().flat_map(|(kind, seen)| {
+        seen.of(kind).filter(|(used, sighting)| {
+            used.probe.is_idle(*sighting) && !is_found_elsewhere(kind, used)
+        })
     });
     let problem = |(Use { key, text, line, .. }, _): (&Use, Sighting)| {
         let holder = match *key {
@@ -34,7 +40,7 @@ pub(super) fn in_tables(config: &Config, sightings: &[Sightings]) -> Vec<Problem
 /// The actions in `assertions` that no `Then` step of the vocabulary has.
 pub(super) fn assertions(config: &Config) -> Vec<Problem> {
     let mut problems = Vec::new();
-    for kind in config.kinds.iter().filter(|_| !config.is_preset) {
+    for kind in &config.kinds {
         if let (Format::Gherkin(vocabulary), Judging::Assertions(all)) =
             (&kind.format, &kind.judging)
         {
@@ -69,5 +75,5 @@ pub(super) fn patterns(suite: &Suite) -> Result<Vec<Problem>, Problem> {
         let message = format!("no file matches `{pattern}`, which `{key}` names");
         config.place(ErrorCode::SelectsNothing.because(message), &pattern)
     };
-    Ok(idle.into_iter().filter(|_| !config.is_preset).map(problem).collect())
+    Ok(idle.into_iter().map(problem).collect())
 }

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use super::manifest::StoredManifest;
 use super::{FixtureFile, Inspector, Suite, count_in, defaults, envelopes, kind_of_schema};
 use crate::cases::{self, Case, Extraction, Origin, Reached, Sightings};
-use crate::config::{Format, Kind};
+use crate::config::{Config, Format, Kind};
 use crate::exact::Value;
 use crate::formats::{self, Contents};
-use crate::{Document, ErrorCode, Problem, Problems, Result, files};
+use crate::{Document, ErrorCode, Problem, Problems, Result, counted, files};
 
 /// One file, read.
 #[derive(Debug, Default)]
@@ -201,7 +201,10 @@ impl Suite {
             reading: Reading { cases: Vec::new(), report },
         };
         let format_of = |index: &usize| &self.config.kinds[*index].format;
-        for kinds in file.kinds.chunk_by(|one, other| format_of(one) == format_of(other)) {
+        let path = Path::new(&*file.path);
+        let read_alike =
+            |one: &usize, other: &usize| format_of(one).reads_like(format_of(other), path);
+        for kinds in file.kinds.chunk_by(read_alike) {
             let added = contents(format_of(&kinds[0]))
                 .and_then(|contents| contents.map_or(Ok(()), |it| reader.add(it, kinds)));
             if let Err(problem) = added {
@@ -211,6 +214,15 @@ impl Suite {
         }
         reader.finish()
     }
+}
+
+/// If the config lists the rules of the spec, a case may name no other.
+fn unlisted_rules<'a>(config: &'a Config, case: &'a Case) -> impl Iterator<Item = Problem> + 'a {
+    let is_unlisted = |rule: &&String| !config.rules.is_empty() && !config.rules.contains(rule);
+    case.rules.iter().filter(is_unlisted).map(|rule| {
+        let message = format!("it names the rule {rule}, which the config does not list");
+        ErrorCode::UncoveredRule.because(message)
+    })
 }
 
 struct FileReader<'a> {
@@ -311,7 +323,8 @@ impl FileReader<'_> {
             let (stated, count) = (pointer.get(&document.value), reached.cases.len());
             if stated != Some(&count.into()) {
                 let stated = stated.map_or("missing".to_owned(), Value::to_string);
-                let message = format!("{pointer} is {stated}, and the file has {count} cases");
+                let message =
+                    format!("{pointer} is {stated}, and the file has {}", counted(count, "case"));
                 let line = document.line_of(&pointer.to_string());
                 problems.push(ErrorCode::CaseCountChanged.because(message).on_line(line));
             }
@@ -341,6 +354,7 @@ impl FileReader<'_> {
             };
             let registry = self.suite.registry.iter();
             report.problems.extend(registry.flat_map(|it| it.unregistered(case)).map(placed));
+            report.problems.extend(unlisted_rules(&self.suite.config, case).map(placed));
             report.problems.absorb(self.inspector.case(case).map_err(placed)).is_some()
         });
         for case in &cases {

@@ -117,10 +117,11 @@ impl Suite {
                 path: path.into(),
             });
         }
-        let faults =
-            [idle::patterns(&suite)?, idle::assertions(&suite.config), suite.faults_in_levels()]
-                .concat();
-        suite.faults.extend(faults);
+        suite.faults.extend(suite.faults_in_levels());
+        if !suite.config.is_preset {
+            suite.faults.extend(idle::patterns(&suite)?);
+            suite.faults.extend(idle::assertions(&suite.config));
+        }
         Ok(suite)
     }
 
