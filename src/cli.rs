@@ -8,6 +8,7 @@ mod generate;
 mod init;
 mod list;
 mod location;
+mod outputs;
 mod pack;
 mod preset;
 mod report;
@@ -89,8 +90,9 @@ fn execute(command: Command) -> Result<u8> {
 
 /// Runs the command that the arguments name.
 pub fn main() -> ExitCode {
-    ExitCode::from(execute(Cli::parse().command).unwrap_or_else(|problems| {
+    let status = execute(Cli::parse().command).unwrap_or_else(|problems| {
         terminal::complain(&problems);
         problems.exit_status()
-    }))
+    });
+    ExitCode::from(if crate::process::is_interrupted() { adapter::INTERRUPTED } else { status })
 }

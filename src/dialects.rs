@@ -19,7 +19,13 @@ pub struct Dialects;
 
 impl Inspector for Dialects {
     fn kind(&self, kind: &Kind) -> Result<(), Problem> {
-        procedure(kind).map(drop)
+        procedure(kind)?;
+        let Some(Judge::BuiltIn(name, options)) = kind.judge() else { return Ok(()) };
+        match options.iter().find(|it| !name.starts_with("toml") || *it != toml::INT_AS_FLOAT) {
+            Some(option) => Err(ErrorCode::UnusableConfig
+                .because(format!("the judge \"{name}\" has no option \"{option}\""))),
+            None => Ok(()),
+        }
     }
 
     fn case(&self, case: &Case) -> Result<(), Problem> {
@@ -30,13 +36,14 @@ impl Inspector for Dialects {
 fn procedure(kind: &Kind) -> Result<&'static dyn Procedure, Problem> {
     match kind.judge() {
         None => Ok(&ByChecks),
-        Some(Judge::BuiltIn(name)) if name == "toml" => Ok(&toml::TaggedJson),
+        Some(Judge::BuiltIn(name, _)) if name == "toml" => Ok(&toml::Toml::Decoder),
+        Some(Judge::BuiltIn(name, _)) if name == "toml-encoder" => Ok(&toml::Toml::Encoder),
         #[cfg(feature = "suites")]
-        Some(Judge::BuiltIn(name)) if name == "mdbase" => Ok(&mdbase::Mdbase),
+        Some(Judge::BuiltIn(name, _)) if name == "mdbase" => Ok(&mdbase::Mdbase),
         #[cfg(feature = "suites")]
         Some(Judge::Command(_)) => Ok(&command::External),
         Some(_) => Err(ErrorCode::UnusableConfig.because(
-            "a `judge` is \"toml\" or, with conformkit's feature `suites`, \"mdbase\" or a list of words",
+            "a `judge` is \"toml\", \"toml-encoder\" or, with conformkit's feature `suites`, \"mdbase\" or a list of words",
         )),
     }
 }

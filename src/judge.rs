@@ -3,6 +3,7 @@
 mod compare;
 mod conversation;
 mod diff;
+mod matching;
 
 pub use compare::{differences, holds};
 use conformkit_suite::cases::{Case, Expect, Step, Want};
@@ -10,6 +11,7 @@ use conformkit_suite::config::{Check, Source};
 pub use conversation::{ByChecks, Conversation, Procedure};
 pub use diff::{Difference, abridged, show};
 
+pub use crate::types::baseline::Way;
 use crate::{Answer, ErrorCode, Hello, Outcome, Reply, Value};
 
 /// What the replies to a case amount to, before the baseline is consulted.
@@ -70,16 +72,43 @@ impl Failure {
 
     /// The outcome, unless the baseline expects the failure.
     pub fn outcome(&self) -> Outcome {
-        match self.code {
+        match Way::of(self.code) {
+            Some(Way::Wrong) => Outcome::Failed,
+            Some(Way::Unsupported) => Outcome::Unsupported,
+            _ if self.code == ErrorCode::UnexpectedPass => Outcome::Xpassed,
+            _ => Outcome::Errored,
+        }
+    }
+}
+
+impl Way {
+    /// How an implementation failed with `code`; `None` if the fault is not its own.
+    pub(crate) fn of(code: ErrorCode) -> Option<Self> {
+        match code {
             ErrorCode::WrongAnswer
             | ErrorCode::WronglyAccepted
             | ErrorCode::WronglyRejected
             | ErrorCode::RunsDisagree
             | ErrorCode::PinnedAnswerChanged
-            | ErrorCode::AnswerNotPinned => Outcome::Failed,
-            ErrorCode::Unsupported => Outcome::Unsupported,
-            ErrorCode::UnexpectedPass => Outcome::Xpassed,
-            _ => Outcome::Errored,
+            | ErrorCode::AnswerNotPinned => Some(Self::Wrong),
+            ErrorCode::Unsupported => Some(Self::Unsupported),
+            ErrorCode::AdapterCrashed
+            | ErrorCode::Panicked
+            | ErrorCode::ProtocolBroken
+            | ErrorCode::ReplyTooLarge => Some(Self::Crash),
+            ErrorCode::TimedOut => Some(Self::Hang),
+            _ => None,
+        }
+    }
+
+    /// It in words.
+    pub(crate) fn noun(self) -> &'static str {
+        match self {
+            Self::Wrong => "a wrong answer",
+            Self::Unsupported => "unsupported",
+            Self::Crash => "a crash",
+            Self::Hang => "a hang",
+            Self::Any => "a failure",
         }
     }
 }
@@ -102,7 +131,7 @@ pub fn judge(case: &Case, replies: &[Reply], hello: &Hello) -> Verdict {
     }
     for (index, (step, replies)) in case.steps.iter().zip(replies.chunks(per_step)).enumerate() {
         if let Err(failure) =
-            agreed(case, step, replies).and_then(|reply| judge_step(step, reply, hello))
+            agreed(case, step, replies).and_then(|reply| judge_step(case, step, reply, hello))
         {
             return failure
                 .within(&if index == 0 { String::new() } else { format!("follow-up {index}") })
@@ -160,7 +189,7 @@ fn expectation(step: &Step, hello: &Hello) -> Expect {
     }
 }
 
-fn judge_step(step: &Step, reply: &Reply, hello: &Hello) -> Result<(), Failure> {
+fn judge_step(case: &Case, step: &Step, reply: &Reply, hello: &Hello) -> Result<(), Failure> {
     let expect = expectation(step, hello);
     match (&reply.answer, expect) {
         (Answer::Output(output), Expect::Reject) => {
@@ -170,6 +199,11 @@ fn judge_step(step: &Step, reply: &Reply, hello: &Hello) -> Result<(), Failure> 
             ));
         }
         (Answer::Error(error), Expect::Accept) => return Err(wrongly_rejected(error)),
+        (Answer::Error(error), _)
+            if step.expect == Expect::Unstated && case.kind.records_only_outputs() =>
+        {
+            return Err(wrongly_rejected(error));
+        }
         _ => {}
     }
     let diagnostics = Value::Array(reply.diagnostics.clone());

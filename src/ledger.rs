@@ -15,13 +15,13 @@ pub use baseline::{Baseline, Mode};
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::Check;
 use conformkit_suite::scan::Suite;
-use conformkit_suite::visible;
+use conformkit_suite::{counted, visible};
 use editing::Edit;
 pub use editing::Update;
 pub use judged::Judged;
 pub use tally::Tally;
 
-use crate::judge::{Failure, Verdict, differences, show};
+use crate::judge::{Failure, Verdict, Way, differences, show};
 use crate::{ErrorCode, Hello, Outcome, Problem, Problems, Value};
 
 /// The outcomes of a run so far.
@@ -31,6 +31,8 @@ pub struct Ledger<'a> {
     edits: Vec<Edit>,
     /// The pinned ids whose cases have gained an expectation.
     needless_pins: Vec<String>,
+    /// The ids of the cases on which the suite or its judge failed.
+    unjudged: Vec<String>,
 }
 
 /// What a run found besides its verdicts.
@@ -75,14 +77,20 @@ impl Conclusion {
 
     /// The exit status: 0 only if every selected case was found, was judged, and held.
     pub fn exit_status(&self) -> u8 {
-        self.problems.exit_status().max(self.tally.total.has_red().into())
+        self.problems.exit_status().max(u8::from(self.tally.total.red() > 0))
     }
 }
 
 impl<'a> Ledger<'a> {
     /// With no outcome yet.
     pub fn new(baseline: &'a Baseline) -> Self {
-        Self { baseline, tally: Tally::default(), edits: Vec::new(), needless_pins: Vec::new() }
+        Self {
+            baseline,
+            tally: Tally::default(),
+            edits: Vec::new(),
+            needless_pins: Vec::new(),
+            unjudged: Vec::new(),
+        }
     }
 
     /// Counts `case`, and returns its outcome. When updating, that is its outcome under the new
@@ -98,22 +106,47 @@ impl<'a> Ledger<'a> {
         judged
     }
 
-    fn failed(&mut self, id: &str, failure: Failure) -> Judged {
-        let reason: Arc<str> = match self.baseline.reason(id) {
-            Some(reason) => Arc::clone(reason),
-            None if self.baseline.is_updating() => {
-                let reason = format!("not yet explained: {}", failure.code.title());
-                self.edits.push(Edit::List(id.to_owned(), reason.clone()));
-                reason.into()
+    fn failed(&mut self, id: &str, mut failure: Failure) -> Judged {
+        let Some(way) = Way::of(failure.code) else {
+            if failure.code == ErrorCode::CommandFailed || failure.code.exit_status() == 3 {
+                self.unjudged.push(id.to_owned());
             }
-            None => return failure.into(),
+            return failure.into();
         };
-        Judged { outcome: Outcome::Xfailed, reason: Some(reason), ..failure.into() }
+        let (is_updating, id) = (self.baseline.is_updating(), id.to_owned());
+        let Some(cause) = self.baseline.cause(&id) else {
+            if !is_updating {
+                return failure.into();
+            }
+            let reason = format!("not yet explained: {}", failure.code.title());
+            self.edits.push(Edit::List { id, way, reason: reason.clone() });
+            return Judged {
+                outcome: Outcome::Xfailed,
+                reason: Some(reason.into()),
+                ..failure.into()
+            };
+        };
+        // One run does not show all the ways in which a flaky case fails.
+        let stays = cause.way == way || cause.way == Way::Any && (cause.is_flaky || !is_updating);
+        if !stays && is_updating {
+            self.edits.push(Edit::Relist { id, way });
+        } else if !stays {
+            let (known, reason, found) = (cause.way.noun(), &cause.reason, way.noun());
+            failure.message +=
+                &format!("\nthis is {found}, and the baseline knows it as {known}: {reason}");
+            return failure.into();
+        }
+        let outcome = if cause.is_flaky { Outcome::Flaky } else { Outcome::Xfailed };
+        Judged { outcome, reason: Some(Arc::clone(&cause.reason)), ..failure.into() }
     }
 
     /// For a case that passed or, if it has an `answer`, that had nothing to compare.
     fn held(&mut self, id: &str, answer: Option<Value>) -> Judged {
-        let (reason, pinned) = (self.baseline.reason(id), self.baseline.pinned(id));
+        let (cause, pinned) = (self.baseline.cause(id), self.baseline.pinned(id));
+        let reason = cause.map(|cause| &cause.reason);
+        if cause.is_some_and(|cause| cause.is_flaky) {
+            return Judged { reason: reason.cloned(), ..Judged::plainly(Outcome::Flaky) };
+        }
         let outcome = if answer.is_some() { Outcome::Recorded } else { Outcome::Passed };
         if self.baseline.is_updating() {
             if reason.is_some() {
@@ -149,8 +182,13 @@ impl<'a> Ledger<'a> {
 
     /// Ends the run. An update of the baseline is written now, unless cases may be missing.
     pub fn close(mut self, run: Circumstances<'_>) -> Conclusion {
-        let is_partial = !run.obstacles.is_empty();
         let (mut problems, mut warnings) = (run.obstacles, Vec::new());
+        if let Some(first) = self.unjudged.first() {
+            let (count, first) = (counted(self.unjudged.len(), "case"), visible(first));
+            let message = format!("{count} could not be judged; the first is {first}");
+            problems.push(ErrorCode::CaseNotJudged.because(message));
+        }
+        let is_partial = !problems.is_empty();
         problems.extend(run.faults);
         let mut undeclared_features = Vec::new();
         if let Some(hello) = run.hello {

@@ -4,7 +4,7 @@ pub mod platform;
 
 use std::io::{self, Read, Write};
 use std::process::{ChildStdin, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -50,6 +50,8 @@ pub(crate) enum Output {
 pub(crate) struct Process {
     child: Box<dyn ChildWrapper>,
     input: Input,
+    /// How many bytes are queued for it.
+    unwritten: Arc<AtomicUsize>,
     output: Receiver<Vec<u8>>,
     stderr: Arc<Mutex<Vec<u8>>>,
     /// Disconnects when stderr has been read to its end.
@@ -83,8 +85,15 @@ impl Process {
         let (stdin, stdout) = (child.stdin().take(), child.stdout().take());
         let (chunks, output) = sync_channel(64);
         let input = stdin.map_or(Input::Closed, |stdin| Input::Direct(stdin, 0));
-        let process =
-            Self { child, input, output, stderr: Arc::default(), stderr_open: None, status: None };
+        let process = Self {
+            child,
+            input,
+            unwritten: Arc::default(),
+            output,
+            stderr: Arc::default(),
+            stderr_open: None,
+            status: None,
+        };
         read_chunks(stdout.ok_or(io::ErrorKind::BrokenPipe)?, move |chunk| {
             chunks.send(chunk.to_vec()).is_ok()
         })?;
@@ -116,19 +125,31 @@ impl Process {
             }
             Input::Direct(mut pipe, _) => {
                 let (queue, queued) = channel::<Vec<u8>>();
+                let unwritten = Arc::clone(&self.unwritten);
                 let write = move || {
-                    [bytes].into_iter().chain(queued).try_for_each(|bytes| pipe.write_all(&bytes))
+                    for bytes in
+                        queued.into_iter().take_while(|bytes| pipe.write_all(bytes).is_ok())
+                    {
+                        unwritten.fetch_sub(bytes.len(), Ordering::Relaxed);
+                    }
                 };
                 if std::thread::Builder::new().spawn(write).is_ok() {
                     self.input = Input::Queued(queue);
+                    self.send(bytes);
                 }
             }
             Input::Queued(queue) => {
+                self.unwritten.fetch_add(bytes.len(), Ordering::Relaxed);
                 let _ = queue.send(bytes);
                 self.input = Input::Queued(queue);
             }
             Input::Closed => {}
         }
+    }
+
+    /// How many bytes have been sent, and are not yet in its pipe.
+    pub(crate) fn unwritten(&self) -> usize {
+        self.unwritten.load(Ordering::Relaxed)
     }
 
     /// The process sees the end of its input once it has read what was sent.

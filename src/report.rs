@@ -1,6 +1,8 @@
 //! Reports: writing a run down.
 
+pub mod comparison;
 pub mod merge;
+pub mod stored;
 pub mod views;
 pub mod web;
 
@@ -9,12 +11,15 @@ use std::io::{self, BufWriter, Seek, Write};
 use conformkit_suite::cases::Case;
 use conformkit_suite::scan::{Findings, Suite};
 
+use crate::judge::Way;
 use crate::ledger::Judged;
 use crate::types::report;
-use crate::{Problem, Value};
+use crate::{ErrorCode, Problem, Value};
 
 /// How much of a failing case's input a report keeps.
 const MAX_INPUT_BYTES: usize = 4096;
+/// What stands before each case of a report.
+const CASE_INDENT: &str = "\n    ";
 
 /// `part` of `whole`, rounded down so that only everything is 100%.
 pub fn percent(part: usize, whole: usize) -> String {
@@ -67,6 +72,24 @@ pub fn entry(case: &Case, judged: Judged) -> report::Case {
     }
 }
 
+/// The way in which the case of `entry` failed, if it did.
+pub fn way_of(entry: &report::Case) -> Option<Way> {
+    Way::of(ErrorCode::from_code(&entry.failure.as_ref()?.code)?)
+}
+
+/// Writes all of `report` but its `cases`, and then those that `write_cases` writes.
+fn write_report(
+    report: &report::Root,
+    out: &mut dyn Write,
+    write_cases: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut head = Value::from_serialize(report)?;
+    conformkit_suite::Pointer::of(["cases"]).remove(&mut head);
+    write!(out, "{},\n  \"cases\": [", format!("{head:#}").trim_end_matches('}').trim_end())?;
+    write_cases(out)?;
+    out.write_all(b"\n  ]\n}\n")
+}
+
 /// Writes a report whose cases come before its summary is known. They wait in a temporary file.
 pub struct ReportWriter {
     spool: BufWriter<std::fs::File>,
@@ -81,22 +104,18 @@ impl ReportWriter {
 
     /// Adds the next case.
     pub fn add(&mut self, case: &report::Case) -> io::Result<()> {
-        self.spool.write_all(if std::mem::take(&mut self.is_empty) {
-            b"\n    "
-        } else {
-            b",\n    "
-        })?;
+        if !std::mem::take(&mut self.is_empty) {
+            self.spool.write_all(b",")?;
+        }
+        self.spool.write_all(CASE_INDENT.as_bytes())?;
         Ok(serde_json::to_writer(&mut self.spool, case)?)
     }
 
     /// Writes all of `report` but its `cases`, then the cases that were added, one to a line.
     pub fn finish(self, report: &report::Root, out: &mut dyn Write) -> io::Result<()> {
-        let mut head = Value::from_serialize(report)?;
-        conformkit_suite::Pointer::of(["cases"]).remove(&mut head);
-        write!(out, "{},\n  \"cases\": [", format!("{head:#}").trim_end_matches('}').trim_end())?;
         let mut spool = self.spool.into_inner().map_err(io::IntoInnerError::into_error)?;
         spool.rewind()?;
-        io::copy(&mut io::BufReader::with_capacity(1 << 16, spool), out)?;
-        out.write_all(b"\n  ]\n}\n")
+        let mut cases = io::BufReader::with_capacity(1 << 16, spool);
+        write_report(report, out, |out| io::copy(&mut cases, out).map(drop))
     }
 }

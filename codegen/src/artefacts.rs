@@ -10,7 +10,7 @@ use conformkit_suite::{ErrorCode, Problems, Result};
 pub struct Artefacts {
     /// Each with whether it may replace a file that lacks the marker, as a manifest always does.
     files: Vec<(PathBuf, String, bool)>,
-    /// Folders in which any other generated file is left over from an earlier run.
+    /// Folders in which any other generated source is left over from an earlier run.
     folders: Vec<PathBuf>,
 }
 
@@ -28,6 +28,11 @@ impl Artefacts {
         self.folders.push(folder);
     }
 
+    /// Where its files go.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().map(|(path, ..)| path)
+    }
+
     fn outdated(&self) -> impl Iterator<Item = &(PathBuf, String, bool)> {
         self.files
             .iter()
@@ -38,7 +43,11 @@ impl Artefacts {
         let entries =
             self.folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
         let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-        paths.retain(|path| self.files.iter().all(|(own, ..)| own != path) && is_generated(path));
+        paths.retain(|path| {
+            path.extension().is_some_and(|extension| extension == "rs")
+                && self.paths().all(|own| own != path)
+                && is_generated(path)
+        });
         paths.sort();
         paths
     }
@@ -66,7 +75,8 @@ impl Artefacts {
     pub fn write(&self) -> Result<Vec<PathBuf>> {
         let outdated: Vec<_> = self.outdated().collect();
         let foreign = outdated.iter().filter(|(path, _, may_replace)| {
-            !may_replace && path.symlink_metadata().is_ok() && !is_generated(path)
+            let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
+            !may_replace && path.symlink_metadata().is_ok() && !is_empty && !is_generated(path)
         });
         Problems(
             foreign

@@ -16,6 +16,7 @@ use crate::plan::Plan;
 use crate::rendering::Rendering;
 
 pub(crate) const GENERATED: &str = "generated";
+const USUAL_SUITE: &str = "conformance";
 
 /// Generates from a suite, or from a folder of schemas.
 ///
@@ -106,16 +107,38 @@ impl Generator {
         Self { commits_types: false, ..self }
     }
 
-    /// `generated` in the crate that the suite is in, or else in the suite.
+    /// `generated` in the crate that the suite is in, unless that is another suite's; or else in
+    /// the suite.
     pub(crate) fn default_out(&self) -> PathBuf {
         let is_crate = |folder: &&Path| folder.join("Cargo.toml").is_file();
         let is_plain = files::stays_inside(&self.folder.to_string_lossy());
         let absolute = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
         let as_given = self.folder.ancestors().filter(|_| is_plain).find(is_crate);
-        as_given
-            .or_else(|| absolute.ancestors().find(is_crate))
+        (as_given.or_else(|| absolute.ancestors().find(is_crate)))
+            .filter(|around| !self.has_another_suite(around))
             .unwrap_or(&self.folder)
             .join(GENERATED)
+    }
+
+    /// The suite's path from the folder `around`, as a lock has it.
+    fn place_in(&self, around: &Path) -> String {
+        let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
+        let inside = real(&self.folder)
+            .zip(real(around))
+            .and_then(|(suite, around)| Some(files::slashed(suite.strip_prefix(around).ok()?)));
+        inside.unwrap_or_default()
+    }
+
+    /// Whether the generated files of the crate `around` were made from a suite that is not this
+    /// one, and that has not been moved away.
+    fn has_another_suite(&self, around: &Path) -> bool {
+        let Ok(Some(lock)) = Lock::read(&around.join(GENERATED).join(LOCK_FILE)) else {
+            return false;
+        };
+        let owner = lock.suite.as_deref().unwrap_or(USUAL_SUITE);
+        owner != self.place_in(around)
+            && (Path::new(".").join(around).join(owner).is_dir()
+                || lock.has_only_other_schemas_than(&self.folder))
     }
 
     pub(crate) fn open(&self) -> Result<(Option<Suite>, Rendering)> {
@@ -177,6 +200,12 @@ impl Generator {
             }
             let lock_path = out.join(LOCK_FILE);
             let stored = Lock::read(&lock_path).ok().flatten();
+            // Where a suite is checked out may differ between machines, and alone changes nothing.
+            rendering.lock.suite = stored.as_ref().and_then(|stored| stored.suite.clone());
+            if stored.as_ref().is_none_or(|stored| stored.to_text() != rendering.lock.to_text()) {
+                let place = self.place_in(out.parent().unwrap_or(&out));
+                rendering.lock.suite = Some(place).filter(|place| place != USUAL_SUITE);
+            }
             let drift = stored
                 .map(|stored| self.drift(&stored, &rendering.lock, &lock_path))
                 .unwrap_or_default();

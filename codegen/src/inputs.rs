@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use conformkit_suite::config::{Effect, Format, Input, Kind};
-use conformkit_suite::exact::Value;
+use conformkit_suite::exact::{Value, index_of};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::schemas::{Node, NodeId, Types};
-use conformkit_suite::{Pointer, Problem, Segment};
+use conformkit_suite::{EACH, Pointer, Problem, Segment};
 
 use crate::identifiers::{Scope, camel};
 use crate::model::Model;
@@ -90,10 +90,15 @@ impl InputBuilder<'_> {
         };
         let mut input = Field::default();
         for pointer in &pointers {
-            let (node, is_required) = self.sent_field(pointer, &levels);
+            let list = self.list_on_the_way(pointer, &levels[0]);
+            let (node, is_required) = match list {
+                // What is sent of the list is not what the schema says of it.
+                Some(_) => (self.shaper.graph.add(Node::default()), false),
+                None => self.sent_field(pointer, &levels),
+            };
             self.names.push(pointer.to_string());
             let mut place = &mut input;
-            for name in pointer.tokens() {
+            for name in list.unwrap_or(pointer.tokens()) {
                 place = place.fields.entry(name.clone()).or_default();
                 place.is_required |= is_required;
             }
@@ -107,6 +112,24 @@ impl InputBuilder<'_> {
             input.fields.insert(name.clone(), Field { node, is_required, fields: BTreeMap::new() });
         }
         self.object(input, rest)
+    }
+
+    /// The start of `pointer`, if that could be a list of which it names some items.
+    fn list_on_the_way<'p>(
+        &mut self,
+        pointer: &'p Pointer,
+        case: &Expression,
+    ) -> Option<&'p [String]> {
+        let tokens = pointer.tokens();
+        let depth = (1..tokens.len()).find(|depth| {
+            let could_be_an_item = tokens[*depth] == EACH || index_of(&tokens[*depth]).is_some();
+            could_be_an_item && {
+                let around = self.follow(case.clone(), &tokens[..*depth]);
+                !around.is_declared
+                    || !self.shaper.alternatives(&around.expression, Types::ARRAY).is_empty()
+            }
+        })?;
+        Some(&tokens[..depth])
     }
 
     /// The schema of a case, and then of each value around it, out to the file.

@@ -16,6 +16,9 @@ const MAX_LISTED_CHANGES: usize = 20;
 
 #[derive(Default)]
 pub(crate) struct Lock {
+    /// The suite's path from the folder around the lock's, unless that is `conformance`; empty for
+    /// a suite that is elsewhere.
+    pub suite: Option<String>,
     /// By path: the digest of the canonical schema, and its outline.
     schemas: BTreeMap<String, (String, Outline)>,
     /// By kind: its input fields and their schema.
@@ -71,6 +74,7 @@ impl Lock {
         };
         let read = || {
             Some(Self {
+                suite: value.get("suite").and_then(Value::as_str).map(str::to_owned),
                 schemas: value
                     .get("schemas")?
                     .as_object()?
@@ -110,12 +114,20 @@ impl Lock {
                 ),
             )
         });
+        let suite =
+            self.suite.as_deref().map(|path| format!("  \"suite\": {},\n", Value::from(path)));
+        let suite = suite.unwrap_or_default();
         format!(
-            "{{ \"$comment\": \"{GENERATED_MARKER}. Do not edit.\",\n  \"lockFormat\": {FORMAT},\n  \"files\": {},\n  \"kinds\": {},\n  \"schemas\": {}\n}}\n",
+            "{{ \"$comment\": \"{GENERATED_MARKER}. Do not edit.\",\n  \"lockFormat\": {FORMAT},\n{suite}  \"files\": {},\n  \"kinds\": {},\n  \"schemas\": {}\n}}\n",
             texts(&self.files),
             texts(&self.kinds),
             block("  ", schemas)
         )
+    }
+
+    /// Whether it has schemas, and `folder` has none of them.
+    pub(crate) fn has_only_other_schemas_than(&self, folder: &Path) -> bool {
+        !self.schemas.is_empty() && !self.schemas.keys().any(|path| folder.join(path).exists())
     }
 
     /// Each schema that differs in `current`, with what changed in it.

@@ -1,6 +1,7 @@
-"""Python's jsonschema, for `--preset json-schema`. Its argument is the suite's folder."""
+"""Python's jsonschema, for `--preset json-schema`."""
 
 import json
+import os
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -35,7 +36,7 @@ def validator_of(suite: Path) -> Callable[[dict[str, Any]], bool]:
 
 
 def main() -> None:
-    is_valid = validator_of(Path(sys.argv[1]))
+    is_valid = validator_of(Path(os.environ["CONFORMKIT_SUITE"]))
     print(json.dumps({"hello": {"name": "python-jsonschema", "version": version("jsonschema")}}))
     for line in sys.stdin.buffer:
         request = json.loads(line)

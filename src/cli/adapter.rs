@@ -1,16 +1,20 @@
 //! The options that say how to reach an implementation.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::drivers::adapters::Adapter;
+use crate::drivers::adapters::{Adapter, Messages};
 use crate::process::{self, platform::Strays};
 use clap::Args;
-use conformkit_suite::Result;
 use conformkit_suite::config::Interface;
+use conformkit_suite::scan::Suite;
+use conformkit_suite::{Result, files};
 
 /// The exit status of a program that was interrupted.
 pub const INTERRUPTED: u8 = 130;
+/// How long an interrupted run gets to end its adapters and write its report.
+const TIME_TO_STOP: Duration = Duration::from_millis(700);
 const DEFAULT_TIMEOUT: &str = "30";
 const MAX_WORKERS: usize = 256;
 
@@ -28,6 +32,9 @@ pub struct AdapterArgs {
     /// How long one answer may take
     #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds, help_heading = "Adapter")]
     timeout: Duration,
+    /// A table, in TOML or JSON, of text that the message of each named rejection must contain
+    #[arg(long, value_name = "FILE", help_heading = "Adapter")]
+    pub errors: Option<PathBuf>,
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
@@ -38,14 +45,27 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 impl AdapterArgs {
-    /// The adapter; and a guard, after which nothing that it started is left. From here on,
-    /// Ctrl-C ends the run in good order.
-    pub fn adapter(&self, command: &str, interface: Interface) -> Result<(Adapter, Strays)> {
+    /// The adapter for `suite`; and a guard, after which nothing that it started is left. From
+    /// here on, Ctrl-C ends the run in good order.
+    pub fn adapter(&self, command: &str, suite: Option<&Suite>) -> Result<(Adapter, Strays)> {
         let mut adapter = Adapter::new(command, self.timeout)?;
-        adapter.interface = if self.persistent { Interface::Lines } else { interface };
+        if let Some(suite) = suite {
+            adapter.suite_folder = Some(files::real_path(&suite.root));
+            adapter.interface =
+                if self.persistent { Interface::Lines } else { suite.config.interface };
+        }
         adapter.is_one_shot = self.one_shot;
-        let _ = ctrlc::set_handler(process::interrupt);
-        Ok((adapter, Strays::adopt()))
+        adapter.messages = self.errors.as_deref().map(Messages::read).transpose()?;
+        let strays = Strays::adopt();
+        let at_the_latest = strays.clone();
+        let _ = ctrlc::set_handler(move || {
+            process::interrupt();
+            // One long comparison, or one large file, does not stop to look at that.
+            std::thread::sleep(TIME_TO_STOP);
+            drop(at_the_latest.clone());
+            std::process::exit(INTERRUPTED.into());
+        });
+        Ok((adapter, strays))
     }
 
     pub fn workers(&self) -> usize {
@@ -62,6 +82,7 @@ impl AdapterArgs {
             .filter(|seconds| seconds != DEFAULT_TIMEOUT);
         let flags =
             flags.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag.to_owned());
-        flags.chain(timeout.map(|seconds| format!("--timeout={seconds}"))).collect()
+        let errors = self.errors.as_ref().map(|file| format!("--errors={}", file.display()));
+        flags.chain(timeout.map(|seconds| format!("--timeout={seconds}"))).chain(errors).collect()
     }
 }

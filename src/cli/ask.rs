@@ -95,7 +95,8 @@ impl Ask {
                 .because(format!("the file's cases are of the kind {kind}"))
                 .into());
         }
-        let (mut adapter, _strays) = self.adapter.adapter(&self.command, Interface::Lines)?;
+        let (mut adapter, _strays) = self.adapter.adapter(&self.command, suite.as_ref())?;
+        adapter.interface = Interface::Lines;
         adapter.is_one_shot = true;
         let reply =
             AdapterConversation::with(&adapter).begin(kind, 1).ask(&Fields::of(input.clone())?);

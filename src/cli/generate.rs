@@ -11,6 +11,7 @@ use conformkit_suite::Result;
 use conformkit_suite::scan::Suite;
 
 use super::location::DescriptionArgs;
+use super::outputs::Sort;
 use super::terminal::say;
 
 /// Write the committed files: types, lock, manifest and ERROR-CODES.md
@@ -45,6 +46,9 @@ pub struct Generate {
 
 impl Generate {
     pub fn execute(self) -> Result<u8> {
+        if let Some(page) = self.gallery.as_ref().filter(|_| !self.check) {
+            Sort::Gallery.claim(page)?;
+        }
         let mut generator = match self.schemas_only {
             true => Generator::schemas(&self.suite),
             false => Generator::suite(&self.suite).described_by(self.described.description()),

@@ -8,8 +8,9 @@ use clap::{Args, ValueEnum};
 use conformkit_codegen::Generator;
 use conformkit_suite::config::{CONFIG_FILE, Description};
 use conformkit_suite::files::write_atomically;
+use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{Problems, Result, counted};
+use conformkit_suite::{Problems, Result, counted, visible};
 
 use super::terminal::{say, shell_line};
 use crate::tools::init::guess;
@@ -66,6 +67,14 @@ impl Init {
                 counted(suite.files.len(), "file")
             ));
             return Ok(0);
+        }
+        if let Some(own) = patterns::find(&self.folder, "**/*", Reach::Authored)?.first() {
+            let message = format!(
+                "nothing was written: it has files, such as {}, and none is plainly a fixture\n\
+                 write a conformkit.toml for them as docs/config.md describes, or name a new folder for the demo",
+                visible(own)
+            );
+            return Err(ErrorCode::WouldOverwrite.because(message).in_file(&self.folder).into());
         }
         let manifest = cargo_manifest();
         let (adapter, runner): (&[(&str, &str)], &[&str]) = match self.adapter {

@@ -1,14 +1,17 @@
 //! `conformkit list`.
 
+use std::io::{self, BufWriter, Seek, Write};
 use std::ops::ControlFlow;
 
-use crate::Value;
+use crate::{ErrorCode, Value};
 use clap::Args;
 use conformkit_suite::cases::Case;
 use conformkit_suite::{Result, counted, visible};
 
 use super::location::SelectionArgs;
 use super::terminal::{complain, emit, warn};
+
+const MAX_BYTES_IN_MEMORY: usize = 32 << 20;
 
 /// List the cases of a suite
 #[derive(Args)]
@@ -31,26 +34,28 @@ pub struct List {
 impl List {
     pub fn execute(self) -> Result<u8> {
         let (opened, selection) = self.selection.open()?;
-        let mut lines = Vec::new();
+        let (open, between, close) = if self.json { ("[\n", ",\n", "\n]") } else { ("", "\n", "") };
+        // Nothing is printed until the selection is known to be right, and requests can be large.
+        let mut lines = BufWriter::new(tempfile::spooled_tempfile(MAX_BYTES_IN_MEMORY));
+        let (mut count, mut written) = (0, Ok(()));
         let take = |cases: Vec<Case>| {
-            for case in &cases {
-                lines.push(if self.json {
-                    self.entry(case).to_string()
-                } else {
-                    visible(&case.id)
-                });
-            }
-            ControlFlow::Continue(())
+            written = cases.iter().try_for_each(|case| {
+                let line = if self.json { self.entry(case).to_string() } else { visible(&case.id) };
+                count += 1;
+                write!(lines, "{}{line}", if count == 1 { open } else { between })
+            });
+            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         let selected = selection.scan(&opened.suite, |_| {}, take)?;
+        (written.and_then(|()| lines.rewind()))
+            .map_err(|error| ErrorCode::CannotWrite.because(error).in_file(std::env::temp_dir()))?;
         // The sound cases of a broken suite are listed, as they would be run.
-        if lines.is_empty() || !selected.mistakes.is_empty() {
+        if count == 0 || !selected.mistakes.is_empty() {
             return Err(selected.problems());
         }
-        let (open, between, close) = if self.json { ("[\n", ",\n", "\n]") } else { ("", "\n", "") };
-        emit(|out| writeln!(out, "{open}{}{close}", lines.join(between)))?;
+        emit(|out| io::copy(lines.get_mut(), out).and_then(|_| writeln!(out, "{close}")))?;
         selected.warnings.iter().for_each(warn);
-        complain(counted(lines.len(), "case"));
+        complain(counted(count, "case"));
         selected.problems().or(0)
     }
 

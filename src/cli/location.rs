@@ -7,9 +7,10 @@ use crate::drivers::selection::{Criterion, Selection, Shard};
 use crate::tools::archive::{OpenSuite, is_archive};
 use clap::Args;
 use conformkit_suite::config::{CONFIG_FILE, Description};
-use conformkit_suite::scan::Suite;
 use conformkit_suite::scan::manifest::MANIFEST_FILE;
 use conformkit_suite::{Result, files};
+
+use super::outputs::is_same_file;
 
 const DEFAULT_SUITE: &str = "conformance";
 
@@ -214,34 +215,4 @@ pub fn within_suite(root: &Path, path: &Path) -> Result<String> {
             .in_file(path)
             .into()
     })
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    real(one) == real(other)
-}
-
-/// Refuses an `output` that is one of a command's own `inputs`.
-pub fn spare(inputs: impl IntoIterator<Item = PathBuf>, output: &Path) -> Result<()> {
-    let mut alike = inputs
-        .into_iter()
-        .filter(|input| input.file_name() == output.file_name() || output.is_symlink());
-    match alike.any(|input| is_same_file(&input, output)) {
-        true => Err(ErrorCode::WouldOverwrite
-            .because("this command reads the file")
-            .in_file(output)
-            .into()),
-        false => Ok(()),
-    }
-}
-
-/// Every file that makes up `suite`.
-pub fn files_of(suite: &Suite) -> Result<Vec<PathBuf>> {
-    let fixtures = suite.files.iter().map(|file| suite.root.join(&*file.path));
-    let others = suite
-        .support_files()?
-        .into_iter()
-        .chain([MANIFEST_FILE.to_owned()])
-        .map(|path| suite.root.join(path));
-    Ok(fixtures.chain(others).chain([suite.config.file.clone()]).collect())
 }

@@ -11,7 +11,7 @@ use conformkit_suite::scan::{Findings, Scan, Suite};
 use conformkit_suite::{Result, visible};
 
 use super::location::DescriptionArgs;
-use super::location::{files_of, spare};
+use super::outputs::{spare, spare_suite};
 use super::terminal::{complain, say, warn};
 
 /// Write a suite as a ZIP with checksums, the same bytes every time
@@ -34,12 +34,18 @@ pub struct Pack {
     since: Option<PathBuf>,
 }
 
-/// What a scan of `suite` finds, and each case's fingerprint by id.
+/// What a scan of `suite` finds, and a fingerprint of each case and each asset, by its name.
 fn fingerprints(suite: &Suite) -> Result<(Findings, BTreeMap<String, String>)> {
     let mut cases = BTreeMap::new();
     let findings = Scan::whole(suite, &Dialects, |case| {
-        cases.insert(case.id.clone(), case.fingerprint());
+        cases.insert(
+            case.id.clone(),
+            format!("{:?} {}", suite.config.interface, case.fingerprint()),
+        );
     })?;
+    for path in &suite.assets {
+        cases.insert(format!("the asset {path}"), suite.digest_of(path)?);
+    }
     Ok((findings, cases))
 }
 
@@ -81,6 +87,10 @@ impl Pack {
     pub fn execute(self) -> Result<u8> {
         let description = self.described.description();
         let suite = Suite::open(&self.suite, &description)?;
+        if let Some(out) = &self.out {
+            spare(&self.since, out)?;
+            spare_suite(&suite, out)?;
+        }
         if let Some(since) = &self.since {
             // An archive carries its own config.
             let old = OpenSuite::open(
@@ -91,7 +101,6 @@ impl Pack {
             say(changelog_draft(&old.suite, &suite)?);
         }
         if let Some(out) = &self.out {
-            spare(files_of(&suite)?, out)?;
             let packed = archive::pack(&suite, out)?;
             let has_changelog =
                 packed.entries.iter().any(|name| name.to_uppercase().starts_with("CHANGELOG"));

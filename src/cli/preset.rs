@@ -19,9 +19,7 @@ pub struct Preset {
 impl Preset {
     pub fn execute(self) -> Result<u8> {
         let names = || presets::ALL.iter().map(|(name, _)| format!("{name}\n")).collect::<String>();
-        let text = self
-            .name
-            .map_or_else(|| Ok(names()), |name| presets::text(&name).map(str::to_owned))?;
+        let text = self.name.map_or_else(|| Ok(names()), |name| presets::text(&name))?;
         emit(|out| out.write_all(text.as_bytes()))?;
         Ok(0)
     }

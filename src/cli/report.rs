@@ -1,18 +1,21 @@
 //! `conformkit report`.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use crate::ErrorCode;
-use crate::report::merge::{self, Comparison};
-use crate::report::views;
-use crate::types::report::Root;
+use crate::report::comparison::Comparison;
+use crate::report::stored::Stored;
+use crate::report::{merge, views};
 use clap::Args;
-use conformkit_suite::files::write_atomically;
-use conformkit_suite::{Result, visible};
+use conformkit_suite::files::Staged;
+use conformkit_suite::{Result, counted, visible};
 
-use super::location::spare;
+use super::outputs::{Sort, refuse_repeats, spare};
 use super::summary;
-use super::terminal::say;
+use super::terminal::{BAD, emit, say};
+
+type View = fn(&[Stored], &mut dyn Write) -> io::Result<()>;
 
 /// Render reports. Shards are merged; several runs make a matrix
 #[derive(Args)]
@@ -40,71 +43,79 @@ pub struct Report {
     /// Write the report that the shards add up to
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-    /// Fail if the second of two runs has regressions
+    /// Fail if the second of two runs has regressions, lost passes, or failed as a whole
     #[arg(long)]
     compare: bool,
 }
 
 impl Report {
-    pub fn execute(self) -> Result<u8> {
-        let runs = merge::read_runs(&self.reports)?;
-        if self.compare && runs.len() != 2 || self.json.is_some() && runs.len() != 1 {
-            return Err(ErrorCode::UnusableCall
-                .because(format!(
-                    "--compare takes two runs, and --json one; these are {}",
-                    runs.len()
-                ))
-                .into());
-        }
-        for output in
-            [&self.html, &self.markdown, &self.junit, &self.badge, &self.json].into_iter().flatten()
-        {
-            spare(self.reports.iter().cloned(), output)?;
-        }
-        if self.compare
-            && (runs.iter().any(|run| run.partial == Some(true))
-                || runs[0].selection != runs[1].selection)
-        {
-            return Err(ErrorCode::UnusableCall
-                .because("a partial run, or runs of different selections, would hide regressions")
-                .into());
-        }
-        type Render = fn(&[Root]) -> String;
-        let renderers: [(_, Render); 4] = [
-            (&self.html, views::html),
-            (&self.markdown, views::markdown),
-            (&self.junit, views::junit),
-            (&self.badge, |runs| runs.last().map(views::badge).unwrap_or_default()),
+    fn outputs(&self) -> Vec<(&PathBuf, Sort, View)> {
+        let all: [(_, _, View); 5] = [
+            (&self.html, Sort::ReportPage, views::html),
+            (&self.markdown, Sort::Markdown, views::markdown),
+            (&self.junit, Sort::Junit, views::junit),
+            (&self.badge, Sort::Badge, views::badge),
+            (&self.json, Sort::Report, views::json),
         ];
-        for (path, render) in renderers {
-            path.iter().try_for_each(|path| write_atomically(path, render(&runs)))?;
+        all.into_iter()
+            .filter_map(|(path, sort, view)| Some((path.as_ref()?, sort, view)))
+            .collect()
+    }
+
+    fn refuse_misuse(&self, runs: &[Stored]) -> Result<()> {
+        let message = if self.compare && runs.len() != 2 || self.json.is_some() && runs.len() != 1 {
+            format!("--compare takes two runs, and --json one; these are {}", runs.len())
+        } else if self.compare
+            && (runs.iter().any(Stored::is_partial)
+                || runs[0].head.selection != runs[1].head.selection)
+        {
+            "a partial run, or runs of different selections, would hide regressions".to_owned()
+        } else {
+            return Ok(());
+        };
+        Err(ErrorCode::UnusableCall.because(message).into())
+    }
+
+    pub fn execute(self) -> Result<u8> {
+        let outputs = self.outputs();
+        refuse_repeats(&Vec::from_iter(outputs.iter().map(|(path, ..)| *path)))?;
+        for (path, sort, _) in &outputs {
+            spare(&self.reports, path)?;
+            sort.claim(path)?;
         }
-        if let Some(path) = &self.json {
-            write_atomically(
-                path,
-                views::json(&runs[0])
-                    .map_err(|error| ErrorCode::CannotWrite.because(error).in_file(path))?,
-            )?;
+        let runs = merge::read_runs(&self.reports)?;
+        self.refuse_misuse(&runs)?;
+        for (path, _, view) in outputs {
+            Staged::new(path, |out| view(&runs, out))?.commit()?;
         }
         runs.iter().for_each(|run| say(summary::of_report(run)));
         let [before, after] = runs.as_slice() else { return Ok(0) };
-        let comparison = Comparison::of(before, after);
+        let name = |run: &Stored| run.head.implementation.as_ref().map(|it| it.name.clone());
         // Two implementations differ in hundreds of cases; that is what the matrix is for.
-        if self.compare
-            || before.implementation.as_ref().map(|one| &one.name)
-                == after.implementation.as_ref().map(|other| &other.name)
-        {
-            for (heading, cases) in comparison.sections() {
-                say(format!(
-                    "{heading}: {}{}",
-                    cases.len(),
-                    cases
-                        .iter()
-                        .map(|case| format!("\n  {} ({})", visible(&case.id), case.outcome))
-                        .collect::<String>()
-                ));
-            }
+        if !self.compare && name(before) != name(after) {
+            return Ok(0);
         }
-        Ok((self.compare && !comparison.regressions.is_empty()).into())
+        let comparison = Comparison::of(before, after);
+        emit(|out| list(&comparison, out))?;
+        if comparison.lost_passes > 0 {
+            say(format!(
+                "{BAD}Gone, and held before: {}{BAD:#}",
+                counted(comparison.lost_passes, "case")
+            ));
+        }
+        if after.failed_as_a_whole() {
+            say(format!("{BAD}The second run failed as a whole.{BAD:#}"));
+        }
+        Ok(u8::from(self.compare && (comparison.is_a_step_back() || after.failed_as_a_whole())))
     }
+}
+
+fn list(comparison: &Comparison<'_>, out: &mut dyn Write) -> io::Result<()> {
+    for section in comparison.sections() {
+        writeln!(out, "{}: {}", section.heading, section.count())?;
+        for case in section.cases() {
+            writeln!(out, "  {} ({})", visible(&case.id), case.outcome)?;
+        }
+    }
+    Ok(())
 }

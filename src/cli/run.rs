@@ -7,16 +7,17 @@ use std::time::Instant;
 use crate::drivers::adapters::{self, Observer};
 use crate::ledger::{Baseline, Judged, Mode};
 use crate::report::{self, ReportWriter};
+use crate::tools::archive::OpenSuite;
 use crate::{ErrorCode, Number};
 use clap::Args;
 use conformkit_suite::cases::Case;
 use conformkit_suite::files::Staged;
-use conformkit_suite::scan::Suite;
 use conformkit_suite::{Result, visible};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::adapter::{AdapterArgs, INTERRUPTED};
-use super::location::{SelectionArgs, files_of, spare};
+use super::adapter::AdapterArgs;
+use super::location::SelectionArgs;
+use super::outputs::{Sort, has_contents, spare, spare_suite};
 use super::summary;
 use super::terminal::{BAD, GOOD, complain, emit, say, shell_line, warn};
 
@@ -109,27 +110,6 @@ impl Observer for Screen<'_> {
     }
 }
 
-/// A suite with no config or manifest has no mark of its top, so naming a subfolder changes every
-/// id. Updating a baseline with those would lose all its entries.
-fn check_root(baseline: &Baseline, suite: &Suite) -> Result<()> {
-    let (ids, root) =
-        (Vec::from_iter(baseline.ids()), suite.root.canonicalize().unwrap_or_default());
-    let is_top = |folder: &&Path| {
-        ids.iter().all(|id| folder.join(id.split("::").next().unwrap_or(id)).is_file())
-    };
-    match root
-        .ancestors()
-        .skip(1)
-        .find(is_top)
-        .filter(|_| !ids.is_empty() && ids.iter().all(|id| suite.file_of_id(id).is_none()))
-    {
-        Some(top) => Err(ErrorCode::UnusableCall
-            .because(format!("the baseline's ids start at {}; pass that as --suite", top.display()))
-            .into()),
-        None => Ok(()),
-    }
-}
-
 impl Run {
     fn open_baseline(&self) -> Result<Baseline> {
         match &self.baseline {
@@ -143,19 +123,31 @@ impl Run {
         }
     }
 
+    fn refuse_to_overwrite(&self, opened: &OpenSuite) -> Result<()> {
+        let suite = &opened.suite;
+        if let Some(baseline) = self.baseline.as_ref().filter(|_| self.update_baseline) {
+            spare_suite(suite, baseline)?;
+        }
+        let Some(report) = self.full_report.as_ref().filter(|path| *path != Path::new("-")) else {
+            return Ok(());
+        };
+        spare(self.baseline.iter().chain(&self.adapter.errors).chain([&opened.source]), report)?;
+        Sort::Report.claim(report)?;
+        // An earlier report among envelopes is found like a fixture, and is none.
+        if !(suite.config.has_envelopes() && has_contents(report)) {
+            spare_suite(suite, report)?;
+        }
+        Ok(())
+    }
+
     pub fn execute(self) -> Result<u8> {
         let started = Instant::now();
         let (opened, selection) = self.selection.open()?;
         let suite = &opened.suite;
-        if let Some(report) = &self.full_report {
-            spare(self.baseline.iter().cloned().chain([opened.source.clone()]), report)?;
-            // An earlier report among envelopes is found like a fixture, and is none.
-            spare(files_of(suite)?, report)
-                .or_else(|refusal| report::merge::read(report).map(drop).map_err(|_| refusal))?;
-        }
+        self.refuse_to_overwrite(&opened)?;
         let baseline = self.open_baseline()?;
-        check_root(&baseline, suite)?;
-        let (adapter, _strays) = self.adapter.adapter(&self.command, suite.config.interface)?;
+        baseline.refuse_other_suite(suite)?;
+        let (adapter, _strays) = self.adapter.adapter(&self.command, Some(suite))?;
         let mut rerun = ["conformkit", "run", "--impl", &self.command].map(str::to_owned).to_vec();
         rerun.extend(self.selection.to_words(&opened).into_iter().chain(self.adapter.to_words()));
         let file = self.baseline.as_deref().unwrap_or(Path::new(SUGGESTED_BASELINE));
@@ -221,6 +213,6 @@ impl Run {
             let write = |out: &mut dyn io::Write| writer.finish(&finished.report, out);
             if is_on_stdout { emit(write)? } else { Staged::new(path, write)?.commit()? }
         }
-        Ok(if crate::process::is_interrupted() { INTERRUPTED } else { status })
+        Ok(status)
     }
 }

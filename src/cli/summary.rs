@@ -3,50 +3,58 @@
 use crate::Outcome;
 use crate::drivers::adapters::Finished;
 use crate::ledger::Tally;
-use crate::report::{merge, percent};
+use crate::ledger::tiers::FORMAT;
+use crate::report::percent;
+use crate::report::stored::Stored;
 use crate::types::report::{Root, Tier};
 use conformkit_suite::{counted, visible};
 
 use super::terminal::{BAD, GOOD};
 
 /// One line for each tier.
-pub fn of_tiers(tiers: &[Tier], tally: &Tally) -> Vec<String> {
+fn of_tiers(report: &Root, tally: &Tally) -> Vec<String> {
+    let tiers = report.tiers.as_deref().unwrap_or_default();
     let width = tiers.iter().map(|tier| tier.name.chars().count()).max().unwrap_or(0);
     let line = |tier: &Tier| {
-        let counts = tally.tiers.get(&tier.name).copied().unwrap_or_default();
-        let mut details =
-            Vec::from_iter((counts.all() > counts.of(Outcome::Passed)).then(|| counts.to_string()));
-        details.extend(
-            tier.cases
-                .checked_sub(counts.all() as u64 + 1)
-                .map(|more| format!("{} not run", more + 1)),
-        );
-        details.extend(
-            tier.missing_files.map(|count| format!("{} missing", counted(count as usize, "file"))),
-        );
-        if !tier.reached && details.is_empty() {
-            details
-                .extend(tier.builds_on.as_ref().map(|base| format!("builds on {}", visible(base))));
-        }
-        let standing = if tier.reached {
-            format!("{GOOD}reached{GOOD:#}")
-        } else if details.is_empty() {
-            "not reached".to_owned()
-        } else {
-            format!("not reached ({})", details.join(", "))
-        };
-        format!(
-            "  {:width$}  {:>11}  {standing}",
-            visible(&tier.name),
-            format!("{}/{}", tier.passed, tier.cases)
-        )
+        let details = details_of(tier, report, tally).join(", ");
+        let details = if details.is_empty() { details } else { format!(" ({details})") };
+        let standing =
+            if tier.reached { format!("{GOOD}reached{GOOD:#}") } else { "not reached".into() };
+        let score = format!("{}/{}", tier.passed, tier.cases);
+        format!("  {:width$}  {score:>11}  {standing}{details}", visible(&tier.name))
     };
     tiers.iter().map(line).collect()
 }
 
+/// All that there is to say of `tier` besides its passes.
+fn details_of(tier: &Tier, report: &Root, tally: &Tally) -> Vec<String> {
+    let (counts, mut details) =
+        (tally.tiers.get(&tier.name).copied().unwrap_or_default(), Vec::new());
+    if counts.all() > counts.of(Outcome::Passed) {
+        details.push(counts.to_string());
+    }
+    let outside =
+        if report.report_format == Some(FORMAT) { counts.of(Outcome::Skipped) } else { 0 };
+    let not_run = tier.cases.saturating_sub((counts.all() - outside) as u64);
+    if not_run > 0 {
+        details.push(format!("{not_run} not run"));
+    }
+    if let Some(count) = tier.missing_files {
+        details.push(format!("{} missing", counted(count as usize, "file")));
+    }
+    if !tier.reached && report.problems.iter().flatten().next().is_some() {
+        details.push("the run failed as a whole".to_owned());
+    } else if let Some(base) =
+        tier.builds_on.as_ref().filter(|_| !tier.reached && details.is_empty())
+    {
+        details.push(format!("builds on {}", visible(base)));
+    }
+    details
+}
+
 pub fn of_run(finished: &Finished) -> String {
     let (tally, mut lines) = (&finished.conclusion.tally, vec!["Tiers".to_owned()]);
-    lines.extend(of_tiers(finished.report.tiers.as_deref().unwrap_or_default(), tally));
+    lines.extend(of_tiers(&finished.report, tally));
     let score = |passed: usize, of: usize| format!("{passed}/{of} ({})", percent(passed, of));
     if tally.to_reject.all() > 0 {
         lines.push("Buckets".to_owned());
@@ -93,15 +101,10 @@ pub fn of_run(finished: &Finished) -> String {
     lines.join("\n")
 }
 
-pub fn of_report(report: &Root) -> String {
-    let tally = Tally::of(&report.cases);
-    let mut lines = vec![format!(
-        "{}: {} cases: {}",
-        visible(&merge::title(report)),
-        tally.total.all(),
-        tally.total
-    )];
-    lines.extend(of_tiers(report.tiers.as_deref().unwrap_or_default(), &tally));
-    lines.extend(report.problems.iter().flatten().map(|problem| format!("  {}", visible(problem))));
+pub fn of_report(report: &Stored) -> String {
+    let (title, counts) = (visible(&report.title()), report.tally.total);
+    let mut lines = vec![format!("{title}: {}: {counts}", counted(counts.all(), "case"))];
+    lines.extend(of_tiers(&report.head, &report.tally));
+    lines.extend(report.problems().iter().map(|problem| format!("  {}", visible(problem))));
     lines.join("\n")
 }

@@ -6,6 +6,7 @@ use clap::Args;
 use conformkit_codegen::internal::TypesCrate;
 use conformkit_suite::Result;
 
+use super::outputs::spare;
 use super::terminal::say;
 
 /// Write a standalone crate of exact types for any JSON Schemas
@@ -57,7 +58,11 @@ impl Types {
             folder: self.folder,
             bundles: self.bundle,
         };
-        say(types.plan()?.carry_out(self.check)?);
+        let plan = types.plan()?;
+        if !self.check {
+            plan.artefacts.paths().try_for_each(|output| spare(&types.schemas, output))?;
+        }
+        say(plan.carry_out(self.check)?);
         Ok(0)
     }
 }

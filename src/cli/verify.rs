@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::report::merge;
+use crate::report::stored::Stored;
 use crate::tools::archive::OpenSuite;
 use crate::tools::verify;
 use clap::Args;
@@ -35,13 +35,13 @@ pub struct Verify {
 
 impl Verify {
     pub fn execute(self) -> Result<u8> {
-        let report = merge::read(&self.report)?;
-        let spec_version = report.suite.as_ref().and_then(|suite| suite.spec_version.as_deref());
+        let report = Stored::read(&self.report)?;
+        let spec_version =
+            report.head.suite.as_ref().and_then(|suite| suite.spec_version.as_deref());
         let opened = OpenSuite::open(&self.suite, &self.described.description(), spec_version)?;
         let mut problems = verify::inconsistencies(&report, &opened.suite)?;
         if let Some(command) = &self.command {
-            let (adapter, _strays) =
-                self.adapter.adapter(command, opened.suite.config.interface)?;
+            let (adapter, _strays) = self.adapter.adapter(command, Some(&opened.suite))?;
             problems.extend(verify::differences(
                 &report,
                 &opened.suite,
@@ -49,7 +49,7 @@ impl Verify {
                 self.adapter.workers(),
             )?);
         }
-        let count = report.cases.len();
+        let count = report.count();
         say(match self.command {
             Some(_) => {
                 format!("Checked the report against the suite, and ran its {count} cases again.")

@@ -35,7 +35,7 @@ fn operations(fields: &Value) -> Vec<(&'static str, &Value)> {
 impl Procedure for Mdbase {
     fn validate(&self, case: &Case) -> Result<(), Problem> {
         let fields = case.fields.to_value();
-        Setup::of(fields.get("setup"))?;
+        Setup::of_case(&fields)?;
         let asserts = |step: &Value| {
             step.get("expect").is_some_and(|expect| {
                 expect.children().any(|(key, _)| !FOLLOW_UPS.contains(&&*key))
@@ -76,7 +76,7 @@ impl Procedure for Mdbase {
     ) -> Result<Verdict, Failure> {
         let unprepared = |problem: Problem| Failure::new(problem.code, problem.message);
         let fields = case.fields.to_value();
-        let collection = Collection::create(&Setup::of(fields.get("setup")).map_err(unprepared)?)
+        let collection = Collection::create(&Setup::of_case(&fields).map_err(unprepared)?)
             .map_err(unprepared)?;
         for (key, step) in operations(&fields) {
             perform(&collection, step, implementation)

@@ -1,21 +1,47 @@
-//! `judge = "toml"`: toml-test's tagged JSON, in which numbers and dates are text that is
-//! compared by value.
+//! `judge = "toml"` and `"toml-encoder"`: toml-test's tagged JSON, in which every value is text.
+
+mod tagged;
 
 use conformkit_suite::cases::Case;
-use conformkit_suite::config::Check;
-use toml_edit::{Datetime, Offset};
+use conformkit_suite::config::{Check, Judge};
 
-use crate::judge::{Conversation, Failure, Procedure, Verdict, differences, output_of};
+use crate::judge::{Conversation, Failure, Procedure, Verdict, abridged, differences, output_of};
 use crate::{ErrorCode, Problem, Value};
 
-pub(super) struct TaggedJson;
+/// The option for an implementation that has only floats.
+pub(super) const INT_AS_FLOAT: &str = "int-as-float";
+/// Up to here, a float holds every integer.
+const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
-impl Procedure for TaggedJson {
+/// Which way the implementation converts.
+#[derive(PartialEq)]
+pub(super) enum Toml {
+    /// From TOML to tagged JSON.
+    Decoder,
+    /// From tagged JSON to TOML.
+    Encoder,
+}
+
+impl Toml {
+    /// What an implementation with only floats gives for a wanted value, if that is another.
+    fn without_integers(&self, tag: &str, text: &str) -> Option<Value> {
+        match (self, tag) {
+            (Self::Decoder, "integer") => Some(tagged::new("float", text)),
+            (Self::Encoder, "float") => {
+                let is_whole =
+                    |float: &f64| float.fract() == 0.0 && float.abs() <= MAX_SAFE_INTEGER;
+                let whole = text.parse().ok().filter(is_whole)? as i64;
+                Some(tagged::new("integer", &whole.to_string()))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Procedure for Toml {
     fn validate(&self, case: &Case) -> Result<(), Problem> {
-        case.fields
-            .field("sidecar")
-            .map(drop)
-            .ok_or_else(|| ErrorCode::MalformedCase.because("the toml judge needs a `sidecar`"))
+        let missing = || ErrorCode::MalformedCase.because("the toml judge needs a `sidecar`");
+        case.fields.field("sidecar").map(drop).ok_or_else(missing)
     }
 
     fn conduct(
@@ -23,79 +49,26 @@ impl Procedure for TaggedJson {
         case: &Case,
         implementation: &mut dyn Conversation,
     ) -> Result<Verdict, Failure> {
-        let got = normalized(&output_of(implementation.ask(&case.steps[0].input)?)?);
-        let want = case.fields.field("sidecar").map(normalized).unwrap_or_default();
-        Failure::unless_empty(&differences(&Check::default(), &want, Some(&got)))
-            .map(|()| Verdict::Passed)
-    }
-}
-
-/// `value` with one spelling for each tagged value. What cannot be read stays as it is.
-fn normalized(value: &Value) -> Value {
-    let text = |name| value.get(name).and_then(Value::as_str);
-    match (value, text("type"), text("value")) {
-        (Value::Object(members), Some(tag), Some(text)) if members.len() == 2 => {
-            let spelling = match tag {
-                "integer" => text.parse::<i128>().ok().map(|whole| whole.to_string()),
-                // Adding zero makes -0 the same as 0.
-                "float" => text.parse::<f64>().ok().map(|float| format!("{:?}", float + 0.0)),
-                "bool" => Some(text.to_lowercase()),
-                "datetime" | "datetime-local" | "date-local" | "time-local" => {
-                    text.parse().ok().map(moment)
-                }
-                _ => None,
-            };
-            Value::object([
-                ("type", tag.into()),
-                ("value", spelling.as_deref().unwrap_or(text).into()),
-            ])
+        let mut got = output_of(implementation.ask(&case.steps[0].input)?)?;
+        if *self == Self::Encoder {
+            got = read_back(&got)?;
         }
-        (Value::Object(members), ..) => {
-            Value::object(members.iter().map(|(name, member)| (name, normalized(member))))
+        let mut want = case.fields.field("sidecar").cloned().unwrap_or_default();
+        if matches!(case.kind.judge(), Some(Judge::BuiltIn(_, options)) if options.iter().any(|it| it == INT_AS_FLOAT))
+        {
+            tagged::replace_values(&mut want, &|tag, text| self.without_integers(tag, text));
         }
-        (Value::Array(items), ..) => items.iter().map(normalized).collect(),
-        _ => value.clone(),
+        tagged::respell_like(&want, &mut got);
+        Failure::unless_empty(&differences(&Check::default(), &want, Some(&got)))?;
+        Ok(Verdict::Passed)
     }
 }
 
-/// A local date or time in full; one with an offset as seconds since 1970, which is the same in
-/// every time zone.
-fn moment(mut moment: Datetime) -> String {
-    let Some(time) = &mut moment.time else { return moment.to_string() };
-    let (second, nanosecond) = (*time.second.get_or_insert(0), *time.nanosecond.get_or_insert(0));
-    let (Some(date), Some(offset)) = (moment.date, moment.offset) else {
-        return moment.to_string();
-    };
-    // In years that start in March, the leap day comes last.
-    let (year, month) =
-        (i64::from(date.year) - i64::from(date.month < 3), (i64::from(date.month) + 9) % 12);
-    let leap_days = year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
-    let days = 365 * year + leap_days + (153 * month + 2) / 5 + i64::from(date.day) - 719_469;
-    let ahead = if let Offset::Custom { minutes } = offset { i64::from(minutes) } else { 0 };
-    let minutes = (days * 24 + i64::from(time.hour)) * 60 + i64::from(time.minute) - ahead;
-    format!("unix:{}.{nanosecond:09}", minutes * 60 + i64::from(second))
-}
-
-#[test]
-fn tagged_values_compare_by_value() {
-    let tagged = |tag: &str, text: &str| {
-        normalized(&Value::object([("type", tag.into()), ("value", text.into())]))
-    };
-    let pairs = [
-        ("float", "1e3", "1000.0", true),
-        ("float", "-nan", "nan", true),
-        ("float", "+inf", "inf", true),
-        ("float", "-inf", "inf", false),
-        ("integer", "9007199254740993", "9007199254740992", false),
-        ("string", "1.0", "1", false),
-        ("datetime", "2000-03-01T00:30:00+01:00", "2000-02-29 23:30:00.000z", true),
-        ("datetime", "2000-03-01T00:30:00+01:00", "2000-03-01T00:30:00Z", false),
-        ("datetime", "2000-03-01T00:30:00", "2000-03-01T00:30:00Z", false),
-        ("time-local", "10:32:00.500", "10:32:00.5", true),
-        ("time-local", "10:32:00.000", "10:32", true),
-    ];
-    for (tag, left, right, is_equal) in pairs {
-        assert_eq!(tagged(tag, left) == tagged(tag, right), is_equal, "{left} and {right}");
-    }
-    assert_eq!(moment("1970-01-01T00:00:01Z".parse().unwrap()), "unix:1.000000000");
+/// The tagged JSON of what an encoder printed.
+fn read_back(output: &Value) -> Result<Value, Failure> {
+    let wrong = |reason: String| Failure::new(ErrorCode::WrongAnswer, abridged(&reason));
+    let text = output.as_str().ok_or_else(|| wrong("the output is not text".to_owned()))?;
+    let document: toml_edit::DocumentMut =
+        text.parse().map_err(|error| wrong(format!("the output is not TOML: {error}")))?;
+    Ok(tagged::of_item(document.as_item()))
 }

@@ -4,8 +4,10 @@
 //! own adapter process. The calling thread puts the verdicts back in the suite's order.
 
 mod adapter;
+mod command_line;
 mod conversation;
 mod dealer;
+mod messages;
 mod session;
 mod single_use;
 mod worker;
@@ -21,6 +23,7 @@ use conformkit_suite::cases::Case;
 use conformkit_suite::scan::Suite;
 pub use conversation::AdapterConversation;
 use dealer::{Dealer, in_order};
+pub use messages::Messages;
 use worker::{Shared, Worker};
 
 use super::selection::{Selected, Selection};
@@ -76,14 +79,23 @@ impl Run<'_> {
             let (sender, files) = sync_channel(1);
             let (unknown_ids, scanned) = (&mut unknown_ids, &scanned);
             scope.spawn(move || {
+                let messages = self.adapter.messages.as_ref();
                 let see = |case: &Case| {
+                    if let Some(messages) = messages {
+                        messages.see(case);
+                    }
                     if !unknown_ids.is_empty() {
                         unknown_ids.remove(case.id.as_str());
                     }
                 };
-                let take = |cases| match sender.send(cases) {
-                    Ok(()) if !is_interrupted() => ControlFlow::Continue(()),
-                    _ => ControlFlow::Break(()),
+                let take = |mut cases: Vec<Case>| {
+                    if let Some(messages) = messages {
+                        cases.iter_mut().for_each(|case| messages.add_to(case));
+                    }
+                    match sender.send(cases) {
+                        Ok(()) if !is_interrupted() => ControlFlow::Continue(()),
+                        _ => ControlFlow::Break(()),
+                    }
                 };
                 // This is set before `sender` goes, so it is there once `files` has ended.
                 scanned.get_or_init(|| self.selection.scan(self.suite, see, take));
@@ -156,11 +168,17 @@ impl Run<'_> {
         }
         let is_stopped = !stops.is_empty();
         let misbehaviour = std::mem::take(&mut *self.adapter.misbehaviour());
+        // A scan that was broken off finds faults that are not there.
+        let mut obstacles = if is_stopped { stops } else { selected.problems() };
+        if let Some(messages) = &self.adapter.messages
+            && obstacles.is_empty()
+        {
+            obstacles.extend(messages.unmatched());
+        }
         let mut conclusion = ledger.close(Circumstances {
             suite,
             hello: (!is_stopped).then_some(hello),
-            // A scan that was broken off finds faults that are not there.
-            obstacles: if is_stopped { stops } else { selected.problems() },
+            obstacles,
             faults: if is_stopped { Problems::default() } else { misbehaviour.faults() },
             unknown_ids: unknown_ids.into_iter().collect(),
             is_a_part: self.selection.shard.is_some() && selected.has_unskipped,
@@ -174,8 +192,8 @@ impl Run<'_> {
             )));
         }
         let Conclusion { tally, is_partial, problems, .. } = &conclusion;
-        let report = report::Root {
-            report_format: Some(Default::default()),
+        let mut report = report::Root {
+            report_format: Some(tiers::FORMAT),
             implementation: Some(report::Implementation {
                 name: self.adapter.name(),
                 version: hello.version.clone(),
@@ -190,10 +208,11 @@ impl Run<'_> {
             }),
             seconds: None,
             summary: tally.summary(),
-            tiers: Some(tiers::standings(tiers::of(suite, findings), tally, *is_partial)),
+            tiers: Some(tiers::of(suite, findings, Some(tiers::FORMAT))),
             problems: Some(problems.0.iter().map(problem_line).collect()),
             cases: Vec::new(),
         };
+        tiers::fill_in_standings(&mut report, tally);
         Ok(Finished { conclusion, report, stderr: misbehaviour.stderr })
     }
 }

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::str::FromStr;
 
 use conformkit_suite::cases::Case;
+use conformkit_suite::counted;
 use conformkit_suite::scan::{Findings, Scan, Suite};
 
 use crate::dialects::Dialects;
@@ -216,7 +217,7 @@ impl Selection {
             _ if !selected.mistakes.is_empty() => return,
             _ if count == 0 => format!("no case has {}", self.describe().unwrap_or_default()),
             Some(shard) if count < shard.index => {
-                format!("{count} cases do not reach shard {}", shard.index)
+                format!("shard {} gets none of the {}", shard.index, counted(count, "case"))
             }
             _ => return,
         };

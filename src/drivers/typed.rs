@@ -96,7 +96,7 @@ impl TestedSuite {
         Ok((suite, suite.file(path).ok_or_else(missing)?))
     }
 
-    fn baseline(&self) -> Result<&Baseline, Problem> {
+    fn baseline(&self, suite: &Suite) -> Result<&Baseline, Problem> {
         let open = || {
             let mode = match std::env::var(UPDATE_VARIABLE).as_deref() {
                 Ok("" | "0" | "false") | Err(_) => Mode::Check,
@@ -107,7 +107,11 @@ impl TestedSuite {
                     return Err(ErrorCode::UnusableCall.because(message));
                 }
             };
-            Baseline::open(&self.path(self.baseline), mode)
+            let baseline = Baseline::open(&self.path(self.baseline), mode)?;
+            if baseline.is_updating() {
+                baseline.refuse_other_suite(suite)?;
+            }
+            Ok(baseline)
         };
         self.cache.baseline.get_or_init(open).as_ref().map_err(Clone::clone)
     }
@@ -149,7 +153,8 @@ impl TestedSuite {
     }
 
     fn run_file(&self, path: &str, make_driver: MakeDriver<'_>) -> Result<Conclusion> {
-        let ((suite, file), baseline, only) = (self.file(path)?, self.baseline()?, only_case());
+        let (suite, file) = self.file(path)?;
+        let (baseline, only) = (self.baseline(suite)?, only_case());
         let Reading { cases, report } = suite.read(file, &Dialects);
         let mut obstacles = report.problems.clone();
         self.cache.reports().insert(Arc::clone(&file.path), report);
@@ -183,7 +188,7 @@ impl TestedSuite {
         });
         let counts = &conclusion.tally.total;
         println!("{path}: {}: {counts}", counted(counts.all(), "case"));
-        if counts.has_red() {
+        if counts.red() > 0 {
             eprintln!("To record these in {}: {UPDATE_VARIABLE}=1 cargo test", self.baseline);
         }
         Ok(conclusion)
@@ -206,7 +211,8 @@ impl TestedSuite {
     }
 
     fn check_integrity(&self) -> Result<Conclusion> {
-        let (suite, baseline) = (self.suite()?, self.baseline()?);
+        let suite = self.suite()?;
+        let baseline = self.baseline(suite)?;
         let mut scan = Scan::new(suite, &Dialects)?;
         for file in &suite.files {
             let known = self.cache.reports().remove(&file.path);

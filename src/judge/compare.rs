@@ -1,36 +1,58 @@
 //! The rules for comparing a wanted value with an answer.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::HashMap;
 
 use conformkit_suite::Pointer;
 use conformkit_suite::config::{Check, Compare, Source};
 use conformkit_suite::exact::escape_token;
+use regex::{Regex, RegexBuilder};
 
-use super::Difference;
+use super::diff::{Difference, MAX_COUNTED};
+use super::matching::Candidates;
 use crate::{Number, Value};
 
 /// Whether `got` satisfies `want` under the rule and options of `check`.
 pub fn holds(check: &Check, want: &Value, got: &Value) -> bool {
-    let [want, got] = [want, got].map(|value| without(&check.ignore, value));
-    Comparison { check, found: None }.compare(check.compare, &want, &got, None)
+    let ([want, got], patterns) = (prepared(check, want, got), &Patterns::default());
+    Comparison { check, patterns, found: None }.compare(check.compare, &want, &got, None)
 }
 
 /// Where `got` falls short of `want`. It is empty exactly when [`holds`] is true; `None` is an
 /// answer that is missing, which nothing is satisfied by.
 pub fn differences(check: &Check, want: &Value, got: Option<&Value>) -> Vec<Difference> {
-    let mut comparison = Comparison { check, found: Some(Vec::new()) };
-    match got {
-        Some(got) => comparison.compare(
-            check.compare,
-            &without(&check.ignore, want),
-            &without(&check.ignore, got),
-            None,
-        ),
+    let patterns = &Patterns::default();
+    let mut comparison = Comparison { check, patterns, found: Some(Vec::new()) };
+    match got.map(|got| prepared(check, want, got)) {
+        Some([want, got]) => comparison.compare(check.compare, &want, &got, None),
         None => comparison.differ(None, "", Some(want), None),
     };
     comparison.found.unwrap_or_default()
 }
+
+/// The two values without what `check` ignores.
+fn prepared<'a>(check: &Check, want: &'a Value, got: &'a Value) -> [Cow<'a, Value>; 2] {
+    let [mut want, mut got] = [want, got].map(|value| without(&check.ignore, value));
+    // In lower case, a pattern's `\D` would mean something else.
+    if check.ignore_case && ![check.compare, check.items].contains(&Compare::Pattern) {
+        lower_case(want.to_mut());
+        lower_case(got.to_mut());
+    }
+    [want, got]
+}
+
+fn lower_case(value: &mut Value) {
+    match value {
+        Value::String(text) => *text = text.to_lowercase(),
+        Value::Array(items) => items.iter_mut().for_each(lower_case),
+        Value::Object(members) => members.values_mut().for_each(lower_case),
+        _ => {}
+    }
+}
+
+/// Each regular expression that has been met, so that it is compiled once for a whole list.
+type Patterns = RefCell<HashMap<String, Option<Regex>>>;
 
 fn without<'a>(ignored: &[Pointer], value: &'a Value) -> Cow<'a, Value> {
     fn remove(value: &mut Value, tokens: &[String]) {
@@ -70,6 +92,7 @@ enum Token<'a> {
 
 struct Comparison<'a> {
     check: &'a Check,
+    patterns: &'a Patterns,
     /// `None` when only the verdict is needed.
     found: Option<Vec<Difference>>,
 }
@@ -114,7 +137,7 @@ impl Comparison<'_> {
         let mut all_hold = true;
         for part in parts {
             all_hold &= test(self, part);
-            if !all_hold && self.found.is_none() {
+            if !all_hold && self.found.as_ref().is_none_or(|found| found.len() > MAX_COUNTED) {
                 break;
             }
         }
@@ -179,12 +202,9 @@ impl Comparison<'_> {
             (Compare::Substring, ..) => {
                 (texts(want, got).is_some_and(|(want, got)| got.contains(want)), "containing")
             }
-            (Compare::Pattern, ..) => (
-                texts(want, got).is_some_and(|(want, got)| {
-                    regex::Regex::new(want).is_ok_and(|pattern| pattern.is_match(got))
-                }),
-                "matching",
-            ),
+            (Compare::Pattern, ..) => {
+                (texts(want, got).is_some_and(|(want, got)| self.matches(want, got)), "matching")
+            }
         };
         is_met || self.differ(trail, relation, Some(want), Some(got))
     }
@@ -227,27 +247,30 @@ impl Comparison<'_> {
         is_set: bool,
         trail: Option<&Trail<'_>>,
     ) -> bool {
-        // Equal items are found by hash, so long lists cost no more than their length.
-        let [wanted, gotten] =
-            [want, got].map(|items| items.iter().map(Value::canonical).collect::<HashSet<_>>());
-        let check = self.check;
-        let equal_fits = !matches!(check.items, Compare::Pattern);
-        let only_equal_fits = check.items == Compare::Exact && check.tolerance.is_none();
-        let fits = |want: &Value, got: &Value| {
-            Comparison { check, found: None }.compare(check.items, want, got, None)
+        let Self { check, patterns, .. } = *self;
+        let candidates = Candidates::new(want, got, check.items, check.tolerance);
+        let fits = |wanted: usize, given: usize| {
+            let mut comparison = Comparison { check, patterns, found: None };
+            comparison.compare(check.items, &want[wanted], &got[given], None)
         };
-        let is_among = |item: &Value, texts: &HashSet<String>, search: &dyn Fn() -> bool| {
-            equal_fits && texts.contains(&item.canonical()) || !only_equal_fits && search()
-        };
-        let missing = want
-            .iter()
-            .filter(|item| !is_among(item, &gotten, &|| got.iter().any(|other| fits(item, other))));
-        let surplus = got.iter().filter(|item| {
-            is_set && !is_among(item, &wanted, &|| want.iter().any(|other| fits(other, item)))
+        let has_all = self.every(0..want.len(), |this, wanted| {
+            candidates.any_for_wanted(wanted, |given| fits(wanted, given))
+                || this.differ(trail, "an item", Some(&want[wanted]), None)
         });
-        let faults =
-            missing.map(|item| (Some(item), None)).chain(surplus.map(|item| (None, Some(item))));
-        self.every(faults, |this, (want, got)| this.differ(trail, "an item", want, got))
+        let has_no_more = !is_set
+            || self.every(0..got.len(), |this, given| {
+                candidates.any_for_got(given, |wanted| fits(wanted, given))
+                    || this.differ(trail, "an item", None, Some(&got[given]))
+            });
+        has_all && has_no_more
+    }
+
+    fn matches(&self, pattern: &str, text: &str) -> bool {
+        let compile =
+            || RegexBuilder::new(pattern).case_insensitive(self.check.ignore_case).build();
+        let mut patterns = self.patterns.borrow_mut();
+        let compiled = patterns.entry(pattern.to_owned()).or_insert_with(|| compile().ok());
+        compiled.as_ref().is_some_and(|compiled| compiled.is_match(text))
     }
 
     /// With one pointer in `by`, an object stands for that part, and other items for themselves.
@@ -272,4 +295,38 @@ impl Comparison<'_> {
 
 fn texts<'a>(want: &'a Value, got: &'a Value) -> Option<(&'a str, &'a str)> {
     want.as_str().zip(got.as_str())
+}
+
+#[test]
+fn lists_in_any_order_compare_as_if_every_pair_were_tried() {
+    fn item(random: &mut fastrand::Rng, depth: usize) -> Value {
+        const SCALARS: [&str; 8] = ["0", "1", "1.0", "1.1", "1.25", "1e400", "null", "\"1\""];
+        let size = random.usize(0..3);
+        match random.usize(0..3).min(depth) {
+            0 => SCALARS[random.usize(0..SCALARS.len())].parse().unwrap(),
+            1 => Value::object(
+                ["a", "b"][..size].iter().map(|name| (*name, item(random, depth - 1))),
+            ),
+            _ => (0..size).map(|_| item(random, depth - 1)).collect(),
+        }
+    }
+    let (random, mut held) = (&mut fastrand::Rng::with_seed(7), 0);
+    for _ in 0..20_000 {
+        let items = [Compare::Exact, Compare::Subset, Compare::TopSubset][random.usize(0..3)];
+        let tolerance = [None, Some(0.1)][random.usize(0..2)];
+        let [want, got] =
+            [(); 2].map(|()| Vec::from_iter((0..random.usize(1..4)).map(|_| item(random, 2))));
+        let fits =
+            |want, got| holds(&Check { compare: items, tolerance, ..Check::default() }, want, got);
+        let includes = want.iter().all(|wanted| got.iter().any(|given| fits(wanted, given)));
+        let is_set =
+            includes && got.iter().all(|given| want.iter().any(|wanted| fits(wanted, given)));
+        let [want, got] = [&want, &got].map(|items| Value::Array(items.clone()));
+        for (compare, expected) in [(Compare::Includes, includes), (Compare::Set, is_set)] {
+            let check = Check { compare, items, tolerance, ..Check::default() };
+            assert_eq!(holds(&check, &want, &got), expected, "{check:?} {want} {got}");
+        }
+        held += usize::from(is_set);
+    }
+    assert!(held > 100);
 }

@@ -3,6 +3,8 @@
 use crate::Value;
 
 const MAX_LISTED: usize = 12;
+/// The search for differences ends here, as each takes memory.
+pub(super) const MAX_COUNTED: usize = 1000;
 const MAX_CHARACTERS: usize = 400;
 /// How much is kept of the common start of two long strings.
 const CONTEXT: usize = 60;
@@ -80,8 +82,10 @@ pub(super) fn render(differences: &[Difference]) -> String {
         );
         lines.extend([format!("- {want}"), format!("+ {got}")]);
     }
-    lines.extend(
-        differences.len().checked_sub(MAX_LISTED + 1).map(|more| format!("and {} more", more + 1)),
-    );
+    match differences.len() {
+        ..=MAX_LISTED => {}
+        count @ ..=MAX_COUNTED => lines.push(format!("and {} more", count - MAX_LISTED)),
+        _ => lines.push(format!("and more: over {MAX_COUNTED} in all")),
+    }
     lines.join("\n")
 }

@@ -1,14 +1,16 @@
 //! One implementation's known failures and pinned answers, as they were stored.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use conformkit_suite::config::parse_toml;
+use conformkit_suite::scan::Suite;
 use conformkit_suite::{files, visible};
 
 use super::editing::{self, Edit, Update};
+use crate::judge::Way;
 use crate::types::baseline as stored;
 use crate::{ErrorCode, Problem, Value};
 
@@ -25,11 +27,18 @@ pub enum Mode {
     Update,
 }
 
+/// Why a case is known to fail, and how.
+#[derive(Clone, Debug)]
+pub(super) struct Cause {
+    pub reason: Arc<str>,
+    pub way: Way,
+    pub is_flaky: bool,
+}
+
 /// What a baseline says of one case.
 #[derive(Debug, Default)]
 struct Entry {
-    /// Why it is known to fail.
-    reason: Option<Arc<str>>,
+    cause: Option<Cause>,
     pinned: Option<Value>,
 }
 
@@ -39,6 +48,7 @@ pub struct Baseline {
     path: PathBuf,
     mode: Mode,
     text: String,
+    version: Option<u64>,
     entries: BTreeMap<String, Entry>,
 }
 
@@ -60,12 +70,16 @@ impl Baseline {
         };
         let mut entries = BTreeMap::<String, Entry>::new();
         for cause in contents.known.unwrap_or_default() {
-            let reason: Arc<str> = cause.reason.into();
-            for id in cause.cases {
-                let entry = entries.entry(id.clone()).or_default();
-                if entry.reason.replace(Arc::clone(&reason)).is_some() {
+            let stored::Cause { reason, way, flaky, cases } = cause;
+            let way = way.unwrap_or(editing::usual_way(contents.version));
+            let cause = Cause { reason: reason.into(), way, is_flaky: flaky == Some(true) };
+            for id in cases {
+                let listed = &mut entries.entry(id.clone()).or_default().cause;
+                // An update keeps the first.
+                if listed.is_some() && mode == Mode::Check {
                     return Err(unusable(&id, format!("{id} is listed twice")));
                 }
+                listed.get_or_insert_with(|| cause.clone());
             }
         }
         for (id, answer) in contents.recorded.unwrap_or_default() {
@@ -74,7 +88,7 @@ impl Baseline {
             })?;
             entries.entry(id).or_default().pinned = Some(answer);
         }
-        Ok(Self { path: path.to_owned(), mode, text, entries })
+        Ok(Self { path: path.to_owned(), mode, text, version: contents.version, entries })
     }
 
     /// Whether a run changes it, rather than fail, where the two differ.
@@ -95,8 +109,35 @@ impl Baseline {
             .map(|(id, _)| id)
     }
 
-    pub(super) fn reason(&self, id: &str) -> Option<&Arc<str>> {
-        self.entries.get(id)?.reason.as_ref()
+    /// Fails if its ids seem not to be those of `suite`. An update would then lose its entries.
+    pub fn refuse_other_suite(&self, suite: &Suite) -> Result<(), Problem> {
+        let strange = Vec::from_iter(self.ids().filter(|id| suite.file_of_id(id).is_none()));
+        let Some(example) = strange.first() else { return Ok(()) };
+        let are_all_strange = strange.len() == self.entries.len();
+        let paths =
+            BTreeSet::from_iter(strange.iter().map(|id| id.split("::").next().unwrap_or(id)));
+        // With no config or manifest to mark its top, naming a suite's subfolder changes every id.
+        let root = files::real_path(&suite.root);
+        let is_top = |folder: &&Path| {
+            paths.iter().any(|path| folder.join(path).is_file() && !root.join(path).exists())
+        };
+        let message = match root.ancestors().skip(1).find(is_top) {
+            Some(top) if are_all_strange || self.is_updating() => {
+                format!("its ids start at {}; pass that as --suite", top.display())
+            }
+            None if are_all_strange && self.is_updating() => format!(
+                "none of its ids, such as {}, is in a file of the suite {}, so an update would empty it\n\
+                 name the right folder; if its files have moved, correct the ids or delete the baseline",
+                visible(example),
+                suite.root.display()
+            ),
+            _ => return Ok(()),
+        };
+        Err(ErrorCode::BaselineOfAnotherSuite.because(message).in_file(&self.path))
+    }
+
+    pub(super) fn cause(&self, id: &str) -> Option<&Cause> {
+        self.entries.get(id)?.cause.as_ref()
     }
 
     pub(super) fn pinned(&self, id: &str) -> Option<&Value> {
@@ -107,7 +148,7 @@ impl Baseline {
     pub(super) fn stale_entries(&self, mut ids: Vec<&str>) -> Vec<Problem> {
         ids.sort_unstable();
         let stale = |(index, id): (usize, &str)| {
-            let state = match self.reason(id) {
+            let state = match self.cause(id) {
                 Some(_) => "is listed, and the suite has no such case",
                 None => "is pinned, and the suite has no such recorded case",
             };
@@ -124,13 +165,15 @@ impl Baseline {
 
     /// The edits that remove all that it says of `id`.
     pub(super) fn removal_of(&self, id: &str) -> impl Iterator<Item = Edit> {
-        let unlist = self.reason(id).map(|_| Edit::Unlist(id.to_owned()));
+        let unlist = self.cause(id).map(|_| Edit::Unlist(id.to_owned()));
         unlist.into_iter().chain(self.pinned(id).map(|_| Edit::Pin(id.to_owned(), None)))
     }
 
     /// Makes `edits` to what its file holds by now.
     pub(super) fn update(&self, edits: &[Edit]) -> Result<Update, Problem> {
-        editing::apply(&self.path, edits)?;
+        if !edits.is_empty() || self.version != Some(editing::VERSION) {
+            editing::apply(&self.path, edits)?;
+        }
         Ok(Update::of(&self.path, edits))
     }
 }

@@ -19,6 +19,12 @@ impl Counts {
         self.0[outcome as usize] += 1;
     }
 
+    fn absorb(&mut self, other: &Self) {
+        for (own, more) in self.0.iter_mut().zip(other.0) {
+            *own += more;
+        }
+    }
+
     /// How many had `outcome`.
     pub fn of(&self, outcome: Outcome) -> usize {
         self.0[outcome as usize]
@@ -29,9 +35,9 @@ impl Counts {
         self.0.iter().sum()
     }
 
-    /// Whether any had an outcome that fails a run.
-    pub fn has_red(&self) -> bool {
-        Outcome::ALL.iter().any(|outcome| outcome.is_red() && self.of(*outcome) > 0)
+    /// How many had an outcome that fails a run.
+    pub fn red(&self) -> usize {
+        Outcome::ALL.iter().filter(|outcome| outcome.is_red()).map(|red| self.of(*red)).sum()
     }
 
     /// How many had something to be compared with.
@@ -74,16 +80,16 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// The counts of the cases in a report.
-    pub fn of(cases: &[report::Case]) -> Self {
-        let mut tally = Self::default();
-        for case in cases {
-            tally.add(case.tier.as_deref().unwrap_or_default(), case.outcome);
+    /// Adds the counts by tier of `other`.
+    pub fn absorb(&mut self, other: &Self) {
+        self.total.absorb(&other.total);
+        for (tier, counts) in &other.tiers {
+            self.tiers.entry(tier.clone()).or_default().absorb(counts);
         }
-        tally
     }
 
-    fn add(&mut self, tier: &str, outcome: Outcome) {
+    /// Counts one case of a report.
+    pub fn add(&mut self, tier: &str, outcome: Outcome) {
         self.total.add(outcome);
         match self.tiers.get_mut(tier) {
             Some(counts) => counts.add(outcome),
@@ -95,12 +101,13 @@ impl Tally {
         self.add(&case.origin.tier, judged.outcome);
         match case.steps[0].expect {
             Expect::Reject => self.to_reject.add(judged.outcome),
-            Expect::Unstated if case.kind.judge().is_none() => {}
+            Expect::Unstated
+                if case.kind.judge().is_none() && !case.kind.records_only_outputs() => {}
             _ => self.to_accept.add(judged.outcome),
         }
         self.wrongly_accepted += usize::from(judged.code() == Some(ErrorCode::WronglyAccepted));
         self.unpinned += usize::from(judged.code() == Some(ErrorCode::AnswerNotPinned));
-        if let Some(reason) = judged.reason.as_ref().filter(|_| judged.outcome == Outcome::Xfailed)
+        if let (Some(reason), Outcome::Xfailed | Outcome::Flaky) = (&judged.reason, judged.outcome)
         {
             *self.causes.entry(Arc::clone(reason)).or_default() += 1;
         }
@@ -119,6 +126,7 @@ impl Tally {
             xfailed: count(Outcome::Xfailed),
             xpassed: count(Outcome::Xpassed),
             recorded: count(Outcome::Recorded),
+            flaky: Some(count(Outcome::Flaky)).filter(|count| *count > 0),
         }
     }
 }

@@ -4,22 +4,27 @@ use conformkit_suite::scan::{Findings, Suite};
 
 use super::Tally;
 use crate::Outcome;
-use crate::types::report;
+use crate::types::report::{self, ReportFormat};
+
+/// The format of the reports that are written.
+pub const FORMAT: ReportFormat = ReportFormat::N11;
+
+/// A report of format 1.0 is held to the rule by which it was written.
+fn is_first(format: Option<ReportFormat>) -> bool {
+    format != Some(FORMAT)
+}
 
 /// The tiers of a suite that has been read, with nothing passed yet.
-pub fn of(suite: &Suite, findings: &Findings) -> Vec<report::Tier> {
-    let cases = |name: &str| {
-        findings
-            .tiers
-            .iter()
-            .find(|(tier, _)| **tier == *name)
-            .map_or(0, |(_, count)| *count as u64)
+pub fn of(suite: &Suite, findings: &Findings, format: Option<ReportFormat>) -> Vec<report::Tier> {
+    let cases = |name: &str| match findings.tiers.iter().find(|tier| *tier.name == *name) {
+        None => 0,
+        Some(tier) if is_first(format) => tier.cases as u64,
+        Some(tier) => (tier.cases - tier.skipped) as u64,
     };
     let declared = |name: &str| suite.tiers.iter().find(|tier| tier.name == name);
     let is_empty =
         |name: &str| cases(name) == 0 && declared(name).is_none_or(|tier| tier.missing_files == 0);
-    let met =
-        findings.tiers.iter().map(|(name, _)| &**name).filter(|name| declared(name).is_none());
+    let met = findings.tiers.iter().map(|tier| &*tier.name).filter(|name| declared(name).is_none());
     let names =
         suite.tiers.iter().map(|tier| tier.name.as_str()).chain(met).filter(|name| !is_empty(name));
     let below = |name: &str| declared(name)?.builds_on.as_deref();
@@ -39,26 +44,25 @@ pub fn of(suite: &Suite, findings: &Findings) -> Vec<report::Tier> {
     names.map(tier).collect()
 }
 
-/// Fills in how `tiers` stand. A tier is reached only if every case that the suite has in it
-/// passed, none of its files is missing, the tier below is reached and the run was whole.
-pub fn standings(
-    mut tiers: Vec<report::Tier>,
-    tally: &Tally,
-    is_partial: bool,
-) -> Vec<report::Tier> {
-    for index in 0..tiers.len() {
-        let (below, [tier, ..]) = tiers.split_at_mut(index) else { break };
-        tier.passed =
-            tally.tiers.get(&tier.name).map_or(0, |counts| counts.of(Outcome::Passed)) as u64;
-        let stands = tier
-            .builds_on
-            .as_ref()
-            .is_none_or(|base| below.iter().any(|other| other.name == *base && other.reached));
-        tier.reached = !is_partial
-            && stands
+/// Fills in how the tiers of `report` stand. A tier is reached only if each of its cases passed or
+/// gave its pinned answer, none of its files is missing, the tier below is reached, and nothing
+/// failed the run as a whole.
+pub fn fill_in_standings(report: &mut report::Root, tally: &Tally) {
+    let is_first = is_first(report.report_format);
+    let has_problems = report.problems.iter().flatten().next().is_some();
+    let counts_at_all = report.partial != Some(true) && (is_first || !has_problems);
+    let mut reached = Vec::new();
+    for tier in report.tiers.iter_mut().flatten() {
+        let counts = tally.tiers.get(&tier.name).copied().unwrap_or_default();
+        tier.passed = counts.of(Outcome::Passed) as u64;
+        let pinned = if is_first { 0 } else { counts.of(Outcome::Recorded) as u64 };
+        tier.reached = counts_at_all
+            && tier.builds_on.as_ref().is_none_or(|base| reached.contains(base))
             && tier.cases > 0
-            && tier.passed == tier.cases
+            && tier.passed + pinned == tier.cases
             && tier.missing_files.is_none();
+        if tier.reached {
+            reached.push(tier.name.clone());
+        }
     }
-    tiers
 }

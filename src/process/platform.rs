@@ -23,6 +23,7 @@ pub fn shell_words(line: &str) -> Vec<String> {
 
 /// While it lives, processes that leave an adapter's group are adopted; when it is dropped, they
 /// are ended. Only Linux needs and has this. It is for a program that starts nothing but adapters.
+#[derive(Clone)]
 pub struct Strays {
     #[cfg(target_os = "linux")]
     inherited: Vec<rustix::process::Pid>,

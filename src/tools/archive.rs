@@ -1,18 +1,18 @@
 //! A suite as a ZIP: packing one reproducibly, and unpacking one safely.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod unpacking;
+
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::config::{CONFIG_FILE, Description};
-use conformkit_suite::limits::{
-    MAX_ARCHIVE_BYTES, MAX_ARCHIVE_ENTRIES, MAX_ARCHIVE_RATIO, MAX_FILE_BYTES,
-};
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::manifest::MANIFEST_FILE;
 use conformkit_suite::scan::{Scan, Suite};
-use conformkit_suite::{Result, files};
+use conformkit_suite::{Result, files, visible};
+use unpacking::unpack;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipArchive, ZipWriter};
 
@@ -56,70 +56,26 @@ impl OpenSuite {
     }
 }
 
-/// The folder, and the suite's place in it.
-fn unpack(archive: &Path) -> Result<(tempfile::TempDir, PathBuf), Problem> {
-    let unpack = || {
-        let file = File::open(archive)?;
-        let mut room =
-            (file.metadata()?.len() * MAX_ARCHIVE_RATIO).clamp(16 << 20, MAX_ARCHIVE_BYTES);
-        let mut zip = ZipArchive::new(io::BufReader::new(file))?;
-        let too_large = || {
-            io::Error::other("it expands past the limits of an archive; docs/limits.md lists them")
-        };
-        if zip.len() > MAX_ARCHIVE_ENTRIES
-            || zip.decompressed_size().is_some_and(|size| size > room.into())
-        {
-            return Err(too_large());
-        }
-        let (folder, mut sums, mut listed) =
-            (tempfile::Builder::new().prefix("conformkit-").tempdir()?, BTreeMap::new(), None);
-        for index in 0..zip.len() {
-            let entry = zip.by_index(index)?;
-            // Windows PowerShell writes its own separator.
-            let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
-            if !files::stays_inside(&name) || entry.is_symlink() {
-                return Err(io::Error::other(format!(
-                    "the entry {name} is a link, or leads out of the folder"
-                )));
-            } else if name.ends_with('/') {
-                continue;
-            }
-            // The sizes that an archive states can be false.
-            let (limit, mut bytes) = (room.min(MAX_FILE_BYTES as u64), Vec::new());
-            if entry.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-                return Err(too_large());
-            }
-            room -= bytes.len() as u64;
-            let target = folder.path().join(&name);
-            std::fs::create_dir_all(target.parent().unwrap_or(folder.path()))?;
-            File::create_new(target)?.write_all(&bytes)?;
-            if name == CHECKSUMS {
-                listed = Some(bytes)
-            } else {
-                drop(sums.insert(name, files::digest(bytes)))
-            }
-        }
-        // Finder adds a folder of its own beside the one that was compressed.
-        sums.retain(|name, _| {
-            !Path::new(name).ancestors().any(|part| patterns::is_litter(&folder.path().join(part)))
-        });
-        if listed.is_some_and(|listed| listed != checksums(&sums).into_bytes()) {
-            return Err(io::Error::other(format!("its files do not match its {CHECKSUMS}")));
-        }
-        // Archives from elsewhere often wrap the suite in one folder.
-        let tops: BTreeSet<Option<&str>> =
-            sums.keys().map(|name| name.split_once('/').map(|(top, _)| top)).collect();
-        let root = folder
-            .path()
-            .join(tops.first().copied().flatten().filter(|_| tops.len() == 1).unwrap_or_default());
-        Ok((folder, root))
-    };
-    unpack().map_err(|error| ErrorCode::UnusableArchive.because(error).in_file(archive))
-}
-
 /// In the form that `sha256sum --check` reads.
 fn checksums(sums: &BTreeMap<String, String>) -> String {
     sums.iter().map(|(name, digest)| format!("{digest}  {name}\n")).collect()
+}
+
+/// Fails if `target` holds anything but an earlier archive of `release`, a name and a version.
+fn refuse_other_release(target: &Path, release: &str) -> Result<(), Problem> {
+    if !target.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+        return Ok(());
+    }
+    let zip = File::open(target).ok().and_then(|file| ZipArchive::new(file).ok());
+    let packed = zip.filter(|zip| zip.index_for_name(CHECKSUMS).is_some());
+    let message = match packed.map(|zip| String::from_utf8_lossy(zip.comment()).into_owned()) {
+        Some(held) if held == release => return Ok(()),
+        Some(held) => {
+            format!("it is the release {}, and this is {}", visible(&held), visible(release))
+        }
+        None => "the file is there already, and is not an archive from conformkit".to_owned(),
+    };
+    Err(ErrorCode::WouldOverwrite.because(message).in_file(target))
 }
 
 /// What was packed.
@@ -134,6 +90,8 @@ pub struct Packed {
 /// notes and checksums. A suite that is broken is refused; one that could cover more is not.
 pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
     let findings = Scan::whole(suite, &Dialects, |_| {})?.sound()?;
+    let release = format!("{} {}", suite.name(), findings.inventory.version);
+    refuse_other_release(target, &release)?;
     let mut paths = suite.support_files()?;
     paths.extend(patterns::find(&suite.root, NOTES, Reach::Authored)?);
     paths.extend(
@@ -193,7 +151,7 @@ pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
         sums.insert(path.clone(), files::digest(bytes));
     }
     add(CHECKSUMS, checksums(&sums).as_bytes()).map_err(cannot_write)?;
-    zip.set_comment(format!("{} {}", suite.name(), inventory.version)).map_err(cannot_write)?;
+    zip.set_comment(release).map_err(cannot_write)?;
     let bytes = zip.finish().map_err(cannot_write)?.into_inner();
 
     // It must hold the same suite, and a whole one, before it takes the place of an older archive.

@@ -20,7 +20,10 @@ pub fn gallery(suite: &Suite) -> Result<String> {
     let mut cases = Vec::new();
     let findings = Scan::whole(suite, &Dialects, |case| cases.push(entry(case)))?.sound()?;
     let data = json!({ "version": findings.inventory.version, "cases": cases, "objects": objects(suite)? });
-    Ok(web::page(&format!("{} cases", suite.name()), web::GALLERY_SCRIPT, &data.to_string()))
+    let mut page = Vec::new();
+    (web::GALLERY.write(suite.name(), &mut page, |out| write!(out, "{data}")))
+        .map_err(|error| crate::ErrorCode::CannotWrite.because(error))?;
+    Ok(String::from_utf8_lossy(&page).into_owned())
 }
 
 /// Values travel as text, so that the browser's JSON parser cannot round or reorder them.

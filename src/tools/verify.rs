@@ -1,16 +1,18 @@
 //! Checks a report against the suite that it claims to be of.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeSet;
 
 use conformkit_suite::cases::{Case, Expect};
-use conformkit_suite::scan::{Scan, Suite};
+use conformkit_suite::scan::{Findings, Scan, Suite};
 use conformkit_suite::{Result, visible};
 
 use crate::dialects::Dialects;
 use crate::drivers::adapters::{Adapter, Observer, Run};
 use crate::drivers::selection::Selection;
-use crate::ledger::{Baseline, Judged, Tally, tiers};
-use crate::report::suite_facts;
+use crate::judge::Way;
+use crate::ledger::{Baseline, Judged, tiers};
+use crate::report::stored::{ById, Stored};
+use crate::report::{suite_facts, way_of};
 use crate::types::report;
 use crate::{ErrorCode, Outcome, Problem, Value};
 
@@ -18,73 +20,95 @@ fn mismatch(message: impl std::fmt::Display) -> Problem {
     ErrorCode::ClaimDoesNotHold.because(message)
 }
 
-/// Every way in which `claim` does not follow from `suite` and from its own cases. Nothing is run.
-pub fn inconsistencies(claim: &report::Root, suite: &Suite) -> Result<Vec<Problem>> {
-    let mut found = Vec::new();
-    let mut claimed = BTreeMap::new();
-    for entry in &claim.cases {
-        found.extend(
-            claimed
-                .insert(entry.id.as_str(), entry)
-                .map(|_| mismatch(format!("{} appears more than once", visible(&entry.id)))),
-        );
+/// The mismatches of single cases. A report of another suite has one for each, so most are only
+/// counted.
+#[derive(Default)]
+struct Mismatches {
+    listed: Vec<Problem>,
+    unlisted: usize,
+}
+
+impl Mismatches {
+    const MAX_LISTED: usize = 1000;
+
+    fn add(&mut self, id: &str, fault: &str) {
+        if self.listed.len() < Self::MAX_LISTED {
+            self.listed.push(mismatch(format!("{} {fault}", visible(id))));
+        } else {
+            self.unlisted += 1;
+        }
     }
+
+    fn into_problems(mut self) -> Vec<Problem> {
+        if self.unlisted > 0 {
+            self.listed.push(mismatch(format!("and {} more", self.unlisted)));
+        }
+        self.listed
+    }
+}
+
+/// Every way in which `claim` does not follow from `suite` and from its own cases. Nothing is run.
+pub fn inconsistencies(claim: &Stored, suite: &Suite) -> Result<Vec<Problem>> {
+    let (claimed, mut found) = (ById::new(claim), Mismatches::default());
+    for id in claimed.repeated() {
+        found.add(&id, "appears more than once");
+    }
+    let mut is_in_suite = vec![false; claim.count()];
     let findings = Scan::whole(suite, &Dialects, |case| {
-        let fault = claimed
-            .remove(case.id.as_str())
-            .map_or(Some("is missing from the report".to_owned()), |entry| impossible(entry, case));
-        found.extend(fault.map(|fault| mismatch(format!("{} {fault}", visible(&case.id)))));
+        let Some((index, entry)) = claimed.find(&case.id) else {
+            return found.add(&case.id, "is missing from the report");
+        };
+        is_in_suite[index] = true;
+        if let Some(fault) = impossible(&entry, case) {
+            found.add(&case.id, &fault);
+        }
     })?
     .sound()?;
-    found.extend(
-        claimed.keys().map(|id| mismatch(format!("{} is not a case of the suite", visible(id)))),
-    );
-    let facts = suite_facts(suite, &findings)?;
-    let tally = Tally::of(&claim.cases);
-    let json = |value: Option<Value>| value.map_or("missing".to_owned(), |value| value.to_string());
-    let mut whole = Vec::new();
-    let mut compare = |what: &str, stated: Option<Value>, actual: Option<Value>| {
-        let parts: HashSet<_> = [&stated, &actual]
-            .into_iter()
-            .flatten()
-            .flat_map(|value| value.children().map(|(name, _)| name.into_owned()))
-            .collect();
-        for part in parts.into_iter().collect::<std::collections::BTreeSet<_>>() {
-            let [stated, actual] = [&stated, &actual]
-                .map(|value| value.as_ref().and_then(|value| value.get(&part)).cloned());
-            whole.extend((stated != actual).then(|| {
-                mismatch(format!(
-                    "{what}/{part} is {}, and should be {}",
-                    json(stated),
-                    json(actual)
-                ))
-            }));
+    for index in (0..claim.count()).filter(|index| !is_in_suite[*index]) {
+        let id = claim.case(index).id;
+        if claimed.find(&id).is_some_and(|(first, _)| first == index) {
+            found.add(&id, "is not a case of the suite");
         }
+    }
+    Ok([in_the_head(claim, suite, &findings)?, found.into_problems()].concat())
+}
+
+/// What is wrong with all of `claim` but its cases.
+fn in_the_head(claim: &Stored, suite: &Suite, findings: &Findings) -> Result<Vec<Problem>> {
+    let stated = &claim.head;
+    let mut actual = report::Root {
+        suite: Some(suite_facts(suite, findings)?),
+        summary: claim.tally.summary(),
+        tiers: Some(tiers::of(suite, findings, stated.report_format)),
+        ..stated.clone()
     };
-    compare("suite", Value::from_serialize(&claim.suite).ok(), Value::from_serialize(&facts).ok());
-    compare(
-        "summary",
-        Value::from_serialize(&claim.summary).ok(),
-        Value::from_serialize(&tally.summary()).ok(),
-    );
-    compare(
-        "tiers",
-        Value::from_serialize(&claim.tiers).ok(),
-        Value::from_serialize(&tiers::standings(tiers::of(suite, &findings), &tally, false)).ok(),
-    );
-    whole.extend(
-        claim.implementation.is_none().then(|| mismatch("the report names no implementation")),
-    );
-    whole.extend(
-        (claim.partial != Some(false))
-            .then(|| mismatch("the report is of a run that did not finish")),
-    );
-    whole.extend(
-        claim.shard.as_ref().map(|_| {
-            mismatch("the report is one shard; merge them with `conformkit report --json`")
-        }),
-    );
-    Ok([whole, found].concat())
+    tiers::fill_in_standings(&mut actual, &claim.tally);
+    let both = [stated, &actual].map(|head| Value::from_serialize(head).unwrap_or_default());
+    let mut found = Vec::new();
+    for member in ["suite", "summary", "tiers"] {
+        let sides = both.each_ref().map(|head| head.get(member).unwrap_or(&Value::Null));
+        let parts =
+            BTreeSet::from_iter(sides.iter().flat_map(|side| side.children()).map(|it| it.0));
+        for part in parts {
+            let [stated, actual] = sides.map(|side| side.get(&part));
+            if stated != actual {
+                let [stated, actual] =
+                    [stated, actual].map(|it| it.map_or("missing".into(), Value::to_string));
+                found
+                    .push(mismatch(format!("{member}/{part} is {stated}, and should be {actual}")));
+            }
+        }
+    }
+    if stated.implementation.is_none() {
+        found.push(mismatch("the report names no implementation"));
+    }
+    if stated.partial != Some(false) {
+        found.push(mismatch("the report is of a run that did not finish"));
+    }
+    if stated.shard.is_some() {
+        found.push(mismatch("the report is one shard; merge them with `conformkit report --json`"));
+    }
+    Ok(found)
 }
 
 /// Why no run could have given `entry` for `case`.
@@ -99,7 +123,8 @@ fn impossible(entry: &report::Case, case: &Case) -> Option<String> {
     let is_possible = case.is_skipped == (outcome == Outcome::Skipped)
         && !(outcome == Outcome::Passed && case.states_nothing())
         && !(outcome == Outcome::Recorded && is_declared && !is_open)
-        && entry.failure.is_some() == (outcome.is_red() || outcome == Outcome::Xfailed);
+        && (outcome == Outcome::Flaky
+            || entry.failure.is_some() == (outcome.is_red() || outcome == Outcome::Xfailed));
     if entry.tier.as_deref() != Some(&case.origin.tier) {
         Some(format!("is in the tier {}, and the report has it in another", case.origin.tier))
     } else {
@@ -112,52 +137,58 @@ fn impossible(entry: &report::Case, case: &Case) -> Option<String> {
 }
 
 struct Rerun<'a> {
-    claimed: BTreeMap<&'a str, &'a report::Case>,
-    differences: Vec<Problem>,
+    claimed: ById<'a>,
+    differences: Mismatches,
 }
 
 impl Observer for Rerun<'_> {
     fn case(&mut self, case: &Case, judged: Judged) {
-        let Some(entry) = self.claimed.get(case.id.as_str()) else { return };
+        let Some((_, entry)) = self.claimed.find(&case.id) else { return };
         // The rerun has no baseline, so what a baseline did to an outcome is undone.
         let code = entry.failure.as_ref().and_then(|failure| ErrorCode::from_code(&failure.code));
         let is_unpinned = judged.code() == Some(ErrorCode::AnswerNotPinned);
-        let outcome = if is_unpinned { Outcome::Recorded } else { judged.outcome };
+        let (outcome, way) = match is_unpinned {
+            true => (Outcome::Recorded, None),
+            false => (judged.outcome, judged.code().and_then(Way::of)),
+        };
+        let holds = matches!(outcome, Outcome::Passed | Outcome::Recorded);
+        let claimed_way = way_of(&entry);
         let agrees = match (entry.outcome, code) {
             (_, Some(ErrorCode::PinnedAnswerChanged | ErrorCode::AnswerNotPinned)) => is_unpinned,
-            (Outcome::Xpassed, _) => matches!(outcome, Outcome::Passed | Outcome::Recorded),
-            (Outcome::Xfailed, _) => outcome.is_red(),
-            (claimed, _) => outcome == claimed,
+            (Outcome::Xpassed, _) => holds,
+            (Outcome::Flaky, _) => {
+                holds || way.is_some() && claimed_way.is_none_or(|it| Some(it) == way)
+            }
+            (Outcome::Xfailed, _) => way.is_some() && way == claimed_way,
+            (claimed, _) => outcome == claimed && way == claimed_way,
         };
         if !agrees {
-            self.differences.push(mismatch(format!(
-                "{} is {} in the report, and {} when run again",
-                visible(&case.id),
-                entry.outcome,
-                outcome
-            )));
+            let told = |outcome: Outcome, way: Option<Way>| match way {
+                Some(way @ (Way::Crash | Way::Hang)) => format!("{outcome} by {}", way.noun()),
+                _ => outcome.to_string(),
+            };
+            let (claimed, found) = (told(entry.outcome, claimed_way), told(outcome, way));
+            self.differences
+                .add(&case.id, &format!("is {claimed} in the report, and {found} when run again"));
         }
     }
 }
 
 /// Runs the suite again, and names each case whose outcome is not the one claimed.
 pub fn differences(
-    claim: &report::Root,
+    claim: &Stored,
     suite: &Suite,
     adapter: &Adapter,
     workers: usize,
 ) -> Result<Vec<Problem>> {
-    let mut rerun = Rerun {
-        claimed: claim.cases.iter().map(|entry| (entry.id.as_str(), entry)).collect(),
-        differences: Vec::new(),
-    };
+    let mut rerun = Rerun { claimed: ById::new(claim), differences: Mismatches::default() };
     let (selection, baseline) = (&Selection::default(), &Baseline::default());
     let finished =
         Run { suite, selection, adapter, baseline, workers }.execute(&mut rerun)?.conclusion;
     if finished.is_partial {
         return Err(finished.problems);
     }
-    let admitted = claim.problems.as_deref().unwrap_or_default();
+    let admitted = claim.problems();
     let concealed = finished
         .problems
         .0
@@ -165,10 +196,11 @@ pub fn differences(
         .filter(|problem| problem.code != ErrorCode::NothingJudged)
         .map(crate::report::problem_line)
         .filter(|line| !admitted.contains(line));
-    rerun.differences.extend(
+    let mut differences = rerun.differences.into_problems();
+    differences.extend(
         concealed.map(|line| {
             mismatch(format!("the run has a problem that the report does not: {line}"))
         }),
     );
-    Ok(rerun.differences)
+    Ok(differences)
 }

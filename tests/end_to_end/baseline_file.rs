@@ -17,7 +17,9 @@ check = [{ want = "/sum" }]
 
 #[test]
 fn an_update_keeps_reasons_and_comments() {
-    let before = r#"# About the whole file.
+    let before = r#"version = 2
+
+# About the whole file.
 
 # About fixed things.
 [[known]]
@@ -48,7 +50,9 @@ cases = [
     scratch
         .run(&format!("run {} --file a --baseline b.toml --update-baseline", adapter("")))
         .exits(0);
-    let after = r#"# About the whole file.
+    let after = r#"version = 2
+
+# About the whole file.
 
 # About rounding.
 [[known]]
@@ -93,7 +97,7 @@ fn a_malformed_baseline_is_refused() {
     for text in [
         group(" "),
         group("x") + &group("y"),
-        "version = 2".to_owned(),
+        "version = 3".to_owned(),
         "[[knwon]]".to_owned(),
         "[recorded]\na = \"{\"".to_owned(),
     ] {

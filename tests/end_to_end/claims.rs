@@ -150,6 +150,69 @@ fn an_archive_is_reproducible_and_stands_for_its_suite() {
 }
 
 #[test]
+fn a_change_to_what_is_sent_or_to_an_asset_is_in_the_changelog() {
+    let table = "assets = [\"remote.txt\"]\n[[fixtures]]\nkind = \"k\"\nfiles = [\"a.json\"]\ninput = [\"/a\"]\nfails = \"@\"\nruns = [{ mode = 1 }]\nchunks = { at = \"/a\", sizes = [1] }";
+    for (file, from, to, changed) in [
+        ("conformkit.toml", "mode = 1", "mode = 2", "- a.json"),
+        ("conformkit.toml", "sizes = [1]", "sizes = [2]", "- a.json"),
+        ("conformkit.toml", "assets", "interface = \"bare\"\nassets", "- a.json"),
+        ("remote.txt", "old", "new", "- the asset remote.txt"),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write("conformance/conformkit.toml", table).write("conformance/remote.txt", "old");
+        scratch.write("conformance/a.json", r#"{"a": "abc"}"#).run("pack --out s.zip").exits(0);
+        scratch.run("pack --since s.zip").says(&["No case was added"]);
+        scratch.edit(&format!("conformance/{file}"), from, to);
+        scratch.run("pack --since s.zip").exits(0).says(&[&format!("### Changed\n\n{changed}")]);
+    }
+}
+
+#[test]
+fn a_run_that_failed_as_a_whole_reaches_no_tier() {
+    let scratch = Scratch::with_sums();
+    scratch.run(&format!("run {} --full-report=r.json", adapter("finally abort"))).exits(1);
+    let mut report = scratch.json("r.json");
+    assert_eq!(
+        (&report["summary"]["passed"], &report["tiers"][0]["reached"]),
+        (&3.into(), &false.into())
+    );
+    report["tiers"][0]["reached"] = true.into();
+    scratch.write("r.json", report.to_string()).run("verify r.json conformance").exits(1);
+}
+
+#[test]
+fn links_inside_an_archive_are_followed_and_its_assets_are_found() {
+    let scratch = Scratch::new();
+    let zipped = |links: &[(&str, &str)]| {
+        let mut zip = zip::ZipWriter::new(std::fs::File::create(scratch.path("s.zip")).unwrap());
+        let options = zip::write::SimpleFileOptions::default();
+        for (name, text) in
+            [("s/v1/a.json", sums(&[("a", 1, 1, 2)])), ("s/reply.txt", r#""output": 2"#.into())]
+        {
+            zip.start_file(name, options).unwrap();
+            zip.write_all(text.as_bytes()).unwrap();
+        }
+        links.iter().for_each(|(name, target)| zip.add_symlink(name, target, options).unwrap());
+        zip.finish().unwrap();
+        scratch.run("list s.zip")
+    };
+    zipped(&[("s/a", "b"), ("s/b", "a")]).exits(2).says(&["in a circle"]);
+    zipped(&[("s/out", "../../x")]).exits(2).says(&["leads out"]);
+    let links =
+        [("s/latest", "v1"), ("s/v1/b.json", "./a.json"), ("s/v1/up", ".."), ("s/dead", "none")];
+    zipped(&links).exits(0).says(&["latest/b.json::a", "4 cases"]);
+    #[cfg(unix)]
+    {
+        let script = r#"sed -uE "s/^.\"seq\":([0-9]+).*/{\"seq\":\1,$(cat "$CONFORMKIT_SUITE/reply.txt")}/""#;
+        scratch
+            .write("adapter.sh", script)
+            .run("run s.zip --impl 'sh adapter.sh'")
+            .exits(0)
+            .says(&["4 passed"]);
+    }
+}
+
+#[test]
 fn an_archive_cannot_escape_expand_or_run_commands() {
     let (sound, zeros) = (sums(&[("a", 1, 1, 2)]), vec![0; 20 << 20]);
     let commands = b"[[fixtures]]\nkind = \"k\"\nfiles = [\"a.json\"]\ninput = [\"/a\"]\nloader = [\"touch\", \"ran\"]";
@@ -157,7 +220,7 @@ fn an_archive_cannot_escape_expand_or_run_commands() {
         ("../escaped.json", b"{}", "leads out"),
         ("/tmp/escaped.json", b"{}", "leads out"),
         ("a\\..\\..\\escaped.json", b"{}", "leads out"),
-        ("link", b"", "is a link"),
+        ("link", b"", "leads out"),
         ("zeros.bin", &zeros, "expands past"),
         ("SHA256SUMS", b"00  a.json\n", "do not match"),
         ("conformkit.toml", commands, "loader or judge command"),

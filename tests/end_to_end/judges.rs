@@ -206,7 +206,7 @@ fn a_loader_and_a_judge_can_be_commands() {
     scratch.write("conformance/conformkit.toml", config);
     run().exits(1).says(&["FAILED a.txt::3", "not twice", "1 passed, 1 failed"]);
     scratch.write("conformance/judge.sh", r#"echo '{"verdict": "passed"}'"#);
-    run().exits(1).says(&["without asking", "0 passed, 2 errored"]);
+    run().exits(3).says(&["without asking", "0 passed, 2 errored"]);
     scratch.write("conformance/load.sh", "echo broken >&2; exit 1");
     run().exits(2).says(&["CK-2011", "broken"]);
 }

@@ -144,13 +144,91 @@ fn copies_of_what_cases_inherit() {
 }
 
 #[test]
+fn values_cases_and_the_size_of_a_baseline() {
+    let values = format!("{{\"in\": [{}0]}}", "0,".repeat(3_000_000));
+    confined(&suite_of("a.json", values, ""), "list")
+        .exits(3)
+        .says(&["CK-3004", "limit of 3000000"]);
+    let cases = suite_of("a.json", format!("[{}{{}}]", "{},".repeat(500_000)), "cases = \"$[*]\"");
+    confined(&cases, "list").exits(3).says(&["CK-3004", "limit of 500000"]);
+    let scratch = Scratch::with_sums();
+    scratch.write("b.toml", "#".repeat(33 << 20));
+    scratch.run(&format!("run {} --baseline b.toml", adapter(""))).exits(2).says(&["32 MiB"]);
+}
+
+#[test]
+fn what_cases_inherit_is_held_once_and_sent_as_it_is_read() {
+    let (shared, case) = ("x".repeat(200_000), |name| json!({"name": name, "sum": 0}));
+    let file = json!({"in": shared, "tests": Vec::from_iter((0..1500).map(case))});
+    let keys = "cases = \"$.tests[*]\"\ninherit = [\"in\"]\ncheck = [{ want = \"/sum\" }]";
+    let scratch = suite_of("a.json", file.to_string(), keys);
+    let run = format!("run {} -j 1", adapter(""));
+    assert!(peak_megabytes(&scratch, &run) < 150);
+}
+
+#[test]
+fn a_report_takes_little_more_memory_than_its_size() {
+    let count = 150_000;
+    let failure = json!({"code": "CK-1001", "message": "m".repeat(100)});
+    let cases = (0..count)
+        .map(|at| json!({"id": format!("a.json::{at}"), "outcome": "failed", "failure": failure}));
+    let mut summary = json!({"total": count, "failed": count});
+    for outcome in ["passed", "errored", "unsupported", "skipped", "xfailed", "xpassed", "recorded"]
+    {
+        summary[outcome] = 0.into();
+    }
+    let text = json!({"summary": summary, "cases": Vec::from_iter(cases)}).to_string();
+    let scratch = Scratch::new();
+    scratch.write("r.json", &text);
+    assert!(
+        peak_megabytes(&scratch, "report r.json --junit r.xml --html r.html")
+            < 3 * (text.len() >> 20)
+    );
+}
+
+/// The most memory that a command, which must succeed, is seen to have held.
+fn peak_megabytes(scratch: &Scratch, arguments: &str) -> usize {
+    let mut child = scratch.command(arguments).stdout(Stdio::null()).spawn().unwrap();
+    let mut kilobytes = 0;
+    while child.try_wait().unwrap().is_none() {
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
+        let peak =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
+        kilobytes = peak.map_or(kilobytes, |digits| digits.parse().unwrap());
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    assert!(child.wait().unwrap().success() && kilobytes > 0);
+    kilobytes >> 10
+}
+
+#[test]
+fn a_signal_ends_a_run_in_the_middle_of_a_comparison() {
+    // Each wanted text is looked for in every given one.
+    let texts = |start: &str| Vec::from_iter((0..30_000).map(|at| format!("{start}{at}.")));
+    let keys = "check = [{ want = \"/w\", compare = \"includes\", items = \"substring\" }]";
+    let wanted = Vec::from_iter(texts("t").into_iter().rev());
+    let scratch = suite_of("a.json", json!({"in": 1, "w": wanted}).to_string(), keys);
+    scratch.write("reply", format!("{}\n", json!({"seq": 1, "output": texts("t")})));
+    let mut command =
+        scratch.command("run --full-report=r.json --impl 'cat reply; touch replied; sleep 60'");
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while !scratch.path("replied").exists() {
+        std::thread::sleep(std::time::Duration::from_millis(200));
+    }
+    Ran::of(Command::new("kill").arg(child.id().to_string())).exits(0);
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert!(!scratch.path("r.json").exists(), "the comparison was waited for");
+}
+
+#[test]
 fn questions_from_a_judge() {
     let scratch = suite_of(
         "a.json",
         r#"{"in": 1}"#,
         "judge = [\"sh\", \"-c\", \"while read line; do echo '{\\\"ask\\\": {}}'; done\"]",
     );
-    scratch.run(&format!("run {}", adapter(""))).exits(1).says(&["CK-2011", "1000 questions"]);
+    scratch.run(&format!("run {}", adapter(""))).exits(3).says(&["CK-2011", "1000 questions"]);
 }
 
 #[test]

@@ -77,9 +77,9 @@ fn a_parser_that_splits_utf_8_wrongly_is_caught() {
         .says(&["CK-1004", "whole (-) and in chunks of 1 (+)"]);
 }
 
-const FEATURE: &str = "bdd/conformance/a.feature";
+pub const FEATURE: &str = "bdd/conformance/a.feature";
 
-fn regelrecht() -> Scratch {
+pub fn regelrecht() -> Scratch {
     let scratch = Scratch::new();
     let golden = r#"{"test_count": 2, "test_cases": [
         {"id": "near", "law_id": "l", "expected": {"success": true, "outputs": {"x": 0.3}, "trace": [1]}},
@@ -111,7 +111,7 @@ fn engine(hello: &str, performed: &str) -> String {
     )
 }
 
-const ALL_OPERATIONS: &str = r#""operations": ["ADD", "MAX", "AGE"]"#;
+pub const ALL_OPERATIONS: &str = r#""operations": ["ADD", "MAX", "AGE"]"#;
 
 #[test]
 fn each_level_gets_a_verdict_and_missing_files_are_reported() {
@@ -128,7 +128,7 @@ fn each_level_gets_a_verdict_and_missing_files_are_reported() {
         .collect::<Vec<_>>();
     assert_eq!(
         tiers,
-        ["\"golden\" false", "\"notes\" true", "\"v0.10/base\" true", "\"v0.10/more\" false"]
+        ["\"golden\" true", "\"notes\" true", "\"v0.10/base\" true", "\"v0.10/more\" false"]
     );
     scratch.run("list . --preset regelrecht --level base").exits(0).says(&["2 cases"]);
     scratch.run("list . --preset regelrecht --level base --spec-version 0.9").exits(2);

@@ -35,4 +35,26 @@ fn the_reports_zip_and_baseline_of_0_1_0_still_hold() {
     user.run(&format!("run {wrong} --baseline known.toml --grep rounds"))
         .exits(0)
         .says(&["1 xfailed"]);
+    let before = user.read("known.toml");
+    user.run(&format!("run {wrong} --baseline known.toml --grep rounds --update-baseline"))
+        .exits(0);
+    assert_eq!(user.read("known.toml"), before.replace("version = 1", "version = 2"));
+}
+
+#[test]
+fn a_report_of_format_1_0_is_verified_by_its_own_rule_on_tiers() {
+    let scratch = Scratch::new();
+    let table = "[[fixtures]]\nkind = \"k\"\nfiles = [\"a.json\"]\ncases = \"$[*]\"\ninput = [\"/a\"]\nskip = \"@.a == 2\"\ncheck = [{ want = \"/x\" }]";
+    scratch.write("conformance/conformkit.toml", table);
+    scratch.write("conformance/a.json", r#"[{"a": 1, "x": 1}, {"a": 2, "x": 1}]"#);
+    scratch
+        .run(&format!("run {} --full-report=r.json", adapter("")))
+        .exits(0)
+        .says(&["1/1  reached"]);
+    scratch.run("verify r.json conformance").exits(0);
+    let mut report = scratch.json("r.json");
+    report["reportFormat"] = "1.0".into();
+    scratch.write("r.json", report.to_string()).run("verify r.json conformance").exits(1);
+    (report["tiers"][0]["cases"], report["tiers"][0]["reached"]) = (2.into(), false.into());
+    scratch.write("r.json", report.to_string()).run("verify r.json conformance").exits(0);
 }

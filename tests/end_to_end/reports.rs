@@ -49,6 +49,7 @@ fn hostile_names_and_outputs_stay_text_in_every_format() {
     let junit = roxmltree::Document::parse(&junit).unwrap();
     let element = |name: &str| junit.descendants().find(|node| node.has_tag_name(name)).unwrap();
     assert_eq!(element("testcase").attribute("name").unwrap(), format!("a.json::{HOSTILE_SHOWN}"));
+    assert_eq!(element("testcase").attribute("classname"), Some("a_json"));
     assert!(element("failure").text().unwrap().contains("</script><img·src=x>·]]>"));
     assert!(
         roxmltree::Document::parse(&badge)
@@ -128,4 +129,21 @@ fn two_runs_are_compared() {
         .edit("new.json", "\"partial\": false", "\"partial\": true")
         .run("report new.json new.json --compare")
         .exits(2);
+}
+
+#[test]
+fn a_comparison_fails_on_a_failed_run_and_on_lost_passes() {
+    let scratch = Scratch::with_sums();
+    let compared = |fault: &str| {
+        scratch.run(&format!("run {} --full-report=new.json", adapter(fault)));
+        scratch.run("report old.json new.json --compare --junit r.xml")
+    };
+    scratch.run(&format!("run {} --full-report=old.json", adapter(""))).exits(0);
+    compared("finally abort").exits(1).says(&["Regressions: 0", "failed as a whole"]);
+    assert!(scratch.read("r.xml").contains(r#"classname="small.ones_json""#));
+    std::fs::rename(scratch.path("conformance/small"), scratch.path("conformance/moved")).unwrap();
+    compared("").exits(0).says(&["gone: 0"]);
+    compared("always wrong").exits(1).says(&["Regressions: 3", "moved/ones.json::one"]);
+    scratch.edit("conformance/large.json", "hundred", "other");
+    compared("").exits(1).says(&["Gone, and held before: 1 case"]);
 }

@@ -15,7 +15,7 @@ pub(crate) use ids::make_ids_unique;
 pub(crate) use sightings::Sightings;
 pub(crate) use unreached::{Reached, unreached};
 
-use crate::config::{Check, Compare, Kind};
+use crate::config::{Check, Compare, Judge, Kind};
 use crate::exact::Value;
 use crate::{Fields, Held, Pointer, files};
 
@@ -131,18 +131,26 @@ impl Case {
         self.kind.judge().is_none() && self.steps.iter().all(is_open)
     }
 
-    /// A digest of all that decides its outcome, and of its tier.
+    /// A digest of all that an implementation is sent, of all that decides the outcome, and of
+    /// the tier.
     pub fn fingerprint(&self) -> String {
-        let step = |step: &Step| {
-            let wants =
-                step.wants.iter().map(|want| format!("{:?}{}", want.check, want.value.canonical()));
-            format!("{}{:?}{}", step.input, step.expect, wants.collect::<String>())
-        };
+        let mut parts = Vec::from_iter(self.runs().map(|run| files::digest(run.input.to_string())));
+        for step in &self.steps {
+            let is_to_be_accepted =
+                step.expect == Expect::Unstated && self.kind.records_only_outputs();
+            parts.push(format!("{:?} {is_to_be_accepted}", step.expect));
+            let wants = step.wants.iter();
+            parts.extend(wants.map(|want| format!("{:?}{}", want.check, want.value.canonical())));
+        }
+        match self.kind.judge() {
+            Some(Judge::BuiltIn(name, options)) => parts.push(format!("{name}{options:?}")),
+            Some(Judge::Command(command)) => parts.push(format!("{:?}", command.words())),
+            None => {}
+        }
         let judged = self.kind.judged().iter().map(|field| self.fields.get(field));
-        let judged: Vec<_> = judged.map(|field| field.map(Value::canonical)).collect();
-        let steps: String = self.steps.iter().map(step).collect();
+        parts.extend(judged.map(|field| field.map(Value::to_string).unwrap_or_default()));
         let Origin { kind_name, tier, .. } = &self.origin;
-        files::digest(format!("{:?}", (kind_name, tier, self.is_skipped, steps, judged)))
+        files::digest(format!("{:?}", (kind_name, tier, self.is_skipped, parts)))
     }
 
     fn splits(&self) -> usize {

@@ -26,9 +26,10 @@ pub use kind::{
 pub(crate) use uses::{Probe, Sighting, Use};
 pub use vocabulary::Vocabulary;
 use written::Written;
-pub use written::{Chunks, Interface, Levels, TierRule};
+pub use written::{Chunks, Interface, Levels, Record, TierRule};
 
 use crate::exact::Value;
+use crate::limits::MAX_TOML_BYTES;
 use crate::patterns::{Exclusions, Patterns};
 use crate::{ErrorCode, Problem};
 
@@ -87,7 +88,7 @@ impl Config {
             rules: written.rules,
             operations: written.operations,
             unexercised: written.unexercised,
-            is_preset: presets::ALL.iter().any(|(_, preset)| *preset == text),
+            is_preset: presets::is_one(&text),
             text,
             file,
         })
@@ -131,6 +132,10 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(
     text: &str,
     code: ErrorCode,
 ) -> Result<T, Problem> {
+    if text.len() > MAX_TOML_BYTES {
+        let limit = MAX_TOML_BYTES >> 20;
+        return Err(code.because(format!("the file is larger than the limit of {limit} MiB")));
+    }
     toml_edit::de::from_str(text)
         .map_err(|error| code.because(error.message()).on_line(line_at(text, error.span())))
 }

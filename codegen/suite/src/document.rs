@@ -7,7 +7,10 @@ use std::fmt;
 use std::path::Path;
 use std::sync::OnceLock;
 
+pub(crate) use yaml::decimal_literal;
+
 use crate::exact::{self, Mark, ParseError, ParseErrorKind, Value};
+use crate::limits::MAX_VALUES;
 use crate::{ErrorCode, Pointer, Problem, files};
 
 /// In a container with more values than this, a child is found by a table and not by counting.
@@ -59,7 +62,7 @@ impl Document {
         if is_yaml {
             return Ok(yaml::parse(text)?);
         }
-        let (value, marks) = exact::parse_marked(text)?;
+        let (value, marks) = exact::parse_marked(text, MAX_VALUES)?;
         Ok(Self::new(value, marks))
     }
 

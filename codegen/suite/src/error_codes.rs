@@ -81,6 +81,8 @@ pub enum ErrorCode {
     NoFixtureFiles,
     /// CK-2015: The implementation's hello lists a feature that no check requires, so it is held to nothing.
     UnknownFeature,
+    /// CK-2016: The ids in the baseline start at another folder than the suite's.
+    BaselineOfAnotherSuite,
     /// CK-3001: A file of the suite cannot be read as it should be.
     UnreadableFile,
     /// CK-3002: A file is not well-formed.
@@ -141,6 +143,8 @@ pub enum ErrorCode {
     MistypedFixture,
     /// CK-3044: A filter asks only whether a field exists, and the field is false or null.
     MisreadFlag,
+    /// CK-3045: The suite or its judge failed, so nothing is known of the implementation.
+    CaseNotJudged,
 }
 
 impl ErrorCode {
@@ -185,6 +189,7 @@ impl ErrorCode {
         Self::NoSuite,
         Self::NoFixtureFiles,
         Self::UnknownFeature,
+        Self::BaselineOfAnotherSuite,
         Self::UnreadableFile,
         Self::SyntaxError,
         Self::DuplicateKey,
@@ -215,6 +220,7 @@ impl ErrorCode {
         Self::UnreachedCase,
         Self::MistypedFixture,
         Self::MisreadFlag,
+        Self::CaseNotJudged,
     ];
     /// The code itself.
     pub const fn code(self) -> &'static str {
@@ -258,6 +264,7 @@ impl ErrorCode {
             Self::NoSuite => "CK-2013",
             Self::NoFixtureFiles => "CK-2014",
             Self::UnknownFeature => "CK-2015",
+            Self::BaselineOfAnotherSuite => "CK-2016",
             Self::UnreadableFile => "CK-3001",
             Self::SyntaxError => "CK-3002",
             Self::DuplicateKey => "CK-3003",
@@ -288,6 +295,7 @@ impl ErrorCode {
             Self::UnreachedCase => "CK-3042",
             Self::MistypedFixture => "CK-3043",
             Self::MisreadFlag => "CK-3044",
+            Self::CaseNotJudged => "CK-3045",
         }
     }
     /// Its short name.
@@ -332,6 +340,7 @@ impl ErrorCode {
             Self::NoSuite => "no suite",
             Self::NoFixtureFiles => "no fixture files",
             Self::UnknownFeature => "unknown feature",
+            Self::BaselineOfAnotherSuite => "baseline of another suite",
             Self::UnreadableFile => "unreadable file",
             Self::SyntaxError => "syntax error",
             Self::DuplicateKey => "duplicate key",
@@ -362,6 +371,7 @@ impl ErrorCode {
             Self::UnreachedCase => "unreached case",
             Self::MistypedFixture => "mistyped fixture",
             Self::MisreadFlag => "misread flag",
+            Self::CaseNotJudged => "case not judged",
         }
     }
     /// What it means.
@@ -460,6 +470,9 @@ impl ErrorCode {
             Self::UnknownFeature => {
                 "The implementation's hello lists a feature that no check requires, so it is held to nothing."
             }
+            Self::BaselineOfAnotherSuite => {
+                "The ids in the baseline start at another folder than the suite's."
+            }
             Self::UnreadableFile => "A file of the suite cannot be read as it should be.",
             Self::SyntaxError => "A file is not well-formed.",
             Self::DuplicateKey => {
@@ -525,6 +538,9 @@ impl ErrorCode {
             }
             Self::MisreadFlag => {
                 "A filter asks only whether a field exists, and the field is false or null."
+            }
+            Self::CaseNotJudged => {
+                "The suite or its judge failed, so nothing is known of the implementation."
             }
         }
     }
@@ -597,7 +613,9 @@ impl ErrorCode {
             }
             Self::UnusableBaseline => "Correct it, or create it with --update-baseline.",
             Self::CannotWrite => "Check the folder, its permissions and the free space.",
-            Self::WouldOverwrite => "Move it, or choose another folder.",
+            Self::WouldOverwrite => {
+                "Choose another path, or remove the file if it is not needed."
+            }
             Self::UnusableReport => "Write one with `conformkit run --full-report=PATH`.",
             Self::ShardsDoNotFit => {
                 "Give every shard from 1 to n, run on the same suite with the same selection."
@@ -614,6 +632,9 @@ impl ErrorCode {
                 "Check the suite's folder, and `files` in the config; patterns start at the suite's folder."
             }
             Self::UnknownFeature => "Correct its spelling, or remove it from `features`.",
+            Self::BaselineOfAnotherSuite => {
+                "Name the suite's top folder, and the baseline that belongs to it."
+            }
             Self::UnreadableFile => {
                 "Check that it exists and, if it is text, that it is saved as UTF-8."
             }
@@ -684,6 +705,9 @@ impl ErrorCode {
                 "Correct its name or its members. If it is other data, list it under `exclude` or `assets` in the config."
             }
             Self::MisreadFlag => "Compare the field in the filter, as the message shows.",
+            Self::CaseNotJudged => {
+                "Mend the suite or its judge. No baseline excuses this."
+            }
         }
     }
     /// The entry for `code`, if it is registered.

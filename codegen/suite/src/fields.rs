@@ -1,12 +1,13 @@
 //! The fields of a case. What many cases inherit is held once, and shared among them.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use crate::exact::{Value, write_string};
 use crate::limits::MAX_COPIED_BYTES;
-use crate::pointer::{follow, follow_mut};
+use crate::pointer::{EACH, follow, follow_mut};
 use crate::{ErrorCode, Pointer, Problem};
 
 /// A value that is one case's own, or that several share.
@@ -136,7 +137,40 @@ impl Fields {
 
     /// Whether `pointer` names something. The empty one names the whole.
     pub fn has(&self, pointer: &Pointer) -> bool {
-        pointer.tokens().is_empty() || self.get(pointer).is_some()
+        pointer.tokens().is_empty() || self.each(pointer).iter().any(|it| self.get(it).is_some())
+    }
+
+    /// What `pointer` stands for: itself or, where it has `*` for a list, a pointer for each item.
+    pub(crate) fn each<'a>(&self, pointer: &'a Pointer) -> Cow<'a, [Pointer]> {
+        if pointer.wildcards() == 0 {
+            return Cow::Borrowed(std::slice::from_ref(pointer));
+        }
+        let mut found = vec![Pointer::default()];
+        for token in pointer.tokens() {
+            let step = |around: &Pointer| {
+                let tokens = match self.get(around) {
+                    Some(Value::Array(items)) if token == EACH => {
+                        (0..items.len()).map(|index| index.to_string()).collect()
+                    }
+                    _ => vec![token.clone()],
+                };
+                let inside = |last: String| Pointer::of([around.tokens(), &[last]].concat());
+                Vec::from_iter(tokens.into_iter().map(inside))
+            };
+            found = found.iter().flat_map(step).collect();
+        }
+        found.into()
+    }
+
+    /// Makes a list at each place on the way to `pointer` where `model` has one.
+    pub(crate) fn add_lists_like(&mut self, model: &Self, pointer: &Pointer) {
+        for depth in 1..pointer.tokens().len() {
+            let around = Pointer::of(&pointer.tokens()[..depth]);
+            let is_list = |fields: &Self| matches!(fields.get(&around), Some(Value::Array(_)));
+            if is_list(model) && !is_list(self) {
+                self.set(&around, Held::Own(Value::Array(Vec::new())));
+            }
+        }
     }
 
     /// Adds a field that it does not have yet.

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
@@ -72,7 +72,7 @@ fn decoded(bytes: Vec<u8>, path: &Path) -> Result<String, Problem> {
 /// A file's new contents, complete on disk but not yet in its place.
 pub struct Staged {
     temporary: tempfile::TempPath,
-    target: std::path::PathBuf,
+    target: PathBuf,
 }
 
 impl Staged {
@@ -119,6 +119,15 @@ pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<(), P
         return Ok(());
     }
     Staged::new(path, |out| out.write_all(contents))?.commit()
+}
+
+/// `path` from the root and without links, as far as it is there.
+pub fn real_path(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let through =
+        |around: &Path| Some(around.canonicalize().ok()?.join(absolute.strip_prefix(around).ok()?));
+    let real = absolute.ancestors().find_map(through).unwrap_or_else(|| absolute.clone());
+    real.components().collect()
 }
 
 /// The SHA-256 of `bytes`, in hex.

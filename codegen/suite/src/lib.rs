@@ -45,7 +45,7 @@ pub use document::Document;
 pub use error_codes::ErrorCode;
 pub use fields::{Fields, Held};
 pub use jsonpath::{CasePath, Filter, Place, Segment};
-pub use pointer::Pointer;
+pub use pointer::{EACH, Pointer};
 pub use problem::{Problem, Problems, Result, counted, visible};
 pub use template::Template;
 

@@ -4,8 +4,14 @@ pub use crate::exact::MAX_DEPTH;
 
 const MIB: usize = 1 << 20;
 
-/// Bytes in one fixture, schema, config or baseline.
+/// Bytes in one fixture or schema.
 pub const MAX_FILE_BYTES: usize = 128 * MIB;
+/// Bytes in one config or baseline.
+pub const MAX_TOML_BYTES: usize = 32 * MIB;
+/// Values, at any depth, in one file or reply.
+pub const MAX_VALUES: usize = 3_000_000;
+/// Cases in one file.
+pub const MAX_CASES: usize = 500_000;
 /// Bytes that aliases may add to one YAML file, counting 64 for each value.
 pub const MAX_ALIAS_BYTES: usize = 128 * MIB;
 /// Bytes that the cases of one file may copy from what they share, counting 64 for each value.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::exact::{Map, Value, escape_token};
+use crate::exact::{Map, Value, escape_token, index_of};
 
 /// Reads a config string through `FromStr`, so that a mistake is reported on its line.
 macro_rules! from_config_string {
@@ -29,6 +29,9 @@ macro_rules! from_config_string {
 }
 pub(crate) use from_config_string;
 
+/// In a pointer into a case, this token stands for each item of a list.
+pub const EACH: &str = "*";
+
 /// A JSON Pointer. The empty one is the whole value.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pointer(Vec<String>);
@@ -53,7 +56,24 @@ impl Pointer {
 
     /// Whether one of the two leads into the other, or both are the same.
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.is_within(other) || other.is_within(self)
+        let covers = |each: &str, index: &str| each == EACH && index_of(index).is_some();
+        let mut pairs = self.0.iter().zip(&other.0);
+        pairs.all(|(one, other)| one == other || covers(one, other) || covers(other, one))
+    }
+
+    /// How many of its tokens are [`EACH`].
+    pub(crate) fn wildcards(&self) -> usize {
+        self.0.iter().filter(|token| *token == EACH).count()
+    }
+
+    /// This pointer with, for each of its wildcards, the item that `found` has for one of `pattern`.
+    pub(crate) fn at_same_items(&self, pattern: &Self, found: &Self) -> Self {
+        let pairs = pattern.0.iter().zip(&found.0);
+        let mut items = pairs.filter(|(token, _)| *token == EACH).map(|(_, item)| item);
+        Self::of(self.0.iter().map(|token| match token.as_str() {
+            EACH => items.next().unwrap_or(token),
+            _ => token,
+        }))
     }
 
     /// The name of the field that it starts at.
@@ -71,15 +91,23 @@ impl Pointer {
         follow_mut(value, &self.0)
     }
 
-    /// Puts `new` where it points, making objects on the way.
+    /// Puts `new` where it points. A list on the way stays a list, and is filled up with `null`;
+    /// anything else becomes an object.
     pub fn set(&self, value: &mut Value, new: Value) {
         let mut place = value;
         for token in &self.0 {
-            if !matches!(place, Value::Object(_)) {
+            let index = index_of(token).filter(|_| place.as_array().is_some());
+            if index.is_none() && place.as_object().is_none() {
                 *place = Value::Object(Map::default());
             }
-            let Value::Object(members) = place else { return };
-            place = members.entry(token.clone()).or_default();
+            place = match (place, index) {
+                (Value::Array(items), Some(index)) => {
+                    items.resize(items.len().max(index + 1), Value::Null);
+                    &mut items[index]
+                }
+                (Value::Object(members), _) => members.entry(token.clone()).or_default(),
+                _ => return,
+            };
         }
         *place = new;
     }
@@ -109,6 +137,10 @@ impl FromStr for Pointer {
     fn from_str(text: &str) -> Result<Self, String> {
         if !text.is_empty() && !text.starts_with('/') {
             return Err(format!("a JSON Pointer starts with a slash: write \"/{text}\""));
+        } else if text.split('~').skip(1).any(|rest| !rest.starts_with(['0', '1'])) {
+            return Err(
+                "in a JSON Pointer, `~` is written `~0`, and `/` is written `~1`".to_owned()
+            );
         }
         Ok(Self::of(
             text.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~")),

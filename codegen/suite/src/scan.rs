@@ -32,6 +32,8 @@ use crate::{Document, ErrorCode, Problem, Problems, Result};
 
 /// Each reader holds a file or two in memory.
 const MAX_READERS: usize = 8;
+/// A file takes many times its size once it is parsed, so large ones get fewer readers.
+const BYTES_READ_AT_ONCE: u64 = 16 << 20;
 /// Validating recurses through both the document and the schema.
 const READER_STACK_BYTES: usize = 16 << 20;
 
@@ -64,10 +66,9 @@ pub struct Scan<'a> {
     is_all_seen: bool,
     faults: Problems,
     files: BTreeMap<Arc<str>, FileSummary>,
-    tiers: Vec<(Arc<str>, usize)>,
+    tiers: Vec<TierSize>,
     /// For each kind.
     sightings: Vec<Sightings>,
-    unskipped_cases: usize,
 }
 
 /// What a scan found.
@@ -81,9 +82,31 @@ pub struct Findings {
     pub inventory: Inventory,
     /// What each readable file held.
     pub files: BTreeMap<Arc<str>, FileSummary>,
-    /// Each tier that has cases, in the order met, with their number.
-    pub tiers: Vec<(Arc<str>, usize)>,
-    unskipped_cases: usize,
+    /// Each tier that has cases, in the order met.
+    pub tiers: Vec<TierSize>,
+}
+
+/// How many cases a tier has.
+#[derive(Clone, Debug)]
+pub struct TierSize {
+    /// The tier.
+    pub name: Arc<str>,
+    /// All of its cases.
+    pub cases: usize,
+    /// Those that the suite skips.
+    pub skipped: usize,
+}
+
+impl TierSize {
+    fn add_to(self, tiers: &mut Vec<Self>) {
+        match tiers.iter_mut().find(|known| known.name == self.name) {
+            Some(known) => {
+                known.cases += self.cases;
+                known.skipped += self.skipped;
+            }
+            None => tiers.push(self),
+        }
+    }
 }
 
 impl<'a> Scan<'a> {
@@ -101,7 +124,6 @@ impl<'a> Scan<'a> {
             files: BTreeMap::new(),
             tiers: Vec::new(),
             sightings: suite.config.kinds.iter().map(|kind| Sightings::new(kind)).collect(),
-            unskipped_cases: 0,
         })
     }
 
@@ -129,11 +151,14 @@ impl<'a> Scan<'a> {
         let (suite, inspector) = (self.suite, self.inspector);
         let files = &suite.files[self.done..];
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let count = cores.min(MAX_READERS).min(files.len());
+        let size = |file: &FixtureFile| Some(suite.root.join(&*file.path).metadata().ok()?.len());
+        let affordable =
+            BYTES_READ_AT_ONCE / files.iter().filter_map(size).max().unwrap_or(0).max(1);
+        let count = cores.min(MAX_READERS).min(affordable.max(1) as usize).min(files.len());
         std::thread::scope(|scope| {
             // Files are dealt out in turn, so taking readings in turn keeps their order.
             let start_reader = |first: usize| {
-                let (sender, readings) = sync_channel(1);
+                let (sender, readings) = sync_channel(usize::from(affordable > 0));
                 let mut own_files = files.iter().skip(first).step_by(count);
                 let read =
                     move || own_files.all(|file| sender.send(suite.read(file, inspector)).is_ok());
@@ -161,12 +186,11 @@ impl<'a> Scan<'a> {
         self.faults.extend(report.problems);
         self.is_all_seen &= report.summary.is_some();
         self.files.extend(report.summary.map(|summary| (Arc::clone(&file.path), summary)));
-        self.unskipped_cases += report.unskipped_cases;
         for (kind, sightings) in &report.sightings {
             self.sightings[*kind].add(sightings);
         }
-        for (tier, count) in &report.tiers {
-            count_in(&mut self.tiers, tier, *count);
+        for tier in report.tiers {
+            tier.add_to(&mut self.tiers);
         }
     }
 
@@ -191,15 +215,7 @@ impl<'a> Scan<'a> {
             Err(problem) => problem.clone().into(),
         };
         let (files, tiers) = (self.files.clone(), self.tiers.clone());
-        let unskipped_cases = self.unskipped_cases;
-        Findings { faults, manifest_differences, inventory, files, tiers, unskipped_cases }
-    }
-}
-
-fn count_in(tiers: &mut Vec<(Arc<str>, usize)>, tier: &Arc<str>, more: usize) {
-    match tiers.iter_mut().find(|(known, _)| known == tier) {
-        Some((_, count)) => *count += more,
-        None => tiers.push((Arc::clone(tier), more)),
+        Findings { faults, manifest_differences, inventory, files, tiers }
     }
 }
 
@@ -217,7 +233,8 @@ impl Findings {
     /// Says so if the suite is sound, and yet no run of it could judge anything.
     pub fn all_skipped(&self) -> Option<Problem> {
         let problem = ErrorCode::NothingJudged.because("the suite skips every case that it has");
-        (self.faults.is_empty() && self.unskipped_cases == 0).then_some(problem)
+        (self.faults.is_empty() && self.tiers.iter().all(|tier| tier.skipped == tier.cases))
+            .then_some(problem)
     }
 
     /// How many cases the suite has.

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 
 use crate::exact::{self, ParseError, Value};
+use crate::limits::MAX_VALUES;
 
 /// Parses JSON that an implementation printed.
 pub fn parse_leniently(text: &str) -> Result<Value, ParseError> {
@@ -17,12 +18,12 @@ pub fn parse_leniently(text: &str) -> Result<Value, ParseError> {
         Regex::new(&format!(r"{pair}|\\u(?<half>[dD][89a-fA-F][[:xdigit:]]{{2}})|\\."))
             .expect("the pattern is valid")
     });
-    exact::parse(text).or_else(|_| {
+    exact::parse_within(text, MAX_VALUES).or_else(|_| {
         let marked = ESCAPE.replace_all(text, |escape: &Captures<'_>| match escape.name("half") {
             Some(half) => format!(r"\ufdd0\\u{}", half.as_str().to_lowercase()),
             None => escape[0].to_owned(),
         });
-        exact::parse(&marked)
+        exact::parse_within(&marked, MAX_VALUES)
     })
 }
 

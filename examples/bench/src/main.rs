@@ -1,6 +1,7 @@
 //! Measures conformkit beside a baseline, in one run. Start it with `examples/bench/run [ROW...]`.
 
 mod building;
+mod growth;
 mod measure;
 mod running;
 
@@ -35,11 +36,12 @@ impl Bench {
 
 type Row = fn(&Bench);
 
-const ROWS: [(&str, Row); 6] = [
+const ROWS: [(&str, Row); 7] = [
     ("python", running::python),
     ("one-shot", running::one_shot),
     ("large", running::large),
     ("huge", running::huge),
+    ("growth", growth::growth),
     ("typed", building::typed_tests),
     ("cold", building::cold_build),
 ];

@@ -15,7 +15,7 @@ pub fn python(bench: &Bench) {
         (bench.suites.join("json-schema"), bench.checkout.join("examples/adapters"));
     let mut run = bench.conformkit("run", &suite);
     run.args(["--preset", "json-schema", "--tier", "draft2020-12", "-j1", "--impl"]);
-    run.arg(format!("python3 {:?} {suite:?}", adapters.join("python_jsonschema.py")));
+    run.arg(format!("python3 {:?}", adapters.join("python_jsonschema.py")));
     let mut bare = Command::new("python3");
     bare.arg(adapters.join("bare_loop.py")).arg(&suite);
     let mut bowtie = Command::new("bowtie");

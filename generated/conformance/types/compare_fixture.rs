@@ -42,6 +42,8 @@ pub struct Check {
     pub compare: Option<Rule>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ignore: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ignore_case: Option<bool>,
     /// A rule for comparing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub items: Option<Rule>,
@@ -121,6 +123,7 @@ impl exact::FromValue for Check {
             by: members.optional("by")?,
             compare: members.optional("compare")?,
             ignore: members.optional("ignore")?,
+            ignore_case: members.optional("ignore_case")?,
             items: members.optional("items")?,
             tolerance: members.optional("tolerance")?,
         };

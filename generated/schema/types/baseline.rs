@@ -16,7 +16,7 @@ pub struct Root {
     /// For each case with nothing to compare, its answer as JSON text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorded: Option<exact::Map<String, String>>,
-    /// The version of this format.
+    /// The version of this format; 1 if it is not given. In version 1, a cause with no way excuses any.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<u64>,
 }
@@ -27,8 +27,36 @@ pub struct Root {
 pub struct Cause {
     /// Their ids.
     pub cases: Vec<String>,
+    /// They may also hold, which is then no pass.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flaky: Option<bool>,
     /// Why they fail.
     pub reason: String,
+    /// The one way of failing that a cause excuses; by default wrong.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub way: Option<Way>,
+}
+
+/// The one way of failing that a cause excuses; by default wrong.
+#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+#[derive(Copy, Hash, PartialOrd, Ord)]
+pub enum Way {
+    /// A wrong answer, acceptance or rejection.
+    #[serde(rename = "wrong")]
+    Wrong,
+    /// The implementation declines.
+    #[serde(rename = "unsupported")]
+    Unsupported,
+    /// A crash, a panic or a broken protocol.
+    #[serde(rename = "crash")]
+    Crash,
+    /// A time-out.
+    #[serde(rename = "hang")]
+    Hang,
+    /// Any of those. An update replaces it with the way that it sees.
+    #[serde(rename = "any")]
+    Any,
 }
 
 impl exact::FromValue for Root {
@@ -56,13 +84,56 @@ impl exact::FromValue for Cause {
         let mut members = exact::Members::of(value)?;
         let read = Self {
             cases: members.required("cases")?,
+            flaky: members.optional("flaky")?,
             reason: members.required("reason")?,
+            way: members.optional("way")?,
         };
         members.end(read)
     }
 }
 
 impl<'de> exact::serde::Deserialize<'de> for Cause {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl Way {
+    /// Every variant.
+    pub const ALL: &[Self] = &[
+        Self::Wrong,
+        Self::Unsupported,
+        Self::Crash,
+        Self::Hang,
+        Self::Any,
+    ];
+    /// The string that it stands for.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Wrong => "wrong",
+            Self::Unsupported => "unsupported",
+            Self::Crash => "crash",
+            Self::Hang => "hang",
+            Self::Any => "any",
+        }
+    }
+}
+
+impl ::std::fmt::Display for Way {
+    fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+        formatter.pad(self.as_str())
+    }
+}
+
+impl exact::FromValue for Way {
+    fn from_value(value: exact::Value) -> exact::Result<Self> {
+        exact::variant(&value, Self::ALL, Self::as_str)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Way {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {

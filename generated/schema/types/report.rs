@@ -20,7 +20,7 @@ pub struct Root {
     /// What fails the run besides its cases.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problems: Option<Vec<String>>,
-    /// The version of this format.
+    /// The version of this format. In 1.0, a tier counts its skipped cases, and is reached if all of its cases passed.
     #[serde(rename = "reportFormat")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub report_format: Option<ReportFormat>,
@@ -118,20 +118,23 @@ pub enum Outcome {
     /// It held, though the baseline says it fails.
     #[serde(rename = "xpassed")]
     Xpassed,
-    /// There is nothing to compare; the answer belongs in the baseline.
+    /// There is nothing to compare, and the answer is the one that the baseline pins.
     #[serde(rename = "recorded")]
     Recorded,
+    /// The baseline says that it may hold or not.
+    #[serde(rename = "flaky")]
+    Flaky,
 }
 
-/// The version of this format.
+/// The version of this format. In 1.0, a tier counts its skipped cases, and is reached if all of its cases passed.
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
-#[derive(Copy, Hash, PartialOrd, Ord, Default)]
+#[derive(Copy, Hash, PartialOrd, Ord)]
 pub enum ReportFormat {
-    /// The version of this format.
-    #[default]
     #[serde(rename = "1.0")]
     N10,
+    #[serde(rename = "1.1")]
+    N11,
 }
 
 /// The part of the selection that this run took.
@@ -172,6 +175,9 @@ pub struct Summary {
     pub errored: u64,
     /// Cases that are failed.
     pub failed: u64,
+    /// Cases that are flaky. Only there if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flaky: Option<u64>,
     /// Cases that are passed.
     pub passed: u64,
     /// Cases that are recorded.
@@ -196,7 +202,7 @@ pub struct Tier {
     #[serde(rename = "buildsOn")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub builds_on: Option<String>,
-    /// How many cases the suite has in it, selected or not.
+    /// How many cases the suite has in it and does not skip, selected or not.
     pub cases: u64,
     /// How many of its files are planned and not yet written.
     #[serde(rename = "missingFiles")]
@@ -206,7 +212,7 @@ pub struct Tier {
     pub name: String,
     /// How many of them passed.
     pub passed: u64,
-    /// Whether every case in it, and in the tiers below, passed.
+    /// Whether every case in it, and in the tiers below, passed or gave its pinned answer, in a run with no problems.
     pub reached: bool,
 }
 
@@ -312,6 +318,7 @@ impl Outcome {
         Self::Xfailed,
         Self::Xpassed,
         Self::Recorded,
+        Self::Flaky,
     ];
     /// The string that it stands for.
     pub const fn as_str(self) -> &'static str {
@@ -324,6 +331,7 @@ impl Outcome {
             Self::Xfailed => "xfailed",
             Self::Xpassed => "xpassed",
             Self::Recorded => "recorded",
+            Self::Flaky => "flaky",
         }
     }
 }
@@ -350,11 +358,12 @@ impl<'de> exact::serde::Deserialize<'de> for Outcome {
 
 impl ReportFormat {
     /// Every variant.
-    pub const ALL: &[Self] = &[Self::N10];
+    pub const ALL: &[Self] = &[Self::N10, Self::N11];
     /// The string that it stands for.
     pub const fn as_str(self) -> &'static str {
         match self {
             Self::N10 => "1.0",
+            Self::N11 => "1.1",
         }
     }
 }
@@ -427,6 +436,7 @@ impl exact::FromValue for Summary {
         let read = Self {
             errored: members.required("errored")?,
             failed: members.required("failed")?,
+            flaky: members.optional("flaky")?,
             passed: members.required("passed")?,
             recorded: members.required("recorded")?,
             skipped: members.required("skipped")?,

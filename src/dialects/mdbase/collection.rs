@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use conformkit_suite::{Document, Pointer, files};
 
 use crate::judge::Failure;
-use crate::{ErrorCode, Problem, Value};
+use crate::{ErrorCode, Map, Problem, Value};
 
 const CONFIG: &str = "mdbase.yaml";
 const ALIAS: &str = "<collection>";
@@ -18,8 +18,27 @@ fn malformed(message: impl std::fmt::Display) -> Problem {
 }
 
 impl Setup {
-    pub(super) fn of(setup: Option<&Value>) -> Result<Self, Problem> {
-        let setup = setup.unwrap_or(&Value::Null);
+    /// The field `setup` of `case` lists those of its file, of its group and its own.
+    pub(super) fn of_case(case: &Value) -> Result<Self, Problem> {
+        let input = case.get("input");
+        let operand = input.and_then(|input| input.get("path").or(input.get("from"))?.as_str());
+        let mut setup = Map::default();
+        for layer in case.get("setup").map_or(&[][..], Value::one_or_many) {
+            for (key, value) in layer.children() {
+                match (setup.get_mut(&*key), value) {
+                    (Some(Value::Object(outer)), Value::Object(own))
+                        if key != "files" || !is_whole_collection(own, outer, operand) =>
+                    {
+                        outer.extend(own.clone());
+                    }
+                    _ => drop(setup.insert(key.into_owned(), value.clone())),
+                }
+            }
+        }
+        Self::of(&Value::Object(setup))
+    }
+
+    fn of(setup: &Value) -> Result<Self, Problem> {
         let config = setup.get("config").and_then(Value::as_str);
         // Some cases have a config that is broken on purpose.
         let settings = config.and_then(|text| Document::parse(text, true).ok());
@@ -60,6 +79,13 @@ impl Setup {
             None => Ok(Self(found)),
         }
     }
+}
+
+/// The reference runner replaces a group's `files` by a case's, yet many cases are written to add
+/// to them. One that restates a file of its group, and has the file that it operates on, is not.
+fn is_whole_collection(own: &Map, of_group: &Map, operand: Option<&str>) -> bool {
+    own.keys().any(|path| of_group.contains_key(path))
+        && operand.is_some_and(|path| own.contains_key(path))
 }
 
 /// A file is its text, or `{content, encoding, line_endings}`; `defaults` has the last two too.

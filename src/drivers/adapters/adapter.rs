@@ -1,6 +1,6 @@
 //! An adapter command, and what has been learnt about it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -9,15 +9,23 @@ use conformkit_suite::config::Interface;
 use conformkit_suite::counted;
 use conformkit_suite::limits::MAX_REPLY_BYTES;
 
+use super::{Messages, command_line};
 use crate::judge::Failure;
-use crate::process::{Process, platform};
+use crate::process::Process;
 use crate::{ErrorCode, Hello, Problem, Problems};
+
+/// The environment variable that tells an adapter where the suite and its assets are.
+const SUITE_VARIABLE: &str = "CONFORMKIT_SUITE";
 
 /// How to reach an implementation, and what has been learnt about it.
 #[derive(Debug)]
 pub struct Adapter {
     /// The program and its arguments.
     pub words: Vec<String>,
+    /// The folder of the suite that it is run on, as an absolute path.
+    pub suite_folder: Option<PathBuf>,
+    /// What its own rejections must say.
+    pub messages: Option<Messages>,
     /// The interface that it speaks.
     pub interface: Interface,
     /// Whether each case gets a process of its own. Only JSON lines can do without.
@@ -67,41 +75,12 @@ impl Misbehaviour {
 }
 
 impl Adapter {
-    /// `command` is split into words as a shell would. Only if it uses more of the shell, such as
-    /// a pipe or a variable, is it run by one: a shell would hide a missing program or a signal.
+    /// The adapter that `command` starts.
     pub fn new(command: &str, timeout: Duration) -> Result<Self, Problem> {
-        let (mut quote, mut is_escaped) = (None, false);
-        let uses_shell = command.chars().any(|character| {
-            match (quote, character) {
-                _ if is_escaped => is_escaped = false,
-                (Some('\''), _) => quote = quote.filter(|open| *open != character),
-                (_, '\\') => is_escaped = true,
-                (_, '$' | '`') | (None, '|' | '&' | ';' | '<' | '>' | '(' | '*' | '~' | '\n') => {
-                    return true;
-                }
-                (Some(open), _) => quote = (open != character).then_some(open),
-                (None, _) => quote = "'\"".contains(character).then_some(character),
-            }
-            false
-        });
-        let words = match shlex::split(command).filter(|words| !words.is_empty()) {
-            _ if command.contains(['/', '\\']) && Path::new(command).is_file() => {
-                vec![command.to_owned()]
-            }
-            Some(words)
-                if uses_shell
-                    || words[0].split('/').next().is_some_and(|start| start.contains('=')) =>
-            {
-                platform::shell_words(command)
-            }
-            Some(words) => words,
-            None => {
-                return Err(ErrorCode::UnusableAdapter
-                    .because("the command is empty, or has an unclosed quote"));
-            }
-        };
         Ok(Self {
-            words,
+            words: command_line::words(command)?,
+            suite_folder: None,
+            messages: None,
             interface: Interface::Lines,
             is_one_shot: false,
             timeout,
@@ -136,6 +115,9 @@ impl Adapter {
     pub(super) fn spawn(&self) -> Result<Process, Failure> {
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]);
+        if let Some(folder) = &self.suite_folder {
+            command.env(SUITE_VARIABLE, folder);
+        }
         Process::spawn(command).map_err(|error| {
             Failure::new(
                 ErrorCode::UnusableAdapter,

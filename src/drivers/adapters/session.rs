@@ -17,6 +17,8 @@ const TIME_TO_EXIT: Duration = Duration::from_secs(5);
 /// How long one gets that has closed its stdout, or is known not to end by itself.
 const GRACE: Duration = Duration::from_secs(1);
 
+const MAX_UNREAD_BYTES: usize = 8 << 20;
+
 pub(super) struct Session<'a> {
     adapter: &'a Adapter,
     pub process: Process,
@@ -66,6 +68,11 @@ impl<'a> Session<'a> {
         self.unsent.push_str(",\"input\":");
         input.write_compact(&mut self.unsent);
         self.unsent.push_str("}\n");
+    }
+
+    /// Whether the process has so much left to read that more would only take memory.
+    pub(super) fn is_full(&self) -> bool {
+        self.unsent.len() + self.process.unwritten() > MAX_UNREAD_BYTES
     }
 
     /// Sends what is queued. After the last request, stdin is closed, which also makes an adapter

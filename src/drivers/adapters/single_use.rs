@@ -1,4 +1,4 @@
-//! The interfaces in which a process answers one request: `decoder` and `bare`.
+//! The interfaces in which a process answers one request: `decoder`, `encoder` and `bare`.
 
 use std::time::Instant;
 
@@ -14,18 +14,24 @@ use crate::{Answer, Bytes, ErrorCode, Reply};
 /// The one status by which a decoder rejects. Runtimes use others for a panic or a missing script.
 const REJECTION: i32 = 1;
 
+fn stdin_for(interface: Interface, input: &Fields) -> Vec<u8> {
+    let particular = match interface {
+        Interface::Decoder => {
+            input.field("base64").and_then(|text| Some(Bytes::from_value(text.clone()).ok()?.0))
+        }
+        Interface::Encoder => input.field("sidecar").map(|it| format!("{it}\n").into_bytes()),
+        Interface::Bare | Interface::Lines => None,
+    };
+    particular.unwrap_or_else(|| format!("{input}\n").into_bytes())
+}
+
 /// Puts `input` to `process`, which is a new one of `adapter`.
 pub(super) fn ask(
     adapter: &Adapter,
     process: &mut Process,
     input: &Fields,
 ) -> Result<Reply, Failure> {
-    let is_decoder = adapter.interface == Interface::Decoder;
-    let file = input.field("base64").filter(|_| is_decoder);
-    process.send(match file.and_then(|text| Bytes::from_value(text.clone()).ok()) {
-        Some(bytes) => bytes.0,
-        None => format!("{input}\n").into_bytes(),
-    });
+    process.send(stdin_for(adapter.interface, input));
     process.close_input();
     let (deadline, mut printed) = (Instant::now() + adapter.timeout, Vec::new());
     loop {
@@ -37,14 +43,26 @@ pub(super) fn ask(
         keep_waiting(printed.len(), deadline, adapter.timeout)?;
     }
     let status = process.status_by(deadline).ok_or_else(|| timed_out(adapter.timeout))?;
-    if is_decoder && status.code() == Some(REJECTION) {
-        return Ok(Reply::rejected(status));
+    let may_reject = adapter.interface != Interface::Bare;
+    if may_reject && status.code() == Some(REJECTION) {
+        // Stderr can hold paths of the machine, so it gets into a report only if it is compared.
+        let is_compared = adapter.messages.is_some();
+        return Ok(Reply::rejected(if is_compared {
+            process.stderr()
+        } else {
+            status.to_string()
+        }));
     } else if !status.success() {
         let mut failure = crashed(Some(status));
-        if is_decoder {
-            failure.message += &format!("; a decoder rejects with status {REJECTION} and no other");
+        if may_reject {
+            failure.message += &format!("; it rejects with status {REJECTION} and no other");
         }
         return Err(failure);
+    }
+    if adapter.interface == Interface::Encoder {
+        let text = String::from_utf8(printed)
+            .map_err(|_| Failure::new(ErrorCode::WrongAnswer, "the output is not UTF-8"))?;
+        return Ok(Answer::Output(text.into()).into());
     }
     let garbled = |reason: &dyn std::fmt::Display| {
         let shown = abridged(&String::from_utf8_lossy(&printed));

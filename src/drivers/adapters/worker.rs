@@ -13,7 +13,7 @@ use conformkit_suite::scan::Suite;
 use super::adapter::Adapter;
 use super::conversation::AdapterConversation;
 use super::session::Session;
-use crate::judge::{Failure, Verdict, judge};
+use crate::judge::{Failure, Verdict, Way, judge};
 use crate::{ErrorCode, Problem, dialects};
 
 /// More replies than any output buffer holds, so an adapter that never flushes keeps moving.
@@ -146,13 +146,16 @@ impl Backlog<'_> {
             }
         }
         for job in self.jobs.range(self.sent..) {
+            if self.sent > 0 && session.is_full() {
+                break;
+            }
             for (seq, run) in (job.seq..).zip(job.case.runs()) {
                 session.queue(seq, &job.case.origin.kind_name, &run.input);
             }
+            self.sent += 1;
+            self.ever_sent += 1;
         }
-        self.ever_sent += self.jobs.len() - self.sent;
-        self.sent = self.jobs.len();
-        session.flush(self.more.is_none());
+        session.flush(self.more.is_none() && self.sent == self.jobs.len());
     }
 }
 
@@ -198,7 +201,10 @@ impl<'a> Worker<'a> {
         if let Verdict::Failed(failure) = &verdict {
             if failure.code == ErrorCode::Interrupted || crate::process::is_interrupted() {
                 return;
-            } else if failure.outcome() == crate::Outcome::Errored && self.results.is_some() {
+            }
+            let is_the_adapters = matches!(Way::of(failure.code), Some(Way::Crash | Way::Hang))
+                || failure.code == ErrorCode::UnusableAdapter;
+            if is_the_adapters && self.results.is_some() {
                 self.shared.doubt(failure);
             }
         }

@@ -1,12 +1,14 @@
 //! A summary for a CI page.
 
+use std::io::{self, Write};
+
 use conformkit_suite::visible;
 
 use crate::Outcome;
-use crate::ledger::Tally;
-use crate::report::merge::{Comparison, title};
+use crate::report::comparison::Comparison;
 use crate::report::percent;
-use crate::types::report::{Case, Root};
+use crate::report::stored::Stored;
+use crate::types::report::Case;
 
 /// CI pages cut a summary off at about a megabyte.
 const MAX_LISTED: usize = 100;
@@ -28,83 +30,67 @@ pub fn plain(text: &str) -> String {
     escaped
 }
 
-fn table(heading: &str, cases: &[&Case]) -> String {
-    let row = |case: &&Case| {
-        let why = case
-            .failure
-            .iter()
-            .flat_map(|failure| [&failure.message].into_iter().chain(&failure.diff));
-        let why = why.flat_map(|text| text.lines()).take(4).collect::<Vec<_>>().join(" ");
-        format!("| {} | {} | {} |\n", plain(&case.id), case.outcome, plain(&why))
-    };
-    let rows: String = cases.iter().take(MAX_LISTED).map(row).collect();
-    let more = if cases.len() > MAX_LISTED {
-        format!("\nand {} more\n", cases.len() - MAX_LISTED)
-    } else {
-        String::new()
-    };
-    if cases.is_empty() {
-        String::new()
-    } else {
-        format!(
-            "\n### {heading} ({})\n\n| Case | Outcome | Why |\n|---|---|---|\n{rows}{more}",
-            cases.len()
-        )
+/// The first of `cases`, of which there are `count`.
+fn table(
+    heading: &str,
+    count: usize,
+    cases: impl Iterator<Item = Case>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if count == 0 {
+        return Ok(());
     }
+    writeln!(out, "\n### {heading} ({count})\n\n| Case | Outcome | Why |\n|---|---|---|")?;
+    for case in cases.take(MAX_LISTED.min(count)) {
+        let texts = case.failure.iter().flat_map(|it| [&it.message].into_iter().chain(&it.diff));
+        let why = Vec::from_iter(texts.flat_map(|text| text.lines()).take(4)).join(" ");
+        writeln!(out, "| {} | {} | {} |", plain(&case.id), case.outcome, plain(&why))?;
+    }
+    if count > MAX_LISTED {
+        writeln!(out, "\nand {} more", count - MAX_LISTED)?;
+    }
+    Ok(())
 }
 
-fn one(report: &Root) -> String {
-    let counts = Tally::of(&report.cases).total;
-    let suite = report
-        .suite
-        .as_ref()
-        .map(|suite| format!(" on {} {}", suite.name, suite.version))
-        .unwrap_or_default();
-    let mut text = format!("## {}\n\n", plain(&(title(report) + &suite)));
-    text += &format!(
-        "**{}** of {} cases: {counts}\n",
-        percent(counts.of(Outcome::Passed), counts.scored()),
-        counts.all()
-    );
-    let notes = (report.partial == Some(true)).then(|| "the run is partial".to_owned()).into_iter();
-    let notes = notes
-        .chain(report.selection.iter().map(|selection| format!("only {selection}")))
-        .chain(report.problems.iter().flatten().cloned());
-    text.extend(notes.map(|note| format!("\n> Note: {}\n", plain(&note))));
-    if let Some(tiers) = &report.tiers {
-        text += "\n| Tier | Passed | Cases | Reached |\n|---|--:|--:|---|\n";
-        text.extend(tiers.iter().map(|tier| {
-            format!(
-                "| {} | {} | {} | {} |\n",
+fn one(report: &Stored, out: &mut dyn Write) -> io::Result<()> {
+    let (head, counts) = (&report.head, report.tally.total);
+    let suite = head.suite.as_ref().map(|suite| format!(" on {} {}", suite.name, suite.version));
+    writeln!(out, "## {}\n", plain(&(report.title() + &suite.unwrap_or_default())))?;
+    let score = percent(counts.of(Outcome::Passed), counts.scored());
+    writeln!(out, "**{score}** of {} cases: {counts}", counts.all())?;
+    let mut notes = Vec::from_iter(report.is_partial().then(|| "the run is partial".to_owned()));
+    notes.extend(head.selection.iter().map(|selection| format!("only {selection}")));
+    for note in notes.iter().chain(report.problems()) {
+        writeln!(out, "\n> Note: {}", plain(note))?;
+    }
+    if let Some(tiers) = &head.tiers {
+        writeln!(out, "\n| Tier | Passed | Cases | Reached |\n|---|--:|--:|---|")?;
+        for tier in tiers {
+            let reached = if tier.reached { "yes" } else { "no" };
+            writeln!(
+                out,
+                "| {} | {} | {} | {reached} |",
                 plain(&tier.name),
                 tier.passed,
-                tier.cases,
-                if tier.reached { "yes" } else { "no" }
-            )
-        }));
+                tier.cases
+            )?;
+        }
     }
-    text + &table(
-        "Failures",
-        &Vec::from_iter(report.cases.iter().filter(|case| case.outcome.is_red())),
-    )
+    table("Failures", counts.red(), report.cases().filter(|case| case.outcome.is_red()), out)
 }
 
 /// The score, tiers and failures of each report; for two, also how the second differs from the first.
-pub fn markdown(reports: &[Root]) -> String {
-    let mut parts: Vec<String> = reports.iter().map(one).collect();
-    if let [before, after] = reports {
-        let comparison = Comparison::of(before, after);
-        let counts = comparison
-            .sections()
-            .map(|(heading, cases)| format!("{heading}: {}", cases.len()))
-            .join(". ");
-        let tables: String =
-            comparison.sections().iter().map(|(heading, cases)| table(heading, cases)).collect();
-        parts.push(format!(
-            "## From {} to {}\n\n{counts}.\n{tables}",
-            plain(&title(before)),
-            plain(&title(after))
-        ));
+pub fn markdown(reports: &[Stored], out: &mut dyn Write) -> io::Result<()> {
+    for (index, report) in reports.iter().enumerate() {
+        if index > 0 {
+            writeln!(out)?;
+        }
+        one(report, out)?;
     }
-    parts.join("\n")
+    let [before, after] = reports else { return Ok(()) };
+    let comparison = Comparison::of(before, after);
+    let counts = comparison.sections().map(|it| format!("{}: {}", it.heading, it.count()));
+    let (from, to) = (plain(&before.title()), plain(&after.title()));
+    writeln!(out, "\n## From {from} to {to}\n\n{}.", counts.join(". "))?;
+    comparison.sections().iter().try_for_each(|it| table(it.heading, it.count(), it.cases(), out))
 }

@@ -1,7 +1,7 @@
 
 // `data` is a list of reports.
-const MARKS = { passed: "✓", failed: "✗", errored: "!", unsupported: "∅", xpassed: "✓", xfailed: "✗", skipped: "–", recorded: "●", absent: "" };
-const fellShort = (result) => ["failed", "errored", "unsupported", "xfailed"].includes(result?.outcome);
+const MARKS = { passed: "✓", failed: "✗", errored: "!", unsupported: "∅", xpassed: "✓", xfailed: "✗", flaky: "~", skipped: "–", recorded: "●", absent: "" };
+const fellShort = (result) => ["failed", "errored", "unsupported", "xfailed", "flaky"].includes(result?.outcome);
 const held = (result) => ["passed", "xpassed"].includes(result?.outcome);
 const isScored = (result) => result && result.outcome !== "skipped" && result.outcome !== "recorded";
 // Rounded down, so that only everything is 100%.

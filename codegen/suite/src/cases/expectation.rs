@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Expect, Step, Want, sightings};
-use crate::config::{Checks, Compare, Kind, Sighting, Source};
+use crate::config::{Check, Checks, Compare, Kind, Sighting, Source};
 use crate::exact::Value;
 use crate::fields::Copies;
 use crate::{ErrorCode, Fields, Filter, Pointer, Problem};
@@ -94,19 +94,35 @@ pub(super) fn wants(
     copies: &mut Copies,
 ) -> Result<Vec<Want>, Problem> {
     let (mut wants, mut alternatives) = (Vec::new(), None);
-    for check in &checks.checks {
+    for check in at_each_item(checks, fields) {
         let Some(value) = fields.take(&check.want, may_move, copies)? else { continue };
         let count = value.as_array().map_or(0, <[Value]>::len);
         if check.any_of && (count == 0 || *alternatives.get_or_insert(count) != count) {
             let message = "must list alternatives, as many as the case's other such lists";
             return Err(malformed(&check.want, message));
         }
-        let want = Want { check: Arc::clone(check), value };
+        let want = Want { check, value };
         (refuse_misshapen(&want).and_then(|()| refuse_misspelt_parts(&want)))
-            .map_err(|message| malformed(&check.want, message))?;
+            .map_err(|message| malformed(&want.check.want, message))?;
         wants.push(want);
     }
     Ok(wants)
+}
+
+/// The checks of a case: one with `*` in its `want` is made once for each item of that list.
+fn at_each_item(checks: &Checks, fields: &Fields) -> Vec<Arc<Check>> {
+    let mut all = Vec::with_capacity(checks.checks.len());
+    for check in &checks.checks {
+        for want in fields.each(&check.want).iter() {
+            if *want != check.want {
+                let got = check.got.at_same_items(&check.want, want);
+                all.push(Arc::new(Check { want: want.clone(), got, ..Check::clone(check) }));
+            } else if fields.has(want) {
+                all.push(Arc::clone(check));
+            }
+        }
+    }
+    all
 }
 
 /// `by` leaves out all other members of an item, and would leave out a misspelt one with them.

@@ -158,11 +158,11 @@ impl<'a> Extraction<'a> {
                     pending.extend(follow_ups.into_iter().rev());
                 }
                 let is_open = |step: &Step| step.expect == Expect::Unstated;
-                let is_pinned = checks.record && case.steps.iter().all(is_open);
+                let is_pinned = checks.record.is_some() && case.steps.iter().all(is_open);
                 match lost_want {
                     _ if case.is_skipped || is_pinned => {}
                     Some(problem) => return Err(problem),
-                    None if asserts || checks.record => {}
+                    None if asserts || checks.record.is_some() => {}
                     None => return Err(ErrorCode::AssertsNothing.because("it asserts nothing")),
                 }
             }
@@ -254,10 +254,12 @@ impl<'a> Extraction<'a> {
     fn input(&mut self, fields: &mut Fields, mut input: Fields) -> Result<Fields, Problem> {
         let sending = &self.kind.sending;
         for field in sending.listed() {
-            if let Some(value) =
-                fields.take(field, self.may_move_fields, &mut self.around.copies)?
-            {
-                input.set(field, value);
+            for field in fields.each(field).iter() {
+                let copies = &mut self.around.copies;
+                if let Some(value) = fields.take(field, self.may_move_fields, copies)? {
+                    input.add_lists_like(fields, field);
+                    input.set(field, value);
+                }
             }
         }
         let mut added = sending.runs.iter().flat_map(|run| run.keys());

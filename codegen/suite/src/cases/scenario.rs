@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{Expect, Step, Want, expectation};
 use crate::config::{Assertion, Check, Vocabulary};
+use crate::document::decimal_literal;
 use crate::exact::{Number, Value};
 use crate::{ErrorCode, Fields, Held, Pointer, Problem};
 
@@ -69,6 +70,17 @@ fn wants(
     }
 }
 
+/// The value that `text` stands for: JSON other than a string, a number as people write it, `null`
+/// if it is empty, and otherwise itself.
+fn typed(text: &str) -> Value {
+    let json = decimal_literal(text).unwrap_or_else(|| text.to_owned());
+    match json.parse() {
+        _ if text.is_empty() => Value::Null,
+        Ok(Value::String(_)) | Err(_) => text.into(),
+        Ok(value) => value,
+    }
+}
+
 /// The arguments of a `Then` step, each with whether an assertion has used it.
 struct Arguments<'a>(Vec<(&'a Value, bool)>);
 
@@ -96,16 +108,14 @@ impl Arguments<'_> {
             (Value::String(text), Some(separator)) => {
                 text.split(separator).map(str::trim).collect()
             }
-            (Value::String(text), None) if assertion.typed => {
-                let typed = text.parse().ok().filter(|value: &Value| value.as_str().is_none());
-                typed.unwrap_or(text.into())
-            }
+            (Value::String(text), None) if assertion.typed => typed(text.trim()),
             (value, _) => value,
         };
         let check = Check {
             got: Pointer::of(tokens),
             compare: assertion.compare,
             tolerance: assertion.tolerance,
+            ignore_case: assertion.ignore_case,
             ..Check::default()
         };
         let want = Want { check: Arc::new(check), value: Held::Own(value) };

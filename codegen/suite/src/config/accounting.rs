@@ -3,7 +3,7 @@
 
 use crate::exact::Value;
 use crate::jsonpath::Test;
-use crate::{Fields, Filter, Pointer, spelling};
+use crate::{EACH, Fields, Filter, Pointer, spelling};
 
 /// The pointers that have a use, as a tree.
 #[derive(Clone, Debug, Default)]
@@ -70,7 +70,7 @@ impl Accounted {
         let mut search = Search { is_skipped, path: Vec::new(), found: Vec::new() };
         if !self.is_whole {
             for (name, value) in case.iter() {
-                search.visit(self, name, value);
+                search.visit(self.child(name), name, value);
             }
         }
         search.found
@@ -89,8 +89,7 @@ struct Search {
 }
 
 impl Search {
-    fn visit(&mut self, parent: &Accounted, token: &str, value: &Value) {
-        let node = parent.child(token);
+    fn visit(&mut self, node: Option<&Accounted>, token: &str, value: &Value) {
         let is_used = |node: &Accounted| {
             node.is_whole
                 || node.is_reason_to_skip && self.is_skipped && !says_no(value)
@@ -102,8 +101,9 @@ impl Search {
         self.path.push(token.to_owned());
         match (node, value) {
             (Some(node), Value::Array(_) | Value::Object(_)) => {
+                let of_each_item = node.child(EACH).filter(|_| value.as_array().is_some());
                 for (token, child) in value.children() {
-                    self.visit(node, &token, child);
+                    self.visit(node.child(&token).or(of_each_item), &token, child);
                 }
             }
             _ => self.found.push(Pointer::of(&self.path)),

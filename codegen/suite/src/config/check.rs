@@ -32,6 +32,9 @@ pub struct Check {
     pub any_of: bool,
     /// How far numbers may be apart.
     pub tolerance: Option<f64>,
+    /// Text is compared without regard to letter case. The names of members are not.
+    #[serde(default)]
+    pub ignore_case: bool,
     /// Members left out on both sides. A `*` token stands for every item or member.
     #[serde(default)]
     pub ignore: Vec<Pointer>,
@@ -98,6 +101,9 @@ pub struct Assertion {
     pub compare: Compare,
     /// How far numbers may be apart.
     pub tolerance: Option<f64>,
+    /// Text is compared without regard to letter case.
+    #[serde(default)]
+    pub ignore_case: bool,
 }
 
 impl Compare {
@@ -128,6 +134,8 @@ impl Check {
             Err("a rule for text would ignore `ignore`")
         } else if self.ignore.contains(&Pointer::default()) {
             Err("`ignore` names members, not the whole answer")
+        } else if self.want.wildcards() > 0 && self.got.wildcards() > self.want.wildcards() {
+            Err("`got` has a `*` for which `want` has none")
         } else {
             self.compare.refuse_tolerance(self.tolerance)
         }

@@ -1,10 +1,11 @@
 //! The steps that complete a case as written. Each says here what it does to a case, and what
 //! that means for the case's schema.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use regex::Regex;
+use regex::{NoExpand, Regex};
 
 use crate::exact::{Map, Value};
 use crate::fields::Copies;
@@ -21,6 +22,8 @@ pub enum Completion {
     Inherit(String),
     /// Like `Inherit`, and objects are merged at every depth with those of all enclosing objects.
     Merge(String),
+    /// The field becomes a list: what each enclosing object has of it, and last the case's own.
+    Stack(String),
     /// A case takes the fields that it lacks from the object here in its file.
     FileDefaults(Pointer),
     /// A case that lacks this field has this value.
@@ -36,8 +39,9 @@ pub enum Change {
     Replace(Regex, String),
     /// A list of strings and `{repeat, times}` parts becomes one string.
     Join,
-    /// Text becomes the JSON value in it. Text with no value, or with several, is removed.
-    ParseJson,
+    /// Text becomes the JSON value in it. Text with no value, or with several, is removed, and
+    /// the list of them goes to this field if there is one.
+    ParseJson(Option<Pointer>),
 }
 
 /// What a step means for the schema of one field.
@@ -89,7 +93,7 @@ impl Completion {
         match self {
             Self::Carry(name) => is_named(name).then_some(Effect::MayBeCancelled),
             Self::Inherit(name) => is_named(name).then_some(Effect::FromEnclosing),
-            Self::Merge(name) => is_named(name).then_some(Effect::Merged),
+            Self::Merge(name) | Self::Stack(name) => is_named(name).then_some(Effect::Merged),
             Self::FileDefaults(pointer) => Some(Effect::FromFileDefaults(pointer)),
             Self::Default(name, value) => {
                 (field.tokens() == [name.as_str()]).then_some(Effect::Defaulted(value))
@@ -97,13 +101,19 @@ impl Completion {
             Self::Rewrite(at, Change::Replace(..) | Change::Join) if at == field => {
                 Some(Effect::Text)
             }
+            Self::Rewrite(_, Change::ParseJson(Some(other))) if other.overlaps(field) => {
+                Some(Effect::Unknown)
+            }
             Self::Rewrite(at, _) => at.overlaps(field).then_some(Effect::Unknown),
         }
     }
 
     /// The field that it passes down from enclosing objects, if it does.
     pub(crate) fn inherited(&self) -> Option<&str> {
-        if let Self::Inherit(name) | Self::Merge(name) = self { Some(name) } else { None }
+        match self {
+            Self::Inherit(name) | Self::Merge(name) | Self::Stack(name) => Some(name),
+            _ => None,
+        }
     }
 
     /// Adds to `case`, which is at `place` in `document`, what this step gives it.
@@ -151,6 +161,16 @@ impl Completion {
                     }
                 }
             }
+            Self::Stack(name) => {
+                let mut layers =
+                    Vec::from_iter(case.field(name).into_iter().chain(enclosing(name)));
+                layers.reverse();
+                layers.iter().try_for_each(|layer| around.copies.count(layer))?;
+                if !layers.is_empty() {
+                    let stack = layers.into_iter().cloned().collect();
+                    case.set(&Pointer::of([name]), Held::Own(stack));
+                }
+            }
             Self::FileDefaults(pointer) => {
                 for (name, value) in
                     pointer.get(document).and_then(Value::as_object).into_iter().flatten()
@@ -175,48 +195,61 @@ impl Completion {
         around: &mut Surroundings,
     ) -> Result<Option<&Pointer>, Problem> {
         let Self::Rewrite(at, change) = self else { return Ok(None) };
-        let Some(old) = case.get(at) else { return Ok(None) };
-        if matches!((change, old), (Change::Replace(pattern, _), Value::String(text)) if !pattern.is_match(text))
-        {
-            return Ok(None);
+        let mut removed = None;
+        for field in case.each(at).iter() {
+            if !change.apply(case, field, around).map_err(|problem| problem.within(field))? {
+                removed = Some(at);
+            }
         }
-        let new = change.applied(old, around).map_err(|problem| problem.within(at))?;
-        let Some(field) = at.field().and_then(|name| case.held_mut(name)) else { return Ok(None) };
-        around.copies.count_shared(field)?;
-        let Some(new) = new else {
-            case.remove(at);
-            return Ok(Some(at));
-        };
-        if let Some(old) = Pointer::of(&at.tokens()[1..]).get_mut(field.to_mut()) {
-            *old = new;
-        }
-        Ok(None)
+        Ok(removed)
     }
 }
 
 impl Change {
-    fn applied(&self, field: &Value, around: &mut Surroundings) -> Result<Option<Value>, Problem> {
+    /// Changes the field `at` of `case`. Returns `false` if what it held is lost.
+    fn apply(
+        &self,
+        case: &mut Fields,
+        at: &Pointer,
+        around: &mut Surroundings,
+    ) -> Result<bool, Problem> {
+        let Some(old) = case.get(at) else { return Ok(true) };
         let text = || {
-            field.as_str().ok_or_else(|| {
+            old.as_str().ok_or_else(|| {
                 ErrorCode::MalformedCase
-                    .because(format!("expected text to rewrite, found {}", field.type_name()))
+                    .because(format!("expected text to rewrite, found {}", old.type_name()))
             })
         };
-        match self {
-            Self::Join => joined(field, &mut around.repeated_bytes).map(|text| Some(text.into())),
-            Self::Replace(pattern, with) => {
-                Ok(Some(pattern.replace_all(text()?, regex::NoExpand(with)).into_owned().into()))
-            }
-            Self::ParseJson => {
-                let values: Result<Vec<Value>, _> =
-                    serde_json::Deserializer::from_str(text()?).into_iter().collect();
-                let mut values = values.map_err(|error| {
-                    ErrorCode::MalformedCase.because(format!("the text is not JSON: {error}"))
-                })?;
-                Ok(values.pop().filter(|_| values.is_empty()))
-            }
+        let (place, new) = match self {
+            Self::Join => (Some(at), joined(old, &mut around.repeated_bytes)?.into()),
+            Self::Replace(pattern, with) => match pattern.replace_all(text()?, NoExpand(with)) {
+                Cow::Borrowed(_) => return Ok(true),
+                Cow::Owned(new) => (Some(at), new.into()),
+            },
+            Self::ParseJson(otherwise) => match <[Value; 1]>::try_from(json_values(text()?)?) {
+                Ok([only]) => (Some(at), only),
+                Err(all) => (otherwise.as_ref(), Value::Array(all)),
+            },
+        };
+        let mut new = Held::Own(new);
+        if let Some(shared @ Held::Shared(_)) = at.field().and_then(|name| case.held_mut(name)) {
+            around.copies.count_shared(shared)?;
+            // It is still not what this case itself says.
+            new.share();
         }
+        if place != Some(at) {
+            case.remove(at);
+        }
+        let Some(place) = place else { return Ok(false) };
+        case.set(place, new);
+        Ok(true)
     }
+}
+
+fn json_values(text: &str) -> Result<Vec<Value>, Problem> {
+    let values: Result<_, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
+    values
+        .map_err(|error| ErrorCode::MalformedCase.because(format!("the text is not JSON: {error}")))
 }
 
 fn joined(field: &Value, repeated_bytes: &mut usize) -> Result<String, Problem> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::written::Written;
+use super::written::{Fixtures, Written};
 use super::{parse_toml, presets};
 use crate::patterns::{self, Reach};
 use crate::{ErrorCode, Problem, files};
@@ -38,7 +38,7 @@ impl Description {
             Self::Own if file.symlink_metadata().is_err() => Ok(String::new()),
             Self::Own | Self::File(_) => files::read_text(&file)
                 .map_err(|problem| Problem { code: ErrorCode::UnusableConfig, ..problem }),
-            Self::Preset(name) => presets::text(name).map(str::to_owned),
+            Self::Preset(name) => presets::text(name),
         }
     }
 
@@ -50,8 +50,7 @@ impl Description {
         }
         let written: Written = parse_toml(&self.text(folder)?, ErrorCode::UnusableConfig)
             .map_err(|problem| problem.in_file(self.file(folder)))?;
-        let tables = || written.fixtures.iter();
-        if tables().all(|table| table.envelope) {
+        if written.fixtures.iter().all(|table| table.envelope) {
             return Ok(None);
         }
         let is_there = |pattern: &String| {
@@ -67,10 +66,13 @@ impl Description {
             };
             folder.join(fixed).exists() && (!is_cheap || has_match())
         };
-        let mut named = tables().flat_map(|table| table.schema.iter().chain(&table.list));
+        let has_files = |table: &Fixtures| {
+            let mut named = table.schema.iter().chain(&table.list);
+            named.all(|file| folder.join(file).exists()) && table.files.iter().all(is_there)
+        };
+        let tables = || written.fixtures.iter();
         Ok(Some(
-            named.all(|file| folder.join(file).exists())
-                && tables().flat_map(|table| &table.files).all(is_there),
+            tables().any(has_files) && tables().all(|table| table.if_present || has_files(table)),
         ))
     }
 }

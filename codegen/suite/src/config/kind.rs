@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::accounting::Accounted;
-use super::{Assertion, Check, Chunks, Completion, Use, Vocabulary};
+use super::{Assertion, Check, Chunks, Completion, Record, Use, Vocabulary};
 use crate::exact::Value;
 use crate::patterns::{Exclusions, Patterns};
 use crate::{CasePath, Filter, Pointer, Template, files, spelling};
@@ -49,6 +49,8 @@ pub struct Files {
     pub exclude: Exclusions,
     /// and that this file lists, if there is one.
     pub list: Option<String>,
+    /// Whether there may be none.
+    pub may_be_absent: bool,
 }
 
 /// How a file becomes a document.
@@ -153,8 +155,8 @@ pub struct Checks {
     pub accepts: Option<Filter>,
     /// When this holds, it may be rejected.
     pub may_fail: Option<Filter>,
-    /// Whether cases with nothing to compare are meant.
-    pub record: bool,
+    /// What is pinned of cases with nothing to compare, if such cases are meant.
+    pub record: Option<Record>,
     /// The field with follow-ups, which are read like cases.
     pub steps: Option<Pointer>,
 }
@@ -162,8 +164,8 @@ pub struct Checks {
 /// Who conducts a case.
 #[derive(Debug)]
 pub enum Judge {
-    /// The built-in judge of this name.
-    BuiltIn(String),
+    /// The built-in judge of this name, with these options.
+    BuiltIn(String, Vec<String>),
     /// A command.
     Command(Command),
 }
@@ -232,6 +234,11 @@ impl Kind {
             && !is_slip_for_one()
     }
 
+    /// Whether a case that states nothing must be accepted all the same.
+    pub fn records_only_outputs(&self) -> bool {
+        self.checks().is_some_and(|checks| checks.record == Some(Record::Output))
+    }
+
     /// Whether reading or judging its cases runs a program of the suite's.
     pub fn runs_commands(&self) -> bool {
         matches!(self.format, Format::Loader(_)) || matches!(self.judge(), Some(Judge::Command(_)))
@@ -279,6 +286,11 @@ impl Command {
     /// `None` if there are no words.
     pub(super) fn new(words: Vec<String>, folder: &Path) -> Option<Self> {
         (!words.is_empty()).then(|| Self { words, folder: folder.to_owned() })
+    }
+
+    /// Its program and arguments.
+    pub fn words(&self) -> &[String] {
+        &self.words
     }
 
     /// Its program, as the config names it.

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use toml_edit::{Item, TableLike};
 
 use super::accounting::Accounted;
-use super::written::{self, Fixtures, Reading, Written};
+use super::written::{self, Fixtures, Reading, Recording, Written};
 use super::{
     Change, Checks, Command, Completion, Files, Format, Input, Judge, Judging, Kind, Layout,
-    Naming, REMARKS, Sending, TierRule, Vocabulary, line_at, parse_toml, uses,
+    Naming, REMARKS, Record, Sending, TierRule, Vocabulary, line_at, parse_toml, uses,
 };
 use crate::patterns::{Exclusions, Patterns};
 use crate::{ErrorCode, Pointer, Problem, Segment, files};
@@ -17,7 +17,7 @@ use crate::{ErrorCode, Pointer, Problem, Segment, files};
 /// The keys that say how answers are judged by checks.
 const CHECK_KEYS: [&str; 6] = ["check", "fails", "accepts", "may_fail", "record", "steps"];
 /// The keys about the parts of a file around a case.
-const SURROUNDING_KEYS: [&str; 4] = ["inherit", "merge", "carry", "aside"];
+const SURROUNDING_KEYS: [&str; 5] = ["inherit", "merge", "stack", "carry", "aside"];
 /// The keys that need cases to be data of the suite's own shape.
 const DATA_KEYS: [&str; 11] = [
     "envelope",
@@ -120,6 +120,7 @@ fn lower(
             patterns: Patterns::new(&table.files).map_err(on_line("files"))?,
             exclude: Exclusions::new(&table.exclude).map_err(on_line("exclude"))?,
             list: table.list.clone(),
+            may_be_absent: table.if_present,
         },
         layout: Layout {
             is_envelope: table.envelope,
@@ -186,6 +187,9 @@ fn judging(
     keys: &KeyLines,
     root: &Path,
 ) -> Result<Judging, Problem> {
+    if !matches!(table.judge, Some(written::Judge::BuiltIn(_))) {
+        keys.refuse(&["judge_options"], "without a built-in `judge`")?;
+    }
     if let Format::Gherkin(_) = format {
         (table.assertions.values().flatten().try_for_each(|assertion| assertion.validate()))
             .map_err(|mistake| keys.mistake("assertions", mistake))?;
@@ -195,7 +199,9 @@ fn judging(
         let ignored = [&CHECK_KEYS[..], &["runs", "chunks"]].concat();
         keys.refuse(&ignored, "with a `judge`, which conducts the whole case")?;
         let judge = match judge {
-            written::Judge::BuiltIn(name) => Judge::BuiltIn(name.clone()),
+            written::Judge::BuiltIn(name) => {
+                Judge::BuiltIn(name.clone(), table.judge_options.clone())
+            }
             written::Judge::Command(words) => Judge::Command(
                 Command::new(words.clone(), root)
                     .ok_or_else(|| keys.mistake("judge", "`judge` is an empty command"))?,
@@ -211,7 +217,11 @@ fn judging(
         fails: table.fails.clone(),
         accepts: table.accepts.clone(),
         may_fail: table.may_fail.clone(),
-        record: table.record,
+        record: match table.record {
+            None | Some(Recording::Flag(false)) => None,
+            Some(Recording::Flag(true)) => Some(Record::Answer),
+            Some(Recording::Of(record)) => Some(record),
+        },
         steps: table.steps.clone(),
     })))
 }
@@ -266,6 +276,7 @@ fn completion(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Completion>, Prob
     steps.extend(table.carry.iter().cloned().map(Completion::Carry));
     steps.extend(table.inherit.iter().cloned().map(Completion::Inherit));
     steps.extend(table.merge.iter().cloned().map(Completion::Merge));
+    steps.extend(table.stack.iter().cloned().map(Completion::Stack));
     steps.extend(table.defaults_from.clone().map(Completion::FileDefaults));
     for (name, value) in &table.defaults {
         steps.push(Completion::Default(name.clone(), Arc::new(value.clone())));
@@ -274,7 +285,7 @@ fn completion(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Completion>, Prob
         let change = match (&rewrite.replace, &rewrite.with, rewrite.reading) {
             (Some(pattern), Some(with), None) => Change::Replace(pattern.0.clone(), with.clone()),
             (None, None, Some(Reading::Joined)) => Change::Join,
-            (None, None, Some(Reading::Json)) => Change::ParseJson,
+            (None, None, Some(Reading::Json)) => Change::ParseJson(rewrite.otherwise.clone()),
             _ => {
                 return Err(
                     keys.mistake("rewrite", "a `rewrite` has `replace` and `with`, or `as`")
@@ -283,6 +294,13 @@ fn completion(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Completion>, Prob
         };
         if rewrite.at.is_empty() || rewrite.at.contains(&Pointer::default()) {
             return Err(keys.mistake("rewrite", "`at` lists the fields to rewrite"));
+        }
+        if rewrite.otherwise.is_some()
+            && (rewrite.reading != Some(Reading::Json) || rewrite.at.len() > 1)
+        {
+            return Err(
+                keys.mistake("rewrite", "`otherwise` needs `as = \"json\"`, and one field in `at`")
+            );
         }
         steps.extend(rewrite.at.iter().map(|at| Completion::Rewrite(at.clone(), change.clone())));
     }

@@ -18,14 +18,45 @@ pub const ALL: &[(&str, &str)] = &[
     ("regelrecht", include_str!("../../presets/regelrecht.toml")),
     ("toml", include_str!("../../presets/toml.toml")),
     ("toml-1.1", include_str!("../../presets/toml-1.1.toml")),
+    ("toml-encoder", include_str!("../../presets/toml-encoder.toml")),
+    ("toml-1.1-encoder", include_str!("../../presets/toml-1.1-encoder.toml")),
     ("yaml", include_str!("../../presets/yaml.toml")),
 ];
 
-/// The text of the preset called `name`.
-pub fn text(name: &str) -> Result<&'static str, Problem> {
-    ALL.iter().find(|(known, _)| *known == name).map(|(_, text)| *text).ok_or_else(|| {
-        let names: Vec<&str> = ALL.iter().map(|(name, _)| *name).collect();
-        ErrorCode::UnusableCall
-            .because(format!("there is no preset `{name}`; there are {}", names.join(", ")))
-    })
+/// A line that starts with this and a word belongs to that option, and counts only if it is given.
+const OPTION_MARK: &str = "#+";
+
+fn option_in(line: &str) -> Option<(&str, &str)> {
+    line.strip_prefix(OPTION_MARK)?.split_once(' ')
+}
+
+/// The text of a preset. `toml+int-as-float` is `toml` with the lines of that option switched on.
+pub fn text(name_and_options: &str) -> Result<String, Problem> {
+    let mut words = name_and_options.split('+');
+    let name = words.next().unwrap_or_default();
+    let Some((_, written)) = ALL.iter().find(|(known, _)| *known == name) else {
+        let names = Vec::from_iter(ALL.iter().map(|(name, _)| *name)).join(", ");
+        let message = format!("there is no preset `{name}`; there are {names}");
+        return Err(ErrorCode::UnusableCall.because(message));
+    };
+    let mut text = (*written).to_owned();
+    for option in words {
+        let mark = format!("{OPTION_MARK}{option} ");
+        if !written.contains(&mark) {
+            let message = format!(
+                "the preset `{name}` has no option `{option}`; `conformkit preset {name}` shows its own"
+            );
+            return Err(ErrorCode::UnusableCall.because(message));
+        }
+        text = text.replace(&mark, "");
+    }
+    Ok(text)
+}
+
+/// Whether `text` is that of a preset, with any of its options.
+pub(super) fn is_one(text: &str) -> bool {
+    fn with_all_options(text: &str) -> impl Iterator<Item = &str> {
+        text.lines().map(|line| option_in(line).map_or(line, |(_, rest)| rest))
+    }
+    ALL.iter().any(|(_, preset)| with_all_options(preset).eq(with_all_options(text)))
 }

@@ -86,9 +86,12 @@ pub(super) fn of(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Use>, Problem>
     if let Some(pointer) = &table.defaults_from {
         add("defaults_from", pointer.to_string(), Probe::FileDefaults(pointer.clone()));
     }
-    for (key, names) in
-        [("carry", &table.carry), ("inherit", &table.inherit), ("merge", &table.merge)]
-    {
+    for (key, names) in [
+        ("carry", &table.carry),
+        ("inherit", &table.inherit),
+        ("merge", &table.merge),
+        ("stack", &table.stack),
+    ] {
         for name in names {
             add(key, name.clone(), Probe::Field(Pointer::of([name])));
         }

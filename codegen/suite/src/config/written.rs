@@ -53,6 +53,8 @@ pub enum Interface {
     Lines,
     /// A process per request reads the file's bytes and prints the output; exit status 1 rejects.
     Decoder,
+    /// A process per request reads the sidecar as JSON and prints text; exit status 1 rejects.
+    Encoder,
     /// A process per request reads the input and prints the output; a non-zero exit is a crash.
     Bare,
 }
@@ -91,6 +93,8 @@ pub(super) struct Fixtures {
     pub kind: Option<String>,
     /// Patterns of the files. Each must match at least one.
     pub files: Vec<String>,
+    /// The suite may have none of these files, as when a checkout lacks one version's folder.
+    pub if_present: bool,
     /// Patterns of files to leave out, or the names of folders.
     pub exclude: Vec<String>,
     /// A file that lists, one per line and from its own folder, the files that count.
@@ -118,6 +122,8 @@ pub(super) struct Fixtures {
     pub inherit: Vec<String>,
     /// Fields whose objects are merged, at every depth, with those of all enclosing objects.
     pub merge: Vec<String>,
+    /// Fields that become a list of what each enclosing object has, and last the case itself.
+    pub stack: Vec<String>,
     /// Fields taken from the case before. `null` cancels one.
     pub carry: Vec<String>,
     /// Where a file keeps an object of defaults for its cases.
@@ -151,9 +157,12 @@ pub(super) struct Fixtures {
     /// What to compare.
     pub check: Vec<Check>,
     /// Cases with nothing to compare are meant: their answers are pinned in the baseline.
-    pub record: bool,
+    /// With "output", they must be accepted too.
+    pub record: Option<Recording>,
     /// A built-in judge's name, or a command, that conducts and judges each case.
     pub judge: Option<Judge>,
+    /// Options of a built-in `judge`.
+    pub judge_options: Vec<String>,
     /// The fields that the `judge` reads.
     pub judged: Vec<Pointer>,
     /// Fields that are knowingly neither input nor checked.
@@ -201,6 +210,28 @@ pub(super) struct Rewrite {
     /// Another reading of the field.
     #[serde(rename = "as")]
     pub reading: Option<Reading>,
+    /// With `as = "json"`: the field that gets the list of values, if there is not exactly one.
+    pub otherwise: Option<Pointer>,
+}
+
+/// Whether answers are pinned, or which.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "true, false or \"output\"")]
+pub(super) enum Recording {
+    /// `true` is "answer".
+    Flag(bool),
+    /// What is pinned.
+    Of(Record),
+}
+
+/// What is pinned of a case with nothing to compare.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Record {
+    /// An output or a rejection.
+    Answer,
+    /// An output; a rejection fails.
+    Output,
 }
 
 /// Another reading of a field.

@@ -6,7 +6,7 @@ use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
 use super::Document;
 use crate::exact::{self, Map, Mark, ParseError, ParseErrorKind, Value};
-use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH};
+use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_VALUES};
 
 pub(super) fn parse(text: &str) -> Result<Document, ParseError> {
     let mut reader = Reader {
@@ -94,14 +94,24 @@ impl<'a> Reader<'a> {
             return Ok(value);
         }
         let index = self.marks.len();
+        if index >= MAX_VALUES {
+            let message = format!("there are more values than the limit of {MAX_VALUES}");
+            return Err(self.error(ParseErrorKind::Limit, message));
+        }
         self.marks.push(Mark { line: self.line, end: 0, size: 1 });
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 (self.scalar(&text, style, tag.as_deref())?, anchor)
             }
             _ if depth == MAX_DEPTH => return Err(self.too_deep()),
-            Event::SequenceStart(anchor, _) => (self.sequence(depth + 1)?, anchor),
-            Event::MappingStart(anchor, _) => (self.mapping(depth + 1)?, anchor),
+            Event::SequenceStart(anchor, tag) => {
+                self.refuse_other_tag(tag.as_deref(), "seq")?;
+                (self.sequence(depth + 1)?, anchor)
+            }
+            Event::MappingStart(anchor, tag) => {
+                self.refuse_other_tag(tag.as_deref(), "map")?;
+                (self.mapping(depth + 1)?, anchor)
+            }
             _ => return Err(self.syntax("expected a value")),
         };
         self.marks[index].size = (self.marks.len() - index) as u32;
@@ -157,7 +167,7 @@ impl<'a> Reader<'a> {
                     self.gather(source, &marks, &mut merged)?;
                     continue;
                 }
-                Event::Scalar(text, _, 0, _) => text.into_owned(),
+                Event::Scalar(text, _, 0, None) => text.into_owned(),
                 event => match self.node(event, depth)? {
                     Value::Array(_) | Value::Object(_) => {
                         return Err(
@@ -222,16 +232,29 @@ impl<'a> Reader<'a> {
         style: ScalarStyle,
         tag: Option<&Tag>,
     ) -> Result<Value, ParseError> {
+        let stated = core_type(tag);
         let is_resolved = match tag {
-            Some(tag) => {
-                tag.is_yaml_core_schema()
-                    && matches!(tag.suffix.as_str(), "null" | "bool" | "int" | "float")
-            }
+            Some(_) => matches!(stated, Some("null" | "bool" | "int" | "float")),
             None => style == ScalarStyle::Plain,
         };
-        if !is_resolved {
-            return Ok(text.into());
+        let value = if is_resolved { self.resolved(text)? } else { text.into() };
+        let fits = match (stated, &value) {
+            (Some("int"), Value::Number(number)) => !number.to_string().contains(['.', 'e', 'E']),
+            (None | Some("str"), _)
+            | (Some("null"), Value::Null)
+            | (Some("bool"), Value::Bool(_))
+            | (Some("float"), Value::Number(_)) => true,
+            _ => false,
+        };
+        match stated {
+            Some(stated) if !fits => {
+                Err(self.syntax(format!("{text:?} is not of its tag !!{stated}")))
+            }
+            _ => Ok(value),
         }
+    }
+
+    fn resolved(&self, text: &str) -> Result<Value, ParseError> {
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         if matches!(unsigned, ".inf" | ".Inf" | ".INF") || matches!(text, ".nan" | ".NaN" | ".NAN")
         {
@@ -251,6 +274,22 @@ impl<'a> Reader<'a> {
             },
         })
     }
+
+    /// Fails if `tag` says that a list or a mapping, which is a `found`, is something else.
+    fn refuse_other_tag(&self, tag: Option<&Tag>, found: &str) -> Result<(), ParseError> {
+        match core_type(tag).filter(|stated| *stated != found) {
+            Some(stated) => {
+                Err(self.syntax(format!("this is a !!{found}, and its tag is !!{stated}")))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+/// The type of the core schema that `tag` names, if it does.
+fn core_type(tag: Option<&Tag>) -> Option<&str> {
+    let name = tag.filter(|tag| tag.is_yaml_core_schema())?.suffix.as_str();
+    ["null", "bool", "int", "float", "str", "seq", "map"].contains(&name).then_some(name)
 }
 
 /// The JSON spelling of a core-schema number: `0x1F`, `+1`, `007`, `.5` and `1.` all have one.
@@ -260,6 +299,11 @@ fn json_literal(text: &str) -> Option<String> {
             return u128::from_str_radix(digits, radix).ok().map(|whole| whole.to_string());
         }
     }
+    decimal_literal(text)
+}
+
+/// The JSON spelling of a decimal number, which may have a plus, zeros in front or a bare point.
+pub(crate) fn decimal_literal(text: &str) -> Option<String> {
     let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (mantissa, exponent) =

@@ -12,7 +12,7 @@ mod value;
 
 pub use convert::{Error, FromValue, Members, Never, Result, deserialize, variant};
 pub use number::Number;
-pub use parse::{MAX_DEPTH, Mark, ParseError, ParseErrorKind, parse, parse_marked};
+pub use parse::{MAX_DEPTH, Mark, ParseError, ParseErrorKind, parse, parse_marked, parse_within};
 pub use schema::{Arm, Fact, Schema, compile, innermost, registry};
 pub use serde;
-pub use value::{Map, Value, escape_token, write_string};
+pub use value::{Map, Value, escape_token, index_of, write_string};

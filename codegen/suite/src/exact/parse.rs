@@ -50,12 +50,17 @@ impl std::error::Error for ParseError {}
 
 /// Parses one JSON value.
 pub fn parse(text: &str) -> Result<Value, ParseError> {
-    Parser::new(text, None).document()
+    parse_within(text, usize::MAX)
 }
 
-/// Parses one JSON value, and says where each value in it stands.
-pub fn parse_marked(text: &str) -> Result<(Value, Vec<Mark>), ParseError> {
-    let mut parser = Parser::new(text, Some(Vec::new()));
+/// Parses one JSON value that has at most `limit` values in all, as each takes memory.
+pub fn parse_within(text: &str, limit: usize) -> Result<Value, ParseError> {
+    Parser::new(text, limit, None).document()
+}
+
+/// Like [`parse_within`], and says where each value stands.
+pub fn parse_marked(text: &str, limit: usize) -> Result<(Value, Vec<Mark>), ParseError> {
+    let mut parser = Parser::new(text, limit, Some(Vec::new()));
     let value = parser.document()?;
     Ok((value, parser.marks.unwrap_or_default()))
 }
@@ -72,6 +77,8 @@ struct Parser<'a> {
     text: &'a str,
     at: usize,
     line: u32,
+    count: usize,
+    limit: usize,
     marks: Option<Vec<Mark>>,
     // Children gather here first, so each container is allocated once at its final size.
     items: Vec<Value>,
@@ -79,8 +86,8 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn new(text: &'a str, marks: Option<Vec<Mark>>) -> Self {
-        Self { text, at: 0, line: 1, marks, items: Vec::new(), names: Vec::new() }
+    fn new(text: &'a str, limit: usize, marks: Option<Vec<Mark>>) -> Self {
+        Self { text, at: 0, line: 1, count: 0, limit, marks, items: Vec::new(), names: Vec::new() }
     }
 
     fn document(&mut self) -> Result<Value, ParseError> {
@@ -131,6 +138,11 @@ impl<'a> Parser<'a> {
 
     fn value(&mut self, depth: usize) -> Result<Value, ParseError> {
         let first = self.next_token();
+        self.count += 1;
+        if self.count > self.limit {
+            let message = format!("there are more values than the limit of {}", self.limit);
+            return Err(self.error(ParseErrorKind::Limit, message));
+        }
         let index = self.marks.as_mut().map_or(0, |marks| {
             marks.push(Mark { line: self.line, end: 0, size: 0 });
             marks.len() - 1

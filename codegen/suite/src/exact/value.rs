@@ -38,7 +38,7 @@ impl Value {
     pub fn get(&self, token: &str) -> Option<&Value> {
         match self {
             Self::Object(members) => members.get(token),
-            Self::Array(items) => items.get(token.parse::<usize>().ok()?),
+            Self::Array(items) => items.get(index_of(token)?),
             _ => None,
         }
     }
@@ -47,7 +47,7 @@ impl Value {
     pub fn get_mut(&mut self, token: &str) -> Option<&mut Value> {
         match self {
             Self::Object(members) => members.get_mut(token),
-            Self::Array(items) => items.get_mut(token.parse::<usize>().ok()?),
+            Self::Array(items) => items.get_mut(index_of(token)?),
             _ => None,
         }
     }
@@ -230,6 +230,11 @@ pub fn write_string(text: &str, out: &mut String) {
     }
     out.push_str(&text[written..]);
     out.push('"');
+}
+
+/// The index that one token of a JSON Pointer is. `01` and `+1` are none.
+pub fn index_of(token: &str) -> Option<usize> {
+    token.parse().ok().filter(|_| token == "0" || !token.starts_with(['0', '+']))
 }
 
 /// A member name as one token of a JSON Pointer.

@@ -5,7 +5,8 @@ use std::process::Stdio;
 
 use super::Contents;
 use crate::config::Command;
-use crate::exact::Value;
+use crate::exact;
+use crate::limits::MAX_VALUES;
 use crate::{ErrorCode, Problem};
 
 pub(super) fn read(command: &Command, path: &str) -> Result<Contents, Problem> {
@@ -21,8 +22,8 @@ pub(super) fn read(command: &Command, path: &str) -> Result<Contents, Problem> {
     }
     let text = String::from_utf8(output.stdout)
         .map_err(|_| failed("printed text that is not UTF-8".to_owned()))?;
-    let value: Value =
-        text.parse().map_err(|error| failed(format!("did not print JSON: {error}")))?;
+    let value = exact::parse_within(&text, MAX_VALUES)
+        .map_err(|error| failed(format!("did not print JSON: {error}")))?;
     let source = value.to_string();
     Ok(Contents::whole(value.into(), source))
 }

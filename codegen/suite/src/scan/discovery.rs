@@ -116,6 +116,9 @@ impl Discovery<'_> {
             .collect();
         let mut found = matching;
         found.retain(|met| !self.is_excluded(kind, &met.path));
+        if found.is_empty() && kind.files.may_be_absent {
+            return Ok(found);
+        }
         let unmatched = patterns.unmatched(found.iter().map(|met| met.path.as_str()));
         let no_match = |pattern| {
             let root = self.root.display();

@@ -1,5 +1,7 @@
 //! The parts of a config that select nothing in the whole suite.
 
+use std::sync::Arc;
+
 use super::Suite;
 use crate::cases::Sightings;
 use crate::config::{Config, Format, Judging, Kind, Sighting, Use};
@@ -20,7 +22,10 @@ pub(super) fn in_tables(config: &Config, sightings: &[Sightings]) -> Vec<Problem
                 (used.key, &used.text) == (idle.key, &idle.text) && sighting == Sighting::Found
             })
     };
-    let idle = tables().flat_map(|(kind, seen)| {
+    let is_present = |(kind, seen): &(&Arc<Kind>, &Sightings)| {
+        !kind.files.may_be_absent || seen.of(kind).any(|(_, sighting)| sighting != Sighting::NotYet)
+    };
+    let idle = tables().filter(is_present).flat_map(|(kind, seen)| {
         seen.of(kind).filter(|(used, sighting)| {
             used.probe.is_idle(*sighting) && !is_found_elsewhere(kind, used)
         })

@@ -70,6 +70,13 @@ impl Suite {
         Ok(paths)
     }
 
+    /// A digest of a support file. For text, a byte order mark and CRLF do not change it.
+    pub fn digest_of(&self, path: &str) -> Result<String, Problem> {
+        let file = self.root.join(path);
+        let text = files::read_text(&file).map(String::into_bytes);
+        Ok(files::digest(text.or_else(|_| files::read_bytes(&file))?))
+    }
+
     /// A digest of the config and all files. Comments in the config, byte order marks and CRLF do
     /// not change it, except in files whose bytes are the case.
     pub fn digest(&self, findings: &Findings) -> Result<String, Problem> {
@@ -81,11 +88,7 @@ impl Suite {
             }
         }
         for path in self.support_files()? {
-            let file = self.root.join(&path);
-            let contents = files::read_text(&file)
-                .map(String::into_bytes)
-                .or_else(|_| files::read_bytes(&file))?;
-            listing += &format!("\n{path:?} {}", files::digest(contents));
+            listing += &format!("\n{path:?} {}", self.digest_of(&path)?);
         }
         Ok(format!("sha256:{}", files::digest(listing)))
     }

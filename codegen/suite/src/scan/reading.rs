@@ -4,11 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::manifest::StoredManifest;
-use super::{FixtureFile, Inspector, Suite, count_in, defaults, envelopes, kind_of_schema};
+use super::{FixtureFile, Inspector, Suite, TierSize, defaults, envelopes, kind_of_schema};
 use crate::cases::{self, Case, Extraction, Origin, Reached, Sightings};
 use crate::config::{Config, Format, Kind};
 use crate::exact::Value;
 use crate::formats::{self, Contents};
+use crate::limits::MAX_CASES;
 use crate::{Document, ErrorCode, Problem, Problems, Result, counted, files};
 
 /// One file, read.
@@ -28,8 +29,7 @@ pub struct FileReport {
     /// `None` if it, or a part of it, could not be read.
     pub summary: Option<FileSummary>,
     pub(super) sightings: Vec<(usize, Sightings)>,
-    pub(super) tiers: Vec<(Arc<str>, usize)>,
-    pub(super) unskipped_cases: usize,
+    pub(super) tiers: Vec<TierSize>,
 }
 
 /// What the manifest and the suite's digest need of a file.
@@ -252,6 +252,10 @@ impl FileReader<'_> {
             let kind = &suite.config.kinds[identity.kind];
             let mut seen = Sightings::new(kind);
             let found = Reached::find(kind, &document, &mut seen, &mut problems);
+            if found.cases.len() > MAX_CASES {
+                let message = format!("it has more cases than the limit of {MAX_CASES}");
+                return Err(ErrorCode::LimitExceeded.because(message));
+            }
             problems.extend(self.validate(kind, identity, &document, &found));
             sightings.push((identity.kind, seen));
             reached.push(found);
@@ -358,8 +362,8 @@ impl FileReader<'_> {
             report.problems.absorb(self.inspector.case(case).map_err(placed)).is_some()
         });
         for case in &cases {
-            count_in(&mut report.tiers, &case.origin.tier, 1);
-            report.unskipped_cases += usize::from(!case.is_skipped);
+            let (name, skipped) = (Arc::clone(&case.origin.tier), case.is_skipped.into());
+            TierSize { name, cases: 1, skipped }.add_to(&mut report.tiers);
         }
         if !report.problems.is_empty() {
             report.problems = report.problems.in_file(self.suite.root.join(&*self.file.path));

@@ -14,6 +14,8 @@ pub struct SchemaFiles {
     root: PathBuf,
     paths: Vec<String>,
     loader: SchemaLoader,
+    /// The config's `map`.
+    map: Vec<(String, PathBuf)>,
     /// For each path.
     loaded: Vec<OnceLock<Result<LoadedSchema>>>,
     outlines: OnceLock<Vec<Outline>>,
@@ -38,6 +40,7 @@ impl SchemaFiles {
             loaded: paths.iter().map(|_| OnceLock::new()).collect(),
             outlines: OnceLock::new(),
             paths,
+            map,
         }
     }
 
@@ -93,11 +96,13 @@ impl SchemaFiles {
     }
 
     /// The schema that `reference`, written in the file `from`, stands for: by its path from that
-    /// file, by its `$id`, or by its file name if only one has it.
+    /// file or the config's `map`, by its `$id`, or by its file name if only one has it.
     pub(super) fn named(&self, reference: &str, from: &str) -> Option<&str> {
         let (reference, outlines) = (reference.trim_end_matches('#'), self.outlines());
         let by_path = || {
-            let target = self.root.join(from).with_file_name(reference).canonicalize().ok()?;
+            let mapped = self.map.iter().find(|(url, _)| url == reference);
+            let written = self.root.join(from).with_file_name(reference);
+            let target = mapped.map_or(&written, |(_, file)| file).canonicalize().ok()?;
             outlines.iter().position(|outline| outline.file.as_ref() == Some(&target))
         };
         let by_id = || outlines.iter().position(|outline| outline.id.as_deref() == Some(reference));

@@ -1,0 +1,134 @@
+//! Keeps a command from writing over anything but an earlier output of the same sort.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use conformkit_suite::Result;
+use conformkit_suite::scan::Suite;
+use conformkit_suite::scan::manifest::MANIFEST_FILE;
+
+use crate::report::stored::Stored;
+use crate::report::web;
+use crate::{ErrorCode, Problem, Value};
+
+/// Every sort of output is known by this much of its start.
+const HEAD_BYTES: u64 = 1 << 16;
+
+/// What an option writes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sort {
+    Report,
+    ReportPage,
+    Gallery,
+    Markdown,
+    Junit,
+    Badge,
+}
+
+impl Sort {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Report => "a report",
+            Self::ReportPage => "a page of reports",
+            Self::Gallery => "a gallery",
+            Self::Markdown => "a summary in Markdown",
+            Self::Junit => "JUnit XML",
+            Self::Badge => "a badge",
+        }
+    }
+
+    /// Whether conformkit wrote the file at `path`, which starts with `head`, as one of this sort.
+    fn is_sort_of(self, path: &Path, head: &str) -> bool {
+        let line = |number: usize| head.lines().nth(number).unwrap_or_default();
+        match self {
+            Self::Report => starts_like_a_report(head) || Stored::read(path).is_ok(),
+            Self::ReportPage => web::REPORT.is_start_of(head),
+            Self::Gallery => web::GALLERY.is_start_of(head),
+            Self::Markdown => {
+                line(0).starts_with("## ")
+                    && line(2).starts_with("**")
+                    && line(2).contains("%** of ")
+            }
+            Self::Junit => line(1).starts_with(r#"<testsuites name="conformkit" "#),
+            Self::Badge => {
+                line(0).starts_with("<svg ") && line(1).ends_with(r##"rx="3" fill="#555"/>"##)
+            }
+        }
+    }
+
+    /// Fails if there is something else at `path`. An empty file, as `mktemp` makes, is nothing.
+    pub fn claim(self, path: &Path) -> Result<(), Problem> {
+        if !has_contents(path) {
+            return Ok(());
+        }
+        let mut head = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+        read.map_err(|error| ErrorCode::CannotWrite.because(error).in_file(path))?;
+        let head = String::from_utf8_lossy(&head);
+        if self.is_sort_of(path, head.trim_start_matches('\u{feff}')) {
+            return Ok(());
+        }
+        let message =
+            format!("the file is there already, and is not {} from conformkit", self.name());
+        Err(ErrorCode::WouldOverwrite.because(message).in_file(path))
+    }
+}
+
+/// This spares reading a large report whole, if it is laid out as `run` left it.
+fn starts_like_a_report(head: &str) -> bool {
+    let before_cases =
+        head.split_once(",\n  \"cases\": [").map(|(before, _)| format!("{before}}}"));
+    let members = before_cases.and_then(|text| text.parse::<Value>().ok()).unwrap_or_default();
+    members.get("reportFormat").is_some() && members.get("summary").is_some()
+}
+
+/// Whether `path` is a file with something in it.
+pub fn has_contents(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+}
+
+/// Whether two paths lead to one file, which need not be there yet.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    conformkit_suite::files::real_path(one) == conformkit_suite::files::real_path(other)
+}
+
+/// Refuses an `output` that is one of a command's own `inputs`.
+pub fn spare(
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    output: &Path,
+) -> Result<(), Problem> {
+    if inputs.into_iter().any(|input| is_same_file(input.as_ref(), output)) {
+        return Err(ErrorCode::WouldOverwrite
+            .because("this command reads the file")
+            .in_file(output));
+    }
+    Ok(())
+}
+
+/// Refuses an `output` that is one of the files that make up `suite`.
+pub fn spare_suite(suite: &Suite, output: &Path) -> Result<(), Problem> {
+    let mut inputs = vec![suite.config.file.clone(), suite.root.join(MANIFEST_FILE)];
+    if output.exists() {
+        let mut paths = suite.support_files()?;
+        for file in &suite.files {
+            paths
+                .extend(suite.kinds_of(file).filter_map(|kind| kind.format.sidecar_of(&file.path)));
+            paths.insert(file.path.to_string());
+        }
+        inputs.extend(paths.iter().map(|path| suite.root.join(path)));
+    }
+    spare(inputs, output)
+}
+
+/// Refuses `outputs` of which two are one file.
+pub fn refuse_repeats(outputs: &[&PathBuf]) -> Result<(), Problem> {
+    for (index, output) in outputs.iter().enumerate() {
+        if outputs[..index].iter().any(|earlier| is_same_file(earlier, output)) {
+            return Err(ErrorCode::WouldOverwrite
+                .because("two options name this file")
+                .in_file(output));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! The `[[known]]` tables of a baseline, while they are edited.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use toml_edit::{ArrayOfTables, Item, Table};
+
+use super::id_list::{IdList, Line, raw};
+use super::{Edit, quoted, replace_keeping_remark};
+use crate::judge::Way;
+
+/// What tells causes apart.
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct Heading {
+    reason: String,
+    way: Way,
+    is_flaky: bool,
+}
+
+struct Cause {
+    table: Table,
+    heading: Heading,
+    ids: IdList,
+    /// If not, the list keeps its layout.
+    has_changed: bool,
+}
+
+impl Cause {
+    fn read(table: Table, usual_way: Way) -> Self {
+        let text = |key: &str| table.get(key).and_then(Item::as_str);
+        let way = Way::ALL.iter().find(|way| text("way") == Some(way.as_str()));
+        let heading = Heading {
+            reason: text("reason").unwrap_or_default().to_owned(),
+            way: way.copied().unwrap_or(usual_way),
+            is_flaky: table.get("flaky").and_then(Item::as_bool) == Some(true),
+        };
+        let ids = table.get("cases").and_then(Item::as_array).map(IdList::of).unwrap_or_default();
+        Self { table, heading, ids, has_changed: false }
+    }
+
+    fn new(heading: Heading, lines: Vec<Line>) -> Self {
+        let (mut table, mut ids) = (Table::new(), IdList::default());
+        table.insert("reason", quoted(&heading.reason).into());
+        if heading.is_flaky {
+            table.insert("flaky", true.into());
+        }
+        ids.add(lines);
+        Self { table, heading, ids, has_changed: true }
+    }
+
+    fn comments(&self) -> &str {
+        raw(self.table.decor().prefix())
+    }
+
+    /// Whether there is a comment above the line of `key`, or at its end.
+    fn has_remark_on(&self, key: &str) -> bool {
+        let Some((key, item)) = self.table.get_key_value(key) else { return false };
+        let after = item.as_value().and_then(|value| value.decor().suffix());
+        [key.leaf_decor().prefix(), after].into_iter().any(|text| raw(text).contains('#'))
+    }
+
+    /// Whether people have written in it, outside its list.
+    fn has_comments(&self) -> bool {
+        self.comments().contains('#')
+            || raw(self.table.decor().suffix()).contains('#')
+            || self.table.iter().any(|(key, _)| self.has_remark_on(key))
+    }
+
+    /// Takes out the ids that now fail in another way than the cause's, as causes of their own.
+    /// If none would stay, the cause takes the way of its first id instead.
+    fn split(&mut self, ways: &HashMap<&str, Way>) -> Vec<Self> {
+        let listed = self.heading.way;
+        let way_of = |line: &Line| ways.get(line.id()).copied().unwrap_or(listed);
+        if let Some(first) = self.ids.lines.first()
+            && self.ids.lines.iter().all(|line| way_of(line) != listed)
+        {
+            self.heading.way = way_of(first);
+        }
+        let mut moved = BTreeMap::<Way, Vec<Line>>::new();
+        for line in self.ids.lines.extract_if(.., |line| way_of(line) != self.heading.way) {
+            moved.entry(way_of(&line)).or_default().push(line);
+            self.has_changed = true;
+        }
+        let apart = |(way, lines)| Self::new(Heading { way, ..self.heading.clone() }, lines);
+        moved.into_iter().map(apart).collect()
+    }
+
+    fn into_table(mut self) -> Table {
+        let cases = self.table.remove_entry("cases");
+        if self.heading.way == Way::Wrong && !self.has_remark_on("way") {
+            self.table.remove("way");
+        } else {
+            replace_keeping_remark(&mut self.table["way"], quoted(self.heading.way.as_str()));
+        }
+        let (key, mut list) = cases.unwrap_or_else(|| ("cases".into(), Item::None));
+        if self.has_changed {
+            let mut array = self.ids.into_array();
+            *array.decor_mut() = list.as_value().map(|old| old.decor().clone()).unwrap_or_default();
+            list = array.into();
+        }
+        self.table.insert_formatted(&key, list);
+        self.table
+    }
+}
+
+/// The causes after `edits`, and the comments of removed ones that are left for the end of the file.
+///
+/// Another update may have been made since the edits were worked out, so an id that is to be listed
+/// and already is keeps its cause.
+pub(super) fn edited(
+    old: ArrayOfTables,
+    usual_way: Way,
+    edits: &[Edit],
+) -> (ArrayOfTables, String) {
+    let (mut ways, mut settled) = (HashMap::new(), HashSet::new());
+    for edit in edits {
+        match edit {
+            Edit::List { id, way, .. } | Edit::Relist { id, way } => drop(ways.insert(&**id, *way)),
+            Edit::Unlist(id) => drop(settled.insert(id.clone())),
+            Edit::Pin(..) => {}
+        }
+    }
+    let mut causes = Vec::new();
+    for table in old {
+        let mut cause = Cause::read(table, usual_way);
+        let count = cause.ids.lines.len();
+        // This also removes an id that is there for the second time.
+        cause.ids.remove(|id| !settled.insert(id.to_owned()));
+        cause.has_changed = cause.ids.lines.len() < count;
+        let apart = cause.split(&ways);
+        causes.push(cause);
+        causes.extend(apart);
+    }
+    let mut added = BTreeMap::<Heading, Vec<Line>>::new();
+    for edit in edits {
+        if let Edit::List { id, way, reason } = edit
+            && !settled.contains(id)
+        {
+            let heading = Heading { reason: reason.clone(), way: *way, is_flaky: false };
+            added.entry(heading).or_default().push(Line::new(id));
+        }
+    }
+    for (heading, mut lines) in added {
+        lines.sort_by(|one, other| one.id().cmp(other.id()));
+        causes.push(Cause::new(heading, lines));
+    }
+    into_tables(joined(causes))
+}
+
+/// Puts causes with one heading together, unless the later one has comments of its own.
+fn joined(causes: Vec<Cause>) -> Vec<Cause> {
+    let (mut kept, mut first_with) = (Vec::<Cause>::new(), HashMap::new());
+    for cause in causes {
+        let first = *first_with.entry(cause.heading.clone()).or_insert(kept.len());
+        match kept.get_mut(first) {
+            Some(first) if !cause.has_comments() => {
+                first.ids.absorb(cause.ids);
+                first.has_changed = true;
+            }
+            _ => kept.push(cause),
+        }
+    }
+    kept
+}
+
+fn into_tables(causes: Vec<Cause>) -> (ArrayOfTables, String) {
+    let (mut tables, mut orphaned) = (ArrayOfTables::new(), String::new());
+    for mut cause in causes {
+        if cause.ids.lines.is_empty() && cause.has_changed {
+            // A comment that touches the table is about it; one set off by a blank line is not.
+            if let Some((apart, _)) = cause.comments().rsplit_once("\n\n") {
+                orphaned += &format!("{apart}\n");
+            }
+            continue;
+        }
+        if !orphaned.is_empty() {
+            let comments = std::mem::take(&mut orphaned) + cause.comments();
+            cause.table.decor_mut().set_prefix(comments);
+        }
+        tables.push(cause.into_table());
+    }
+    (tables, orphaned)
+}

@@ -1,0 +1,45 @@
+//! An SVG of the score.
+
+use std::io::{self, Write};
+
+use super::xml_line;
+use crate::Outcome;
+use crate::report::percent;
+use crate::report::stored::Stored;
+
+/// The badge of the last of `reports`. Cases that were not selected count against it, and it is
+/// green only if every case with something to compare passed.
+pub fn badge(reports: &[Stored], out: &mut dyn Write) -> io::Result<()> {
+    let Some(report) = reports.last() else { return Ok(()) };
+    let (counts, suite) = (report.tally.total, report.head.suite.as_ref());
+    let not_run = suite.map_or(0, |suite| (suite.cases as usize).saturating_sub(counts.all()));
+    let (passed, scored) = (counts.of(Outcome::Passed), counts.scored() + not_run);
+    let label = suite.map_or("conformance", |suite| &suite.name);
+    let score = match report.is_partial() {
+        true => "partial".to_owned(),
+        false => format!("{passed}/{scored} ({})", percent(passed, scored)),
+    };
+    let colour = if report.failed_as_a_whole() || passed * 5 < scored * 4 || scored == 0 {
+        "#c62828"
+    } else if passed == scored {
+        "#2e7d32"
+    } else {
+        "#9a6700"
+    };
+    let [left, right] = [label, &score].map(|text| 7 * text.chars().count() + 12);
+    let (label, width) = (xml_line(label), left + right);
+    write!(
+        out,
+        r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="20" role="img" aria-label="{label}: {score}">
+  <rect width="{width}" height="20" rx="3" fill="#555"/>
+  <rect x="{left}" width="{right}" height="20" rx="3" fill="{colour}"/>
+  <g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11" text-anchor="middle">
+    <text x="{}" y="14">{label}</text>
+    <text x="{}" y="14">{score}</text>
+  </g>
+</svg>
+"##,
+        left / 2,
+        left + right / 2
+    )
+}

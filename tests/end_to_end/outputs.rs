@@ -1,0 +1,92 @@
+//! No command writes over anything but an earlier output of its own sort.
+
+use std::collections::BTreeMap;
+
+use crate::support::{SUM_SCHEMA, Scratch, adapter, sums};
+
+fn contents(scratch: &Scratch) -> BTreeMap<String, Vec<u8>> {
+    let read = |path: String| (path.clone(), std::fs::read(scratch.path(&path)).unwrap());
+    scratch.files().into_iter().map(read).collect()
+}
+
+#[track_caller]
+fn is_refused(scratch: &Scratch, command: &str) {
+    let before = contents(scratch);
+    scratch.run(command).exits(2).says(&["CK-200"]);
+    assert!(before == contents(scratch), "{command} changed a file");
+}
+
+#[test]
+fn an_option_replaces_only_its_own_sort() {
+    let scratch = Scratch::with_sums();
+    let run = format!("run {}", adapter(""));
+    scratch.run(&format!("{run} --full-report=input.json")).exits(0);
+    let outputs = [
+        (format!("{run} --full-report="), "report"),
+        (format!("{run} --update-baseline --baseline "), "baseline"),
+        ("report input.json --json ".to_owned(), "report"),
+        ("report input.json --html ".to_owned(), "page"),
+        ("report input.json --markdown ".to_owned(), "summary"),
+        ("report input.json --junit ".to_owned(), "junit"),
+        ("report input.json --badge ".to_owned(), "badge"),
+        ("generate --gallery ".to_owned(), "gallery"),
+        ("pack --out ".to_owned(), "archive"),
+    ];
+    for (command, file) in &outputs {
+        scratch.write(file, "").run(&format!("{command}{file}")).exits(0);
+    }
+    scratch.write("notes.md", "## Notes\n\n**Keep** this.\n");
+    for (command, own) in &outputs {
+        let others = outputs.iter().map(|(_, file)| *file).filter(|file| file != own);
+        for other in others.chain(["notes.md", "conformance/large.json"]) {
+            is_refused(&scratch, &format!("{command}{other}"));
+        }
+        scratch.run(&format!("{command}{own}")).exits(0);
+    }
+    is_refused(&scratch, "report input.json --json ./input.json");
+    is_refused(&scratch, "report input.json --html new --junit ./new");
+    is_refused(&scratch, &format!("{run} --baseline new --update-baseline --full-report=new"));
+    is_refused(&scratch, "pack --since archive --out archive");
+    scratch.write("conformance/conformkit.toml", "version = \"2\"").run("generate").exits(0);
+    is_refused(&scratch, "pack --out archive");
+}
+
+#[test]
+fn an_empty_fixture_and_a_bundled_schema_are_inputs_too() {
+    let scratch = Scratch::new();
+    let table =
+        "[[fixtures]]\nkind = \"k\"\nfiles = [\"*.txt\"]\nformat = \"bytes\"\nfails = \"@\"";
+    scratch.write("conformance/conformkit.toml", table).write("conformance/empty.txt", "");
+    is_refused(&scratch, &format!("run {} --full-report=conformance/empty.txt", adapter("")));
+    scratch.write("s.json", SUM_SCHEMA).run("types s.json --bundle out").exits(0);
+    is_refused(&scratch, "types out/s.schema.json --bundle out");
+}
+
+#[test]
+fn a_suite_nested_in_another_crate_leaves_its_generated_files_alone() {
+    for own in ["conformance", "tests/spec"] {
+        let scratch = Scratch::new();
+        scratch.write("Cargo.toml", "");
+        for (suite, schema) in [(own, "sum-fixture"), ("docs/demo", "total-fixture")] {
+            scratch.write(&format!("{suite}/{schema}.schema.json"), SUM_SCHEMA);
+            scratch.write(
+                &format!("{suite}/a.json"),
+                sums(&[("a", 1, 1, 2)]).replace("sum-fixture", schema),
+            );
+        }
+        scratch.run(&format!("generate {own}")).exits(0);
+        scratch.run("generate docs/demo --gallery demo.html").exits(0);
+        scratch.run("init docs/fresh").exits(0);
+        scratch.run(&format!("generate {own} --check")).exits(0);
+        assert!(scratch.path("generated/types/sum_fixture.rs").exists());
+        assert!(scratch.path("docs/demo/generated/types/total_fixture.rs").exists());
+    }
+}
+
+#[test]
+fn the_demo_goes_only_into_an_empty_folder() {
+    let scratch = Scratch::new();
+    scratch.write("real/tests.txt", "1 + 1 = 2\n").write("fresh/.gitkeep", "");
+    is_refused(&scratch, "init real");
+    scratch.run("init fresh").exits(0);
+}
