@@ -15,7 +15,7 @@ pub use baseline::{Baseline, Mode};
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::Check;
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{counted, visible};
+use conformkit_suite::{counted, files, visible};
 use editing::Edit;
 pub use editing::Update;
 pub use judged::Judged;
@@ -23,6 +23,9 @@ pub use tally::Tally;
 
 use crate::judge::{Failure, Verdict, Way, differences, show};
 use crate::{ErrorCode, Hello, Outcome, Problem, Problems, Value};
+
+/// How much of the digest of a recorded answer a report has.
+const ANSWER_DIGITS: usize = 16;
 
 /// The outcomes of a run so far.
 pub struct Ledger<'a> {
@@ -100,7 +103,10 @@ impl<'a> Ledger<'a> {
             Verdict::Skipped => Judged::plainly(Outcome::Skipped),
             Verdict::Failed(failure) => self.failed(&case.id, *failure),
             Verdict::Passed => self.held(&case.id, None),
-            Verdict::Recorded(answer) => self.held(&case.id, Some(answer)),
+            Verdict::Recorded(answer) => {
+                let digest = files::digest(answer.canonical())[..ANSWER_DIGITS].to_owned();
+                Judged { answer: Some(digest), ..self.held(&case.id, Some(answer)) }
+            }
         };
         self.tally.add_case(case, &judged);
         judged
@@ -136,16 +142,21 @@ impl<'a> Ledger<'a> {
                 &format!("\nthis is {found}, and the baseline knows it as {known}: {reason}");
             return failure.into();
         }
+        let flaky_way = cause.is_flaky.then_some(if stays { cause.way } else { way });
         let outcome = if cause.is_flaky { Outcome::Flaky } else { Outcome::Xfailed };
-        Judged { outcome, reason: Some(Arc::clone(&cause.reason)), ..failure.into() }
+        Judged { outcome, reason: Some(Arc::clone(&cause.reason)), flaky_way, ..failure.into() }
     }
 
     /// For a case that passed or, if it has an `answer`, that had nothing to compare.
     fn held(&mut self, id: &str, answer: Option<Value>) -> Judged {
         let (cause, pinned) = (self.baseline.cause(id), self.baseline.pinned(id));
         let reason = cause.map(|cause| &cause.reason);
-        if cause.is_some_and(|cause| cause.is_flaky) {
-            return Judged { reason: reason.cloned(), ..Judged::plainly(Outcome::Flaky) };
+        if let Some(cause) = cause.filter(|cause| cause.is_flaky) {
+            return Judged {
+                reason: reason.cloned(),
+                flaky_way: Some(cause.way),
+                ..Judged::plainly(Outcome::Flaky)
+            };
         }
         let outcome = if answer.is_some() { Outcome::Recorded } else { Outcome::Passed };
         if self.baseline.is_updating() {
@@ -206,11 +217,12 @@ impl<'a> Ledger<'a> {
         // With a feature misspelt, an update would pin the answers that the feature's checks judge.
         if !is_partial && problems.0.iter().all(|problem| problem.code != ErrorCode::UnknownFeature)
         {
+            let refusal = self.baseline.refuse_emptying(&run.unknown_ids, run.suite);
             let mut stale = run.unknown_ids;
             stale.extend(self.needless_pins.iter().map(String::as_str));
             if self.baseline.is_updating() {
                 self.edits.extend(stale.into_iter().flat_map(|id| self.baseline.removal_of(id)));
-                update = problems.absorb(self.baseline.update(&self.edits));
+                update = problems.absorb(refusal.and_then(|()| self.baseline.update(&self.edits)));
             } else {
                 problems.extend(self.baseline.stale_entries(stale));
             }

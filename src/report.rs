@@ -2,6 +2,7 @@
 
 pub mod comparison;
 pub mod merge;
+mod moves;
 pub mod stored;
 pub mod views;
 pub mod web;
@@ -69,12 +70,15 @@ pub fn entry(case: &Case, judged: Judged) -> report::Case {
         line: Some(case.line.into()),
         failure,
         reason: judged.reason.map(|reason| reason.to_string()),
+        way: judged.flaky_way.map(|way| way.to_string()),
+        answer: judged.answer,
     }
 }
 
-/// The way in which the case of `entry` failed, if it did.
+/// The way in which the case of `entry` failed or, if it is flaky, may fail.
 pub fn way_of(entry: &report::Case) -> Option<Way> {
-    Way::of(ErrorCode::from_code(&entry.failure.as_ref()?.code)?)
+    let listed = Way::ALL.iter().find(|way| entry.way.as_deref() == Some(way.as_str()));
+    listed.copied().or_else(|| Way::of(ErrorCode::from_code(&entry.failure.as_ref()?.code)?))
 }
 
 /// Writes all of `report` but its `cases`, and then those that `write_cases` writes.

@@ -6,7 +6,7 @@ use conformkit_suite::config::Description;
 use conformkit_suite::scan::manifest::{MANIFEST_FILE, StoredManifest};
 use conformkit_suite::scan::registry::Registry;
 use conformkit_suite::scan::{Findings, Inspector, Scan, Suite};
-use conformkit_suite::{ErrorCode, Problems, Result, counted, files};
+use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE, counted, files};
 
 use crate::artefacts::Artefacts;
 use crate::emit;
@@ -16,7 +16,6 @@ use crate::plan::Plan;
 use crate::rendering::Rendering;
 
 pub(crate) const GENERATED: &str = "generated";
-const USUAL_SUITE: &str = "conformance";
 
 /// Generates from a suite, or from a folder of schemas.
 ///
@@ -135,10 +134,19 @@ impl Generator {
         let Ok(Some(lock)) = Lock::read(&around.join(GENERATED).join(LOCK_FILE)) else {
             return false;
         };
-        let owner = lock.suite.as_deref().unwrap_or(USUAL_SUITE);
-        owner != self.place_in(around)
-            && (Path::new(".").join(around).join(owner).is_dir()
-                || lock.has_only_other_schemas_than(&self.folder))
+        // A lock from 0.1.0 does not say, but the build script names the folder in quotes.
+        let script = files::read_text(&around.join("build.rs")).unwrap_or_default();
+        let quoted = script.split('"').skip(1).step_by(2).filter(|text| !text.is_empty());
+        let owners: Vec<String> = match &lock.suite {
+            Some(owner) => vec![owner.clone()],
+            None => {
+                quoted.chain([USUAL_SUITE]).map(|path| files::slashed(Path::new(path))).collect()
+            }
+        };
+        let is_there =
+            |owner: &String| owner != GENERATED && Path::new(".").join(around).join(owner).is_dir();
+        !owners.contains(&self.place_in(around))
+            && (owners.iter().any(is_there) || lock.has_only_other_schemas_than(&self.folder))
     }
 
     pub(crate) fn open(&self) -> Result<(Option<Suite>, Rendering)> {
@@ -183,7 +191,7 @@ impl Generator {
             let mut summary = rendering.model.summary();
             if let Some(suite) = &suite {
                 // How it differs from its manifest is no fault here, as that is about to be written.
-                let findings = Scan::whole(suite, inspector, |_| {})?;
+                let findings = Scan::inspect(suite, inspector)?;
                 findings.faults.clone().or(())?;
                 add_suite_files(suite, &findings, &out, &mut artefacts)?;
                 summary += &format!(

@@ -10,7 +10,7 @@ use crate::{Answer, ErrorCode, Map, Problem, Value};
 use clap::Args;
 use conformkit_suite::config::Interface;
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{Document, Fields, Pointer, Result, visible};
+use conformkit_suite::{Document, Fields, Pointer, Result, files, visible};
 
 use super::adapter::AdapterArgs;
 use super::location::DescriptionArgs;
@@ -43,6 +43,9 @@ pub struct Ask {
     /// Add the input and the answer to this fixture file, as its last case
     #[arg(long, value_name = "FILE", requires = "name")]
     append: Option<PathBuf>,
+    /// The folder in which the adapter finds assets, without --append
+    #[arg(long, value_name = "DIR", default_value = "conformance", conflicts_with = "append")]
+    suite: PathBuf,
     /// The new case's name
     #[arg(long, requires = "append")]
     name: Option<String>,
@@ -97,6 +100,9 @@ impl Ask {
         }
         let (mut adapter, _strays) = self.adapter.adapter(&self.command, suite.as_ref())?;
         adapter.interface = Interface::Lines;
+        if suite.is_none() && self.suite.is_dir() {
+            adapter.suite_folder = Some(files::real_path(&self.suite));
+        }
         adapter.is_one_shot = true;
         let reply =
             AdapterConversation::with(&adapter).begin(kind, 1).ask(&Fields::of(input.clone())?);

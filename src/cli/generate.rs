@@ -10,7 +10,7 @@ use conformkit_codegen::internal::Artefacts;
 use conformkit_suite::Result;
 use conformkit_suite::scan::Suite;
 
-use super::location::DescriptionArgs;
+use super::location::{DescriptionArgs, refuse_part_of_a_suite};
 use super::outputs::Sort;
 use super::terminal::say;
 
@@ -48,6 +48,9 @@ impl Generate {
     pub fn execute(self) -> Result<u8> {
         if let Some(page) = self.gallery.as_ref().filter(|_| !self.check) {
             Sort::Gallery.claim(page)?;
+        }
+        if !self.schemas_only {
+            refuse_part_of_a_suite(&self.suite, &self.described.description())?;
         }
         let mut generator = match self.schemas_only {
             true => Generator::schemas(&self.suite),

@@ -12,6 +12,7 @@ use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::{Problems, Result, counted, visible};
 
+use super::location::refuse_part_of_a_suite;
 use super::terminal::{say, shell_line};
 use crate::tools::init::guess;
 
@@ -59,7 +60,13 @@ fn cargo_manifest() -> String {
 impl Init {
     pub fn execute(self) -> Result<u8> {
         let folder = shell_line(&[self.folder.display().to_string()]);
-        if let Some(config) = guess::config(&self.folder)? {
+        if self.folder.is_file() {
+            return Err(ErrorCode::NoSuite
+                .because("this is not a folder")
+                .in_file(&self.folder)
+                .into());
+        } else if let Some(config) = guess::config(&self.folder)? {
+            refuse_part_of_a_suite(&self.folder, &Description::Own)?;
             self.write_new(&[(CONFIG_FILE, &config)])?;
             let suite = Suite::open(&self.folder, &Description::Own)?;
             say(format!(
@@ -68,7 +75,10 @@ impl Init {
             ));
             return Ok(0);
         }
-        if let Some(own) = patterns::find(&self.folder, "**/*", Reach::Authored)?.first() {
+        let found = patterns::find(&self.folder, "**/*", Reach::Everywhere)?;
+        if let Some(own) =
+            found.iter().find(|path| ![".gitkeep", ".gitignore"].contains(&path.as_str()))
+        {
             let message = format!(
                 "nothing was written: it has files, such as {}, and none is plainly a fixture\n\
                  write a conformkit.toml for them as docs/config.md describes, or name a new folder for the demo",

@@ -6,13 +6,11 @@ use crate::ErrorCode;
 use crate::drivers::selection::{Criterion, Selection, Shard};
 use crate::tools::archive::{OpenSuite, is_archive};
 use clap::Args;
-use conformkit_suite::config::{CONFIG_FILE, Description};
-use conformkit_suite::scan::manifest::MANIFEST_FILE;
-use conformkit_suite::{Result, files};
+use conformkit_suite::config::Description;
+use conformkit_suite::scan::Suite;
+use conformkit_suite::{Result, USUAL_SUITE, files};
 
 use super::outputs::is_same_file;
-
-const DEFAULT_SUITE: &str = "conformance";
 
 /// What describes the suite, if not its own conformkit.toml or the envelope format.
 #[derive(Args, Clone, Debug, Default)]
@@ -126,10 +124,9 @@ impl SelectionArgs {
         let Some(first) = self.paths.first() else {
             // A preset is also used from inside its checkout.
             let is_elsewhere = *description == Description::Own
-                || Path::new(DEFAULT_SUITE).is_dir()
-                    && is_top(Path::new(DEFAULT_SUITE), description)?;
+                || Path::new(USUAL_SUITE).is_dir() && is_top(Path::new(USUAL_SUITE), description)?;
             return Ok(if is_elsewhere || !is_top(Path::new("."), description)? {
-                DEFAULT_SUITE
+                USUAL_SUITE
             } else {
                 "."
             }
@@ -141,7 +138,7 @@ impl SelectionArgs {
 
 /// The nearest folder, at or above `paths`, that looks like the top of such a suite.
 pub fn root_around(paths: &[PathBuf], description: &Description) -> Result<PathBuf> {
-    let first = paths.first().map_or(Path::new(DEFAULT_SUITE), PathBuf::as_path);
+    let first = paths.first().map_or(Path::new(USUAL_SUITE), PathBuf::as_path);
     if let Some(missing) = paths.iter().find(|path| !path.exists()) {
         return Err(ErrorCode::NoSuite
             .because("there is no such file or folder (a path for --full-report follows a `=`)")
@@ -173,9 +170,21 @@ fn is_top(folder: &Path, description: &Description) -> Result<bool> {
     if let Some(fits) = description.fits(folder)? {
         return Ok(fits);
     }
-    let has_manifest = files::read_text(&folder.join(MANIFEST_FILE))
-        .is_ok_and(|text| text.contains("\"manifestFormat\""));
-    Ok(folder.join(CONFIG_FILE).is_file() || has_manifest || folder.ends_with(DEFAULT_SUITE))
+    Ok(Suite::is_marked(folder) || folder.ends_with(USUAL_SUITE))
+}
+
+/// Fails if `folder` has no config or manifest, and a folder around it has: it is then a part of
+/// that suite, and taking it for one of its own would change its ids.
+pub fn refuse_part_of_a_suite(folder: &Path, description: &Description) -> Result<()> {
+    let real = files::real_path(folder);
+    match real.ancestors().find(|around| Suite::is_marked(around)) {
+        Some(top) if top != real && *description == Description::Own => {
+            let message =
+                format!("it is a part of the suite in {}; name that folder", top.display());
+            Err(ErrorCode::NoSuite.because(message).in_file(folder).into())
+        }
+        _ => Ok(()),
+    }
 }
 
 /// `path`, given from here or from the suite, as a path within the suite.

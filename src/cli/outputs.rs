@@ -59,7 +59,12 @@ impl Sort {
 
     /// Fails if there is something else at `path`. An empty file, as `mktemp` makes, is nothing.
     pub fn claim(self, path: &Path) -> Result<(), Problem> {
-        if !has_contents(path) {
+        // A shell leaves `~` alone after the `=` of an option.
+        if path == Path::new("-") || path.starts_with("~") || path.exists() && !path.is_file() {
+            return Err(ErrorCode::UnusableCall
+                .because("name an ordinary file, with no `~`")
+                .in_file(path));
+        } else if !has_contents(path) {
             return Ok(());
         }
         let mut head = Vec::new();

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use crate::dialects::Dialects;
 use crate::tools::archive::{self, OpenSuite};
 use clap::Args;
-use conformkit_suite::config::Description;
+use conformkit_suite::config::{Description, Judge};
 use conformkit_suite::scan::{Findings, Scan, Suite};
-use conformkit_suite::{Result, visible};
+use conformkit_suite::{PerField, Result, files, visible};
 
-use super::location::DescriptionArgs;
+use super::location::{DescriptionArgs, refuse_part_of_a_suite};
 use super::outputs::{spare, spare_suite};
 use super::terminal::{complain, say, warn};
 
@@ -37,13 +37,20 @@ pub struct Pack {
 /// What a scan of `suite` finds, and a fingerprint of each case and each asset, by its name.
 fn fingerprints(suite: &Suite) -> Result<(Findings, BTreeMap<String, String>)> {
     let mut cases = BTreeMap::new();
+    let mut digests = PerField::digests();
     let findings = Scan::whole(suite, &Dialects, |case| {
         cases.insert(
             case.id.clone(),
-            format!("{:?} {}", suite.config.interface, case.fingerprint()),
+            format!("{:?} {}", suite.config.interface, case.fingerprint(&mut digests)),
         );
     })?;
-    for path in &suite.assets {
+    let scripts = suite.config.kinds.iter().flat_map(|kind| match kind.judge() {
+        Some(Judge::Command(command)) => command.words(),
+        _ => &[],
+    });
+    let scripts =
+        scripts.filter(|word| files::stays_inside(word) && suite.root.join(word).is_file());
+    for path in suite.assets.iter().chain(scripts) {
         cases.insert(format!("the asset {path}"), suite.digest_of(path)?);
     }
     Ok((findings, cases))
@@ -86,6 +93,7 @@ fn changelog_draft(old: &Suite, new: &Suite) -> Result<String> {
 impl Pack {
     pub fn execute(self) -> Result<u8> {
         let description = self.described.description();
+        refuse_part_of_a_suite(&self.suite, &description)?;
         let suite = Suite::open(&self.suite, &description)?;
         if let Some(out) = &self.out {
             spare(&self.since, out)?;

@@ -64,7 +64,7 @@ impl Report {
 
     fn refuse_misuse(&self, runs: &[Stored]) -> Result<()> {
         let message = if self.compare && runs.len() != 2 || self.json.is_some() && runs.len() != 1 {
-            format!("--compare takes two runs, and --json one; these are {}", runs.len())
+            format!("--compare takes two runs and --json one, not {}", runs.len())
         } else if self.compare
             && (runs.iter().any(Stored::is_partial)
                 || runs[0].head.selection != runs[1].head.selection)

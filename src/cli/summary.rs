@@ -20,7 +20,9 @@ fn of_tiers(report: &Root, tally: &Tally) -> Vec<String> {
         let details = if details.is_empty() { details } else { format!(" ({details})") };
         let standing =
             if tier.reached { format!("{GOOD}reached{GOOD:#}") } else { "not reached".into() };
-        let score = format!("{}/{}", tier.passed, tier.cases);
+        let counts = tally.tiers.get(&tier.name).filter(|_| report.report_format == Some(FORMAT));
+        let pinned = counts.map_or(0, |counts| counts.of(Outcome::Recorded)) as u64;
+        let score = format!("{}/{}", tier.passed + pinned, tier.cases);
         format!("  {:width$}  {score:>11}  {standing}{details}", visible(&tier.name))
     };
     tiers.iter().map(line).collect()

@@ -36,6 +36,8 @@ use crate::{ErrorCode, Problem, Problems};
 /// Files are read this far ahead before anything runs, so that in all but huge suites a mistake in
 /// the selection is reported first. The rest is read as the run goes, which keeps memory flat.
 const CASES_READ_FIRST: usize = 20_000;
+/// Fewer cases are, once they take this many bytes.
+const WEIGHT_READ_FIRST: usize = 256 << 20;
 
 /// Is told of a run as it goes.
 pub trait Observer {
@@ -100,13 +102,16 @@ impl Run<'_> {
                 // This is set before `sender` goes, so it is there once `files` has ended.
                 scanned.get_or_init(|| self.selection.scan(self.suite, see, take));
             });
-            let mut first = Vec::new();
-            while first.len() < CASES_READ_FIRST
-                && let Ok(cases) = files.recv()
-            {
-                first.extend(cases);
+            let (mut first, mut weight, mut is_all_read) = (Vec::<Case>::new(), 0, false);
+            while !is_all_read && first.len() < CASES_READ_FIRST && weight < WEIGHT_READ_FIRST {
+                match files.recv() {
+                    Ok(cases) => {
+                        weight += cases.iter().map(|case| case.weight).sum::<usize>();
+                        first.extend(cases);
+                    }
+                    Err(_) => is_all_read = true,
+                }
             }
-            let is_all_read = first.len() < CASES_READ_FIRST;
             if is_all_read {
                 let selected: &Selected = scanned.wait().as_ref().map_err(Clone::clone)?;
                 if first.is_empty() || !selected.mistakes.is_empty() {

@@ -5,26 +5,31 @@
 //! same place in the item that matches it. So a wanted item is looked up by its rarest scalar.
 
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use conformkit_suite::config::Compare;
-use conformkit_suite::exact::escape_token;
 
 use crate::Value;
 
+/// Two things with one hash are only compared in vain.
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
+}
+
 /// One scalar in an item.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 enum Leaf {
-    /// Its place and its value, as one text.
-    Exact(String),
-    /// Its place, and a number that may be off by the tolerance.
-    Near(String, f64),
+    /// Its place and its value, as one hash.
+    Exact(u64),
+    /// The hash of its place, and a number that may be off by the tolerance.
+    Near(u64, f64),
 }
 
 /// The positions of items, by leaves that they have.
 struct Index {
-    exact: HashMap<String, Vec<usize>>,
+    exact: HashMap<u64, Vec<usize>>,
     /// For each place: the numbers in ascending order, and the position that each is from.
-    near: HashMap<String, (Vec<f64>, Vec<usize>)>,
+    near: HashMap<u64, (Vec<f64>, Vec<usize>)>,
     tolerance: f64,
 }
 
@@ -33,13 +38,13 @@ impl Index {
         let (mut exact, mut near) = (HashMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
         for (leaf, position) in leaves {
             match leaf {
-                Leaf::Exact(text) => exact.entry(text).or_default().push(position),
+                Leaf::Exact(hash) => exact.entry(hash).or_default().push(position),
                 Leaf::Near(place, number) => {
                     near.entry(place).or_default().push((number, position))
                 }
             }
         }
-        let sorted = |(place, mut numbers): (String, Vec<(f64, usize)>)| {
+        let sorted = |(place, mut numbers): (u64, Vec<(f64, usize)>)| {
             numbers.sort_by(|one, other| one.0.total_cmp(&other.0));
             (place, numbers.into_iter().unzip())
         };
@@ -48,7 +53,7 @@ impl Index {
 
     fn with(&self, leaf: &Leaf) -> &[usize] {
         match leaf {
-            Leaf::Exact(text) => self.exact.get(text).map_or(&[], Vec::as_slice),
+            Leaf::Exact(hash) => self.exact.get(hash).map_or(&[], Vec::as_slice),
             Leaf::Near(place, number) => {
                 let Some((numbers, positions)) = self.near.get(place) else { return &[] };
                 // Wide enough for all that rounding to `f64` has moved.
@@ -64,7 +69,10 @@ impl Index {
 
 /// For each item of either list, the items of the other that are worth comparing it with.
 pub(super) struct Candidates<'a> {
+    want: &'a [Value],
     got: &'a [Value],
+    /// The position of each wanted item, and of each given one, by its hash.
+    whole: [HashMap<u64, usize>; 2],
     reading: Reading,
     /// The rarest leaf of each wanted item, if it has any.
     keys: Vec<Option<Leaf>>,
@@ -84,30 +92,32 @@ struct Reading {
 impl Reading {
     fn leaves(self, item: &Value) -> Vec<Leaf> {
         let mut leaves = Vec::new();
-        if matches!(self.rule, Compare::Exact | Compare::Subset | Compare::TopSubset) {
-            self.gather(item, String::new(), &mut leaves);
+        if self.rule == Compare::Exact && self.tolerance.is_none() {
+            leaves.push(Leaf::Exact(hash(item.canonical())));
+        } else if matches!(self.rule, Compare::Exact | Compare::Subset | Compare::TopSubset) {
+            self.gather(item, 0, &mut leaves);
         }
         leaves
     }
 
-    fn gather(self, value: &Value, place: String, leaves: &mut Vec<Leaf>) {
+    fn gather(self, value: &Value, place: u64, leaves: &mut Vec<Leaf>) {
         match value {
             Value::Array(_) | Value::Object(_) => {
                 for (token, child) in value.children() {
-                    self.gather(child, format!("{place}/{}", escape_token(&token)), leaves);
+                    self.gather(child, hash((place, token)), leaves);
                 }
             }
             Value::Number(number) if self.tolerance.is_some() => {
                 leaves.push(Leaf::Near(place, number.as_f64().clamp(f64::MIN, f64::MAX)));
             }
-            scalar => leaves.push(Leaf::Exact(format!("{place}={}", scalar.canonical()))),
+            scalar => leaves.push(Leaf::Exact(hash((place, scalar.canonical())))),
         }
     }
 }
 
 impl<'a> Candidates<'a> {
     pub(super) fn new(
-        want: &[Value],
+        want: &'a [Value],
         got: &'a [Value],
         rule: Compare,
         tolerance: Option<f64>,
@@ -121,9 +131,12 @@ impl<'a> Candidates<'a> {
             reading.leaves(item).into_iter().min_by_key(|leaf| got_by_leaf.with(leaf).len())
         };
         let keys = Vec::from_iter(want.iter().map(rarest));
-        let keyed =
-            keys.iter().zip(0..).filter_map(|(key, position)| Some((key.clone()?, position)));
+        let keyed = keys.iter().zip(0..).filter_map(|(key, position)| Some(((*key)?, position)));
+        let by_hash =
+            |items: &[Value]| items.iter().map(|item| hash(item.canonical())).zip(0..).collect();
         Self {
+            want,
+            whole: [want, got].map(by_hash),
             got,
             reading,
             keyless: (0..keys.len()).filter(|position| keys[*position].is_none()).collect(),
@@ -139,6 +152,13 @@ impl<'a> Candidates<'a> {
         position: usize,
         mut fits: impl FnMut(usize) -> bool,
     ) -> bool {
+        // An equal item mostly fits, and is found at once even if none of its scalars is rare.
+        if self.whole[1]
+            .get(&hash(self.want[position].canonical()))
+            .is_some_and(|equal| fits(*equal))
+        {
+            return true;
+        }
         match &self.keys[position] {
             Some(key) => self.got_by_leaf.with(key).iter().copied().any(fits),
             None => starting_at(position, self.got.len()).any(&mut fits),
@@ -150,7 +170,8 @@ impl<'a> Candidates<'a> {
         let leaves = self.reading.leaves(&self.got[position]);
         let keyed = leaves.iter().flat_map(|leaf| self.wanted_by_key.with(leaf));
         let keyless = starting_at(position, self.keyless.len()).map(|at| &self.keyless[at]);
-        keyed.chain(keyless).any(|wanted| fits(*wanted))
+        let equal = self.whole[0].get(&hash(self.got[position].canonical()));
+        equal.into_iter().chain(keyed).chain(keyless).any(|wanted| fits(*wanted))
     }
 }
 

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use conformkit_suite::config::parse_toml;
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{files, visible};
+use conformkit_suite::{Pointer, files, visible};
 
 use super::editing::{self, Edit, Update};
+use crate::exact::FromValue;
 use crate::judge::Way;
 use crate::types::baseline as stored;
 use crate::{ErrorCode, Problem, Value};
@@ -64,7 +65,7 @@ impl Baseline {
     /// Like [`Baseline::open`], given the file's text.
     pub fn parse(text: String, path: &Path, mode: Mode) -> Result<Self, Problem> {
         let contents: stored::Root = parse_toml(&text, ErrorCode::UnusableBaseline)
-            .map_err(|problem| problem.in_file(path))?;
+            .map_err(|problem| placed_misfit(&text).unwrap_or(problem).in_file(path))?;
         let unusable = |id: &str, message: String| {
             ErrorCode::UnusableBaseline.because(message).in_file(path).on_line(line_of(&text, id))
         };
@@ -121,19 +122,37 @@ impl Baseline {
         let is_top = |folder: &&Path| {
             paths.iter().any(|path| folder.join(path).is_file() && !root.join(path).exists())
         };
-        let message = match root.ancestors().skip(1).find(is_top) {
+        match root.ancestors().skip(1).find(is_top) {
             Some(top) if are_all_strange || self.is_updating() => {
-                format!("its ids start at {}; pass that as --suite", top.display())
+                let message = format!("its ids start at {}; pass that as --suite", top.display());
+                Err(ErrorCode::BaselineOfAnotherSuite.because(message).in_file(&self.path))
             }
-            None if are_all_strange && self.is_updating() => format!(
-                "none of its ids, such as {}, is in a file of the suite {}, so an update would empty it\n\
-                 name the right folder; if its files have moved, correct the ids or delete the baseline",
-                visible(example),
-                suite.root.display()
-            ),
-            _ => return Ok(()),
-        };
-        Err(ErrorCode::BaselineOfAnotherSuite.because(message).in_file(&self.path))
+            None if are_all_strange && self.is_updating() => {
+                Err(self.would_be_emptied(example, suite))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Fails if `unknown` is all of its ids, as when another suite has a file of the same name. A
+    /// single one may well have been renamed.
+    pub(super) fn refuse_emptying(&self, unknown: &[&str], suite: &Suite) -> Result<(), Problem> {
+        match self.ids().next() {
+            Some(first) if unknown.len() == self.entries.len() && unknown.len() > 1 => {
+                Err(self.would_be_emptied(first, suite))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn would_be_emptied(&self, example: &str, suite: &Suite) -> Problem {
+        let message = format!(
+            "none of its ids, such as {}, is in the suite {}, so an update would empty it\n\
+             if that is the right folder and the cases have moved, correct the ids or delete the baseline",
+            visible(example),
+            suite.root.display()
+        );
+        ErrorCode::BaselineOfAnotherSuite.because(message).in_file(&self.path)
     }
 
     pub(super) fn cause(&self, id: &str) -> Option<&Cause> {
@@ -165,7 +184,7 @@ impl Baseline {
 
     /// The edits that remove all that it says of `id`.
     pub(super) fn removal_of(&self, id: &str) -> impl Iterator<Item = Edit> {
-        let unlist = self.cause(id).map(|_| Edit::Unlist(id.to_owned()));
+        let unlist = self.cause(id).map(|_| Edit::Forget(id.to_owned()));
         unlist.into_iter().chain(self.pinned(id).map(|_| Edit::Pin(id.to_owned(), None)))
     }
 
@@ -176,6 +195,19 @@ impl Baseline {
         }
         Ok(Update::of(&self.path, edits))
     }
+}
+
+/// What in `text` is not of the baseline's shape, with its line. The schema does not know lines.
+fn placed_misfit(text: &str) -> Option<Problem> {
+    let error =
+        stored::Root::from_value(parse_toml(text, ErrorCode::UnusableBaseline).ok()?).err()?;
+    let (document, pointer) =
+        (toml_edit::Document::parse(text).ok()?, error.pointer.parse::<Pointer>().ok()?);
+    let item = pointer.tokens().iter().try_fold(document.as_item(), |item, token| {
+        item.get(token).or_else(|| item.get(token.parse::<usize>().ok()?))
+    })?;
+    let line = text[..item.span()?.start].matches('\n').count() as u32 + 1;
+    Some(ErrorCode::UnusableBaseline.because(error).on_line(line))
 }
 
 fn line_of(text: &str, id: &str) -> u32 {

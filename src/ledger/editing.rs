@@ -9,9 +9,9 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::files;
-use conformkit_suite::limits::MAX_TOML_BYTES;
+use conformkit_suite::limits::MAX_TEXT_BYTES;
 use id_list::raw;
-use toml_edit::{DocumentMut, Item};
+use toml_edit::{DocumentMut, Item, Table};
 
 use crate::judge::Way;
 use crate::{ErrorCode, Problem, Value};
@@ -26,17 +26,13 @@ const HEADER: &str = "# Known failures, grouped by cause, and the pinned answers
 #[derive(Debug)]
 pub(super) enum Edit {
     /// A new failure, and the reason to list it under.
-    List {
-        id: String,
-        way: Way,
-        reason: String,
-    },
+    List { id: String, way: Way, reason: String },
     /// A known failure, which keeps its reason.
-    Relist {
-        id: String,
-        way: Way,
-    },
+    Relist { id: String, way: Way },
+    /// A known failure that now holds.
     Unlist(String),
+    /// A known failure that the suite no longer has.
+    Forget(String),
     /// An id, and its answer or none.
     Pin(String, Option<Value>),
 }
@@ -59,7 +55,7 @@ impl Update {
             match edit {
                 Edit::List { .. } => update.listed += 1,
                 Edit::Relist { .. } => update.relisted += 1,
-                Edit::Unlist(_) => update.unlisted += 1,
+                Edit::Unlist(_) | Edit::Forget(_) => update.unlisted += 1,
                 Edit::Pin(..) => update.pins += 1,
             }
         }
@@ -103,25 +99,26 @@ pub(super) fn quoted(text: &str) -> toml_edit::Value {
 
 /// Waits until no other update of the file at `path` is under way. Generated tests update one
 /// file from many threads or processes. Each replaces it, so it cannot be what is locked.
-fn lock(path: &Path) -> std::io::Result<File> {
+fn lock(path: &Path) -> Result<File, Problem> {
     let name = files::digest(files::real_path(path).as_os_str().as_encoded_bytes());
     let place = std::env::temp_dir().join(format!("conformkit-{}.lock", &name[..16]));
-    let lock = File::options().create(true).append(true).open(place)?;
-    lock.lock().map(|()| lock)
+    let opened = File::options().create(true).append(true).open(&place);
+    (opened.and_then(|lock| lock.lock().map(|()| lock)))
+        .map_err(|error| ErrorCode::CannotWrite.because(error).in_file(&place))
 }
 
 pub(super) fn apply(path: &Path, edits: &[Edit]) -> Result<(), Problem> {
-    let _lock = lock(path).map_err(|error| ErrorCode::CannotWrite.because(error).in_file(path))?;
+    let _lock = lock(path)?;
     let saved = if path.exists() { files::read_verbatim(path)? } else { String::new() };
     let (mark, old) = saved.split_at(if saved.starts_with('\u{feff}') { 3 } else { 0 });
     let has_crlf = old.matches("\r\n").count() * 2 > old.matches('\n').count();
     let old = if old.trim().is_empty() { HEADER.to_owned() } else { old.replace("\r\n", "\n") };
     let unusable = |reason: String| ErrorCode::UnusableBaseline.because(reason).in_file(path);
     let new = edited(&old, edits).map_err(|error| unusable(error.to_string()))?;
-    if new.len() > MAX_TOML_BYTES {
+    if new.len() > MAX_TEXT_BYTES {
         return Err(unusable(format!(
             "it would grow past the limit of {} MiB",
-            MAX_TOML_BYTES >> 20
+            MAX_TEXT_BYTES >> 20
         )));
     }
     let new = if has_crlf { new.replace('\n', "\r\n") } else { new };
@@ -132,13 +129,20 @@ fn edited(text: &str, edits: &[Edit]) -> Result<String, toml_edit::TomlError> {
     let mut document: DocumentMut = text.parse()?;
     let version = document.get("version").and_then(Item::as_integer).map(|number| number as u64);
     replace_keeping_remark(&mut document["version"], (VERSION as i64).into());
-    pin_all(&mut document, edits);
-    let old = document.remove("known").and_then(|known| known.into_array_of_tables().ok());
-    let (causes, orphaned) = causes::edited(old.unwrap_or_default(), usual_way(version), edits);
+    let after_pins = pin_all(&mut document, edits);
+    let old = document.remove_entry("known").map(|(key, item)| causes::tables(&key, item));
+    let (causes, mut orphaned) = causes::edited(old.unwrap_or_default(), usual_way(version), edits);
+    let last_position = causes.iter().filter_map(Table::position).max();
     if !causes.is_empty() {
         document.insert("known", Item::ArrayOfTables(causes));
     }
-    document.set_trailing(orphaned + raw(Some(document.trailing())));
+    if let Some(pins) = document.get_mut("recorded").and_then(Item::as_table_mut)
+        && pins.position() > last_position
+    {
+        let comments = std::mem::take(&mut orphaned) + raw(pins.decor().prefix());
+        pins.decor_mut().set_prefix(comments);
+    }
+    document.set_trailing(orphaned + &after_pins + raw(Some(document.trailing())));
     Ok(document.to_string())
 }
 
@@ -149,23 +153,37 @@ fn replace_keeping_remark(item: &mut Item, mut new: toml_edit::Value) {
     *item = new.into();
 }
 
-fn pin_all(document: &mut DocumentMut, edits: &[Edit]) {
-    if !edits.iter().any(|edit| matches!(edit, Edit::Pin(..))) {
-        return;
-    }
-    let recorded = document.entry("recorded").or_insert(toml_edit::table());
-    let mut pins = std::mem::take(recorded).into_table().unwrap_or_default();
+/// Returns the comments above dropped pins that no pin follows.
+fn pin_all(document: &mut DocumentMut, edits: &[Edit]) -> String {
     let mut dropped = HashSet::new();
     for edit in edits {
         match edit {
             Edit::Pin(id, Some(answer)) => {
-                replace_keeping_remark(&mut pins[id], answer.to_string().into())
+                let pins = document.entry("recorded").or_insert(toml_edit::table());
+                replace_keeping_remark(&mut pins[id], answer.to_string().into());
             }
             Edit::Pin(id, None) => drop(dropped.insert(id.as_str())),
             _ => {}
         }
     }
-    // All at once, as removing one moves all that follow it.
-    pins.retain(|id, _| !dropped.contains(id));
-    *recorded = pins.into();
+    // They go all at once, as removing one moves all that follow it.
+    let mut comments = String::new();
+    match document.get_mut("recorded") {
+        Some(Item::Table(pins)) => {
+            for (mut key, _) in pins.iter_mut() {
+                comments += raw(key.leaf_decor().prefix());
+                if !dropped.contains(key.get()) {
+                    key.leaf_decor_mut().set_prefix(std::mem::take(&mut comments));
+                } else if !comments.contains('#') {
+                    comments.clear();
+                }
+            }
+            pins.retain(|id, _| !dropped.contains(id));
+        }
+        Some(Item::Value(toml_edit::Value::InlineTable(pins))) => {
+            pins.retain(|id, _| !dropped.contains(id));
+        }
+        _ => {}
+    }
+    comments
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use conformkit_suite::cases::Case;
 use conformkit_suite::visible;
 
-use crate::judge::Failure;
+use crate::judge::{Failure, Way};
 use crate::{ErrorCode, Outcome};
 
 /// What became of a case.
@@ -18,6 +18,10 @@ pub struct Judged {
     pub failure: Option<Box<Failure>>,
     /// Why the baseline expects it to fail.
     pub reason: Option<Arc<str>>,
+    /// The way in which it may fail, if it is flaky.
+    pub flaky_way: Option<Way>,
+    /// A digest of its answer, if there was nothing to compare that with.
+    pub answer: Option<String>,
 }
 
 impl Outcome {
@@ -29,13 +33,14 @@ impl Outcome {
 
 impl From<Failure> for Judged {
     fn from(failure: Failure) -> Self {
-        Self { outcome: failure.outcome(), failure: Some(Box::new(failure)), reason: None }
+        let outcome = failure.outcome();
+        Self { failure: Some(Box::new(failure)), ..Self::plainly(outcome) }
     }
 }
 
 impl Judged {
     pub(super) fn plainly(outcome: Outcome) -> Self {
-        Self { outcome, failure: None, reason: None }
+        Self { outcome, failure: None, reason: None, flaky_way: None, answer: None }
     }
 
     /// The code of its failure, if it has one.

@@ -1,8 +1,6 @@
 //! How a later run differs from an earlier one.
 
-use std::collections::{BTreeMap, HashMap};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
+use super::moves::Moves;
 use super::stored::{ById, Stored};
 use super::way_of;
 use crate::Outcome;
@@ -44,6 +42,8 @@ pub struct Comparison<'a> {
     /// Cases that held and now do not, or that have come to crash or hang.
     regressions: Section<'a>,
     fixes: Section<'a>,
+    /// Recorded cases whose answer has been pinned anew.
+    repinned: Section<'a>,
     added: Section<'a>,
     removed: Section<'a>,
     /// How many of the removed cases held.
@@ -57,15 +57,15 @@ impl<'a> Comparison<'a> {
         let mut comparison = Self {
             regressions: section("Regressions", after),
             fixes: section("Fixes", after),
+            repinned: section("Changed answers", after),
             added: section("New cases", after),
             removed: section("Cases that are gone", before),
             lost_passes: 0,
         };
-        let (earlier, old_paths) = (ById::new(before), old_paths(before, after));
+        let (moves, earlier) = (Moves::between(before, after), ById::new(before));
         let mut is_still_there = vec![false; before.count()];
         for (index, case) in after.cases().enumerate().filter(|(_, case)| was_run(case)) {
-            let (path, name) = split(&case.id);
-            let old_id = format!("{}{name}", old_paths.get(path).map_or(path, String::as_str));
+            let old_id = moves.old_id(&case.id);
             let Some((old_index, old)) = earlier.find(&old_id).filter(|(_, old)| was_run(old))
             else {
                 comparison.added.indexes.push(index);
@@ -76,6 +76,8 @@ impl<'a> Comparison<'a> {
                 comparison.regressions.indexes.push(index);
             } else if old.outcome.fell_short() && !case.outcome.fell_short() {
                 comparison.fixes.indexes.push(index);
+            } else if old.answer.zip(case.answer).is_some_and(|(old, new)| old != new) {
+                comparison.repinned.indexes.push(index);
             }
         }
         for index in (0..before.count()).filter(|index| !is_still_there[*index]) {
@@ -94,8 +96,8 @@ impl<'a> Comparison<'a> {
     }
 
     /// Each list of cases.
-    pub fn sections(&self) -> [&Section<'a>; 4] {
-        [&self.regressions, &self.fixes, &self.added, &self.removed]
+    pub fn sections(&self) -> [&Section<'a>; 5] {
+        [&self.regressions, &self.fixes, &self.repinned, &self.added, &self.removed]
     }
 }
 
@@ -104,37 +106,8 @@ fn was_run(case: &Case) -> bool {
 }
 
 fn is_worse(old: &Case, new: &Case) -> bool {
-    let has_come_to_die = matches!(way_of(new), Some(Way::Crash | Way::Hang))
-        && way_of(new) != way_of(old)
-        && (old.outcome, new.outcome) != (Outcome::Flaky, Outcome::Flaky);
+    let (was, is) = (way_of(old), way_of(new));
+    let has_come_to_die =
+        matches!(is, Some(Way::Crash | Way::Hang)) && was != is && was != Some(Way::Any);
     new.outcome.fell_short() && !old.outcome.fell_short() || has_come_to_die
-}
-
-/// The path in an id, and the rest.
-fn split(id: &str) -> (&str, &str) {
-    id.split_at(id.find("::").unwrap_or(id.len()))
-}
-
-/// For each file that was moved or renamed, its path in the earlier run. It is known by the names
-/// of its cases or, if it is one case, by its own name.
-fn old_paths(before: &Stored, after: &Stored) -> HashMap<String, String> {
-    let (old, new) = (signatures(before), signatures(after));
-    let mut gone = HashMap::<u64, Vec<&String>>::new();
-    for (path, signature) in old.iter().filter(|(path, _)| !new.contains_key(*path)) {
-        gone.entry(*signature).or_default().push(path);
-    }
-    let moved = new.iter().filter(|(path, _)| !old.contains_key(*path));
-    moved.filter_map(|(path, it)| Some((path.clone(), gone.get_mut(it)?.pop()?.clone()))).collect()
-}
-
-/// A hash for each file of `report`.
-fn signatures(report: &Stored) -> BTreeMap<String, u64> {
-    let mut signatures = BTreeMap::<String, u64>::new();
-    for case in report.cases() {
-        let (path, name) = split(&case.id);
-        let name = if name.is_empty() { path.rsplit('/').next().unwrap_or(path) } else { name };
-        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(name);
-        *signatures.entry(path.to_owned()).or_default() ^= hash;
-    }
-    signatures
 }

@@ -26,7 +26,7 @@ pub fn read_runs(paths: &[PathBuf]) -> Result<Vec<Stored>> {
         {
             let name = suite_of(other).unwrap_or_default();
             let message = format!("it is of another suite than {} ({name})", first.display());
-            return Err(ErrorCode::ShardsDoNotFit.because(message).in_file(path).into());
+            return Err(ErrorCode::UnusableCall.because(message).in_file(path).into());
         }
         let is_of_one_run = |other: &Root| {
             other.shard.is_some()

@@ -6,11 +6,16 @@ use std::sync::Arc;
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::{Checks, Compare, Kind, Source};
 use conformkit_suite::scan::{FixtureFile, Reading, Suite};
-use conformkit_suite::{Document, Fields, Filter, Pointer, Result, files};
+use conformkit_suite::{Document, Fields, Filter, PerField, Pointer, Result, files};
 
 use crate::dialects::Dialects;
 use crate::judge::{Verdict, judge};
 use crate::{Answer, ErrorCode, Hello, Problem, Reply, Value};
+
+fn fingerprints(cases: &[Case]) -> Vec<String> {
+    let mut digests = PerField::digests();
+    cases.iter().map(|case| case.fingerprint(&mut digests)).collect()
+}
 
 /// A fixture file that can take one more case.
 pub struct Target<'a> {
@@ -203,7 +208,7 @@ impl<'a> Target<'a> {
         }
         let new = cases.pop().ok_or_else(|| cannot("the new case is not found again"))?;
         let (sent, replies) = (&new.steps[0].input, vec![reply.clone(); new.runs_per_step()]);
-        if !self.cases.iter().map(Case::fingerprint).eq(cases.iter().map(Case::fingerprint)) {
+        if fingerprints(&self.cases) != fingerprints(&cases) {
             Err(cannot("its layout is not one that a case can be added to").into())
         } else if sent.to_value() != *input {
             Err(cannot(&format!("the case would send {sent}, which is not what was asked")).into())

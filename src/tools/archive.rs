@@ -11,7 +11,7 @@ use conformkit_suite::config::{CONFIG_FILE, Description};
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::manifest::MANIFEST_FILE;
 use conformkit_suite::scan::{Scan, Suite};
-use conformkit_suite::{Result, files, visible};
+use conformkit_suite::{Result, USUAL_SUITE, files, visible};
 use unpacking::unpack;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipArchive, ZipWriter};
@@ -44,7 +44,18 @@ impl OpenSuite {
         description: &Description,
         spec_version: Option<&str>,
     ) -> Result<Self> {
-        let unpacked = is_archive(source).then(|| unpack(source)).transpose()?;
+        let mut unpacked = is_archive(source).then(|| unpack(source)).transpose()?;
+        // An archive of a whole repository has its suite in some folder.
+        if let Some((_, root)) = &mut unpacked
+            && *description == Description::Own
+            && !Suite::is_marked(root)
+        {
+            match Suite::configured_within(root)?.as_slice() {
+                _ if Suite::is_marked(&root.join(USUAL_SUITE)) => root.push(USUAL_SUITE),
+                [only] => root.push(only),
+                _ => {}
+            }
+        }
         let root = unpacked.as_ref().map_or(source, |(_, root)| root);
         let suite = Suite::open_version(root, description, spec_version)?;
         let has_commands = suite.config.kinds.iter().any(|kind| kind.runs_commands());
@@ -61,19 +72,30 @@ fn checksums(sums: &BTreeMap<String, String>) -> String {
     sums.iter().map(|(name, digest)| format!("{digest}  {name}\n")).collect()
 }
 
-/// Fails if `target` holds anything but an earlier archive of `release`, a name and a version.
-fn refuse_other_release(target: &Path, release: &str) -> Result<(), Problem> {
+/// The digest of the suite in the archive at `path`.
+fn digest_of_archive(path: &Path) -> Result<String> {
+    let (_unpacked, root) = unpack(path)?;
+    let suite = Suite::open(root, &Description::Own)?;
+    Ok(suite.digest(&Scan::inspect(&suite, &Dialects)?.sound()?)?)
+}
+
+/// Fails if `target` holds anything but an earlier archive of `release`, a name and a version,
+/// with the same `digest`. Claims are verified against a release, so its cases must never change.
+fn refuse_other_release(target: &Path, release: &str, digest: &str) -> Result<(), Problem> {
     if !target.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
         return Ok(());
     }
     let zip = File::open(target).ok().and_then(|file| ZipArchive::new(file).ok());
     let packed = zip.filter(|zip| zip.index_for_name(CHECKSUMS).is_some());
     let message = match packed.map(|zip| String::from_utf8_lossy(zip.comment()).into_owned()) {
-        Some(held) if held == release => return Ok(()),
-        Some(held) => {
+        None => "the file is there already, and is not an archive from conformkit".to_owned(),
+        Some(held) if held != release => {
             format!("it is the release {}, and this is {}", visible(&held), visible(release))
         }
-        None => "the file is there already, and is not an archive from conformkit".to_owned(),
+        Some(_) if digest_of_archive(target).is_ok_and(|held| held == digest) => return Ok(()),
+        Some(held) => {
+            format!("it is the release {}, and the suite has changed since", visible(&held))
+        }
     };
     Err(ErrorCode::WouldOverwrite.because(message).in_file(target))
 }
@@ -89,9 +111,10 @@ pub struct Packed {
 /// Writes `suite` to `target`: its fixtures, all that they depend on, its config, a manifest, its
 /// notes and checksums. A suite that is broken is refused; one that could cover more is not.
 pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
-    let findings = Scan::whole(suite, &Dialects, |_| {})?.sound()?;
+    let findings = Scan::inspect(suite, &Dialects)?.sound()?;
     let release = format!("{} {}", suite.name(), findings.inventory.version);
-    refuse_other_release(target, &release)?;
+    let digest = suite.digest(&findings)?;
+    refuse_other_release(target, &release, &digest)?;
     let mut paths = suite.support_files()?;
     paths.extend(patterns::find(&suite.root, NOTES, Reach::Authored)?);
     paths.extend(
@@ -157,13 +180,8 @@ pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
     // It must hold the same suite, and a whole one, before it takes the place of an older archive.
     let trial = tempfile::tempdir().map_err(|error| cannot_write(error.into()))?;
     files::write_atomically(&trial.path().join("trial.zip"), &bytes)?;
-    let (_unpacked, root) = unpack(&trial.path().join("trial.zip"))?;
-    let digest_of_copy = || -> Result<String> {
-        let copy = Suite::open(root, &Description::Own)?;
-        Ok(copy.digest(&Scan::whole(&copy, &Dialects, |_| {})?.sound()?)?)
-    };
-    let difference = match digest_of_copy() {
-        Ok(digest) if digest == suite.digest(&findings)? => None,
+    let difference = match digest_of_archive(&trial.path().join("trial.zip")) {
+        Ok(of_copy) if of_copy == digest => None,
         Ok(_) => Some(String::new()),
         Err(problems) => problems.0.first().map(|problem| format!(" ({})", problem.message)),
     };

@@ -4,8 +4,8 @@ mod do_nothing;
 mod properties;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use conformkit_suite::Document;
 use conformkit_suite::cases::Case;
@@ -35,7 +35,9 @@ pub struct Checked {
 
 /// The work that is done on the scan's threads.
 struct Checker<'a> {
+    suite: &'a Suite,
     properties: Properties<'a>,
+    covered: Mutex<Covered>,
     do_nothing: [AtomicUsize; Strategy::ALL.len()],
 }
 
@@ -50,6 +52,7 @@ impl Inspector for Checker<'_> {
 
     fn case(&self, case: &Case) -> Result<(), Problem> {
         Dialects.case(case)?;
+        self.covered.lock().unwrap_or_else(PoisonError::into_inner).add(self.suite, case);
         for (strategy, passed) in Strategy::ALL.iter().zip(&self.do_nothing) {
             if !case.is_skipped && strategy.passes(case) {
                 passed.fetch_add(1, Ordering::Relaxed);
@@ -63,9 +66,10 @@ impl Inspector for Checker<'_> {
 pub fn check(suite: &Suite) -> Result<Checked, Problem> {
     let mut problems = Problems::default();
     let properties = Properties::new(suite, &mut problems);
-    let checker = Checker { properties, do_nothing: Default::default() };
-    let mut covered = Covered::default();
-    let findings = Scan::whole(suite, &checker, |case| covered.add(suite, case))?;
+    let checker =
+        Checker { suite, properties, covered: Mutex::default(), do_nothing: Default::default() };
+    let findings = Scan::inspect(suite, &checker)?;
+    let covered = checker.covered.into_inner().unwrap_or_else(PoisonError::into_inner);
     problems.extend(findings.problems());
     problems.extend(findings.all_skipped().map(|problem| problem.in_file(&suite.root)));
     problems.extend(covered.gaps(suite));

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use conformkit_suite::Result;
 use conformkit_suite::cases::{Case, Expect, Step};
 use conformkit_suite::config::Compare;
 use conformkit_suite::scan::{Scan, Suite};
 use conformkit_suite::schemas::{Graph, NodeId, Types};
+use conformkit_suite::{PerField, Result};
 use serde_json::{Value as Json, json};
 
 use crate::Value;
@@ -17,8 +17,9 @@ const MAX_SHOWN_BYTES: usize = 4096;
 
 /// The page for `suite`.
 pub fn gallery(suite: &Suite) -> Result<String> {
-    let mut cases = Vec::new();
-    let findings = Scan::whole(suite, &Dialects, |case| cases.push(entry(case)))?.sound()?;
+    let (mut cases, mut texts) = (Vec::new(), PerField::new(shown));
+    let findings =
+        Scan::whole(suite, &Dialects, |case| cases.push(entry(case, &mut texts)))?.sound()?;
     let data = json!({ "version": findings.inventory.version, "cases": cases, "objects": objects(suite)? });
     let mut page = Vec::new();
     (web::GALLERY.write(suite.name(), &mut page, |out| write!(out, "{data}")))
@@ -36,9 +37,9 @@ fn shown(value: &Value) -> String {
     )
 }
 
-fn entry(case: &Case) -> Json {
+fn entry(case: &Case, texts: &mut PerField) -> Json {
     let step = |step: &Step| {
-        let input: Vec<_> = step.input.iter().map(|(name, value)| (name, shown(value))).collect();
+        let input = texts.of_all(&step.input);
         let wants = step.wants.iter().map(|want| {
             let rule = if want.check.compare == Compare::Exact {
                 String::new()

@@ -157,12 +157,19 @@ impl Observer for Rerun<'_> {
             (_, Some(ErrorCode::PinnedAnswerChanged | ErrorCode::AnswerNotPinned)) => is_unpinned,
             (Outcome::Xpassed, _) => holds,
             (Outcome::Flaky, _) => {
-                holds || way.is_some() && claimed_way.is_none_or(|it| Some(it) == way)
+                holds || way.is_some() && [way, Some(Way::Any)].contains(&claimed_way)
             }
             (Outcome::Xfailed, _) => way.is_some() && way == claimed_way,
             (claimed, _) => outcome == claimed && way == claimed_way,
         };
-        if !agrees {
+        if agrees
+            && entry.outcome == Outcome::Recorded
+            && entry.answer.is_some()
+            && entry.answer != judged.answer
+        {
+            self.differences
+                .add(&case.id, "has another answer than the recorded one when run again");
+        } else if !agrees {
             let told = |outcome: Outcome, way: Option<Way>| match way {
                 Some(way @ (Way::Crash | Way::Hang)) => format!("{outcome} by {}", way.noun()),
                 _ => outcome.to_string(),

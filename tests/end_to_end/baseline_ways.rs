@@ -47,6 +47,33 @@ fn a_flaky_case_may_go_either_way_and_is_never_a_pass() {
         assert_eq!(scratch.read("b.toml"), text);
     }
     run(&scratch, "abort", "").exits(1);
+    run(&scratch, "", "--full-report=held.json").exits(0);
+    scratch.run(&format!("verify held.json conformance {}", adapter("abort"))).exits(1);
+    run(&scratch, "abort", "--update-baseline --full-report=r.json").exits(0);
+    scratch.run("report held.json r.json --compare").exits(1);
+}
+
+#[test]
+fn comments_stay_wherever_they_stand_and_a_reason_follows_a_renamed_file() {
+    let updated = |text: &str| {
+        let scratch = with_baseline(text);
+        run(&scratch, "wrong", "--update-baseline").exits(0);
+        run(&scratch, "wrong", "").exits(0);
+        scratch.read("b.toml")
+    };
+    for text in [
+        "# 1\nknown = [ # 2\n  # 3\n  { reason = \"r\", cases = [\"sums.json::n13\"] }, # 4\n] # 5\n",
+        "# 1\n[[known]]\nreason = \"r\"\ncases = [\"sums.json::n1\"]\n[recorded] # 2\n# 3\n\"sums.json::x\" = \"1\"\n# 4\n\"sums.json::y\" = \"1\"\n# 5\n",
+    ] {
+        let after = updated(text);
+        assert!((1..=5).all(|number| after.contains(&format!("# {number}"))), "{after}");
+    }
+    let moved = "version = 2\n[[known]]\nreason = \"r\"\ncases = [\n  \"old.json::n13\", # why\n  \"sums.json::n1\",\n]\n";
+    assert_eq!(
+        updated(moved),
+        "version = 2\n[[known]]\nreason = \"r\"\ncases = [\n  \"sums.json::n13\", # why\n]\n"
+    );
+    run(&with_baseline(&format!("{LISTED}way = \"crashes\"")), "", "").exits(2).says(&["b.toml:4"]);
 }
 
 #[test]
@@ -126,6 +153,8 @@ fn an_update_in_the_wrong_folder_is_refused() {
         run(&scratch, "", &format!("{folder} --update-baseline")).exits(2).says(&["CK-2016", said]);
         assert_eq!(scratch.read("b.toml"), text);
     }
+    scratch.write("alike/a/x.json", sums(&[("other", 1, 1, 2)]));
+    run(&scratch, "", "alike --update-baseline").exits(2).says(&["would empty it"]);
     run(&scratch, "", "suite/a --suite suite --update-baseline")
         .exits(0)
         .says(&["1 listed, 1 unlisted"]);

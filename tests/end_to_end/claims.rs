@@ -213,6 +213,19 @@ fn links_inside_an_archive_are_followed_and_its_assets_are_found() {
 }
 
 #[test]
+fn an_archive_of_a_whole_repository_is_its_suite() {
+    let scratch = claimed();
+    let mut zip = zip::ZipWriter::new(std::fs::File::create(scratch.path("s.zip")).unwrap());
+    for path in scratch.files().iter().filter(|path| *path != "s.zip") {
+        zip.start_file(format!("project-1/{path}"), zip::write::SimpleFileOptions::default())
+            .unwrap();
+        zip.write_all(scratch.read(path).as_bytes()).unwrap();
+    }
+    zip.finish().unwrap();
+    scratch.run("verify r.json s.zip").exits(0);
+}
+
+#[test]
 fn an_archive_cannot_escape_expand_or_run_commands() {
     let (sound, zeros) = (sums(&[("a", 1, 1, 2)]), vec![0; 20 << 20]);
     let commands = b"[[fixtures]]\nkind = \"k\"\nfiles = [\"a.json\"]\ninput = [\"/a\"]\nloader = [\"touch\", \"ran\"]";

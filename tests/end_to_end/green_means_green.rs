@@ -350,6 +350,12 @@ fn a_recorded_case_fails_until_it_is_pinned_as_the_message_says() {
         .exits(0);
     run("--baseline baseline.toml --full-report=r.json").exits(0).says(&["1 recorded"]);
     scratch.run(&format!("verify r.json conformance {}", adapter(""))).exits(0);
+    let other = adapter("always wrong");
+    scratch.run(&format!("verify r.json conformance {other}")).exits(1).says(&["another answer"]);
+    scratch.run(&format!(
+        "run {other} --baseline baseline.toml --update-baseline --full-report=new.json"
+    ));
+    scratch.run("report r.json new.json --compare").exits(0).says(&["Changed answers: 1"]);
 }
 
 #[test]

@@ -152,8 +152,9 @@ fn values_cases_and_the_size_of_a_baseline() {
     let cases = suite_of("a.json", format!("[{}{{}}]", "{},".repeat(500_000)), "cases = \"$[*]\"");
     confined(&cases, "list").exits(3).says(&["CK-3004", "limit of 500000"]);
     let scratch = Scratch::with_sums();
-    scratch.write("b.toml", "#".repeat(33 << 20));
-    scratch.run(&format!("run {} --baseline b.toml", adapter(""))).exits(2).says(&["32 MiB"]);
+    scratch.write("b.toml", "#".repeat(17 << 20));
+    scratch.run(&format!("run {} --baseline b.toml", adapter(""))).exits(2).says(&["16 MiB"]);
+    confined(&suite_of("a.yaml", "1,".repeat(9 << 20), ""), "list").exits(3).says(&["16 MiB"]);
 }
 
 #[test]
@@ -209,7 +210,7 @@ fn a_signal_ends_a_run_in_the_middle_of_a_comparison() {
     let keys = "check = [{ want = \"/w\", compare = \"includes\", items = \"substring\" }]";
     let wanted = Vec::from_iter(texts("t").into_iter().rev());
     let scratch = suite_of("a.json", json!({"in": 1, "w": wanted}).to_string(), keys);
-    scratch.write("reply", format!("{}\n", json!({"seq": 1, "output": texts("t")})));
+    scratch.write("reply", format!("{}\n", json!({"seq": 1, "output": texts("at")})));
     let mut command =
         scratch.command("run --full-report=r.json --impl 'cat reply; touch replied; sleep 60'");
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();

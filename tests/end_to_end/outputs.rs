@@ -47,6 +47,8 @@ fn an_option_replaces_only_its_own_sort() {
     is_refused(&scratch, "report input.json --html new --junit ./new");
     is_refused(&scratch, &format!("{run} --baseline new --update-baseline --full-report=new"));
     is_refused(&scratch, "pack --since archive --out archive");
+    is_refused(&scratch, "report input.json --markdown ~/summary.md");
+    is_refused(scratch.edit("conformance/large.json", "hundred", "other"), "pack --out archive");
     scratch.write("conformance/conformkit.toml", "version = \"2\"").run("generate").exits(0);
     is_refused(&scratch, "pack --out archive");
 }
@@ -84,9 +86,30 @@ fn a_suite_nested_in_another_crate_leaves_its_generated_files_alone() {
 }
 
 #[test]
+fn a_lock_that_names_no_suite_belongs_to_the_one_in_the_build_script() {
+    let scratch = Scratch::new();
+    scratch.copy_from("tests/released/0.1.0");
+    for path in scratch.files().iter().filter(|path| path.starts_with("conformance/")) {
+        scratch.write(
+            &path.replace("conformance", "copy"),
+            scratch.read(path).replace("integer", "number"),
+        );
+    }
+    std::fs::rename(scratch.path("conformance"), scratch.path("spec")).unwrap();
+    scratch.edit("build.rs", "conformance", "spec").run("generate copy").exits(0);
+    scratch.run("generate spec --check").exits(0);
+}
+
+#[test]
 fn the_demo_goes_only_into_an_empty_folder() {
     let scratch = Scratch::new();
     scratch.write("real/tests.txt", "1 + 1 = 2\n").write("fresh/.gitkeep", "");
     is_refused(&scratch, "init real");
+    is_refused(scratch.write("dotted/.env", ""), "init dotted");
     scratch.run("init fresh").exits(0);
+    for command in
+        ["generate fresh/divide", "pack fresh/divide --out s.zip", "init fresh/divide", "list ."]
+    {
+        scratch.run(command).exits(2).says(&["CK-2013", "name that folder"]);
+    }
 }

@@ -147,3 +147,17 @@ fn a_comparison_fails_on_a_failed_run_and_on_lost_passes() {
     scratch.edit("conformance/large.json", "hundred", "other");
     compared("").exits(1).says(&["Gone, and held before: 1 case"]);
 }
+
+#[test]
+fn moved_files_with_the_same_cases_are_not_mixed_up() {
+    let scratch = Scratch::new();
+    let report = |folder: &str, [a, b]: [u64; 2]| {
+        scratch.write(&format!("{folder}/{folder}/a.json"), sums(&[("t", 1, 1, a)]));
+        scratch.write(&format!("{folder}/{folder}/b.json"), sums(&[("t", 1, 1, b)]));
+        scratch.run(&format!("run {folder} {} --full-report={folder}.json", adapter("")));
+        scratch.run(&format!("report old.json {folder}.json --compare"))
+    };
+    report("old", [2, 3]).exits(0);
+    report("same", [2, 3]).exits(0).says(&["Fixes: 0"]);
+    report("swapped", [3, 2]).exits(1).says(&["Regressions: 1\n  swapped/a.json::t"]);
+}

@@ -94,7 +94,7 @@ fn yaml_streams_are_compared_and_every_recorded_case_must_be_accepted() {
     run(r#""error": {}"#).says(&["0 passed, 1 skipped, 2 xfailed"]);
     run(r#""output": {"documents": [1]}"#).says(&["1 xfailed, 1 recorded"]);
     run(r#""output": {"documents": [1, 2]}"#)
-        .says(&["1/2  reached (1 passed, 1 skipped, 1 recorded)"]);
+        .says(&["2/2  reached (1 passed, 1 skipped, 1 recorded)"]);
 }
 
 #[test]

@@ -17,7 +17,7 @@ pub(crate) use unreached::{Reached, unreached};
 
 use crate::config::{Check, Compare, Judge, Kind};
 use crate::exact::Value;
-use crate::{Fields, Held, Pointer, files};
+use crate::{Fields, Held, PerField, Pointer, files};
 
 /// What all cases of one file share.
 #[derive(Clone, Debug)]
@@ -53,6 +53,8 @@ pub struct Case {
     pub steps: Vec<Step>,
     /// All of its fields, if it has a judge; otherwise none.
     pub fields: Fields,
+    /// About how many bytes of memory it takes: its share of its file's.
+    pub weight: usize,
     /// What describes it.
     pub kind: Arc<Kind>,
 }
@@ -132,9 +134,10 @@ impl Case {
     }
 
     /// A digest of all that an implementation is sent, of all that decides the outcome, and of
-    /// the tier.
-    pub fn fingerprint(&self) -> String {
-        let mut parts = Vec::from_iter(self.runs().map(|run| files::digest(run.input.to_string())));
+    /// the tier. `digests` gives those of values.
+    pub fn fingerprint(&self, digests: &mut PerField) -> String {
+        let mut parts =
+            Vec::from_iter(self.runs().map(|run| format!("{:?}", digests.of_all(&run.input))));
         for step in &self.steps {
             let is_to_be_accepted =
                 step.expect == Expect::Unstated && self.kind.records_only_outputs();

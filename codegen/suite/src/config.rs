@@ -29,7 +29,7 @@ use written::Written;
 pub use written::{Chunks, Interface, Levels, Record, TierRule};
 
 use crate::exact::Value;
-use crate::limits::MAX_TOML_BYTES;
+use crate::limits::MAX_TEXT_BYTES;
 use crate::patterns::{Exclusions, Patterns};
 use crate::{ErrorCode, Problem};
 
@@ -132,8 +132,8 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(
     text: &str,
     code: ErrorCode,
 ) -> Result<T, Problem> {
-    if text.len() > MAX_TOML_BYTES {
-        let limit = MAX_TOML_BYTES >> 20;
+    if text.len() > MAX_TEXT_BYTES {
+        let limit = MAX_TEXT_BYTES >> 20;
         return Err(code.because(format!("the file is larger than the limit of {limit} MiB")));
     }
     toml_edit::de::from_str(text)

@@ -611,7 +611,9 @@ impl ErrorCode {
             Self::UnusableAdapter => {
                 "Run the command by hand and type a request; docs/adapters.md has the protocol."
             }
-            Self::UnusableBaseline => "Correct it, or create it with --update-baseline.",
+            Self::UnusableBaseline => {
+                "Correct it as docs/baselines.md describes. If there is none yet, create it with --update-baseline."
+            }
             Self::CannotWrite => "Check the folder, its permissions and the free space.",
             Self::WouldOverwrite => {
                 "Choose another path, or remove the file if it is not needed."

@@ -1,6 +1,7 @@
 //! The fields of a case. What many cases inherit is held once, and shared among them.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt;
 use std::ops::Deref;
 use std::sync::Arc;
@@ -53,14 +54,23 @@ impl Held {
 pub(crate) struct Copies(usize);
 
 impl Copies {
-    pub(crate) fn count(&mut self, value: &Value) -> Result<(), Problem> {
-        self.0 += 64 + value.as_str().map_or(0, str::len);
+    pub(crate) fn bytes(&self) -> usize {
+        self.0
+    }
+
+    pub(crate) fn count_bytes(&mut self, bytes: usize) -> Result<(), Problem> {
+        self.0 += bytes;
         if self.0 > MAX_COPIED_BYTES {
             return Err(ErrorCode::LimitExceeded.because(format!(
-                "the cases change or merge what they inherit, and their copies are past the limit of {} MiB",
+                "the cases change, merge or take apart what they share, and their copies are past the limit of {} MiB",
                 MAX_COPIED_BYTES >> 20
             )));
         }
+        Ok(())
+    }
+
+    pub(crate) fn count(&mut self, value: &Value) -> Result<(), Problem> {
+        self.count_bytes(64 + value.as_str().map_or(0, str::len))?;
         match value {
             Value::Array(items) => items.iter().try_for_each(|item| self.count(item)),
             Value::Object(members) => members.iter().try_for_each(|(name, member)| {
@@ -77,6 +87,39 @@ impl Copies {
             Held::Shared(value) if Arc::strong_count(value) > 1 => self.count(value),
             _ => Ok(()),
         }
+    }
+}
+
+/// Something that is worked out from fields, and only once for a value that cases share.
+pub struct PerField {
+    work: fn(&Value) -> String,
+    /// For each name, the value that was last shared under it, and the result for that.
+    last: HashMap<String, (Arc<Value>, String)>,
+}
+
+impl PerField {
+    /// For the results of `work`.
+    pub fn new(work: fn(&Value) -> String) -> Self {
+        Self { work, last: HashMap::new() }
+    }
+
+    /// For the digests of values, as they are written.
+    pub fn digests() -> Self {
+        Self::new(|value| crate::files::digest(value.to_string()))
+    }
+
+    /// The result for `held`, which is the field `name` of some case.
+    pub fn of(&mut self, name: &str, held: &Held) -> String {
+        let Held::Shared(value) = held else { return (self.work)(held) };
+        if !self.last.get(name).is_some_and(|(last, _)| Arc::ptr_eq(last, value)) {
+            self.last.insert(name.to_owned(), (Arc::clone(value), (self.work)(value)));
+        }
+        self.last[name].1.clone()
+    }
+
+    /// Each name in `fields`, with its result.
+    pub fn of_all<'a>(&mut self, fields: &'a Fields) -> Vec<(&'a str, String)> {
+        fields.fields.iter().map(|(name, held)| (name.as_str(), self.of(name, held))).collect()
     }
 }
 

@@ -38,7 +38,10 @@ pub(crate) fn read(format: &Format, root: &Path, path: &str) -> Result<Contents,
         Format::Bytes(_) => bytes::read(root, path, format.sidecar_of(path)),
         Format::Loader(command) => loader::read(command, path),
         #[cfg(feature = "gherkin")]
-        Format::Gherkin(vocabulary) => gherkin::read(&files::read_text(&file)?, vocabulary),
+        Format::Gherkin(vocabulary) => gherkin::read(
+            &files::read_text_within(&file, crate::limits::MAX_TEXT_BYTES)?,
+            vocabulary,
+        ),
         #[cfg(not(feature = "gherkin"))]
         Format::Gherkin(_) => Err(crate::ErrorCode::UnusableConfig.because(
             "Gherkin needs the `suites` feature of both conformkit and conformkit-codegen",

@@ -43,11 +43,14 @@ pub mod scan;
 
 pub use document::Document;
 pub use error_codes::ErrorCode;
-pub use fields::{Fields, Held};
+pub use fields::{Fields, Held, PerField};
 pub use jsonpath::{CasePath, Filter, Place, Segment};
 pub use pointer::{EACH, Pointer};
 pub use problem::{Problem, Problems, Result, counted, visible};
 pub use template::Template;
+
+/// A suite's folder, unless another is named.
+pub const USUAL_SUITE: &str = "conformance";
 
 /// The environment variable that narrows typed tests to the case with this id.
 pub const CASE_VARIABLE: &str = "CONFORMKIT_CASE";

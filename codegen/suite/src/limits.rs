@@ -6,8 +6,8 @@ const MIB: usize = 1 << 20;
 
 /// Bytes in one fixture or schema.
 pub const MAX_FILE_BYTES: usize = 128 * MIB;
-/// Bytes in one config or baseline.
-pub const MAX_TOML_BYTES: usize = 32 * MIB;
+/// Bytes in one file of TOML, YAML or Gherkin, whose parsers take far more memory than JSON's.
+pub const MAX_TEXT_BYTES: usize = 16 * MIB;
 /// Values, at any depth, in one file or reply.
 pub const MAX_VALUES: usize = 3_000_000;
 /// Cases in one file.

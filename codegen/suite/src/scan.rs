@@ -60,6 +60,8 @@ impl Inspector for () {}
 pub struct Scan<'a> {
     suite: &'a Suite,
     inspector: &'a dyn Inspector,
+    /// If not, each reader frees the cases that it made, which is much faster than another thread.
+    hands_on_cases: bool,
     /// How many of the suite's files have been read.
     done: usize,
     /// Whether each of them could be parsed, so that what was not seen is not there.
@@ -118,6 +120,7 @@ impl<'a> Scan<'a> {
         Ok(Self {
             suite,
             inspector,
+            hands_on_cases: true,
             done: 0,
             is_all_seen: true,
             faults: suite.faults.clone().into_iter().chain(suite.schemas.problems()).collect(),
@@ -141,6 +144,13 @@ impl<'a> Scan<'a> {
         Ok(scan.findings())
     }
 
+    /// Scans all of `suite`, for its findings alone.
+    pub fn inspect(suite: &'a Suite, inspector: &'a dyn Inspector) -> Result<Findings, Problem> {
+        let mut scan = Self { hands_on_cases: false, ..Self::new(suite, inspector)? };
+        scan.read(|_| ControlFlow::Continue(()));
+        Ok(scan.findings())
+    }
+
     /// Whether every file has been read.
     pub fn is_complete(&self) -> bool {
         self.done == self.suite.files.len()
@@ -148,7 +158,11 @@ impl<'a> Scan<'a> {
 
     /// Reads on, and hands `take` the sound cases of each file in order until it breaks off.
     pub fn read(&mut self, mut take: impl FnMut(Vec<Case>) -> ControlFlow<()>) {
-        let (suite, inspector) = (self.suite, self.inspector);
+        let Self { suite, inspector, hands_on_cases, .. } = *self;
+        let read = move |file: &FixtureFile| {
+            let Reading { cases, report } = suite.read(file, inspector);
+            Reading { cases: if hands_on_cases { cases } else { Vec::new() }, report }
+        };
         let files = &suite.files[self.done..];
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let size = |file: &FixtureFile| Some(suite.root.join(&*file.path).metadata().ok()?.len());
@@ -160,17 +174,16 @@ impl<'a> Scan<'a> {
             let start_reader = |first: usize| {
                 let (sender, readings) = sync_channel(usize::from(affordable > 0));
                 let mut own_files = files.iter().skip(first).step_by(count);
-                let read =
-                    move || own_files.all(|file| sender.send(suite.read(file, inspector)).is_ok());
+                let read_all = move || own_files.all(|file| sender.send(read(file)).is_ok());
                 // Files whose reader cannot start are read below.
                 let _ = std::thread::Builder::new()
                     .stack_size(READER_STACK_BYTES)
-                    .spawn_scoped(scope, read);
+                    .spawn_scoped(scope, read_all);
                 readings
             };
             let readers: Vec<_> = (0..count).map(start_reader).collect();
             for (file, reader) in files.iter().zip(readers.iter().cycle()) {
-                let reading = reader.recv().unwrap_or_else(|_| suite.read(file, inspector));
+                let reading = reader.recv().unwrap_or_else(|_| read(file));
                 self.add(reading.report);
                 if take(reading.cases).is_break() {
                     break;

@@ -47,6 +47,9 @@ pub struct Root {
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Case {
+    /// For a recorded case, the start of the SHA-256 of its answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
     /// Why a case did not hold.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<Failure>,
@@ -63,6 +66,9 @@ pub struct Case {
     /// Its tier.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tier: Option<String>,
+    /// For a flaky case, the way in which the baseline lets it fail.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub way: Option<String>,
 }
 
 /// Why a case did not hold.
@@ -248,12 +254,14 @@ impl exact::FromValue for Case {
     fn from_value(value: exact::Value) -> exact::Result<Self> {
         let mut members = exact::Members::of(value)?;
         let read = Self {
+            answer: members.optional("answer")?,
             failure: members.optional("failure")?,
             id: members.required("id")?,
             line: members.optional("line")?,
             outcome: members.required("outcome")?,
             reason: members.optional("reason")?,
             tier: members.optional("tier")?,
+            way: members.optional("way")?,
         };
         members.end(read)
     }

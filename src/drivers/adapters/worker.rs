@@ -18,6 +18,8 @@ use crate::{ErrorCode, Problem, dialects};
 
 /// More replies than any output buffer holds, so an adapter that never flushes keeps moving.
 const MAX_SENT_AHEAD: usize = 4096;
+/// Fewer are taken on once they hold this many bytes.
+const MAX_WEIGHT_AHEAD: usize = 128 << 20;
 /// After a fault, this many suspects are tried one by one before the groups begin to double.
 const TRIED_ALONE: usize = 32;
 const PROBES: usize = 8;
@@ -132,7 +134,10 @@ struct Backlog<'a> {
 
 impl Backlog<'_> {
     fn top_up(&mut self, session: &mut Session<'_>) {
+        let weight_of = |job: &Job| job.case.weight;
+        let mut weight: usize = self.jobs.iter().map(weight_of).sum();
         while self.jobs.len() < MAX_SENT_AHEAD
+            && weight < MAX_WEIGHT_AHEAD
             && let Some(more) = self.more
         {
             match if self.jobs.is_empty() {
@@ -140,7 +145,10 @@ impl Backlog<'_> {
             } else {
                 more.try_recv()
             } {
-                Ok(block) => self.jobs.extend(block),
+                Ok(block) => {
+                    weight += block.iter().map(weight_of).sum::<usize>();
+                    self.jobs.extend(block);
+                }
                 Err(TryRecvError::Empty) => break,
                 Err(TryRecvError::Disconnected) => self.more = None,
             }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use toml_edit::{ArrayOfTables, Item, Table};
+use toml_edit::{ArrayOfTables, Item, Key, Table};
 
 use super::id_list::{IdList, Line, raw};
 use super::{Edit, quoted, replace_keeping_remark};
@@ -102,6 +102,41 @@ impl Cause {
     }
 }
 
+/// The tables in `known`. A list of inline tables becomes `[[known]]`, with its comments above.
+pub(super) fn tables(key: &Key, known: Item) -> ArrayOfTables {
+    let Some(list) = known.as_array() else {
+        return known.into_array_of_tables().unwrap_or_default();
+    };
+    let mut outside = [key.leaf_decor().prefix(), list.decor().suffix()].map(raw).join("\n");
+    let table = |(value, own): (toml_edit::Value, String)| {
+        let mut table = Item::from(value).into_table().ok()?;
+        let all = format!("{}\n{own}", std::mem::take(&mut outside));
+        let comments =
+            all.lines().filter(|line| line.contains('#')).map(|line| format!("{}\n", line.trim()));
+        table.decor_mut().set_prefix(format!("\n{}", String::from_iter(comments)));
+        Some(table)
+    };
+    IdList::of(list).into_commented().into_iter().filter_map(table).collect()
+}
+
+/// For each id that is forgotten, the one new failure with the same name in another file. That is
+/// the same case, and its file has been renamed.
+fn renamings(edits: &[Edit]) -> HashMap<&str, &str> {
+    let mut by_name = HashMap::<&str, [Vec<&str>; 2]>::new();
+    for edit in edits {
+        let (id, side) = match edit {
+            Edit::Forget(id) => (id, 0),
+            Edit::List { id, .. } => (id, 1),
+            _ => continue,
+        };
+        if let Some((_, name)) = id.split_once("::") {
+            by_name.entry(name).or_default()[side].push(id);
+        }
+    }
+    let pairs = by_name.into_values().filter(|sides| sides.iter().all(|ids| ids.len() == 1));
+    pairs.map(|[old, new]| (old[0], new[0])).collect()
+}
+
 /// The causes after `edits`, and the comments of removed ones that are left for the end of the file.
 ///
 /// Another update may have been made since the edits were worked out, so an id that is to be listed
@@ -115,17 +150,23 @@ pub(super) fn edited(
     for edit in edits {
         match edit {
             Edit::List { id, way, .. } | Edit::Relist { id, way } => drop(ways.insert(&**id, *way)),
-            Edit::Unlist(id) => drop(settled.insert(id.clone())),
+            Edit::Unlist(id) | Edit::Forget(id) => drop(settled.insert(id.clone())),
             Edit::Pin(..) => {}
         }
     }
-    let mut causes = Vec::new();
+    let (mut causes, renamings) = (Vec::new(), renamings(edits));
     for table in old {
         let mut cause = Cause::read(table, usual_way);
         let count = cause.ids.lines.len();
+        for line in &mut cause.ids.lines {
+            if let Some(new) = renamings.get(line.id()) {
+                line.rename(new);
+                cause.has_changed = true;
+            }
+        }
         // This also removes an id that is there for the second time.
         cause.ids.remove(|id| !settled.insert(id.to_owned()));
-        cause.has_changed = cause.ids.lines.len() < count;
+        cause.has_changed |= cause.ids.lines.len() < count;
         let apart = cause.split(&ways);
         causes.push(cause);
         causes.extend(apart);
@@ -148,27 +189,32 @@ pub(super) fn edited(
 
 /// Puts causes with one heading together, unless the later one has comments of its own.
 fn joined(causes: Vec<Cause>) -> Vec<Cause> {
-    let (mut kept, mut first_with) = (Vec::<Cause>::new(), HashMap::new());
+    let (mut kept, mut first_with) = (Vec::<(Cause, Vec<IdList>)>::new(), HashMap::new());
     for cause in causes {
         let first = *first_with.entry(cause.heading.clone()).or_insert(kept.len());
         match kept.get_mut(first) {
-            Some(first) if !cause.has_comments() => {
-                first.ids.absorb(cause.ids);
-                first.has_changed = true;
-            }
-            _ => kept.push(cause),
+            Some((_, others)) if !cause.has_comments() => others.push(cause.ids),
+            _ => kept.push((cause, Vec::new())),
         }
     }
-    kept
+    let join = |(mut cause, others): (Cause, Vec<IdList>)| {
+        cause.has_changed |= !others.is_empty();
+        cause.ids.absorb(others);
+        cause
+    };
+    kept.into_iter().map(join).collect()
 }
 
 fn into_tables(causes: Vec<Cause>) -> (ArrayOfTables, String) {
     let (mut tables, mut orphaned) = (ArrayOfTables::new(), String::new());
-    for mut cause in causes {
+    for (index, mut cause) in causes.into_iter().enumerate() {
         if cause.ids.lines.is_empty() && cause.has_changed {
             // A comment that touches the table is about it; one set off by a blank line is not.
             if let Some((apart, _)) = cause.comments().rsplit_once("\n\n") {
                 orphaned += &format!("{apart}\n");
+            } else if index == 0 && cause.comments().starts_with('#') {
+                // It may be the heading of the whole file.
+                orphaned += cause.comments();
             }
             continue;
         }

@@ -18,6 +18,10 @@ impl Line {
         Self { above: String::new(), id: quoted(id), remark: String::new() }
     }
 
+    pub(super) fn rename(&mut self, id: &str) {
+        self.id = quoted(id);
+    }
+
     pub(super) fn id(&self) -> &str {
         self.id.as_str().unwrap_or_default()
     }
@@ -90,11 +94,32 @@ impl IdList {
         self.lines.extend(added);
     }
 
-    /// Takes in the ids and comments of `other`.
-    pub(super) fn absorb(&mut self, other: Self) {
-        self.add(other.lines);
-        self.opening += &other.opening;
-        self.closing += &other.closing;
+    /// Takes in the ids and comments of `others`.
+    pub(super) fn absorb(&mut self, others: Vec<Self>) {
+        let mut added = Vec::new();
+        for other in others {
+            added.extend(other.lines);
+            self.opening += &other.opening;
+            self.closing += &other.closing;
+        }
+        added.sort_by(|one, other| one.id().cmp(other.id()));
+        self.add(added);
+    }
+
+    /// Each item with all the comments around it; those of the list itself go to its ends.
+    pub(super) fn into_commented(self) -> Vec<(Value, String)> {
+        let mut items = Vec::from_iter(
+            self.lines
+                .into_iter()
+                .map(|line| (line.id, format!("{}\n{}", line.above, line.remark))),
+        );
+        if let Some((_, comments)) = items.first_mut() {
+            comments.insert_str(0, &self.opening);
+        }
+        if let Some((_, comments)) = items.last_mut() {
+            *comments += &self.closing;
+        }
+        items
     }
 
     /// The list with one id to a line.

@@ -94,7 +94,7 @@ pub(super) fn wants(
     copies: &mut Copies,
 ) -> Result<Vec<Want>, Problem> {
     let (mut wants, mut alternatives) = (Vec::new(), None);
-    for check in at_each_item(checks, fields) {
+    for check in at_each_item(checks, fields, copies)? {
         let Some(value) = fields.take(&check.want, may_move, copies)? else { continue };
         let count = value.as_array().map_or(0, <[Value]>::len);
         if check.any_of && (count == 0 || *alternatives.get_or_insert(count) != count) {
@@ -110,11 +110,17 @@ pub(super) fn wants(
 }
 
 /// The checks of a case: one with `*` in its `want` is made once for each item of that list.
-fn at_each_item(checks: &Checks, fields: &Fields) -> Vec<Arc<Check>> {
+fn at_each_item(
+    checks: &Checks,
+    fields: &Fields,
+    copies: &mut Copies,
+) -> Result<Vec<Arc<Check>>, Problem> {
+    const CHECK_BYTES: usize = 1024;
     let mut all = Vec::with_capacity(checks.checks.len());
     for check in &checks.checks {
         for want in fields.each(&check.want).iter() {
             if *want != check.want {
+                copies.count_bytes(CHECK_BYTES)?;
                 let got = check.got.at_same_items(&check.want, want);
                 all.push(Arc::new(Check { want: want.clone(), got, ..Check::clone(check) }));
             } else if fields.has(want) {
@@ -122,7 +128,7 @@ fn at_each_item(checks: &Checks, fields: &Fields) -> Vec<Arc<Check>> {
             }
         }
     }
-    all
+    Ok(all)
 }
 
 /// `by` leaves out all other members of an item, and would leave out a misspelt one with them.

@@ -46,7 +46,7 @@ impl<'a> Extraction<'a> {
         may_empty: bool,
         problems: &mut Problems,
     ) -> Vec<Case> {
-        let mut cases = Vec::with_capacity(places.len());
+        let (mut cases, size) = (Vec::with_capacity(places.len()), size_in_memory(document));
         for (index, place) in places.iter().enumerate() {
             let Some(written) = place.pointer.get_mut(document) else { continue };
             // A case may have cases inside it; and a file that is one case, its defaults.
@@ -63,6 +63,9 @@ impl<'a> Extraction<'a> {
                 }
             }
         }
+        let weight =
+            (size + self.around.copies.bytes() + self.around.repeated_bytes) / cases.len().max(1);
+        cases.iter_mut().for_each(|case| case.weight = weight);
         cases
     }
 
@@ -102,6 +105,7 @@ impl<'a> Extraction<'a> {
             is_skipped: kind.skip.as_ref().is_some_and(|filter| filter.matches(&fields)),
             steps: Vec::with_capacity(1),
             fields: if kind.judge().is_some() { fields.clone() } else { Fields::default() },
+            weight: 0,
             kind: Arc::clone(kind),
         };
         let judging = self.judging(&mut case, fields, &removed, pointer, document);
@@ -279,6 +283,18 @@ impl<'a> Extraction<'a> {
         }
         Ok(input)
     }
+}
+
+fn size_in_memory(value: &Value) -> usize {
+    let inside = match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(size_in_memory).sum(),
+        Value::Object(members) => {
+            members.iter().map(|(name, it)| name.len() + size_in_memory(it)).sum()
+        }
+        _ => 0,
+    };
+    size_of::<Value>() + inside
 }
 
 /// The items of lists, and the words of strings.

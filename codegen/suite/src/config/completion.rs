@@ -69,7 +69,7 @@ pub(crate) struct Surroundings {
     carried: HashMap<String, Held>,
     /// The values that cases have taken from the document, by their address in it.
     shared: HashMap<*const Value, Arc<Value>>,
-    repeated_bytes: usize,
+    pub repeated_bytes: usize,
     pub copies: Copies,
 }
 

@@ -6,9 +6,14 @@ use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
 use super::Document;
 use crate::exact::{self, Map, Mark, ParseError, ParseErrorKind, Value};
-use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_VALUES};
+use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_TEXT_BYTES, MAX_VALUES};
 
 pub(super) fn parse(text: &str) -> Result<Document, ParseError> {
+    if text.len() > MAX_TEXT_BYTES {
+        let message =
+            format!("the file is larger than the limit of {} MiB for YAML", MAX_TEXT_BYTES >> 20);
+        return Err(ParseError { kind: ParseErrorKind::Limit, message, line: 1 });
+    }
     let mut reader = Reader {
         parser: Parser::new_from_str(text),
         line: 1,
@@ -288,7 +293,9 @@ impl<'a> Reader<'a> {
 
 /// The type of the core schema that `tag` names, if it does.
 fn core_type(tag: Option<&Tag>) -> Option<&str> {
-    let name = tag.filter(|tag| tag.is_yaml_core_schema())?.suffix.as_str();
+    let tag = tag?;
+    let in_full = || tag.suffix.strip_prefix("tag:yaml.org,2002:");
+    let name = if tag.is_yaml_core_schema() { tag.suffix.as_str() } else { in_full()? };
     ["null", "bool", "int", "float", "str", "seq", "map"].contains(&name).then_some(name)
 }
 

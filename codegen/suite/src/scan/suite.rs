@@ -8,9 +8,9 @@ use super::levels::LevelManifest;
 use super::manifest::{MANIFEST_FILE, StoredManifest};
 use super::registry::Registry;
 use super::{SchemaFiles, discovery, idle};
-use crate::config::{Config, Description, Kind};
-use crate::patterns::Patterns;
-use crate::{ErrorCode, Problem, Problems, Result};
+use crate::config::{CONFIG_FILE, Config, Description, Kind};
+use crate::patterns::{self, Patterns, Reach};
+use crate::{ErrorCode, Problem, Problems, Result, files};
 
 /// A tier, which is reached when all of its cases pass and the tier below is reached.
 #[derive(Clone, Debug, PartialEq)]
@@ -82,6 +82,14 @@ impl Suite {
             return Err(ErrorCode::NoSuite.because("this is not a folder").in_file(root).into());
         }
         let config = Config::read(root, description)?;
+        if *description == Description::Own
+            && !Self::is_marked(root)
+            && let Some(inner) = Self::configured_within(root)?.first()
+        {
+            let message =
+                format!("it has no config, and its folder {inner} has one; name that folder");
+            return Err(ErrorCode::NoSuite.because(message).in_file(root).into());
+        }
         let keeps_own_manifest = keeps_own_manifest(description, &config);
         let mut found = discovery::discover(root, &config, keeps_own_manifest)?;
         let mut suite = Self {
@@ -123,6 +131,19 @@ impl Suite {
             suite.faults.extend(idle::assertions(&suite.config));
         }
         Ok(suite)
+    }
+
+    /// Whether `folder` has a config or a manifest, and so is the top of a suite.
+    pub fn is_marked(folder: &Path) -> bool {
+        let manifest = || files::read_text(&folder.join(MANIFEST_FILE));
+        folder.join(CONFIG_FILE).is_file()
+            || manifest().is_ok_and(|text| text.contains("\"manifestFormat\""))
+    }
+
+    /// The folders within `folder` that have a config.
+    pub fn configured_within(folder: &Path) -> Result<Vec<String>, Problem> {
+        let configs = patterns::find(folder, &format!("*/**/{CONFIG_FILE}"), Reach::Authored)?;
+        Ok(configs.iter().filter_map(|path| Some(path.rsplit_once('/')?.0.to_owned())).collect())
     }
 
     /// Whether `manifest.json` in the suite is conformkit's to read and write.
