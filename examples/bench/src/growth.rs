@@ -85,7 +85,9 @@ pub fn growth(bench: &Bench) {
         );
         run.arg("--update-baseline").arg("--baseline").arg(bench.write(&baseline, ""));
         Box::new(move || {
-            bench.write(&baseline, format!("[recorded]\n{pins}"));
+            // An update that would leave nothing of the baseline is refused.
+            let kept = "[[known]]\nreason = \"r\"\ncases = [\"a.json::case-0\"]\n";
+            bench.write(&baseline, format!("{kept}[recorded]\n{pins}"));
             quietly(&mut run, &[0]);
         })
     });
