@@ -8,7 +8,7 @@ use std::ops::Deref;
 use conformkit_suite::spelling;
 use serde::{Serialize, Serializer};
 
-use crate::exact::{self, FromValue};
+use crate::exact::{self, Json, Read};
 use crate::types::reply as wire;
 use crate::{Map, Value};
 
@@ -106,9 +106,9 @@ impl Reply {
 
     /// Reads a line of the protocol, as its `seq` and its reply.
     #[doc(hidden)]
-    pub fn from_wire(line: Value) -> exact::Result<(u64, Self)> {
+    pub fn from_wire(line: Json<'_>) -> exact::Result<(u64, Self)> {
         let wire::Root { seq, output, error, unsupported, diagnostics, extra } =
-            FromValue::from_value(line)?;
+            wire::Root::read(line)?;
         refuse_slips(&extra, &["diagnostics"])?;
         let answer = match (output, error.flatten(), unsupported.flatten()) {
             (Some(output), None, None) => Answer::Output(output),
@@ -172,7 +172,7 @@ impl crate::Hello {
 }
 
 /// Bytes in an input: a whole file, or one chunk. JSON has them as base64.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Bytes(pub Vec<u8>);
 
 impl Deref for Bytes {
@@ -183,9 +183,9 @@ impl Deref for Bytes {
     }
 }
 
-impl FromValue for Bytes {
-    fn from_value(value: Value) -> exact::Result<Self> {
-        let decoded = data_encoding::BASE64.decode(String::from_value(value)?.as_bytes());
+impl Read for Bytes {
+    fn read(json: Json<'_>) -> exact::Result<Self> {
+        let decoded = data_encoding::BASE64.decode(json.string()?.as_bytes());
         decoded.map(Self).map_err(|error| exact::Error::new(format!("this is not base64: {error}")))
     }
 }

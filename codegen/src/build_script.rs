@@ -9,11 +9,11 @@ use conformkit_suite::scan::registry::Registry;
 use conformkit_suite::{CASE_VARIABLE, ErrorCode, Problems, Result, files};
 use quote::quote;
 
-use crate::emit;
+use crate::backends::rust::{self, allowed_lints};
+use crate::drift::{LOCK_FILE, Lock};
 use crate::generator::{GENERATED, Generator, manifest_path};
-use crate::lock::{LOCK_FILE, Lock};
-use crate::model::with_deep_stack;
-use crate::rendering::{Rendering, allowed_lints};
+use crate::lower::with_deep_stack;
+use crate::rendering::Rendering;
 
 impl Generator {
     /// Call this from `build.rs`. It fails the build on drift or on a broken schema, and writes
@@ -39,15 +39,20 @@ impl Generator {
         let config =
             if let Some(Description::File(path)) = &self.description { Some(path) } else { None };
         let referenced = rendering
-            .model
-            .modules
+            .lowered
+            .schemas
             .iter()
-            .flat_map(|module| &module.schema.documents)
+            .flat_map(|schema| &schema.documents)
             .map(|document| &document.file);
-        for path in [&self.folder, &committed].into_iter().chain(config).chain(referenced) {
+        for path in [&self.folder, &committed]
+            .into_iter()
+            .chain(config)
+            .chain(&self.settings)
+            .chain(referenced)
+        {
             watch(path, &out_dir);
         }
-        self.check_drift(&rendering, &committed)?;
+        self.check_drift(&rendering, suite.as_ref(), &committed)?;
         let target =
             |suffix: &str| out_dir.join("conformkit").join(format!("{}{suffix}.rs", self.name));
         let mut items = rendering.types();
@@ -72,17 +77,22 @@ impl Generator {
             // Only when it is compiled can a test be marked as ignored, so that it does not say `ok`.
             println!("cargo::rerun-if-env-changed={CASE_VARIABLE}");
             let only = std::env::var(CASE_VARIABLE).ok().and_then(|id| suite.file_of_id(&id));
-            let tests = emit::tests(&paths, only.map(|file| &*file.path));
+            let tests = rust::tests(&paths, only.map(|file| &*file.path));
             let lints = allowed_lints();
             files::write_atomically(
                 &target("_tests"),
-                emit::source(quote!(#[allow(#lints)] mod suite { #tests }))?,
+                rust::source(quote!(#[allow(#lints)] mod suite { #tests }))?,
             )?;
         }
-        Ok(files::write_atomically(&target(""), emit::source(items)?)?)
+        Ok(files::write_atomically(&target(""), rust::source(items)?)?)
     }
 
-    fn check_drift(&self, rendering: &Rendering, committed: &Path) -> Result<()> {
+    fn check_drift(
+        &self,
+        rendering: &Rendering,
+        suite: Option<&Suite>,
+        committed: &Path,
+    ) -> Result<()> {
         let lock_path = committed.join(LOCK_FILE);
         let mut problems = Problems::default();
         match problems.absorb(Lock::read(&lock_path)) {
@@ -91,11 +101,14 @@ impl Generator {
                 .0
                 .push(ErrorCode::Drift.because("there is no lock yet").in_file(&lock_path)),
             Some(Some(stored)) => {
-                problems = self.drift(&stored, &rendering.lock, &lock_path);
+                let drift = rendering.drift(&stored, &self.folder, suite);
+                let others = drift.of_the_rest(&lock_path);
+                problems = drift.of_schemas();
                 // A file that cannot be read has no kind, which only looks like drift.
-                if stored.schema_changes(&rendering.lock).is_empty() && !problems.0.is_empty() {
+                if problems.is_empty() && !others.is_empty() {
                     rendering.sources.problems.clone().or(())?;
                 }
+                problems.extend(others);
                 for (path, digest) in &stored.files {
                     let path = committed.join(path);
                     if files::read_text(&path).map(files::digest).ok().as_ref() != Some(digest) {
@@ -132,6 +145,7 @@ impl Generator {
         if self.default_out() != committed {
             words.extend(["--out".to_owned(), text(committed)]);
         }
+        words.extend(self.settings.iter().flat_map(|file| ["--settings".to_owned(), text(file)]));
         words.extend((!self.commits_types).then(|| "--lock-only".to_owned()));
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
     }

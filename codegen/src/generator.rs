@@ -9,11 +9,12 @@ use conformkit_suite::scan::{Findings, Inspector, Scan, Suite};
 use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE, counted, files};
 
 use crate::artefacts::Artefacts;
-use crate::emit;
-use crate::lock::{LOCK_FILE, Lock};
-use crate::model::with_deep_stack;
+use crate::backends::rust;
+use crate::drift::{LOCK_FILE, Lock};
+use crate::lower::with_deep_stack;
 use crate::plan::Plan;
 use crate::rendering::Rendering;
+use crate::settings::Settings;
 
 pub(crate) const GENERATED: &str = "generated";
 
@@ -33,6 +34,7 @@ pub struct Generator {
     pub(crate) name: String,
     pub(crate) baseline: PathBuf,
     pub(crate) command: Option<String>,
+    pub(crate) settings: Option<PathBuf>,
     pub(crate) commits_types: bool,
 }
 
@@ -47,6 +49,7 @@ impl Generator {
             name: "fixtures".to_owned(),
             baseline: "conformkit-baseline.toml".into(),
             command: None,
+            settings: None,
             commits_types: true,
         }
     }
@@ -99,6 +102,11 @@ impl Generator {
     /// The command that the drift message names, if it is not `conformkit generate`.
     pub fn command(self, command: &str) -> Self {
         Self { command: Some(command.to_owned()), ..self }
+    }
+
+    /// Adjusts the types by a TOML file: more derives, other names, and types of your own.
+    pub fn settings(self, file: impl Into<PathBuf>) -> Self {
+        Self { settings: Some(file.into()), ..self }
     }
 
     /// Commits only the lock and the manifest, for schemas whose text is not yours to copy.
@@ -162,23 +170,12 @@ impl Generator {
             .as_ref()
             .map(|description| Suite::open(&self.folder, description))
             .transpose()?;
-        let rendering = suite
-            .as_ref()
-            .map_or_else(|| Rendering::of_schemas(&self.folder), Rendering::of_suite)?;
+        let settings = Settings::read(self.settings.as_deref())?;
+        let rendering = match &suite {
+            Some(suite) => Rendering::of_suite(suite, &settings)?,
+            None => Rendering::of_schemas(&self.folder, &settings)?,
+        };
         Ok((suite, rendering))
-    }
-
-    /// How `current` differs from `stored`.
-    pub(crate) fn drift(&self, stored: &Lock, current: &Lock, lock_path: &Path) -> Problems {
-        let schemas = stored
-            .schema_changes(current)
-            .into_iter()
-            .map(|(path, text)| ErrorCode::Drift.because(text).in_file(self.folder.join(path)));
-        let kinds = stored
-            .kind_changes(current)
-            .into_iter()
-            .map(|text| ErrorCode::Drift.because(text).in_file(lock_path));
-        Problems(schemas.chain(kinds).collect())
     }
 
     /// Works out the committed files, without writing them. A broken suite is an error.
@@ -188,13 +185,24 @@ impl Generator {
             let (suite, mut rendering) = self.open()?;
             let out = self.out.clone().unwrap_or_else(|| self.default_out());
             let mut artefacts = Artefacts::default();
-            let mut summary = rendering.model.summary();
+            let lock_path = out.join(LOCK_FILE);
+            let stored = Lock::read(&lock_path).ok().flatten();
+            let mut drift = Problems::default();
+            if let Some(stored) = &stored {
+                let changes = rendering.drift(stored, &self.folder, suite.as_ref());
+                drift.extend(
+                    changes.of_schemas().into_iter().chain(changes.of_the_rest(&lock_path)),
+                );
+            }
+            let mut counts = String::new();
             if let Some(suite) = &suite {
                 // How it differs from its manifest is no fault here, as that is about to be written.
                 let findings = Scan::inspect(suite, inspector)?;
-                findings.faults.clone().or(())?;
+                if !findings.faults.is_empty() {
+                    return Err(drift.into_iter().chain(findings.faults).collect());
+                }
                 add_suite_files(suite, &findings, &out, &mut artefacts)?;
-                summary += &format!(
+                counts = format!(
                     ", {}, {}, {}",
                     counted(rendering.sources.kinds.len(), "kind"),
                     counted(findings.fixture_files().count(), "fixture file"),
@@ -206,21 +214,17 @@ impl Generator {
                 rendering.lock.files.insert(path.clone(), files::digest(&text));
                 artefacts.add(out.join(path), text);
             }
-            let lock_path = out.join(LOCK_FILE);
-            let stored = Lock::read(&lock_path).ok().flatten();
             // Where a suite is checked out may differ between machines, and alone changes nothing.
             rendering.lock.suite = stored.as_ref().and_then(|stored| stored.suite.clone());
             if stored.as_ref().is_none_or(|stored| stored.to_text() != rendering.lock.to_text()) {
                 let place = self.place_in(out.parent().unwrap_or(&out));
                 rendering.lock.suite = Some(place).filter(|place| place != USUAL_SUITE);
             }
-            let drift = stored
-                .map(|stored| self.drift(&stored, &rendering.lock, &lock_path))
-                .unwrap_or_default();
             artefacts.add_unmarked(lock_path, rendering.lock.to_text());
             artefacts.own_folder(out.join("types"));
             artefacts.own_folder(out);
-            Ok(Plan { artefacts, drift, untyped_fields: rendering.model.untyped_fields(), summary })
+            let plan = Plan::of(&rendering.lowered, artefacts);
+            Ok(Plan { drift, summary: plan.summary + &counts, ..plan })
         })
     }
 }
@@ -231,7 +235,7 @@ pub fn error_codes_file(suite: &Path, target: &Path) -> Result<Artefacts> {
         ErrorCode::MissingFile.because("there is no error-codes.json").in_file(suite)
     })?;
     let mut artefacts = Artefacts::default();
-    artefacts.add(target.to_owned(), emit::source(emit::error_code_enum(&registry))?);
+    artefacts.add(target.to_owned(), rust::source(rust::error_code_enum(&registry))?);
     Ok(artefacts)
 }
 
@@ -270,7 +274,7 @@ fn add_suite_files(
         && (!page.exists() || files::is_generated(&page))
         && let Some(registry) = &suite.registry
     {
-        artefacts.add(page, emit::error_code_page(registry));
+        artefacts.add(page, rust::error_code_page(registry));
     }
     Ok(())
 }

@@ -1,10 +1,9 @@
-//! Rust identifiers from arbitrary text. All are ASCII, so no Unicode lint can object to them.
+//! Identifiers from arbitrary text. All are ASCII, so no Unicode lint can object to them.
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
-use proc_macro2::{Ident, Span};
 
 fn symbol_name(symbol: char) -> Option<&'static str> {
     let names = "! not|\" quote|# hash|$ dollar|% percent|& and|' apostrophe|( open|) close|* star|+ plus|, comma|\
@@ -43,24 +42,12 @@ pub(crate) fn camel(text: &str) -> String {
     }
 }
 
-/// A name for a field, function or module. It may be a keyword, which [`ident`] makes raw.
+/// A name for a field, function or module. It may be a keyword.
 pub(crate) fn snake(text: &str) -> String {
     match ascii(text).to_snake_case() {
         name if name.starts_with(|first: char| first.is_ascii_digit()) => format!("_{name}"),
         name if matches!(name.as_str(), "self" | "super" | "crate") => format!("{name}_"),
         name => name,
-    }
-}
-
-pub(crate) fn is_keyword(name: &str) -> bool {
-    name == "gen" || syn::parse_str::<Ident>(name).is_err()
-}
-
-pub(crate) fn ident(name: &str) -> Ident {
-    if is_keyword(name) {
-        Ident::new_raw(name, Span::call_site())
-    } else {
-        Ident::new(name, Span::call_site())
     }
 }
 
@@ -71,6 +58,10 @@ pub(crate) struct Scope(HashSet<String>);
 impl Scope {
     pub(crate) fn reserving(names: &[&str]) -> Self {
         Self(names.iter().map(|name| (*name).to_owned()).collect())
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.0.contains(name)
     }
 
     pub(crate) fn take(&mut self, name: &str) -> Option<String> {

@@ -11,19 +11,15 @@
 // Each of these may use those before it, and none after it.
 mod identifiers;
 
-mod shape;
+mod ir;
 
-mod model;
+mod settings;
 
-mod sources;
+mod lower;
 
-mod inputs;
+mod backends;
 
-mod emit;
-
-mod changes;
-
-mod lock;
+mod drift;
 
 mod artefacts;
 

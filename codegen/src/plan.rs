@@ -1,9 +1,9 @@
 //! What a generation would put on disk, and telling the user of it.
 
-use conformkit_suite::{Problems, Result};
+use conformkit_suite::{Problems, Result, counted};
 
 use crate::artefacts::Artefacts;
-use crate::model::UntypedField;
+use crate::lower::Lowered;
 
 /// What a generation would put on disk, and what it found.
 pub struct Plan {
@@ -11,13 +11,36 @@ pub struct Plan {
     pub artefacts: Artefacts,
     /// How the schemas and kinds differ from the lock that is on disk.
     pub drift: Problems,
-    /// The fields that can hold any JSON value.
-    pub untyped_fields: Vec<UntypedField>,
+    /// Lines on what has no type, or no better one than `Value`.
+    pub notes: Vec<String>,
     /// One line that counts the schemas, types, files and cases.
     pub summary: String,
 }
 
 impl Plan {
+    /// A plan to write `artefacts`, which were made from `lowered`.
+    pub(crate) fn of(lowered: &Lowered, artefacts: Artefacts) -> Self {
+        let (ir, (untyped, fields)) = (&lowered.ir, lowered.ir.untyped_fields());
+        let mut notes = Vec::from_iter(lowered.left_out.iter().map(|problem| problem.located()));
+        let (verb, end) = (
+            if untyped.len() == 1 { "holds" } else { "hold" },
+            if untyped.is_empty() { '.' } else { ':' },
+        );
+        notes.push(format!(
+            "{} of {} {verb} a `Value`, where the schema admits any JSON type{end}",
+            untyped.len(),
+            counted(fields, "field")
+        ));
+        notes.extend(untyped.iter().map(|field| {
+            conformkit_suite::visible(&format!("  {}  {}", field.path, field.schema))
+                .trim_end()
+                .to_owned()
+        }));
+        let summary =
+            format!("{}, {}", counted(ir.modules.len(), "schema"), counted(ir.types.len(), "type"));
+        Self { artefacts, drift: Problems::default(), notes, summary }
+    }
+
     /// Writes the files, or with `only_check` fails if any would change. Returns what to tell the user.
     pub fn carry_out(self, only_check: bool) -> Result<String> {
         if only_check {
@@ -29,21 +52,8 @@ impl Plan {
             let action = if path.exists() { "wrote" } else { "removed" };
             lines.push(format!("{action} {}", path.display()));
         }
-        lines.push(untyped_note(&self.untyped_fields));
+        lines.extend(self.notes);
         lines.push(format!("Generated: {}.", self.summary));
         Ok(lines.join("\n"))
     }
-}
-
-/// How many fields hold any JSON value, and where.
-fn untyped_note(fields: &[UntypedField]) -> String {
-    let listed: String = fields.iter().map(|field| format!("\n  {field}")).collect();
-    let (subject, end) = (
-        if fields.len() == 1 { "field holds" } else { "fields hold" },
-        if fields.is_empty() { '.' } else { ':' },
-    );
-    format!(
-        "{} {subject} a `Value`, where the schema admits any JSON type{end}{listed}",
-        fields.len()
-    )
 }

@@ -4,38 +4,18 @@ use std::path::{Path, PathBuf};
 
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::Suite;
-use conformkit_suite::schemas::{LoadedSchema, SchemaLoader};
+use conformkit_suite::schemas::SchemaLoader;
 use conformkit_suite::{ErrorCode, Result};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::emit::{self, doc};
-use crate::identifiers::ident;
-use crate::inputs;
-use crate::lock::Lock;
-use crate::model::Model;
-use crate::sources::Sources;
-
-/// Names and sizes come from the schema, so lints about them are nothing a user could act on.
-pub(crate) fn allowed_lints() -> TokenStream {
-    quote!(
-        dead_code,
-        missing_docs,
-        unreachable_code,
-        clippy::enum_variant_names,
-        clippy::large_enum_variant,
-        clippy::module_inception,
-        clippy::type_complexity,
-        clippy::upper_case_acronyms,
-        clippy::too_long_first_doc_paragraph,
-        clippy::disallowed_names,
-        clippy::wrong_self_convention,
-        clippy::new_ret_no_self
-    )
-}
+use crate::backends::rust::{self, Items, allowed_lints, ident, module_doc};
+use crate::drift::{Drift, Lock};
+use crate::lower::{self, Lowered, Sources};
+use crate::settings::Settings;
 
 pub(crate) struct Rendering {
-    pub model: Model,
+    pub lowered: Lowered,
     pub lock: Lock,
     pub sources: Sources,
     /// The body of each schema's module.
@@ -45,21 +25,12 @@ pub(crate) struct Rendering {
 }
 
 impl Rendering {
-    pub(crate) fn of_suite(suite: &Suite) -> Result<Self> {
-        let files: Vec<PathBuf> = suite.schemas.paths().iter().map(PathBuf::from).collect();
-        let mut model =
-            Model::load(&suite.root, &files, suite.schemas.loader(), &["load", "conformkit"])?;
+    pub(crate) fn of_suite(suite: &Suite, settings: &Settings) -> Result<Self> {
         let sources = Sources::of(suite);
-        let mut lock = Lock::of(&model, &suite.root);
-        let kinds;
-        (kinds, lock.kinds) = inputs::add(&sources, suite, &mut model)?;
-        model.shaper.assign_names();
-        let mut bodies = emit::modules(&model, &quote!(conformkit::exact))?;
-        let (inputs, interface) = (bodies.pop(), emit::interface(&model, &kinds));
-        Ok(Self { model, lock, sources, bodies, interface: Some(quote!(#inputs #interface)) })
+        Self::of(lower::suite(suite, &sources, settings)?, Some(sources), settings, &suite.root)
     }
 
-    pub(crate) fn of_schemas(folder: &Path) -> Result<Self> {
+    pub(crate) fn of_schemas(folder: &Path, settings: &Settings) -> Result<Self> {
         let files: Vec<PathBuf> = patterns::find(folder, "**/*.json", Reach::Authored)?
             .into_iter()
             .map(PathBuf::from)
@@ -72,39 +43,59 @@ impl Rendering {
         }
         let loader =
             SchemaLoader::new(&files.iter().map(|file| folder.join(file)).collect::<Vec<_>>(), &[]);
-        let mut model = Model::load(folder, &files, &loader, &[])?;
-        model.shaper.assign_names();
-        let bodies = emit::modules(&model, &quote!(conformkit::exact))?;
-        Ok(Self {
-            lock: Lock::of(&model, folder),
-            model,
-            sources: Sources::default(),
-            bodies,
-            interface: None,
-        })
+        Self::of(lower::schemas(folder, &files, &loader, settings)?, None, settings, folder)
+    }
+
+    fn of(
+        lowered: Lowered,
+        sources: Option<Sources>,
+        settings: &Settings,
+        folder: &Path,
+    ) -> Result<Self> {
+        let (ir, exact) = (&lowered.ir, quote!(conformkit::exact));
+        let items = Items::of(ir, settings)?;
+        let bodies =
+            (0..ir.modules.len()).map(|module| items.module(Some(module), &exact)).collect();
+        let interface = sources
+            .is_some()
+            .then(|| TokenStream::from_iter([items.module(None, &exact), rust::interface(ir)]));
+        let lock = Lock::of(&lowered, settings, folder);
+        Ok(Self { lowered, lock, sources: sources.unwrap_or_default(), bodies, interface })
+    }
+
+    /// How it differs from `stored`. `folder` is that of the suite or the schemas.
+    pub(crate) fn drift<'a>(
+        &'a self,
+        stored: &'a Lock,
+        folder: &'a Path,
+        suite: Option<&'a Suite>,
+    ) -> Drift<'a> {
+        let suite = suite.map(|suite| (suite, &self.sources));
+        Drift { stored, current: &self.lock, lowered: &self.lowered, folder, suite }
     }
 
     /// The files that are committed for review, by their path within the generated folder.
     pub(crate) fn review_files(&self) -> Result<Vec<(String, String)>> {
         let types = self
-            .model
+            .lowered
+            .ir
             .modules
             .iter()
             .zip(&self.bodies)
             .map(|(module, body)| (format!("types/{}.rs", module.name), body));
         let all =
             types.chain(self.interface.iter().map(|body| ("implementation.rs".to_owned(), body)));
-        all.map(|(path, body)| Ok((path, emit::source(body.clone())?))).collect()
+        all.map(|(path, body)| Ok((path, rust::source(body.clone())?))).collect()
     }
 
     /// The modules of types, as they are compiled.
     pub(crate) fn types(&self) -> TokenStream {
         let lints = allowed_lints();
-        let modules = self.model.modules.iter().zip(&self.bodies).map(|(module, body)| {
-            let (name, docs) = (ident(&module.name), module_doc(&module.schema));
+        let modules = self.lowered.ir.modules.iter().zip(&self.bodies).map(|(module, body)| {
+            let (name, docs) = (ident(&module.name), module_doc(module));
             quote!(#docs #[allow(#lints)] pub mod #name { #body })
         });
-        let schemas = emit::embedded_schemas(&self.model);
+        let schemas = rust::embedded_schemas(&self.lowered.ir);
         quote! {
             #(#modules)*
             #[allow(non_upper_case_globals, unused_imports)]
@@ -116,12 +107,12 @@ impl Rendering {
     pub(crate) fn suite_items(&self, suite: &Suite, version: &str) -> TokenStream {
         let with_schema = self.sources.files.iter().filter_map(|(path, schema)| {
             let index = suite.schemas.position(schema.as_ref()?)?;
-            Some((&**path, self.model.modules[index].name.as_str()))
+            Some((&**path, self.lowered.ir.modules[index].name.as_str()))
         });
         let (lints, interface, loaders) =
-            (allowed_lints(), &self.interface, emit::loaders(&with_schema.collect::<Vec<_>>()));
+            (allowed_lints(), &self.interface, rust::loaders(&with_schema.collect::<Vec<_>>()));
         let registry = suite.registry.as_ref().filter(|_| suite.keeps_own_manifest());
-        let codes = registry.map(emit::error_code_enum);
+        let codes = registry.map(rust::error_code_enum);
         quote! {
             /// The version of the suite, from its manifest.
             #[allow(dead_code)]
@@ -134,11 +125,4 @@ impl Rendering {
             pub mod load { #loaders }
         }
     }
-}
-
-pub(crate) fn module_doc(schema: &LoadedSchema) -> TokenStream {
-    doc(&format!(
-        "The types of {}.",
-        schema.documents[0].file.file_name().unwrap_or_default().display()
-    ))
 }

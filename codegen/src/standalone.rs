@@ -8,11 +8,12 @@ use conformkit_suite::{EXACT_SOURCES, ErrorCode, Result};
 use quote::quote;
 
 use crate::artefacts::Artefacts;
-use crate::emit;
-use crate::identifiers::{Scope, ident, is_keyword, snake};
-use crate::model::{Model, with_deep_stack};
+use crate::backends::rust::{self, Items, allowed_lints, ident, is_keyword, module_doc};
+use crate::identifiers::{Scope, snake};
+use crate::ir::Ir;
+use crate::lower::{self, with_deep_stack};
 use crate::plan::Plan;
-use crate::rendering::{allowed_lints, module_doc};
+use crate::settings::Settings;
 
 /// What `conformkit types` writes.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +26,8 @@ pub struct TypesCrate {
     pub folder: Option<PathBuf>,
     /// A folder for each schema as one self-contained document.
     pub bundles: Option<PathBuf>,
+    /// The file that adjusts the types.
+    pub settings: Option<PathBuf>,
 }
 
 impl TypesCrate {
@@ -34,30 +37,20 @@ impl TypesCrate {
             let mut schemas = self.schemas.clone();
             schemas.sort();
             schemas.dedup_by_key(|file| file.canonicalize().unwrap_or_else(|_| file.clone()));
-            let mut model =
-                Model::load(Path::new(""), &schemas, &SchemaLoader::new(&schemas, &self.map), &[])?;
-            model.shaper.assign_names();
+            let settings = Settings::read(self.settings.as_deref())?;
+            let loader = SchemaLoader::new(&schemas, &self.map);
+            let lowered = lower::schemas(Path::new(""), &schemas, &loader, &settings)?;
             let mut artefacts = Artefacts::default();
             if let Some(folder) = &self.folder {
-                add_crate(&model, folder, &mut artefacts)?;
+                add_crate(&lowered.ir, &settings, folder, &mut artefacts)?;
             }
-            for (folder, module) in self
-                .bundles
-                .iter()
-                .flat_map(|folder| model.modules.iter().map(move |module| (folder, module)))
-            {
-                artefacts.add(
-                    folder.join(format!("{}.schema.json", module.name)),
-                    marked_bundle(module.schema.bundle()?),
-                );
+            if let Some(folder) = &self.bundles {
+                for (module, schema) in lowered.ir.modules.iter().zip(&lowered.schemas) {
+                    let file = folder.join(format!("{}.schema.json", module.name));
+                    artefacts.add(file, marked_bundle(schema.bundle()?));
+                }
             }
-            let summary = model.summary();
-            Ok(Plan {
-                artefacts,
-                drift: Default::default(),
-                untyped_fields: model.untyped_fields(),
-                summary,
-            })
+            Ok(Plan::of(&lowered, artefacts))
         })
     }
 }
@@ -77,22 +70,23 @@ fn marked_bundle(bundle: conformkit_suite::exact::Value) -> String {
     format!("{:#}\n", Value::Object(members))
 }
 
-fn add_crate(model: &Model, folder: &Path, artefacts: &mut Artefacts) -> Result<()> {
+fn add_crate(ir: &Ir, settings: &Settings, folder: &Path, artefacts: &mut Artefacts) -> Result<()> {
     let source = folder.join("src");
-    let module_names: Vec<&str> = model.modules.iter().map(|module| module.name.as_str()).collect();
+    let module_names: Vec<&str> = ir.modules.iter().map(|module| module.name.as_str()).collect();
     let exact = ident(&Scope::reserving(&module_names).take_numbered("exact"));
     let path = if exact == "exact" { quote!(crate::exact) } else { quote!(crate::#exact as exact) };
     let mut declarations = Vec::new();
-    for (module, body) in model.modules.iter().zip(emit::modules(model, &path)?) {
-        let (name, docs) = (ident(&module.name), module_doc(&module.schema));
+    let items = Items::of(ir, settings)?;
+    for (index, module) in ir.modules.iter().enumerate() {
+        let (name, docs) = (ident(&module.name), module_doc(module));
         // Cargo and rustc give files of these names a meaning of their own.
         let is_special = ["lib", "main", "mod"].contains(&module.name.as_str());
         let file = format!("{}{}.rs", module.name, if is_special { "_types" } else { "" });
         let place = is_special.then(|| quote!(#[path = #file]));
         declarations.push(quote!(#docs #place #[rustfmt::skip] pub mod #name;));
-        artefacts.add(source.join(file), emit::source(body)?);
+        artefacts.add(source.join(file), rust::source(items.module(Some(index), &path))?);
     }
-    let (lints, schemas) = (allowed_lints(), emit::embedded_schemas(model));
+    let (lints, schemas) = (allowed_lints(), rust::embedded_schemas(ir));
     let library = quote! {
         //! Types generated from JSON Schemas, one module per schema.
         //!
@@ -106,10 +100,10 @@ fn add_crate(model: &Model, folder: &Path, artefacts: &mut Artefacts) -> Result<
         #[rustfmt::skip]
         mod __schemas;
     };
-    artefacts.add(source.join("lib.rs"), emit::source(library)?);
+    artefacts.add(source.join("lib.rs"), rust::source(library)?);
     artefacts.add(
         source.join("__schemas.rs"),
-        emit::source(quote!(use crate::#exact::Schema; #schemas))?,
+        rust::source(quote!(use crate::#exact::Schema; #schemas))?,
     );
     for (name, text) in EXACT_SOURCES {
         artefacts.add(

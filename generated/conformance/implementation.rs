@@ -3,7 +3,7 @@
 use conformkit::exact;
 
 /// The input of a case of the kind "compare".
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct CompareInput {
     /// The options of a check, as in the config. Absent, the comparison is exact.
@@ -50,15 +50,49 @@ pub struct OutcomeInput {
     pub table: Vec<String>,
 }
 
-impl exact::FromValue for CompareInput {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            check: members.optional("check")?,
-            got: members.required("got")?,
-            want: members.required("want")?,
-        };
-        members.end(read)
+impl CompareInput {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        got: impl ::std::convert::Into<exact::Value>,
+        want: impl ::std::convert::Into<exact::Value>,
+    ) -> Self {
+        Self {
+            check: None,
+            got: got.into(),
+            want: want.into(),
+        }
+    }
+    /// Sets `check`.
+    #[inline]
+    #[must_use]
+    pub fn with_check(mut self, value: super::compare_fixture::Check) -> Self {
+        self.check = Some(value);
+        self
+    }
+}
+
+impl exact::Read for CompareInput {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<super::compare_fixture::Check>,
+            Option<exact::Value>,
+            Option<exact::Value>,
+        ) = (None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "check" => member.fill(&mut found.0),
+                "got" => member.fill(&mut found.1),
+                "want" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("got", found.1.is_some()), ("want", found.2.is_some())])?;
+        Ok(Self {
+            check: found.0,
+            got: exact::present(found.1),
+            want: exact::present(found.2),
+        })
     }
 }
 
@@ -70,14 +104,39 @@ impl<'de> exact::serde::Deserialize<'de> for CompareInput {
     }
 }
 
-impl exact::FromValue for ExtractInput {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            files: members.required("files")?,
-            table: members.optional("table")?,
-        };
-        members.end(read)
+impl ExtractInput {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(files: exact::Map<String, exact::Value>) -> Self {
+        Self { files, table: None }
+    }
+    /// Sets `table`.
+    #[inline]
+    #[must_use]
+    pub fn with_table(mut self, value: Vec<String>) -> Self {
+        self.table = Some(value);
+        self
+    }
+}
+
+impl exact::Read for ExtractInput {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<exact::Map<String, exact::Value>>, Option<Vec<String>>) = (
+            None,
+            None,
+        );
+        for member in json.members()? {
+            match member.name {
+                "files" => member.fill(&mut found.0),
+                "table" => member.fill(&mut found.1),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("files", found.0.is_some())])?;
+        Ok(Self {
+            files: exact::present(found.0),
+            table: found.1,
+        })
     }
 }
 
@@ -89,13 +148,27 @@ impl<'de> exact::serde::Deserialize<'de> for ExtractInput {
     }
 }
 
-impl exact::FromValue for ManifestInput {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            files: members.required("files")?,
-        };
-        members.end(read)
+impl ManifestInput {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(files: exact::Map<String, exact::Value>) -> Self {
+        Self { files }
+    }
+}
+
+impl exact::Read for ManifestInput {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<exact::Map<String, exact::Value>>,) = (None,);
+        for member in json.members()? {
+            match member.name {
+                "files" => member.fill(&mut found.0),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("files", found.0.is_some())])?;
+        Ok(Self {
+            files: exact::present(found.0),
+        })
     }
 }
 
@@ -107,17 +180,71 @@ impl<'de> exact::serde::Deserialize<'de> for ManifestInput {
     }
 }
 
-impl exact::FromValue for OutcomeInput {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            baseline: members.optional("baseline")?,
-            case: members.required("case")?,
-            features: members.optional("features")?,
-            replies: members.required("replies")?,
-            table: members.required("table")?,
-        };
-        members.end(read)
+impl OutcomeInput {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        case: exact::Map<String, exact::Value>,
+        replies: Vec<exact::Map<String, exact::Value>>,
+        table: Vec<String>,
+    ) -> Self {
+        Self {
+            baseline: None,
+            case,
+            features: None,
+            replies,
+            table,
+        }
+    }
+    /// Sets `baseline`.
+    #[inline]
+    #[must_use]
+    pub fn with_baseline(mut self, value: Vec<String>) -> Self {
+        self.baseline = Some(value);
+        self
+    }
+    /// Sets `features`.
+    #[inline]
+    #[must_use]
+    pub fn with_features(mut self, value: Vec<String>) -> Self {
+        self.features = Some(value);
+        self
+    }
+}
+
+impl exact::Read for OutcomeInput {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<Vec<String>>,
+            Option<exact::Map<String, exact::Value>>,
+            Option<Vec<String>>,
+            Option<Vec<exact::Map<String, exact::Value>>>,
+            Option<Vec<String>>,
+        ) = (None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "baseline" => member.fill(&mut found.0),
+                "case" => member.fill(&mut found.1),
+                "features" => member.fill(&mut found.2),
+                "replies" => member.fill(&mut found.3),
+                "table" => member.fill(&mut found.4),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("case", found.1.is_some()),
+                ("replies", found.3.is_some()),
+                ("table", found.4.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            baseline: found.0,
+            case: exact::present(found.1),
+            features: found.2,
+            replies: exact::present(found.3),
+            table: exact::present(found.4),
+        })
     }
 }
 
@@ -154,14 +281,14 @@ impl<_T: Implementation> conformkit::Driver for _Typed<_T> {
     fn answer(
         &mut self,
         kind: &str,
-        input: exact::Value,
+        input: exact::Json<'_>,
     ) -> exact::Result<conformkit::Reply> {
         match kind {
             "compare" => {
                 Ok(
                     Implementation::compare(
                         &mut self.0,
-                        exact::FromValue::from_value(input)?,
+                        <CompareInput as exact::Read>::read(input)?,
                     ),
                 )
             }
@@ -169,7 +296,7 @@ impl<_T: Implementation> conformkit::Driver for _Typed<_T> {
                 Ok(
                     Implementation::extract(
                         &mut self.0,
-                        exact::FromValue::from_value(input)?,
+                        <ExtractInput as exact::Read>::read(input)?,
                     ),
                 )
             }
@@ -177,7 +304,7 @@ impl<_T: Implementation> conformkit::Driver for _Typed<_T> {
                 Ok(
                     Implementation::manifest(
                         &mut self.0,
-                        exact::FromValue::from_value(input)?,
+                        <ManifestInput as exact::Read>::read(input)?,
                     ),
                 )
             }
@@ -185,7 +312,7 @@ impl<_T: Implementation> conformkit::Driver for _Typed<_T> {
                 Ok(
                     Implementation::outcome(
                         &mut self.0,
-                        exact::FromValue::from_value(input)?,
+                        <OutcomeInput as exact::Read>::read(input)?,
                     ),
                 )
             }

@@ -33,6 +33,9 @@ pub struct Generate {
     /// The folder for the types and the lock [default: `generated` in the suite's crate, or else in the suite]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// A TOML file that adjusts the types: more derives, other names, types of your own
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
     /// Write only the lock and the manifest, for schemas whose text is not yours to copy
     #[arg(long)]
     lock_only: bool,
@@ -58,6 +61,9 @@ impl Generate {
         };
         if let Some(out) = self.out {
             generator = generator.out(out);
+        }
+        if let Some(settings) = self.settings {
+            generator = generator.settings(settings);
         }
         if self.lock_only {
             generator = generator.lock_only();

@@ -29,6 +29,9 @@ pub struct Types {
     /// Write each schema into DIR as one self-contained document
     #[arg(long, value_name = "DIR")]
     bundle: Option<PathBuf>,
+    /// A TOML file that adjusts the types: more derives, other names, types of your own
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
     /// Write nothing; fail if anything would change
     #[arg(long)]
     check: bool,
@@ -57,6 +60,7 @@ impl Types {
             map: self.map,
             folder: self.folder,
             bundles: self.bundle,
+            settings: self.settings,
         };
         let plan = types.plan()?;
         if !self.check {

@@ -74,8 +74,10 @@ fn next_line(judge: &mut Process, received: &mut Vec<u8>) -> Result<Value, Failu
     loop {
         if let Some(length) = received[searched..].iter().position(|byte| *byte == b'\n') {
             let line: Vec<u8> = received.drain(..=searched + length).collect();
-            return surrogates::parse_leniently(&String::from_utf8_lossy(&line))
-                .map_err(|error| broken(format!("did not print JSON: {error}")));
+            return surrogates::parse_leniently(&String::from_utf8_lossy(&line), |json| {
+                json.to_value()
+            })
+            .map_err(|error| broken(format!("did not print JSON: {error}")));
         }
         searched = received.len();
         match judge.read() {

@@ -7,9 +7,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use conformkit_suite::cases::Case;
 use conformkit_suite::{Fields, visible};
 
-use crate::exact::{self, FromValue};
+use crate::exact::{self, Json, Read, Tape};
 use crate::judge::{Conversation, Failure, Verdict};
-use crate::types::request;
 use crate::{ErrorCode, Hello, Reply, Value, dialects};
 
 /// Answers requests of any kind. The generated `driver` function makes one from the typed trait.
@@ -20,7 +19,7 @@ pub trait Driver {
     }
 
     /// Answers one request, or says why its input is not of the kind's type.
-    fn answer(&mut self, kind: &str, input: Value) -> exact::Result<Reply>;
+    fn answer(&mut self, kind: &str, input: Json<'_>) -> exact::Result<Reply>;
 }
 
 /// Makes the implementation anew.
@@ -92,7 +91,7 @@ struct Calls<'a> {
 
 impl Conversation for Calls<'_> {
     fn ask(&mut self, input: &Fields) -> Result<Reply, Failure> {
-        self.driver.answer(self.kind, input.to_value()).map_err(|error| {
+        self.driver.answer(self.kind, Tape::of(&input.to_value()).root()).map_err(|error| {
             let message = format!("the input is not of its generated type: {error}");
             Failure::new(ErrorCode::FixtureBreaksItsSchema, message)
         })
@@ -121,12 +120,21 @@ pub fn serve(mut driver: impl Driver) -> io::Result<()> {
         if requests.read_line(&mut line)? == 0 {
             return Ok(());
         }
-        let request = request::Root::from_value(line.parse().map_err(io::Error::other)?)
-            .map_err(io::Error::other)?;
-        let reply =
-            driver.answer(&request.kind, Value::Object(request.input)).map_err(io::Error::other)?;
+        let (seq, reply) = answer_line(&mut driver, &line).map_err(io::Error::other)?;
         line.clear();
         Value::Object(reply.into_members()).write_compact(&mut line);
-        writeln!(replies, "{{\"seq\":{},{}", request.seq, &line[1..])?;
+        writeln!(replies, "{{\"seq\":{seq},{}", &line[1..])?;
     }
+}
+
+/// The input goes from the line's text to its own type, with no copy between.
+fn answer_line(driver: &mut impl Driver, line: &str) -> exact::Result<(u64, Reply)> {
+    let tape =
+        Tape::parse(line, usize::MAX).map_err(|error| exact::Error::new(error.to_string()))?;
+    let member = |name| {
+        tape.root()
+            .child(name)
+            .ok_or_else(|| exact::Error::new(format!("the request has no `{name}`")))
+    };
+    Ok((u64::read(member("seq")?)?, driver.answer(member("kind")?.string()?, member("input")?)?))
 }

@@ -119,7 +119,7 @@ impl TestedSuite {
     /// Reads the fixture file at `path` within the suite as its schema's `Root`.
     pub fn load<T: FromValue>(&self, path: &str) -> Result<T> {
         let (suite, file) = self.file(path)?;
-        T::from_value(suite.document(file)?.value).map_err(|error| {
+        T::from_value(&suite.document(file)?.value).map_err(|error| {
             ErrorCode::FixtureBreaksItsSchema.because(error).in_file(suite.root.join(path)).into()
         })
     }

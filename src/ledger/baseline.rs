@@ -200,7 +200,7 @@ impl Baseline {
 /// What in `text` is not of the baseline's shape, with its line. The schema does not know lines.
 fn placed_misfit(text: &str) -> Option<Problem> {
     let error =
-        stored::Root::from_value(parse_toml(text, ErrorCode::UnusableBaseline).ok()?).err()?;
+        stored::Root::from_value(&parse_toml(text, ErrorCode::UnusableBaseline).ok()?).err()?;
     let (document, pointer) =
         (toml_edit::Document::parse(text).ok()?, error.pointer.parse::<Pointer>().ok()?);
     let item = pointer.tokens().iter().try_fold(document.as_item(), |item, token| {

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 use std::path::Path;
 
-use conformkit_suite::exact::{self, FromValue};
+use conformkit_suite::exact::{self, Read};
 use conformkit_suite::files;
 use conformkit_suite::limits::{MAX_REPORT_BYTES, MAX_VALUES};
 use serde_json::value::RawValue;
@@ -39,8 +39,8 @@ struct CaseTexts<'a> {
 }
 
 fn parse_case(text: &str) -> Result<Case, String> {
-    let value = exact::parse_within(text, MAX_VALUES).map_err(|error| error.message)?;
-    Case::from_value(value).map_err(|error| format!("a case is malformed {error}"))
+    let tape = exact::Tape::parse(text, MAX_VALUES).map_err(|error| error.message)?;
+    Case::read(tape.root()).map_err(|error| format!("a case is malformed {error}"))
 }
 
 impl Stored {

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use conformkit_suite::exact::{self, escape_token};
+use conformkit_suite::exact::{Tape, Validator, escape_token};
 use conformkit_suite::schemas::{Graph, LoadedSchema, Node, NodeId, Place, Types};
-use jsonschema::Validator;
 
 use crate::{ErrorCode, Problem, Value};
 
@@ -36,10 +35,10 @@ impl<'a> Walker<'a> {
         let compile = || {
             let place = self.graph[id].place.as_ref().filter(|_| !self.graph[id].is_dynamic)?;
             let (document, pointer) = self.schema.document_of(place)?;
-            exact::compile(&self.schema.registry().ok()?, &document.uri, pointer).ok()
+            self.schema.copies.compile(&document.uri, pointer).ok()
         };
         let validator = self.validators.entry(id).or_insert_with(compile);
-        validator.as_ref().map(|validator| validator.is_valid(&value.to_serde()))
+        validator.as_ref().map(|validator| validator.accepts(Tape::of(value).root()))
     }
 
     /// Visits `document`, going only into subschemas that are `wanted`.

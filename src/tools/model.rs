@@ -241,14 +241,7 @@ fn find_gaps(
     change: Option<(&Pointer, &str)>,
     round_trip: &dyn Fn(&Value) -> Result<Value, String>,
 ) -> Vec<(String, String)> {
-    let fault = |value: &Value| {
-        let instance = value.to_serde();
-        schema
-            .validator
-            .validate(&instance)
-            .err()
-            .map(|error| (exact::innermost(&error), error.kind().keyword().to_owned()))
-    };
+    let fault = |value: &Value| schema.validator.first_error(exact::Tape::of(value).root());
     let changed = change.map(|(place, _)| generalized(&place.to_string()));
     match (fault(value), round_trip(value)) {
         (Some(_), Err(_)) => Vec::new(),

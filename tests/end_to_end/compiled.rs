@@ -28,7 +28,8 @@ fn main() {
 impl Compiled {
     /// Writes the crate into `folder`, whose name must be a plain identifier.
     pub fn generate(folder: &Path, schemas: Vec<PathBuf>, map: Vec<(String, PathBuf)>) -> Self {
-        let types = TypesCrate { schemas, map, folder: Some(folder.to_owned()), bundles: None };
+        let types =
+            TypesCrate { schemas, map, folder: Some(folder.to_owned()), ..TypesCrate::default() };
         types.plan().unwrap().carry_out(false).unwrap();
         let lock = Path::new(env!("CARGO_MANIFEST_DIR"))
             .ancestors()

@@ -50,7 +50,7 @@ fn a_parser_that_splits_utf_8_wrongly_is_caught() {
     );
     let parse = |decode: fn(Vec<Bytes>) -> String| {
         verdicts(&scratch, "omni-ir", |input| {
-            let chunks = input.get("input").map(|chunks| Vec::from_value(chunks.clone()).unwrap());
+            let chunks = input.get("input").map(|chunks| Vec::from_value(chunks).unwrap());
             assert!(
                 chunks.is_none()
                     || input.get("tools").unwrap().to_string() == r#"["payments.confirm"]"#

@@ -73,7 +73,7 @@ impl Document {
 
     /// A list of `items`, each of which stands wholly on its line.
     pub fn of_items(items: impl IntoIterator<Item = (Value, u32)>) -> Self {
-        let (mut values, mut marks) = (Vec::new(), vec![Mark { line: 1, end: 0, size: 0 }]);
+        let (mut values, mut marks) = (Vec::new(), vec![Mark { line: 1, ..Mark::default() }]);
         for (value, line) in items {
             mark_all(&value, line, &mut marks);
             values.push(value);
@@ -128,7 +128,7 @@ impl Document {
 
 fn mark_all(value: &Value, line: u32, marks: &mut Vec<Mark>) {
     let index = marks.len();
-    marks.push(Mark { line, end: 0, size: 0 });
+    marks.push(Mark { line, ..Mark::default() });
     let members = value.as_object().into_iter().flat_map(|members| members.values());
     for child in members.chain(value.as_array().into_iter().flatten()) {
         mark_all(child, line, marks);

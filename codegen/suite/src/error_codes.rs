@@ -83,6 +83,8 @@ pub enum ErrorCode {
     UnknownFeature,
     /// CK-2016: The ids in the baseline start at another folder than the suite's.
     BaselineOfAnotherSuite,
+    /// CK-2017: The settings for generated types cannot be read, or name something that the schemas do not have.
+    UnusableSettings,
     /// CK-3001: A file of the suite cannot be read as it should be.
     UnreadableFile,
     /// CK-3002: A file is not well-formed.
@@ -190,6 +192,7 @@ impl ErrorCode {
         Self::NoFixtureFiles,
         Self::UnknownFeature,
         Self::BaselineOfAnotherSuite,
+        Self::UnusableSettings,
         Self::UnreadableFile,
         Self::SyntaxError,
         Self::DuplicateKey,
@@ -265,6 +268,7 @@ impl ErrorCode {
             Self::NoFixtureFiles => "CK-2014",
             Self::UnknownFeature => "CK-2015",
             Self::BaselineOfAnotherSuite => "CK-2016",
+            Self::UnusableSettings => "CK-2017",
             Self::UnreadableFile => "CK-3001",
             Self::SyntaxError => "CK-3002",
             Self::DuplicateKey => "CK-3003",
@@ -341,6 +345,7 @@ impl ErrorCode {
             Self::NoFixtureFiles => "no fixture files",
             Self::UnknownFeature => "unknown feature",
             Self::BaselineOfAnotherSuite => "baseline of another suite",
+            Self::UnusableSettings => "unusable settings",
             Self::UnreadableFile => "unreadable file",
             Self::SyntaxError => "syntax error",
             Self::DuplicateKey => "duplicate key",
@@ -472,6 +477,9 @@ impl ErrorCode {
             }
             Self::BaselineOfAnotherSuite => {
                 "The ids in the baseline start at another folder than the suite's."
+            }
+            Self::UnusableSettings => {
+                "The settings for generated types cannot be read, or name something that the schemas do not have."
             }
             Self::UnreadableFile => "A file of the suite cannot be read as it should be.",
             Self::SyntaxError => "A file is not well-formed.",
@@ -636,6 +644,9 @@ impl ErrorCode {
             Self::UnknownFeature => "Correct its spelling, or remove it from `features`.",
             Self::BaselineOfAnotherSuite => {
                 "Name the suite's top folder, and the baseline that belongs to it."
+            }
+            Self::UnusableSettings => {
+                "Correct them; docs/type-settings.md lists every key."
             }
             Self::UnreadableFile => {
                 "Check that it exists and, if it is text, that it is saved as UTF-8."

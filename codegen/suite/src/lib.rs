@@ -57,11 +57,19 @@ pub const CASE_VARIABLE: &str = "CONFORMKIT_CASE";
 
 /// The source of [`exact`], file by file, for crates that are generated to stand alone.
 pub const EXACT_SOURCES: &[(&str, &str)] = &[
-    ("convert.rs", include_str!("exact/convert.rs")),
+    ("decimal.rs", include_str!("exact/decimal.rs")),
+    ("deserialize.rs", include_str!("exact/deserialize.rs")),
+    ("error.rs", include_str!("exact/error.rs")),
+    ("keywords.rs", include_str!("exact/keywords.rs")),
     ("mod.rs", include_str!("exact/mod.rs")),
     ("number.rs", include_str!("exact/number.rs")),
     ("parse.rs", include_str!("exact/parse.rs")),
+    ("read.rs", include_str!("exact/read.rs")),
+    ("representation.rs", include_str!("exact/representation.rs")),
     ("schema.rs", include_str!("exact/schema.rs")),
-    ("serde_impls.rs", include_str!("exact/serde_impls.rs")),
+    ("serialize.rs", include_str!("exact/serialize.rs")),
+    ("tape.rs", include_str!("exact/tape.rs")),
+    ("validator.rs", include_str!("exact/validator.rs")),
     ("value.rs", include_str!("exact/value.rs")),
+    ("variants.rs", include_str!("exact/variants.rs")),
 ];

@@ -1,19 +1,28 @@
 //! Loading JSON Schemas with everything they refer to. Nothing is fetched.
 
+mod bundle;
 mod compile;
+mod containment;
+mod dialects;
 mod graph;
 mod locator;
+mod loose_patterns;
+mod repair;
+mod subschemas;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub use compile::ANNOTATIONS;
+pub use compile::{ANNOTATIONS, Definitions};
+pub use containment::Relation;
 pub use graph::{Choice, Condition, Graph, Node, NodeId, Place, Types};
-use jsonschema::{Draft, ReferencingError, Registry, Retrieve, Uri, Validator};
+use jsonschema::{Draft, ReferencingError, Registry, Retrieve, Uri};
 use locator::{Locator, file_uri};
+use percent_encoding::percent_decode_str;
+pub use subschemas::{DATA, SCHEMA_MAPS};
 
-use crate::exact::{self, Value, escape_token};
-use crate::{Document, ErrorCode, Problem, Problems, Result};
+use crate::exact::{self, Documents, Tape, Validator, Value, escape_token};
+use crate::{Document, ErrorCode, Pointer, Problem, Problems, Result};
 
 /// Each draft with its meta-schema's URI, newest first.
 const DRAFTS: [(Draft, &str); 5] = [
@@ -35,8 +44,8 @@ pub struct SchemaDocument {
     pub pointer: String,
     /// The file as written, with their lines.
     pub source: Arc<Document>,
-    /// Its contents, with the draft stated.
-    pub contents: serde_json::Value,
+    /// Its contents as the validator is given them: repaired, and with the draft stated.
+    pub contents: Value,
 }
 
 impl SchemaDocument {
@@ -51,6 +60,8 @@ impl SchemaDocument {
 pub struct LoadedSchema {
     /// The schema's own document comes first.
     pub documents: Vec<SchemaDocument>,
+    /// The same documents, as the validator reads them.
+    pub copies: Documents,
     /// Decides what is valid.
     pub validator: Validator,
 }
@@ -58,26 +69,41 @@ pub struct LoadedSchema {
 /// Loads schemas, looking for their references among one another and in mapped folders.
 pub struct SchemaLoader {
     locator: Arc<Locator>,
+    asserts_formats: bool,
 }
 
 impl SchemaLoader {
     /// `files` can be referred to by their `$id`. `map` pairs URL prefixes with folders.
     pub fn new(files: &[PathBuf], map: &[(String, PathBuf)]) -> Self {
-        Self { locator: Arc::new(Locator::new(files, map)) }
+        Self { locator: Arc::new(Locator::new(files, map)), asserts_formats: false }
+    }
+
+    /// A loader that also checks `format` in every dialect, if `is_asked`.
+    pub fn asserting_formats(&self, is_asked: bool) -> Self {
+        Self {
+            locator: Arc::clone(&self.locator),
+            asserts_formats: self.asserts_formats || is_asked,
+        }
+    }
+
+    /// A loader for which each of `files`, by its canonical path, holds the given schema.
+    pub fn as_if(&self, files: impl IntoIterator<Item = (PathBuf, Document)>) -> Self {
+        Self { locator: Arc::new(self.locator.as_if(files)), ..*self }
     }
 
     /// Loads the schema in `file`, checking it and all it refers to against their drafts.
     pub fn load(&self, file: &Path) -> Result<LoadedSchema> {
         let root = read_document(file_uri(file), file, "", None, &self.locator)?;
+        let copy = root.contents.to_serde();
         let gatherer = Gatherer {
             locator: Arc::clone(&self.locator),
-            draft: Draft::default().detect(&root.contents),
+            draft: Draft::default().detect(&copy),
             found: Arc::default(),
         };
         let found = Arc::clone(&gatherer.found);
         let prepared = Registry::new()
             .retriever(gatherer)
-            .add(&root.uri, &root.contents)
+            .add(&root.uri, &copy)
             .and_then(|builder| builder.prepare())
             .map(drop);
         let found = std::mem::take(&mut *found.lock().unwrap_or_else(PoisonError::into_inner));
@@ -86,24 +112,25 @@ impl SchemaLoader {
         documents[1..].sort_by(|left, right| left.uri.cmp(&right.uri));
         prepared.map_err(|error| unresolved(&error, &documents))?;
         locator::make_portable(&mut documents);
-        let registry = registry_of(&documents).map_err(|error| unresolved(&error, &documents))?;
-        let validator = exact::compile(&registry, &documents[0].uri, "")
+        let copies = copies_of(&documents, false);
+        let registry = copies.registry().map_err(|error| unresolved(&error, &documents))?;
+        let mut contents = Vec::from_iter(documents.iter_mut().map(|it| &mut it.contents));
+        let asserts_formats =
+            dialects::apply(&mut contents, &copies, &registry, self.asserts_formats);
+        let copies = copies_of(&documents, asserts_formats);
+        let validator = copies
+            .compile(&documents[0].uri, "")
             .map_err(|error| uncompilable(&error, &documents))?;
-        drop(registry);
-        Ok(LoadedSchema { documents, validator })
+        Ok(LoadedSchema { documents, copies, validator })
     }
 }
 
-fn registry_of(documents: &[SchemaDocument]) -> Result<Registry<'_>, ReferencingError> {
-    exact::registry(documents.iter().map(|document| (document.uri.as_str(), &document.contents)))
+fn copies_of(documents: &[SchemaDocument], asserts_formats: bool) -> Documents {
+    let contents = documents.iter().map(|document| (document.uri.as_str(), &document.contents));
+    Documents::new(&Vec::from_iter(contents), asserts_formats)
 }
 
 impl LoadedSchema {
-    /// Its documents, for resolving references.
-    pub fn registry(&self) -> Result<Registry<'_>, Problem> {
-        registry_of(&self.documents).map_err(|error| unresolved(&error, &self.documents))
-    }
-
     /// The document that holds `place`, and the place's JSON Pointer within it.
     pub fn document_of<'a>(&self, place: &'a Place) -> Option<(&SchemaDocument, &'a str)> {
         let mut in_file =
@@ -121,27 +148,6 @@ impl LoadedSchema {
     pub fn name(&self) -> String {
         self.documents[0].file.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
-
-    /// The schema as one document, with all that it refers to embedded.
-    pub fn bundle(&self) -> Result<Value, Problem> {
-        let (root, registry) = (&self.documents[0], self.registry()?);
-        let options = jsonschema::options()
-            .with_registry(&registry)
-            .offline()
-            .with_base_uri(root.uri.clone());
-        Ok(Value::from(
-            &options.bundle(&root.contents).map_err(|error| unresolved(&error, &self.documents))?,
-        ))
-    }
-}
-
-/// The place and reason of each thing that `validator` finds wrong with `value`.
-pub(crate) fn errors(validator: &Validator, value: &Value) -> Vec<exact::Error> {
-    let instance = value.to_serde();
-    if validator.is_valid(&instance) {
-        return Vec::new();
-    }
-    validator.iter_errors(&instance).map(|error| exact::innermost(&error)).collect()
 }
 
 /// Every place where `document` breaks the schema called `name`.
@@ -151,7 +157,7 @@ pub(crate) fn violations(validator: &Validator, name: &str, document: &Document)
             .because(format!("breaks {name} {error}"))
             .on_line(document.line_of(&error.pointer))
     };
-    errors(validator, &document.value).into_iter().map(violation).collect()
+    validator.errors(Tape::of(&document.value).root()).into_iter().map(violation).collect()
 }
 
 /// Reads the documents that references lead to, and remembers them.
@@ -171,7 +177,7 @@ impl Retrieve for Gatherer {
             read_document(uri.to_string(), &file, &pointer, Some(self.draft), &self.locator);
         let contents = document
             .as_ref()
-            .map(|document| document.contents.clone())
+            .map(|document| document.contents.to_serde())
             .map_err(|problems| problems.clone().into());
         self.found.lock().unwrap_or_else(PoisonError::into_inner).push(document);
         contents
@@ -188,14 +194,16 @@ fn read_document(
     locator: &Locator,
 ) -> Result<SchemaDocument> {
     let source = locator.read(file)?;
-    let mut contents = source.value.to_serde().pointer(pointer).cloned().unwrap_or_default();
-    if contents.is_object() && contents.get("$schema").is_none() {
+    let embedded = pointer.parse::<Pointer>().ok().and_then(|pointer| pointer.get(&source.value));
+    let mut contents = embedded.cloned().unwrap_or_default();
+    repair::repair(&mut contents);
+    if let Some(members) = contents.as_object().filter(|members| !members.contains_key("$schema")) {
         let candidates =
             DRAFTS.iter().filter(|(draft, _)| Some(*draft) == inherited).chain(&DRAFTS);
         let stating = |(_, meta): &(Draft, &str)| {
-            let mut stated = contents.clone();
-            stated["$schema"] = (*meta).into();
-            stated
+            let mut stated = members.clone();
+            stated.insert_sorted("$schema".to_owned(), (*meta).into());
+            Value::Object(stated)
         };
         contents = candidates
             .map(stating)
@@ -218,7 +226,8 @@ fn read_document(
 }
 
 /// A schema with a meta-schema of its own is checked later, when that has been loaded.
-fn meta_errors(contents: &serde_json::Value) -> Vec<exact::Error> {
+fn meta_errors(contents: &Value) -> Vec<exact::Error> {
+    let contents = &contents.to_serde();
     let Ok(meta) = jsonschema::meta::validator_for(contents) else { return Vec::new() };
     let mut errors: Vec<_> =
         meta.iter_errors(contents).map(|error| exact::innermost(&error)).collect();
@@ -241,7 +250,11 @@ fn unresolved(error: &ReferencingError, documents: &[SchemaDocument]) -> Problem
         ReferencingError::NoSuchAnchor { anchor } => (error.to_string(), anchor.as_str()),
         _ => (error.to_string(), ""),
     };
-    let spells = |target: &str| target.ends_with(missed) || target.contains(&format!("{missed}#"));
+    let missed = percent_decode_str(missed).decode_utf8_lossy();
+    let spells = |target: &str| {
+        let target = percent_decode_str(target).decode_utf8_lossy();
+        target.ends_with(&*missed) || target.contains(&format!("{missed}#"))
+    };
     placed(ErrorCode::UnresolvedReference.because(message), documents, &|token, value| {
         matches!(token, "$ref" | "$dynamicRef" | "$schema") && value.as_str().is_some_and(spells)
     })

@@ -6,10 +6,41 @@ use super::__schemas::common as SCHEMA;
 /// What several kinds of fixture share.
 ///
 /// Deserializing this checks the document against the whole schema.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 #[serde(transparent)]
 pub struct Root(pub exact::Value);
+
+/// A code of error-codes.json.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+#[serde(transparent)]
+pub struct Code(pub String);
+
+/// The files of a suite, by path. A string is the file's text; any other value is written as JSON.
+#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+#[serde(transparent)]
+pub struct Files(pub exact::Map<String, exact::Value>);
+
+/// Lines of TOML that follow \[\[fixtures\]\] and kind in the config.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+#[serde(transparent)]
+pub struct Table(pub Vec<String>);
+
+impl Root {
+    /// Checks it against `common.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
 
 impl ::std::ops::Deref for Root {
     type Target = exact::Value;
@@ -18,9 +49,16 @@ impl ::std::ops::Deref for Root {
     }
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        exact::FromValue::from_value(value).map(Self)
+impl ::std::convert::From<exact::Value> for Root {
+    #[inline]
+    fn from(value: exact::Value) -> Self {
+        Self(value)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        <exact::Value as exact::Read<_>>::read(json).map(Self)
     }
 }
 
@@ -29,5 +67,135 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {
         SCHEMA.deserialize(from)
+    }
+}
+
+impl Code {
+    /// Checks it against `common.schema.json#/$defs/code`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/code"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/code"), text)
+    }
+}
+
+impl ::std::ops::Deref for Code {
+    type Target = String;
+    fn deref(&self) -> &String {
+        &self.0
+    }
+}
+
+impl ::std::convert::From<String> for Code {
+    #[inline]
+    fn from(value: String) -> Self {
+        Self(value)
+    }
+}
+
+impl ::std::convert::From<&str> for Code {
+    #[inline]
+    fn from(value: &str) -> Self {
+        Self(value.to_owned())
+    }
+}
+
+impl exact::Read for Code {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        <String as exact::Read<_>>::read(json).map(Self)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Code {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl Files {
+    /// Checks it against `common.schema.json#/$defs/files`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/files"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/files"), text)
+    }
+}
+
+impl ::std::ops::Deref for Files {
+    type Target = exact::Map<String, exact::Value>;
+    fn deref(&self) -> &exact::Map<String, exact::Value> {
+        &self.0
+    }
+}
+
+impl ::std::convert::From<exact::Map<String, exact::Value>> for Files {
+    #[inline]
+    fn from(value: exact::Map<String, exact::Value>) -> Self {
+        Self(value)
+    }
+}
+
+impl exact::Read for Files {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        <exact::Map<String, exact::Value> as exact::Read<_>>::read(json).map(Self)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Files {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl Table {
+    /// Checks it against `common.schema.json#/$defs/table`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/table"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/table"), text)
+    }
+}
+
+impl ::std::ops::Deref for Table {
+    type Target = Vec<String>;
+    fn deref(&self) -> &Vec<String> {
+        &self.0
+    }
+}
+
+impl ::std::convert::From<Vec<String>> for Table {
+    #[inline]
+    fn from(value: Vec<String>) -> Self {
+        Self(value)
+    }
+}
+
+impl exact::Read for Table {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        <Vec<String> as exact::Read<_>>::read(json).map(Self)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Table {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
     }
 }

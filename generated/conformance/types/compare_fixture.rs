@@ -6,7 +6,7 @@ use super::__schemas::compare_fixture as SCHEMA;
 /// Whether an answer satisfies a wanted value under one check.
 ///
 /// Deserializing this checks the document against the whole schema.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Root {
     pub cases: Vec<Case>,
@@ -14,7 +14,7 @@ pub struct Root {
     pub version: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Case {
     /// The options of a check, as in the config. Absent, the comparison is exact.
@@ -31,9 +31,8 @@ pub struct Case {
 }
 
 /// The options of a check, as in the config. Absent, the comparison is exact.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
-#[derive(Default)]
 pub struct Check {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub by: Option<Vec<String>>,
@@ -52,9 +51,18 @@ pub struct Check {
 }
 
 /// A rule for comparing.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    exact::serde::Serialize
+)]
 #[serde(crate = "exact::serde")]
-#[derive(Copy, Hash, PartialOrd, Ord)]
 pub enum Rule {
     #[serde(rename = "exact")]
     Exact,
@@ -74,15 +82,59 @@ pub enum Rule {
     Pattern,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            cases: members.required("cases")?,
-            schema: members.required("schema")?,
-            version: members.required("version")?,
-        };
-        members.end(read)
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        cases: Vec<Case>,
+        schema: impl ::std::convert::Into<String>,
+        version: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            cases,
+            schema: schema.into(),
+            version: version.into(),
+        }
+    }
+    /// Checks it against `compare-fixture.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<Vec<Case>>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
+        for member in json.members()? {
+            match member.name {
+                "cases" => member.fill(&mut found.0),
+                "schema" => member.fill(&mut found.1),
+                "version" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("cases", found.0.is_some()),
+                ("schema", found.1.is_some()),
+                ("version", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            cases: exact::present(found.0),
+            schema: exact::present(found.1),
+            version: exact::present(found.2),
+        })
     }
 }
 
@@ -94,17 +146,76 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
     }
 }
 
-impl exact::FromValue for Case {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            check: members.optional("check")?,
-            expect: members.required("expect")?,
-            got: members.required("got")?,
-            name: members.required("name")?,
-            want: members.required("want")?,
-        };
-        members.end(read)
+impl Case {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        expect: bool,
+        got: impl ::std::convert::Into<exact::Value>,
+        name: impl ::std::convert::Into<String>,
+        want: impl ::std::convert::Into<exact::Value>,
+    ) -> Self {
+        Self {
+            check: None,
+            expect,
+            got: got.into(),
+            name: name.into(),
+            want: want.into(),
+        }
+    }
+    /// Sets `check`.
+    #[inline]
+    #[must_use]
+    pub fn with_check(mut self, value: Check) -> Self {
+        self.check = Some(value);
+        self
+    }
+    /// Checks it against `compare-fixture.schema.json#/$defs/case`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/case"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/case"), text)
+    }
+}
+
+impl exact::Read for Case {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<Check>,
+            Option<bool>,
+            Option<exact::Value>,
+            Option<String>,
+            Option<exact::Value>,
+        ) = (None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "check" => member.fill(&mut found.0),
+                "expect" => member.fill(&mut found.1),
+                "got" => member.fill(&mut found.2),
+                "name" => member.fill(&mut found.3),
+                "want" => member.fill(&mut found.4),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("expect", found.1.is_some()),
+                ("got", found.2.is_some()),
+                ("name", found.3.is_some()),
+                ("want", found.4.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            check: found.0,
+            expect: exact::present(found.1),
+            got: exact::present(found.2),
+            name: exact::present(found.3),
+            want: exact::present(found.4),
+        })
     }
 }
 
@@ -116,18 +227,93 @@ impl<'de> exact::serde::Deserialize<'de> for Case {
     }
 }
 
-impl exact::FromValue for Check {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            by: members.optional("by")?,
-            compare: members.optional("compare")?,
-            ignore: members.optional("ignore")?,
-            ignore_case: members.optional("ignore_case")?,
-            items: members.optional("items")?,
-            tolerance: members.optional("tolerance")?,
-        };
-        members.end(read)
+impl Check {
+    /// Sets `by`.
+    #[inline]
+    #[must_use]
+    pub fn with_by(mut self, value: Vec<String>) -> Self {
+        self.by = Some(value);
+        self
+    }
+    /// Sets `compare`.
+    #[inline]
+    #[must_use]
+    pub fn with_compare(mut self, value: impl ::std::convert::Into<Rule>) -> Self {
+        self.compare = Some(value.into());
+        self
+    }
+    /// Sets `ignore`.
+    #[inline]
+    #[must_use]
+    pub fn with_ignore(mut self, value: Vec<String>) -> Self {
+        self.ignore = Some(value);
+        self
+    }
+    /// Sets `ignore_case`.
+    #[inline]
+    #[must_use]
+    pub fn with_ignore_case(mut self, value: bool) -> Self {
+        self.ignore_case = Some(value);
+        self
+    }
+    /// Sets `items`.
+    #[inline]
+    #[must_use]
+    pub fn with_items(mut self, value: impl ::std::convert::Into<Rule>) -> Self {
+        self.items = Some(value.into());
+        self
+    }
+    /// Sets `tolerance`.
+    #[inline]
+    #[must_use]
+    pub fn with_tolerance(
+        mut self,
+        value: impl ::std::convert::Into<exact::Number>,
+    ) -> Self {
+        self.tolerance = Some(value.into());
+        self
+    }
+    /// Checks it against `compare-fixture.schema.json#/$defs/check`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/check"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/check"), text)
+    }
+}
+
+impl exact::Read for Check {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<Vec<String>>,
+            Option<Rule>,
+            Option<Vec<String>>,
+            Option<bool>,
+            Option<Rule>,
+            Option<exact::Number>,
+        ) = (None, None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "by" => member.fill(&mut found.0),
+                "compare" => member.fill(&mut found.1),
+                "ignore" => member.fill(&mut found.2),
+                "ignore_case" => member.fill(&mut found.3),
+                "items" => member.fill(&mut found.4),
+                "tolerance" => member.fill(&mut found.5),
+                _ => member.refuse(),
+            }?;
+        }
+        Ok(Self {
+            by: found.0,
+            compare: found.1,
+            ignore: found.2,
+            ignore_case: found.3,
+            items: found.4,
+            tolerance: found.5,
+        })
     }
 }
 
@@ -164,17 +350,47 @@ impl Rule {
             Self::Pattern => "pattern",
         }
     }
+    /// Checks it against `compare-fixture.schema.json#/$defs/rule`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/rule"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/rule"), text)
+    }
 }
 
 impl ::std::fmt::Display for Rule {
+    #[inline]
     fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
         formatter.pad(self.as_str())
     }
 }
 
-impl exact::FromValue for Rule {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        exact::variant(&value, Self::ALL, Self::as_str)
+impl ::std::str::FromStr for Rule {
+    type Err = exact::Error;
+    fn from_str(text: &str) -> exact::Result<Self> {
+        Ok(
+            match text {
+                "exact" => Self::Exact,
+                "subset" => Self::Subset,
+                "top-subset" => Self::TopSubset,
+                "set" => Self::Set,
+                "includes" => Self::Includes,
+                "prefix" => Self::Prefix,
+                "substring" => Self::Substring,
+                "pattern" => Self::Pattern,
+                _ => return Err(exact::unknown_variant(text)),
+            },
+        )
+    }
+}
+
+impl exact::Read for Rule {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        json.string()?.parse()
     }
 }
 

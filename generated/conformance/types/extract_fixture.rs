@@ -18,13 +18,13 @@ pub struct Root {
 #[serde(crate = "exact::serde")]
 #[serde(untagged)]
 pub enum Case {
-    Expect(CaseExpect),
-    ExpectError(CaseExpectError),
+    Expect(Expect),
+    ExpectError(ExpectError),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
-pub struct CaseExpect {
+pub struct Expect {
     /// The cases, in order. Members at their default are left out.
     pub expect: Vec<Found>,
     /// The files of a suite, by path. A string is the file's text; any other value is written as JSON.
@@ -38,7 +38,7 @@ pub struct CaseExpect {
 
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
-pub struct CaseExpectError {
+pub struct ExpectError {
     /// A code of error-codes.json.
     #[serde(rename = "expectError")]
     pub expect_error: String,
@@ -51,7 +51,7 @@ pub struct CaseExpectError {
     pub table: Option<Vec<String>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Found {
     pub id: String,
@@ -63,16 +63,25 @@ pub struct Found {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tags: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub verdict: Option<FoundVerdict>,
+    pub verdict: Option<Verdict>,
     /// The wanted values.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub wants: Option<Vec<exact::Value>>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    exact::serde::Serialize
+)]
 #[serde(crate = "exact::serde")]
-#[derive(Copy, Hash, PartialOrd, Ord)]
-pub enum FoundVerdict {
+pub enum Verdict {
     #[serde(rename = "reject")]
     Reject,
     #[serde(rename = "either")]
@@ -81,15 +90,59 @@ pub enum FoundVerdict {
     Skip,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            cases: members.required("cases")?,
-            schema: members.required("schema")?,
-            version: members.required("version")?,
-        };
-        members.end(read)
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        cases: Vec<Case>,
+        schema: impl ::std::convert::Into<String>,
+        version: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            cases,
+            schema: schema.into(),
+            version: version.into(),
+        }
+    }
+    /// Checks it against `extract-fixture.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<Vec<Case>>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
+        for member in json.members()? {
+            match member.name {
+                "cases" => member.fill(&mut found.0),
+                "schema" => member.fill(&mut found.1),
+                "version" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("cases", found.0.is_some()),
+                ("schema", found.1.is_some()),
+                ("version", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            cases: exact::present(found.0),
+            schema: exact::present(found.1),
+            version: exact::present(found.2),
+        })
     }
 }
 
@@ -101,27 +154,57 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
     }
 }
 
-impl exact::FromValue for Case {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
+impl Case {
+    /// Checks it against `extract-fixture.schema.json#/$defs/case`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/case"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/case"), text)
+    }
+}
+
+impl ::std::convert::From<Expect> for Case {
+    #[inline]
+    fn from(value: Expect) -> Self {
+        Self::Expect(value)
+    }
+}
+
+impl ::std::convert::From<ExpectError> for Case {
+    #[inline]
+    fn from(value: ExpectError) -> Self {
+        Self::ExpectError(value)
+    }
+}
+
+impl exact::Read for Case {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
         const ARMS: &[exact::Arm] = &[
             exact::Arm {
                 variant: 0,
                 facts: &[
-                    exact::Fact::Is("object"),
+                    exact::Fact::Is(exact::JsonType::Object),
                     exact::Fact::Has("expect"),
-                    exact::Fact::MemberIs("expect", &["array"]),
+                    exact::Fact::ChildIs("expect", &[exact::JsonType::Array]),
                 ],
                 branches: &[],
             },
             exact::Arm {
                 variant: 1,
-                facts: &[exact::Fact::Is("object"), exact::Fact::Lacks("expect")],
+                facts: &[
+                    exact::Fact::Is(exact::JsonType::Object),
+                    exact::Fact::Lacks("expect"),
+                ],
                 branches: &[],
             },
         ];
-        match SCHEMA.choose(&value, ARMS)? {
-            0 => exact::FromValue::from_value(value).map(Self::Expect),
-            _ => exact::FromValue::from_value(value).map(Self::ExpectError),
+        match SCHEMA.choose(json, ARMS)? {
+            0 => <Expect as exact::Read<_>>::read(json).map(Self::Expect),
+            _ => <ExpectError as exact::Read<_>>::read(json).map(Self::ExpectError),
         }
     }
 }
@@ -134,20 +217,64 @@ impl<'de> exact::serde::Deserialize<'de> for Case {
     }
 }
 
-impl exact::FromValue for CaseExpect {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            expect: members.required("expect")?,
-            files: members.required("files")?,
-            name: members.required("name")?,
-            table: members.optional("table")?,
-        };
-        members.end(read)
+impl Expect {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        expect: Vec<Found>,
+        files: exact::Map<String, exact::Value>,
+        name: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            expect,
+            files,
+            name: name.into(),
+            table: None,
+        }
+    }
+    /// Sets `table`.
+    #[inline]
+    #[must_use]
+    pub fn with_table(mut self, value: Vec<String>) -> Self {
+        self.table = Some(value);
+        self
     }
 }
 
-impl<'de> exact::serde::Deserialize<'de> for CaseExpect {
+impl exact::Read for Expect {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<Vec<Found>>,
+            Option<exact::Map<String, exact::Value>>,
+            Option<String>,
+            Option<Vec<String>>,
+        ) = (None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "expect" => member.fill(&mut found.0),
+                "files" => member.fill(&mut found.1),
+                "name" => member.fill(&mut found.2),
+                "table" => member.fill(&mut found.3),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("expect", found.0.is_some()),
+                ("files", found.1.is_some()),
+                ("name", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            expect: exact::present(found.0),
+            files: exact::present(found.1),
+            name: exact::present(found.2),
+            table: found.3,
+        })
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Expect {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {
@@ -155,20 +282,64 @@ impl<'de> exact::serde::Deserialize<'de> for CaseExpect {
     }
 }
 
-impl exact::FromValue for CaseExpectError {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            expect_error: members.required("expectError")?,
-            files: members.required("files")?,
-            name: members.required("name")?,
-            table: members.optional("table")?,
-        };
-        members.end(read)
+impl ExpectError {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        expect_error: impl ::std::convert::Into<String>,
+        files: exact::Map<String, exact::Value>,
+        name: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            expect_error: expect_error.into(),
+            files,
+            name: name.into(),
+            table: None,
+        }
+    }
+    /// Sets `table`.
+    #[inline]
+    #[must_use]
+    pub fn with_table(mut self, value: Vec<String>) -> Self {
+        self.table = Some(value);
+        self
     }
 }
 
-impl<'de> exact::serde::Deserialize<'de> for CaseExpectError {
+impl exact::Read for ExpectError {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<String>,
+            Option<exact::Map<String, exact::Value>>,
+            Option<String>,
+            Option<Vec<String>>,
+        ) = (None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "expectError" => member.fill(&mut found.0),
+                "files" => member.fill(&mut found.1),
+                "name" => member.fill(&mut found.2),
+                "table" => member.fill(&mut found.3),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("expectError", found.0.is_some()),
+                ("files", found.1.is_some()),
+                ("name", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            expect_error: exact::present(found.0),
+            files: exact::present(found.1),
+            name: exact::present(found.2),
+            table: found.3,
+        })
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for ExpectError {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {
@@ -176,18 +347,89 @@ impl<'de> exact::serde::Deserialize<'de> for CaseExpectError {
     }
 }
 
-impl exact::FromValue for Found {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            id: members.required("id")?,
-            kind: members.optional("kind")?,
-            requests: members.required("requests")?,
-            tags: members.optional("tags")?,
-            verdict: members.optional("verdict")?,
-            wants: members.optional("wants")?,
-        };
-        members.end(read)
+impl Found {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(id: impl ::std::convert::Into<String>, requests: Vec<String>) -> Self {
+        Self {
+            id: id.into(),
+            kind: None,
+            requests,
+            tags: None,
+            verdict: None,
+            wants: None,
+        }
+    }
+    /// Sets `kind`.
+    #[inline]
+    #[must_use]
+    pub fn with_kind(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.kind = Some(value.into());
+        self
+    }
+    /// Sets `tags`.
+    #[inline]
+    #[must_use]
+    pub fn with_tags(mut self, value: Vec<String>) -> Self {
+        self.tags = Some(value);
+        self
+    }
+    /// Sets `verdict`.
+    #[inline]
+    #[must_use]
+    pub fn with_verdict(mut self, value: impl ::std::convert::Into<Verdict>) -> Self {
+        self.verdict = Some(value.into());
+        self
+    }
+    /// Sets `wants`.
+    #[inline]
+    #[must_use]
+    pub fn with_wants(mut self, value: Vec<exact::Value>) -> Self {
+        self.wants = Some(value);
+        self
+    }
+    /// Checks it against `extract-fixture.schema.json#/$defs/found`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/found"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/found"), text)
+    }
+}
+
+impl exact::Read for Found {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<String>,
+            Option<String>,
+            Option<Vec<String>>,
+            Option<Vec<String>>,
+            Option<Verdict>,
+            Option<Vec<exact::Value>>,
+        ) = (None, None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "id" => member.fill(&mut found.0),
+                "kind" => member.fill(&mut found.1),
+                "requests" => member.fill(&mut found.2),
+                "tags" => member.fill(&mut found.3),
+                "verdict" => member.fill(&mut found.4),
+                "wants" => member.fill(&mut found.5),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("id", found.0.is_some()), ("requests", found.2.is_some())])?;
+        Ok(Self {
+            id: exact::present(found.0),
+            kind: found.1,
+            requests: exact::present(found.2),
+            tags: found.3,
+            verdict: found.4,
+            wants: found.5,
+        })
     }
 }
 
@@ -199,7 +441,7 @@ impl<'de> exact::serde::Deserialize<'de> for Found {
     }
 }
 
-impl FoundVerdict {
+impl Verdict {
     /// Every variant.
     pub const ALL: &[Self] = &[Self::Reject, Self::Either, Self::Skip];
     /// The string that it stands for.
@@ -212,19 +454,34 @@ impl FoundVerdict {
     }
 }
 
-impl ::std::fmt::Display for FoundVerdict {
+impl ::std::fmt::Display for Verdict {
+    #[inline]
     fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
         formatter.pad(self.as_str())
     }
 }
 
-impl exact::FromValue for FoundVerdict {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        exact::variant(&value, Self::ALL, Self::as_str)
+impl ::std::str::FromStr for Verdict {
+    type Err = exact::Error;
+    fn from_str(text: &str) -> exact::Result<Self> {
+        Ok(
+            match text {
+                "reject" => Self::Reject,
+                "either" => Self::Either,
+                "skip" => Self::Skip,
+                _ => return Err(exact::unknown_variant(text)),
+            },
+        )
     }
 }
 
-impl<'de> exact::serde::Deserialize<'de> for FoundVerdict {
+impl exact::Read for Verdict {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        json.string()?.parse()
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Verdict {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {

@@ -22,7 +22,7 @@ pub struct Case {
     pub baseline: Option<Vec<String>>,
     /// The case, whose id is c.json.
     pub case: exact::Map<String, exact::Value>,
-    pub expect: CaseExpect,
+    pub expect: Expect,
     /// What the implementation declares.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub features: Option<Vec<String>>,
@@ -34,19 +34,28 @@ pub struct Case {
     pub table: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
-pub struct CaseExpect {
+pub struct Expect {
     /// A code of error-codes.json.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,
-    pub outcome: CaseExpectOutcome,
+    pub outcome: Outcome,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    exact::serde::Serialize
+)]
 #[serde(crate = "exact::serde")]
-#[derive(Copy, Hash, PartialOrd, Ord)]
-pub enum CaseExpectOutcome {
+pub enum Outcome {
     #[serde(rename = "passed")]
     Passed,
     #[serde(rename = "failed")]
@@ -65,15 +74,59 @@ pub enum CaseExpectOutcome {
     Recorded,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            cases: members.required("cases")?,
-            schema: members.required("schema")?,
-            version: members.required("version")?,
-        };
-        members.end(read)
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        cases: Vec<Case>,
+        schema: impl ::std::convert::Into<String>,
+        version: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            cases,
+            schema: schema.into(),
+            version: version.into(),
+        }
+    }
+    /// Checks it against `outcome-fixture.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<Vec<Case>>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
+        for member in json.members()? {
+            match member.name {
+                "cases" => member.fill(&mut found.0),
+                "schema" => member.fill(&mut found.1),
+                "version" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("cases", found.0.is_some()),
+                ("schema", found.1.is_some()),
+                ("version", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            cases: exact::present(found.0),
+            schema: exact::present(found.1),
+            version: exact::present(found.2),
+        })
     }
 }
 
@@ -85,19 +138,93 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
     }
 }
 
-impl exact::FromValue for Case {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            baseline: members.optional("baseline")?,
-            case: members.required("case")?,
-            expect: members.required("expect")?,
-            features: members.optional("features")?,
-            name: members.required("name")?,
-            replies: members.required("replies")?,
-            table: members.required("table")?,
-        };
-        members.end(read)
+impl Case {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        case: exact::Map<String, exact::Value>,
+        expect: Expect,
+        name: impl ::std::convert::Into<String>,
+        replies: Vec<exact::Map<String, exact::Value>>,
+        table: Vec<String>,
+    ) -> Self {
+        Self {
+            baseline: None,
+            case,
+            expect,
+            features: None,
+            name: name.into(),
+            replies,
+            table,
+        }
+    }
+    /// Sets `baseline`.
+    #[inline]
+    #[must_use]
+    pub fn with_baseline(mut self, value: Vec<String>) -> Self {
+        self.baseline = Some(value);
+        self
+    }
+    /// Sets `features`.
+    #[inline]
+    #[must_use]
+    pub fn with_features(mut self, value: Vec<String>) -> Self {
+        self.features = Some(value);
+        self
+    }
+    /// Checks it against `outcome-fixture.schema.json#/$defs/case`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/case"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/case"), text)
+    }
+}
+
+impl exact::Read for Case {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<Vec<String>>,
+            Option<exact::Map<String, exact::Value>>,
+            Option<Expect>,
+            Option<Vec<String>>,
+            Option<String>,
+            Option<Vec<exact::Map<String, exact::Value>>>,
+            Option<Vec<String>>,
+        ) = (None, None, None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "baseline" => member.fill(&mut found.0),
+                "case" => member.fill(&mut found.1),
+                "expect" => member.fill(&mut found.2),
+                "features" => member.fill(&mut found.3),
+                "name" => member.fill(&mut found.4),
+                "replies" => member.fill(&mut found.5),
+                "table" => member.fill(&mut found.6),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("case", found.1.is_some()),
+                ("expect", found.2.is_some()),
+                ("name", found.4.is_some()),
+                ("replies", found.5.is_some()),
+                ("table", found.6.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            baseline: found.0,
+            case: exact::present(found.1),
+            expect: exact::present(found.2),
+            features: found.3,
+            name: exact::present(found.4),
+            replies: exact::present(found.5),
+            table: exact::present(found.6),
+        })
     }
 }
 
@@ -109,18 +236,48 @@ impl<'de> exact::serde::Deserialize<'de> for Case {
     }
 }
 
-impl exact::FromValue for CaseExpect {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            code: members.optional("code")?,
-            outcome: members.required("outcome")?,
-        };
-        members.end(read)
+impl Expect {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(outcome: impl ::std::convert::Into<Outcome>) -> Self {
+        Self {
+            code: None,
+            outcome: outcome.into(),
+        }
+    }
+    /// Sets `code`.
+    #[inline]
+    #[must_use]
+    pub fn with_code(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.code = Some(value.into());
+        self
+    }
+    /// Checks it against `outcome-fixture.schema.json#/$defs/case/properties/expect`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/case/properties/expect"), self)
     }
 }
 
-impl<'de> exact::serde::Deserialize<'de> for CaseExpect {
+impl exact::Read for Expect {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<String>, Option<Outcome>) = (None, None);
+        for member in json.members()? {
+            match member.name {
+                "code" => member.fill(&mut found.0),
+                "outcome" => member.fill(&mut found.1),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("outcome", found.1.is_some())])?;
+        Ok(Self {
+            code: found.0,
+            outcome: exact::present(found.1),
+        })
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Expect {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {
@@ -128,7 +285,7 @@ impl<'de> exact::serde::Deserialize<'de> for CaseExpect {
     }
 }
 
-impl CaseExpectOutcome {
+impl Outcome {
     /// Every variant.
     pub const ALL: &[Self] = &[
         Self::Passed,
@@ -155,19 +312,39 @@ impl CaseExpectOutcome {
     }
 }
 
-impl ::std::fmt::Display for CaseExpectOutcome {
+impl ::std::fmt::Display for Outcome {
+    #[inline]
     fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
         formatter.pad(self.as_str())
     }
 }
 
-impl exact::FromValue for CaseExpectOutcome {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        exact::variant(&value, Self::ALL, Self::as_str)
+impl ::std::str::FromStr for Outcome {
+    type Err = exact::Error;
+    fn from_str(text: &str) -> exact::Result<Self> {
+        Ok(
+            match text {
+                "passed" => Self::Passed,
+                "failed" => Self::Failed,
+                "errored" => Self::Errored,
+                "unsupported" => Self::Unsupported,
+                "skipped" => Self::Skipped,
+                "xfailed" => Self::Xfailed,
+                "xpassed" => Self::Xpassed,
+                "recorded" => Self::Recorded,
+                _ => return Err(exact::unknown_variant(text)),
+            },
+        )
     }
 }
 
-impl<'de> exact::serde::Deserialize<'de> for CaseExpectOutcome {
+impl exact::Read for Outcome {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        json.string()?.parse()
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Outcome {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {

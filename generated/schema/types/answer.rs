@@ -31,9 +31,19 @@ pub struct Root {
 }
 
 /// This schema, which conformkit schema answer prints.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    exact::serde::Serialize
+)]
 #[serde(crate = "exact::serde")]
-#[derive(Copy, Hash, PartialOrd, Ord, Default)]
 pub enum Schema {
     /// This schema, which conformkit schema answer prints.
     #[default]
@@ -41,20 +51,107 @@ pub enum Schema {
     AnswerSchemaJson,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            diagnostics: members.required("diagnostics")?,
-            error: members.optional("error")?,
-            implementation: members.required("implementation")?,
-            input: members.required("input")?,
-            kind: members.required("kind")?,
-            output: members.optional("output")?,
-            schema: members.required("schema")?,
-            unsupported: members.optional("unsupported")?,
-        };
-        members.end(read)
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        diagnostics: Vec<exact::Value>,
+        implementation: impl ::std::convert::Into<String>,
+        input: exact::Map<String, exact::Value>,
+        kind: impl ::std::convert::Into<String>,
+        schema: impl ::std::convert::Into<Schema>,
+    ) -> Self {
+        Self {
+            diagnostics,
+            error: None,
+            implementation: implementation.into(),
+            input,
+            kind: kind.into(),
+            output: None,
+            schema: schema.into(),
+            unsupported: None,
+        }
+    }
+    /// Sets `error`.
+    #[inline]
+    #[must_use]
+    pub fn with_error(mut self, value: exact::Map<String, exact::Value>) -> Self {
+        self.error = Some(value);
+        self
+    }
+    /// Sets `output`.
+    #[inline]
+    #[must_use]
+    pub fn with_output(
+        mut self,
+        value: impl ::std::convert::Into<exact::Value>,
+    ) -> Self {
+        self.output = Some(value.into());
+        self
+    }
+    /// Sets `unsupported`.
+    #[inline]
+    #[must_use]
+    pub fn with_unsupported(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.unsupported = Some(value.into());
+        self
+    }
+    /// Checks it against `answer.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<Vec<exact::Value>>,
+            Option<exact::Map<String, exact::Value>>,
+            Option<String>,
+            Option<exact::Map<String, exact::Value>>,
+            Option<String>,
+            Option<exact::Value>,
+            Option<Schema>,
+            Option<String>,
+        ) = (None, None, None, None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "diagnostics" => member.fill(&mut found.0),
+                "error" => member.fill(&mut found.1),
+                "implementation" => member.fill(&mut found.2),
+                "input" => member.fill(&mut found.3),
+                "kind" => member.fill(&mut found.4),
+                "output" => member.fill(&mut found.5),
+                "schema" => member.fill(&mut found.6),
+                "unsupported" => member.fill(&mut found.7),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("diagnostics", found.0.is_some()),
+                ("implementation", found.2.is_some()),
+                ("input", found.3.is_some()),
+                ("kind", found.4.is_some()),
+                ("schema", found.6.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            diagnostics: exact::present(found.0),
+            error: found.1,
+            implementation: exact::present(found.2),
+            input: exact::present(found.3),
+            kind: exact::present(found.4),
+            output: found.5,
+            schema: exact::present(found.6),
+            unsupported: found.7,
+        })
     }
 }
 
@@ -78,14 +175,27 @@ impl Schema {
 }
 
 impl ::std::fmt::Display for Schema {
+    #[inline]
     fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
         formatter.pad(self.as_str())
     }
 }
 
-impl exact::FromValue for Schema {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        exact::variant(&value, Self::ALL, Self::as_str)
+impl ::std::str::FromStr for Schema {
+    type Err = exact::Error;
+    fn from_str(text: &str) -> exact::Result<Self> {
+        Ok(
+            match text {
+                "answer.schema.json" => Self::AnswerSchemaJson,
+                _ => return Err(exact::unknown_variant(text)),
+            },
+        )
+    }
+}
+
+impl exact::Read for Schema {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        json.string()?.parse()
     }
 }
 

@@ -6,9 +6,8 @@ use super::__schemas::baseline as SCHEMA;
 /// What is known about one implementation. It is stored as TOML.
 ///
 /// Deserializing this checks the document against the whole schema.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
-#[derive(Default)]
 pub struct Root {
     /// Known failures, grouped by cause.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -22,7 +21,7 @@ pub struct Root {
 }
 
 /// Cases that fail for one reason.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Cause {
     /// Their ids.
@@ -38,9 +37,18 @@ pub struct Cause {
 }
 
 /// The one way of failing that a cause excuses; by default wrong.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    exact::serde::Serialize
+)]
 #[serde(crate = "exact::serde")]
-#[derive(Copy, Hash, PartialOrd, Ord)]
 pub enum Way {
     /// A wrong answer, acceptance or rejection.
     #[serde(rename = "wrong")]
@@ -59,15 +67,60 @@ pub enum Way {
     Any,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            known: members.optional("known")?,
-            recorded: members.optional("recorded")?,
-            version: members.optional("version")?,
-        };
-        members.end(read)
+impl Root {
+    /// Sets `known`.
+    #[inline]
+    #[must_use]
+    pub fn with_known(mut self, value: Vec<Cause>) -> Self {
+        self.known = Some(value);
+        self
+    }
+    /// Sets `recorded`.
+    #[inline]
+    #[must_use]
+    pub fn with_recorded(mut self, value: exact::Map<String, String>) -> Self {
+        self.recorded = Some(value);
+        self
+    }
+    /// Sets `version`.
+    #[inline]
+    #[must_use]
+    pub fn with_version(mut self, value: u64) -> Self {
+        self.version = Some(value);
+        self
+    }
+    /// Checks it against `baseline.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<Vec<Cause>>,
+            Option<exact::Map<String, String>>,
+            Option<u64>,
+        ) = (None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "known" => member.fill(&mut found.0),
+                "recorded" => member.fill(&mut found.1),
+                "version" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        Ok(Self {
+            known: found.0,
+            recorded: found.1,
+            version: found.2,
+        })
     }
 }
 
@@ -79,16 +132,67 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
     }
 }
 
-impl exact::FromValue for Cause {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            cases: members.required("cases")?,
-            flaky: members.optional("flaky")?,
-            reason: members.required("reason")?,
-            way: members.optional("way")?,
-        };
-        members.end(read)
+impl Cause {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(cases: Vec<String>, reason: impl ::std::convert::Into<String>) -> Self {
+        Self {
+            cases,
+            flaky: None,
+            reason: reason.into(),
+            way: None,
+        }
+    }
+    /// Sets `flaky`.
+    #[inline]
+    #[must_use]
+    pub fn with_flaky(mut self, value: bool) -> Self {
+        self.flaky = Some(value);
+        self
+    }
+    /// Sets `way`.
+    #[inline]
+    #[must_use]
+    pub fn with_way(mut self, value: impl ::std::convert::Into<Way>) -> Self {
+        self.way = Some(value.into());
+        self
+    }
+    /// Checks it against `baseline.schema.json#/$defs/cause`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/cause"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/cause"), text)
+    }
+}
+
+impl exact::Read for Cause {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<Vec<String>>,
+            Option<bool>,
+            Option<String>,
+            Option<Way>,
+        ) = (None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "cases" => member.fill(&mut found.0),
+                "flaky" => member.fill(&mut found.1),
+                "reason" => member.fill(&mut found.2),
+                "way" => member.fill(&mut found.3),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("cases", found.0.is_some()), ("reason", found.2.is_some())])?;
+        Ok(Self {
+            cases: exact::present(found.0),
+            flaky: found.1,
+            reason: exact::present(found.2),
+            way: found.3,
+        })
     }
 }
 
@@ -119,17 +223,44 @@ impl Way {
             Self::Any => "any",
         }
     }
+    /// Checks it against `baseline.schema.json#/$defs/way`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/way"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/way"), text)
+    }
 }
 
 impl ::std::fmt::Display for Way {
+    #[inline]
     fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
         formatter.pad(self.as_str())
     }
 }
 
-impl exact::FromValue for Way {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        exact::variant(&value, Self::ALL, Self::as_str)
+impl ::std::str::FromStr for Way {
+    type Err = exact::Error;
+    fn from_str(text: &str) -> exact::Result<Self> {
+        Ok(
+            match text {
+                "wrong" => Self::Wrong,
+                "unsupported" => Self::Unsupported,
+                "crash" => Self::Crash,
+                "hang" => Self::Hang,
+                "any" => Self::Any,
+                _ => return Err(exact::unknown_variant(text)),
+            },
+        )
+    }
+}
+
+impl exact::Read for Way {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        json.string()?.parse()
     }
 }
 

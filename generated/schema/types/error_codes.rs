@@ -45,14 +45,65 @@ pub struct Entry {
     pub extra: exact::Map<String, exact::Value>,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(codes: Vec<Entry>) -> Self {
+        Self {
+            codes,
+            schema: None,
+            version: None,
+            extra: exact::Map::default(),
+        }
+    }
+    /// Sets `schema`.
+    #[inline]
+    #[must_use]
+    pub fn with_schema(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.schema = Some(value.into());
+        self
+    }
+    /// Sets `version`.
+    #[inline]
+    #[must_use]
+    pub fn with_version(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.version = Some(value.into());
+        self
+    }
+    /// Checks it against `error-codes.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<Vec<Entry>>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
+        let mut others = exact::Map::default();
+        for member in json.members()? {
+            match member.name {
+                "codes" => member.fill(&mut found.0),
+                "schema" => member.fill(&mut found.1),
+                "version" => member.fill(&mut found.2),
+                _ => member.keep::<exact::Value, _>(&mut others),
+            }?;
+        }
+        exact::require(&[("codes", found.0.is_some())])?;
         Ok(Self {
-            codes: members.required("codes")?,
-            schema: members.optional("schema")?,
-            version: members.optional("version")?,
-            extra: members.rest()?,
+            codes: exact::present(found.0),
+            schema: found.1,
+            version: found.2,
+            extra: others,
         })
     }
 }
@@ -65,16 +116,87 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
     }
 }
 
-impl exact::FromValue for Entry {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
+impl Entry {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(code: impl ::std::convert::Into<String>) -> Self {
+        Self {
+            code: code.into(),
+            description: None,
+            help: None,
+            title: None,
+            untested: None,
+            extra: exact::Map::default(),
+        }
+    }
+    /// Sets `description`.
+    #[inline]
+    #[must_use]
+    pub fn with_description(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.description = Some(value.into());
+        self
+    }
+    /// Sets `help`.
+    #[inline]
+    #[must_use]
+    pub fn with_help(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.help = Some(value.into());
+        self
+    }
+    /// Sets `title`.
+    #[inline]
+    #[must_use]
+    pub fn with_title(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.title = Some(value.into());
+        self
+    }
+    /// Sets `untested`.
+    #[inline]
+    #[must_use]
+    pub fn with_untested(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.untested = Some(value.into());
+        self
+    }
+    /// Checks it against `error-codes.schema.json#/$defs/entry`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/entry"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/entry"), text)
+    }
+}
+
+impl exact::Read for Entry {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<String>,
+            Option<String>,
+            Option<String>,
+            Option<String>,
+            Option<String>,
+        ) = (None, None, None, None, None);
+        let mut others = exact::Map::default();
+        for member in json.members()? {
+            match member.name {
+                "code" => member.fill(&mut found.0),
+                "description" => member.fill(&mut found.1),
+                "help" => member.fill(&mut found.2),
+                "title" => member.fill(&mut found.3),
+                "untested" => member.fill(&mut found.4),
+                _ => member.keep::<exact::Value, _>(&mut others),
+            }?;
+        }
+        exact::require(&[("code", found.0.is_some())])?;
         Ok(Self {
-            code: members.required("code")?,
-            description: members.optional("description")?,
-            help: members.optional("help")?,
-            title: members.optional("title")?,
-            untested: members.optional("untested")?,
-            extra: members.rest()?,
+            code: exact::present(found.0),
+            description: found.1,
+            help: found.2,
+            title: found.3,
+            untested: found.4,
+            extra: others,
         })
     }
 }

@@ -51,14 +51,61 @@ pub struct Case {
     pub extra: exact::Map<String, exact::Value>,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        cases: Vec<Case>,
+        schema: impl ::std::convert::Into<String>,
+        version: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            cases,
+            schema: schema.into(),
+            version: version.into(),
+            extra: exact::Map::default(),
+        }
+    }
+    /// Checks it against `fixture.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<Vec<Case>>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
+        let mut others = exact::Map::default();
+        for member in json.members()? {
+            match member.name {
+                "cases" => member.fill(&mut found.0),
+                "schema" => member.fill(&mut found.1),
+                "version" => member.fill(&mut found.2),
+                _ => member.keep::<exact::Value, _>(&mut others),
+            }?;
+        }
+        exact::require(
+            &[
+                ("cases", found.0.is_some()),
+                ("schema", found.1.is_some()),
+                ("version", found.2.is_some()),
+            ],
+        )?;
         Ok(Self {
-            cases: members.required("cases")?,
-            schema: members.required("schema")?,
-            version: members.required("version")?,
-            extra: members.rest()?,
+            cases: exact::present(found.0),
+            schema: exact::present(found.1),
+            version: exact::present(found.2),
+            extra: others,
         })
     }
 }
@@ -71,18 +118,115 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
     }
 }
 
-impl exact::FromValue for Case {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
+impl Case {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(name: impl ::std::convert::Into<String>) -> Self {
+        Self {
+            description: None,
+            expect: None,
+            expect_error: None,
+            expected_soft_fails: None,
+            name: name.into(),
+            rules: None,
+            tags: None,
+            extra: exact::Map::default(),
+        }
+    }
+    /// Sets `description`.
+    #[inline]
+    #[must_use]
+    pub fn with_description(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.description = Some(value.into());
+        self
+    }
+    /// Sets `expect`.
+    #[inline]
+    #[must_use]
+    pub fn with_expect(
+        mut self,
+        value: impl ::std::convert::Into<exact::Value>,
+    ) -> Self {
+        self.expect = Some(value.into());
+        self
+    }
+    /// Sets `expect_error`.
+    #[inline]
+    #[must_use]
+    pub fn with_expect_error(
+        mut self,
+        value: impl ::std::convert::Into<String>,
+    ) -> Self {
+        self.expect_error = Some(value.into());
+        self
+    }
+    /// Sets `expected_soft_fails`.
+    #[inline]
+    #[must_use]
+    pub fn with_expected_soft_fails(mut self, value: Vec<String>) -> Self {
+        self.expected_soft_fails = Some(value);
+        self
+    }
+    /// Sets `rules`.
+    #[inline]
+    #[must_use]
+    pub fn with_rules(mut self, value: Vec<String>) -> Self {
+        self.rules = Some(value);
+        self
+    }
+    /// Sets `tags`.
+    #[inline]
+    #[must_use]
+    pub fn with_tags(mut self, value: Vec<String>) -> Self {
+        self.tags = Some(value);
+        self
+    }
+    /// Checks it against `fixture.schema.json#/$defs/case`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/case"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/case"), text)
+    }
+}
+
+impl exact::Read for Case {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<String>,
+            Option<exact::Value>,
+            Option<String>,
+            Option<Vec<String>>,
+            Option<String>,
+            Option<Vec<String>>,
+            Option<Vec<String>>,
+        ) = (None, None, None, None, None, None, None);
+        let mut others = exact::Map::default();
+        for member in json.members()? {
+            match member.name {
+                "description" => member.fill(&mut found.0),
+                "expect" => member.fill(&mut found.1),
+                "expectError" => member.fill(&mut found.2),
+                "expectedSoftFails" => member.fill(&mut found.3),
+                "name" => member.fill(&mut found.4),
+                "rules" => member.fill(&mut found.5),
+                "tags" => member.fill(&mut found.6),
+                _ => member.keep::<exact::Value, _>(&mut others),
+            }?;
+        }
+        exact::require(&[("name", found.4.is_some())])?;
         Ok(Self {
-            description: members.optional("description")?,
-            expect: members.optional("expect")?,
-            expect_error: members.optional("expectError")?,
-            expected_soft_fails: members.optional("expectedSoftFails")?,
-            name: members.required("name")?,
-            rules: members.optional("rules")?,
-            tags: members.optional("tags")?,
-            extra: members.rest()?,
+            description: found.0,
+            expect: found.1,
+            expect_error: found.2,
+            expected_soft_fails: found.3,
+            name: exact::present(found.4),
+            rules: found.5,
+            tags: found.6,
+            extra: others,
         })
     }
 }

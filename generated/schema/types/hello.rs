@@ -6,9 +6,8 @@ use super::__schemas::hello as SCHEMA;
 /// What an adapter may say about itself, as the member hello of its first line.
 ///
 /// Deserializing this checks the document against the whole schema.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
-#[derive(Default)]
 pub struct Root {
     /// The optional assertions that it wants to be held to.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -31,16 +30,84 @@ pub struct Root {
     pub extra: exact::Map<String, exact::Value>,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
+impl Root {
+    /// Sets `features`.
+    #[inline]
+    #[must_use]
+    pub fn with_features(mut self, value: Vec<String>) -> Self {
+        self.features = Some(value);
+        self
+    }
+    /// Sets `name`.
+    #[inline]
+    #[must_use]
+    pub fn with_name(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.name = Some(value.into());
+        self
+    }
+    /// Sets `operations`.
+    #[inline]
+    #[must_use]
+    pub fn with_operations(mut self, value: Vec<String>) -> Self {
+        self.operations = Some(value);
+        self
+    }
+    /// Sets `suite_version`.
+    #[inline]
+    #[must_use]
+    pub fn with_suite_version(
+        mut self,
+        value: impl ::std::convert::Into<String>,
+    ) -> Self {
+        self.suite_version = Some(value.into());
+        self
+    }
+    /// Sets `version`.
+    #[inline]
+    #[must_use]
+    pub fn with_version(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.version = Some(value.into());
+        self
+    }
+    /// Checks it against `hello.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<Vec<String>>,
+            Option<String>,
+            Option<Vec<String>>,
+            Option<String>,
+            Option<String>,
+        ) = (None, None, None, None, None);
+        let mut others = exact::Map::default();
+        for member in json.members()? {
+            match member.name {
+                "features" => member.fill(&mut found.0),
+                "name" => member.fill(&mut found.1),
+                "operations" => member.fill(&mut found.2),
+                "suiteVersion" => member.fill(&mut found.3),
+                "version" => member.fill(&mut found.4),
+                _ => member.keep::<exact::Value, _>(&mut others),
+            }?;
+        }
         Ok(Self {
-            features: members.optional("features")?,
-            name: members.optional("name")?,
-            operations: members.optional("operations")?,
-            suite_version: members.optional("suiteVersion")?,
-            version: members.optional("version")?,
-            extra: members.rest()?,
+            features: found.0,
+            name: found.1,
+            operations: found.2,
+            suite_version: found.3,
+            version: found.4,
+            extra: others,
         })
     }
 }

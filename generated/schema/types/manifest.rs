@@ -6,7 +6,7 @@ use super::__schemas::manifest as SCHEMA;
 /// The generated inventory of a suite, by which a runner knows that it saw everything.
 ///
 /// Deserializing this checks the document against the whole schema.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Root {
     /// Sorted by path.
@@ -20,7 +20,7 @@ pub struct Root {
 }
 
 /// One fixture file, or error-codes.json.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Entry {
     /// How many cases, or codes, it has.
@@ -35,9 +35,19 @@ pub struct Entry {
 }
 
 /// The version of this format.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    exact::serde::Serialize
+)]
 #[serde(crate = "exact::serde")]
-#[derive(Copy, Hash, PartialOrd, Ord, Default)]
 pub enum ManifestFormat {
     /// The version of this format.
     #[default]
@@ -45,15 +55,59 @@ pub enum ManifestFormat {
     N11,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            files: members.required("files")?,
-            manifest_format: members.required("manifestFormat")?,
-            suite_version: members.required("suiteVersion")?,
-        };
-        members.end(read)
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        files: Vec<Entry>,
+        manifest_format: impl ::std::convert::Into<ManifestFormat>,
+        suite_version: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            files,
+            manifest_format: manifest_format.into(),
+            suite_version: suite_version.into(),
+        }
+    }
+    /// Checks it against `manifest.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<Vec<Entry>>, Option<ManifestFormat>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
+        for member in json.members()? {
+            match member.name {
+                "files" => member.fill(&mut found.0),
+                "manifestFormat" => member.fill(&mut found.1),
+                "suiteVersion" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("files", found.0.is_some()),
+                ("manifestFormat", found.1.is_some()),
+                ("suiteVersion", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            files: exact::present(found.0),
+            manifest_format: exact::present(found.1),
+            suite_version: exact::present(found.2),
+        })
     }
 }
 
@@ -65,16 +119,65 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
     }
 }
 
-impl exact::FromValue for Entry {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            case_count: members.required("caseCount")?,
-            path: members.required("path")?,
-            tier: members.required("tier")?,
-            version: members.required("version")?,
-        };
-        members.end(read)
+impl Entry {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        case_count: u64,
+        path: impl ::std::convert::Into<String>,
+        tier: impl ::std::convert::Into<String>,
+        version: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            case_count,
+            path: path.into(),
+            tier: tier.into(),
+            version: version.into(),
+        }
+    }
+    /// Checks it against `manifest.schema.json#/$defs/entry`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/entry"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/entry"), text)
+    }
+}
+
+impl exact::Read for Entry {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<u64>, Option<String>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+            None,
+        );
+        for member in json.members()? {
+            match member.name {
+                "caseCount" => member.fill(&mut found.0),
+                "path" => member.fill(&mut found.1),
+                "tier" => member.fill(&mut found.2),
+                "version" => member.fill(&mut found.3),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("caseCount", found.0.is_some()),
+                ("path", found.1.is_some()),
+                ("tier", found.2.is_some()),
+                ("version", found.3.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            case_count: exact::present(found.0),
+            path: exact::present(found.1),
+            tier: exact::present(found.2),
+            version: exact::present(found.3),
+        })
     }
 }
 
@@ -98,14 +201,27 @@ impl ManifestFormat {
 }
 
 impl ::std::fmt::Display for ManifestFormat {
+    #[inline]
     fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
         formatter.pad(self.as_str())
     }
 }
 
-impl exact::FromValue for ManifestFormat {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        exact::variant(&value, Self::ALL, Self::as_str)
+impl ::std::str::FromStr for ManifestFormat {
+    type Err = exact::Error;
+    fn from_str(text: &str) -> exact::Result<Self> {
+        Ok(
+            match text {
+                "1.1" => Self::N11,
+                _ => return Err(exact::unknown_variant(text)),
+            },
+        )
+    }
+}
+
+impl exact::Read for ManifestFormat {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        json.string()?.parse()
     }
 }
 

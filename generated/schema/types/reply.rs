@@ -28,16 +28,99 @@ pub struct Root {
     pub extra: exact::Map<String, exact::Value>,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(seq: u64) -> Self {
+        Self {
+            diagnostics: None,
+            error: None,
+            output: None,
+            seq,
+            unsupported: None,
+            extra: exact::Map::default(),
+        }
+    }
+    /// Sets `diagnostics`.
+    #[inline]
+    #[must_use]
+    pub fn with_diagnostics(
+        mut self,
+        value: impl ::std::convert::Into<Option<Vec<exact::Value>>>,
+    ) -> Self {
+        self.diagnostics = Some(value.into());
+        self
+    }
+    /// Sets `error`.
+    #[inline]
+    #[must_use]
+    pub fn with_error(
+        mut self,
+        value: impl ::std::convert::Into<Option<exact::Map<String, exact::Value>>>,
+    ) -> Self {
+        self.error = Some(value.into());
+        self
+    }
+    /// Sets `output`.
+    #[inline]
+    #[must_use]
+    pub fn with_output(
+        mut self,
+        value: impl ::std::convert::Into<exact::Value>,
+    ) -> Self {
+        self.output = Some(value.into());
+        self
+    }
+    /// Sets `unsupported`.
+    #[inline]
+    #[must_use]
+    pub fn with_unsupported(
+        mut self,
+        value: impl ::std::convert::Into<Option<String>>,
+    ) -> Self {
+        self.unsupported = Some(value.into());
+        self
+    }
+    /// Checks it against `reply.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<Option<Vec<exact::Value>>>,
+            Option<Option<exact::Map<String, exact::Value>>>,
+            Option<exact::Value>,
+            Option<u64>,
+            Option<Option<String>>,
+        ) = (None, None, None, None, None);
+        let mut others = exact::Map::default();
+        for member in json.members()? {
+            match member.name {
+                "diagnostics" => member.fill(&mut found.0),
+                "error" => member.fill(&mut found.1),
+                "output" => member.fill(&mut found.2),
+                "seq" => member.fill(&mut found.3),
+                "unsupported" => member.fill(&mut found.4),
+                _ => member.keep::<exact::Value, _>(&mut others),
+            }?;
+        }
+        exact::require(&[("seq", found.3.is_some())])?;
         Ok(Self {
-            diagnostics: members.optional("diagnostics")?,
-            error: members.optional("error")?,
-            output: members.optional("output")?,
-            seq: members.required("seq")?,
-            unsupported: members.optional("unsupported")?,
-            extra: members.rest()?,
+            diagnostics: found.0,
+            error: found.1,
+            output: found.2,
+            seq: exact::present(found.3),
+            unsupported: found.4,
+            extra: others,
         })
     }
 }

@@ -6,7 +6,7 @@ use super::__schemas::report as SCHEMA;
 /// The results of one run. A report of a whole suite is a claim that conformkit verify can check.
 ///
 /// Deserializing this checks the document against the whole schema.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Root {
     /// In the order of the suite.
@@ -44,7 +44,7 @@ pub struct Root {
 }
 
 /// The result of one case.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Case {
     /// For a recorded case, the start of the SHA-256 of its answer.
@@ -72,7 +72,7 @@ pub struct Case {
 }
 
 /// Why a case did not hold.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Failure {
     /// A code of conformkit's registry.
@@ -88,7 +88,7 @@ pub struct Failure {
 }
 
 /// What was run.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Implementation {
     /// Its name.
@@ -99,9 +99,18 @@ pub struct Implementation {
 }
 
 /// What became of a case.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    exact::serde::Serialize
+)]
 #[serde(crate = "exact::serde")]
-#[derive(Copy, Hash, PartialOrd, Ord)]
 pub enum Outcome {
     /// It held.
     #[serde(rename = "passed")]
@@ -133,9 +142,18 @@ pub enum Outcome {
 }
 
 /// The version of this format. In 1.0, a tier counts its skipped cases, and is reached if all of its cases passed.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    exact::serde::Serialize
+)]
 #[serde(crate = "exact::serde")]
-#[derive(Copy, Hash, PartialOrd, Ord)]
 pub enum ReportFormat {
     #[serde(rename = "1.0")]
     N10,
@@ -144,7 +162,7 @@ pub enum ReportFormat {
 }
 
 /// The part of the selection that this run took.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Shard {
     /// How many shards there are.
@@ -156,7 +174,7 @@ pub struct Shard {
 }
 
 /// What it was run on.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Suite {
     /// How many cases it has, selected or not.
@@ -174,7 +192,7 @@ pub struct Suite {
 }
 
 /// How many cases had each outcome.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Summary {
     /// Cases that are errored.
@@ -201,7 +219,7 @@ pub struct Summary {
 }
 
 /// The standing in one tier.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Tier {
     /// The tier that must be reached too.
@@ -222,23 +240,150 @@ pub struct Tier {
     pub reached: bool,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            cases: members.required("cases")?,
-            implementation: members.optional("implementation")?,
-            partial: members.optional("partial")?,
-            problems: members.optional("problems")?,
-            report_format: members.optional("reportFormat")?,
-            seconds: members.optional("seconds")?,
-            selection: members.optional("selection")?,
-            shard: members.optional("shard")?,
-            suite: members.optional("suite")?,
-            summary: members.required("summary")?,
-            tiers: members.optional("tiers")?,
-        };
-        members.end(read)
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(cases: Vec<Case>, summary: Summary) -> Self {
+        Self {
+            cases,
+            implementation: None,
+            partial: None,
+            problems: None,
+            report_format: None,
+            seconds: None,
+            selection: None,
+            shard: None,
+            suite: None,
+            summary,
+            tiers: None,
+        }
+    }
+    /// Sets `implementation`.
+    #[inline]
+    #[must_use]
+    pub fn with_implementation(mut self, value: Implementation) -> Self {
+        self.implementation = Some(value);
+        self
+    }
+    /// Sets `partial`.
+    #[inline]
+    #[must_use]
+    pub fn with_partial(mut self, value: bool) -> Self {
+        self.partial = Some(value);
+        self
+    }
+    /// Sets `problems`.
+    #[inline]
+    #[must_use]
+    pub fn with_problems(mut self, value: Vec<String>) -> Self {
+        self.problems = Some(value);
+        self
+    }
+    /// Sets `report_format`.
+    #[inline]
+    #[must_use]
+    pub fn with_report_format(
+        mut self,
+        value: impl ::std::convert::Into<ReportFormat>,
+    ) -> Self {
+        self.report_format = Some(value.into());
+        self
+    }
+    /// Sets `seconds`.
+    #[inline]
+    #[must_use]
+    pub fn with_seconds(
+        mut self,
+        value: impl ::std::convert::Into<exact::Number>,
+    ) -> Self {
+        self.seconds = Some(value.into());
+        self
+    }
+    /// Sets `selection`.
+    #[inline]
+    #[must_use]
+    pub fn with_selection(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.selection = Some(value.into());
+        self
+    }
+    /// Sets `shard`.
+    #[inline]
+    #[must_use]
+    pub fn with_shard(mut self, value: Shard) -> Self {
+        self.shard = Some(value);
+        self
+    }
+    /// Sets `suite`.
+    #[inline]
+    #[must_use]
+    pub fn with_suite(mut self, value: Suite) -> Self {
+        self.suite = Some(value);
+        self
+    }
+    /// Sets `tiers`.
+    #[inline]
+    #[must_use]
+    pub fn with_tiers(mut self, value: Vec<Tier>) -> Self {
+        self.tiers = Some(value);
+        self
+    }
+    /// Checks it against `report.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<Vec<Case>>,
+            Option<Implementation>,
+            Option<bool>,
+            Option<Vec<String>>,
+            Option<ReportFormat>,
+            Option<exact::Number>,
+            Option<String>,
+            Option<Shard>,
+            Option<Suite>,
+            Option<Summary>,
+            Option<Vec<Tier>>,
+        ) = (None, None, None, None, None, None, None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "cases" => member.fill(&mut found.0),
+                "implementation" => member.fill(&mut found.1),
+                "partial" => member.fill(&mut found.2),
+                "problems" => member.fill(&mut found.3),
+                "reportFormat" => member.fill(&mut found.4),
+                "seconds" => member.fill(&mut found.5),
+                "selection" => member.fill(&mut found.6),
+                "shard" => member.fill(&mut found.7),
+                "suite" => member.fill(&mut found.8),
+                "summary" => member.fill(&mut found.9),
+                "tiers" => member.fill(&mut found.10),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("cases", found.0.is_some()), ("summary", found.9.is_some())])?;
+        Ok(Self {
+            cases: exact::present(found.0),
+            implementation: found.1,
+            partial: found.2,
+            problems: found.3,
+            report_format: found.4,
+            seconds: found.5,
+            selection: found.6,
+            shard: found.7,
+            suite: found.8,
+            summary: exact::present(found.9),
+            tiers: found.10,
+        })
     }
 }
 
@@ -250,20 +395,114 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
     }
 }
 
-impl exact::FromValue for Case {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            answer: members.optional("answer")?,
-            failure: members.optional("failure")?,
-            id: members.required("id")?,
-            line: members.optional("line")?,
-            outcome: members.required("outcome")?,
-            reason: members.optional("reason")?,
-            tier: members.optional("tier")?,
-            way: members.optional("way")?,
-        };
-        members.end(read)
+impl Case {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        id: impl ::std::convert::Into<String>,
+        outcome: impl ::std::convert::Into<Outcome>,
+    ) -> Self {
+        Self {
+            answer: None,
+            failure: None,
+            id: id.into(),
+            line: None,
+            outcome: outcome.into(),
+            reason: None,
+            tier: None,
+            way: None,
+        }
+    }
+    /// Sets `answer`.
+    #[inline]
+    #[must_use]
+    pub fn with_answer(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.answer = Some(value.into());
+        self
+    }
+    /// Sets `failure`.
+    #[inline]
+    #[must_use]
+    pub fn with_failure(mut self, value: Failure) -> Self {
+        self.failure = Some(value);
+        self
+    }
+    /// Sets `line`.
+    #[inline]
+    #[must_use]
+    pub fn with_line(mut self, value: u64) -> Self {
+        self.line = Some(value);
+        self
+    }
+    /// Sets `reason`.
+    #[inline]
+    #[must_use]
+    pub fn with_reason(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.reason = Some(value.into());
+        self
+    }
+    /// Sets `tier`.
+    #[inline]
+    #[must_use]
+    pub fn with_tier(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.tier = Some(value.into());
+        self
+    }
+    /// Sets `way`.
+    #[inline]
+    #[must_use]
+    pub fn with_way(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.way = Some(value.into());
+        self
+    }
+    /// Checks it against `report.schema.json#/$defs/case`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/case"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/case"), text)
+    }
+}
+
+impl exact::Read for Case {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<String>,
+            Option<Failure>,
+            Option<String>,
+            Option<u64>,
+            Option<Outcome>,
+            Option<String>,
+            Option<String>,
+            Option<String>,
+        ) = (None, None, None, None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "answer" => member.fill(&mut found.0),
+                "failure" => member.fill(&mut found.1),
+                "id" => member.fill(&mut found.2),
+                "line" => member.fill(&mut found.3),
+                "outcome" => member.fill(&mut found.4),
+                "reason" => member.fill(&mut found.5),
+                "tier" => member.fill(&mut found.6),
+                "way" => member.fill(&mut found.7),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("id", found.2.is_some()), ("outcome", found.4.is_some())])?;
+        Ok(Self {
+            answer: found.0,
+            failure: found.1,
+            id: exact::present(found.2),
+            line: found.3,
+            outcome: exact::present(found.4),
+            reason: found.5,
+            tier: found.6,
+            way: found.7,
+        })
     }
 }
 
@@ -275,16 +514,70 @@ impl<'de> exact::serde::Deserialize<'de> for Case {
     }
 }
 
-impl exact::FromValue for Failure {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            code: members.required("code")?,
-            diff: members.optional("diff")?,
-            input: members.optional("input")?,
-            message: members.required("message")?,
-        };
-        members.end(read)
+impl Failure {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        code: impl ::std::convert::Into<String>,
+        message: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            code: code.into(),
+            diff: None,
+            input: None,
+            message: message.into(),
+        }
+    }
+    /// Sets `diff`.
+    #[inline]
+    #[must_use]
+    pub fn with_diff(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.diff = Some(value.into());
+        self
+    }
+    /// Sets `input`.
+    #[inline]
+    #[must_use]
+    pub fn with_input(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.input = Some(value.into());
+        self
+    }
+    /// Checks it against `report.schema.json#/$defs/failure`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/failure"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/failure"), text)
+    }
+}
+
+impl exact::Read for Failure {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<String>,
+            Option<String>,
+            Option<String>,
+            Option<String>,
+        ) = (None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "code" => member.fill(&mut found.0),
+                "diff" => member.fill(&mut found.1),
+                "input" => member.fill(&mut found.2),
+                "message" => member.fill(&mut found.3),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("code", found.0.is_some()), ("message", found.3.is_some())])?;
+        Ok(Self {
+            code: exact::present(found.0),
+            diff: found.1,
+            input: found.2,
+            message: exact::present(found.3),
+        })
     }
 }
 
@@ -296,14 +589,44 @@ impl<'de> exact::serde::Deserialize<'de> for Failure {
     }
 }
 
-impl exact::FromValue for Implementation {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            name: members.required("name")?,
-            version: members.optional("version")?,
-        };
-        members.end(read)
+impl Implementation {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(name: impl ::std::convert::Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            version: None,
+        }
+    }
+    /// Sets `version`.
+    #[inline]
+    #[must_use]
+    pub fn with_version(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.version = Some(value.into());
+        self
+    }
+    /// Checks it against `report.schema.json#/properties/implementation`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/properties/implementation"), self)
+    }
+}
+
+impl exact::Read for Implementation {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<String>, Option<String>) = (None, None);
+        for member in json.members()? {
+            match member.name {
+                "name" => member.fill(&mut found.0),
+                "version" => member.fill(&mut found.1),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("name", found.0.is_some())])?;
+        Ok(Self {
+            name: exact::present(found.0),
+            version: found.1,
+        })
     }
 }
 
@@ -342,17 +665,48 @@ impl Outcome {
             Self::Flaky => "flaky",
         }
     }
+    /// Checks it against `report.schema.json#/$defs/outcome`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/outcome"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/outcome"), text)
+    }
 }
 
 impl ::std::fmt::Display for Outcome {
+    #[inline]
     fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
         formatter.pad(self.as_str())
     }
 }
 
-impl exact::FromValue for Outcome {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        exact::variant(&value, Self::ALL, Self::as_str)
+impl ::std::str::FromStr for Outcome {
+    type Err = exact::Error;
+    fn from_str(text: &str) -> exact::Result<Self> {
+        Ok(
+            match text {
+                "passed" => Self::Passed,
+                "failed" => Self::Failed,
+                "errored" => Self::Errored,
+                "unsupported" => Self::Unsupported,
+                "skipped" => Self::Skipped,
+                "xfailed" => Self::Xfailed,
+                "xpassed" => Self::Xpassed,
+                "recorded" => Self::Recorded,
+                "flaky" => Self::Flaky,
+                _ => return Err(exact::unknown_variant(text)),
+            },
+        )
+    }
+}
+
+impl exact::Read for Outcome {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        json.string()?.parse()
     }
 }
 
@@ -377,14 +731,28 @@ impl ReportFormat {
 }
 
 impl ::std::fmt::Display for ReportFormat {
+    #[inline]
     fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
         formatter.pad(self.as_str())
     }
 }
 
-impl exact::FromValue for ReportFormat {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        exact::variant(&value, Self::ALL, Self::as_str)
+impl ::std::str::FromStr for ReportFormat {
+    type Err = exact::Error;
+    fn from_str(text: &str) -> exact::Result<Self> {
+        Ok(
+            match text {
+                "1.0" => Self::N10,
+                "1.1" => Self::N11,
+                _ => return Err(exact::unknown_variant(text)),
+            },
+        )
+    }
+}
+
+impl exact::Read for ReportFormat {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        json.string()?.parse()
     }
 }
 
@@ -396,15 +764,42 @@ impl<'de> exact::serde::Deserialize<'de> for ReportFormat {
     }
 }
 
-impl exact::FromValue for Shard {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            count: members.required("count")?,
-            index: members.required("index")?,
-            selected: members.required("selected")?,
-        };
-        members.end(read)
+impl Shard {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(count: u64, index: u64, selected: u64) -> Self {
+        Self { count, index, selected }
+    }
+    /// Checks it against `report.schema.json#/properties/shard`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/properties/shard"), self)
+    }
+}
+
+impl exact::Read for Shard {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<u64>, Option<u64>, Option<u64>) = (None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "count" => member.fill(&mut found.0),
+                "index" => member.fill(&mut found.1),
+                "selected" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("count", found.0.is_some()),
+                ("index", found.1.is_some()),
+                ("selected", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            count: exact::present(found.0),
+            index: exact::present(found.1),
+            selected: exact::present(found.2),
+        })
     }
 }
 
@@ -416,17 +811,74 @@ impl<'de> exact::serde::Deserialize<'de> for Shard {
     }
 }
 
-impl exact::FromValue for Suite {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            cases: members.required("cases")?,
-            digest: members.required("digest")?,
-            name: members.required("name")?,
-            spec_version: members.optional("specVersion")?,
-            version: members.required("version")?,
-        };
-        members.end(read)
+impl Suite {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        cases: u64,
+        digest: impl ::std::convert::Into<String>,
+        name: impl ::std::convert::Into<String>,
+        version: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            cases,
+            digest: digest.into(),
+            name: name.into(),
+            spec_version: None,
+            version: version.into(),
+        }
+    }
+    /// Sets `spec_version`.
+    #[inline]
+    #[must_use]
+    pub fn with_spec_version(
+        mut self,
+        value: impl ::std::convert::Into<String>,
+    ) -> Self {
+        self.spec_version = Some(value.into());
+        self
+    }
+    /// Checks it against `report.schema.json#/properties/suite`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/properties/suite"), self)
+    }
+}
+
+impl exact::Read for Suite {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<u64>,
+            Option<String>,
+            Option<String>,
+            Option<String>,
+            Option<String>,
+        ) = (None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "cases" => member.fill(&mut found.0),
+                "digest" => member.fill(&mut found.1),
+                "name" => member.fill(&mut found.2),
+                "specVersion" => member.fill(&mut found.3),
+                "version" => member.fill(&mut found.4),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("cases", found.0.is_some()),
+                ("digest", found.1.is_some()),
+                ("name", found.2.is_some()),
+                ("version", found.4.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            cases: exact::present(found.0),
+            digest: exact::present(found.1),
+            name: exact::present(found.2),
+            spec_version: found.3,
+            version: exact::present(found.4),
+        })
     }
 }
 
@@ -438,22 +890,101 @@ impl<'de> exact::serde::Deserialize<'de> for Suite {
     }
 }
 
-impl exact::FromValue for Summary {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            errored: members.required("errored")?,
-            failed: members.required("failed")?,
-            flaky: members.optional("flaky")?,
-            passed: members.required("passed")?,
-            recorded: members.required("recorded")?,
-            skipped: members.required("skipped")?,
-            total: members.required("total")?,
-            unsupported: members.required("unsupported")?,
-            xfailed: members.required("xfailed")?,
-            xpassed: members.required("xpassed")?,
-        };
-        members.end(read)
+impl Summary {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        errored: u64,
+        failed: u64,
+        passed: u64,
+        recorded: u64,
+        skipped: u64,
+        total: u64,
+        unsupported: u64,
+        xfailed: u64,
+        xpassed: u64,
+    ) -> Self {
+        Self {
+            errored,
+            failed,
+            flaky: None,
+            passed,
+            recorded,
+            skipped,
+            total,
+            unsupported,
+            xfailed,
+            xpassed,
+        }
+    }
+    /// Sets `flaky`.
+    #[inline]
+    #[must_use]
+    pub fn with_flaky(mut self, value: u64) -> Self {
+        self.flaky = Some(value);
+        self
+    }
+    /// Checks it against `report.schema.json#/properties/summary`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/properties/summary"), self)
+    }
+}
+
+impl exact::Read for Summary {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<u64>,
+            Option<u64>,
+            Option<u64>,
+            Option<u64>,
+            Option<u64>,
+            Option<u64>,
+            Option<u64>,
+            Option<u64>,
+            Option<u64>,
+            Option<u64>,
+        ) = (None, None, None, None, None, None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "errored" => member.fill(&mut found.0),
+                "failed" => member.fill(&mut found.1),
+                "flaky" => member.fill(&mut found.2),
+                "passed" => member.fill(&mut found.3),
+                "recorded" => member.fill(&mut found.4),
+                "skipped" => member.fill(&mut found.5),
+                "total" => member.fill(&mut found.6),
+                "unsupported" => member.fill(&mut found.7),
+                "xfailed" => member.fill(&mut found.8),
+                "xpassed" => member.fill(&mut found.9),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("errored", found.0.is_some()),
+                ("failed", found.1.is_some()),
+                ("passed", found.3.is_some()),
+                ("recorded", found.4.is_some()),
+                ("skipped", found.5.is_some()),
+                ("total", found.6.is_some()),
+                ("unsupported", found.7.is_some()),
+                ("xfailed", found.8.is_some()),
+                ("xpassed", found.9.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            errored: exact::present(found.0),
+            failed: exact::present(found.1),
+            flaky: found.2,
+            passed: exact::present(found.3),
+            recorded: exact::present(found.4),
+            skipped: exact::present(found.5),
+            total: exact::present(found.6),
+            unsupported: exact::present(found.7),
+            xfailed: exact::present(found.8),
+            xpassed: exact::present(found.9),
+        })
     }
 }
 
@@ -465,18 +996,87 @@ impl<'de> exact::serde::Deserialize<'de> for Summary {
     }
 }
 
-impl exact::FromValue for Tier {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            builds_on: members.optional("buildsOn")?,
-            cases: members.required("cases")?,
-            missing_files: members.optional("missingFiles")?,
-            name: members.required("name")?,
-            passed: members.required("passed")?,
-            reached: members.required("reached")?,
-        };
-        members.end(read)
+impl Tier {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        cases: u64,
+        name: impl ::std::convert::Into<String>,
+        passed: u64,
+        reached: bool,
+    ) -> Self {
+        Self {
+            builds_on: None,
+            cases,
+            missing_files: None,
+            name: name.into(),
+            passed,
+            reached,
+        }
+    }
+    /// Sets `builds_on`.
+    #[inline]
+    #[must_use]
+    pub fn with_builds_on(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.builds_on = Some(value.into());
+        self
+    }
+    /// Sets `missing_files`.
+    #[inline]
+    #[must_use]
+    pub fn with_missing_files(mut self, value: u64) -> Self {
+        self.missing_files = Some(value);
+        self
+    }
+    /// Checks it against `report.schema.json#/$defs/tier`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/tier"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/tier"), text)
+    }
+}
+
+impl exact::Read for Tier {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<String>,
+            Option<u64>,
+            Option<u64>,
+            Option<String>,
+            Option<u64>,
+            Option<bool>,
+        ) = (None, None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "buildsOn" => member.fill(&mut found.0),
+                "cases" => member.fill(&mut found.1),
+                "missingFiles" => member.fill(&mut found.2),
+                "name" => member.fill(&mut found.3),
+                "passed" => member.fill(&mut found.4),
+                "reached" => member.fill(&mut found.5),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("cases", found.1.is_some()),
+                ("name", found.3.is_some()),
+                ("passed", found.4.is_some()),
+                ("reached", found.5.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            builds_on: found.0,
+            cases: exact::present(found.1),
+            missing_files: found.2,
+            name: exact::present(found.3),
+            passed: exact::present(found.4),
+            reached: exact::present(found.5),
+        })
     }
 }
 

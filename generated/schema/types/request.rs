@@ -20,14 +20,61 @@ pub struct Root {
     pub extra: exact::Map<String, exact::Value>,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        input: exact::Map<String, exact::Value>,
+        kind: impl ::std::convert::Into<String>,
+        seq: u64,
+    ) -> Self {
+        Self {
+            input,
+            kind: kind.into(),
+            seq,
+            extra: exact::Map::default(),
+        }
+    }
+    /// Checks it against `request.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<exact::Map<String, exact::Value>>,
+            Option<String>,
+            Option<u64>,
+        ) = (None, None, None);
+        let mut others = exact::Map::default();
+        for member in json.members()? {
+            match member.name {
+                "input" => member.fill(&mut found.0),
+                "kind" => member.fill(&mut found.1),
+                "seq" => member.fill(&mut found.2),
+                _ => member.keep::<exact::Value, _>(&mut others),
+            }?;
+        }
+        exact::require(
+            &[
+                ("input", found.0.is_some()),
+                ("kind", found.1.is_some()),
+                ("seq", found.2.is_some()),
+            ],
+        )?;
         Ok(Self {
-            input: members.required("input")?,
-            kind: members.required("kind")?,
-            seq: members.required("seq")?,
-            extra: members.rest()?,
+            input: exact::present(found.0),
+            kind: exact::present(found.1),
+            seq: exact::present(found.2),
+            extra: others,
         })
     }
 }

@@ -31,7 +31,7 @@ impl Messages {
                     true => Document::parse(&text, false)?.value,
                     false => parse_toml(&text, ErrorCode::UnusableCall)?,
                 };
-            Map::<String, String>::from_value(table).map_err(|error| {
+            Map::<String, String>::from_value(&table).map_err(|error| {
                 ErrorCode::UnusableCall
                     .because(format!("it gives a text for each quoted name; {error}"))
             })

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use conformkit_suite::{Fields, surrogates};
 
 use super::adapter::{Adapter, crashed, keep_waiting};
-use crate::exact::{FromValue, write_string};
+use crate::exact::{self, FromValue, Json, write_string};
 use crate::judge::{Failure, abridged};
 use crate::process::{Output, Process, is_interrupted};
 use crate::reply::refuse_slips;
@@ -205,7 +205,7 @@ impl<'a> Session<'a> {
     }
 
     /// Takes in a hello. Its features decide what is checked, so it must precede every answer.
-    fn greet(&mut self, hello: Value) -> Result<(), Failure> {
+    fn greet(&mut self, hello: &Value) -> Result<(), Failure> {
         let hello = Hello::from_value(hello)
             .and_then(|hello| {
                 refuse_slips(&hello.extra, &["features", "operations"]).map(|()| hello)
@@ -229,16 +229,16 @@ impl<'a> Session<'a> {
             return Ok(None);
         }
         let parsed = match str::from_utf8(line) {
-            _ if !line.starts_with(b"{") => Ok(Value::Null),
-            Ok(text) => surrogates::parse_leniently(text).map_err(|error| error.message),
+            _ if !line.starts_with(b"{") => Ok(Line::Other(Value::Null)),
+            Ok(text) => surrogates::parse_leniently(text, Line::of).map_err(|error| error.message),
             Err(_) => Err("it is not UTF-8".to_owned()),
         };
         match parsed {
-            Ok(value) if is_reply(&value) => Reply::from_wire(value)
-                .map(Some)
-                .map_err(|error| broken(format!("the reply is malformed {error}"))),
-            Ok(Value::Object(mut members)) if is_hello(&members) => {
-                self.greet(members.swap_remove("hello").unwrap_or_default()).map(|()| None)
+            Ok(Line::Reply(reply)) => {
+                reply.map(Some).map_err(|error| broken(format!("the reply is malformed {error}")))
+            }
+            Ok(Line::Other(Value::Object(members))) if is_hello(&members) => {
+                self.greet(&members["hello"]).map(|()| None)
             }
             Err(reason) if memchr::memmem::find(line, b"\"seq\"").is_some() => {
                 let shown = abridged(&String::from_utf8_lossy(line));
@@ -266,8 +266,24 @@ fn is_hello(line: &Map) -> bool {
     line.get("hello").is_some_and(|hello| line.len() == 1 || hello.as_object().is_some())
 }
 
+/// A line of JSON from an adapter.
+enum Line {
+    Reply(exact::Result<(u64, Reply)>),
+    Other(Value),
+}
+
+impl Line {
+    fn of(json: Json<'_>) -> Self {
+        if is_reply(json) {
+            Self::Reply(Reply::from_wire(json))
+        } else {
+            Self::Other(json.to_value())
+        }
+    }
+}
+
 /// A request that is echoed for debugging has a `seq` too.
-fn is_reply(line: &Value) -> bool {
-    let has = |name: &str| line.get(name).is_some();
+fn is_reply(line: Json<'_>) -> bool {
+    let has = |name: &str| line.child(name).is_some();
     has("seq") && (!has("input") || has("output") || has("error") || has("unsupported"))
 }

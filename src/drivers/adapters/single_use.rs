@@ -17,7 +17,7 @@ const REJECTION: i32 = 1;
 fn stdin_for(interface: Interface, input: &Fields) -> Vec<u8> {
     let particular = match interface {
         Interface::Decoder => {
-            input.field("base64").and_then(|text| Some(Bytes::from_value(text.clone()).ok()?.0))
+            input.field("base64").and_then(|text| Some(Bytes::from_value(text).ok()?.0))
         }
         Interface::Encoder => input.field("sidecar").map(|it| format!("{it}\n").into_bytes()),
         Interface::Bare | Interface::Lines => None,
@@ -71,6 +71,7 @@ pub(super) fn ask(
         Failure::new(ErrorCode::ProtocolBroken, message)
     };
     let text = str::from_utf8(&printed).map_err(|error| garbled(&error))?;
-    let output = surrogates::parse_leniently(text).map_err(|error| garbled(&error))?;
+    let output = surrogates::parse_leniently(text, |json| json.to_value())
+        .map_err(|error| garbled(&error))?;
     Ok(Answer::Output(output).into())
 }

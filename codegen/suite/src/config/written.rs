@@ -24,6 +24,8 @@ pub(super) struct Written {
     pub schemas: Option<Vec<String>>,
     /// For each URL prefix that schemas refer to, the folder that stands for it.
     pub map: BTreeMap<String, String>,
+    /// Whether a fixture must also satisfy each `format` in its schema.
+    pub assert_formats: bool,
     /// Patterns of other files that cases depend on. They are packed, and part of the digest.
     pub assets: Vec<String>,
     /// Files and folders that hold no cases, for all tables.

@@ -12,7 +12,7 @@ pub(super) fn parse(text: &str) -> Result<Document, ParseError> {
     if text.len() > MAX_TEXT_BYTES {
         let message =
             format!("the file is larger than the limit of {} MiB for YAML", MAX_TEXT_BYTES >> 20);
-        return Err(ParseError { kind: ParseErrorKind::Limit, message, line: 1 });
+        return Err(ParseError { kind: ParseErrorKind::Limit, message, line: 1, column: 0 });
     }
     let mut reader = Reader {
         parser: Parser::new_from_str(text),
@@ -59,7 +59,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn error(&self, kind: ParseErrorKind, message: impl Into<String>) -> ParseError {
-        ParseError { kind, message: message.into(), line: self.line }
+        ParseError { kind, message: message.into(), line: self.line, column: 0 }
     }
 
     fn syntax(&self, message: impl Into<String>) -> ParseError {
@@ -103,7 +103,7 @@ impl<'a> Reader<'a> {
             let message = format!("there are more values than the limit of {MAX_VALUES}");
             return Err(self.error(ParseErrorKind::Limit, message));
         }
-        self.marks.push(Mark { line: self.line, end: 0, size: 1 });
+        self.marks.push(Mark { line: self.line, size: 1, ..Mark::default() });
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 (self.scalar(&text, style, tag.as_deref())?, anchor)

@@ -1,18 +1,35 @@
-//! What generated types stand on: a JSON value that loses nothing, and conversion from it.
+//! What generated types stand on: a JSON value that loses nothing, and conversion from JSON.
 //!
 //! `serde_json::Value` sorts members and rounds long numbers unless features are turned on that
 //! would change every other user of `serde_json` in the build. [`Value`] keeps both as written.
+//!
+//! A document is parsed once, to a flat [`Tape`]. The validator and the conversion both read that.
 
-mod convert;
+mod decimal;
+mod deserialize;
+mod error;
+mod keywords;
 mod number;
 mod parse;
+mod read;
+mod representation;
 mod schema;
-mod serde_impls;
+mod serialize;
+mod tape;
+mod validator;
 mod value;
+mod variants;
 
-pub use convert::{Error, FromValue, Members, Never, Result, deserialize, variant};
+pub use deserialize::deserialize;
+pub use error::{Error, Result};
+pub use keywords::{BOUNDS, CONSTANTS};
 pub use number::Number;
 pub use parse::{MAX_DEPTH, Mark, ParseError, ParseErrorKind, parse, parse_marked, parse_within};
-pub use schema::{Arm, Fact, Schema, compile, innermost, registry};
+pub use read::{Foreign, FromValue, Member, Never, Read, present, require, unknown_variant};
+pub use schema::{Place, Schema};
 pub use serde;
+pub use serialize::{Plain, Write};
+pub use tape::{Json, JsonType, Tape};
+pub use validator::{Documents, Validator, innermost};
 pub use value::{Map, Value, escape_token, index_of, write_string};
+pub use variants::{Arm, Fact};

@@ -264,9 +264,7 @@ impl From<&serde_json::Value> for Value {
         match value {
             serde_json::Value::Null => Self::Null,
             serde_json::Value::Bool(flag) => Self::Bool(*flag),
-            serde_json::Value::Number(number) => {
-                Self::Number(Number::from_literal(&number.to_string()))
-            }
+            serde_json::Value::Number(number) => Self::Number(number.into()),
             serde_json::Value::String(text) => Self::String(text.clone()),
             serde_json::Value::Array(items) => items.iter().collect(),
             serde_json::Value::Object(members) => {
@@ -279,6 +277,12 @@ impl From<&serde_json::Value> for Value {
 impl From<bool> for Value {
     fn from(flag: bool) -> Self {
         Self::Bool(flag)
+    }
+}
+
+impl From<Number> for Value {
+    fn from(number: Number) -> Self {
+        Self::Number(number)
     }
 }
 

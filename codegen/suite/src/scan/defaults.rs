@@ -1,8 +1,8 @@
 //! Holds the config's `defaults` to the schema of the cases, as the type of the input comes from it.
 
 use crate::config::{Completion, Config, Kind};
-use crate::exact::Value;
-use crate::schemas::{self, LoadedSchema};
+use crate::exact::{Tape, Value};
+use crate::schemas::LoadedSchema;
 use crate::{ErrorCode, Place, Pointer, Problem};
 
 /// Each default of an input that the schema would not allow a case in `document` to have.
@@ -32,7 +32,7 @@ pub(super) fn violations(
         let field = Pointer::of(way.iter().chain([name]));
         let is_about_it =
             |pointer: &str| pointer.parse().is_ok_and(|at: Pointer| at.is_within(&field));
-        let errors = schemas::errors(&schema.validator, &trial);
+        let errors = schema.validator.errors(Tape::of(&trial).root());
         if let Some(error) = errors.iter().find(|error| is_about_it(&error.pointer)) {
             let message =
                 format!("the default of `{name}` breaks {}: {}", schema.name(), error.message);

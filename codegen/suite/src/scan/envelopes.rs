@@ -30,9 +30,12 @@ pub fn kind_of_schema(reference: &str) -> String {
 
 /// Every place where `document` is not an envelope, for a suite with no schemas of its own.
 pub(super) fn violations(document: &Document) -> Vec<Problem> {
-    static VALIDATOR: LazyLock<jsonschema::Validator> = LazyLock::new(|| {
-        let schema = exact::parse(ENVELOPE_SCHEMA).expect("the schema is JSON").to_serde();
-        jsonschema::validator_for(&schema).expect("the schema is valid")
+    static VALIDATOR: LazyLock<exact::Validator> = LazyLock::new(|| {
+        let schema = exact::parse(ENVELOPE_SCHEMA).expect("the schema is JSON");
+        let uri = "file:///envelope.schema.json";
+        exact::Documents::new(&[(uri, &schema)], false)
+            .compile(uri, "")
+            .expect("the schema is valid")
     });
     schemas::violations(&VALIDATOR, "the envelope format", document)
 }

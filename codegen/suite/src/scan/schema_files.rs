@@ -36,7 +36,7 @@ impl SchemaFiles {
             config.map.iter().map(|(url, folder)| (url.clone(), root.join(folder))).collect();
         Self {
             root: root.to_owned(),
-            loader: SchemaLoader::new(&files, &map),
+            loader: SchemaLoader::new(&files, &map).asserting_formats(config.assert_formats),
             loaded: paths.iter().map(|_| OnceLock::new()).collect(),
             outlines: OnceLock::new(),
             paths,

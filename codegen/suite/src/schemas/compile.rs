@@ -5,11 +5,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use jsonschema::{Draft, ReferencingError, Registry, Uri};
-use referencing::{Resolved, Vocabulary};
+use referencing::Resolved;
 use serde_json::Value as Json;
 
+use super::dialects::{Dialect, is_old};
+use super::repair::fragment;
+use super::subschemas::find_definitions;
 use super::{Choice, Condition, Graph, LoadedSchema, Node, NodeId, Place, Types, unresolved};
-use crate::exact::{Value, escape_token};
+use crate::exact::escape_token;
 use crate::limits::MAX_SHAPES;
 use crate::{ErrorCode, Problem};
 
@@ -63,64 +66,113 @@ struct Subschema<'r> {
     contents: &'r Json,
     place: Place,
     base: Arc<Uri<String>>,
-    draft: Draft,
-    /// A custom meta-schema can switch off the validation keywords, or the applicators.
-    validates: bool,
-    applies: bool,
+    dialect: Dialect,
     bindings: Bindings,
 }
 
 struct Compiler<'r, 'g> {
     graph: &'g mut Graph,
+    schema: &'r LoadedSchema,
     registry: &'r Registry<'r>,
+    /// How many nodes the graph may have.
+    budget: usize,
     places: HashMap<*const Json, Place>,
     anchors: BTreeSet<String>,
     anchors_of: HashMap<Arc<Uri<String>>, Vec<String>>,
     pending: VecDeque<(NodeId, Subschema<'r>)>,
 }
 
+/// The entries of a schema's `$defs` and `definitions`, at any depth.
+#[derive(Default)]
+pub struct Definitions {
+    /// In the order of their places.
+    pub nodes: Vec<NodeId>,
+    /// Why others, to which nothing refers, cannot be read.
+    pub unusable: Vec<Problem>,
+}
+
 impl Graph {
     /// Adds `schema` and all that it leads to, and returns its root.
     pub fn add_schema(&mut self, schema: &LoadedSchema) -> Result<NodeId, Problem> {
-        let registry = schema.registry()?;
-        let budget = self.nodes.len() + 10 * MAX_SHAPES;
+        Ok(self.add_with_definitions(schema, &[])?.0)
+    }
+
+    /// Like [`Graph::add_schema`], and also adds the definitions to which nothing refers.
+    pub fn add_whole_file(
+        &mut self,
+        schema: &LoadedSchema,
+    ) -> Result<(NodeId, Definitions), Problem> {
+        let mut pointers = Vec::new();
+        find_definitions(&schema.documents[0].contents, "", &mut pointers);
+        self.add_with_definitions(schema, &pointers)
+    }
+
+    fn add_with_definitions(
+        &mut self,
+        schema: &LoadedSchema,
+        pointers: &[String],
+    ) -> Result<(NodeId, Definitions), Problem> {
+        let registry =
+            schema.copies.registry().map_err(|error| unresolved(&error, &schema.documents))?;
         let mut compiler = Compiler {
+            budget: self.nodes.len() + 10 * MAX_SHAPES,
             graph: self,
+            schema,
             registry: &registry,
             places: HashMap::new(),
             anchors: BTreeSet::from([String::new(), "meta".to_owned()]),
             anchors_of: HashMap::new(),
             pending: VecDeque::new(),
         };
-        for document in &schema.documents {
-            compiler.index(
-                &document.contents,
-                &document.canonical_file().into(),
-                document.pointer.clone(),
-            );
+        for (document, copy) in schema.documents.iter().zip(schema.copies.copies()) {
+            compiler.index(copy, &document.canonical_file().into(), document.pointer.clone());
         }
-        let failed = |error: ReferencingError| unresolved(&error, &schema.documents);
-        let uri = referencing::uri::from_str(&schema.documents[0].uri).map_err(failed)?;
-        let root = registry
-            .resolver(uri)
-            .lookup("")
-            .and_then(|root| compiler.enter(root, "", &Bindings::new()))
-            .map_err(failed)?;
-        while let Some((id, subschema)) = compiler.pending.pop_front() {
-            compiler.graph.nodes[id.0] = compiler.node(&subschema).map_err(failed)?;
-            if compiler.graph.nodes.len() > budget {
-                let message =
-                    format!("the schema expands past the limit of {} subschemas", 10 * MAX_SHAPES);
-                return Err(ErrorCode::LimitExceeded
-                    .because(message)
-                    .in_file(&schema.documents[0].file));
+        let root = compiler.add("")?;
+        // Under dynamic anchors, a place is several nodes. The one that the root uses is meant.
+        let file = schema.documents[0].canonical_file();
+        let mut used = HashMap::new();
+        for (id, node) in compiler.graph.nodes().filter(|(_, node)| node.is_dynamic) {
+            if let Some(place) = node.place.as_ref().filter(|place| *place.file == file) {
+                used.entry(place.pointer.clone()).or_insert(id);
             }
         }
-        Ok(root)
+        let mut definitions = Definitions::default();
+        for pointer in pointers {
+            let before = compiler.graph.nodes.len();
+            match used.get(pointer).map_or_else(|| compiler.add(pointer), |id| Ok(*id)) {
+                Ok(id) => definitions.nodes.push(id),
+                Err(problem) if problem.code == ErrorCode::LimitExceeded => return Err(problem),
+                Err(problem) => {
+                    compiler.pending.clear();
+                    compiler.graph.nodes.truncate(before);
+                    compiler.graph.known.retain(|_, id| id.0 < before);
+                    definitions.unusable.push(problem.within(format!("{pointer} has no type")));
+                }
+            }
+        }
+        Ok((root, definitions))
     }
 }
 
 impl<'r> Compiler<'r, '_> {
+    /// Adds the subschema at `pointer` in the first document, and all that it leads to.
+    fn add(&mut self, pointer: &str) -> Result<NodeId, Problem> {
+        let documents = &self.schema.documents;
+        let failed = |error: ReferencingError| unresolved(&error, documents);
+        let uri = referencing::uri::from_str(&documents[0].uri).map_err(failed)?;
+        let target = self.lookup(&uri, &fragment(pointer)).map_err(failed)?;
+        let added = self.enter(target, "", &Bindings::new()).map_err(failed)?;
+        while let Some((id, subschema)) = self.pending.pop_front() {
+            self.graph.nodes[id.0] = self.node(&subschema).map_err(failed)?;
+            if self.graph.nodes.len() > self.budget {
+                let message =
+                    format!("the schema expands past the limit of {} subschemas", 10 * MAX_SHAPES);
+                return Err(ErrorCode::LimitExceeded.because(message).in_file(&documents[0].file));
+            }
+        }
+        Ok(added)
+    }
+
     /// The resolver hands back values, not places; their addresses lead back to the places.
     fn index(&mut self, value: &Json, file: &Arc<Path>, pointer: String) {
         self.anchors.extend(value.get("$dynamicAnchor").and_then(Json::as_str).map(str::to_owned));
@@ -161,26 +213,13 @@ impl<'r> Compiler<'r, '_> {
             contents,
             place,
             base,
-            draft,
-            validates: true,
-            applies: true,
+            dialect: Dialect::of(draft),
             bindings: bindings.clone(),
         };
         if let Ok(resource) = self.lookup(&subschema.base, "") {
-            self.read_dialect(&mut subschema, resource.contents());
+            subschema.dialect = subschema.dialect.within(resource.contents(), self.registry);
         }
         Ok(self.intern(subschema))
-    }
-
-    fn read_dialect(&self, subschema: &mut Subschema<'r>, resource: &Json) {
-        if resource.get("$schema").is_some() {
-            subschema.draft = self.registry.detect_draft(subschema.draft, resource);
-            if Draft::default().detect(resource) == Draft::Unknown && !is_old(subschema.draft) {
-                let vocabularies = self.registry.find_vocabularies(Draft::Unknown, resource);
-                subschema.validates = vocabularies.contains(&Vocabulary::Validation);
-                subschema.applies = vocabularies.contains(&Vocabulary::Applicator);
-            }
-        }
     }
 
     fn intern(&mut self, mut subschema: Subschema<'r>) -> NodeId {
@@ -199,7 +238,7 @@ impl<'r> Compiler<'r, '_> {
         }
         let bound =
             subschema.bindings.iter().map(|(name, uri)| (name.clone(), uri.to_string())).collect();
-        let identity = Identity(subschema.place.clone(), subschema.draft, bound);
+        let identity = Identity(subschema.place.clone(), subschema.dialect.draft, bound);
         if let Some(known) = self.graph.known.get(&identity) {
             return *known;
         }
@@ -217,10 +256,11 @@ impl<'r> Compiler<'r, '_> {
     ) -> Result<NodeId, ReferencingError> {
         let mut subschema = Subschema { contents, ..parent.clone() };
         subschema.place.pointer = format!("{}/{path}", parent.place.pointer);
-        self.read_dialect(&mut subschema, contents);
+        subschema.dialect = parent.dialect.within(contents, self.registry);
         let resolver = self.registry.resolver((*parent.base).clone());
-        subschema.base =
-            resolver.in_subresource(subschema.draft.create_resource_ref(contents))?.base_uri();
+        subschema.base = resolver
+            .in_subresource(subschema.dialect.draft.create_resource_ref(contents))?
+            .base_uri();
         Ok(self.intern(subschema))
     }
 
@@ -250,13 +290,16 @@ impl<'r> Compiler<'r, '_> {
             is_dynamic: !subschema.bindings.is_empty(),
             title: text("title"),
             description: text("description"),
+            format: text("format"),
+            default: subschema.contents.get("default").map(|value| self.schema.copies.exact(value)),
+            is_deprecated: subschema.contents["deprecated"] == true,
             ..Node::default()
         };
         if subschema.contents == &Json::Bool(false) {
             node.types = Types::NONE;
             node.assertions.push("type".to_owned());
         }
-        let only_refers = is_old(subschema.draft) && text("$ref").is_some();
+        let only_refers = is_old(subschema.dialect.draft) && text("$ref").is_some();
         // Sorted, so that nothing depends on the order in which a file has its members.
         let keywords: BTreeMap<&str, &'r Json> = subschema
             .contents
@@ -271,11 +314,11 @@ impl<'r> Compiler<'r, '_> {
             }
             let is_on = keyword.starts_with('$')
                 || if VALIDATION.contains(&keyword) {
-                    subschema.validates
+                    subschema.dialect.validates
                 } else {
-                    subschema.applies
+                    subschema.dialect.applies
                 };
-            if is_on && is_in_draft(keyword, subschema.draft) {
+            if is_on && is_in_draft(keyword, subschema.dialect.draft) {
                 node.assertions.push(keyword.to_owned());
                 self.read_keyword(subschema, keyword, value, &mut node)?;
             } else {
@@ -300,7 +343,7 @@ impl<'r> Compiler<'r, '_> {
                 .iter()
                 .filter_map(Json::as_str)
         };
-        let has_prefix_items = subschema.draft == Draft::Draft202012;
+        let has_prefix_items = subschema.dialect.draft == Draft::Draft202012;
         match keyword {
             "$ref" | "$dynamicRef" | "$recursiveRef" => {
                 node.all.push(self.reference(subschema, keyword, value.as_str().unwrap_or("#"))?)
@@ -308,10 +351,9 @@ impl<'r> Compiler<'r, '_> {
             "type" => {
                 node.types = strings().fold(Types::NONE, |types, name| types | Types::named(name))
             }
-            "const" => node.values = Some(vec![value.into()]),
+            "const" => node.values = Some(vec![self.schema.copies.exact(value)]),
             "enum" if node.values.is_none() => {
-                node.values =
-                    value.as_array().map(|values| values.iter().map(Value::from).collect())
+                node.values = self.schema.copies.exact(value).as_array().map(<[_]>::to_vec)
             }
             "required" => node.required = strings().map(str::to_owned).collect(),
             "properties" => {
@@ -361,7 +403,7 @@ impl<'r> Compiler<'r, '_> {
                 });
             }
             _ if !value.is_object() && !value.is_array() => {
-                drop(node.scalars.insert(keyword.to_owned(), value.into()))
+                drop(node.scalars.insert(keyword.to_owned(), self.schema.copies.exact(value)))
             }
             _ => {}
         }
@@ -400,10 +442,6 @@ impl<'r> Compiler<'r, '_> {
             .map(|(index, item)| self.child(subschema, item, &format!("{keyword}/{index}")))
             .collect()
     }
-}
-
-fn is_old(draft: Draft) -> bool {
-    matches!(draft, Draft::Draft4 | Draft::Draft6 | Draft::Draft7)
 }
 
 fn is_in_draft(keyword: &str, draft: Draft) -> bool {

@@ -126,6 +126,12 @@ pub struct Node {
     pub title: Option<String>,
     /// `description`
     pub description: Option<String>,
+    /// `format`
+    pub format: Option<String>,
+    /// `default`
+    pub default: Option<Value>,
+    /// `deprecated`
+    pub is_deprecated: bool,
     /// The names of all its keywords that are not annotations.
     pub assertions: Vec<String>,
     /// Those of its assertions whose value is a number, string or boolean.
@@ -252,17 +258,25 @@ impl Graph {
         validator.as_ref().is_some_and(|validator| validator.is_valid(&text.into()))
     }
 
-    /// The description of `node`, or of the schema that it only refers to.
-    pub fn description(&self, mut node: NodeId) -> Option<&str> {
+    /// Whether `pattern` is sure to match any text at all.
+    pub fn matches_everything(pattern: &str) -> bool {
+        jsonschema_regex::to_rust_regex(pattern)
+            .is_ok_and(|pattern| jsonschema_regex::matches_every_string(&pattern))
+    }
+
+    /// `node`, the schema that it only refers to, and so on. Their annotations are its own.
+    pub fn with_targets(&self, node: NodeId) -> impl Iterator<Item = &Node> {
+        let target = |node: &&Node| match node.all.as_slice() {
+            [target] => Some(&self[*target]),
+            _ => None,
+        };
         // References can go round in a circle.
-        for _ in 0..8 {
-            match (&self[node].description, self[node].all.as_slice()) {
-                (Some(description), _) => return Some(description),
-                (None, [target]) => node = *target,
-                (None, _) => break,
-            }
-        }
-        None
+        std::iter::successors(Some(&self[node]), target).take(8)
+    }
+
+    /// The description of `node`, or of the schema that it only refers to.
+    pub fn description(&self, node: NodeId) -> Option<&str> {
+        self.with_targets(node).find_map(|node| node.description.as_deref())
     }
 }
 

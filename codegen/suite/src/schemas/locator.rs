@@ -29,17 +29,28 @@ impl Locator {
         Self { files: files.to_vec(), map, ids: OnceLock::new(), parsed: Mutex::default() }
     }
 
-    pub(super) fn read(&self, file: &Path) -> Result<Arc<Document>, Problem> {
-        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
-        if !parsed.contains_key(file) {
-            parsed.insert(file.to_owned(), Arc::new(Document::read(file)?));
-        }
-        Ok(Arc::clone(&parsed[file]))
+    pub(super) fn as_if(&self, files: impl IntoIterator<Item = (PathBuf, Document)>) -> Self {
+        let parsed = files.into_iter().map(|(file, document)| (file, Arc::new(document)));
+        Self { parsed: Mutex::new(parsed.collect()), ..Self::new(&self.files, &self.map) }
     }
 
-    /// The file and the JSON Pointer within it: by the map, as a file, by an `$id`, or as the
-    /// neighbour of a file whose `$id` is in the same place.
+    pub(super) fn read(&self, file: &Path) -> Result<Arc<Document>, Problem> {
+        let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        if !parsed.contains_key(&real) {
+            parsed.insert(real.clone(), Arc::new(Document::read(file)?));
+        }
+        Ok(Arc::clone(&parsed[&real]))
+    }
+
+    /// The file and the JSON Pointer within it. Servers of schemas let `.json` be left out.
     pub(super) fn locate(&self, uri: &str) -> Option<(PathBuf, String)> {
+        self.locate_exactly(uri).or_else(|| self.locate_exactly(&format!("{uri}.json")))
+    }
+
+    /// By the map, as a file, by an `$id`, or as the neighbour of a file whose `$id` is in the
+    /// same place.
+    fn locate_exactly(&self, uri: &str) -> Option<(PathBuf, String)> {
         let whole = |folder: &Path, rest: &str| {
             let rest = percent_decode_str(rest.trim_start_matches('/')).decode_utf8().ok()?;
             let file = if rest.is_empty() { folder.to_owned() } else { folder.join(&*rest) };
@@ -145,7 +156,7 @@ pub(super) fn make_portable(documents: &mut [SchemaDocument]) {
             document.uri =
                 uri.strip_prefix(folder).map_or(uri.clone(), |rest| format!("{FILE_SCHEME}{rest}"));
         }
-        if super::registry_of(documents).is_ok() {
+        if super::copies_of(documents, false).registry().is_ok() {
             return;
         }
     }

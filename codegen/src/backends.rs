@@ -1,0 +1,3 @@
+//! From the IR to source, in one language each.
+
+pub(crate) mod rust;

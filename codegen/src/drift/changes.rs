@@ -1,0 +1,201 @@
+//! How the schemas, the kinds and the settings differ from a lock, in words.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use conformkit_suite::scan::Suite;
+use conformkit_suite::schemas::{LoadedSchema, Relation, SchemaDocument};
+use conformkit_suite::{Document, ErrorCode, Problems};
+
+use super::lock::{Lock, name_of};
+use super::outline::{self, Outline};
+use super::verdicts::in_words;
+use crate::lower::{Lowered, Sources};
+
+const MAX_LISTED: usize = 20;
+
+/// A lock that is on disk, beside what it would be now.
+pub(crate) struct Drift<'a> {
+    pub stored: &'a Lock,
+    pub current: &'a Lock,
+    pub lowered: &'a Lowered,
+    /// That of the schemas.
+    pub folder: &'a Path,
+    pub suite: Option<(&'a Suite, &'a Sources)>,
+}
+
+/// A document that is in both locks, and differs.
+struct Edited<'a> {
+    document: &'a SchemaDocument,
+    old: Outline,
+    new: &'a Outline,
+}
+
+fn abridged(lines: impl IntoIterator<Item = String>) -> Vec<String> {
+    let mut lines = Vec::from_iter(lines);
+    if lines.len() > MAX_LISTED {
+        let more = lines.split_off(MAX_LISTED).len();
+        lines.push(format!("and {more} more"));
+    }
+    lines
+}
+
+impl<'a> Drift<'a> {
+    /// One problem for each schema that was edited, added or removed.
+    pub(crate) fn of_schemas(&self) -> Problems {
+        let (stored, current, edited) =
+            (&self.stored.schemas, &self.current.schemas, self.edited());
+        let comparison = Comparison::new(self, &edited);
+        let change = |name: &String| {
+            let text = match (stored.contains_key(name), current.contains_key(name)) {
+                (false, _) => "the schema was added".to_owned(),
+                (_, false) => "the schema was removed".to_owned(),
+                _ => format!(
+                    "the schema changed\n{}",
+                    comparison.lines(edited.get(name)?).join("\n")
+                ),
+            };
+            Some(ErrorCode::Drift.because(text.trim_end()).in_file(self.folder.join(name)))
+        };
+        BTreeSet::from_iter(stored.keys().chain(current.keys()))
+            .into_iter()
+            .filter_map(change)
+            .collect()
+    }
+
+    /// One problem for each kind that differs, and one if the settings do.
+    pub(crate) fn of_the_rest(&self, lock_path: &Path) -> Problems {
+        let (stored, current) = (&self.stored.kinds, &self.current.kinds);
+        let change = |name: &String| match (stored.get(name), current.get(name)) {
+            (Some(before), Some(after)) => (before != after)
+                .then(|| format!("the input of the kind `{name}` was {before}, and is {after}")),
+            (None, _) => {
+                Some(format!("the kind `{name}` was added; implementations need a method for it"))
+            }
+            (_, None) => Some(format!("the kind `{name}` was removed")),
+        };
+        let kinds =
+            BTreeSet::from_iter(stored.keys().chain(current.keys())).into_iter().filter_map(change);
+        let settings = match (&self.stored.settings, &self.current.settings) {
+            (before, after) if before == after => None,
+            (None, _) => Some("the types were generated without settings, and now have some"),
+            (_, None) => Some("the types were generated with settings, and now have none"),
+            _ => Some("the settings of the types changed"),
+        };
+        let changes = kinds.chain(settings.map(str::to_owned));
+        changes.map(|text| ErrorCode::Drift.because(text).in_file(lock_path)).collect()
+    }
+
+    fn edited(&self) -> BTreeMap<String, Edited<'a>> {
+        let mut edited = BTreeMap::new();
+        for document in self.lowered.schemas.iter().flat_map(|schema| &schema.documents) {
+            let name = name_of(document, self.folder);
+            if let Some((old, new)) =
+                self.stored.schemas.get(&name).zip(self.current.schemas.get(&name))
+                && old.digest != new.digest
+            {
+                let old = outline::without_digests(&old.outline, &document.source.value);
+                edited.insert(name, Edited { document, old, new: &new.outline });
+            }
+        }
+        edited
+    }
+}
+
+/// The schemas as they were, beside the schemas as they are.
+struct Comparison<'a> {
+    drift: &'a Drift<'a>,
+    /// For each module that has an edited document, its old schema if that can be had.
+    old: BTreeMap<usize, Option<LoadedSchema>>,
+}
+
+fn has(schema: &LoadedSchema, edited: &Edited<'_>) -> bool {
+    let file = edited.document.canonical_file();
+    schema.documents.iter().any(|document| document.canonical_file() == file)
+}
+
+impl<'a> Comparison<'a> {
+    fn new(drift: &'a Drift<'a>, edited: &BTreeMap<String, Edited<'_>>) -> Self {
+        let restored = edited.values().filter_map(|it| {
+            let document = Document::parse(&outline::restore(&it.old).to_string(), false).ok()?;
+            Some((it.document.canonical_file(), document))
+        });
+        let loader = drift.lowered.loader.as_if(restored);
+        let mut old = BTreeMap::new();
+        for (module, schema) in drift.lowered.schemas.iter().enumerate() {
+            let own = Vec::from_iter(edited.values().filter(|it| has(schema, it)));
+            if !own.is_empty() {
+                let is_known = own.iter().all(|it| outline::are_comparable(&it.old, it.new));
+                old.insert(
+                    module,
+                    is_known.then(|| loader.load(&schema.documents[0].file).ok()).flatten(),
+                );
+            }
+        }
+        Self { drift, old }
+    }
+
+    fn relation(&self, module: usize, pointer: &str) -> Relation {
+        let (old, new) =
+            (self.old.get(&module).and_then(Option::as_ref), &self.drift.lowered.schemas[module]);
+        old.map(|old| new.relation_to(old, pointer)).unwrap_or_default()
+    }
+
+    /// What changed in `edited`, and then what that means for each schema that has it.
+    fn lines(&self, edited: &Edited<'_>) -> Vec<String> {
+        let mut lines = abridged(outline::describe(&edited.old, edited.new));
+        for (module, schema) in
+            self.drift.lowered.schemas.iter().enumerate().filter(|(_, it)| has(it, edited))
+        {
+            let name = schema.name();
+            if schema.documents[0].canonical_file() == edited.document.canonical_file() {
+                let definitions = edited_definitions(edited).into_iter().take(MAX_LISTED);
+                lines.extend(
+                    definitions.map(|at| format!("{at} {}", in_words(self.relation(module, at)))),
+                );
+            }
+            lines.push(format!("{name} {}", in_words(self.relation(module, ""))));
+            lines.extend(self.types_changed(schema).map(|has_changed| {
+                format!(
+                    "the types of {name} {}",
+                    if has_changed { "change" } else { "stay the same" }
+                )
+            }));
+            lines.extend(abridged(self.rejected_fixtures(module)));
+        }
+        lines
+    }
+
+    /// `None` if the stored lock does not say.
+    fn types_changed(&self, schema: &LoadedSchema) -> Option<bool> {
+        let name = name_of(&schema.documents[0], self.drift.folder);
+        let [old, new] = [self.drift.stored, self.drift.current]
+            .map(|lock| lock.schemas.get(&name)?.types.as_ref());
+        Some(old? != new?)
+    }
+
+    fn rejected_fixtures(&self, module: usize) -> Vec<String> {
+        let Some((suite, sources)) = self.drift.suite else { return Vec::new() };
+        let path = &suite.schemas.paths()[module];
+        let own = suite
+            .files
+            .iter()
+            .filter(|file| sources.files.get(&file.path).and_then(Option::as_ref) == Some(path));
+        let rejections = own.filter_map(|file| {
+            let problems = suite.document(file).err()?;
+            problems.into_iter().find(|problem| problem.code == ErrorCode::FixtureBreaksItsSchema)
+        });
+        rejections.map(|problem| format!("it now rejects {}", problem.located())).collect()
+    }
+}
+
+/// The pointers of the outermost definitions that are in both versions, and differ.
+fn edited_definitions<'a>(edited: &'a Edited<'_>) -> BTreeSet<&'a str> {
+    let definition = |pointer: &'a String| {
+        let inside =
+            ["/$defs/", "/definitions/"].iter().find_map(|start| pointer.strip_prefix(start))?;
+        let own = &pointer[..pointer.len() - inside.find('/').map_or(0, |end| inside.len() - end)];
+        (edited.old.contains_key(own) && edited.new.contains_key(own)).then_some(own)
+    };
+    outline::differences(&edited.old, edited.new).filter_map(definition).collect()
+}

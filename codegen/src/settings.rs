@@ -1,0 +1,76 @@
+//! The file in which a user adjusts generated types.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use conformkit_suite::config::parse_toml;
+use conformkit_suite::{ErrorCode, Problem, files};
+use serde::Deserialize;
+
+/// docs/type-settings.md explains each key.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Keys {
+    pub assert_formats: bool,
+    pub integer: Option<String>,
+    pub derive: BTreeMap<String, Vec<String>>,
+    pub rename: BTreeMap<String, String>,
+    pub replace: BTreeMap<String, String>,
+    pub formats: BTreeMap<String, String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Settings {
+    pub keys: Keys,
+    file: PathBuf,
+    text: String,
+}
+
+impl Settings {
+    /// The defaults if there is no `file`.
+    pub(crate) fn read(file: Option<&Path>) -> Result<Self, Problem> {
+        let Some(file) = file else { return Ok(Self::default()) };
+        let unusable = |problem| Problem { code: ErrorCode::UnusableSettings, ..problem };
+        Self::parse(files::read_text(file).map_err(unusable)?, file)
+    }
+
+    pub(crate) fn parse(text: String, file: &Path) -> Result<Self, Problem> {
+        let keys = parse_toml(&text, ErrorCode::UnusableSettings).map_err(|it| it.in_file(file))?;
+        Ok(Self { keys, file: file.to_owned(), text })
+    }
+
+    /// Changes with their meaning, and not with their layout. `None` for the defaults.
+    pub(crate) fn digest(&self) -> Option<String> {
+        let Keys { assert_formats, integer, derive, rename, replace, formats } = &self.keys;
+        let all = serde_json::json!([assert_formats, integer, derive, rename, replace, formats]);
+        (!self.file.as_os_str().is_empty()).then(|| files::digest(all.to_string()))
+    }
+
+    /// A problem on the line that sets `key`.
+    pub(crate) fn fault(&self, key: &str, message: impl std::fmt::Display) -> Problem {
+        let sets_it = |line: &str| {
+            let rest = line.trim_start().trim_start_matches(['"', '\'']).strip_prefix(key);
+            rest.is_some_and(|rest| rest.starts_with(['"', '\'', ' ', '=']))
+        };
+        let lines = || self.text.lines();
+        let line =
+            lines().position(sets_it).or_else(|| lines().position(|line| line.contains(key)));
+        let problem = ErrorCode::UnusableSettings.because(format!("`{key}` {message}"));
+        problem.in_file(&self.file).on_line(line.unwrap_or(0) as u32 + 1)
+    }
+
+    /// A problem for a `key` that is none of the `known` ones, which are each `what`.
+    pub(crate) fn unknown(
+        &self,
+        key: &str,
+        what: &str,
+        known: impl IntoIterator<Item = String>,
+    ) -> Problem {
+        let distance = |name: &String| strsim::osa_distance(name, key);
+        let is_near = |name: &String| name.ends_with(key) || distance(name) <= 1 + key.len() / 6;
+        match known.into_iter().filter(is_near).min_by_key(|name| (distance(name), name.clone())) {
+            Some(near) => self.fault(key, format!("is no {what}; is `{near}` meant?")),
+            None => self.fault(key, format!("is no {what}")),
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Patterns as JavaScript reads them without the `u` flag, by annex B of ECMA-262.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
+
+/// One piece of a pattern: a whole escape, a counted repeat, or any one character.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    let escape = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|c[a-zA-Z]|[pP]\{[\w=]+\}|k<\w+>|[0-9]+|.)";
+    regex(&format!(r"(?s){escape}|\{{[0-9]+(?:,[0-9]*)?\}}|\(\?(?:<[=!]|[:=!])|\[\^|."))
+});
+
+/// The same pattern in the syntax of the `u` flag. `\p{…}` keeps its meaning from that syntax.
+pub(super) fn strict(pattern: &str) -> String {
+    let tokens = Vec::from_iter(TOKEN.find_iter(pattern).map(|token| token.as_str()));
+    let is_set = |index: Option<usize>| {
+        let escape = index.and_then(|index| tokens.get(index)?.strip_prefix('\\'));
+        escape.is_some_and(|escape| escape.starts_with(['d', 'D', 's', 'S', 'w', 'W', 'p', 'P']))
+    };
+    let mut is_in_class = false;
+    let in_class = Vec::from_iter(tokens.iter().map(|token| {
+        let was_in_class = is_in_class;
+        is_in_class = if was_in_class { *token != "]" } else { token.starts_with('[') };
+        was_in_class
+    }));
+    let pieces = || tokens.iter().copied().zip(in_class.iter().copied());
+    let groups = pieces().filter(|piece| *piece == ("(", false)).count();
+    let respell = |(index, (token, is_in_class)): (usize, (&str, bool))| match token {
+        "{" | "}" => format!("\\{token}"),
+        "]" if !is_in_class => "\\]".to_owned(),
+        // A range cannot start or end with a set.
+        "-" if is_in_class && (is_set(index.checked_sub(1)) || is_set(Some(index + 1))) => {
+            "\\-".to_owned()
+        }
+        _ => match token.strip_prefix('\\') {
+            Some(escape) => respell_escape(escape, is_in_class, groups),
+            None => token.to_owned(),
+        },
+    };
+    pieces().enumerate().map(respell).collect()
+}
+
+/// `escape` is what follows the backslash.
+fn respell_escape(escape: &str, is_in_class: bool, groups: usize) -> String {
+    if escape.starts_with(|first: char| first.is_ascii_digit()) {
+        let is_group = escape.parse().is_ok_and(|group: usize| group <= groups);
+        if is_group && !is_in_class && !escape.starts_with('0') {
+            return format!("\\{escape}");
+        }
+        let code =
+            |length: usize| Some((u8::from_str_radix(escape.get(..length)?, 8).ok()?, length));
+        let octal = (1..=3).rev().find_map(code);
+        return octal.map_or(escape.to_owned(), |(code, length)| {
+            format!("\\x{code:02x}{}", &escape[length..])
+        });
+    }
+    let mut characters = escape.chars();
+    match (characters.next(), characters.next()) {
+        (Some('c'), None) => "\\\\c".to_owned(),
+        (Some('B'), None) if is_in_class => escape.to_owned(),
+        (Some(letter), None)
+            if !letter.is_ascii_punctuation() && !"bBdDfnrsStvwW".contains(letter) =>
+        {
+            escape.to_owned()
+        }
+        _ => format!("\\{escape}"),
+    }
+}
+
+#[test]
+fn loose_patterns_keep_their_meaning() {
+    for (loose, meant) in [
+        (r"^{[a-z]+}{2}$", r"^\{[a-z]+\}{2}$"),
+        (r"[\w-.][+-\d]a]", r"[\w\-.][+\-\d]a\]"),
+        (r"a{,3}b{1,}", r"a\{,3\}b{1,}"),
+        (r"\e\é\x4\u12\c1\k\.", r"eéx4u12\\c1k\."),
+        (r"(a)(?:b)[(]\1\2\8\0\101\477[\1]", r"(a)(?:b)[(]\1\x028\x00\x41\x277[\x01]"),
+        (r"\p{L}{", r"\p{L}\{"),
+    ] {
+        assert_eq!(strict(loose), meant);
+    }
+}
