@@ -28,15 +28,23 @@ fn main() {
 impl Compiled {
     /// Writes the crate into `folder`, whose name must be a plain identifier.
     pub fn generate(folder: &Path, schemas: Vec<PathBuf>, map: Vec<(String, PathBuf)>) -> Self {
-        let types =
-            TypesCrate { schemas, map, folder: Some(folder.to_owned()), ..TypesCrate::default() };
+        Self::of(TypesCrate {
+            schemas,
+            map,
+            folder: Some(folder.to_owned()),
+            ..TypesCrate::default()
+        })
+    }
+
+    pub fn of(types: TypesCrate) -> Self {
         types.plan().unwrap().carry_out(false).unwrap();
         let lock = Path::new(env!("CARGO_MANIFEST_DIR"))
             .ancestors()
             .map(|folder| folder.join("Cargo.lock"))
             .find(|lock| lock.exists());
+        let folder = types.folder.unwrap();
         std::fs::copy(lock.unwrap(), folder.join("Cargo.lock")).unwrap();
-        Self { folder: folder.to_owned() }
+        Self { folder }
     }
 
     /// Runs Cargo on the crate, with warnings from rustdoc denied, and returns what it printed.

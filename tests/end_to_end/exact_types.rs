@@ -32,7 +32,7 @@ fn every_schema_case_holds() {
             );
         }
     }
-    assert_eq!(schemas.len(), 35);
+    assert_eq!(schemas.len(), 39);
     let compiled = Compiled::generate(&scratch.path("schema_cases"), schemas, Vec::new());
     compiled.assert_exact(&documents);
     compiled.assert_no_warnings();
@@ -204,10 +204,10 @@ fn names_do_not_move_when_a_property_is_added() {
                 .collect::<Vec<_>>()
                 .join(" "),
         );
-        schema["properties"]["aaa"] = inline("mode");
+        schema["properties"]["aaa"] = inline("speed");
     }
-    assert_eq!(names[0], "Root Limits LimitsMode Step StepAdd StepAddOp StepDrop StepDropOp");
-    assert_eq!(names[1], names[0].replace("Root", "Root Aaa AaaMode"));
+    assert_eq!(names[0], "Root Add AddOp Drop DropOp Limits Mode Step");
+    assert_eq!(names[1], "Root Aaa Add AddOp Drop DropOp Limits Mode Speed Step");
 }
 
 #[test]
@@ -220,7 +220,7 @@ fn untyped_fields_are_listed_and_foreign_files_are_safe() {
     scratch
         .run("types s.json --crate out")
         .exits(0)
-        .says(&["1 field holds a `Value`", "s::Root.any  s.json#/properties/any"]);
+        .says(&["1 of 2 fields holds a `Value`", "s::Root.any  s.json#/properties/any"]);
     scratch
         .edit("out/Cargo.toml", "0.1.0", "2.0.0")
         .run("types s.json --crate out --check")

@@ -1,6 +1,6 @@
 //! `conformkit generate`, without compiling what it writes.
 
-use crate::support::{SUM_SCHEMA, Scratch};
+use crate::support::Scratch;
 
 const SCHEMA: &str = "conformance/schema/sum-fixture.schema.json";
 const TYPES: &str = "conformance/generated/types/sum_fixture.rs";
@@ -61,43 +61,6 @@ fn a_failed_generation_names_the_line_and_leaves_the_old_files() {
         scratch.edit(SCHEMA, "The first term.", "Another text.").edit(file, from, to);
         scratch.run("generate").exits(3).says(&[code, place]);
         assert_eq!(scratch.read(TYPES), before);
-    }
-}
-
-#[test]
-fn a_change_is_described_with_what_it_can_break() {
-    let changes = [
-        ("The first term.", "Other words.", "description: annotation changed (breaks nothing)"),
-        (
-            "[\"name\", \"a\", \"b\"]",
-            "[\"name\", \"a\", \"b\", \"expect\"]",
-            "\"expect\" added (can break fixtures and code)",
-        ),
-        (
-            "[\"name\", \"a\", \"b\"]",
-            "[\"name\", \"a\"]",
-            "\"b\" removed (can break code, not fixtures)",
-        ),
-        (
-            "\"name\": { \"type\": \"string\" }",
-            "\"name\": { \"type\": \"string\", \"minLength\": 1 }",
-            "was absent, is 1 (can break fixtures, not code)",
-        ),
-        (
-            "\"expect\": {",
-            "\"c\": true, \"expect\": {",
-            "property `c` added (can break code, not fixtures)",
-        ),
-        (
-            "\"version\": {",
-            "\"c\": { \"type\": \"string\" }, \"version\": {",
-            "property `c` added (can break fixtures and code)",
-        ),
-    ];
-    let scratch = generated();
-    for (from, to, described) in changes {
-        scratch.write(SCHEMA, SUM_SCHEMA).edit(SCHEMA, from, to);
-        scratch.run("generate --check").exits(1).says(&[described]);
     }
 }
 

@@ -96,8 +96,10 @@ fn a_lock_that_names_no_suite_belongs_to_the_one_in_the_build_script() {
         );
     }
     std::fs::rename(scratch.path("conformance"), scratch.path("spec")).unwrap();
+    let lock = scratch.read("generated/conformkit.lock");
     scratch.edit("build.rs", "conformance", "spec").run("generate copy").exits(0);
-    scratch.run("generate spec --check").exits(0);
+    assert_eq!(scratch.read("generated/conformkit.lock"), lock);
+    scratch.run("generate spec").exits(0).says(&["wrote generated/"]).lacks("changed");
 }
 
 #[test]

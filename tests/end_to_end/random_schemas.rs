@@ -68,12 +68,24 @@ impl Maker {
         (0..self.0.u8(2..4)).map(|_| self.schema(depth, may_refer)).collect()
     }
 
+    /// Mostly a tuple.
+    fn array_schema(&mut self, depth: u8) -> Json {
+        let items = self.schemas(depth.min(1), true);
+        let length = items.as_array().unwrap().len();
+        match self.0.u8(..4) {
+            0 => json!({"type": "array", "items": items[0]}),
+            _ => {
+                json!({"type": "array", "prefixItems": items, "minItems": length, "maxItems": length})
+            }
+        }
+    }
+
     /// References are only made from inside a member or item, so that none loops in place.
     fn schema(&mut self, depth: u8, may_refer: bool) -> Json {
         let mut schema = serde_json::Map::new();
         let inner = depth.saturating_sub(1);
         for _ in 0..if depth == 0 { 1 } else { self.0.u8(1..4) } {
-            let (keyword, value) = match self.0.u8(..if depth == 0 { 8 } else { 27 }) {
+            let (keyword, value) = match self.0.u8(..if depth == 0 { 8 } else { 28 }) {
                 0 | 1 => ("type", json!(self.pick(&TYPES))),
                 2 => ("type", json!([self.pick(&TYPES[..3]), self.pick(&TYPES[3..])])),
                 3 => ("const", self.document(0)),
@@ -106,9 +118,13 @@ impl Maker {
                 ),
                 17 => (
                     "patternProperties",
-                    json!({ self.pick(&["^a", "b$"]): self.schema(inner, true) }),
+                    json!({ self.pick(&["^a", "b$", ".*"]): self.schema(inner, true) }),
                 ),
                 18 => ("prefixItems", self.schemas(inner, true)),
+                25 => {
+                    let branches = (0..self.0.u8(2..4)).map(|_| self.array_schema(inner));
+                    ("anyOf", branches.collect())
+                }
                 19..=22 => (
                     self.pick(&["oneOf", "oneOf", "anyOf", "allOf"]),
                     self.schemas(inner, may_refer),

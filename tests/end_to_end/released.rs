@@ -11,7 +11,6 @@ fn user_of(version: &str) -> Scratch {
 #[test]
 fn a_crate_of_0_1_0_builds_and_passes_unchanged() {
     let user = user_of("0.1.0");
-    user.run("generate --check").exits(0);
     user.run("check").exits(0);
     let checkout = CHECKOUT.replace('\\', "/");
     user.write("Cargo.toml", user.read("Cargo.toml").replace("../conformkit", &checkout));
@@ -19,6 +18,8 @@ fn a_crate_of_0_1_0_builds_and_passes_unchanged() {
         .exits(0)
         .says(&["3 passed"])
         .lacks("warning");
+    // The types have gained methods, which is no drift.
+    user.run("generate").exits(0).lacks("changed").lacks("manifest.json");
 }
 
 #[test]

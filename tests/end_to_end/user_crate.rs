@@ -57,11 +57,11 @@ fn edit_a_schema_regenerate_and_add_a_fixture() {
     test(&user, &[]).exits(101).says(&[
         "CK-1020",
         SCHEMA,
-        "property `carry` added",
+        "properties/carry: added",
         "run `conformkit generate`",
     ]);
     user.run("generate --check").exits(1);
-    user.run("generate").exits(0).says(&["property `carry` added"]);
+    user.run("generate").exits(0).says(&["properties/carry: added"]);
     user.edit(
         TEST,
         "input.a + input.b",

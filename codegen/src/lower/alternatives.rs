@@ -244,12 +244,7 @@ impl Shaper {
                 (test.required.contains(name), test.properties.get(name).copied());
             let mut failures = Vec::from_iter(is_required.then(|| self.without_member(name)));
             if let Some(constant) = constant {
-                let bare = self.graph.add(Node {
-                    values: self.graph[constant].values.clone(),
-                    assertions: vec!["enum".to_owned()],
-                    ..Node::default()
-                });
-                let other = self.graph.add(Node { not: Some(bare), ..Node::default() });
+                let other = self.other_than(constant);
                 failures.push(self.with_member(name, Some(other), true));
             }
             branches.extend(
@@ -260,6 +255,18 @@ impl Shaper {
             held.push(self.with_member(name, constant, is_required));
         }
         Some(branches)
+    }
+
+    /// Made once, like all such nodes, so that a condition which recurs gives the same types.
+    fn other_than(&mut self, constant: NodeId) -> NodeId {
+        *self.negations.entry(constant).or_insert_with(|| {
+            let bare = self.graph.add(Node {
+                values: self.graph[constant].values.clone(),
+                assertions: vec!["enum".to_owned()],
+                ..Node::default()
+            });
+            self.graph.add(Node { not: Some(bare), ..Node::default() })
+        })
     }
 
     fn with_member(&mut self, name: &str, schema: Option<NodeId>, is_required: bool) -> NodeId {

@@ -28,7 +28,7 @@ pub(super) struct Draft {
     pub role: Role,
     /// The subschema that it stands for, if it is exactly one.
     pub node: Option<NodeId>,
-    /// What a union or an enum of strings was made from.
+    /// What it was made from; empty for a newtype, and for the struct of a variant.
     pub expression: Expression,
     pub hint: Hint,
     pub body: Body,

@@ -6,11 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use conformkit_suite::Pointer;
 use conformkit_suite::schemas::{NodeId, Place};
 
+use super::draft::only_node;
 use super::shaper::Shaper;
 use super::short_names::short_names;
 use super::tops::ROOT;
 use crate::identifiers::{Scope, camel, camel_words, singular, stem};
-use crate::ir::TypeId;
+use crate::ir::{ModuleId, TypeId};
 
 /// Generated code uses these without a path.
 const RESERVED: &[&str] = &[ROOT, "Box", "Err", "None", "Ok", "Option", "Some", "String", "Vec"];
@@ -138,9 +139,13 @@ impl Shaper {
 
     /// The way to the subschema of the type `id`, and whether that is in another file.
     fn own_way(&self, id: TypeId) -> Option<(bool, &Place, Way)> {
-        let place = self.graph[self.types[id].node?].place.as_ref()?;
+        self.way_from(self.types[id].node?, self.types[id].module)
+    }
+
+    fn way_from(&self, node: NodeId, module: ModuleId) -> Option<(bool, &Place, Way)> {
+        let place = self.graph[node].place.as_ref()?;
         let mut way = self.way_to(place)?;
-        let is_foreign = self.modules[self.types[id].module].file.as_ref() != Some(&place.file);
+        let is_foreign = self.modules[module].file.as_ref() != Some(&place.file);
         if is_foreign && way.source == Source::Path && way.words[0] == ROOT {
             way.words[0] = camel(&stem(&place.file));
         }
@@ -203,11 +208,16 @@ impl Shaper {
         if let Some((.., way)) = self.own_way(id).filter(|(.., way)| way.source == Source::Path) {
             return way;
         }
-        let root = || Way::start(Source::Path, ROOT.to_owned());
-        let mut way = hint.parent.map_or_else(root, |parent| earlier[parent].clone());
-        if !hint.word.is_empty() {
-            way = way.then(hint.word.clone());
-        }
+        // The part of a subschema that is of one JSON type is named for it, wherever it is met.
+        let whole = only_node(&self.types[id].expression).filter(|_| self.types[id].node.is_none());
+        let way = match whole.and_then(|node| self.way_from(node, self.types[id].module)) {
+            Some((.., way)) if way.source != Source::Path => way,
+            _ => {
+                let root = || Way::start(Source::Path, ROOT.to_owned());
+                let around = hint.parent.map_or_else(root, |parent| earlier[parent].clone());
+                if hint.word.is_empty() { around } else { around.then(hint.word.clone()) }
+            }
+        };
         // An ending is said once, however deep lists and unions nest.
         way.ending(|last| {
             format!("{}{}", last.strip_suffix(&hint.ending).unwrap_or(last), hint.ending)

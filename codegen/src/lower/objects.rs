@@ -23,7 +23,14 @@ impl Shaper {
         let (groups, arms) = self.group(alternatives, Types::OBJECT, hint.module);
         match groups.as_slice() {
             [] => return Shape::Never,
-            [only] => return self.record(only.alternatives.clone(), node, types, hint),
+            [only] => {
+                let first = self.types.len();
+                let shape = self.record(only.alternatives.clone(), node, types, hint);
+                if shape == Shape::Named(first) {
+                    self.types[first].expression.clone_from(expression);
+                }
+                return shape;
+            }
             _ => {}
         }
         let id = self.add_union(expression, Some(Types::OBJECT), node, hint);

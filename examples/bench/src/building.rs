@@ -6,7 +6,7 @@ use std::process::Command;
 use crate::Bench;
 use crate::measure::{fact, medians, must, quietly, row};
 
-fn cargo(folder: &Path, arguments: &str) -> Command {
+pub fn cargo(folder: &Path, arguments: &str) -> Command {
     let mut cargo = Command::new("cargo");
     cargo.args(arguments.split(' ')).current_dir(folder);
     cargo

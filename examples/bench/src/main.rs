@@ -4,6 +4,7 @@ mod building;
 mod growth;
 mod measure;
 mod running;
+mod types;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -36,12 +37,14 @@ impl Bench {
 
 type Row = fn(&Bench);
 
-const ROWS: [(&str, Row); 7] = [
+const ROWS: [(&str, Row); 9] = [
     ("python", running::python),
     ("one-shot", running::one_shot),
     ("large", running::large),
     ("huge", running::huge),
     ("growth", growth::growth),
+    ("types", types::running),
+    ("compile", types::compiling),
     ("typed", building::typed_tests),
     ("cold", building::cold_build),
 ];

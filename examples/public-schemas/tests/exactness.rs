@@ -27,10 +27,10 @@ fn contents(pattern: &str) -> impl Iterator<Item = Value> + use<> {
 }
 
 /// Returns how many schemas compiled, verdicts were right, and valid documents came back equal.
-fn required_tests(draft: &str, meta_schema: &str) -> [usize; 3] {
+fn tests_of(draft: &str, stems: &str, meta_schema: &str) -> [usize; 3] {
     let folder = tempfile::tempdir().unwrap();
     let (mut schemas, mut documents) = (Vec::new(), Vec::new());
-    for group in contents(&format!("json-schema/tests/{draft}/*.json"))
+    for group in contents(&format!("json-schema/tests/{draft}/{stems}.json"))
         .flat_map(|file| file.one_or_many().to_vec())
     {
         let (module, mut schema) =
@@ -51,8 +51,8 @@ fn required_tests(draft: &str, meta_schema: &str) -> [usize; 3] {
         }));
     }
     let map = vec![("http://localhost:1234/".to_owned(), suites().join("json-schema/remotes"))];
-    let compiled =
-        Compiled::generate(&folder.path().join(draft.replace('-', "_")), schemas.clone(), map);
+    let name = format!("{}_{}", draft.replace('-', "_"), schemas.len());
+    let compiled = Compiled::generate(&folder.path().join(name), schemas.clone(), map);
     compiled.assert_exact(&documents);
     compiled.assert_no_warnings();
     let figures = [
@@ -70,16 +70,32 @@ fn required_tests(draft: &str, meta_schema: &str) -> [usize; 3] {
 #[test]
 fn draft_2020_12() {
     assert_eq!(
-        required_tests("draft2020-12", "https://json-schema.org/draft/2020-12/schema"),
+        tests_of("draft2020-12", "*", "https://json-schema.org/draft/2020-12/schema"),
         [383, 1299, 765]
     );
 }
 
 #[test]
 fn draft_7() {
+    assert_eq!(tests_of("draft7", "*", "http://json-schema.org/draft-07/schema#"), [257, 927, 550]);
+}
+
+#[test]
+fn draft_6() {
+    assert_eq!(tests_of("draft6", "*", "http://json-schema.org/draft-06/schema#"), [232, 839, 477]);
+}
+
+#[test]
+fn draft_4() {
+    assert_eq!(tests_of("draft4", "*", "http://json-schema.org/draft-04/schema#"), [160, 618, 357]);
+}
+
+#[test]
+fn the_optional_tests_of_long_numbers_and_of_format_assertion() {
+    let stems = "optional/{bignum,float-overflow,format-assertion}";
     assert_eq!(
-        required_tests("draft7", "http://json-schema.org/draft-07/schema#"),
-        [257, 927, 550]
+        tests_of("draft2020-12", stems, "https://json-schema.org/draft/2020-12/schema")[0],
+        10
     );
 }
 

@@ -153,7 +153,7 @@ impl<'a> json::Array<'a, OnTape> for Items<'a> {
     }
 }
 
-/// With bounds checked by [`super::keywords`], these serve only for types and for equality.
+/// As bounds are checked by keywords of our own, these serve only for types and for equality.
 impl JsonNumber for &Number {
     #[inline]
     fn as_u64(&self) -> Option<u64> {

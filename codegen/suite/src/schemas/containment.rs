@@ -32,7 +32,8 @@ impl LoadedSchema {
         let Some((new, old)) = self.canonical(pointer).zip(old.canonical(pointer)) else {
             return Relation::default();
         };
-        let lacks_some_of = |one: &CanonicalSchema, other| match one.covers(other) {
+        let lacks_some_of = |one: &CanonicalSchema, other: &CanonicalSchema| match one.covers(other)
+        {
             Ok(Containment::Yes) => Some(false),
             Ok(Containment::No) => Some(true),
             _ => None,

@@ -1,0 +1,150 @@
+//! The rows about generated types: how fast they run, and how fast they compile.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::Bench;
+use crate::building::cargo;
+use crate::measure::{fact, medians, must, row};
+
+/// Those with the largest documents that typify's types can read, in one version each.
+const SCHEMAS: [&str; 10] = [
+    "sarif",
+    "crowdin",
+    "evidence-bundle",
+    "abc-supply-plan-7.0.0",
+    "abc-inventory-module-data-5.1.0",
+    "detekt-1.14.1",
+    "specif-1.1",
+    "traefik-v3",
+    "gcp-blueprint-metadata",
+    "radiohound-v0",
+];
+const SERDE: &str = "serde = { version = \"1\", features = [\"derive\"] }\nserde_json = \"1\"";
+const FIELDS: usize = 800;
+
+impl Bench {
+    fn store(&self, path: &str) -> PathBuf {
+        self.suites.join("schemastore/src").join(path)
+    }
+
+    /// Runs `conformkit types`, and returns the crate's folder.
+    fn types_crate(&self, name: &str, schemas: &[PathBuf]) -> PathBuf {
+        let folder = self.scratch.path().join(name);
+        let mut types = self.conformkit("types", &schemas[0]);
+        types.args(&schemas[1..]).arg("--crate").arg(&folder);
+        for url in ["https://json.schemastore.org/", "https://www.schemastore.org/"] {
+            types.arg("--map").arg(format!("{url}={}", self.store("schemas/json").display()));
+        }
+        must(&mut types);
+        folder
+    }
+
+    /// Returns the crate's folder.
+    fn plain_crate(&self, name: &str, dependencies: &str, file: &str, source: &str) -> PathBuf {
+        self.write(&format!("{name}/src/{file}"), source);
+        let manifest = format!(
+            "[package]\nname = \"{name}\"\nedition = \"2024\"\n[dependencies]\n{dependencies}"
+        );
+        self.write(&format!("{name}/Cargo.toml"), manifest).with_file_name("")
+    }
+
+    /// Cargo, with the versions of this checkout.
+    fn locked_cargo(&self, folder: &Path, arguments: &str) -> Command {
+        std::fs::copy(self.checkout.join("examples/Cargo.lock"), folder.join("Cargo.lock"))
+            .unwrap();
+        cargo(folder, arguments)
+    }
+
+    /// Compiles the crate in `folder` afresh each time, its dependencies only now.
+    fn rebuilding(&self, folder: &Path) -> impl FnMut() + use<> {
+        let (mut build, library) = (self.locked_cargo(folder, "build"), folder.join("src/lib.rs"));
+        must(build.env("CARGO_INCREMENTAL", "0"));
+        move || {
+            std::fs::write(&library, std::fs::read(&library).unwrap()).unwrap();
+            assert!(must(&mut build).contains("Compiling"));
+        }
+    }
+}
+
+fn typify_source(schema: &Path) -> String {
+    let mut schema: Value = serde_json::from_slice(&std::fs::read(schema).unwrap()).unwrap();
+    schema["title"] = "TheRoot".into();
+    let mut space = typify::TypeSpace::default();
+    space.add_root_schema(serde_json::from_value(schema).unwrap()).unwrap();
+    space.to_stream().to_string()
+}
+
+fn largest_file(folder: &Path) -> PathBuf {
+    let files = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let json = files.filter(|file| file.extension().is_some_and(|extension| extension == "json"));
+    json.max_by_key(|file| file.metadata().unwrap().len()).unwrap()
+}
+
+pub fn running(bench: &Bench) {
+    let schemas = SCHEMAS.map(|name| bench.store(&format!("schemas/json/{name}.json")));
+    bench.types_crate("ours", &schemas);
+    let (mut theirs, mut calls) = ("#![allow(warnings)]\n".to_owned(), String::new());
+    for (name, schema) in SCHEMAS.iter().zip(&schemas) {
+        let (module, document) =
+            (name.replace(['-', '.'], "_"), largest_file(&bench.store(&format!("test/{name}"))));
+        theirs += &format!("pub mod {module} {{ {} }}\n", typify_source(schema));
+        calls += &format!(
+            "compare::<ours::{module}::Root, theirs::{module}::TheRoot>({name:?}, {document:?}),\n"
+        );
+    }
+    let with_serde = |name: &str| format!("{name} = {{ version = \"*\", features = [\"serde\"] }}");
+    let dependencies =
+        format!("{SERDE}\nregress = \"*\"\n{}\n{}", with_serde("chrono"), with_serde("uuid"));
+    bench.plain_crate("theirs", &dependencies, "lib.rs", &theirs);
+    let main = format!("{}\nfn main() {{ print(&[{calls}]) }}", include_str!("../timed/types.rs"));
+    let dependencies = format!("{SERDE}\nours.path = \"../ours\"\ntheirs.path = \"../theirs\"");
+    let timer = bench.plain_crate("timer", &dependencies, "main.rs", &main);
+    print!("{}", must(&mut bench.locked_cargo(&timer, "run --quiet --release")));
+}
+
+pub fn compiling(bench: &Bench) {
+    let types = [("string", "String"), ("boolean", "bool"), ("integer", "i128"), ("number", "f64")];
+    let fields =
+        |count: usize| (0..count).map(move |index| (format!("f{index}"), types[index % 4]));
+    let [mut empty, mut wide, mut wider] = [0, FIELDS, 4 * FIELDS].map(|count| {
+        let properties = Value::from_iter(
+            fields(count).map(|(name, (json, _))| (name, json!({ "type": json }))),
+        );
+        let schema = json!({ "type": "object", "properties": properties });
+        let file = bench.write(&format!("wide{count}.json"), schema.to_string());
+        bench.rebuilding(&bench.types_crate(&format!("wide{count}"), &[file]))
+    });
+    let declared = String::from_iter(fields(FIELDS).map(|(name, (_, rust))| {
+        format!("#[serde(skip_serializing_if = \"Option::is_none\")] pub {name}: Option<{rust}>,\n")
+    }));
+    let source = format!(
+        "#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]\npub struct Root {{ {declared} }}"
+    );
+    let mut derived = bench.rebuilding(&bench.plain_crate("derived", SERDE, "lib.rs", &source));
+    let [empty, wide, wider, derived] =
+        medians(3, [&mut empty, &mut wide, &mut wider, &mut derived]);
+    row(
+        ("compiling a crate with a struct of 800 fields", wide),
+        ("serde's derives", derived),
+        Some(1.5),
+    );
+    row(
+        ("the same, less a crate with no fields", wide - empty),
+        ("serde's derives", derived),
+        None,
+    );
+    row(("the same with 3,200 fields", wider), ("itself with 800", wide), Some(4.0));
+    let mut package = bench.rebuilding(
+        &bench.types_crate("package-types", &[bench.store("schemas/json/package.json")]),
+    );
+    let [seconds] = medians(1, [&mut package]);
+    fact(
+        "compiling SchemaStore's package.json",
+        &format!("{seconds:.2} s"),
+        "at most 45 s",
+        seconds <= 45.0,
+    );
+}
