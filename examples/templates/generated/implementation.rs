@@ -19,7 +19,7 @@ pub struct EnvPropertyInput {
 }
 
 /// The input of a case of the kind "grammar".
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct GrammarInput {
     /// The template's source.
@@ -39,7 +39,7 @@ pub struct PartialsInput {
 }
 
 /// The input of a case of the kind "prepass".
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct PrepassInput {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,7 +49,7 @@ pub struct PrepassInput {
 }
 
 /// The input of a case of the kind "render".
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct RenderInput {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -58,16 +58,64 @@ pub struct RenderInput {
     pub template: String,
 }
 
-impl exact::FromValue for EnvPropertyInput {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            clock: members.optional("clock")?,
-            data: members.optional("data")?,
-            properties: members.optional("properties")?,
-            template: members.required("template")?,
-        };
-        members.end(read)
+impl EnvPropertyInput {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(template: impl ::std::convert::Into<String>) -> Self {
+        Self {
+            clock: None,
+            data: None,
+            properties: None,
+            template: template.into(),
+        }
+    }
+    /// Sets `clock`.
+    #[inline]
+    #[must_use]
+    pub fn with_clock(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.clock = Some(value.into());
+        self
+    }
+    /// Sets `data`.
+    #[inline]
+    #[must_use]
+    pub fn with_data(mut self, value: impl ::std::convert::Into<exact::Value>) -> Self {
+        self.data = Some(value.into());
+        self
+    }
+    /// Sets `properties`.
+    #[inline]
+    #[must_use]
+    pub fn with_properties(mut self, value: exact::Map<String, String>) -> Self {
+        self.properties = Some(value);
+        self
+    }
+}
+
+impl exact::Read for EnvPropertyInput {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<String>,
+            Option<exact::Value>,
+            Option<exact::Map<String, String>>,
+            Option<String>,
+        ) = (None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "clock" => member.fill(&mut found.0),
+                "data" => member.fill(&mut found.1),
+                "properties" => member.fill(&mut found.2),
+                "template" => member.fill(&mut found.3),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("template", found.3.is_some())])?;
+        Ok(Self {
+            clock: found.0,
+            data: found.1,
+            properties: found.2,
+            template: exact::present(found.3),
+        })
     }
 }
 
@@ -79,13 +127,27 @@ impl<'de> exact::serde::Deserialize<'de> for EnvPropertyInput {
     }
 }
 
-impl exact::FromValue for GrammarInput {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            template: members.required("template")?,
-        };
-        members.end(read)
+impl GrammarInput {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(template: impl ::std::convert::Into<String>) -> Self {
+        Self { template: template.into() }
+    }
+}
+
+impl exact::Read for GrammarInput {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<String>,) = (None,);
+        for member in json.members()? {
+            match member.name {
+                "template" => member.fill(&mut found.0),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("template", found.0.is_some())])?;
+        Ok(Self {
+            template: exact::present(found.0),
+        })
     }
 }
 
@@ -97,15 +159,51 @@ impl<'de> exact::serde::Deserialize<'de> for GrammarInput {
     }
 }
 
-impl exact::FromValue for PartialsInput {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            data: members.optional("data")?,
-            partials: members.required("partials")?,
-            template: members.required("template")?,
-        };
-        members.end(read)
+impl PartialsInput {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        partials: exact::Map<String, String>,
+        template: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            data: None,
+            partials,
+            template: template.into(),
+        }
+    }
+    /// Sets `data`.
+    #[inline]
+    #[must_use]
+    pub fn with_data(mut self, value: impl ::std::convert::Into<exact::Value>) -> Self {
+        self.data = Some(value.into());
+        self
+    }
+}
+
+impl exact::Read for PartialsInput {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<exact::Value>,
+            Option<exact::Map<String, String>>,
+            Option<String>,
+        ) = (None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "data" => member.fill(&mut found.0),
+                "partials" => member.fill(&mut found.1),
+                "template" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[("partials", found.1.is_some()), ("template", found.2.is_some())],
+        )?;
+        Ok(Self {
+            data: found.0,
+            partials: exact::present(found.1),
+            template: exact::present(found.2),
+        })
     }
 }
 
@@ -117,14 +215,39 @@ impl<'de> exact::serde::Deserialize<'de> for PartialsInput {
     }
 }
 
-impl exact::FromValue for PrepassInput {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            data: members.optional("data")?,
-            template: members.required("template")?,
-        };
-        members.end(read)
+impl PrepassInput {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(template: impl ::std::convert::Into<String>) -> Self {
+        Self {
+            data: None,
+            template: template.into(),
+        }
+    }
+    /// Sets `data`.
+    #[inline]
+    #[must_use]
+    pub fn with_data(mut self, value: impl ::std::convert::Into<exact::Value>) -> Self {
+        self.data = Some(value.into());
+        self
+    }
+}
+
+impl exact::Read for PrepassInput {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<exact::Value>, Option<String>) = (None, None);
+        for member in json.members()? {
+            match member.name {
+                "data" => member.fill(&mut found.0),
+                "template" => member.fill(&mut found.1),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("template", found.1.is_some())])?;
+        Ok(Self {
+            data: found.0,
+            template: exact::present(found.1),
+        })
     }
 }
 
@@ -136,14 +259,39 @@ impl<'de> exact::serde::Deserialize<'de> for PrepassInput {
     }
 }
 
-impl exact::FromValue for RenderInput {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            data: members.optional("data")?,
-            template: members.required("template")?,
-        };
-        members.end(read)
+impl RenderInput {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(template: impl ::std::convert::Into<String>) -> Self {
+        Self {
+            data: None,
+            template: template.into(),
+        }
+    }
+    /// Sets `data`.
+    #[inline]
+    #[must_use]
+    pub fn with_data(mut self, value: impl ::std::convert::Into<exact::Value>) -> Self {
+        self.data = Some(value.into());
+        self
+    }
+}
+
+impl exact::Read for RenderInput {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<exact::Value>, Option<String>) = (None, None);
+        for member in json.members()? {
+            match member.name {
+                "data" => member.fill(&mut found.0),
+                "template" => member.fill(&mut found.1),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(&[("template", found.1.is_some())])?;
+        Ok(Self {
+            data: found.0,
+            template: exact::present(found.1),
+        })
     }
 }
 
@@ -182,14 +330,14 @@ impl<_T: Implementation> conformkit::Driver for _Typed<_T> {
     fn answer(
         &mut self,
         kind: &str,
-        input: exact::Value,
+        input: exact::Json<'_>,
     ) -> exact::Result<conformkit::Reply> {
         match kind {
             "env-property" => {
                 Ok(
                     Implementation::env_property(
                         &mut self.0,
-                        exact::FromValue::from_value(input)?,
+                        <EnvPropertyInput as exact::Read>::read(input)?,
                     ),
                 )
             }
@@ -197,7 +345,7 @@ impl<_T: Implementation> conformkit::Driver for _Typed<_T> {
                 Ok(
                     Implementation::grammar(
                         &mut self.0,
-                        exact::FromValue::from_value(input)?,
+                        <GrammarInput as exact::Read>::read(input)?,
                     ),
                 )
             }
@@ -205,7 +353,7 @@ impl<_T: Implementation> conformkit::Driver for _Typed<_T> {
                 Ok(
                     Implementation::partials(
                         &mut self.0,
-                        exact::FromValue::from_value(input)?,
+                        <PartialsInput as exact::Read>::read(input)?,
                     ),
                 )
             }
@@ -213,7 +361,7 @@ impl<_T: Implementation> conformkit::Driver for _Typed<_T> {
                 Ok(
                     Implementation::prepass(
                         &mut self.0,
-                        exact::FromValue::from_value(input)?,
+                        <PrepassInput as exact::Read>::read(input)?,
                     ),
                 )
             }
@@ -221,7 +369,7 @@ impl<_T: Implementation> conformkit::Driver for _Typed<_T> {
                 Ok(
                     Implementation::render(
                         &mut self.0,
-                        exact::FromValue::from_value(input)?,
+                        <RenderInput as exact::Read>::read(input)?,
                     ),
                 )
             }

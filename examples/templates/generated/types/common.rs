@@ -6,10 +6,59 @@ use super::__schemas::common as SCHEMA;
 /// What the kinds of fixture share.
 ///
 /// Deserializing this checks the document against the whole schema.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 #[serde(transparent)]
 pub struct Root(pub exact::Value);
+
+/// A code of error-codes.json.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+#[serde(transparent)]
+pub struct Code(pub String);
+
+/// The context to render with.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+#[serde(transparent)]
+pub struct Data(pub exact::Value);
+
+/// A kebab-case name, unique within the file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+#[serde(transparent)]
+pub struct Name(pub String);
+
+/// The codes that are reported while rendering goes on, as a set.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+#[serde(transparent)]
+pub struct SoftFails(pub Vec<String>);
+
+/// The template's source.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+#[serde(transparent)]
+pub struct Template(pub String);
+
+/// The rendered text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+#[serde(transparent)]
+pub struct Text(pub String);
+
+impl Root {
+    /// Checks it against `common.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
 
 impl ::std::ops::Deref for Root {
     type Target = exact::Value;
@@ -18,9 +67,16 @@ impl ::std::ops::Deref for Root {
     }
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        exact::FromValue::from_value(value).map(Self)
+impl ::std::convert::From<exact::Value> for Root {
+    #[inline]
+    fn from(value: exact::Value) -> Self {
+        Self(value)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        <exact::Value as exact::Read<_>>::read(json).map(Self)
     }
 }
 
@@ -29,5 +85,279 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {
         SCHEMA.deserialize(from)
+    }
+}
+
+impl Code {
+    /// Checks it against `common.schema.json#/$defs/code`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/code"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/code"), text)
+    }
+}
+
+impl ::std::ops::Deref for Code {
+    type Target = String;
+    fn deref(&self) -> &String {
+        &self.0
+    }
+}
+
+impl ::std::convert::From<String> for Code {
+    #[inline]
+    fn from(value: String) -> Self {
+        Self(value)
+    }
+}
+
+impl ::std::convert::From<&str> for Code {
+    #[inline]
+    fn from(value: &str) -> Self {
+        Self(value.to_owned())
+    }
+}
+
+impl exact::Read for Code {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        <String as exact::Read<_>>::read(json).map(Self)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Code {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl Data {
+    /// Checks it against `common.schema.json#/$defs/data`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/data"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/data"), text)
+    }
+}
+
+impl ::std::ops::Deref for Data {
+    type Target = exact::Value;
+    fn deref(&self) -> &exact::Value {
+        &self.0
+    }
+}
+
+impl ::std::convert::From<exact::Value> for Data {
+    #[inline]
+    fn from(value: exact::Value) -> Self {
+        Self(value)
+    }
+}
+
+impl exact::Read for Data {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        <exact::Value as exact::Read<_>>::read(json).map(Self)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Data {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl Name {
+    /// Checks it against `common.schema.json#/$defs/name`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/name"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/name"), text)
+    }
+}
+
+impl ::std::ops::Deref for Name {
+    type Target = String;
+    fn deref(&self) -> &String {
+        &self.0
+    }
+}
+
+impl ::std::convert::From<String> for Name {
+    #[inline]
+    fn from(value: String) -> Self {
+        Self(value)
+    }
+}
+
+impl ::std::convert::From<&str> for Name {
+    #[inline]
+    fn from(value: &str) -> Self {
+        Self(value.to_owned())
+    }
+}
+
+impl exact::Read for Name {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        <String as exact::Read<_>>::read(json).map(Self)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Name {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl SoftFails {
+    /// Checks it against `common.schema.json#/$defs/softFails`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/softFails"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/softFails"), text)
+    }
+}
+
+impl ::std::ops::Deref for SoftFails {
+    type Target = Vec<String>;
+    fn deref(&self) -> &Vec<String> {
+        &self.0
+    }
+}
+
+impl ::std::convert::From<Vec<String>> for SoftFails {
+    #[inline]
+    fn from(value: Vec<String>) -> Self {
+        Self(value)
+    }
+}
+
+impl exact::Read for SoftFails {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        <Vec<String> as exact::Read<_>>::read(json).map(Self)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for SoftFails {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl Template {
+    /// Checks it against `common.schema.json#/$defs/template`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/template"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/template"), text)
+    }
+}
+
+impl ::std::ops::Deref for Template {
+    type Target = String;
+    fn deref(&self) -> &String {
+        &self.0
+    }
+}
+
+impl ::std::convert::From<String> for Template {
+    #[inline]
+    fn from(value: String) -> Self {
+        Self(value)
+    }
+}
+
+impl ::std::convert::From<&str> for Template {
+    #[inline]
+    fn from(value: &str) -> Self {
+        Self(value.to_owned())
+    }
+}
+
+impl exact::Read for Template {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        <String as exact::Read<_>>::read(json).map(Self)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Template {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl Text {
+    /// Checks it against `common.schema.json#/$defs/text`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/text"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/text"), text)
+    }
+}
+
+impl ::std::ops::Deref for Text {
+    type Target = String;
+    fn deref(&self) -> &String {
+        &self.0
+    }
+}
+
+impl ::std::convert::From<String> for Text {
+    #[inline]
+    fn from(value: String) -> Self {
+        Self(value)
+    }
+}
+
+impl ::std::convert::From<&str> for Text {
+    #[inline]
+    fn from(value: &str) -> Self {
+        Self(value.to_owned())
+    }
+}
+
+impl exact::Read for Text {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        <String as exact::Read<_>>::read(json).map(Self)
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Text {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
     }
 }

@@ -38,15 +38,59 @@ pub struct Case {
     pub template: String,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            cases: members.required("cases")?,
-            schema: members.required("schema")?,
-            version: members.required("version")?,
-        };
-        members.end(read)
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        cases: Vec<Case>,
+        schema: impl ::std::convert::Into<String>,
+        version: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            cases,
+            schema: schema.into(),
+            version: version.into(),
+        }
+    }
+    /// Checks it against `env-property-fixture.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<Vec<Case>>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
+        for member in json.members()? {
+            match member.name {
+                "cases" => member.fill(&mut found.0),
+                "schema" => member.fill(&mut found.1),
+                "version" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("cases", found.0.is_some()),
+                ("schema", found.1.is_some()),
+                ("version", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            cases: exact::present(found.0),
+            schema: exact::present(found.1),
+            version: exact::present(found.2),
+        })
     }
 }
 
@@ -58,19 +102,103 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
     }
 }
 
-impl exact::FromValue for Case {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            clock: members.optional("clock")?,
-            data: members.optional("data")?,
-            expect: members.required("expect")?,
-            expected_soft_fails: members.optional("expectedSoftFails")?,
-            name: members.required("name")?,
-            properties: members.optional("properties")?,
-            template: members.required("template")?,
-        };
-        members.end(read)
+impl Case {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        expect: impl ::std::convert::Into<String>,
+        name: impl ::std::convert::Into<String>,
+        template: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            clock: None,
+            data: None,
+            expect: expect.into(),
+            expected_soft_fails: None,
+            name: name.into(),
+            properties: None,
+            template: template.into(),
+        }
+    }
+    /// Sets `clock`.
+    #[inline]
+    #[must_use]
+    pub fn with_clock(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.clock = Some(value.into());
+        self
+    }
+    /// Sets `data`.
+    #[inline]
+    #[must_use]
+    pub fn with_data(mut self, value: impl ::std::convert::Into<exact::Value>) -> Self {
+        self.data = Some(value.into());
+        self
+    }
+    /// Sets `expected_soft_fails`.
+    #[inline]
+    #[must_use]
+    pub fn with_expected_soft_fails(mut self, value: Vec<String>) -> Self {
+        self.expected_soft_fails = Some(value);
+        self
+    }
+    /// Sets `properties`.
+    #[inline]
+    #[must_use]
+    pub fn with_properties(mut self, value: exact::Map<String, String>) -> Self {
+        self.properties = Some(value);
+        self
+    }
+    /// Checks it against `env-property-fixture.schema.json#/$defs/case`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/case"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/case"), text)
+    }
+}
+
+impl exact::Read for Case {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<String>,
+            Option<exact::Value>,
+            Option<String>,
+            Option<Vec<String>>,
+            Option<String>,
+            Option<exact::Map<String, String>>,
+            Option<String>,
+        ) = (None, None, None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "clock" => member.fill(&mut found.0),
+                "data" => member.fill(&mut found.1),
+                "expect" => member.fill(&mut found.2),
+                "expectedSoftFails" => member.fill(&mut found.3),
+                "name" => member.fill(&mut found.4),
+                "properties" => member.fill(&mut found.5),
+                "template" => member.fill(&mut found.6),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("expect", found.2.is_some()),
+                ("name", found.4.is_some()),
+                ("template", found.6.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            clock: found.0,
+            data: found.1,
+            expect: exact::present(found.2),
+            expected_soft_fails: found.3,
+            name: exact::present(found.4),
+            properties: found.5,
+            template: exact::present(found.6),
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use super::__schemas::grammar_fixture as SCHEMA;
 /// Whether a template parses.
 ///
 /// Deserializing this checks the document against the whole schema.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Root {
     pub cases: Vec<Case>,
@@ -14,28 +14,38 @@ pub struct Root {
     pub version: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 #[serde(untagged)]
 pub enum Case {
-    Parses(CaseParses),
-    ExpectError(CaseExpectError),
+    Parses(Parses),
+    ExpectError(ExpectError),
 }
 
 /// The template parses.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    exact::serde::Serialize
+)]
 #[serde(crate = "exact::serde")]
-#[derive(Copy, Hash, PartialOrd, Ord, Default)]
-pub enum CaseExpect {
+pub enum Expect {
     /// The template parses.
     #[default]
     #[serde(rename = "parses")]
     Parses,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
-pub struct CaseExpectError {
+pub struct ExpectError {
     /// A code of error-codes.json.
     #[serde(rename = "expectError")]
     pub expect_error: String,
@@ -45,26 +55,70 @@ pub struct CaseExpectError {
     pub template: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
-pub struct CaseParses {
+pub struct Parses {
     /// The template parses.
-    pub expect: CaseExpect,
+    pub expect: Expect,
     /// A kebab-case name, unique within the file.
     pub name: String,
     /// The template's source.
     pub template: String,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            cases: members.required("cases")?,
-            schema: members.required("schema")?,
-            version: members.required("version")?,
-        };
-        members.end(read)
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        cases: Vec<Case>,
+        schema: impl ::std::convert::Into<String>,
+        version: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            cases,
+            schema: schema.into(),
+            version: version.into(),
+        }
+    }
+    /// Checks it against `grammar-fixture.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<Vec<Case>>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
+        for member in json.members()? {
+            match member.name {
+                "cases" => member.fill(&mut found.0),
+                "schema" => member.fill(&mut found.1),
+                "version" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("cases", found.0.is_some()),
+                ("schema", found.1.is_some()),
+                ("version", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            cases: exact::present(found.0),
+            schema: exact::present(found.1),
+            version: exact::present(found.2),
+        })
     }
 }
 
@@ -76,27 +130,57 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
     }
 }
 
-impl exact::FromValue for Case {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
+impl Case {
+    /// Checks it against `grammar-fixture.schema.json#/$defs/case`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/case"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/case"), text)
+    }
+}
+
+impl ::std::convert::From<Parses> for Case {
+    #[inline]
+    fn from(value: Parses) -> Self {
+        Self::Parses(value)
+    }
+}
+
+impl ::std::convert::From<ExpectError> for Case {
+    #[inline]
+    fn from(value: ExpectError) -> Self {
+        Self::ExpectError(value)
+    }
+}
+
+impl exact::Read for Case {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
         const ARMS: &[exact::Arm] = &[
             exact::Arm {
                 variant: 0,
                 facts: &[
-                    exact::Fact::Is("object"),
+                    exact::Fact::Is(exact::JsonType::Object),
                     exact::Fact::Has("expect"),
-                    exact::Fact::MemberIn("expect", &["\"parses\""]),
+                    exact::Fact::ChildIn("expect", &["parses"], &[]),
                 ],
                 branches: &[],
             },
             exact::Arm {
                 variant: 1,
-                facts: &[exact::Fact::Is("object"), exact::Fact::Lacks("expect")],
+                facts: &[
+                    exact::Fact::Is(exact::JsonType::Object),
+                    exact::Fact::Lacks("expect"),
+                ],
                 branches: &[],
             },
         ];
-        match SCHEMA.choose(&value, ARMS)? {
-            0 => exact::FromValue::from_value(value).map(Self::Parses),
-            _ => exact::FromValue::from_value(value).map(Self::ExpectError),
+        match SCHEMA.choose(json, ARMS)? {
+            0 => <Parses as exact::Read<_>>::read(json).map(Self::Parses),
+            _ => <ExpectError as exact::Read<_>>::read(json).map(Self::ExpectError),
         }
     }
 }
@@ -109,7 +193,7 @@ impl<'de> exact::serde::Deserialize<'de> for Case {
     }
 }
 
-impl CaseExpect {
+impl Expect {
     /// Every variant.
     pub const ALL: &[Self] = &[Self::Parses];
     /// The string that it stands for.
@@ -120,19 +204,32 @@ impl CaseExpect {
     }
 }
 
-impl ::std::fmt::Display for CaseExpect {
+impl ::std::fmt::Display for Expect {
+    #[inline]
     fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
         formatter.pad(self.as_str())
     }
 }
 
-impl exact::FromValue for CaseExpect {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        exact::variant(&value, Self::ALL, Self::as_str)
+impl ::std::str::FromStr for Expect {
+    type Err = exact::Error;
+    fn from_str(text: &str) -> exact::Result<Self> {
+        Ok(
+            match text {
+                "parses" => Self::Parses,
+                _ => return Err(exact::unknown_variant(text)),
+            },
+        )
     }
 }
 
-impl<'de> exact::serde::Deserialize<'de> for CaseExpect {
+impl exact::Read for Expect {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        json.string()?.parse()
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Expect {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {
@@ -140,19 +237,53 @@ impl<'de> exact::serde::Deserialize<'de> for CaseExpect {
     }
 }
 
-impl exact::FromValue for CaseExpectError {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            expect_error: members.required("expectError")?,
-            name: members.required("name")?,
-            template: members.required("template")?,
-        };
-        members.end(read)
+impl ExpectError {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        expect_error: impl ::std::convert::Into<String>,
+        name: impl ::std::convert::Into<String>,
+        template: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            expect_error: expect_error.into(),
+            name: name.into(),
+            template: template.into(),
+        }
     }
 }
 
-impl<'de> exact::serde::Deserialize<'de> for CaseExpectError {
+impl exact::Read for ExpectError {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<String>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
+        for member in json.members()? {
+            match member.name {
+                "expectError" => member.fill(&mut found.0),
+                "name" => member.fill(&mut found.1),
+                "template" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("expectError", found.0.is_some()),
+                ("name", found.1.is_some()),
+                ("template", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            expect_error: exact::present(found.0),
+            name: exact::present(found.1),
+            template: exact::present(found.2),
+        })
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for ExpectError {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {
@@ -160,19 +291,53 @@ impl<'de> exact::serde::Deserialize<'de> for CaseExpectError {
     }
 }
 
-impl exact::FromValue for CaseParses {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            expect: members.required("expect")?,
-            name: members.required("name")?,
-            template: members.required("template")?,
-        };
-        members.end(read)
+impl Parses {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        expect: impl ::std::convert::Into<Expect>,
+        name: impl ::std::convert::Into<String>,
+        template: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            expect: expect.into(),
+            name: name.into(),
+            template: template.into(),
+        }
     }
 }
 
-impl<'de> exact::serde::Deserialize<'de> for CaseParses {
+impl exact::Read for Parses {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<Expect>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
+        for member in json.members()? {
+            match member.name {
+                "expect" => member.fill(&mut found.0),
+                "name" => member.fill(&mut found.1),
+                "template" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("expect", found.0.is_some()),
+                ("name", found.1.is_some()),
+                ("template", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            expect: exact::present(found.0),
+            name: exact::present(found.1),
+            template: exact::present(found.2),
+        })
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Parses {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {

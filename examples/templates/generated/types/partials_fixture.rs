@@ -18,13 +18,13 @@ pub struct Root {
 #[serde(crate = "exact::serde")]
 #[serde(untagged)]
 pub enum Case {
-    Expect(CaseExpect),
-    ExpectError(CaseExpectError),
+    Expect(Expect),
+    ExpectError(ExpectError),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
-pub struct CaseExpect {
+pub struct Expect {
     /// The context to render with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<exact::Value>,
@@ -40,7 +40,7 @@ pub struct CaseExpect {
 
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
-pub struct CaseExpectError {
+pub struct ExpectError {
     /// The context to render with.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub data: Option<exact::Value>,
@@ -55,15 +55,59 @@ pub struct CaseExpectError {
     pub template: String,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            cases: members.required("cases")?,
-            schema: members.required("schema")?,
-            version: members.required("version")?,
-        };
-        members.end(read)
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        cases: Vec<Case>,
+        schema: impl ::std::convert::Into<String>,
+        version: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            cases,
+            schema: schema.into(),
+            version: version.into(),
+        }
+    }
+    /// Checks it against `partials-fixture.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<Vec<Case>>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
+        for member in json.members()? {
+            match member.name {
+                "cases" => member.fill(&mut found.0),
+                "schema" => member.fill(&mut found.1),
+                "version" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("cases", found.0.is_some()),
+                ("schema", found.1.is_some()),
+                ("version", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            cases: exact::present(found.0),
+            schema: exact::present(found.1),
+            version: exact::present(found.2),
+        })
     }
 }
 
@@ -75,27 +119,57 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
     }
 }
 
-impl exact::FromValue for Case {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
+impl Case {
+    /// Checks it against `partials-fixture.schema.json#/$defs/case`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/case"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/case"), text)
+    }
+}
+
+impl ::std::convert::From<Expect> for Case {
+    #[inline]
+    fn from(value: Expect) -> Self {
+        Self::Expect(value)
+    }
+}
+
+impl ::std::convert::From<ExpectError> for Case {
+    #[inline]
+    fn from(value: ExpectError) -> Self {
+        Self::ExpectError(value)
+    }
+}
+
+impl exact::Read for Case {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
         const ARMS: &[exact::Arm] = &[
             exact::Arm {
                 variant: 0,
                 facts: &[
-                    exact::Fact::Is("object"),
+                    exact::Fact::Is(exact::JsonType::Object),
                     exact::Fact::Has("expect"),
-                    exact::Fact::MemberIs("expect", &["string"]),
+                    exact::Fact::ChildIs("expect", &[exact::JsonType::String]),
                 ],
                 branches: &[],
             },
             exact::Arm {
                 variant: 1,
-                facts: &[exact::Fact::Is("object"), exact::Fact::Lacks("expect")],
+                facts: &[
+                    exact::Fact::Is(exact::JsonType::Object),
+                    exact::Fact::Lacks("expect"),
+                ],
                 branches: &[],
             },
         ];
-        match SCHEMA.choose(&value, ARMS)? {
-            0 => exact::FromValue::from_value(value).map(Self::Expect),
-            _ => exact::FromValue::from_value(value).map(Self::ExpectError),
+        match SCHEMA.choose(json, ARMS)? {
+            0 => <Expect as exact::Read<_>>::read(json).map(Self::Expect),
+            _ => <ExpectError as exact::Read<_>>::read(json).map(Self::ExpectError),
         }
     }
 }
@@ -108,21 +182,70 @@ impl<'de> exact::serde::Deserialize<'de> for Case {
     }
 }
 
-impl exact::FromValue for CaseExpect {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            data: members.optional("data")?,
-            expect: members.required("expect")?,
-            name: members.required("name")?,
-            partials: members.required("partials")?,
-            template: members.required("template")?,
-        };
-        members.end(read)
+impl Expect {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        expect: impl ::std::convert::Into<String>,
+        name: impl ::std::convert::Into<String>,
+        partials: exact::Map<String, String>,
+        template: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            data: None,
+            expect: expect.into(),
+            name: name.into(),
+            partials,
+            template: template.into(),
+        }
+    }
+    /// Sets `data`.
+    #[inline]
+    #[must_use]
+    pub fn with_data(mut self, value: impl ::std::convert::Into<exact::Value>) -> Self {
+        self.data = Some(value.into());
+        self
     }
 }
 
-impl<'de> exact::serde::Deserialize<'de> for CaseExpect {
+impl exact::Read for Expect {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<exact::Value>,
+            Option<String>,
+            Option<String>,
+            Option<exact::Map<String, String>>,
+            Option<String>,
+        ) = (None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "data" => member.fill(&mut found.0),
+                "expect" => member.fill(&mut found.1),
+                "name" => member.fill(&mut found.2),
+                "partials" => member.fill(&mut found.3),
+                "template" => member.fill(&mut found.4),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("expect", found.1.is_some()),
+                ("name", found.2.is_some()),
+                ("partials", found.3.is_some()),
+                ("template", found.4.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            data: found.0,
+            expect: exact::present(found.1),
+            name: exact::present(found.2),
+            partials: exact::present(found.3),
+            template: exact::present(found.4),
+        })
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Expect {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {
@@ -130,21 +253,70 @@ impl<'de> exact::serde::Deserialize<'de> for CaseExpect {
     }
 }
 
-impl exact::FromValue for CaseExpectError {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            data: members.optional("data")?,
-            expect_error: members.required("expectError")?,
-            name: members.required("name")?,
-            partials: members.required("partials")?,
-            template: members.required("template")?,
-        };
-        members.end(read)
+impl ExpectError {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        expect_error: impl ::std::convert::Into<String>,
+        name: impl ::std::convert::Into<String>,
+        partials: exact::Map<String, String>,
+        template: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            data: None,
+            expect_error: expect_error.into(),
+            name: name.into(),
+            partials,
+            template: template.into(),
+        }
+    }
+    /// Sets `data`.
+    #[inline]
+    #[must_use]
+    pub fn with_data(mut self, value: impl ::std::convert::Into<exact::Value>) -> Self {
+        self.data = Some(value.into());
+        self
     }
 }
 
-impl<'de> exact::serde::Deserialize<'de> for CaseExpectError {
+impl exact::Read for ExpectError {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<exact::Value>,
+            Option<String>,
+            Option<String>,
+            Option<exact::Map<String, String>>,
+            Option<String>,
+        ) = (None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "data" => member.fill(&mut found.0),
+                "expectError" => member.fill(&mut found.1),
+                "name" => member.fill(&mut found.2),
+                "partials" => member.fill(&mut found.3),
+                "template" => member.fill(&mut found.4),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("expectError", found.1.is_some()),
+                ("name", found.2.is_some()),
+                ("partials", found.3.is_some()),
+                ("template", found.4.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            data: found.0,
+            expect_error: exact::present(found.1),
+            name: exact::present(found.2),
+            partials: exact::present(found.3),
+            template: exact::present(found.4),
+        })
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for ExpectError {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {

@@ -6,7 +6,7 @@ use super::__schemas::prepass_fixture as SCHEMA;
 /// Whitespace and escapes that are settled before rendering, as they show in the output.
 ///
 /// Deserializing this checks the document against the whole schema.
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Root {
     pub cases: Vec<Case>,
@@ -14,7 +14,7 @@ pub struct Root {
     pub version: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Case {
     /// The context to render with.
@@ -28,15 +28,59 @@ pub struct Case {
     pub template: String,
 }
 
-impl exact::FromValue for Root {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            cases: members.required("cases")?,
-            schema: members.required("schema")?,
-            version: members.required("version")?,
-        };
-        members.end(read)
+impl Root {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        cases: Vec<Case>,
+        schema: impl ::std::convert::Into<String>,
+        version: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            cases,
+            schema: schema.into(),
+            version: version.into(),
+        }
+    }
+    /// Checks it against `prepass-fixture.schema.json#`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, ""), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, ""), text)
+    }
+}
+
+impl exact::Read for Root {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (Option<Vec<Case>>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
+        for member in json.members()? {
+            match member.name {
+                "cases" => member.fill(&mut found.0),
+                "schema" => member.fill(&mut found.1),
+                "version" => member.fill(&mut found.2),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("cases", found.0.is_some()),
+                ("schema", found.1.is_some()),
+                ("version", found.2.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            cases: exact::present(found.0),
+            schema: exact::present(found.1),
+            version: exact::present(found.2),
+        })
     }
 }
 
@@ -48,16 +92,70 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
     }
 }
 
-impl exact::FromValue for Case {
-    fn from_value(value: exact::Value) -> exact::Result<Self> {
-        let mut members = exact::Members::of(value)?;
-        let read = Self {
-            data: members.optional("data")?,
-            expect: members.required("expect")?,
-            name: members.required("name")?,
-            template: members.required("template")?,
-        };
-        members.end(read)
+impl Case {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        expect: impl ::std::convert::Into<String>,
+        name: impl ::std::convert::Into<String>,
+        template: impl ::std::convert::Into<String>,
+    ) -> Self {
+        Self {
+            data: None,
+            expect: expect.into(),
+            name: name.into(),
+            template: template.into(),
+        }
+    }
+    /// Sets `data`.
+    #[inline]
+    #[must_use]
+    pub fn with_data(mut self, value: impl ::std::convert::Into<exact::Value>) -> Self {
+        self.data = Some(value.into());
+        self
+    }
+    /// Checks it against `prepass-fixture.schema.json#/$defs/case`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/case"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/case"), text)
+    }
+}
+
+impl exact::Read for Case {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<exact::Value>,
+            Option<String>,
+            Option<String>,
+            Option<String>,
+        ) = (None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "data" => member.fill(&mut found.0),
+                "expect" => member.fill(&mut found.1),
+                "name" => member.fill(&mut found.2),
+                "template" => member.fill(&mut found.3),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("expect", found.1.is_some()),
+                ("name", found.2.is_some()),
+                ("template", found.3.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            data: found.0,
+            expect: exact::present(found.1),
+            name: exact::present(found.2),
+            template: exact::present(found.3),
+        })
     }
 }
 
