@@ -198,9 +198,11 @@ impl Generator {
             if let Some(suite) = &suite {
                 // How it differs from its manifest is no fault here, as that is about to be written.
                 let findings = Scan::inspect(suite, inspector)?;
-                if !findings.faults.is_empty() {
+                // A change to a schema may be why a fixture breaks it.
+                if findings.faults.0.iter().any(|it| it.code == ErrorCode::FixtureBreaksItsSchema) {
                     return Err(drift.into_iter().chain(findings.faults).collect());
                 }
+                findings.faults.clone().or(())?;
                 add_suite_files(suite, &findings, &out, &mut artefacts)?;
                 counts = format!(
                     ", {}, {}, {}",

@@ -99,13 +99,13 @@ impl Scope {
     }
 }
 
-/// `Case` for `Cases`; `DataItem` for `Data`.
-pub(crate) fn singular(name: &str) -> String {
+/// `Case` for `Cases`; `Data` and the `ending` for `Data`.
+pub(crate) fn singular(name: &str, ending: &str) -> String {
     let is_plural = name.len() > 3
         && name.ends_with('s')
         && !["ss", "us", "is", "ias"].iter().any(|end| name.ends_with(end));
     if !is_plural {
-        return format!("{name}Item");
+        return format!("{name}{ending}");
     }
     let drops_es = ["sses", "shes", "tches", "nches", "xes", "iases", "tuses"]
         .iter()

@@ -98,6 +98,8 @@ pub(crate) struct Field {
     pub name: String,
     pub shape: Shape,
     pub is_required: bool,
+    /// Orders the required fields as `required` lists them.
+    pub rank: usize,
     pub default: Option<Value>,
     pub notes: Notes,
 }

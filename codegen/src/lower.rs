@@ -4,6 +4,7 @@ mod alternatives;
 mod arrays;
 mod copies;
 mod draft;
+mod drafts;
 mod freeze;
 mod inputs;
 mod marks;
@@ -40,8 +41,8 @@ pub(crate) struct Lowered {
     pub loader: SchemaLoader,
     /// For the lock, a line on the input of each kind.
     pub inputs: BTreeMap<String, String>,
-    /// Why some definitions, to which nothing refers, have no type.
-    pub left_out: Vec<Problem>,
+    /// Lines on the parts of the schemas that the types leave out.
+    pub left_out: Vec<String>,
 }
 
 /// The types of the schemas in `files`, which start at `folder`.
@@ -71,7 +72,7 @@ struct Lowering<'a> {
     schemas: Vec<LoadedSchema>,
     roots: Vec<NodeId>,
     loader: SchemaLoader,
-    left_out: Vec<Problem>,
+    left_out: Vec<String>,
     settings: &'a Settings,
 }
 
@@ -82,11 +83,12 @@ impl<'a> Lowering<'a> {
         loader: &SchemaLoader,
         settings: &'a Settings,
     ) -> Result<Self> {
+        let files = Vec::from_iter(files.iter().map(|file| folder.join(file)));
         let loader = loader.asserting_formats(settings.keys.assert_formats);
+        let loader = drafts::with_other_drafts(loader, &files, settings)?;
         let mut problems = Problems::default();
-        let schemas = Vec::from_iter(
-            files.iter().filter_map(|file| problems.absorb(loader.load(&folder.join(file)))),
-        );
+        let schemas =
+            Vec::from_iter(files.iter().filter_map(|file| problems.absorb(loader.load(file))));
         problems.0.dedup();
         let schemas = problems.or(schemas)?;
         let mut shaper = Shaper::new();
@@ -104,8 +106,10 @@ impl<'a> Lowering<'a> {
         for (module, definitions) in definitions.iter().enumerate() {
             shaper.define(module, &definitions.nodes).map_err(in_file(module))?;
         }
-        let left_out =
-            definitions.into_iter().flat_map(|definitions| definitions.unusable).collect();
+        let unusable = definitions.into_iter().flat_map(|definitions| definitions.unusable);
+        let ignored =
+            shaper.foreign_keywords().into_iter().map(|line| conformkit_suite::visible(&line));
+        let left_out = unusable.map(|problem| problem.located()).chain(ignored).collect();
         Ok(Self { shaper, schemas, roots, loader, left_out, settings })
     }
 

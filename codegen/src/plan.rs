@@ -21,7 +21,7 @@ impl Plan {
     /// A plan to write `artefacts`, which were made from `lowered`.
     pub(crate) fn of(lowered: &Lowered, artefacts: Artefacts) -> Self {
         let (ir, (untyped, fields)) = (&lowered.ir, lowered.ir.untyped_fields());
-        let mut notes = Vec::from_iter(lowered.left_out.iter().map(|problem| problem.located()));
+        let mut notes = lowered.left_out.clone();
         let (verb, end) = (
             if untyped.len() == 1 { "holds" } else { "hold" },
             if untyped.is_empty() { '.' } else { ':' },

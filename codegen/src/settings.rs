@@ -8,7 +8,7 @@ use conformkit_suite::{ErrorCode, Problem, files};
 use serde::Deserialize;
 
 /// docs/type-settings.md explains each key.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Keys {
     pub assert_formats: bool,
@@ -17,6 +17,7 @@ pub(crate) struct Keys {
     pub rename: BTreeMap<String, String>,
     pub replace: BTreeMap<String, String>,
     pub formats: BTreeMap<String, String>,
+    pub drafts: BTreeMap<String, String>,
 }
 
 #[derive(Default)]
@@ -41,9 +42,10 @@ impl Settings {
 
     /// Changes with their meaning, and not with their layout. `None` for the defaults.
     pub(crate) fn digest(&self) -> Option<String> {
-        let Keys { assert_formats, integer, derive, rename, replace, formats } = &self.keys;
-        let all = serde_json::json!([assert_formats, integer, derive, rename, replace, formats]);
-        (!self.file.as_os_str().is_empty()).then(|| files::digest(all.to_string()))
+        let Keys { assert_formats, integer, derive, rename, replace, formats, drafts } = &self.keys;
+        let all =
+            serde_json::json!([assert_formats, integer, derive, rename, replace, formats, drafts]);
+        (self.keys != Keys::default()).then(|| files::digest(all.to_string()))
     }
 
     /// A problem on the line that sets `key`.
@@ -67,7 +69,13 @@ impl Settings {
         known: impl IntoIterator<Item = String>,
     ) -> Problem {
         let distance = |name: &String| strsim::osa_distance(name, key);
-        let is_near = |name: &String| name.ends_with(key) || distance(name) <= 1 + key.len() / 6;
+        let last_word = |path: &str| path.rsplit(['/', ':']).next().map(str::to_lowercase);
+        let is_near = |name: &String| {
+            last_word(name) == last_word(key) || distance(name) <= 1 + key.len() / 6
+        };
+        if key == "integer" {
+            return self.fault(key, "must stand above the first table");
+        }
         match known.into_iter().filter(is_near).min_by_key(|name| (distance(name), name.clone())) {
             Some(near) => self.fault(key, format!("is no {what}; is `{near}` meant?")),
             None => self.fault(key, format!("is no {what}")),

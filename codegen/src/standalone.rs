@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use conformkit_suite::files::{GENERATED_MARKER, is_generated};
+use conformkit_suite::files::{self, GENERATED_MARKER, is_generated};
 use conformkit_suite::schemas::SchemaLoader;
 use conformkit_suite::{EXACT_SOURCES, ErrorCode, Result};
 use quote::quote;
@@ -14,6 +14,9 @@ use crate::ir::Ir;
 use crate::lower::{self, with_deep_stack};
 use crate::plan::Plan;
 use crate::settings::Settings;
+
+/// In `lib.rs`, so that a later run does not drop the settings unasked.
+const ADJUSTED: &str = " They are adjusted by a file of settings.";
 
 /// What `conformkit types` writes.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +52,13 @@ impl TypesCrate {
                     let file = folder.join(format!("{}.schema.json", module.name));
                     artefacts.add(file, marked_bundle(schema.bundle()?));
                 }
+            }
+            if let Some(library) = self.folder.as_ref().map(|folder| folder.join("src/lib.rs"))
+                && self.settings.is_none()
+                && files::read_text(&library).is_ok_and(|text| text.contains(ADJUSTED))
+            {
+                let message = "the crate was generated with --settings; give that again, or an empty file for no settings";
+                return Err(ErrorCode::UnusableCall.because(message).in_file(library).into());
             }
             Ok(Plan::of(&lowered, artefacts))
         })
@@ -87,11 +97,13 @@ fn add_crate(ir: &Ir, settings: &Settings, folder: &Path, artefacts: &mut Artefa
         artefacts.add(source.join(file), rust::source(items.module(Some(index), &path))?);
     }
     let (lints, schemas) = (allowed_lints(), rust::embedded_schemas(ir));
+    let adjusted = settings.digest().map(|_| quote!(#![doc = #ADJUSTED]));
     let library = quote! {
         //! Types generated from JSON Schemas, one module per schema.
         //!
         //! Each module's `Root` deserializes exactly the documents that its schema accepts, and
         //! serializes them back without loss.
+        #adjusted
         #![allow(#lints)]
         #(#declarations)*
         #[rustfmt::skip]

@@ -51,7 +51,11 @@ impl Types {
     pub fn execute(self) -> Result<u8> {
         if let Some(missing) = self.schemas.iter().find(|schema| !schema.is_file()) {
             return Err(crate::ErrorCode::UnusableCall
-                .because("there is no such file")
+                .because(if missing.is_dir() {
+                    "this is a folder; name the schemas in it"
+                } else {
+                    "there is no such file"
+                })
                 .in_file(missing)
                 .into());
         }

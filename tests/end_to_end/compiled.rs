@@ -27,6 +27,7 @@ fn main() {
 
 impl Compiled {
     /// Writes the crate into `folder`, whose name must be a plain identifier.
+    #[allow(dead_code, reason = "not every test program that includes this file calls it")]
     pub fn generate(folder: &Path, schemas: Vec<PathBuf>, map: Vec<(String, PathBuf)>) -> Self {
         Self::of(TypesCrate {
             schemas,

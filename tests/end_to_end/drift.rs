@@ -113,3 +113,20 @@ fn a_lock_of_0_1_0_is_enough_to_compare_with() {
     user.edit("conformance/schema/divide-fixture.schema.json", "\"minimum\": 0", "\"minimum\": -1");
     user.run("generate").exits(0).says(&["json is wider"]).lacks("the types of");
 }
+
+#[test]
+fn the_verdict_is_that_of_the_validator() {
+    let with = |keyword: &str, value: &str| {
+        [("a.json", json!({"$schema": "http://json-schema.org/draft-07/schema#", keyword: value}))]
+    };
+    changing(&with("title", "A"), &with("contentMediaType", "application/json"))
+        .says(&["a.json is equal"]);
+    changing(&with("const", "20240101"), &with("const", "20240102")).says(&["a.json is both"]);
+    let scratch = Scratch::new();
+    scratch
+        .write("s/a.json", r#"{"maximum": 0.10000000000000000001}"#)
+        .run("generate s --schemas-only")
+        .exits(0);
+    scratch.edit("s/a.json", "}", r#", "allOf": [{"maximum": 0.1}]}"#);
+    scratch.run("generate s --schemas-only").says(&["cannot be decided"]);
+}

@@ -69,6 +69,7 @@ fn references_need_no_encoding_and_no_extension() {
 fn patterns_are_read_as_javascript_reads_them_without_the_u_flag() {
     let subschema = r#"{"patternProperties": {"^{\\d}]$": {"pattern": "^[\\w-.]\\e{,1}$"}}}"#;
     tells_apart(&suite("", subschema), r#"{"{1}]": "-e{,1}"}"#, r#"{"{1}]": "-e"}"#);
+    tells_apart(&suite("", r#"{"pattern": "^\\<a\\>$"}"#), "\"<a>\"", "\"a\"");
 }
 
 #[test]
@@ -114,4 +115,24 @@ fn a_bundle_keeps_long_numbers() {
         .write("t.json", r#"{"maximum": 100000000000000000001}"#);
     scratch.run("types s.json --bundle out").exits(0);
     assert!(scratch.read("out/s.schema.json").contains("\"maximum\": 100000000000000000001"));
+}
+
+#[test]
+fn a_fault_deep_in_recursive_unions_is_found_without_explaining_every_branch() {
+    let branch = |op: &str| {
+        format!(
+            r##"{{"required": ["op"], "type": "object", "properties": {{"op": {{"const": "{op}"}}, "arg": {{"$ref": "#/properties/x"}}}}}}"##
+        )
+    };
+    let scratch = suite(
+        "",
+        &format!(
+            r#"{{"oneOf": [{{"type": "number"}}, {}]}}"#,
+            ["neg", "abs", "sin"].map(branch).join(",")
+        ),
+    );
+    let nested =
+        |inner: &str| format!("{}{inner}{}", r#"{"op": "sin", "arg": "#.repeat(40), "}".repeat(40));
+    list(&scratch, &nested("1")).exits(0);
+    list(&scratch, &nested("true")).exits(3).says(&[&format!("at /x{}: ", "/arg".repeat(40))]);
 }

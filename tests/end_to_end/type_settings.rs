@@ -85,3 +85,26 @@ fn changed_settings_are_drift() {
         .exits(1)
         .says(&["the settings of the types changed"]);
 }
+
+#[test]
+fn settings_are_not_dropped_unasked() {
+    let scratch = shop();
+    scratch.run("types order.json --crate shop --settings types.toml").exits(0);
+    scratch.run("types order.json --crate shop").exits(2).says(&["generated with --settings"]);
+    scratch
+        .write("none.toml", "")
+        .run("types order.json --crate shop --settings none.toml")
+        .exits(0);
+    scratch.run("types order.json --crate shop --check").exits(0);
+}
+
+#[test]
+fn a_schema_can_be_read_as_the_draft_that_it_was_written_for() {
+    let scratch = Scratch::new();
+    scratch
+        .write("a.json", r#"{"$schema": "http://json-schema.org/draft-04/schema#", "const": "x"}"#);
+    scratch.run("types a.json --crate out").exits(0).says(&["a.json#: `const` is ignored"]);
+    scratch.write("types.toml", "[drafts]\n\"a.json\" = \"7\"");
+    scratch.run("types a.json --crate out --settings types.toml").exits(0).lacks("ignored");
+    assert!(scratch.read("out/src/a.rs").contains("pub enum Root"));
+}

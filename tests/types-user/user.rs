@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use shop::exact::{Number, Value};
-use shop::order::{Percent, Point, Root, Run, Speed, Step, StepObject, Tag};
+use shop::order::{Card, Payment, Percent, Point, Root, Run, Speed, Step, StepObject, Tag};
 
 fn number(text: &str) -> Number {
     text.parse().unwrap()
@@ -22,6 +22,11 @@ fn values_are_built_and_validated() {
     assert_eq!(order.with_retries(10).validate().unwrap_err().pointer, "/retries");
     assert_eq!(Step::from("make"), Step::String("make".to_owned()));
     assert_eq!("fast".parse(), Ok(Speed::Quick));
+    assert_eq!("slow".parse::<Speed>().unwrap_err().message, r#""slow" is not one of "fast", "safe""#);
+    let card = serde_json::to_string(&Card::new("Ann", "4111").with_pin("0")).unwrap();
+    assert_eq!(card, r#"{"by":"card","digits":"4111","owner":"Ann","pin":"0"}"#);
+    let error = Payment::from_json(r#"{"by": "crad"}"#).unwrap_err();
+    assert_eq!((&*error.pointer, &*error.message), ("/by", r#""crad" is not one of "card", "cash""#));
 }
 
 #[test]
@@ -120,4 +125,6 @@ fn other_formats_get_a_number_or_an_error() {
     assert!(serde_json::to_value(Root::from_json(long).unwrap()).is_err());
     let order: Root = toml_edit::de::from_str("id = 1\nrate = 0.30000000000000004").unwrap();
     assert_eq!(order.rate, Some(number("0.30000000000000004")));
+    let order: Root = toml_edit::de::from_str("id = 1\nnote = 2020-01-01").unwrap();
+    assert_eq!(order.note_or_default(), "2020-01-01");
 }

@@ -10,6 +10,7 @@ mod layout;
 mod literals;
 mod records;
 mod replacements;
+mod rust_type;
 
 use conformkit_suite::files::GENERATED_MARKER;
 use conformkit_suite::{ErrorCode, Problem};
@@ -41,6 +42,7 @@ pub(crate) fn allowed_lints() -> TokenStream {
         deprecated,
         missing_docs,
         unreachable_code,
+        clippy::box_default,
         clippy::enum_variant_names,
         clippy::large_enum_variant,
         clippy::module_inception,

@@ -86,6 +86,20 @@ impl<'a> Drift<'a> {
         changes.map(|text| ErrorCode::Drift.because(text).in_file(lock_path)).collect()
     }
 
+    /// Whether both versions of `schema`, of whose documents some are `edited`, are known exactly.
+    fn is_comparable(&self, schema: &LoadedSchema, edited: &[&Edited<'_>]) -> bool {
+        let has_digests = self.stored.schemas.values().all(|locked| locked.types.is_none());
+        let lost = |it: &&Edited<'_>| {
+            let mut changed =
+                outline::real_differences(&it.old, it.new).filter_map(|at| it.old.get(at));
+            has_digests && changed.any(outline::may_be_digest)
+        };
+        let names = schema.documents.iter().map(|document| name_of(document, self.folder));
+        let current = names.filter_map(|name| Some(&self.current.schemas.get(&name)?.outline));
+        !edited.iter().any(lost)
+            && current.chain(edited.iter().map(|it| &it.old)).all(outline::has_only_exact_numbers)
+    }
+
     fn edited(&self) -> BTreeMap<String, Edited<'a>> {
         let mut edited = BTreeMap::new();
         for document in self.lowered.schemas.iter().flat_map(|schema| &schema.documents) {
@@ -105,8 +119,16 @@ impl<'a> Drift<'a> {
 /// The schemas as they were, beside the schemas as they are.
 struct Comparison<'a> {
     drift: &'a Drift<'a>,
-    /// For each module that has an edited document, its old schema if that can be had.
-    old: BTreeMap<usize, Option<LoadedSchema>>,
+    /// For each module that has an edited document.
+    old: BTreeMap<usize, Old>,
+}
+
+/// What is known of a schema as it was.
+enum Old {
+    /// Only prose differs.
+    Same,
+    Loaded(Box<LoadedSchema>),
+    Unknown,
 }
 
 fn has(schema: &LoadedSchema, edited: &Edited<'_>) -> bool {
@@ -124,21 +146,31 @@ impl<'a> Comparison<'a> {
         let mut old = BTreeMap::new();
         for (module, schema) in drift.lowered.schemas.iter().enumerate() {
             let own = Vec::from_iter(edited.values().filter(|it| has(schema, it)));
-            if !own.is_empty() {
-                let is_known = own.iter().all(|it| outline::are_comparable(&it.old, it.new));
-                old.insert(
-                    module,
-                    is_known.then(|| loader.load(&schema.documents[0].file).ok()).flatten(),
-                );
+            if own.is_empty() {
+                continue;
             }
+            let known =
+                if own.iter().all(|it| outline::real_differences(&it.old, it.new).next().is_none())
+                {
+                    Old::Same
+                } else if drift.is_comparable(schema, &own) {
+                    loader
+                        .load(&schema.documents[0].file)
+                        .map_or(Old::Unknown, |old| Old::Loaded(old.into()))
+                } else {
+                    Old::Unknown
+                };
+            old.insert(module, known);
         }
         Self { drift, old }
     }
 
     fn relation(&self, module: usize, pointer: &str) -> Relation {
-        let (old, new) =
-            (self.old.get(&module).and_then(Option::as_ref), &self.drift.lowered.schemas[module]);
-        old.map(|old| new.relation_to(old, pointer)).unwrap_or_default()
+        match self.old.get(&module) {
+            Some(Old::Same) => Relation { rejects_more: Some(false), accepts_more: Some(false) },
+            Some(Old::Loaded(old)) => self.drift.lowered.schemas[module].relation_to(old, pointer),
+            Some(Old::Unknown) | None => Relation::default(),
+        }
     }
 
     /// What changed in `edited`, and then what that means for each schema that has it.

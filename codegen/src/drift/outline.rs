@@ -102,18 +102,24 @@ fn has_inexact_number(value: &Value) -> bool {
         || value.children().any(|(_, child)| has_inexact_number(child))
 }
 
-/// Whether the two can be compared as schemas. They cannot if they differ in something of which
-/// `old` has only a digest, or in a number that an `f64` does not hold.
-pub(super) fn are_comparable(old: &Outline, new: &Outline) -> bool {
-    differences(old, new).filter(|pointer| !is_prose(old, pointer) && !is_prose(new, pointer)).all(
-        |pointer| {
-            let is_digest =
-                |text: &str| text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-            let values = || [old, new].into_iter().filter_map(|outline| outline.get(pointer));
-            !old.get(pointer).and_then(Value::as_str).is_some_and(is_digest)
-                && !values().any(has_inexact_number)
-        },
-    )
+/// The keywords at which the two differ, prose aside.
+pub(super) fn real_differences<'a>(
+    old: &'a Outline,
+    new: &'a Outline,
+) -> impl Iterator<Item = &'a String> {
+    differences(old, new).filter(|pointer| !is_prose(old, pointer) && !is_prose(new, pointer))
+}
+
+/// Whether a comparison, which works on `f64`, would see the schema as it is.
+pub(super) fn has_only_exact_numbers(outline: &Outline) -> bool {
+    !outline.values().any(has_inexact_number)
+}
+
+/// Whether `value`, from a lock of 0.1.0, may be the digest of an object.
+pub(super) fn may_be_digest(value: &Value) -> bool {
+    value
+        .as_str()
+        .is_some_and(|text| text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 /// The schema that `outline` was made from, less its prose.
@@ -158,6 +164,8 @@ pub(super) fn describe(old: &Outline, new: &Outline) -> Vec<String> {
         let show = |value: Option<&Value>| match value {
             None => "absent".to_owned(),
             Some(Value::Object(_)) if is_subschema => "a subschema".to_owned(),
+            // The lock spells 0.5 as 5e-1.
+            Some(value) if !has_inexact_number(value) => value.to_serde().to_string(),
             Some(value) => value.to_string(),
         };
         let is_opaque = is_subschema || PROSE.contains(&keyword);

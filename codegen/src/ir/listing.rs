@@ -43,7 +43,8 @@ impl Listing<'_> {
                 for field in fields {
                     let (name, member, shape) =
                         (&field.name, &field.member, self.shape(&field.shape));
-                    let optional = if field.is_required { "" } else { "?" };
+                    let optional =
+                        if field.is_required { format!("!{}", field.rank) } else { "?".to_owned() };
                     let member =
                         if member == name { String::new() } else { format!(" {member:?}") };
                     let default =

@@ -72,6 +72,6 @@ impl Shaper {
             return Shape::Tuple((0..length).map(shape).collect());
         }
         let any_item = items.into_iter().flat_map(|(first, rest)| first.into_iter().chain([rest]));
-        Shape::List(Box::new(self.shape(any_item.collect(), &hint.singular())))
+        Shape::List(Box::new(self.shape(any_item.collect(), &hint.one_of_many("Item"))))
     }
 }

@@ -54,11 +54,11 @@ impl Hint {
         Self { ending: format!("{}{ending}", self.ending), ..self.clone() }
     }
 
-    /// The hint for the items of a list.
-    pub(super) fn singular(&self) -> Self {
+    /// The hint for the items of a list or the values of a map. `ending` serves if its word is no plural.
+    pub(super) fn one_of_many(&self, ending: &str) -> Self {
         if self.ending.is_empty() && !self.word.is_empty() {
-            return Self { word: crate::identifiers::singular(&self.word), ..self.clone() };
+            return Self { word: crate::identifiers::singular(&self.word, ending), ..self.clone() };
         }
-        self.followed_by("Item")
+        self.followed_by(ending)
     }
 }

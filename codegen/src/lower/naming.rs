@@ -15,6 +15,8 @@ use crate::ir::{ModuleId, TypeId};
 
 /// Generated code uses these without a path.
 const RESERVED: &[&str] = &[ROOT, "Box", "Err", "None", "Ok", "Option", "Some", "String", "Vec"];
+/// Imported with `*`, these would hide the prelude's. Only a schema's author gives such a name.
+const PRELUDE: &[&str] = &["Default", "From", "Into", "Result"];
 /// These are beside the types of inputs.
 const INTERFACE: &[&str] = &["Implementation", "ErrorCode"];
 
@@ -95,11 +97,13 @@ impl Shaper {
             let ending = |way: Option<Way>, ending: &str| {
                 Some(way?.ending(|last| format!("{last}{ending}")))
             };
+            let one_of_many =
+                |way: Option<Way>, ending: &str| Some(way?.ending(|last| singular(last, ending)));
             let (key, mut consumed) = (after.first().map_or("", String::as_str), 2);
             way = match keyword.as_str() {
                 "$defs" | "definitions" => Some(Way::start(Source::Definition, camel(key))),
                 "properties" => way.map(|way| way.then(camel_words(key))),
-                "patternProperties" => ending(way, "Value"),
+                "patternProperties" => one_of_many(way, "Value"),
                 "prefixItems" | "items" if key.parse::<usize>().is_ok() => {
                     ending(way, &format!("Item{key}"))
                 }
@@ -109,9 +113,11 @@ impl Shaper {
                     consumed = 1;
                     match other {
                         "items" | "additionalItems" | "unevaluatedItems" => {
-                            way.map(|way| way.ending(singular))
+                            one_of_many(way, "Item")
                         }
-                        "additionalProperties" | "unevaluatedProperties" => ending(way, "Value"),
+                        "additionalProperties" | "unevaluatedProperties" => {
+                            one_of_many(way, "Value")
+                        }
                         "if" | "then" | "else" | "not" => None,
                         // Schemas kept under keys of the author's own, such as `components`.
                         _ => Some(Way::start(Source::Definition, camel(other))),
@@ -172,6 +178,9 @@ impl Shaper {
             unnamed.entry(self.types[*id].module).or_default().push(*id);
         }
         for (module, ids) in unnamed {
+            for name in PRELUDE {
+                scopes[module].take(name);
+            }
             let ways = Vec::from_iter(ids.iter().map(|id| ways[*id].words.clone()));
             for (id, name) in ids.into_iter().zip(short_names(&ways, &mut scopes[module])) {
                 self.types[id].name = name;

@@ -1,6 +1,6 @@
 //! The shapes of objects: structs, maps, and enums of those.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use conformkit_suite::schemas::{NodeId, Types};
 
@@ -61,7 +61,7 @@ impl Shaper {
         let has_fields =
             alternatives.iter().any(|alternative| !self.declared(&alternative.nodes).is_empty());
         if !has_fields && !self.summary(&rest).is_never() {
-            return Shape::Map(Box::new(self.shape(rest, &hint.followed_by("Value"))));
+            return Shape::Map(Box::new(self.shape(rest, &hint.one_of_many("Value"))));
         }
         let structure = |nodes: &Conjunction| {
             nodes
@@ -103,6 +103,13 @@ impl Shaper {
             alternatives.iter().flat_map(|alternative| self.declared(&alternative.nodes)).collect();
         let required: Vec<_> =
             alternatives.iter().map(|alternative| self.required(&alternative.nodes)).collect();
+        let mut ranks: HashMap<String, usize> = HashMap::new();
+        for node in alternatives.iter().flat_map(|alternative| &alternative.nodes) {
+            for member in &self.graph[*node].required {
+                let next = ranks.len();
+                ranks.entry(member.clone()).or_insert(next);
+            }
+        }
         let mut fields = Vec::new();
         for member in members {
             let expression: Expression = alternatives
@@ -118,12 +125,14 @@ impl Shaper {
                 self.shape(expression, &Hint::within(module, id, &camel_words(&member), ""));
             let is_required = required.iter().all(|required| required.contains(&member));
             if shape != Shape::Never || is_required {
+                let rank = ranks.get(&member).copied().unwrap_or_default();
                 let default = default.filter(|_| !is_required);
                 fields.push(Field {
                     member,
                     name: String::new(),
                     shape,
                     is_required,
+                    rank,
                     default,
                     notes,
                 });

@@ -604,9 +604,11 @@ impl ErrorCode {
             Self::AdapterLingers => {
                 "Make it exit at the end of stdin, so that a crash on its way out can be seen."
             }
-            Self::Drift => "Run the command named above and commit what it writes.",
+            Self::Drift => {
+                "Run `conformkit generate`, or the command that is named above, and commit what it writes."
+            }
             Self::GeneratedFileDiffers => {
-                "Change the schema or the fixtures instead, and regenerate."
+                "Regenerate it. To change a generated file, change the schema or the fixtures that it comes from."
             }
             Self::ClaimDoesNotHold => "Ask for a fresh report of the whole suite.",
             Self::ModelGap => {
@@ -646,7 +648,7 @@ impl ErrorCode {
                 "Name the suite's top folder, and the baseline that belongs to it."
             }
             Self::UnusableSettings => {
-                "Correct them; docs/type-settings.md lists every key."
+                "Correct the file; docs/type-settings.md lists every key."
             }
             Self::UnreadableFile => {
                 "Check that it exists and, if it is text, that it is saved as UTF-8."

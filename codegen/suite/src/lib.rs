@@ -57,6 +57,7 @@ pub const CASE_VARIABLE: &str = "CONFORMKIT_CASE";
 
 /// The source of [`exact`], file by file, for crates that are generated to stand alone.
 pub const EXACT_SOURCES: &[(&str, &str)] = &[
+    ("blame.rs", include_str!("exact/blame.rs")),
     ("decimal.rs", include_str!("exact/decimal.rs")),
     ("deserialize.rs", include_str!("exact/deserialize.rs")),
     ("error.rs", include_str!("exact/error.rs")),

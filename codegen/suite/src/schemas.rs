@@ -33,6 +33,12 @@ const DRAFTS: [(Draft, &str); 5] = [
     (Draft::Draft4, "http://json-schema.org/draft-04/schema#"),
 ];
 
+/// The meta-schema of the draft that is called `name`, such as `7` or `2020-12`.
+pub fn meta_schema_of(name: &str) -> Option<&'static str> {
+    let parts = [format!("/draft/{name}/"), format!("/draft-0{name}/")];
+    DRAFTS.iter().map(|(_, uri)| *uri).find(|uri| parts.iter().any(|part| uri.contains(part)))
+}
+
 /// One document that a schema needs.
 #[derive(Debug)]
 pub struct SchemaDocument {

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use compiled::Compiled;
 use conformkit::{Map, Value};
+use conformkit_codegen::internal::TypesCrate;
 use conformkit_suite::Document;
 use conformkit_suite::patterns::{self, Reach};
 
@@ -27,6 +28,7 @@ fn contents(pattern: &str) -> impl Iterator<Item = Value> + use<> {
 }
 
 /// Returns how many schemas compiled, verdicts were right, and valid documents came back equal.
+/// The optional tests, which `stems` may name, have integers that no `i128` holds.
 fn tests_of(draft: &str, stems: &str, meta_schema: &str) -> [usize; 3] {
     let folder = tempfile::tempdir().unwrap();
     let (mut schemas, mut documents) = (Vec::new(), Vec::new());
@@ -52,7 +54,12 @@ fn tests_of(draft: &str, stems: &str, meta_schema: &str) -> [usize; 3] {
     }
     let map = vec![("http://localhost:1234/".to_owned(), suites().join("json-schema/remotes"))];
     let name = format!("{}_{}", draft.replace('-', "_"), schemas.len());
-    let compiled = Compiled::generate(&folder.path().join(name), schemas.clone(), map);
+    let settings = folder.path().join("types.toml");
+    std::fs::write(&settings, if stems == "*" { "" } else { "integer = \"exact::Number\"" })
+        .unwrap();
+    let (folder, settings) = (Some(folder.path().join(name)), Some(settings));
+    let compiled =
+        Compiled::of(TypesCrate { schemas: schemas.clone(), map, folder, settings, bundles: None });
     compiled.assert_exact(&documents);
     compiled.assert_no_warnings();
     let figures = [

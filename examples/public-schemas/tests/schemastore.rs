@@ -40,7 +40,18 @@ fn round_trip(schemas: &[PathBuf]) -> usize {
         }
     }
     let folder = tempfile::tempdir().unwrap();
-    let compiled = Compiled::generate(&folder.path().join("store"), schemas.to_vec(), map());
+    // This schema names draft 4, and tells its variants apart by `const`, which came later.
+    let has_function = schemas.iter().any(|schema| schema.ends_with("function.json"));
+    let settings = folder.path().join("types.toml");
+    std::fs::write(&settings, if has_function { "drafts.'function.json' = '7'" } else { "" })
+        .unwrap();
+    let compiled = Compiled::of(TypesCrate {
+        schemas: schemas.to_vec(),
+        map: map(),
+        folder: Some(folder.path().join("store")),
+        settings: Some(settings),
+        bundles: None,
+    });
     compiled.assert_exact(&documents);
     compiled.assert_no_warnings();
     documents.len()
@@ -55,6 +66,7 @@ fn some_compile_and_their_documents_survive() {
         "crowdin",
         "docker-bake",
         "feed",
+        "function",
         "github-workflow",
         "prettierrc",
         "sarif",
@@ -68,7 +80,7 @@ fn some_compile_and_their_documents_survive() {
 fn all_compile_and_their_documents_survive() {
     let schemas = files_in(&store("schemas/json"));
     let documents: usize = schemas.chunks(PER_CRATE).map(round_trip).sum();
-    assert_eq!((schemas.len(), documents), (134, 402));
+    assert_eq!((schemas.len(), documents), (134, 401));
 }
 
 #[test]

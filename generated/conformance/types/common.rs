@@ -90,6 +90,13 @@ impl ::std::ops::Deref for Code {
     }
 }
 
+impl ::std::fmt::Display for Code {
+    #[inline]
+    fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+        ::std::fmt::Display::fmt(&self.0, formatter)
+    }
+}
+
 impl ::std::convert::From<String> for Code {
     #[inline]
     fn from(value: String) -> Self {

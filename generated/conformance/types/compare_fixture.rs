@@ -86,9 +86,9 @@ impl Root {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        cases: Vec<Case>,
         schema: impl ::std::convert::Into<String>,
         version: impl ::std::convert::Into<String>,
+        cases: Vec<Case>,
     ) -> Self {
         Self {
             cases,
@@ -150,10 +150,10 @@ impl Case {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        expect: bool,
-        got: impl ::std::convert::Into<exact::Value>,
         name: impl ::std::convert::Into<String>,
         want: impl ::std::convert::Into<exact::Value>,
+        got: impl ::std::convert::Into<exact::Value>,
+        expect: bool,
     ) -> Self {
         Self {
             check: None,
@@ -382,7 +382,7 @@ impl ::std::str::FromStr for Rule {
                 "prefix" => Self::Prefix,
                 "substring" => Self::Substring,
                 "pattern" => Self::Pattern,
-                _ => return Err(exact::unknown_variant(text)),
+                _ => return Err(exact::unknown_variant(text, Self::ALL)),
             },
         )
     }

@@ -94,9 +94,9 @@ impl Root {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        cases: Vec<Case>,
         schema: impl ::std::convert::Into<String>,
         version: impl ::std::convert::Into<String>,
+        cases: Vec<Case>,
     ) -> Self {
         Self {
             cases,
@@ -221,9 +221,9 @@ impl Expect {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        expect: Vec<Found>,
-        files: exact::Map<String, exact::Value>,
         name: impl ::std::convert::Into<String>,
+        files: exact::Map<String, exact::Value>,
+        expect: Vec<Found>,
     ) -> Self {
         Self {
             expect,
@@ -286,9 +286,9 @@ impl ExpectError {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        expect_error: impl ::std::convert::Into<String>,
-        files: exact::Map<String, exact::Value>,
         name: impl ::std::convert::Into<String>,
+        files: exact::Map<String, exact::Value>,
+        expect_error: impl ::std::convert::Into<String>,
     ) -> Self {
         Self {
             expect_error: expect_error.into(),
@@ -469,7 +469,7 @@ impl ::std::str::FromStr for Verdict {
                 "reject" => Self::Reject,
                 "either" => Self::Either,
                 "skip" => Self::Skip,
-                _ => return Err(exact::unknown_variant(text)),
+                _ => return Err(exact::unknown_variant(text, Self::ALL)),
             },
         )
     }

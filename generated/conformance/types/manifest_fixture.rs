@@ -29,9 +29,9 @@ impl Root {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        cases: Vec<Case>,
         schema: impl ::std::convert::Into<String>,
         version: impl ::std::convert::Into<String>,
+        cases: Vec<Case>,
     ) -> Self {
         Self {
             cases,
@@ -93,9 +93,9 @@ impl Case {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        expect: Vec<String>,
-        files: exact::Map<String, exact::Value>,
         name: impl ::std::convert::Into<String>,
+        files: exact::Map<String, exact::Value>,
+        expect: Vec<String>,
     ) -> Self {
         Self {
             expect,

@@ -78,9 +78,9 @@ impl Root {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        cases: Vec<Case>,
         schema: impl ::std::convert::Into<String>,
         version: impl ::std::convert::Into<String>,
+        cases: Vec<Case>,
     ) -> Self {
         Self {
             cases,
@@ -142,11 +142,11 @@ impl Case {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        case: exact::Map<String, exact::Value>,
-        expect: Expect,
         name: impl ::std::convert::Into<String>,
-        replies: Vec<exact::Map<String, exact::Value>>,
         table: Vec<String>,
+        case: exact::Map<String, exact::Value>,
+        replies: Vec<exact::Map<String, exact::Value>>,
+        expect: Expect,
     ) -> Self {
         Self {
             baseline: None,
@@ -332,7 +332,7 @@ impl ::std::str::FromStr for Outcome {
                 "xfailed" => Self::Xfailed,
                 "xpassed" => Self::Xpassed,
                 "recorded" => Self::Recorded,
-                _ => return Err(exact::unknown_variant(text)),
+                _ => return Err(exact::unknown_variant(text, Self::ALL)),
             },
         )
     }

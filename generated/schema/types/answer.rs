@@ -55,11 +55,10 @@ impl Root {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        diagnostics: Vec<exact::Value>,
         implementation: impl ::std::convert::Into<String>,
-        input: exact::Map<String, exact::Value>,
         kind: impl ::std::convert::Into<String>,
-        schema: impl ::std::convert::Into<Schema>,
+        input: exact::Map<String, exact::Value>,
+        diagnostics: Vec<exact::Value>,
     ) -> Self {
         Self {
             diagnostics,
@@ -68,7 +67,7 @@ impl Root {
             input,
             kind: kind.into(),
             output: None,
-            schema: schema.into(),
+            schema: Schema::default(),
             unsupported: None,
         }
     }
@@ -187,7 +186,7 @@ impl ::std::str::FromStr for Schema {
         Ok(
             match text {
                 "answer.schema.json" => Self::AnswerSchemaJson,
-                _ => return Err(exact::unknown_variant(text)),
+                _ => return Err(exact::unknown_variant(text, Self::ALL)),
             },
         )
     }

@@ -135,7 +135,7 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
 impl Cause {
     /// One that has only its required members.
     #[inline]
-    pub fn new(cases: Vec<String>, reason: impl ::std::convert::Into<String>) -> Self {
+    pub fn new(reason: impl ::std::convert::Into<String>, cases: Vec<String>) -> Self {
         Self {
             cases,
             flaky: None,
@@ -252,7 +252,7 @@ impl ::std::str::FromStr for Way {
                 "crash" => Self::Crash,
                 "hang" => Self::Hang,
                 "any" => Self::Any,
-                _ => return Err(exact::unknown_variant(text)),
+                _ => return Err(exact::unknown_variant(text, Self::ALL)),
             },
         )
     }

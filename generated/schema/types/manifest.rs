@@ -59,13 +59,12 @@ impl Root {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        files: Vec<Entry>,
-        manifest_format: impl ::std::convert::Into<ManifestFormat>,
         suite_version: impl ::std::convert::Into<String>,
+        files: Vec<Entry>,
     ) -> Self {
         Self {
             files,
-            manifest_format: manifest_format.into(),
+            manifest_format: ManifestFormat::default(),
             suite_version: suite_version.into(),
         }
     }
@@ -123,10 +122,10 @@ impl Entry {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        case_count: u64,
         path: impl ::std::convert::Into<String>,
-        tier: impl ::std::convert::Into<String>,
         version: impl ::std::convert::Into<String>,
+        case_count: u64,
+        tier: impl ::std::convert::Into<String>,
     ) -> Self {
         Self {
             case_count,
@@ -213,7 +212,7 @@ impl ::std::str::FromStr for ManifestFormat {
         Ok(
             match text {
                 "1.1" => Self::N11,
-                _ => return Err(exact::unknown_variant(text)),
+                _ => return Err(exact::unknown_variant(text, Self::ALL)),
             },
         )
     }

@@ -44,21 +44,15 @@ impl Root {
     /// Sets `diagnostics`.
     #[inline]
     #[must_use]
-    pub fn with_diagnostics(
-        mut self,
-        value: impl ::std::convert::Into<Option<Vec<exact::Value>>>,
-    ) -> Self {
-        self.diagnostics = Some(value.into());
+    pub fn with_diagnostics(mut self, value: Vec<exact::Value>) -> Self {
+        self.diagnostics = Some(Some(value));
         self
     }
     /// Sets `error`.
     #[inline]
     #[must_use]
-    pub fn with_error(
-        mut self,
-        value: impl ::std::convert::Into<Option<exact::Map<String, exact::Value>>>,
-    ) -> Self {
-        self.error = Some(value.into());
+    pub fn with_error(mut self, value: exact::Map<String, exact::Value>) -> Self {
+        self.error = Some(Some(value));
         self
     }
     /// Sets `output`.
@@ -74,11 +68,8 @@ impl Root {
     /// Sets `unsupported`.
     #[inline]
     #[must_use]
-    pub fn with_unsupported(
-        mut self,
-        value: impl ::std::convert::Into<Option<String>>,
-    ) -> Self {
-        self.unsupported = Some(value.into());
+    pub fn with_unsupported(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.unsupported = Some(Some(value.into()));
         self
     }
     /// Checks it against `reply.schema.json#`.

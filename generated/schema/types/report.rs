@@ -243,7 +243,7 @@ pub struct Tier {
 impl Root {
     /// One that has only its required members.
     #[inline]
-    pub fn new(cases: Vec<Case>, summary: Summary) -> Self {
+    pub fn new(summary: Summary, cases: Vec<Case>) -> Self {
         Self {
             cases,
             implementation: None,
@@ -698,7 +698,7 @@ impl ::std::str::FromStr for Outcome {
                 "xpassed" => Self::Xpassed,
                 "recorded" => Self::Recorded,
                 "flaky" => Self::Flaky,
-                _ => return Err(exact::unknown_variant(text)),
+                _ => return Err(exact::unknown_variant(text, Self::ALL)),
             },
         )
     }
@@ -744,7 +744,7 @@ impl ::std::str::FromStr for ReportFormat {
             match text {
                 "1.0" => Self::N10,
                 "1.1" => Self::N11,
-                _ => return Err(exact::unknown_variant(text)),
+                _ => return Err(exact::unknown_variant(text, Self::ALL)),
             },
         )
     }
@@ -767,7 +767,7 @@ impl<'de> exact::serde::Deserialize<'de> for ReportFormat {
 impl Shard {
     /// One that has only its required members.
     #[inline]
-    pub fn new(count: u64, index: u64, selected: u64) -> Self {
+    pub fn new(index: u64, count: u64, selected: u64) -> Self {
         Self { count, index, selected }
     }
     /// Checks it against `report.schema.json#/properties/shard`.
@@ -815,10 +815,10 @@ impl Suite {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        cases: u64,
-        digest: impl ::std::convert::Into<String>,
         name: impl ::std::convert::Into<String>,
         version: impl ::std::convert::Into<String>,
+        digest: impl ::std::convert::Into<String>,
+        cases: u64,
     ) -> Self {
         Self {
             cases,
@@ -894,15 +894,15 @@ impl Summary {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        errored: u64,
-        failed: u64,
-        passed: u64,
-        recorded: u64,
-        skipped: u64,
         total: u64,
+        passed: u64,
+        failed: u64,
+        errored: u64,
         unsupported: u64,
+        skipped: u64,
         xfailed: u64,
         xpassed: u64,
+        recorded: u64,
     ) -> Self {
         Self {
             errored,
@@ -1000,8 +1000,8 @@ impl Tier {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        cases: u64,
         name: impl ::std::convert::Into<String>,
+        cases: u64,
         passed: u64,
         reached: bool,
     ) -> Self {

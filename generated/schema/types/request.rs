@@ -24,9 +24,9 @@ impl Root {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        input: exact::Map<String, exact::Value>,
-        kind: impl ::std::convert::Into<String>,
         seq: u64,
+        kind: impl ::std::convert::Into<String>,
+        input: exact::Map<String, exact::Value>,
     ) -> Self {
         Self {
             input,

@@ -8,7 +8,7 @@ use quote::{ToTokens, quote};
 
 use super::ident;
 use super::items::{Pieces, Writer, annotations, place};
-use super::layout::RustType;
+use super::rust_type::RustType;
 use crate::identifiers::camel;
 use crate::ir::{Arm, Fact, Variant, Word};
 
@@ -41,7 +41,7 @@ impl Writer<'_> {
                     fn from_str(text: &str) -> exact::Result<Self> {
                         Ok(match text {
                             #(#texts => Self::#variants,)*
-                            _ => return Err(exact::unknown_variant(text)),
+                            _ => return Err(exact::unknown_variant(text, Self::ALL)),
                         })
                     }
                 }

@@ -4,7 +4,7 @@ use conformkit_suite::{Problems, Result};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
-use super::layout::RustType;
+use super::rust_type::RustType;
 use crate::ir::{Body, Ir, TypeId};
 use crate::settings::Settings;
 
@@ -34,6 +34,11 @@ fn is_not_copy(part: &RustType) -> bool {
     !matches!(part, Unit | Bool | Integer(_) | Never | Option(_) | Tuple(_) | Named(_))
 }
 
+/// Whether the type has just one value, which is its default.
+pub(super) fn is_constant(ir: &Ir, rust_type: &RustType) -> bool {
+    matches!(rust_type, RustType::Named(id) if matches!(&ir.types[*id].body, Body::Strings(words) if words.len() == 1))
+}
+
 pub(super) struct Derives {
     is_copy: Vec<bool>,
     paths: Vec<Vec<TokenStream>>,
@@ -49,7 +54,10 @@ impl Derives {
         let paths = ir.types.iter().enumerate().map(|(id, named)| {
             let is_ordered = matches!(named.body, Body::Strings(_));
             let has_default = match &named.body {
-                Body::Struct { fields, .. } => fields.iter().all(|field| !field.is_required),
+                Body::Struct { fields, .. } => fields
+                    .iter()
+                    .zip(&parts[id])
+                    .all(|(field, part)| !field.is_required || is_constant(ir, part)),
                 Body::Strings(words) => words.len() == 1,
                 _ => false,
             };
@@ -105,12 +113,19 @@ fn asked_for(ir: &Ir, settings: &Settings) -> Result<Vec<(String, syn::Path)>> {
     let (mut asked, mut problems) = (Vec::new(), Problems::default());
     for (key, paths) in &settings.keys.derive {
         let known = || (0..ir.types.len()).flat_map(|id| keys_of(ir, id));
-        if !known().any(|known| known == *key) {
+        // A type that is renamed is known by both its names.
+        let renamed = settings
+            .keys
+            .rename
+            .get(key)
+            .map(|name| format!("{}{name}", key.trim_end_matches(|last| last != ':')));
+        let path_now = renamed.unwrap_or_else(|| key.clone());
+        if !known().any(|known| known == path_now) {
             problems.push(settings.unknown(key, "generated module or type", known()));
         }
         for path in paths {
             match syn::parse::Parser::parse_str(syn::Path::parse_mod_style, path) {
-                Ok(path) => asked.push((key.clone(), path)),
+                Ok(path) => asked.push((path_now.clone(), path)),
                 Err(_) => problems.push(
                     settings.fault(key, format!("has {path:?}, which is not the path of a derive")),
                 ),

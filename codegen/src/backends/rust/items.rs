@@ -5,8 +5,9 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote};
 
 use super::derives::Derives;
-use super::layout::{RustType, lay_out};
+use super::layout::lay_out;
 use super::replacements::Replacements;
+use super::rust_type::RustType;
 use super::{doc, ident};
 use crate::ir::{Address, Body, Ir, ModuleId, Notes, Role, Type, TypeId};
 use crate::settings::Settings;
@@ -150,11 +151,25 @@ impl Writer<'_> {
                 }
             }
         });
+        let is_scalar = matches!(
+            inner,
+            RustType::String | RustType::Number | RustType::Integer(_) | RustType::Bool
+        );
+        let display = is_scalar.then(|| {
+            quote! {
+                impl ::std::fmt::Display for #name {
+                    #[inline]
+                    fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+                        ::std::fmt::Display::fmt(&self.0, formatter)
+                    }
+                }
+            }
+        });
         let conversions = self.conversions_from(inner, &quote!(Self));
         Pieces {
             item: quote!(#[serde(transparent)] pub struct #name(#care pub #rust_type);),
             methods: quote!(),
-            more_impls: quote!(#deref #conversions),
+            more_impls: quote!(#deref #display #conversions),
             read: quote!(<#reader as exact::Read<_>>::read(json).map(Self)),
         }
     }
@@ -177,6 +192,10 @@ impl Writer<'_> {
             RustType::String => TokenStream::from_iter([
                 from(quote!(String), quote!(value)),
                 from(quote!(&str), quote!(value.to_owned())),
+            ]),
+            RustType::Number => TokenStream::from_iter([
+                from(quote!(exact::Number), quote!(value)),
+                from(quote!(i128), quote!(value.into())),
             ]),
             held => from(self.spell(held), quote!(value)),
         }

@@ -10,52 +10,9 @@ use serde_json::{Value, json};
 use typify::{TypeDetails, TypeEnumVariant, TypeSpace, TypeSpaceSettings};
 
 use super::internal;
-use super::replacements::{Replacements, integer_range};
+use super::replacements::Replacements;
+use super::rust_type::RustType;
 use crate::ir::{Body, Ir, Shape, TypeId, Width};
-
-/// A Rust type, as a field has it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum RustType {
-    Unit,
-    Bool,
-    /// The name of a primitive.
-    Integer(String),
-    Number,
-    String,
-    Bytes,
-    Value,
-    Never,
-    /// The path of a type of the user's.
-    Foreign(String),
-    Named(TypeId),
-    Option(Box<RustType>),
-    Box(Box<RustType>),
-    Vec(Box<RustType>),
-    Map(Box<RustType>),
-    Tuple(Vec<RustType>),
-}
-
-impl RustType {
-    /// Itself, and every type within it. Named types are not looked into.
-    pub(super) fn all(&self) -> Vec<&Self> {
-        let parts = match self {
-            Self::Option(inner) | Self::Box(inner) | Self::Vec(inner) | Self::Map(inner) => {
-                std::slice::from_ref(&**inner)
-            }
-            Self::Tuple(items) => items,
-            _ => &[],
-        };
-        std::iter::once(self).chain(parts.iter().flat_map(Self::all)).collect()
-    }
-
-    fn of_path(path: &str) -> Self {
-        match integer_range(path) {
-            Some(_) => Self::Integer(path.to_owned()),
-            None if path == "bool" => Self::Bool,
-            None => Self::Foreign(path.to_owned()),
-        }
-    }
-}
 
 /// For each type of `ir`, those of its fields and then its other members, or of its variants, or
 /// of what it wraps.
@@ -133,13 +90,11 @@ impl Input<'_> {
             Shape::Never => self.provide(RustType::Never),
             Shape::Number => self.provide(RustType::Number),
             Shape::Bytes => self.provide(RustType::Bytes),
-            Shape::Marked(mark, _) => {
-                self.provide(RustType::of_path(&self.replacements.marked[mark]))
-            }
+            Shape::Marked(mark, _) => self.provide(self.replacements.marked[mark].clone()),
             Shape::Integer { minimum, maximum } => match Width::of(*minimum, *maximum) {
                 Width::Signed64 => json!({ "type": "integer", "format": "int64" }),
                 Width::Unsigned64 => json!({ "type": "integer", "format": "uint64" }),
-                Width::Unbounded => self.provide(RustType::of_path(&self.replacements.integer)),
+                Width::Unbounded => self.provide(self.replacements.integer.clone()),
             },
             Shape::Named(id) => reference(&format!("T{id}")),
             Shape::Null => json!({ "type": "null" }),

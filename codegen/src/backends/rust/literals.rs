@@ -6,8 +6,7 @@ use quote::quote;
 
 use super::ident;
 use super::items::Writer;
-use super::layout::RustType;
-use super::replacements::integer_range;
+use super::rust_type::{RustType, integer_range};
 use crate::ir::{Body, Fact, Field, Rest, TypeId};
 
 impl Writer<'_> {

@@ -3,11 +3,12 @@
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
+use super::derives::is_constant;
 use super::items::{Pieces, Writer, annotations};
-use super::layout::RustType;
+use super::rust_type::RustType;
 use super::{doc, ident};
 use crate::identifiers::Scope;
-use crate::ir::{Field, Rest};
+use crate::ir::{Body, Field, Rest};
 
 /// A field with the type of its value, which an optional field has in an `Option`.
 struct Typed<'a> {
@@ -129,9 +130,7 @@ impl Writer<'_> {
     fn parameter(&self, rust_type: &RustType) -> (TokenStream, TokenStream) {
         let spelled = self.spell(rust_type);
         let converts = match rust_type {
-            RustType::Named(id) => {
-                !matches!(self.items.ir.types[*id].body, crate::ir::Body::Struct { .. })
-            }
+            RustType::Named(id) => !matches!(self.items.ir.types[*id].body, Body::Struct { .. }),
             RustType::String | RustType::Number | RustType::Value => true,
             RustType::Box(_) | RustType::Option(_) => true,
             _ => false,
@@ -145,21 +144,26 @@ impl Writer<'_> {
 
     /// A struct with no required field has `Default` instead.
     fn constructor(&self, fields: &[Typed<'_>], others: Option<&Others<'_>>) -> TokenStream {
-        let (mut parameters, mut values) = (Vec::new(), Vec::new());
-        for Typed { field, name, rust_type } in fields {
-            let (parameter, conversion) = self.parameter(rust_type);
-            parameters.extend(field.is_required.then(|| quote!(#name: #parameter)));
-            values.push(match (field.is_required, conversion.is_empty()) {
-                (true, true) => quote!(#name),
-                (true, false) => quote!(#name: #name #conversion),
-                (false, _) => quote!(#name: None),
-            });
-        }
         let is_impossible = |typed: &Typed<'_>| *typed.rust_type == RustType::Never;
-        if parameters.is_empty() || fields.iter().any(is_impossible) {
+        if fields.iter().all(|typed| !typed.field.is_required) || fields.iter().any(is_impossible) {
             return quote!();
         }
+        let (mut parameters, mut values) = (Vec::new(), Vec::new());
+        for Typed { field, name, rust_type } in fields {
+            values.push(if !field.is_required {
+                quote!(#name: None)
+            } else if is_constant(self.items.ir, rust_type) {
+                let constant = self.spell(rust_type);
+                quote!(#name: #constant::default())
+            } else {
+                let (parameter, conversion) = self.parameter(rust_type);
+                parameters.push((field.rank, quote!(#name: #parameter)));
+                if conversion.is_empty() { quote!(#name) } else { quote!(#name: #name #conversion) }
+            });
+        }
         values.extend(others.map(|Others { name, .. }| quote!(#name: exact::Map::default())));
+        parameters.sort_by_key(|(rank, _)| *rank);
+        let parameters = parameters.into_iter().map(|(_, parameter)| parameter);
         quote! {
             /// One that has only its required members.
             #[inline]
@@ -176,15 +180,21 @@ impl Writer<'_> {
             "{}",
             scope.take_numbered(&format!("with_{}", field.name.trim_matches('_')))
         );
+        let (given, is_nullable) = match rust_type {
+            RustType::Option(inner) => (&**inner, true),
+            _ => (*rust_type, false),
+        };
         let (docs, (parameter, conversion)) =
-            (doc(&format!("Sets `{}`.", field.name)), self.parameter(rust_type));
+            (doc(&format!("Sets `{}`.", field.name)), self.parameter(given));
+        let value =
+            if is_nullable { quote!(Some(value #conversion)) } else { quote!(value #conversion) };
         let deprecated = field.notes.is_deprecated.then(|| quote!(#[deprecated]));
         quote! {
             #docs
             #deprecated
             #[inline]
             #[must_use]
-            pub fn #method(mut self, value: #parameter) -> Self { self.#name = Some(value #conversion); self }
+            pub fn #method(mut self, value: #parameter) -> Self { self.#name = Some(#value); self }
         }
     }
 
@@ -194,7 +204,7 @@ impl Writer<'_> {
         Typed { field, name, rust_type }: &Typed<'_>,
         scope: &mut Scope,
     ) -> Option<TokenStream> {
-        let default = field.default.as_ref()?;
+        let default = field.default.as_ref().filter(|_| **rust_type != RustType::Unit)?;
         let (result, body) = match (rust_type, default.as_str()) {
             (RustType::String, Some(text)) => {
                 (quote!(&str), quote!(self.#name.as_deref().unwrap_or(#text)))

@@ -9,13 +9,15 @@ use serde::{Deserialize, Deserializer};
 use super::number::F64_DIGITS;
 use super::parse::read_text;
 use super::serialize::is_serde_json;
-use super::{Json, Map, Number, Read, Tape, Value, parse};
+use super::{Json, Map, Number, Read, Tape, Value};
 
 /// Asked for a newtype of this name, `serde_json` hands over the source text, as it does for its
 /// own `RawValue`. Any other format treats it as an ordinary newtype.
 const RAW_TEXT: &str = "$serde_json::private::RawValue";
 /// With its feature `arbitrary_precision`, `serde_json` gives a number as a map with this key.
 const RAW_NUMBER: &str = "$serde_json::private::Number";
+/// TOML gives a date or a time as a map with this key.
+const TOML_DATE: &str = "$__toml_private_datetime";
 
 /// `Deserialize` for a type that is read by its shape alone.
 pub fn deserialize<'de, T: Read, D: Deserializer<'de>>(from: D) -> Result<T, D::Error> {
@@ -173,8 +175,8 @@ impl<'de> Visitor<'de> for AnyValue {
             // JSON comes here, and not as text, only after serde has buffered it.
             Some(number) if is_serde_json::<E>() && looks_rounded(&number) => {
                 Err(E::custom(format!(
-                    "the number near {number} may have been rounded: serde keeps only {F64_DIGITS} \
-                 digits inside an untagged or internally tagged enum, or a flattened field"
+                    "the number {number} may have been rounded, as serde read it as an f64 for a tagged or \
+                 untagged enum or a flattened field; read the text as an `exact::Value` first"
                 )))
             }
             Some(number) => Ok(Value::Number(number)),
@@ -199,9 +201,6 @@ fn members<'de, A: MapAccess<'de>>(
     first: Option<String>,
     mut access: A,
 ) -> Result<Value, A::Error> {
-    if is_serde_json::<A::Error>() && first.as_deref() == Some(RAW_NUMBER) {
-        return parse(&access.next_value::<String>()?).map_err(de::Error::custom);
-    }
     let (mut members, mut next) = (Map::default(), first);
     while let Some(name) = next {
         if members.contains_key(&name) {
@@ -210,5 +209,12 @@ fn members<'de, A: MapAccess<'de>>(
         members.insert(name, access.next_value_seed(AnyValue)?);
         next = access.next_key()?;
     }
-    Ok(Value::Object(members))
+    let only = members.first().filter(|_| members.len() == 1);
+    let scalar =
+        only.and_then(|(name, value)| match (name.as_str(), is_serde_json::<A::Error>()) {
+            (RAW_NUMBER, true) => value.as_str()?.parse().ok().map(Value::Number),
+            (TOML_DATE, false) => Some(value.clone()),
+            _ => None,
+        });
+    Ok(scalar.unwrap_or(Value::Object(members)))
 }

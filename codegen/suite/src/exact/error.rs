@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use super::{Json, escape_token};
+use super::{Json, Value, escape_token};
+
+/// How many allowed values a message lists.
+const LISTED: usize = 12;
 
 /// Why a document is not of a type.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,7 +14,7 @@ pub struct Error {
     pub pointer: String,
     /// What is wrong with it.
     pub message: String,
-    /// The line and column at which it begins, both from 1, if it was read from text.
+    /// The line at which it begins and the byte in that line, both from 1, if it was read from text.
     pub position: Option<(u32, u32)>,
 }
 
@@ -28,6 +31,16 @@ impl Error {
     #[cold]
     pub(super) fn expected(what: &str, found: Json<'_>) -> Self {
         Self::new(format!("expected {what}, found {}", found.json_type()))
+    }
+
+    /// `allowed` are texts of JSON.
+    pub(super) fn not_among(found: &Value, allowed: impl Iterator<Item = String>) -> Self {
+        let mut listed = Vec::from_iter(allowed.take(LISTED + 1));
+        if let Some(last) = listed.get_mut(LISTED) {
+            "…".clone_into(last);
+        }
+        let found = found.as_str().map_or("the value".to_owned(), |_| found.to_string());
+        Self::new(format!("{found} is not one of {}", listed.join(", ")))
     }
 
     #[cold]

@@ -5,6 +5,7 @@
 //!
 //! A document is parsed once, to a flat [`Tape`]. The validator and the conversion both read that.
 
+mod blame;
 mod decimal;
 mod deserialize;
 mod error;

@@ -103,8 +103,11 @@ pub fn present<T>(field: Option<T>) -> T {
 
 /// The error for a string that is no variant of an enum.
 #[cold]
-pub fn unknown_variant(text: &str) -> Error {
-    Error::new(format!("{} is not one of the allowed strings", Value::from(text)))
+pub fn unknown_variant(text: &str, variants: &[impl std::fmt::Display]) -> Error {
+    Error::not_among(
+        &text.into(),
+        variants.iter().map(|it| Value::from(it.to_string()).to_string()),
+    )
 }
 
 /// The type of a place where the schema allows no value.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use jsonschema::json::{self, JsonNumber, NodeIdentity};
 
+use super::blame::{blame, is_given_up};
 use super::tape::{Items, Members, Slot};
 use super::{Json, JsonType, Number, Tape, Value};
 
@@ -13,6 +14,11 @@ const COPIED_SLOTS: usize = 256;
 const FEW_ITEMS: usize = 8;
 
 pub(super) struct OnTape;
+
+#[inline]
+fn unless_given_up(items: Items<'_>) -> Items<'_> {
+    if is_given_up() { Items { slots: &[], len: 0 } } else { items }
+}
 
 impl json::Json for OnTape {
     type Node<'a> = Json<'a>;
@@ -40,12 +46,12 @@ impl<'a> json::Node<'a, OnTape> for Json<'a> {
 
     #[inline]
     fn as_object(&self) -> Option<Members<'a>> {
-        self.object()
+        self.object().map(|Members(items)| Members(unless_given_up(items)))
     }
 
     #[inline]
     fn as_array(&self) -> Option<Items<'a>> {
-        self.array()
+        self.array().map(unless_given_up)
     }
 
     #[inline]
@@ -92,7 +98,9 @@ impl<'a> json::Node<'a, OnTape> for Json<'a> {
         }
     }
 
+    /// It is asked for once for each error, and for nothing else.
     fn to_value(&self) -> Cow<'a, serde_json::Value> {
+        blame(*self);
         let is_large = self.0.len() > COPIED_SLOTS;
         let copy = self.to_value_with(|child| if is_large { "…".into() } else { child.to_value() });
         Cow::Owned(copy.to_serde())
@@ -100,7 +108,7 @@ impl<'a> json::Node<'a, OnTape> for Json<'a> {
 
     #[inline]
     fn identity(&self) -> Option<NodeIdentity> {
-        Some(NodeIdentity::new(self.0.as_ptr().addr()))
+        Some(NodeIdentity::new(self.address()))
     }
 }
 

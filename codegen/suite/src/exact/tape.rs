@@ -134,6 +134,12 @@ impl<'a> Json<'a> {
         &self.0[0]
     }
 
+    /// Tells it from every other value on its tape.
+    #[inline]
+    pub(super) fn address(self) -> usize {
+        self.0.as_ptr().addr()
+    }
+
     #[inline]
     pub(super) fn json_type(self) -> JsonType {
         match self.slot() {

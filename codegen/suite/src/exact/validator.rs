@@ -6,6 +6,7 @@ use std::sync::Arc;
 use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ReferencingError, Registry, ValidationError};
 
+use super::blame::within_bounds;
 use super::representation::OnTape;
 use super::{BOUNDS, CONSTANTS, Error, Json, Value, keywords};
 
@@ -115,8 +116,11 @@ impl Validator {
         if self.accepts(json) {
             return None;
         }
-        let error = self.0.validate(json).err()?;
-        Some((innermost(&error), error.kind().keyword().to_owned()))
+        let explain = || {
+            let error = self.0.validate(json).err()?;
+            Some((innermost(&error), error.kind().keyword().to_owned()))
+        };
+        within_bounds(json, explain).unwrap_or_else(|error| Some((error, "oneOf".to_owned())))
     }
 
     /// Everything that is wrong with `json`.
@@ -124,7 +128,8 @@ impl Validator {
         if self.accepts(json) {
             return Vec::new();
         }
-        self.0.iter_errors(json).map(|error| innermost(&error)).collect()
+        let explain = || self.0.iter_errors(json).map(|error| innermost(&error)).collect();
+        within_bounds(json, explain).unwrap_or_else(|error| vec![error])
     }
 }
 
@@ -147,8 +152,30 @@ pub fn innermost(error: &ValidationError<'_>) -> Error {
         {
             return innermost(first);
         }
+        let reasons =
+            context.iter().filter_map(|errors| errors.iter().find(|it| is_other_variant(it)));
+        if let Some(error) = unknown_tag(&Vec::from_iter(reasons), context.len()) {
+            return error;
+        }
     }
     let is_small = error.instance().to_string().len() <= 80;
     let message = if is_small { error.to_string() } else { error.masked().to_string() };
     Error { pointer, ..Error::new(message) }
+}
+
+/// The error for a union whose `branches` each want another constant in one place, if the
+/// `reasons` why the value is none of them say so. Branches of another JSON type do not count.
+fn unknown_tag(reasons: &[&ValidationError<'_>], branches: usize) -> Option<Error> {
+    let constants = Vec::from_iter(reasons.iter().filter_map(|error| match error.kind() {
+        ValidationErrorKind::Constant { expected_value } => {
+            Some((error, expected_value.to_string()))
+        }
+        _ => None,
+    }));
+    let (first, _) = constants.first().filter(|_| reasons.len() == branches)?;
+    let pointer = first.instance_path().to_string();
+    constants.iter().all(|(error, _)| error.instance_path().as_str() == pointer).then(|| {
+        let allowed = constants.iter().map(|(_, constant)| constant.clone());
+        Error { pointer, ..Error::not_among(&Value::from(&**first.instance()), allowed) }
+    })
 }

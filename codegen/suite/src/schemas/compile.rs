@@ -324,6 +324,7 @@ impl<'r> Compiler<'r, '_> {
             } else {
                 // Under another name, so that nothing takes the node for one without assertions.
                 node.assertions.push(format!("ignored {keyword}"));
+                node.foreign_keywords.extend(is_on.then(|| keyword.to_owned()));
             }
         }
         Ok(node)

@@ -3,6 +3,8 @@
 use jsonschema::canonical::{self, CanonicalSchema, Containment};
 
 use super::LoadedSchema;
+use super::subschemas::edit_each;
+use crate::exact::{Documents, Value};
 
 /// What a new version of a schema is, beside the old. `None` is undecided.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -13,15 +15,29 @@ pub struct Relation {
     pub accepts_more: Option<bool>,
 }
 
+/// The comparison would take the `content` keywords of old drafts for assertions.
+fn without_content(document: &Value) -> Value {
+    let mut document = document.clone();
+    edit_each(&mut document, &(), &mut |schema, ()| {
+        schema
+            .retain(|keyword, value| !(keyword.starts_with("content") && value.as_str().is_some()));
+    });
+    document
+}
+
 impl LoadedSchema {
     fn canonical(&self, pointer: &str) -> Option<CanonicalSchema> {
         let options = || {
             let options = canonical::options().offline().should_ignore_unknown_formats(true);
             options.should_validate_formats(self.copies.asserts_formats())
         };
-        let registry = self.copies.registry().ok()?;
+        let contents =
+            Vec::from_iter(self.documents.iter().map(|it| without_content(&it.contents)));
+        let uris = self.documents.iter().map(|document| document.uri.as_str());
+        let copies = Documents::new(&Vec::from_iter(uris.zip(&contents)), false);
+        let registry = copies.registry().ok()?;
         let prepared = (options().with_registry(&registry).with_base_uri(&self.documents[0].uri))
-            .prepare(self.copies.copies().next()?)
+            .prepare(copies.copies().next()?)
             .ok()?;
         // Two versions of one referenced file cannot be compared until each schema has its own.
         options().canonicalize(&prepared.canonicalize_at(pointer).ok()?.to_json_schema()).ok()

@@ -70,6 +70,7 @@ pub(super) fn apply(
         let is_off = |keyword: &&str| {
             !dialect.validates || *keyword == "const" && dialect.draft == Draft::Draft4
         };
+        // Our keywords know no dialects. Those that are left to the validator need no help.
         for keyword in copies.exact_keywords().filter(is_off) {
             schema.shift_remove(keyword);
         }

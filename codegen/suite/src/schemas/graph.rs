@@ -134,6 +134,8 @@ pub struct Node {
     pub is_deprecated: bool,
     /// The names of all its keywords that are not annotations.
     pub assertions: Vec<String>,
+    /// Its keywords that only another draft has.
+    pub foreign_keywords: Vec<String>,
     /// Those of its assertions whose value is a number, string or boolean.
     pub scalars: Map,
     /// `type`; empty for the schema `false`.

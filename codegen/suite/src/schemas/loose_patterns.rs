@@ -10,11 +10,13 @@ fn regex(pattern: &str) -> Regex {
 
 /// One piece of a pattern: a whole escape, a counted repeat, or any one character.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let escape = r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|c[a-zA-Z]|[pP]\{[\w=]+\}|k<\w+>|[0-9]+|.)";
+    let escape =
+        r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|c[a-zA-Z]|[pPux]\{[\w=]+\}|k<\w+>|[0-9]+|.)";
     regex(&format!(r"(?s){escape}|\{{[0-9]+(?:,[0-9]*)?\}}|\(\?(?:<[=!]|[:=!])|\[\^|."))
 });
 
-/// The same pattern in the syntax of the `u` flag. `\p{…}` keeps its meaning from that syntax.
+/// The same pattern in the syntax of the `u` flag. `\p{…}`, `\u{…}`, `\x{…}`, `\A` and `\z`
+/// keep the meaning that they have elsewhere, as nobody writes them for their letters.
 pub(super) fn strict(pattern: &str) -> String {
     let tokens = Vec::from_iter(TOKEN.find_iter(pattern).map(|token| token.as_str()));
     let is_set = |index: Option<usize>| {
@@ -61,9 +63,10 @@ fn respell_escape(escape: &str, is_in_class: bool, groups: usize) -> String {
     let mut characters = escape.chars();
     match (characters.next(), characters.next()) {
         (Some('c'), None) => "\\\\c".to_owned(),
+        (Some('<' | '>'), None) => escape.to_owned(),
         (Some('B'), None) if is_in_class => escape.to_owned(),
         (Some(letter), None)
-            if !letter.is_ascii_punctuation() && !"bBdDfnrsStvwW".contains(letter) =>
+            if !letter.is_ascii_punctuation() && !"AbBdDfnrsStvwWz".contains(letter) =>
         {
             escape.to_owned()
         }
@@ -79,7 +82,8 @@ fn loose_patterns_keep_their_meaning() {
         (r"a{,3}b{1,}", r"a\{,3\}b{1,}"),
         (r"\e\é\x4\u12\c1\k\.", r"eéx4u12\\c1k\."),
         (r"(a)(?:b)[(]\1\2\8\0\101\477[\1]", r"(a)(?:b)[(]\1\x028\x00\x41\x277[\x01]"),
-        (r"\p{L}{", r"\p{L}\{"),
+        (r"\A\p{L}{\z", r"\A\p{L}\{\z"),
+        (r"\<a{1, 2}\>\\<", r"<a\{1, 2\}>\\<"),
     ] {
         assert_eq!(strict(loose), meant);
     }

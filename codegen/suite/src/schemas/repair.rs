@@ -89,11 +89,13 @@ fn usable(pattern: &str) -> Cow<'_, str> {
     let compiles = |pattern: &str| {
         jsonschema::validator_for(&serde_json::json!({ "pattern": pattern })).is_ok()
     };
-    if jsonschema_regex::is_valid_ecma_regex(pattern) || compiles(pattern) {
+    // The validator lets these pass as escapes, and then takes them for the edges of words.
+    let has_angles = pattern.contains("\\<") || pattern.contains("\\>");
+    if jsonschema_regex::is_valid_ecma_regex(pattern) && !has_angles {
         return pattern.into();
     }
     let strict = super::loose_patterns::strict(pattern);
-    if compiles(&strict) { strict.into() } else { pattern.into() }
+    if strict != pattern && compiles(&strict) { strict.into() } else { pattern.into() }
 }
 
 #[test]

@@ -108,6 +108,13 @@ impl ::std::ops::Deref for Code {
     }
 }
 
+impl ::std::fmt::Display for Code {
+    #[inline]
+    fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+        ::std::fmt::Display::fmt(&self.0, formatter)
+    }
+}
+
 impl ::std::convert::From<String> for Code {
     #[inline]
     fn from(value: String) -> Self {
@@ -194,6 +201,13 @@ impl ::std::ops::Deref for Name {
     type Target = String;
     fn deref(&self) -> &String {
         &self.0
+    }
+}
+
+impl ::std::fmt::Display for Name {
+    #[inline]
+    fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+        ::std::fmt::Display::fmt(&self.0, formatter)
     }
 }
 
@@ -286,6 +300,13 @@ impl ::std::ops::Deref for Template {
     }
 }
 
+impl ::std::fmt::Display for Template {
+    #[inline]
+    fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+        ::std::fmt::Display::fmt(&self.0, formatter)
+    }
+}
+
 impl ::std::convert::From<String> for Template {
     #[inline]
     fn from(value: String) -> Self {
@@ -331,6 +352,13 @@ impl ::std::ops::Deref for Text {
     type Target = String;
     fn deref(&self) -> &String {
         &self.0
+    }
+}
+
+impl ::std::fmt::Display for Text {
+    #[inline]
+    fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+        ::std::fmt::Display::fmt(&self.0, formatter)
     }
 }
 

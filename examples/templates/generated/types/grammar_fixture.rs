@@ -70,9 +70,9 @@ impl Root {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        cases: Vec<Case>,
         schema: impl ::std::convert::Into<String>,
         version: impl ::std::convert::Into<String>,
+        cases: Vec<Case>,
     ) -> Self {
         Self {
             cases,
@@ -217,7 +217,7 @@ impl ::std::str::FromStr for Expect {
         Ok(
             match text {
                 "parses" => Self::Parses,
-                _ => return Err(exact::unknown_variant(text)),
+                _ => return Err(exact::unknown_variant(text, Self::ALL)),
             },
         )
     }
@@ -241,9 +241,9 @@ impl ExpectError {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        expect_error: impl ::std::convert::Into<String>,
         name: impl ::std::convert::Into<String>,
         template: impl ::std::convert::Into<String>,
+        expect_error: impl ::std::convert::Into<String>,
     ) -> Self {
         Self {
             expect_error: expect_error.into(),
@@ -295,12 +295,11 @@ impl Parses {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        expect: impl ::std::convert::Into<Expect>,
         name: impl ::std::convert::Into<String>,
         template: impl ::std::convert::Into<String>,
     ) -> Self {
         Self {
-            expect: expect.into(),
+            expect: Expect::default(),
             name: name.into(),
             template: template.into(),
         }

@@ -59,9 +59,9 @@ impl Root {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        cases: Vec<Case>,
         schema: impl ::std::convert::Into<String>,
         version: impl ::std::convert::Into<String>,
+        cases: Vec<Case>,
     ) -> Self {
         Self {
             cases,
@@ -186,10 +186,10 @@ impl Expect {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        expect: impl ::std::convert::Into<String>,
         name: impl ::std::convert::Into<String>,
-        partials: exact::Map<String, String>,
         template: impl ::std::convert::Into<String>,
+        partials: exact::Map<String, String>,
+        expect: impl ::std::convert::Into<String>,
     ) -> Self {
         Self {
             data: None,
@@ -257,10 +257,10 @@ impl ExpectError {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        expect_error: impl ::std::convert::Into<String>,
         name: impl ::std::convert::Into<String>,
-        partials: exact::Map<String, String>,
         template: impl ::std::convert::Into<String>,
+        partials: exact::Map<String, String>,
+        expect_error: impl ::std::convert::Into<String>,
     ) -> Self {
         Self {
             data: None,

@@ -32,9 +32,9 @@ impl Root {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        cases: Vec<Case>,
         schema: impl ::std::convert::Into<String>,
         version: impl ::std::convert::Into<String>,
+        cases: Vec<Case>,
     ) -> Self {
         Self {
             cases,
@@ -96,9 +96,9 @@ impl Case {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        expect: impl ::std::convert::Into<String>,
         name: impl ::std::convert::Into<String>,
         template: impl ::std::convert::Into<String>,
+        expect: impl ::std::convert::Into<String>,
     ) -> Self {
         Self {
             data: None,

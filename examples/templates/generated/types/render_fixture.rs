@@ -63,9 +63,9 @@ impl Root {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        cases: Vec<Case>,
         schema: impl ::std::convert::Into<String>,
         version: impl ::std::convert::Into<String>,
+        cases: Vec<Case>,
     ) -> Self {
         Self {
             cases,
@@ -190,9 +190,9 @@ impl Expect {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        expect: impl ::std::convert::Into<String>,
         name: impl ::std::convert::Into<String>,
         template: impl ::std::convert::Into<String>,
+        expect: impl ::std::convert::Into<String>,
     ) -> Self {
         Self {
             data: None,
@@ -266,9 +266,9 @@ impl ExpectError {
     /// One that has only its required members.
     #[inline]
     pub fn new(
-        expect_error: impl ::std::convert::Into<String>,
         name: impl ::std::convert::Into<String>,
         template: impl ::std::convert::Into<String>,
+        expect_error: impl ::std::convert::Into<String>,
     ) -> Self {
         Self {
             data: None,
