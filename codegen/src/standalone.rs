@@ -85,6 +85,8 @@ fn add_crate(ir: &Ir, settings: &Settings, folder: &Path, artefacts: &mut Artefa
     let module_names: Vec<&str> = ir.modules.iter().map(|module| module.name.as_str()).collect();
     let exact = ident(&Scope::reserving(&module_names).take_numbered("exact"));
     let path = if exact == "exact" { quote!(crate::exact) } else { quote!(crate::#exact as exact) };
+    // A schema called `rustfmt` would hide the tool from a plain `#[rustfmt::skip]`.
+    let unformatted = quote!(#[cfg_attr(rustfmt, rustfmt::skip)]);
     let mut declarations = Vec::new();
     let items = Items::of(ir, settings)?;
     for (index, module) in ir.modules.iter().enumerate() {
@@ -93,7 +95,7 @@ fn add_crate(ir: &Ir, settings: &Settings, folder: &Path, artefacts: &mut Artefa
         let is_special = ["lib", "main", "mod"].contains(&module.name.as_str());
         let file = format!("{}{}.rs", module.name, if is_special { "_types" } else { "" });
         let place = is_special.then(|| quote!(#[path = #file]));
-        declarations.push(quote!(#docs #place #[rustfmt::skip] pub mod #name;));
+        declarations.push(quote!(#docs #place #unformatted pub mod #name;));
         artefacts.add(source.join(file), rust::source(items.module(Some(index), &path))?);
     }
     let (lints, schemas) = (allowed_lints(), rust::embedded_schemas(ir));
@@ -104,12 +106,12 @@ fn add_crate(ir: &Ir, settings: &Settings, folder: &Path, artefacts: &mut Artefa
         //! Each module's `Root` deserializes exactly the documents that its schema accepts, and
         //! serializes them back without loss.
         #adjusted
-        #![allow(#lints)]
+        #![allow(#lints, clippy::deprecated_cfg_attr)]
         #(#declarations)*
-        #[rustfmt::skip]
+        #unformatted
         pub mod #exact;
         #[allow(non_upper_case_globals)]
-        #[rustfmt::skip]
+        #unformatted
         mod __schemas;
     };
     artefacts.add(source.join("lib.rs"), rust::source(library)?);

@@ -75,6 +75,10 @@ fn awkward_schemas(scratch: &Scratch) -> Vec<PathBuf> {
             .map(|name| (name.to_owned(), object(json!({"a": {"type": "array", "items": {"type": ["string", "null"]}}})))))}),
         ),
         ("type", json!({"type": "array", "items": {"$ref": "#"}})),
+        ("rustfmt", json!(true)),
+        ("clippy", json!(true)),
+        ("std", json!(true)),
+        ("serde", json!(true)),
         (
             "tree",
             json!({"type": "object", "required": ["value"], "properties": {

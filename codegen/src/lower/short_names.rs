@@ -5,6 +5,18 @@ use std::collections::BTreeMap;
 use super::tops::ROOT;
 use crate::identifiers::{Scope, camel};
 
+/// A longer word in front of a name is cut to the end that tells it from its rivals.
+const LONG_WORD: usize = 24;
+
+fn telling_end<'a>(word: &'a str, rivals: &[&str]) -> &'a str {
+    if word.len() <= LONG_WORD {
+        return word;
+    }
+    let mut ends = word.rmatch_indices(char::is_uppercase).map(|(start, _)| &word[start..]);
+    ends.find(|end| rivals.iter().all(|rival| *rival == word || !rival.ends_with(end)))
+        .unwrap_or(word)
+}
+
 /// A name for each of `ways`, which are the words on the way to a type, outermost first.
 ///
 /// A type is called by its last word. Where several end alike, each adds the nearest word in which
@@ -25,11 +37,13 @@ pub(super) fn short_names(ways: &[Vec<String>], scope: &mut Scope) -> Vec<String
                 by_word.entry(word).or_default().push(*member);
             }
             let is_telling = depth == 0 || by_word.len() > 1 || members.len() == 1;
+            let rivals = Vec::from_iter(by_word.keys().flatten().copied());
             for (word, members) in by_word {
                 let Some(word) = word else {
                     numbered.extend(members.into_iter().map(|member| (member, shared.clone())));
                     continue;
                 };
+                let word = if depth > 0 { telling_end(word, &rivals) } else { word };
                 // What the root holds directly has the first claim on a name.
                 let is_silent =
                     !is_telling || word == ROOT && depth > 0 && !scope.has(&camel(&shared));
@@ -57,6 +71,8 @@ fn only_the_words_that_tell_types_apart_are_kept() {
         ("Root Watch Options Mode", "WatchOptionsMode"),
         ("Root Read Deep Inner Level", "ReadLevel"),
         ("Root Write Deep Inner Level", "WriteLevel"),
+        ("AcmeSecurityCenterInboundRule Port", "InboundRulePort"),
+        ("AcmeSecurityCenterOutboundRule Port", "OutboundRulePort"),
         ("Root Taken", "RootTaken"),
         ("Job Twin", "Twin"),
         ("Job Twin", "Twin2"),
