@@ -1,10 +1,11 @@
 //! Generates a crate of types, compiles it, and puts documents through its `Root` types.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use conformkit::Value;
 use conformkit_codegen::internal::TypesCrate;
+
+use crate::shared_build;
 
 pub struct Compiled {
     pub folder: PathBuf,
@@ -39,27 +40,17 @@ impl Compiled {
 
     pub fn of(types: TypesCrate) -> Self {
         types.plan().unwrap().carry_out(false).unwrap();
-        let lock = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .ancestors()
-            .map(|folder| folder.join("Cargo.lock"))
-            .find(|lock| lock.exists());
         let folder = types.folder.unwrap();
-        std::fs::copy(lock.unwrap(), folder.join("Cargo.lock")).unwrap();
+        shared_build::join(&folder);
         Self { folder }
     }
 
     /// Runs Cargo on the crate, with warnings from rustdoc denied, and returns what it printed.
     #[track_caller]
     pub fn cargo(&self, arguments: &str) -> String {
-        let output = Command::new(env!("CARGO"))
+        let output = shared_build::cargo(&self.folder)
             .args(arguments.split(' '))
-            .current_dir(&self.folder)
-            .env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join(".."))
-            .envs([
-                ("CARGO_PROFILE_DEV_DEBUG", "line-tables-only"),
-                ("CARGO_NET_OFFLINE", "true"),
-                ("RUSTDOCFLAGS", "-D warnings"),
-            ])
+            .env("RUSTDOCFLAGS", "-D warnings")
             .output()
             .unwrap();
         assert!(

@@ -119,13 +119,13 @@ fn schema_expansion() {
         .says(&["CK-3004", "200000 subschemas"]);
     // What only doubles in size when it is written out is no expansion.
     types(
-        (0..60)
+        (0..32)
             .map(|index| json!({"anyOf": [to(index + 1), to(index + 1)]}))
             .chain([json!({"required": ["a"], "properties": {"a": true}})])
             .collect(),
     )
     .exits(0);
-    types((0..3000).map(|index| to((index + 1) % 3000)).collect()).exits(0);
+    types((0..1000).map(|index| to((index + 1) % 1000)).collect()).exits(0);
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod random_schemas;
 mod released;
 mod reports;
 mod running;
+mod shared_build;
 mod slips;
 mod support;
 mod type_settings;

@@ -185,21 +185,11 @@ fn init_scaffolds_a_rust_adapter_that_passes_both_ways() {
     let scratch = Scratch::new();
     scratch.run("init --adapter rust").exits(0);
     scratch.run("init").exits(2).says(&["CK-2007"]);
-    std::fs::copy(
-        concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.lock"),
-        scratch.path("conformance/adapter/Cargo.lock"),
-    )
-    .unwrap();
     let cargo = |command: &str| {
-        Ran::of(
-            &mut scratch
-                .cargo(&format!("{command} --manifest-path conformance/adapter/Cargo.toml")),
-        )
-        .exits(0)
-        .lacks("warning")
+        Ran::of(&mut scratch.cargo_in("conformance/adapter", command)).exits(0).lacks("warning")
     };
     cargo("test").says(&["2 passed"]);
-    cargo("build");
+    cargo("build --all-targets");
     let program = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("../debug/adapter");
     scratch.run(&format!("run --impl {:?}", program)).exits(0).says(&["3 passed"]);
 }

@@ -155,19 +155,17 @@ impl Scratch {
         Ran::of(&mut self.command(arguments))
     }
 
-    /// Cargo, building into this checkout's target folder so that dependencies are compiled once.
     pub fn cargo(&self, arguments: &str) -> Command {
-        if !self.path("Cargo.lock").exists() {
-            std::fs::copy(Path::new(CHECKOUT).join("Cargo.lock"), self.path("Cargo.lock")).unwrap();
+        self.cargo_in("", arguments)
+    }
+
+    pub fn cargo_in(&self, folder: &str, arguments: &str) -> Command {
+        let folder = self.path(folder);
+        if !folder.join("Cargo.lock").exists() {
+            crate::shared_build::join(&folder);
         }
-        let mut command = Command::new(env!("CARGO"));
-        command.args(shlex::split(arguments).unwrap()).current_dir(self.path(""));
-        command.env("CARGO_TARGET_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join(".."));
-        command.envs([
-            ("CARGO_PROFILE_DEV_DEBUG", "line-tables-only"),
-            ("CARGO_NET_OFFLINE", "true"),
-            ("CARGO_TERM_COLOR", "never"),
-        ]);
+        let mut command = crate::shared_build::cargo(&folder);
+        command.args(shlex::split(arguments).unwrap());
         command.env_remove("CONFORMKIT_CASE").env_remove("CONFORMKIT_UPDATE");
         command
     }

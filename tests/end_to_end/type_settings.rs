@@ -21,7 +21,7 @@ fn a_users_tests_pass() {
         ..TypesCrate::default()
     });
     let manifest = scratch.read("shop/Cargo.toml")
-        + "toml_edit = { version = \"0.25\", features = [\"serde\"] }\n";
+        + "[dev-dependencies.toml_edit]\nversion = \"0.25\"\nfeatures = [\"serde\"]\n";
     scratch.write("shop/Cargo.toml", manifest).write("shop/tests/user.rs", scratch.read("user.rs"));
     compiled.assert_no_warnings();
     assert!(compiled.cargo("test --test user").contains("8 passed"));

@@ -2,6 +2,8 @@
 
 #[path = "../../../tests/end_to_end/compiled.rs"]
 mod compiled;
+#[path = "../../../tests/end_to_end/shared_build.rs"]
+mod shared_build;
 
 use std::path::{Path, PathBuf};
 
