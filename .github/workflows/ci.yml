@@ -20,6 +20,7 @@ jobs:
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings
       - run: cargo codegen --check
       - run: cargo test --locked
+      - run: cargo test --locked --test end_to_end -- --ignored
       - run: cargo test --locked --manifest-path examples/templates/Cargo.toml
       - run: .ci/installations
         env:

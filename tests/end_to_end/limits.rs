@@ -86,6 +86,7 @@ fn repeats_and_chunks() {
 }
 
 #[test]
+#[ignore = "its input is large; CI runs it"]
 fn schema_expansion() {
     let types = |definitions: Vec<serde_json::Value>| {
         let definitions: serde_json::Map<_, _> = definitions
@@ -135,6 +136,7 @@ fn jsonpath_in_a_config() {
 }
 
 #[test]
+#[ignore = "its input is large; CI runs it"]
 fn copies_of_what_cases_inherit() {
     let (shared, cases) = ("x".repeat(1 << 20), vec![r#"{"in": {"own": 1}}"#; 5000].join(","));
     let text = format!(r#"{{"in": {{"shared": "{shared}"}}, "tests": [{cases}]}}"#);
@@ -158,6 +160,7 @@ fn values_cases_and_the_size_of_a_baseline() {
 }
 
 #[test]
+#[ignore = "its input is large; CI runs it"]
 fn what_cases_inherit_is_held_once_and_sent_as_it_is_read() {
     let (shared, case) = ("x".repeat(200_000), |name| json!({"name": name, "sum": 0}));
     let file = json!({"in": shared, "tests": Vec::from_iter((0..1500).map(case))});
@@ -168,6 +171,7 @@ fn what_cases_inherit_is_held_once_and_sent_as_it_is_read() {
 }
 
 #[test]
+#[ignore = "its input is large; CI runs it"]
 fn a_report_takes_little_more_memory_than_its_size() {
     let count = 150_000;
     let failure = json!({"code": "CK-1001", "message": "m".repeat(100)});

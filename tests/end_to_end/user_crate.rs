@@ -112,7 +112,10 @@ fn failures_baselines_and_single_cases() {
         "suite::small::ones ... ignored, CONFORMKIT_CASE names a case of another file",
         "note: CONFORMKIT_CASE is set, so only large.json::fine was run",
     ]);
-    test(&user, &[("CONFORMKIT_CASE", "large.json::wrong")]).exits(101).lacks("boom");
+    test(&user, &[("CONFORMKIT_CASE", "large.json::wrong")])
+        .exits(101)
+        .lacks("boom")
+        .lacks("Compiling conformkit");
     test(&user, &[("CONFORMKIT_CASE", "large.json::typo")]).exits(101).says(&["id of no case"]);
     test(&user, &[("CONFORMKIT_CASE", "typo")]).exits(101).says(&["id of no case"]);
 
