@@ -77,8 +77,8 @@ pub fn entry(case: &Case, judged: Judged) -> report::Case {
 
 /// The way in which the case of `entry` failed or, if it is flaky, may fail.
 pub fn way_of(entry: &report::Case) -> Option<Way> {
-    let listed = Way::ALL.iter().find(|way| entry.way.as_deref() == Some(way.as_str()));
-    listed.copied().or_else(|| Way::of(ErrorCode::from_code(&entry.failure.as_ref()?.code)?))
+    let listed = entry.way.as_deref().and_then(|way| way.parse().ok());
+    listed.or_else(|| Way::of(ErrorCode::from_code(&entry.failure.as_ref()?.code)?))
 }
 
 /// Writes all of `report` but its `cases`, and then those that `write_cases` writes.

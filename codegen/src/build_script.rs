@@ -6,7 +6,7 @@ use conformkit_suite::config::Description;
 use conformkit_suite::scan::Suite;
 use conformkit_suite::scan::manifest::StoredManifest;
 use conformkit_suite::scan::registry::Registry;
-use conformkit_suite::{CASE_VARIABLE, ErrorCode, Problems, Result, files};
+use conformkit_suite::{CASE_VARIABLE, ErrorCode, Problems, Result, USUAL_SUITE, files};
 use quote::quote;
 
 use crate::backends::rust::{self, allowed_lints};
@@ -135,7 +135,7 @@ impl Generator {
         }
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let mut words = vec!["conformkit".to_owned(), "generate".to_owned()];
-        words.extend((self.folder != Path::new("conformance")).then(|| text(&self.folder)));
+        words.extend((self.folder != Path::new(USUAL_SUITE)).then(|| text(&self.folder)));
         match &self.description {
             None => words.push("--schemas-only".to_owned()),
             Some(Description::Own) => {}

@@ -119,7 +119,7 @@ impl Generator {
     pub(crate) fn default_out(&self) -> PathBuf {
         let is_crate = |folder: &&Path| folder.join("Cargo.toml").is_file();
         let is_plain = files::stays_inside(&self.folder.to_string_lossy());
-        let absolute = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
+        let absolute = files::real_path(&self.folder);
         let as_given = self.folder.ancestors().filter(|_| is_plain).find(is_crate);
         (as_given.or_else(|| absolute.ancestors().find(is_crate)))
             .filter(|around| !self.has_another_suite(around))

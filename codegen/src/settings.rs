@@ -32,10 +32,7 @@ impl Settings {
     pub(crate) fn read(file: Option<&Path>) -> Result<Self, Problem> {
         let Some(file) = file else { return Ok(Self::default()) };
         let unusable = |problem| Problem { code: ErrorCode::UnusableSettings, ..problem };
-        Self::parse(files::read_text(file).map_err(unusable)?, file)
-    }
-
-    pub(crate) fn parse(text: String, file: &Path) -> Result<Self, Problem> {
+        let text = files::read_text(file).map_err(unusable)?;
         let keys = parse_toml(&text, ErrorCode::UnusableSettings).map_err(|it| it.in_file(file))?;
         Ok(Self { keys, file: file.to_owned(), text })
     }

@@ -39,7 +39,7 @@ impl TypesCrate {
         with_deep_stack(|| {
             let mut schemas = self.schemas.clone();
             schemas.sort();
-            schemas.dedup_by_key(|file| file.canonicalize().unwrap_or_else(|_| file.clone()));
+            schemas.dedup_by_key(|file| files::real_path(file));
             let settings = Settings::read(self.settings.as_deref())?;
             let loader = SchemaLoader::new(&schemas, &self.map);
             let lowered = lower::schemas(Path::new(""), &schemas, &loader, &settings)?;

@@ -10,7 +10,7 @@ use crate::{Answer, ErrorCode, Map, Problem, Value};
 use clap::Args;
 use conformkit_suite::config::Interface;
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{Document, Fields, Pointer, Result, files, visible};
+use conformkit_suite::{Document, Fields, Pointer, Result, USUAL_SUITE, files, visible};
 
 use super::adapter::AdapterArgs;
 use super::location::DescriptionArgs;
@@ -44,7 +44,7 @@ pub struct Ask {
     #[arg(long, value_name = "FILE", requires = "name")]
     append: Option<PathBuf>,
     /// The folder in which the adapter finds assets, without --append
-    #[arg(long, value_name = "DIR", default_value = "conformance", conflicts_with = "append")]
+    #[arg(long, value_name = "DIR", default_value = USUAL_SUITE, conflicts_with = "append")]
     suite: PathBuf,
     /// The new case's name
     #[arg(long, requires = "append")]

@@ -6,7 +6,7 @@ use crate::report::percent;
 use crate::tools::archive::OpenSuite;
 use crate::tools::check::{self, Strategy};
 use clap::Args;
-use conformkit_suite::{Result, counted, visible};
+use conformkit_suite::{Result, USUAL_SUITE, counted, visible};
 
 use super::location::DescriptionArgs;
 use super::terminal::{BAD, GOOD, complain, say};
@@ -20,7 +20,7 @@ Examples:
   conformkit check suite-1.2.0.zip")]
 pub struct Check {
     /// The suite's folder or ZIP
-    #[arg(default_value = "conformance")]
+    #[arg(default_value = USUAL_SUITE)]
     suite: PathBuf,
     #[command(flatten)]
     described: DescriptionArgs,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use conformkit_suite::scan::registry::Registry;
-use conformkit_suite::{ErrorCode, Result, visible};
+use conformkit_suite::{ErrorCode, Result, USUAL_SUITE, visible};
 
 use super::terminal::say;
 
@@ -17,7 +17,7 @@ Examples:
 pub struct Explain {
     code: String,
     /// The suite whose error-codes.json to look in
-    #[arg(default_value = "conformance")]
+    #[arg(default_value = USUAL_SUITE)]
     suite: PathBuf,
 }
 

@@ -7,8 +7,8 @@ use crate::tools::gallery::gallery;
 use clap::Args;
 use conformkit_codegen::Generator;
 use conformkit_codegen::internal::Artefacts;
-use conformkit_suite::Result;
 use conformkit_suite::scan::Suite;
+use conformkit_suite::{Result, USUAL_SUITE};
 
 use super::location::{DescriptionArgs, refuse_part_of_a_suite};
 use super::outputs::Sort;
@@ -23,7 +23,7 @@ Examples:
   conformkit generate ../cts --preset jsonpath --out generated")]
 pub struct Generate {
     /// The suite's folder
-    #[arg(default_value = "conformance")]
+    #[arg(default_value = USUAL_SUITE)]
     suite: PathBuf,
     #[command(flatten)]
     described: DescriptionArgs,

@@ -10,7 +10,7 @@ use conformkit_suite::config::{CONFIG_FILE, Description};
 use conformkit_suite::files::write_atomically;
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{Problems, Result, counted, visible};
+use conformkit_suite::{Problems, Result, USUAL_SUITE, counted, visible};
 
 use super::location::refuse_part_of_a_suite;
 use super::terminal::{say, shell_line};
@@ -25,7 +25,7 @@ Examples:
   conformkit init path/to/existing/fixtures")]
 pub struct Init {
     /// The suite's folder
-    #[arg(value_name = "DIR", default_value = "conformance")]
+    #[arg(value_name = "DIR", default_value = USUAL_SUITE)]
     folder: PathBuf,
     /// The adapter's language
     #[arg(long, visible_alias = "lang", value_enum, default_value = "python")]

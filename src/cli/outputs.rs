@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::Result;
+use conformkit_suite::files::{has_contents, real_path};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::scan::manifest::MANIFEST_FILE;
 
@@ -88,14 +89,9 @@ fn starts_like_a_report(head: &str) -> bool {
     members.get("reportFormat").is_some() && members.get("summary").is_some()
 }
 
-/// Whether `path` is a file with something in it.
-pub fn has_contents(path: &Path) -> bool {
-    path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
-}
-
 /// Whether two paths lead to one file, which need not be there yet.
 pub fn is_same_file(one: &Path, other: &Path) -> bool {
-    conformkit_suite::files::real_path(one) == conformkit_suite::files::real_path(other)
+    real_path(one) == real_path(other)
 }
 
 /// Refuses an `output` that is one of a command's own `inputs`.

@@ -11,13 +11,13 @@ use crate::tools::archive::OpenSuite;
 use crate::{ErrorCode, Number};
 use clap::Args;
 use conformkit_suite::cases::Case;
-use conformkit_suite::files::Staged;
+use conformkit_suite::files::{Staged, has_contents};
 use conformkit_suite::{Result, visible};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::adapter::AdapterArgs;
 use super::location::SelectionArgs;
-use super::outputs::{Sort, has_contents, spare, spare_suite};
+use super::outputs::{Sort, spare, spare_suite};
 use super::summary;
 use super::terminal::{BAD, GOOD, complain, emit, say, shell_line, warn};
 

@@ -3,18 +3,14 @@
 //!
 //! Under the rules `exact`, `subset` and `top-subset`, every scalar in a wanted item must be at the
 //! same place in the item that matches it. So a wanted item is looked up by its rarest scalar.
+//! Two things with one hash are only compared in vain.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use conformkit_suite::config::Compare;
+use conformkit_suite::files::quick_hash;
 
 use crate::Value;
-
-/// Two things with one hash are only compared in vain.
-fn hash(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
-}
 
 /// One scalar in an item.
 #[derive(Clone, Copy)]
@@ -93,7 +89,7 @@ impl Reading {
     fn leaves(self, item: &Value) -> Vec<Leaf> {
         let mut leaves = Vec::new();
         if self.rule == Compare::Exact && self.tolerance.is_none() {
-            leaves.push(Leaf::Exact(hash(item.canonical())));
+            leaves.push(Leaf::Exact(quick_hash(item.canonical())));
         } else if matches!(self.rule, Compare::Exact | Compare::Subset | Compare::TopSubset) {
             self.gather(item, 0, &mut leaves);
         }
@@ -104,13 +100,13 @@ impl Reading {
         match value {
             Value::Array(_) | Value::Object(_) => {
                 for (token, child) in value.children() {
-                    self.gather(child, hash((place, token)), leaves);
+                    self.gather(child, quick_hash((place, token)), leaves);
                 }
             }
             Value::Number(number) if self.tolerance.is_some() => {
                 leaves.push(Leaf::Near(place, number.as_f64().clamp(f64::MIN, f64::MAX)));
             }
-            scalar => leaves.push(Leaf::Exact(hash((place, scalar.canonical())))),
+            scalar => leaves.push(Leaf::Exact(quick_hash((place, scalar.canonical())))),
         }
     }
 }
@@ -132,8 +128,9 @@ impl<'a> Candidates<'a> {
         };
         let keys = Vec::from_iter(want.iter().map(rarest));
         let keyed = keys.iter().zip(0..).filter_map(|(key, position)| Some(((*key)?, position)));
-        let by_hash =
-            |items: &[Value]| items.iter().map(|item| hash(item.canonical())).zip(0..).collect();
+        let by_hash = |items: &[Value]| {
+            items.iter().map(|item| quick_hash(item.canonical())).zip(0..).collect()
+        };
         Self {
             want,
             whole: [want, got].map(by_hash),
@@ -154,7 +151,7 @@ impl<'a> Candidates<'a> {
     ) -> bool {
         // An equal item mostly fits, and is found at once even if none of its scalars is rare.
         if self.whole[1]
-            .get(&hash(self.want[position].canonical()))
+            .get(&quick_hash(self.want[position].canonical()))
             .is_some_and(|equal| fits(*equal))
         {
             return true;
@@ -170,7 +167,7 @@ impl<'a> Candidates<'a> {
         let leaves = self.reading.leaves(&self.got[position]);
         let keyed = leaves.iter().flat_map(|leaf| self.wanted_by_key.with(leaf));
         let keyless = starting_at(position, self.keyless.len()).map(|at| &self.keyless[at]);
-        let equal = self.whole[0].get(&hash(self.got[position].canonical()));
+        let equal = self.whole[0].get(&quick_hash(self.got[position].canonical()));
         equal.into_iter().chain(keyed).chain(keyless).any(|wanted| fits(*wanted))
     }
 }

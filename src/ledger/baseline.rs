@@ -5,6 +5,7 @@ use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use conformkit_suite::cases::split_id;
 use conformkit_suite::config::parse_toml;
 use conformkit_suite::scan::Suite;
 use conformkit_suite::{Pointer, files, visible};
@@ -115,8 +116,7 @@ impl Baseline {
         let strange = Vec::from_iter(self.ids().filter(|id| suite.file_of_id(id).is_none()));
         let Some(example) = strange.first() else { return Ok(()) };
         let are_all_strange = strange.len() == self.entries.len();
-        let paths =
-            BTreeSet::from_iter(strange.iter().map(|id| id.split("::").next().unwrap_or(id)));
+        let paths = BTreeSet::from_iter(strange.iter().map(|id| split_id(id).0));
         // With no config or manifest to mark its top, naming a suite's subfolder changes every id.
         let root = files::real_path(&suite.root);
         let is_top = |folder: &&Path| {
@@ -206,11 +206,11 @@ fn placed_misfit(text: &str) -> Option<Problem> {
     let item = pointer.tokens().iter().try_fold(document.as_item(), |item, token| {
         item.get(token).or_else(|| item.get(token.parse::<usize>().ok()?))
     })?;
-    let line = text[..item.span()?.start].matches('\n').count() as u32 + 1;
+    let line = files::line_at(text, item.span()?.start);
     Some(ErrorCode::UnusableBaseline.because(error).on_line(line))
 }
 
 fn line_of(text: &str, id: &str) -> u32 {
     let at = text.rfind(&editing::quoted(id).to_string()).or_else(|| text.rfind(id));
-    text[..at.unwrap_or(0)].matches('\n').count() as u32 + 1
+    files::line_at(text, at.unwrap_or(0))
 }

@@ -4,21 +4,14 @@
 //! are kept, as a report can have as many files as cases.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+
+use conformkit_suite::cases::split_id;
+use conformkit_suite::files::quick_hash;
 
 use super::stored::Stored;
 
 /// Files with the same cases are told apart by at most this many of the last parts of their paths.
 const DEEPEST: usize = 3;
-
-fn hash(value: impl Hash) -> u64 {
-    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
-}
-
-/// The path in an id, and the rest.
-fn split(id: &str) -> (&str, &str) {
-    id.split_at(id.find("::").unwrap_or(id.len()))
-}
 
 struct File {
     path: u64,
@@ -32,9 +25,14 @@ struct File {
 fn files(report: &Stored) -> Vec<File> {
     let mut files = Vec::with_capacity(report.count());
     for (case, entry) in (0..).zip(report.cases()) {
-        let (path, name) = split(&entry.id);
+        let (path, name) = split_id(&entry.id);
         let name = if name.is_empty() { path.rsplit('/').next().unwrap_or(path) } else { name };
-        files.push(File { path: hash(path), names: hash(name), case, is_paired: false });
+        files.push(File {
+            path: quick_hash(path),
+            names: quick_hash(name),
+            case,
+            is_paired: false,
+        });
     }
     files.sort_unstable_by_key(|file| file.path);
     files.dedup_by(|file, first| {
@@ -51,7 +49,10 @@ fn files(report: &Stored) -> Vec<File> {
 fn unique(files: &[File], report: &Stored, depth: usize) -> Vec<(u64, usize)> {
     let key = |(position, file): (usize, &File)| {
         let id = report.case(file.case as usize).id;
-        (hash((file.names, Vec::from_iter(split(&id).0.rsplit('/').take(depth)))), position)
+        (
+            quick_hash((file.names, Vec::from_iter(split_id(&id).0.rsplit('/').take(depth)))),
+            position,
+        )
     };
     let mut keys =
         Vec::from_iter(files.iter().enumerate().filter(|(_, file)| !file.is_paired).map(key));
@@ -90,9 +91,9 @@ impl<'a> Moves<'a> {
 
     /// The id that the case `id` had in the earlier run.
     pub(super) fn old_id(&self, id: &str) -> String {
-        let (path, name) = split(id);
-        match self.origins.get(&hash(path)) {
-            Some(case) => format!("{}{name}", split(&self.before.case(*case as usize).id).0),
+        let (path, name) = split_id(id);
+        match self.origins.get(&quick_hash(path)) {
+            Some(case) => format!("{}{name}", split_id(&self.before.case(*case as usize).id).0),
             None => id.to_owned(),
         }
     }

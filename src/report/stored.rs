@@ -58,7 +58,7 @@ impl Stored {
         let (mut tally, mut places) = (Tally::default(), Vec::with_capacity(cases.len()));
         for case in cases {
             let start = case.get().as_ptr().addr() - text.as_ptr().addr();
-            let line = || text[..start].matches('\n').count() as u32 + 1;
+            let line = || files::line_at(&text, start);
             let parsed =
                 parse_case(case.get()).map_err(|error| unusable(&error).on_line(line()))?;
             tally.add(parsed.tier.as_deref().unwrap_or_default(), parsed.outcome);

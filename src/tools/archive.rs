@@ -82,7 +82,7 @@ fn digest_of_archive(path: &Path) -> Result<String> {
 /// Fails if `target` holds anything but an earlier archive of `release`, a name and a version,
 /// with the same `digest`. Claims are verified against a release, so its cases must never change.
 fn refuse_other_release(target: &Path, release: &str, digest: &str) -> Result<(), Problem> {
-    if !target.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) {
+    if !files::has_contents(target) {
         return Ok(());
     }
     let zip = File::open(target).ok().and_then(|file| ZipArchive::new(file).ok());

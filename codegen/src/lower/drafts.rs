@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::schemas::{SchemaLoader, meta_schema_of};
-use conformkit_suite::{Document, Problem};
+use conformkit_suite::{Document, Problem, files};
 
 use super::shaper::Shaper;
 use crate::settings::Settings;
@@ -32,7 +32,7 @@ pub(super) fn with_other_drafts(
             *stated.ok_or_else(|| {
                 settings.fault(key, "names no draft, so it is read as the newest that fits")
             })? = meta_schema.into();
-            restated.push((file.canonicalize().unwrap_or_else(|_| file.clone()), document));
+            restated.push((files::real_path(file), document));
         }
     }
     Ok(if restated.is_empty() { loader } else { loader.as_if(restated) })

@@ -120,6 +120,11 @@ impl Want {
     }
 }
 
+/// The path in a case's id and the rest, with its `::`, for when the suite is not at hand.
+pub fn split_id(id: &str) -> (&str, &str) {
+    id.split_at(id.find("::").unwrap_or(id.len()))
+}
+
 impl Case {
     /// The part of the id after the file's path.
     pub fn name(&self) -> &str {

@@ -143,6 +143,5 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(
 }
 
 fn line_at(text: &str, span: Option<std::ops::Range<usize>>) -> u32 {
-    let before = span.and_then(|span| text.get(..span.start)).unwrap_or_default();
-    before.matches('\n').count() as u32 + 1
+    crate::files::line_at(text, span.map_or(0, |span| span.start))
 }

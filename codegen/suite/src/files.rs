@@ -1,6 +1,7 @@
 //! Reading within limits, writing atomically, and digests.
 
 use std::fs::{self, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
@@ -128,6 +129,21 @@ pub fn real_path(path: &Path) -> PathBuf {
         |around: &Path| Some(around.canonicalize().ok()?.join(absolute.strip_prefix(around).ok()?));
     let real = absolute.ancestors().find_map(through).unwrap_or_else(|| absolute.clone());
     real.components().collect()
+}
+
+/// Whether `path` is a file with something in it.
+pub fn has_contents(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0)
+}
+
+/// The line of `text`, from 1, on which the byte `at` stands.
+pub fn line_at(text: &str, at: usize) -> u32 {
+    text.get(..at).unwrap_or_default().matches('\n').count() as u32 + 1
+}
+
+/// A hash for looking things up within one process. Unlike a digest, it may collide.
+pub fn quick_hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
 /// The SHA-256 of `bytes`, in hex.

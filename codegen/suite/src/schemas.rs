@@ -22,7 +22,7 @@ use percent_encoding::percent_decode_str;
 pub use subschemas::{DATA, SCHEMA_MAPS};
 
 use crate::exact::{self, Documents, Tape, Validator, Value, escape_token};
-use crate::{Document, ErrorCode, Pointer, Problem, Problems, Result};
+use crate::{Document, ErrorCode, Pointer, Problem, Problems, Result, files};
 
 /// Each draft with its meta-schema's URI, newest first.
 const DRAFTS: [(Draft, &str); 5] = [
@@ -57,7 +57,7 @@ pub struct SchemaDocument {
 impl SchemaDocument {
     /// Its file, as a [`Place`] names it.
     pub fn canonical_file(&self) -> PathBuf {
-        self.file.canonicalize().unwrap_or_else(|_| self.file.clone())
+        files::real_path(&self.file)
     }
 }
 
@@ -137,6 +137,12 @@ fn copies_of(documents: &[SchemaDocument], asserts_formats: bool) -> Documents {
 }
 
 impl LoadedSchema {
+    /// Like its `copies`, with `contents` in place of those of its documents.
+    fn copies_with(&self, contents: &[Value]) -> Documents {
+        let uris = self.documents.iter().map(|document| document.uri.as_str());
+        Documents::new(&Vec::from_iter(uris.zip(contents)), false)
+    }
+
     /// The document that holds `place`, and the place's JSON Pointer within it.
     pub fn document_of<'a>(&self, place: &'a Place) -> Option<(&SchemaDocument, &'a str)> {
         let mut in_file =

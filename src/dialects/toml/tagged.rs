@@ -1,6 +1,6 @@
 //! Tagged values, and which spellings of one toml-test takes for equal.
 
-use toml_edit::{Datetime, Item, Offset};
+use toml_edit::{Datetime, Item, Offset, Table};
 
 use crate::Value;
 
@@ -19,11 +19,13 @@ pub(super) fn of_item(item: &Item) -> Value {
     match item {
         Item::None => Value::Null,
         Item::Value(value) => of_value(value),
-        Item::Table(table) => Value::object(table.iter().map(|(name, item)| (name, of_item(item)))),
-        Item::ArrayOfTables(tables) => (tables.iter())
-            .map(|table| Value::object(table.iter().map(|(name, item)| (name, of_item(item)))))
-            .collect(),
+        Item::Table(table) => of_table(table),
+        Item::ArrayOfTables(tables) => tables.iter().map(of_table).collect(),
     }
+}
+
+fn of_table(table: &Table) -> Value {
+    Value::object(table.iter().map(|(name, item)| (name, of_item(item))))
 }
 
 fn of_value(value: &toml_edit::Value) -> Value {

@@ -27,10 +27,10 @@ struct Cause {
 impl Cause {
     fn read(table: Table, usual_way: Way) -> Self {
         let text = |key: &str| table.get(key).and_then(Item::as_str);
-        let way = Way::ALL.iter().find(|way| text("way") == Some(way.as_str()));
+        let way = text("way").and_then(|way| way.parse().ok());
         let heading = Heading {
             reason: text("reason").unwrap_or_default().to_owned(),
-            way: way.copied().unwrap_or(usual_way),
+            way: way.unwrap_or(usual_way),
             is_flaky: table.get("flaky").and_then(Item::as_bool) == Some(true),
         };
         let ids = table.get("cases").and_then(Item::as_array).map(IdList::of).unwrap_or_default();

@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use conformkit_suite::cases::split_id;
+
 use super::xml_line;
 use crate::Outcome;
 use crate::report::stored::Stored;
@@ -36,7 +38,7 @@ fn counts(reports: &[Stored]) -> String {
 /// Jenkins splits a class name at its last dot into a package and a class, so those are the folder
 /// and the file: `divide/basic.json` is `divide.basic_json`.
 fn class_name(id: &str) -> String {
-    id.split("::").next().unwrap_or_default().replace('.', "_").replace('/', ".")
+    split_id(id).0.replace('.', "_").replace('/', ".")
 }
 
 /// Line breaks survive in an attribute only as references.

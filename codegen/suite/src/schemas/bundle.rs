@@ -2,7 +2,7 @@
 
 use super::{LoadedSchema, unresolved};
 use crate::Problem;
-use crate::exact::{Documents, Value};
+use crate::exact::Value;
 
 /// The bundler rounds long numbers, so they go through it as strings that start with this.
 const LONG_NUMBER: &str = "\0number ";
@@ -31,8 +31,7 @@ impl LoadedSchema {
                 Some(format!("{LONG_NUMBER}{long}").into())
             });
         }
-        let uris = self.documents.iter().map(|document| document.uri.as_str());
-        let copies = Documents::new(&Vec::from_iter(uris.zip(&contents)), false);
+        let copies = self.copies_with(&contents);
         let failed = |error| unresolved(&error, &self.documents);
         let registry = copies.registry().map_err(failed)?;
         let options = jsonschema::options().with_registry(&registry).offline();

@@ -4,7 +4,7 @@ use jsonschema::canonical::{self, CanonicalSchema, Containment};
 
 use super::LoadedSchema;
 use super::subschemas::edit_each;
-use crate::exact::{Documents, Value};
+use crate::exact::Value;
 
 /// What a new version of a schema is, beside the old. `None` is undecided.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -33,8 +33,7 @@ impl LoadedSchema {
         };
         let contents =
             Vec::from_iter(self.documents.iter().map(|it| without_content(&it.contents)));
-        let uris = self.documents.iter().map(|document| document.uri.as_str());
-        let copies = Documents::new(&Vec::from_iter(uris.zip(&contents)), false);
+        let copies = self.copies_with(&contents);
         let registry = copies.registry().ok()?;
         let prepared = (options().with_registry(&registry).with_base_uri(&self.documents[0].uri))
             .prepare(copies.copies().next()?)

@@ -36,7 +36,7 @@ impl Locator {
 
     pub(super) fn read(&self, file: &Path) -> Result<Arc<Document>, Problem> {
         let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
-        let real = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        let real = files::real_path(file);
         if !parsed.contains_key(&real) {
             parsed.insert(real.clone(), Arc::new(Document::read(file)?));
         }
