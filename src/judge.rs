@@ -4,10 +4,11 @@ mod compare;
 mod conversation;
 mod diff;
 mod matching;
+mod pairing;
 
 pub use compare::{differences, holds};
 use conformkit_suite::cases::{Case, Expect, Step, Want};
-use conformkit_suite::config::{Check, Source};
+use conformkit_suite::config::{Check, Numbers, Source, is_blank};
 pub use conversation::{ByChecks, Conversation, Procedure};
 pub use diff::{Difference, abridged, show};
 
@@ -129,13 +130,14 @@ pub fn judge(case: &Case, replies: &[Reply], hello: &Hello) -> Verdict {
         )
         .into();
     }
-    for (index, (step, replies)) in case.steps.iter().zip(replies.chunks(per_step)).enumerate() {
-        if let Err(failure) =
-            agreed(case, step, replies).and_then(|reply| judge_step(case, step, reply, hello))
-        {
-            return failure
-                .within(&if index == 0 { String::new() } else { format!("follow-up {index}") })
-                .into();
+    for (step, replies) in case.steps.iter().zip(replies.chunks(per_step)) {
+        // Answers that agree may still spell a number in different ways.
+        let minds_spelling = step.wants.iter().any(|want| want.check.numbers != Numbers::Value);
+        let mut judged = replies.iter().take(if minds_spelling { per_step } else { 1 });
+        let verdict = refuse_disagreement(case, step, replies)
+            .and_then(|()| judged.try_for_each(|reply| judge_step(case, step, reply, hello)));
+        if let Err(failure) = verdict {
+            return failure.within(&step.label).into();
         }
     }
     if case.steps.iter().any(|step| expectation(step, hello) != Expect::Unstated) {
@@ -148,7 +150,7 @@ pub fn judge(case: &Case, replies: &[Reply], hello: &Hello) -> Verdict {
 }
 
 /// The runs of a step must agree with each other before any is compared with the case.
-fn agreed<'a>(case: &Case, step: &Step, replies: &'a [Reply]) -> Result<&'a Reply, Failure> {
+fn refuse_disagreement(case: &Case, step: &Step, replies: &[Reply]) -> Result<(), Failure> {
     for reply in replies {
         if let Answer::Unsupported(reason) = &reply.answer {
             return Err(Failure::new(ErrorCode::Unsupported, abridged(reason)));
@@ -169,7 +171,7 @@ fn agreed<'a>(case: &Case, step: &Step, replies: &'a [Reply]) -> Result<&'a Repl
             )));
         }
     }
-    Ok(&replies[0])
+    Ok(())
 }
 
 fn binds(want: &Want, hello: &Hello) -> bool {
@@ -214,7 +216,7 @@ fn judge_step(case: &Case, step: &Step, reply: &Reply, hello: &Hello) -> Result<
             (Source::Output, Answer::Output(value)) | (Source::Error, Answer::Error(value)) => {
                 Some(value)
             }
-            (Source::Error, _) if expect == Expect::Accept && *want.value != Value::Null => None,
+            (Source::Error, _) if expect == Expect::Accept && !is_blank(&want.value) => None,
             _ => return None,
         };
         Some((want, source.and_then(|source| want.check.got.get(source))))

@@ -62,7 +62,7 @@ impl Ask {
             None => Value::Object(Map::default()),
             Some((_, Some(file))) => Document::read(Path::new(file)).map_err(unusable)?.value,
             Some((text, None)) => {
-                Document::parse(text, false)
+                Document::parse_fixture(text, false)
                     .map_err(|problem| unusable(problem).in_file("--input"))?
                     .value
             }

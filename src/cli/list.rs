@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use crate::{ErrorCode, Value};
 use clap::Args;
 use conformkit_suite::cases::Case;
-use conformkit_suite::{Result, counted, visible};
+use conformkit_suite::{Result, counted, odd, visible};
 
 use super::location::SelectionArgs;
 use super::terminal::{complain, emit, warn};
@@ -40,7 +40,11 @@ impl List {
         let (mut count, mut written) = (0, Ok(()));
         let take = |cases: Vec<Case>| {
             written = cases.iter().try_for_each(|case| {
-                let line = if self.json { self.entry(case).to_string() } else { visible(&case.id) };
+                let line = if self.json {
+                    odd::as_written(&self.entry(case).to_string()).into_owned()
+                } else {
+                    visible(&case.id)
+                };
                 count += 1;
                 write!(lines, "{}{line}", if count == 1 { open } else { between })
             });

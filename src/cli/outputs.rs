@@ -113,8 +113,7 @@ pub fn spare_suite(suite: &Suite, output: &Path) -> Result<(), Problem> {
     if output.exists() {
         let mut paths = suite.support_files()?;
         for file in &suite.files {
-            paths
-                .extend(suite.kinds_of(file).filter_map(|kind| kind.format.sidecar_of(&file.path)));
+            paths.extend(suite.kinds_of(file).filter_map(|kind| kind.sidecar_of(&file.path)));
             paths.insert(file.path.to_string());
         }
         inputs.extend(paths.iter().map(|path| suite.root.join(path)));

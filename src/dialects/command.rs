@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::Judge;
 use conformkit_suite::limits::MAX_REPLY_BYTES;
-use conformkit_suite::surrogates;
+use conformkit_suite::odd;
 
 use crate::judge::{Conversation, Failure, Procedure, Verdict, abridged};
 use crate::process::{Output, Process, is_interrupted};
@@ -32,7 +32,7 @@ impl External {
             ("input", case.steps[0].input.to_value()),
             ("case", case.fields.to_value()),
         ]);
-        judge.send(format!("{opening}\n").into_bytes());
+        judge.send(format!("{}\n", odd::as_written(&opening.to_string())).into_bytes());
         let mut received = Vec::new();
         for asked in 0..=MAX_QUESTIONS {
             let line = next_line(judge, &mut received)?;
@@ -74,10 +74,8 @@ fn next_line(judge: &mut Process, received: &mut Vec<u8>) -> Result<Value, Failu
     loop {
         if let Some(length) = received[searched..].iter().position(|byte| *byte == b'\n') {
             let line: Vec<u8> = received.drain(..=searched + length).collect();
-            return surrogates::parse_leniently(&String::from_utf8_lossy(&line), |json| {
-                json.to_value()
-            })
-            .map_err(|error| broken(format!("did not print JSON: {error}")));
+            return odd::parse_reply(&String::from_utf8_lossy(&line), |json| json.to_value())
+                .map_err(|error| broken(format!("did not print JSON: {error}")));
         }
         searched = received.len();
         match judge.read() {

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use conformkit_suite::cases::Case;
-use conformkit_suite::{Fields, visible};
+use conformkit_suite::{Document, Fields, odd, visible};
 
 use crate::exact::{self, Json, Read, Tape};
 use crate::judge::{Conversation, Failure, Verdict};
@@ -91,6 +91,9 @@ struct Calls<'a> {
 
 impl Conversation for Calls<'_> {
     fn ask(&mut self, input: &Fields) -> Result<Reply, Failure> {
+        if input.iter().any(|(_, field)| odd::is_in(field)) {
+            return Ok(odd_input());
+        }
         self.driver.answer(self.kind, Tape::of(&input.to_value()).root()).map_err(|error| {
             let message = format!("the input is not of its generated type: {error}");
             Failure::new(ErrorCode::FixtureBreaksItsSchema, message)
@@ -100,6 +103,10 @@ impl Conversation for Calls<'_> {
     fn hello(&self) -> &Hello {
         self.hello
     }
+}
+
+fn odd_input() -> Reply {
+    Reply::unsupported("Rust's types cannot hold a repeated key or half a surrogate pair")
 }
 
 /// Speaks the adapter protocol on stdin and stdout, until stdin ends.
@@ -129,8 +136,12 @@ pub fn serve(mut driver: impl Driver) -> io::Result<()> {
 
 /// The input goes from the line's text to its own type, with no copy between.
 fn answer_line(driver: &mut impl Driver, line: &str) -> exact::Result<(u64, Reply)> {
-    let tape =
-        Tape::parse(line, usize::MAX).map_err(|error| exact::Error::new(error.to_string()))?;
+    let Ok(tape) = Tape::parse(line, usize::MAX) else {
+        let request = Document::parse_fixture(line, false)
+            .map_err(|problem| exact::Error::new(problem.message))?;
+        let seq = request.value.get("seq").unwrap_or(&Value::Null);
+        return Ok((u64::read(Tape::of(seq).root())?, odd_input()));
+    };
     let member = |name| {
         tape.root()
             .child(name)

@@ -5,12 +5,13 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use conformkit_suite::Pointer;
-use conformkit_suite::config::{Check, Compare, Source};
+use conformkit_suite::config::{Check, Compare, Numbers, Source};
 use conformkit_suite::exact::escape_token;
 use regex::{Regex, RegexBuilder};
 
 use super::diff::{Difference, MAX_COUNTED};
 use super::matching::Candidates;
+use super::pairing::Pairing;
 use crate::{Number, Value};
 
 /// Whether `got` satisfies `want` under the rule and options of `check`.
@@ -183,7 +184,7 @@ impl Comparison<'_> {
             ) => (self.is_close(want, got), ""),
             (Compare::Exact | Compare::Subset | Compare::TopSubset, ..) => (want == got, ""),
             (
-                Compare::Set | Compare::Includes | Compare::Prefix,
+                Compare::Set | Compare::Multiset | Compare::Includes | Compare::Prefix,
                 Value::Array(want),
                 Value::Array(got),
             ) => {
@@ -192,10 +193,15 @@ impl Comparison<'_> {
                     Compare::Prefix => {
                         self.in_order(self.check.items, &want, &got, want.len(), trail)
                     }
+                    Compare::Multiset => self.one_to_one(&want, &got, trail),
                     _ => self.unordered(&want, &got, rule == Compare::Set, trail),
                 };
             }
-            (Compare::Set | Compare::Includes, ..) => (false, "a list with"),
+            (Compare::Set | Compare::Multiset | Compare::Includes, ..) => (false, "a list with"),
+            (Compare::Length, ..) => {
+                let lists = want.as_array().zip(got.as_array());
+                (lists.is_some_and(|(want, got)| want.len() == got.len()), "as many items as")
+            }
             (Compare::Prefix, ..) => {
                 (texts(want, got).is_some_and(|(want, got)| got.starts_with(want)), "starting with")
             }
@@ -249,10 +255,8 @@ impl Comparison<'_> {
     ) -> bool {
         let Self { check, patterns, .. } = *self;
         let candidates = Candidates::new(want, got, check.items, check.tolerance);
-        let fits = |wanted: usize, given: usize| {
-            let mut comparison = Comparison { check, patterns, found: None };
-            comparison.compare(check.items, &want[wanted], &got[given], None)
-        };
+        let fits =
+            |wanted: usize, given: usize| item_fits(check, patterns, &want[wanted], &got[given]);
         let has_all = self.every(0..want.len(), |this, wanted| {
             candidates.any_for_wanted(wanted, |given| fits(wanted, given))
                 || this.differ(trail, "an item", Some(&want[wanted]), None)
@@ -262,6 +266,23 @@ impl Comparison<'_> {
                 candidates.any_for_got(given, |wanted| fits(wanted, given))
                     || this.differ(trail, "an item", None, Some(&got[given]))
             });
+        has_all && has_no_more
+    }
+
+    fn one_to_one(&mut self, want: &[Value], got: &[Value], trail: Option<&Trail<'_>>) -> bool {
+        let Self { check, patterns, .. } = *self;
+        let fits =
+            |wanted: usize, given: usize| item_fits(check, patterns, &want[wanted], &got[given]);
+        let mut pairing = Pairing::of_equals(want, got, fits);
+        if check.items != Compare::Exact || check.tolerance.is_some() {
+            pairing.enlarge(&Candidates::new(want, got, check.items, check.tolerance), fits);
+        }
+        let has_all = self.every(want.iter().zip(pairing.of_wanted), |this, (item, partner)| {
+            partner.is_some() || this.differ(trail, "one more item", Some(item), None)
+        });
+        let has_no_more = self.every(got.iter().zip(pairing.of_given), |this, (item, partner)| {
+            partner.is_some() || this.differ(trail, "one more item", None, Some(item))
+        });
         has_all && has_no_more
     }
 
@@ -289,8 +310,25 @@ impl Comparison<'_> {
 
     fn is_close(&self, want: &Number, got: &Number) -> bool {
         let tolerance = || self.check.tolerance.and_then(Number::from_f64);
-        want == got || tolerance().is_some_and(|tolerance| want.is_within(&tolerance, got))
+        let has_other_sign = || {
+            let [want_is_negative, got_is_negative] =
+                [want, got].map(|number| number.as_f64().is_sign_negative());
+            want == got && want_is_negative != got_is_negative
+        };
+        let is_told_apart = match self.check.numbers {
+            Numbers::Value => false,
+            Numbers::Signed => has_other_sign(),
+            Numbers::Strict => {
+                has_other_sign() || want.is_written_as_integer() != got.is_written_as_integer()
+            }
+        };
+        !is_told_apart
+            && (want == got || tolerance().is_some_and(|tolerance| want.is_within(&tolerance, got)))
     }
+}
+
+fn item_fits(check: &Check, patterns: &Patterns, want: &Value, got: &Value) -> bool {
+    Comparison { check, patterns, found: None }.compare(check.items, want, got, None)
 }
 
 fn texts<'a>(want: &'a Value, got: &'a Value) -> Option<(&'a str, &'a str)> {
@@ -310,20 +348,35 @@ fn lists_in_any_order_compare_as_if_every_pair_were_tried() {
             _ => (0..size).map(|_| item(random, depth - 1)).collect(),
         }
     }
+    fn can_be_paired(want: &[Value], got: &[Value], fits: &dyn Fn(&Value, &Value) -> bool) -> bool {
+        let [first, rest @ ..] = want else { return got.is_empty() };
+        (0..got.len()).any(|at| {
+            fits(first, &got[at])
+                && can_be_paired(rest, &[&got[..at], &got[at + 1..]].concat(), fits)
+        })
+    }
     let (random, mut held) = (&mut fastrand::Rng::with_seed(7), 0);
     for _ in 0..20_000 {
         let items = [Compare::Exact, Compare::Subset, Compare::TopSubset][random.usize(0..3)];
         let tolerance = [None, Some(0.1)][random.usize(0..2)];
+        let numbers = [Numbers::Value, Numbers::Strict][random.usize(0..2)];
+        let (options, depth) =
+            (Check { tolerance, numbers, ..Check::default() }, random.usize(0..3));
         let [want, got] =
-            [(); 2].map(|()| Vec::from_iter((0..random.usize(1..4)).map(|_| item(random, 2))));
-        let fits =
-            |want, got| holds(&Check { compare: items, tolerance, ..Check::default() }, want, got);
+            [(); 2].map(|()| Vec::from_iter((0..random.usize(1..4)).map(|_| item(random, depth))));
+        let of_items = Check { compare: items, ..options.clone() };
+        let fits = |want: &Value, got: &Value| holds(&of_items, want, got);
+        let is_multiset = can_be_paired(&want, &got, &fits);
         let includes = want.iter().all(|wanted| got.iter().any(|given| fits(wanted, given)));
         let is_set =
             includes && got.iter().all(|given| want.iter().any(|wanted| fits(wanted, given)));
         let [want, got] = [&want, &got].map(|items| Value::Array(items.clone()));
-        for (compare, expected) in [(Compare::Includes, includes), (Compare::Set, is_set)] {
-            let check = Check { compare, items, tolerance, ..Check::default() };
+        for (compare, expected) in [
+            (Compare::Includes, includes),
+            (Compare::Set, is_set),
+            (Compare::Multiset, is_multiset),
+        ] {
+            let check = Check { compare, items, ..options.clone() };
             assert_eq!(holds(&check, &want, &got), expected, "{check:?} {want} {got}");
         }
         held += usize::from(is_set);

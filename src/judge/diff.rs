@@ -57,7 +57,7 @@ pub fn abridged(text: &str) -> String {
 
 /// JSON on one line, in which a space is `·` and all that is invisible is escaped.
 pub fn show(value: &Value) -> String {
-    let json = value.to_string();
+    let json = conformkit_suite::odd::as_written(&value.to_string()).into_owned();
     let (start, note) = match json.char_indices().nth(MAX_CHARACTERS) {
         Some((cut, _)) => (&json[..cut], format!("… ({} more bytes)", json.len() - cut)),
         None => (json.as_str(), String::new()),

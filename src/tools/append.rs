@@ -1,10 +1,9 @@
 //! Adds an answer to a fixture file as a new case, leaving every other byte as it is.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use conformkit_suite::cases::Case;
-use conformkit_suite::config::{Checks, Compare, Kind, Source};
+use conformkit_suite::config::{Checks, Compare, Kind, Source, Syntax};
 use conformkit_suite::scan::{FixtureFile, Reading, Suite};
 use conformkit_suite::{Document, Fields, Filter, PerField, Pointer, Result, files};
 
@@ -43,7 +42,11 @@ impl<'a> Target<'a> {
                 kind,
                 kind_name: Arc::clone(&last.origin.kind_name),
                 checks: kind.checks()?,
-                is_yaml: kind.format.reads_as_yaml(Path::new(&*file.path))?,
+                is_yaml: match kind.format.syntax_of(&file.path)? {
+                    Syntax::Json => false,
+                    Syntax::Yaml => true,
+                    _ => return None,
+                },
                 cases,
             })
         };
@@ -95,6 +98,7 @@ impl<'a> Target<'a> {
         for check in &self.checks.checks {
             let answer = match (check.from, &reply.answer) {
                 _ if check.any_of || check.compare == Compare::Pattern => None,
+                _ if check.echo || check.stands_in_for.is_some() => None,
                 (Source::Output, Answer::Output(value)) | (Source::Error, Answer::Error(value)) => {
                     check.got.get(value).cloned()
                 }
@@ -115,8 +119,8 @@ impl<'a> Target<'a> {
 
     /// `text` with `case` after the last case, indented like it.
     fn with_case(&self, text: &str, case: &Value) -> Result<String, Problem> {
-        let document = Document::parse(text, self.is_yaml)?;
-        let last = self.kind.layout.cases.find(&document).pop();
+        let document = Document::parse_fixture(text, self.is_yaml)?;
+        let last = self.kind.layout.find_cases(&document).0.pop();
         let last = last.ok_or_else(|| cannot("it has no case to follow"))?;
         let (place, line) = (last.pointer, last.line);
         let is_in_list = place
@@ -195,7 +199,7 @@ impl<'a> Target<'a> {
     }
 
     fn verify(&self, text: &str, input: &Value, reply: &Reply) -> Result<String> {
-        let document = Document::parse(text, self.is_yaml)?;
+        let document = Document::parse_fixture(text, self.is_yaml)?;
         let Reading { mut cases, report } = self.suite.read_instead(self.file, &document);
         if let Some(problem) = report.problems.0.first() {
             return Err(match problem.code {

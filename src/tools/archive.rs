@@ -127,7 +127,8 @@ pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
             .cloned(),
     );
     for file in findings.fixture_files().filter_map(|path| suite.file(path)) {
-        paths.extend(suite.kinds_of(file).filter_map(|kind| kind.format.sidecar_of(&file.path)));
+        paths.extend(suite.kinds_of(file).filter_map(|kind| kind.sidecar_of(&file.path)));
+        paths.extend(findings.files[&file.path].included.iter().cloned());
         paths.insert(file.path.to_string());
     }
     let outside = paths.iter().filter(|path| !files::stays_inside(path));

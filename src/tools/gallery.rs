@@ -6,7 +6,7 @@ use conformkit_suite::cases::{Case, Expect, Step};
 use conformkit_suite::config::Compare;
 use conformkit_suite::scan::{Scan, Suite};
 use conformkit_suite::schemas::{Graph, NodeId, Types};
-use conformkit_suite::{PerField, Result};
+use conformkit_suite::{PerField, Result, odd};
 use serde_json::{Value as Json, json};
 
 use crate::Value;
@@ -32,7 +32,10 @@ fn shown(value: &Value) -> String {
     let is_plain =
         |text: &&str| text.trim() == *text && !text.is_empty() && text.parse::<Value>().is_err();
     crate::report::cut_short(
-        value.as_str().filter(is_plain).map_or_else(|| format!("{value:#}"), str::to_owned),
+        value
+            .as_str()
+            .filter(|text| is_plain(text) && !odd::is_in(value))
+            .map_or_else(|| odd::as_written(&format!("{value:#}")).into_owned(), str::to_owned),
         MAX_SHOWN_BYTES,
     )
 }

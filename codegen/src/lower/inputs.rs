@@ -137,6 +137,13 @@ impl InputBuilder<'_> {
         for segment in segments {
             levels.insert(0, self.step(&levels[0], segment));
         }
+        if !self.kind.layout.has_positions {
+            // A list stands for its items. Of a schema that does not describe any, none is meant.
+            let items = self.items(&levels[0]);
+            if !items.contains(&Conjunction::new()) {
+                levels[0].extend(items);
+            }
+        }
         levels
     }
 
@@ -176,7 +183,12 @@ impl InputBuilder<'_> {
                     true,
                 )
             }
-            _ if chunked.is_some_and(|chunked| chunked.overlaps(pointer)) => {
+            _ if chunked
+                .iter()
+                .copied()
+                .chain(&kind.sending.runs_from)
+                .any(|it| it.overlaps(pointer)) =>
+            {
                 (self.shaper.graph.add(Node::default()), is_required)
             }
             Some("base64") if is_bytes => return (self.shaper.bytes, true),
@@ -214,6 +226,11 @@ impl InputBuilder<'_> {
                     let member = self.follow(defaults, pointer.tokens());
                     members.push(Member { is_required: false, ..member });
                 }
+                Effect::FromPosition(position) => {
+                    let tokens = [&[position.to_string()], &pointer.tokens()[1..]].concat();
+                    members.push(self.follow(levels[0].clone(), &tokens));
+                }
+                Effect::AlwaysText => rewritten = Some(*effect),
                 Effect::Defaulted(value) => default = Some(value),
                 Effect::Text | Effect::Unknown => rewritten = Some(*effect),
                 Effect::MayBeCancelled => {}
@@ -226,6 +243,7 @@ impl InputBuilder<'_> {
             _ if effects.contains(&Effect::Merged) => {
                 (self.shaper.graph.add(Node::default()), is_required)
             }
+            Some(Effect::AlwaysText) => (self.text(), true),
             Some(Effect::Text) => (self.text(), is_required),
             Some(_) => (self.shaper.graph.add(Node::default()), false),
             None => (self.any_of(members, default), is_required),
@@ -271,16 +289,21 @@ impl InputBuilder<'_> {
         member
     }
 
-    fn step(&mut self, expression: &Expression, segment: &Segment) -> Expression {
-        if let Segment::Name(name) = segment {
-            let found = self.follow(expression.clone(), std::slice::from_ref(name)).expression;
-            return self.shaper.normalized(found);
-        }
+    fn items(&mut self, expression: &Expression) -> Expression {
         let mut found = Expression::new();
         for alternative in self.shaper.alternatives(expression, Types::ARRAY) {
             let (first, rest) = self.shaper.items(&alternative.nodes);
             found.extend(first.into_iter().chain([rest]));
         }
+        found
+    }
+
+    fn step(&mut self, expression: &Expression, segment: &Segment) -> Expression {
+        if let Segment::Name(name) = segment {
+            let found = self.follow(expression.clone(), std::slice::from_ref(name)).expression;
+            return self.shaper.normalized(found);
+        }
+        let mut found = self.items(expression);
         let is_list = !found.is_empty() && !found.contains(&Conjunction::new());
         for alternative in
             self.shaper.alternatives(expression, Types::OBJECT).into_iter().filter(|_| !is_list)

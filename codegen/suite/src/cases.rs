@@ -3,6 +3,7 @@
 mod expectation;
 mod extraction;
 mod ids;
+mod repeats;
 mod scenario;
 mod sightings;
 mod unreached;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 pub(crate) use extraction::Extraction;
 pub(crate) use ids::make_ids_unique;
+pub(crate) use repeats::refuse_repeats_outside_input;
 pub(crate) use sightings::Sightings;
 pub(crate) use unreached::{Reached, unreached};
 
@@ -49,7 +51,7 @@ pub struct Case {
     pub operation: Option<String>,
     /// Whether the suite itself skips it.
     pub is_skipped: bool,
-    /// The case itself, then its follow-ups.
+    /// The case itself, then its follow-ups; each once for every item of `runs_from`.
     pub steps: Vec<Step>,
     /// All of its fields, if it has a judge; otherwise none.
     pub fields: Fields,
@@ -81,6 +83,18 @@ pub struct Step {
     pub expect: Expect,
     /// The expectations that the case has.
     pub wants: Vec<Want>,
+    /// Which of the case's steps it is, for messages; empty for the case itself.
+    pub label: String,
+}
+
+impl Step {
+    fn new(input: Fields, expect: Expect, wants: Vec<Want>) -> Self {
+        Self { input, expect, wants, label: String::new() }
+    }
+}
+
+fn follow_up_label(number: usize) -> String {
+    if number == 0 { String::new() } else { format!("follow-up {number}") }
 }
 
 /// One expectation.

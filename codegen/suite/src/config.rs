@@ -4,9 +4,12 @@ mod accounting;
 mod check;
 mod completion;
 mod description;
+mod format;
+mod inclusion;
 mod kind;
 mod lowering;
 pub mod presets;
+mod tables;
 mod uses;
 mod vocabulary;
 mod written;
@@ -15,14 +18,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use check::{Assertion, Check, Compare, Source};
+pub use accounting::is_blank;
+pub use check::{Assertion, Check, Compare, Numbers, Source};
 pub(crate) use completion::Surroundings;
 pub use completion::{Change, Completion, Effect};
 pub use description::{CONFIG_FILE, Description};
-pub(crate) use kind::REMARKS;
-pub use kind::{
-    Checks, Command, Files, Format, Input, Judge, Judging, Kind, Layout, Naming, Sending,
-};
+pub(crate) use format::LinePattern;
+pub use format::{Columns, Format, Sidecar, Syntax, TextPatterns};
+pub(crate) use inclusion::Included;
+pub use inclusion::{FileReading, Include};
+pub use kind::REMARKS;
+pub use kind::{Checks, Command, Files, Input, Judge, Judging, Kind, Layout, Naming, Sending};
 pub(crate) use uses::{Probe, Sighting, Use};
 pub use vocabulary::Vocabulary;
 use written::Written;
@@ -74,9 +80,13 @@ impl Config {
     fn lower(text: String, file: PathBuf, root: &Path) -> Result<Self, Problem> {
         let written: Written = parse_toml(&text, ErrorCode::UnusableConfig)?;
         refuse_misplaced_tiers(&written.tiers)?;
-        let tables = if written.fixtures.is_empty() { presets::ENVELOPE } else { &text };
+        let mut tables = tables::of(&text)?;
+        if tables.is_empty() {
+            tables = tables::of(presets::ENVELOPE)?;
+        }
+        let kind = |(table, keys)| lowering::kind(table, &keys, &written.tiers, root).map(Arc::new);
         Ok(Self {
-            kinds: lowering::kinds(tables, &written.tiers, root)?,
+            kinds: tables.into_iter().map(kind).collect::<Result<_, _>>()?,
             name: written.name,
             version: written.version,
             schemas: written.schemas.as_deref().map(Patterns::new).transpose()?,

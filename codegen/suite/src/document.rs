@@ -9,8 +9,9 @@ use std::sync::OnceLock;
 
 pub(crate) use yaml::decimal_literal;
 
-use crate::exact::{self, Mark, ParseError, ParseErrorKind, Value};
-use crate::limits::MAX_VALUES;
+use crate::exact::{self, Lenience, Mark, ParseError, ParseErrorKind, Value};
+use crate::limits::{MAX_REPEATED_KEYS, MAX_VALUES};
+use crate::odd::{self, Marking};
 use crate::{ErrorCode, Pointer, Problem, files};
 
 /// In a container with more values than this, a child is found by a table and not by counting.
@@ -27,6 +28,8 @@ pub struct Document {
     children: OnceLock<HashMap<usize, Vec<usize>>>,
     /// The canonical text of each value that a YAML alias repeats.
     aliased: HashSet<String>,
+    /// Whether any of its keys is [marked](crate::odd) as repeated.
+    pub(crate) has_repeats: bool,
 }
 
 impl From<ParseError> for Problem {
@@ -42,7 +45,13 @@ impl From<ParseError> for Problem {
 
 impl Document {
     fn new(value: Value, marks: Vec<Mark>) -> Self {
-        Self { value, marks, children: OnceLock::new(), aliased: HashSet::new() }
+        Self {
+            value,
+            marks,
+            children: OnceLock::new(),
+            aliased: HashSet::new(),
+            has_repeats: false,
+        }
     }
 
     /// Whether `path` is named as a YAML file.
@@ -59,16 +68,76 @@ impl Document {
 
     /// Parses JSON, or one document of YAML 1.2.
     pub fn parse(text: &str, is_yaml: bool) -> Result<Self, Problem> {
-        if is_yaml {
-            return Ok(yaml::parse(text)?);
+        Self::parse_with(text, is_yaml, None)
+    }
+
+    /// Like [`Document::parse`], for a fixture, whose input may be [odd](crate::odd).
+    pub fn parse_fixture(text: &str, is_yaml: bool) -> Result<Self, Problem> {
+        let mut marking = Marking::of_fixture();
+        match Self::parse_with(text, is_yaml, Some(&mut marking)) {
+            Ok(document) => Ok(Self { has_repeats: marking.repeats > 0, ..document }),
+            Err(problem) if problem.code == ErrorCode::DuplicateKey => Err(Problem {
+                code: ErrorCode::LimitExceeded,
+                message: format!("more keys are repeated than the limit of {MAX_REPEATED_KEYS}"),
+                ..problem
+            }),
+            Err(problem) => Err(problem),
         }
-        let (value, marks) = exact::parse_marked(text, MAX_VALUES)?;
+    }
+
+    fn parse_with(
+        text: &str,
+        is_yaml: bool,
+        lenience: Option<&mut dyn Lenience>,
+    ) -> Result<Self, Problem> {
+        if is_yaml {
+            return Ok(yaml::parse(text, lenience)?);
+        }
+        let (value, marks) = exact::parse_marked(text, MAX_VALUES, lenience)?;
         Ok(Self::new(value, marks))
+    }
+
+    /// `value`, with one of `lines` for each value in it, in the order in which they begin.
+    pub(crate) fn with_lines(value: Value, lines: Vec<u32>) -> Self {
+        let mut document = Self::from(value);
+        for (mark, line) in document.marks.iter_mut().zip(lines) {
+            mark.line = line;
+        }
+        document
+    }
+
+    /// Fails at the first repeated key, unless `is_allowed` for the way to its object.
+    pub(crate) fn refuse_repeats(
+        &self,
+        is_allowed: impl Fn(&[String]) -> bool,
+    ) -> Result<(), Problem> {
+        let mut pending = Vec::from_iter(self.has_repeats.then(|| (Vec::new(), self.root())));
+        while let Some((way, node)) = pending.pop() {
+            let first = pending.len();
+            for (key, child) in node.children() {
+                let token = key.to_string();
+                if let Some(name) = odd::repeated(&token).filter(|_| !is_allowed(&way)) {
+                    let message = format!("the key {name:?} appears twice");
+                    return Err(ErrorCode::DuplicateKey.because(message).on_line(child.line()));
+                } else if child.span().len() > 1 {
+                    pending.push(([&way[..], &[token]].concat(), child));
+                }
+            }
+            pending[first..].reverse();
+        }
+        Ok(())
     }
 
     /// Whether a YAML alias repeats `value`, which is then a template for other parts of the file.
     pub(crate) fn is_aliased(&self, value: &Value) -> bool {
         !self.aliased.is_empty() && self.aliased.contains(&value.canonical())
+    }
+
+    /// The member `name` of an object, as a document of its own.
+    pub(crate) fn member(&self, name: &str) -> Option<Self> {
+        let (_, node) = self.root().children().find(|(key, _)| *key == Key::Name(name))?;
+        let member = Self::new(node.value.clone(), self.marks[node.span()].to_vec());
+        Some(Self { has_repeats: self.has_repeats, ..member })
     }
 
     /// A list of `items`, each of which stands wholly on its line.

@@ -147,6 +147,8 @@ pub enum ErrorCode {
     MisreadFlag,
     /// CK-3045: The suite or its judge failed, so nothing is known of the implementation.
     CaseNotJudged,
+    /// CK-3046: In a text file, a case starts where the pattern of a case does not match.
+    UnmatchedStart,
 }
 
 impl ErrorCode {
@@ -224,6 +226,7 @@ impl ErrorCode {
         Self::MistypedFixture,
         Self::MisreadFlag,
         Self::CaseNotJudged,
+        Self::UnmatchedStart,
     ];
     /// The code itself.
     pub const fn code(self) -> &'static str {
@@ -300,6 +303,7 @@ impl ErrorCode {
             Self::MistypedFixture => "CK-3043",
             Self::MisreadFlag => "CK-3044",
             Self::CaseNotJudged => "CK-3045",
+            Self::UnmatchedStart => "CK-3046",
         }
     }
     /// Its short name.
@@ -377,6 +381,7 @@ impl ErrorCode {
             Self::MistypedFixture => "mistyped fixture",
             Self::MisreadFlag => "misread flag",
             Self::CaseNotJudged => "case not judged",
+            Self::UnmatchedStart => "unmatched start",
         }
     }
     /// What it means.
@@ -550,6 +555,9 @@ impl ErrorCode {
             Self::CaseNotJudged => {
                 "The suite or its judge failed, so nothing is known of the implementation."
             }
+            Self::UnmatchedStart => {
+                "In a text file, a case starts where the pattern of a case does not match."
+            }
         }
     }
     /// What to do about it.
@@ -722,6 +730,9 @@ impl ErrorCode {
             Self::MisreadFlag => "Compare the field in the filter, as the message shows.",
             Self::CaseNotJudged => {
                 "Mend the suite or its judge. No baseline excuses this."
+            }
+            Self::UnmatchedStart => {
+                "Correct the case, or `pattern` in the config. If it is no case, narrow `starts`."
             }
         }
     }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use crate::exact::{Value, write_string};
 use crate::limits::MAX_COPIED_BYTES;
 use crate::pointer::{EACH, follow, follow_mut};
-use crate::{ErrorCode, Pointer, Problem};
+use crate::{ErrorCode, Pointer, Problem, odd};
 
 /// A value that is one case's own, or that several share.
 #[derive(Clone, Debug)]
@@ -158,6 +158,14 @@ impl Fields {
         Some(self.iter().take(self.positions?).map(|(_, item)| item))
     }
 
+    /// Gives the first items of a case that is written as a list these `names`.
+    pub(crate) fn name_items(&mut self, names: &[String]) {
+        let count = self.positions.take().unwrap_or(0);
+        for ((name, _), new) in self.fields[..count].iter_mut().zip(names) {
+            name.clone_from(new);
+        }
+    }
+
     /// The field called `name`.
     pub fn field(&self, name: &str) -> Option<&Value> {
         self.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
@@ -214,6 +222,11 @@ impl Fields {
                 self.set(&around, Held::Own(Value::Array(Vec::new())));
             }
         }
+    }
+
+    /// Lets copies of it share each value.
+    pub(crate) fn share_all(&mut self) {
+        self.fields.iter_mut().for_each(|(_, held)| drop(held.share()));
     }
 
     /// Adds a field that it does not have yet.
@@ -289,8 +302,9 @@ impl Fields {
         }
     }
 
-    /// Appends a compact JSON object, which holds no line break.
+    /// Appends a compact JSON object, which holds no line break, with odd input as it was written.
     pub fn write_compact(&self, out: &mut String) {
+        let start = out.len();
         out.push('{');
         for (index, (name, value)) in self.iter().enumerate() {
             if index > 0 {
@@ -301,6 +315,9 @@ impl Fields {
             value.write_compact(out);
         }
         out.push('}');
+        if let Cow::Owned(written) = odd::as_written(&out[start..]) {
+            out.replace_range(start.., &written);
+        }
     }
 }
 

@@ -57,6 +57,15 @@ pub fn read_text_within(path: &Path, limit: usize) -> Result<String, Problem> {
     Ok(if text.contains('\r') { text.replace("\r\n", "\n") } else { text })
 }
 
+/// Like [`read_text`], for a file in which a CR may be data. It is a part of the line ends only if
+/// every line has one.
+pub(crate) fn read_text_keeping_cr(path: &Path) -> Result<String, Problem> {
+    let text = read_verbatim(path)?;
+    let text = text.strip_prefix('\u{feff}').unwrap_or(&text);
+    let is_crlf = text.match_indices('\n').all(|(at, _)| text[..at].ends_with('\r'));
+    Ok(if is_crlf { text.replace("\r\n", "\n") } else { text.to_owned() })
+}
+
 /// The text of a UTF-8 file, exactly as it is.
 pub fn read_verbatim(path: &Path) -> Result<String, Problem> {
     decoded(read_bytes(path)?, path)
@@ -141,6 +150,22 @@ pub fn line_at(text: &str, at: usize) -> u32 {
     text.get(..at).unwrap_or_default().matches('\n').count() as u32 + 1
 }
 
+/// Gives the lines of many places in one text.
+pub(crate) struct Lines {
+    breaks: Vec<usize>,
+}
+
+impl Lines {
+    pub(crate) fn of(text: &str) -> Self {
+        Self { breaks: text.match_indices('\n').map(|(at, _)| at).collect() }
+    }
+
+    /// The line, from 1, on which the byte `at` stands.
+    pub(crate) fn at(&self, at: usize) -> u32 {
+        self.breaks.partition_point(|end| *end < at) as u32 + 1
+    }
+}
+
 /// A hash for looking things up within one process. Unlike a digest, it may collide.
 pub fn quick_hash(value: impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
@@ -155,6 +180,19 @@ pub fn digest(bytes: impl AsRef<[u8]>) -> String {
 pub fn slashed(path: &Path) -> String {
     let parts = path.components().filter(|part| *part != Component::CurDir);
     parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+/// `path` without its `.` and `..` parts; `None` if it leads out of the folder that it starts at.
+pub(crate) fn simplified(path: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()?),
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/")).filter(|simple| !path.starts_with('/') && stays_inside(simple))
 }
 
 /// Whether joining `relative` to a folder stays inside that folder, on every platform.

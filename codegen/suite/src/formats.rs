@@ -2,17 +2,30 @@
 //! without knowing which format it came from.
 
 mod bytes;
+mod csv;
 #[cfg(feature = "gherkin")]
 mod gherkin;
+mod json_lines;
+mod jsonc;
 mod loader;
+mod text;
+mod toml;
 
 use std::path::Path;
 
-use crate::config::Format;
-use crate::{Document, Problem, Problems, files};
+pub(crate) use loader::Loaders;
+
+use crate::config::{Columns, Format, Kind, Syntax};
+use crate::exact::Value;
+use crate::limits::{MAX_TEXT_BYTES, MAX_VALUES};
+use crate::{Document, ErrorCode, Problem, Problems, files};
+
+/// After so many faults in one file, the rest of it is not read.
+const MAX_LOST: usize = 100;
 
 /// A file, read.
-pub(crate) struct Contents {
+pub struct Contents {
+    /// What it holds.
     pub document: Document,
     /// A digest of all that the document was made from.
     pub digest: String,
@@ -26,25 +39,78 @@ impl Contents {
     }
 }
 
-/// Reads the file at `path` within the suite at `root`. Problems may lack the file's name.
-pub(crate) fn read(format: &Format, root: &Path, path: &str) -> Result<Contents, Problem> {
-    let file = root.join(path);
-    match format {
-        Format::ByExtension | Format::Json | Format::Yaml => {
-            let text = files::read_text(&file)?;
-            let document = Document::parse(&text, format.reads_as_yaml(&file) == Some(true))?;
-            Ok(Contents::whole(document, text))
+/// The items of a format that is a list, as they are read.
+#[derive(Default)]
+struct Items {
+    items: Vec<(Value, u32)>,
+    values: usize,
+    lost: Problems,
+}
+
+impl Items {
+    fn push(&mut self, item: Value, line: u32) -> Result<(), Problem> {
+        self.values += count_values(&item);
+        if self.values > MAX_VALUES {
+            let message = format!("there are more values than the limit of {MAX_VALUES}");
+            return Err(ErrorCode::LimitExceeded.because(message).on_line(line));
         }
-        Format::Bytes(_) => bytes::read(root, path, format.sidecar_of(path)),
-        Format::Loader(command) => loader::read(command, path),
+        self.items.push((item, line));
+        Ok(())
+    }
+
+    fn is_hopeless(&self) -> bool {
+        self.lost.0.len() >= MAX_LOST
+    }
+
+    fn into_contents(self, source: &str) -> Contents {
+        Contents { lost: self.lost, ..Contents::whole(Document::of_items(self.items), source) }
+    }
+}
+
+fn count_values(value: &Value) -> usize {
+    let members = value.as_object().into_iter().flat_map(|members| members.values());
+    1 + members.chain(value.as_array().into_iter().flatten()).map(count_values).sum::<usize>()
+}
+
+/// Reads the file at `path` within the suite at `root`. Problems may lack the file's name.
+pub(crate) fn read(
+    kind: &Kind,
+    root: &Path,
+    path: &str,
+    loaders: &Loaders,
+) -> Result<Contents, Problem> {
+    let file = root.join(path);
+    match &kind.format {
+        Format::Data(_, columns) => {
+            read_data(&file, kind.format.syntax_of(path).unwrap_or(Syntax::Json), *columns)
+        }
+        Format::Bytes(_) => bytes::read(root, path, kind.sidecar_of(path)),
+        Format::Text(patterns) => text::read(&files::read_text_keeping_cr(&file)?, patterns),
+        Format::Loader(command) => loader::read_once(command, path),
+        Format::PersistentLoader(command) => loaders.read(command, path),
         #[cfg(feature = "gherkin")]
-        Format::Gherkin(vocabulary) => gherkin::read(
-            &files::read_text_within(&file, crate::limits::MAX_TEXT_BYTES)?,
-            vocabulary,
-        ),
+        Format::Gherkin(vocabulary) => {
+            gherkin::read(&files::read_text_within(&file, MAX_TEXT_BYTES)?, vocabulary)
+        }
         #[cfg(not(feature = "gherkin"))]
-        Format::Gherkin(_) => Err(crate::ErrorCode::UnusableConfig.because(
+        Format::Gherkin(_) => Err(ErrorCode::UnusableConfig.because(
             "Gherkin needs the `suites` feature of both conformkit and conformkit-codegen",
         )),
     }
+}
+
+/// Reads a file of data. Problems may lack its name.
+pub fn read_data(file: &Path, syntax: Syntax, columns: Columns) -> Result<Contents, Problem> {
+    let text = match syntax {
+        Syntax::Toml => files::read_text_within(file, MAX_TEXT_BYTES)?,
+        _ => files::read_text(file)?,
+    };
+    let document = match syntax {
+        Syntax::Json | Syntax::Yaml => Document::parse_fixture(&text, syntax == Syntax::Yaml)?,
+        Syntax::Jsonc => jsonc::read(&text)?,
+        Syntax::Toml => toml::read(&text)?,
+        Syntax::JsonLines => return json_lines::read(&text),
+        Syntax::Csv => return csv::read(&text, columns),
+    };
+    Ok(Contents::whole(document, text))
 }

@@ -174,17 +174,24 @@ impl CasePath {
 
     /// Each match, in the order of the file.
     pub fn find(&self, document: &Document) -> Vec<Place> {
+        self.find_with(document, false)
+    }
+
+    /// Like [`CasePath::find`]. If `opens_lists`, a match that is a list stands for its items.
+    pub(crate) fn find_with(&self, document: &Document, opens_lists: bool) -> Vec<Place> {
+        let mut walk = Walk { opens_lists, path: Vec::new(), found: Vec::new() };
         if let Some(segments) = &self.plain {
             // Plain paths are the common case, and need no copy of the file for the query engine.
-            let mut walk = Walk::default();
             walk.follow(document.root(), segments);
             return walk.found;
         }
         let copy = document.value.to_serde();
         let located = self.query.query_located(&copy);
         let matches = located.locations().map(|path| path.iter().map(key_of).collect());
-        let mut walk = Walk::default();
         walk.search(document.root(), &matches.collect());
+        // An item may be a match itself, besides its list.
+        walk.found.sort_by_key(|place| place.index);
+        walk.found.dedup_by_key(|place| place.index);
         walk.found
     }
 }
@@ -196,14 +203,25 @@ fn key_of<'a>(element: &PathElement<'a>) -> Key<'a> {
     }
 }
 
-#[derive(Default)]
 struct Walk<'a> {
+    opens_lists: bool,
     path: Vec<Key<'a>>,
     found: Vec<Place>,
 }
 
 impl<'a> Walk<'a> {
     fn note(&mut self, node: Node<'a>) {
+        if !self.opens_lists || node.value.as_array().is_none() {
+            return self.add(node);
+        }
+        for (key, item) in node.children() {
+            self.path.push(key);
+            self.add(item);
+            self.path.pop();
+        }
+    }
+
+    fn add(&mut self, node: Node<'a>) {
         let pointer = Pointer::of(self.path.iter().map(Key::to_string));
         self.found.push(Place { pointer, line: node.line(), index: node.index });
     }

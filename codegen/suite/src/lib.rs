@@ -17,7 +17,7 @@ pub mod files;
 
 pub mod spelling;
 
-pub mod surrogates;
+pub mod odd;
 
 pub mod patterns;
 
@@ -35,7 +35,7 @@ pub mod schemas;
 
 pub mod config;
 
-mod formats;
+pub mod formats;
 
 pub mod cases;
 
@@ -47,7 +47,7 @@ pub use fields::{Fields, Held, PerField};
 pub use jsonpath::{CasePath, Filter, Place, Segment};
 pub use pointer::{EACH, Pointer};
 pub use problem::{Problem, Problems, Result, counted, visible};
-pub use template::Template;
+pub use template::{FileName, Template};
 
 /// A suite's folder, unless another is named.
 pub const USUAL_SUITE: &str = "conformance";

@@ -12,6 +12,8 @@ pub const MAX_TEXT_BYTES: usize = 16 * MIB;
 pub const MAX_VALUES: usize = 3_000_000;
 /// Cases in one file.
 pub const MAX_CASES: usize = 500_000;
+/// Keys that repeat an earlier one of their object, in the input of one file.
+pub const MAX_REPEATED_KEYS: usize = 1000;
 /// Bytes that aliases may add to one YAML file, counting 64 for each value.
 pub const MAX_ALIAS_BYTES: usize = 128 * MIB;
 /// Bytes that the cases of one file may copy from what they share, counting 64 for each value.

@@ -55,6 +55,20 @@ impl Patterns {
         self.exact_set.is_match(path)
     }
 
+    /// How many folders all of them start with.
+    pub(crate) fn fixed_folders(&self) -> usize {
+        let folders = |text: &str| -> Vec<String> {
+            let (folder, _) = text.trim_start_matches("./").rsplit_once('/').unwrap_or_default();
+            let fixed =
+                folder.split('/').take_while(|it| !it.is_empty() && !it.contains(WILDCARDS));
+            fixed.map(str::to_owned).collect()
+        };
+        let all = Vec::from_iter(self.texts.iter().map(|text| folders(text)));
+        let shared =
+            |one: &Vec<String>| one.iter().zip(&all[0]).take_while(|(a, b)| a == b).count();
+        all.iter().map(shared).min().unwrap_or(0)
+    }
+
     /// The patterns that match none of `paths`.
     pub fn unmatched<'a>(&self, paths: impl Iterator<Item = &'a str>) -> Vec<&str> {
         let mut is_matched = vec![false; self.texts.len()];

@@ -169,7 +169,9 @@ pub(crate) fn violations(validator: &Validator, name: &str, document: &Document)
             .because(format!("breaks {name} {error}"))
             .on_line(document.line_of(&error.pointer))
     };
-    validator.errors(Tape::of(&document.value).root()).into_iter().map(violation).collect()
+    let plain = document.has_repeats.then(|| crate::odd::without_repeats(&document.value));
+    let value = plain.as_ref().unwrap_or(&document.value);
+    validator.errors(Tape::of(value).root()).into_iter().map(violation).collect()
 }
 
 /// Reads the documents that references lead to, and remembers them.

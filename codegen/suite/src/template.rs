@@ -1,6 +1,7 @@
-//! Text with holes that are filled from a case and from the objects around it.
+//! Text with holes that are filled from a case, from the objects around it and from its file's name.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::str::FromStr;
 
 use crate::exact::Value;
@@ -9,12 +10,13 @@ use crate::{Fields, Pointer};
 
 /// Text with holes: `{/name}` is a field of the case. Holes can also be Relative JSON Pointers:
 /// `{2/title}` starts two levels above the case, and `{0#}` is the case's own index or key.
-#[derive(Clone, Debug)]
+/// `{file.stem}` and its like are parts of the file's path.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Template(Vec<Part>);
 
 from_config_string!(Template);
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 enum Part {
     Text(String),
     Hole(Hole),
@@ -22,39 +24,95 @@ enum Part {
 
 /// One hole of a template.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Hole {
-    /// How many levels above the case it starts.
-    pub up: usize,
-    /// `None` for the index or key.
-    pub pointer: Option<Pointer>,
+pub(crate) enum Hole {
+    /// What the pointer finds, starting so many levels above the case.
+    Value(usize, Pointer),
+    /// The index or key of what is so many levels above the case.
+    Key(usize),
+    File(PathPart),
 }
 
-/// A case, and where it stands in its file.
+/// A part of a file's path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum PathPart {
+    Folder,
+    Subfolder,
+    Name,
+    Stem,
+}
+
+const PATH_PARTS: [(&str, PathPart); 4] = [
+    ("file.folder", PathPart::Folder),
+    ("file.subfolder", PathPart::Subfolder),
+    ("file.name", PathPart::Name),
+    ("file.stem", PathPart::Stem),
+];
+
+/// The path of a fixture file.
 #[derive(Clone, Copy)]
-pub(crate) struct Situated<'a> {
-    pub case: &'a Fields,
+pub struct FileName<'a> {
+    /// Within the suite.
+    pub path: &'a str,
+    /// How many of its folders the pattern that found it spells out.
+    pub fixed_folders: usize,
+}
+
+impl<'a> FileName<'a> {
+    fn part(self, part: PathPart) -> &'a str {
+        let (folder, name) = self.path.rsplit_once('/').unwrap_or((".", self.path));
+        match part {
+            PathPart::Folder => folder,
+            PathPart::Subfolder => {
+                folder.splitn(self.fixed_folders + 1, '/').nth(self.fixed_folders).unwrap_or(".")
+            }
+            PathPart::Name => name,
+            PathPart::Stem => name.rsplit_once('.').map_or(name, |(stem, _)| stem),
+        }
+    }
+}
+
+/// Where a case stands.
+#[derive(Clone, Copy)]
+pub(crate) struct Whereabouts<'a> {
+    pub file: FileName<'a>,
     pub place: &'a Pointer,
     pub document: &'a Value,
 }
 
 impl Hole {
-    pub(crate) fn filling<'a>(&self, at: Situated<'a>) -> Option<Cow<'a, str>> {
+    fn value<'a>(&self, case: &'a Fields, at: Whereabouts<'a>) -> Option<Cow<'a, Value>> {
         let tokens = at.place.tokens();
-        let above = &tokens[..tokens.len().checked_sub(self.up)?];
-        match &self.pointer {
-            None => above.last().map(Into::into),
-            Some(pointer) if self.up == 0 => at.case.get(pointer).map(Value::to_text),
-            Some(pointer) => pointer.get(follow(at.document, above)?).map(Value::to_text),
-        }
+        let above = |up: usize| Some(&tokens[..tokens.len().checked_sub(up)?]);
+        Some(match self {
+            Self::Value(0, pointer) => Cow::Borrowed(case.get(pointer)?),
+            Self::Value(up, pointer) => {
+                Cow::Borrowed(pointer.get(follow(at.document, above(*up)?)?)?)
+            }
+            Self::Key(up) => Cow::Owned(above(*up)?.last()?.as_str().into()),
+            Self::File(part) => Cow::Owned(at.file.part(*part).into()),
+        })
+    }
+
+    pub(crate) fn can_be_filled(&self, case: &Fields, at: Whereabouts<'_>) -> bool {
+        self.value(case, at).is_some()
+    }
+
+    /// The pointer in it, wherever that starts.
+    pub(crate) fn pointer(&self) -> Option<&Pointer> {
+        if let Self::Value(_, pointer) = self { Some(pointer) } else { None }
     }
 }
 
-impl std::fmt::Display for Hole {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match (&self.pointer, self.up) {
-            (None, up) => write!(formatter, "{{{up}#}}"),
-            (Some(pointer), 0) => write!(formatter, "{{{pointer}}}"),
-            (Some(pointer), up) => write!(formatter, "{{{up}{pointer}}}"),
+impl fmt::Display for Hole {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Value(0, pointer) => write!(formatter, "{{{pointer}}}"),
+            Self::Value(up, pointer) => write!(formatter, "{{{up}{pointer}}}"),
+            Self::Key(up) => write!(formatter, "{{{up}#}}"),
+            Self::File(part) => {
+                let name = PATH_PARTS.iter().find(|(_, known)| known == part);
+                write!(formatter, "{{{}}}", name.map_or("", |(name, _)| name))
+            }
         }
     }
 }
@@ -69,24 +127,84 @@ impl Template {
 
     /// The fields of the case itself that it reads.
     pub fn fields(&self) -> impl Iterator<Item = &Pointer> {
-        self.holes().filter(|hole| hole.up == 0).filter_map(|hole| hole.pointer.as_ref())
+        self.holes().filter(|hole| matches!(hole, Hole::Value(0, _))).filter_map(Hole::pointer)
     }
 
-    /// The text for a case. A hole with nothing to fill it is left empty.
-    pub(crate) fn fill(&self, at: Situated<'_>) -> String {
+    /// Its text, if it has no holes.
+    pub fn literal(&self) -> Option<&str> {
+        match self.0.as_slice() {
+            [] => Some(""),
+            [Part::Text(text)] => Some(text),
+            _ => None,
+        }
+    }
+
+    fn filled<'a>(&self, filling: impl Fn(&Hole) -> Option<Cow<'a, Value>>) -> String {
         let mut text = String::new();
         for part in &self.0 {
             match part {
                 Part::Text(literal) => text.push_str(literal),
-                Part::Hole(hole) => text.push_str(&hole.filling(at).unwrap_or_default()),
+                Part::Hole(hole) => text.extend(filling(hole).as_deref().map(Value::to_text)),
             }
         }
         text
     }
 
-    /// The text for a case, if every hole can be filled.
-    pub(crate) fn fill_whole(&self, at: Situated<'_>) -> Option<String> {
-        self.holes().all(|hole| hole.filling(at).is_some()).then(|| self.fill(at))
+    /// The text for a case. A hole with nothing to fill it is left empty.
+    pub(crate) fn fill(&self, case: &Fields, at: Whereabouts<'_>) -> String {
+        self.filled(|hole| hole.value(case, at))
+    }
+
+    /// The text for a case, if every hole can be filled with something other than `null`.
+    pub(crate) fn fill_whole(&self, case: &Fields, at: Whereabouts<'_>) -> Option<String> {
+        let has_text = |hole: &Hole| hole.value(case, at).is_some_and(|it| *it != Value::Null);
+        self.holes().all(has_text).then(|| self.fill(case, at))
+    }
+
+    /// The value for a case: what a lone hole finds, whatever its type, and otherwise the text.
+    pub(crate) fn value<'a>(
+        &self,
+        case: &'a Fields,
+        at: Whereabouts<'a>,
+    ) -> Option<Cow<'a, Value>> {
+        match self.0.as_slice() {
+            [Part::Hole(only)] => only.value(case, at),
+            _ => Some(Cow::Owned(self.fill_whole(case, at)?.into())),
+        }
+    }
+
+    /// The text for `file`, of a template that reads nothing else.
+    pub(crate) fn fill_from(&self, file: FileName<'_>) -> String {
+        self.filled(|hole| match hole {
+            Hole::File(part) => Some(Cow::Owned(file.part(*part).into())),
+            _ => None,
+        })
+    }
+
+    /// A pattern for all that [`Template::fill_from`] gives for the files of the pattern `files`.
+    pub(crate) fn pattern_for(&self, files: FileName<'_>) -> String {
+        let part = |part: &Part| match part {
+            Part::Text(text) => globset::escape(text),
+            Part::Hole(Hole::File(part)) => files.part(*part).to_owned(),
+            Part::Hole(_) => String::new(),
+        };
+        self.0.iter().map(part).collect()
+    }
+}
+
+impl FromStr for Hole {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if let Some((_, part)) = PATH_PARTS.iter().find(|(name, _)| *name == text) {
+            return Ok(Self::File(*part));
+        } else if text.starts_with("file.") || ["stem", "folder", "path"].contains(&text) {
+            let names = PATH_PARTS.map(|(name, _)| format!("{{{name}}}")).join(", ");
+            return Err(format!("the parts of a file's path are {names}; a field is {{/name}}"));
+        }
+        let target = text.trim_start_matches(|character: char| character.is_ascii_digit());
+        let up = text[..text.len() - target.len()].parse().unwrap_or(0);
+        Ok(if target == "#" { Self::Key(up) } else { Self::Value(up, target.parse()?) })
     }
 }
 
@@ -97,13 +215,11 @@ impl FromStr for Template {
         let mut parts = Vec::new();
         while let Some((literal, rest)) = text.split_once('{') {
             let (hole, rest) = rest.split_once('}').ok_or("a `{` has no `}`")?;
-            let target = hole.trim_start_matches(|character: char| character.is_ascii_digit());
-            let up = hole[..hole.len() - target.len()].parse().unwrap_or(0);
-            let pointer = if target == "#" { None } else { Some(target.parse()?) };
-            parts.extend([Part::Text(literal.to_owned()), Part::Hole(Hole { up, pointer })]);
+            parts.extend([Part::Text(literal.to_owned()), Part::Hole(hole.parse()?)]);
             text = rest;
         }
         parts.push(Part::Text(text.to_owned()));
+        parts.retain(|part| *part != Part::Text(String::new()));
         Ok(Self(parts))
     }
 }

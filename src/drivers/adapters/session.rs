@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::time::{Duration, Instant};
 
-use conformkit_suite::{Fields, surrogates};
+use conformkit_suite::{Fields, odd};
 
 use super::adapter::{Adapter, crashed, keep_waiting};
 use crate::exact::{self, FromValue, Json, write_string};
@@ -230,7 +230,7 @@ impl<'a> Session<'a> {
         }
         let parsed = match str::from_utf8(line) {
             _ if !line.starts_with(b"{") => Ok(Line::Other(Value::Null)),
-            Ok(text) => surrogates::parse_leniently(text, Line::of).map_err(|error| error.message),
+            Ok(text) => odd::parse_reply(text, Line::of).map_err(|error| error.message),
             Err(_) => Err("it is not UTF-8".to_owned()),
         };
         match parsed {

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use conformkit_suite::config::Interface;
-use conformkit_suite::{Fields, surrogates};
+use conformkit_suite::{Fields, odd};
 
 use super::adapter::{Adapter, crashed, keep_waiting, timed_out};
 use crate::exact::FromValue;
@@ -19,7 +19,9 @@ fn stdin_for(interface: Interface, input: &Fields) -> Vec<u8> {
         Interface::Decoder => {
             input.field("base64").and_then(|text| Some(Bytes::from_value(text).ok()?.0))
         }
-        Interface::Encoder => input.field("sidecar").map(|it| format!("{it}\n").into_bytes()),
+        Interface::Encoder => input
+            .field("sidecar")
+            .map(|it| format!("{}\n", odd::as_written(&it.to_string())).into_bytes()),
         Interface::Bare | Interface::Lines => None,
     };
     particular.unwrap_or_else(|| format!("{input}\n").into_bytes())
@@ -71,7 +73,6 @@ pub(super) fn ask(
         Failure::new(ErrorCode::ProtocolBroken, message)
     };
     let text = str::from_utf8(&printed).map_err(|error| garbled(&error))?;
-    let output = surrogates::parse_leniently(text, |json| json.to_value())
-        .map_err(|error| garbled(&error))?;
+    let output = odd::parse_reply(text, |json| json.to_value()).map_err(|error| garbled(&error))?;
     Ok(Answer::Output(output).into())
 }

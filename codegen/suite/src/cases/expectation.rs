@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Expect, Step, Want, sightings};
-use crate::config::{Check, Checks, Compare, Kind, Sighting, Source};
+use super::{Expect, Want, sightings};
+use crate::config::{Check, Checks, Compare, Kind, Sighting, Source, is_blank};
 use crate::exact::Value;
 use crate::fields::Copies;
 use crate::{ErrorCode, Fields, Filter, Pointer, Problem};
@@ -15,16 +15,20 @@ pub(super) struct Verdict {
     pub is_stated: bool,
 }
 
-pub(super) fn verdict(checks: &Checks, fields: &Fields) -> Verdict {
+/// The checks that are made of a case.
+pub(super) fn applying<'a>(checks: &'a Checks, fields: &Fields) -> Vec<&'a Arc<Check>> {
+    checks.checks.iter().filter(|check| check.applies_to(fields)).collect()
+}
+
+pub(super) fn verdict(checks: &Checks, applying: &[&Arc<Check>], fields: &Fields) -> Verdict {
     let holds = |filter: &Option<Filter>| filter.as_ref().is_some_and(|it| it.matches(fields));
-    let wanted = || checks.checks.iter().filter(|check| fields.has(&check.want));
     let (expect, is_stated) = if holds(&checks.fails) {
         (Expect::Reject, true)
     } else if holds(&checks.may_fail) {
-        (if wanted().next().is_some() { Expect::Either } else { Expect::Unstated }, false)
+        (if applying.is_empty() { Expect::Unstated } else { Expect::Either }, false)
     } else if holds(&checks.accepts) {
         (Expect::Accept, true)
-    } else if wanted().any(|check| check.requires.is_none()) {
+    } else if applying.iter().any(|check| check.requires.is_none()) {
         (Expect::Accept, false)
     } else {
         (Expect::Unstated, false)
@@ -37,17 +41,18 @@ fn malformed(field: &Pointer, message: impl std::fmt::Display) -> Problem {
 }
 
 /// A case that must be rejected has no output to compare. What it only shares with other cases is
-/// not its mistake, and neither is the very field that says that it fails.
+/// not its mistake, and neither is its input, or the very field that says that it fails.
 pub(super) fn refuse_moot_wants(
     checks: &Checks,
+    applying: &[&Arc<Check>],
     fields: &Fields,
     expect: Expect,
 ) -> Result<(), Problem> {
     if expect != Expect::Reject {
         return Ok(());
     }
-    for check in &checks.checks {
-        let is_wanted = fields.get(&check.want).is_some_and(|wanted| *wanted != Value::Null);
+    for check in applying.iter().filter(|check| !check.echo) {
+        let is_wanted = fields.get(&check.want).is_some_and(|wanted| !is_blank(wanted));
         let is_own = check.want.field().is_some_and(|name| fields.is_own(name));
         let mut deciding = checks.fails.iter().flat_map(Filter::fields);
         if check.from == Source::Output
@@ -74,12 +79,17 @@ pub(super) fn refuse_absent_input(kind: &Kind, input: &Fields) -> Result<(), Pro
     }
 }
 
-/// Says so if a rewrite has `removed` something that `step` would have been compared with.
-pub(super) fn lost_want(checks: &Checks, step: &Step, removed: &[&Pointer]) -> Option<Problem> {
+/// Says so if a rewrite has `removed` something that an answer would have been compared with.
+pub(super) fn lost_want(
+    checks: &Checks,
+    fields: &Fields,
+    expect: Expect,
+    removed: &[&Pointer],
+) -> Option<Problem> {
     let is_lost = |field: &&&Pointer| {
         checks.checks.iter().any(|check| {
-            let is_moot = step.expect == Expect::Reject && check.from == Source::Output;
-            check.want.overlaps(field) && !is_moot
+            let is_moot = expect == Expect::Reject && check.from == Source::Output;
+            check.want.overlaps(field) && !is_moot && check.is_meant_for(fields)
         })
     };
     let field = removed.iter().find(is_lost)?;
@@ -88,15 +98,15 @@ pub(super) fn lost_want(checks: &Checks, step: &Step, removed: &[&Pointer]) -> O
 
 /// Takes the wants out of `fields`. Fails if one is not of the form that its rule needs.
 pub(super) fn wants(
-    checks: &Checks,
+    applying: &[&Arc<Check>],
     fields: &mut Fields,
     may_move: bool,
     copies: &mut Copies,
 ) -> Result<Vec<Want>, Problem> {
     let (mut wants, mut alternatives) = (Vec::new(), None);
-    for check in at_each_item(checks, fields, copies)? {
+    for check in at_each_item(applying, fields, copies)? {
         let Some(value) = fields.take(&check.want, may_move, copies)? else { continue };
-        let count = value.as_array().map_or(0, <[Value]>::len);
+        let count = value.one_or_many().len();
         if check.any_of && (count == 0 || *alternatives.get_or_insert(count) != count) {
             let message = "must list alternatives, as many as the case's other such lists";
             return Err(malformed(&check.want, message));
@@ -111,19 +121,19 @@ pub(super) fn wants(
 
 /// The checks of a case: one with `*` in its `want` is made once for each item of that list.
 fn at_each_item(
-    checks: &Checks,
+    applying: &[&Arc<Check>],
     fields: &Fields,
     copies: &mut Copies,
 ) -> Result<Vec<Arc<Check>>, Problem> {
     const CHECK_BYTES: usize = 1024;
-    let mut all = Vec::with_capacity(checks.checks.len());
-    for check in &checks.checks {
+    let mut all = Vec::with_capacity(applying.len());
+    for &check in applying {
         for want in fields.each(&check.want).iter() {
             if *want != check.want {
                 copies.count_bytes(CHECK_BYTES)?;
                 let got = check.got.at_same_items(&check.want, want);
                 all.push(Arc::new(Check { want: want.clone(), got, ..Check::clone(check) }));
-            } else if fields.has(want) {
+            } else {
                 all.push(Arc::clone(check));
             }
         }
@@ -145,12 +155,13 @@ fn refuse_misspelt_parts(want: &Want) -> Result<(), String> {
 pub(super) fn refuse_misshapen(want: &Want) -> Result<(), String> {
     want.alternatives().iter().try_for_each(|wanted| match (want.check.compare, wanted) {
         (Compare::Exact | Compare::Subset | Compare::TopSubset, _)
-        | (Compare::Set | Compare::Includes | Compare::Prefix, Value::Array(_))
+        | (Compare::Set | Compare::Multiset | Compare::Length, Value::Array(_))
+        | (Compare::Includes | Compare::Prefix, Value::Array(_))
         | (Compare::Prefix | Compare::Substring, Value::String(_)) => Ok(()),
         (Compare::Pattern, Value::String(pattern)) => regex::Regex::new(pattern)
             .map(drop)
             .map_err(|error| format!("is not a regular expression: {error}")),
-        (Compare::Set | Compare::Includes | Compare::Prefix, _) => Err("must be a list".to_owned()),
         (Compare::Substring | Compare::Pattern, _) => Err("must be a string".to_owned()),
+        _ => Err("must be a list".to_owned()),
     })
 }

@@ -1,13 +1,17 @@
 //! Takes the cases out of a document, as one kind describes them.
 
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
-use super::{Case, Expect, Origin, Sightings, Step, expectation, scenario, unreached};
+use super::{
+    Case, Expect, Origin, Sightings, Step, expectation, follow_up_label, scenario, unreached,
+};
 use crate::config::{Checks, Format, Input, Judging, Kind, Source, Surroundings};
 use crate::exact::Value;
 use crate::limits::MAX_CHUNKS;
-use crate::template::Situated;
-use crate::{ErrorCode, Fields, Place, Pointer, Problem, Problems};
+use crate::template::Whereabouts;
+use crate::{ErrorCode, Fields, Held, Place, Pointer, Problem, Problems};
 
 /// The work on the cases of one kind in one file.
 pub(crate) struct Extraction<'a> {
@@ -20,7 +24,9 @@ pub(crate) struct Extraction<'a> {
 }
 
 impl<'a> Extraction<'a> {
+    /// For a file of the suite at `root`.
     pub(crate) fn new(
+        root: &Path,
         kind: &'a Arc<Kind>,
         origin: &'a Origin,
         sightings: &'a mut Sightings,
@@ -33,7 +39,12 @@ impl<'a> Extraction<'a> {
             !read[..index].iter().any(|other| other.overlaps(field))
         };
         let may_move_fields = read.iter().enumerate().all(is_apart);
-        Self { kind, origin, sightings, around: Surroundings::default(), may_move_fields }
+        Self { kind, origin, sightings, around: Surroundings::new(root), may_move_fields }
+    }
+
+    /// The other files that the cases took values from, each with a digest of those.
+    pub(crate) fn included(self) -> BTreeMap<String, String> {
+        self.around.included.digests
     }
 
     /// The cases at `places`. Their ids are not yet unique, and problems lack the file's name. A case
@@ -77,20 +88,37 @@ impl<'a> Extraction<'a> {
         cases: &mut Vec<Case>,
     ) -> Result<(), Problem> {
         let (kind, pointer) = (self.kind, &place.pointer);
-        let mut fields = Fields::of(written)?;
+        let at = Whereabouts { file: kind.file_name(&self.origin.file), place: pointer, document };
+        let mut fields = match written {
+            Value::Array(_) | Value::Object(_) => Fields::of(written)?,
+            lone if kind.layout.has_positions => Fields::of(Value::Array(vec![lone]))?,
+            other => {
+                return Err(ErrorCode::MalformedCase.because(format!(
+                    "expected an object or a list, found {}\n\
+                     if it is a comment, set `comments = true`; if it is a case, name it with `positions`",
+                    other.type_name()
+                )));
+            }
+        };
         for step in &kind.completion {
-            step.fill(&mut fields, pointer, document, &mut self.around)?;
+            step.fill(&mut fields, at, &mut self.around)?;
         }
-        let removed = self.rewrite(&mut fields, pointer, document)?;
-        let at = Situated { case: &fields, place: pointer, document };
+        let removed = self.rewrite(&mut fields, at)?;
         let naming = &kind.naming;
         let name = match &naming.id {
-            Some(template) => template.fill(at),
+            Some(template) => template.fill(&fields, at),
             None => fields.field("name").map(Value::to_text).unwrap_or_default().into_owned(),
         };
         let mut origin = self.origin.clone();
-        if let Some(tier) = naming.tier.as_ref().and_then(|template| template.fill_whole(at)) {
+        if let Some(tier) =
+            naming.tier.as_ref().and_then(|template| template.fill_whole(&fields, at))
+        {
             origin.tier = tier.into();
+        }
+        if let Some(template) = kind.name_by_case() {
+            let name = template.fill_whole(&fields, at).filter(|name| !name.is_empty());
+            let lacking = || ErrorCode::MalformedCase.because("it lacks what `kind` is made from");
+            origin.kind_name = name.ok_or_else(lacking)?.into();
         }
         let is_whole_file = pointer.tokens().is_empty() && name.is_empty();
         let operation = naming.operation.as_ref().and_then(|field| fields.get(field));
@@ -108,7 +136,7 @@ impl<'a> Extraction<'a> {
             weight: 0,
             kind: Arc::clone(kind),
         };
-        let judging = self.judging(&mut case, fields, &removed, pointer, document);
+        let judging = self.judging(&mut case, fields, &removed, at);
         if judging.is_err() {
             case.steps.clear();
         }
@@ -124,17 +152,16 @@ impl<'a> Extraction<'a> {
     fn rewrite(
         &mut self,
         fields: &mut Fields,
-        place: &Pointer,
-        document: &Value,
+        at: Whereabouts<'_>,
     ) -> Result<Vec<&'a Pointer>, Problem> {
         let kind: &'a Kind = self.kind;
-        self.sightings.look(kind, Situated { case: fields, place, document });
+        self.sightings.look(kind, fields, at);
         let mut removed = Vec::new();
         for step in &kind.completion {
             removed.extend(step.rewrite(fields, &mut self.around)?);
         }
         if !kind.completion.is_empty() {
-            self.sightings.look(kind, Situated { case: fields, place, document });
+            self.sightings.look(kind, fields, at);
         }
         Ok(removed)
     }
@@ -145,20 +172,20 @@ impl<'a> Extraction<'a> {
         case: &mut Case,
         mut fields: Fields,
         removed: &[&Pointer],
-        place: &Pointer,
-        document: &Value,
+        at: Whereabouts<'_>,
     ) -> Result<(), Problem> {
         let kind: &'a Kind = self.kind;
         match (&kind.judging, &kind.format) {
             (Judging::Checks(checks), _) => {
                 let mut pending = vec![(fields, removed.to_vec())];
-                let (mut asserts, mut lost_want) = (false, None);
+                let (mut asserts, mut lost_want, mut number) = (false, None, 0);
                 while let Some((mut fields, removed)) = pending.pop() {
-                    let (step, is_asserted) = self.checked_step(checks, &mut fields, case)?;
-                    lost_want = lost_want.or(expectation::lost_want(checks, &step, &removed));
+                    let (step, is_asserted) =
+                        self.checked_step(checks, &mut fields, case, &removed, &mut lost_want)?;
                     asserts |= is_asserted;
-                    case.steps.push(step);
-                    let follow_ups = self.follow_ups(checks, &mut fields, place, document)?;
+                    self.add_step(Step { label: follow_up_label(number), ..step }, case)?;
+                    number += 1;
+                    let follow_ups = self.follow_ups(checks, &mut fields, at)?;
                     pending.extend(follow_ups.into_iter().rev());
                 }
                 let is_open = |step: &Step| step.expect == Expect::Unstated;
@@ -177,45 +204,81 @@ impl<'a> Extraction<'a> {
             (Judging::Judge(..) | Judging::Assertions(_), _) => {
                 let rest = self.account(&mut fields, case.is_skipped)?;
                 let input = self.input(&mut fields, rest)?;
-                case.steps.push(Step { input, expect: Expect::Unstated, wants: Vec::new() });
+                case.steps.push(Step::new(input, Expect::Unstated, Vec::new()));
             }
         }
         Ok(())
     }
 
-    /// One step, and whether any answer could fail it.
+    /// Adds `step` to `case` or, with `runs_from`, a step for each item of that list.
+    fn add_step(&mut self, mut step: Step, case: &mut Case) -> Result<(), Problem> {
+        let list = self.kind.sending.runs_from.as_ref();
+        let found = list.and_then(|list| Some((list, step.input.get(list)?.as_array()?.to_vec())));
+        let Some((list, items)) = found else {
+            case.steps.push(step);
+            return Ok(());
+        };
+        if items.is_empty() {
+            let message = format!("{list} is empty, so the case would never be sent");
+            return Err(ErrorCode::MalformedCase.because(message));
+        }
+        step.input.set(list, Held::Own(Value::Null));
+        step.input.share_all();
+        step.wants.iter_mut().for_each(|want| drop(want.value.share()));
+        for item in items {
+            const STEP_BYTES: usize = 512;
+            let mut run = step.clone();
+            self.around.copies.count_bytes(STEP_BYTES)?;
+            if let Some(around) = list.field().and_then(|name| run.input.held_mut(name)) {
+                self.around.copies.count_shared(around)?;
+            }
+            let comma = if run.label.is_empty() { "" } else { ", " };
+            run.label += &format!("{comma}with {item} for {list}");
+            run.input.set(list, Held::Own(item));
+            case.steps.push(run);
+        }
+        Ok(())
+    }
+
+    /// One step, and whether any answer could fail it. `lost_want` is set if a rewrite has `removed`
+    /// what it wants.
     fn checked_step(
         &mut self,
         checks: &Checks,
         fields: &mut Fields,
         case: &Case,
+        removed: &[&Pointer],
+        lost_want: &mut Option<Problem>,
     ) -> Result<(Step, bool), Problem> {
-        let verdict = expectation::verdict(checks, fields);
+        let applying = expectation::applying(checks, fields);
+        let verdict = expectation::verdict(checks, &applying, fields);
+        if lost_want.is_none() {
+            *lost_want = expectation::lost_want(checks, fields, verdict.expect, removed);
+        }
         let rest = self.account(fields, case.is_skipped)?;
-        expectation::refuse_moot_wants(checks, fields, verdict.expect)?;
+        expectation::refuse_moot_wants(checks, &applying, fields, verdict.expect)?;
         let input = self.input(fields, rest)?;
         if verdict.expect == Expect::Reject && !case.is_skipped {
             expectation::refuse_absent_input(self.kind, &input)?;
         }
         let wants =
-            expectation::wants(checks, fields, self.may_move_fields, &mut self.around.copies)?;
+            expectation::wants(&applying, fields, self.may_move_fields, &mut self.around.copies)?;
         let is_asserted = verdict.is_stated || !wants.iter().all(super::Want::is_vacuous);
-        Ok((Step { input, expect: verdict.expect, wants }, is_asserted))
+        Ok((Step::new(input, verdict.expect, wants), is_asserted))
     }
 
     fn follow_ups(
         &mut self,
         checks: &Checks,
         fields: &mut Fields,
-        place: &Pointer,
-        document: &Value,
+        at: Whereabouts<'_>,
     ) -> Result<Vec<(Fields, Vec<&'a Pointer>)>, Problem> {
         let written = checks.steps.as_ref().and_then(|field| fields.get(field));
         let mut follow_ups = Vec::new();
         for step in written.map_or(&[][..], Value::one_or_many) {
             self.around.copies.count(step)?;
             let mut fields = Fields::of(step.clone())?;
-            let removed = self.rewrite(&mut fields, place, document)?;
+            let removed = self.rewrite(&mut fields, at)?;
             follow_ups.push((fields, removed));
         }
         Ok(follow_ups)
@@ -245,7 +308,11 @@ impl<'a> Extraction<'a> {
         let names: Vec<String> = left_over.iter().map(Pointer::to_string).collect();
         let mut message = format!("the config does not account for {}", names.join(", "));
         let is_left_over = |field: &Pointer| left_over.iter().any(|part| part.is_within(field));
-        if let Some((key, filter)) =
+        if let Some(check) = kind.comparisons().iter().find(|check| is_left_over(&check.want))
+            && let Some(when) = &check.when
+        {
+            message += &format!("\nit is checked only when `{}`", when.as_str());
+        } else if let Some((key, filter)) =
             kind.filters().find(|(_, filter)| filter.fields().any(is_left_over))
         {
             message +=

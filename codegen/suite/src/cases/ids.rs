@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Case;
 use crate::exact::Value;
-use crate::{ErrorCode, Problems, files};
+use crate::{ErrorCode, Problems, files, odd};
 
 /// Gives cases whose name is missing or repeated a digest of their input, which unlike a position
 /// stays the same when other cases are added. Only cases with equal input are numbered.
@@ -38,7 +38,7 @@ pub(crate) fn make_ids_unique(cases: &mut [Case]) -> Problems {
             problems.push(ErrorCode::DuplicateId.because(message).on_line(case.line));
         }
         let inputs: Value = case.steps.iter().map(|step| step.input.to_value()).collect();
-        let digest = files::digest(inputs.canonical());
+        let digest = files::digest(&*odd::as_written(&inputs.canonical()));
         let space = if name.is_empty() { "" } else { " " };
         let base = format!("{}::{name}{space}#{}", case.origin.file, &digest[..8]);
         let repeat = repeats.entry(base.clone()).or_insert(1);

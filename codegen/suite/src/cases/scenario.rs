@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Expect, Step, Want, expectation};
+use super::{Expect, Step, Want, expectation, follow_up_label};
 use crate::config::{Assertion, Check, Vocabulary};
 use crate::document::decimal_literal;
 use crate::exact::{Number, Value};
@@ -30,6 +30,7 @@ pub(super) fn steps(
             let wants = wants(step, assertions).map_err(|problem| Problem { line, ..problem })?;
             request.wants.extend(wants);
         }
+        request.label = follow_up_label(steps.len());
         steps.push(request);
     }
     Ok(steps)
@@ -44,7 +45,7 @@ fn request(actions: &[Value], vocabulary: &Vocabulary) -> Step {
     };
     let typing = vocabulary.value_typing.clone().map(|typing| ("valueTyping".to_owned(), typing));
     let input = [("steps".to_owned(), Value::Array(actions.to_vec()))].into_iter().chain(typing);
-    Step { input: input.collect(), expect: Expect::Accept, wants: vec![performed] }
+    Step::new(input.collect(), Expect::Accept, vec![performed])
 }
 
 fn wants(

@@ -2,8 +2,8 @@
 
 use crate::config::{Kind, Probe, Sighting, Use};
 use crate::exact::Value;
-use crate::template::Situated;
-use crate::{Pointer, spelling};
+use crate::template::Whereabouts;
+use crate::{Fields, Pointer, spelling};
 
 /// One sighting for each of a kind's uses.
 #[derive(Clone, Debug)]
@@ -36,28 +36,28 @@ impl Sightings {
     }
 
     /// Looks in one case for all that has not been found yet.
-    pub(super) fn look(&mut self, kind: &Kind, at: Situated<'_>) {
+    pub(super) fn look(&mut self, kind: &Kind, case: &Fields, at: Whereabouts<'_>) {
         for (used, sighting) in kind.uses.iter().zip(&mut self.0) {
             if *sighting != Sighting::Found {
-                *sighting = (*sighting).max(sight(&used.probe, at));
+                *sighting = (*sighting).max(sight(&used.probe, case, at));
             }
         }
     }
 }
 
-fn sight(probe: &Probe, at: Situated<'_>) -> Sighting {
+fn sight(probe: &Probe, case: &Fields, at: Whereabouts<'_>) -> Sighting {
     let found_if = |is_found: bool| if is_found { Sighting::Found } else { Sighting::Missed };
     match probe {
-        Probe::Field(field) => found_if(at.case.has(field)),
-        Probe::Hole(hole) => found_if(hole.filling(at).is_some()),
+        Probe::Field(field) => found_if(case.has(field)),
+        Probe::Hole(hole) => found_if(hole.can_be_filled(case, at)),
         Probe::FileDefaults(pointer) => {
             found_if(pointer.get(at.document).and_then(Value::as_object).is_some())
         }
-        Probe::By { want, part } => in_items(at.case.get(want), part),
+        Probe::By { want, part } => in_items(case.get(want), part),
         Probe::Ignored { want, member } => {
-            at.case.get(want).map_or(Sighting::NotYet, |wanted| at_member(wanted, member.tokens()))
+            case.get(want).map_or(Sighting::NotYet, |wanted| at_member(wanted, member.tokens()))
         }
-        Probe::Cases | Probe::Aside(_) => Sighting::NotYet,
+        Probe::Cases | Probe::Comments | Probe::Aside(_) => Sighting::NotYet,
     }
 }
 

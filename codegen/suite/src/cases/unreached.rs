@@ -12,10 +12,10 @@ const LABELS: [&str; 2] = ["name", "description"];
 
 /// What one kind reaches in a document.
 pub(crate) struct Reached<'a> {
-    kind: &'a Kind,
+    pub(super) kind: &'a Kind,
     /// In the order of the file.
     pub cases: Vec<Place>,
-    aside: Vec<Place>,
+    pub(super) aside: Vec<Place>,
 }
 
 impl<'a> Reached<'a> {
@@ -43,7 +43,10 @@ impl<'a> Reached<'a> {
         }
         aside.sort_by_key(|place| place.index);
         aside.dedup_by(|inner, outer| inner.pointer.is_within(&outer.pointer));
-        let mut cases = kind.layout.cases.find(document);
+        let (mut cases, comments) = kind.layout.find_cases(document);
+        if !comments.is_empty() {
+            sightings.found(kind, &Probe::Comments);
+        }
         cases.retain(|case| {
             let before = aside.partition_point(|place| place.index <= case.index);
             !aside[..before].last().is_some_and(|place| case.pointer.is_within(&place.pointer))
@@ -51,6 +54,7 @@ impl<'a> Reached<'a> {
         if !cases.is_empty() {
             sightings.found(kind, &Probe::Cases);
         }
+        aside.extend(comments);
         Self { kind, cases, aside }
     }
 }

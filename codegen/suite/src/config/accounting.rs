@@ -1,6 +1,9 @@
 //! Finds the fields of a case that the config has no use for: that is how an expectation that
 //! nobody checks is caught.
 
+use std::sync::Arc;
+
+use super::Check;
 use crate::exact::Value;
 use crate::jsonpath::Test;
 use crate::{EACH, Fields, Filter, Pointer, spelling};
@@ -12,6 +15,8 @@ pub(crate) struct Accounted {
     is_whole: bool,
     /// Whether the value may say why its case is skipped.
     is_reason_to_skip: bool,
+    /// The checks that want the value of some cases only.
+    checks: Vec<Arc<Check>>,
     /// What filters ask of the value. They account for no more than that.
     tests: Vec<Test>,
     children: Vec<(String, Accounted)>,
@@ -33,6 +38,13 @@ impl Accounted {
 
     pub(super) fn add_whole(&mut self, field: &Pointer) {
         self.node(field).is_whole = true;
+    }
+
+    pub(super) fn add_check(&mut self, check: &Arc<Check>) {
+        match check.when {
+            Some(_) => self.node(&check.want).checks.push(Arc::clone(check)),
+            None => self.add_whole(&check.want),
+        }
     }
 
     pub(super) fn add_reason_to_skip(&mut self, field: &Pointer) {
@@ -65,10 +77,14 @@ impl Accounted {
         !is_a_slip && self.tests.iter().any(|test| test.exhausts(value))
     }
 
+    fn is_checked_in(&self, case: &Fields) -> bool {
+        self.is_whole || self.checks.iter().any(|check| check.is_meant_for(case))
+    }
+
     /// The parts of `case` that have no use.
     pub(crate) fn left_over(&self, case: &Fields, is_skipped: bool) -> Vec<Pointer> {
-        let mut search = Search { is_skipped, path: Vec::new(), found: Vec::new() };
-        if !self.is_whole {
+        let mut search = Search { case, is_skipped, path: Vec::new(), found: Vec::new() };
+        if !self.is_checked_in(case) {
             for (name, value) in case.iter() {
                 search.visit(self.child(name), name, value);
             }
@@ -77,21 +93,28 @@ impl Accounted {
     }
 }
 
+/// Whether `value` is how a format with a place for every field says that there is nothing there.
+pub fn is_blank(value: &Value) -> bool {
+    *value == Value::Null || value.as_str() == Some("")
+}
+
 /// Whether a person would read `value` as "do not".
 fn says_no(value: &Value) -> bool {
     ["", "0", "false", "no"].iter().any(|no| value.to_text().eq_ignore_ascii_case(no))
 }
 
-struct Search {
+struct Search<'a> {
+    case: &'a Fields,
     is_skipped: bool,
     path: Vec<String>,
     found: Vec<Pointer>,
 }
 
-impl Search {
+impl Search<'_> {
     fn visit(&mut self, node: Option<&Accounted>, token: &str, value: &Value) {
         let is_used = |node: &Accounted| {
-            node.is_whole
+            node.is_checked_in(self.case)
+                || !node.checks.is_empty() && is_blank(value)
                 || node.is_reason_to_skip && self.is_skipped && !says_no(value)
                 || node.is_heard(value)
         };

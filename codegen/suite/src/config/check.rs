@@ -3,15 +3,25 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::Pointer;
+use super::written::OneOrMany;
 use crate::exact::Value;
+use crate::{Fields, Filter, Pointer};
 
 /// One comparison between a field of the case and a part of the reply.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Check {
-    /// The field with the expectation. A case that lacks it is not checked.
-    pub want: Pointer,
+#[schemars(rename = "Check")]
+pub struct Check<W = Pointer> {
+    /// The field with the expectation. A case that lacks it is not checked. Of a list of fields,
+    /// each is compared with the member of the answer that has its name.
+    pub want: W,
+    /// The field with the expectation of a case that lacks `want`.
+    pub otherwise: Option<Pointer>,
+    /// The check is made only of cases for which this holds.
+    pub when: Option<Filter>,
+    /// The check is not made of a case that has this field, for which its own `want` stands in.
+    #[serde(skip)]
+    pub stands_in_for: Option<Pointer>,
     /// Where the answer is. By default all of it.
     #[serde(default)]
     pub got: Pointer,
@@ -21,17 +31,20 @@ pub struct Check {
     /// The rule.
     #[serde(default)]
     pub compare: Compare,
-    /// For `set`, `includes` and `prefix`: the rule for items.
+    /// For `set`, `multiset`, `includes` and `prefix`: the rule for items.
     #[serde(default)]
     pub items: Compare,
-    /// For `set`, `includes` and `prefix`: compare only these parts of items that are objects.
+    /// For the same rules: compare only these parts of items that are objects.
     #[serde(default)]
     pub by: Vec<Pointer>,
-    /// `want` lists alternatives. All such checks of a case must hold at one index.
+    /// `want` is one value, or lists alternatives. All such checks of a case must hold at one index.
     #[serde(default)]
     pub any_of: bool,
     /// How far numbers may be apart.
     pub tolerance: Option<f64>,
+    /// What counts of a number besides its value.
+    #[serde(default)]
+    pub numbers: Numbers,
     /// Text is compared without regard to letter case. The names of members are not.
     #[serde(default)]
     pub ignore_case: bool,
@@ -43,6 +56,19 @@ pub struct Check {
     /// `want` is part of the input on purpose, as in a round trip.
     #[serde(default)]
     pub echo: bool,
+}
+
+/// What counts of a number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Numbers {
+    /// Only its value: `1.0` is `1`, and `-0.0` is `0`.
+    #[default]
+    Value,
+    /// Also the sign of a zero.
+    Signed,
+    /// Also the sign of a zero, and whether it is written as an integer.
+    Strict,
 }
 
 /// A member of a reply.
@@ -71,6 +97,10 @@ pub enum Compare {
     TopSubset,
     /// Lists with the same distinct items, in any order.
     Set,
+    /// Lists with the same items, each as often, in any order.
+    Multiset,
+    /// Lists of the same length, whatever their items are.
+    Length,
     /// The list has each wanted item.
     Includes,
     /// The list or string starts with what is wanted.
@@ -123,13 +153,83 @@ impl Compare {
     }
 }
 
+impl Check<OneOrMany<Pointer>> {
+    /// A check for each field that it names.
+    pub(super) fn for_each_field(&self) -> Result<Vec<Check>, &'static str> {
+        let checks = match (&self.want, &self.otherwise) {
+            (OneOrMany::One(want), None) => vec![self.of(want, self.got.clone())],
+            (OneOrMany::One(want), Some(other)) => {
+                if want.overlaps(other) || want.wildcards() + other.wildcards() > 0 {
+                    return Err("`want` and `otherwise` are two fields apart, with no `*`");
+                }
+                let [first, second] = [want, other].map(|field| self.of(field, self.got.clone()));
+                vec![first, Check { stands_in_for: Some(want.clone()), ..second }]
+            }
+            (OneOrMany::Many(_), Some(_)) => return Err("`otherwise` needs one field in `want`"),
+            (OneOrMany::Many(wants), None) => {
+                if wants.is_empty() || wants.contains(&Pointer::default()) {
+                    return Err("a list in `want` names fields");
+                }
+                let member = |want: &Pointer| {
+                    Pointer::of(self.got.tokens().iter().chain(want.tokens().last()))
+                };
+                wants.iter().map(|want| self.of(want, member(want))).collect()
+            }
+        };
+        checks.iter().try_for_each(Check::validate)?;
+        Ok(checks)
+    }
+
+    fn of(&self, want: &Pointer, got: Pointer) -> Check {
+        Check {
+            want: want.clone(),
+            otherwise: None,
+            when: self.when.clone(),
+            stands_in_for: None,
+            got,
+            from: self.from,
+            compare: self.compare,
+            items: self.items,
+            by: self.by.clone(),
+            any_of: self.any_of,
+            tolerance: self.tolerance,
+            numbers: self.numbers,
+            ignore_case: self.ignore_case,
+            ignore: self.ignore.clone(),
+            requires: self.requires.clone(),
+            echo: self.echo,
+        }
+    }
+}
+
 impl Check {
+    /// Whether `when` lets it be made of `case`.
+    pub(crate) fn is_meant_for(&self, case: &Fields) -> bool {
+        self.when.as_ref().is_none_or(|filter| filter.matches(case))
+    }
+
+    /// Whether it is made of `case`.
+    pub(crate) fn applies_to(&self, case: &Fields) -> bool {
+        case.has(&self.want)
+            && !self.stands_in_for.as_ref().is_some_and(|field| case.has(field))
+            && self.is_meant_for(case)
+    }
+
     /// Says which of its options would have no effect.
-    pub(super) fn validate(&self) -> Result<(), &'static str> {
-        let is_for_lists =
-            matches!(self.compare, Compare::Set | Compare::Includes | Compare::Prefix);
+    fn validate(&self) -> Result<(), &'static str> {
+        let is_for_lists = matches!(
+            self.compare,
+            Compare::Set | Compare::Multiset | Compare::Includes | Compare::Prefix
+        );
+        let reads_items = self.tolerance.is_some() || self.ignore_case || !self.ignore.is_empty();
         if !is_for_lists && (self.items != Compare::Exact || !self.by.is_empty()) {
-            Err("`items` and `by` need `compare` to be set, includes or prefix")
+            Err("`items` and `by` need `compare` to be set, multiset, includes or prefix")
+        } else if self.compare == Compare::Length && reads_items {
+            Err("the rule `length` would ignore `tolerance`, `ignore_case` and `ignore`")
+        } else if self.numbers != Numbers::Value
+            && (self.compare.is_for_text() || self.compare == Compare::Length)
+        {
+            Err("this rule would ignore `numbers`")
         } else if self.compare.is_for_text() && !self.ignore.is_empty() {
             Err("a rule for text would ignore `ignore`")
         } else if self.ignore.contains(&Pointer::default()) {

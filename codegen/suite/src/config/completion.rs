@@ -3,19 +3,24 @@
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use regex::{NoExpand, Regex};
 
+use super::{FileReading, Include, Included};
 use crate::exact::{Map, Value};
 use crate::fields::Copies;
 use crate::limits::MAX_REPEAT_BYTES;
 use crate::pointer::follow;
-use crate::{ErrorCode, Fields, Held, Pointer, Problem};
+use crate::template::Whereabouts;
+use crate::{ErrorCode, Fields, Held, Pointer, Problem, Template};
 
 /// One step.
 #[derive(Debug)]
 pub enum Completion {
+    /// The items of a case that is a list have these names.
+    Positions(Vec<String>),
     /// A case that lacks this field takes it from the case before. `null` cancels it.
     Carry(String),
     /// A case that lacks this field takes it from the nearest enclosing object that has it.
@@ -28,6 +33,10 @@ pub enum Completion {
     FileDefaults(Pointer),
     /// A case that lacks this field has this value.
     Default(String, Arc<Value>),
+    /// A case gets this field from the template.
+    Derive(String, Template),
+    /// A case gets a field from another file.
+    Include(Include),
     /// This field is changed.
     Rewrite(Pointer, Change),
 }
@@ -39,6 +48,10 @@ pub enum Change {
     Replace(Regex, String),
     /// A list of strings and `{repeat, times}` parts becomes one string.
     Join,
+    /// Text becomes the list of its pieces between matches. A match at its end starts no piece.
+    Split(Regex),
+    /// Text that is a number, `true`, `false` or `null` becomes that.
+    ParseLiteral,
     /// Text becomes the JSON value in it. Text with no value, or with several, is removed, and
     /// the list of them goes to this field if there is one.
     ParseJson(Option<Pointer>),
@@ -47,6 +60,8 @@ pub enum Change {
 /// What a step means for the schema of one field.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect<'a> {
+    /// It is what the schema says of the item at this position.
+    FromPosition(usize),
     /// The field may be absent, even if each case as written must have it.
     MayBeCancelled,
     /// It may also be what the schema says of it in an enclosing object.
@@ -59,21 +74,34 @@ pub enum Effect<'a> {
     Defaulted(&'a Value),
     /// It is a string.
     Text,
+    /// It is a string, and always there.
+    AlwaysText,
     /// It may be anything, or absent.
     Unknown,
 }
 
 /// What completing the cases of one file keeps from one case to the next.
-#[derive(Default)]
 pub(crate) struct Surroundings {
     carried: HashMap<String, Held>,
     /// The values that cases have taken from the document, by their address in it.
     shared: HashMap<*const Value, Arc<Value>>,
     pub repeated_bytes: usize,
     pub copies: Copies,
+    pub included: Included,
 }
 
 impl Surroundings {
+    /// For a file of the suite at `root`.
+    pub(crate) fn new(root: &Path) -> Self {
+        Self {
+            carried: HashMap::new(),
+            shared: HashMap::new(),
+            repeated_bytes: 0,
+            copies: Copies::default(),
+            included: Included::new(root),
+        }
+    }
+
     fn share(&mut self, value: &Value) -> Held {
         let shared = self.shared.entry(value).or_insert_with(|| Arc::new(value.clone()));
         Held::Shared(Arc::clone(shared))
@@ -91,6 +119,17 @@ impl Completion {
     pub fn effect_on(&self, field: &Pointer) -> Option<Effect<'_>> {
         let is_named = |name: &str| field.field() == Some(name);
         match self {
+            Self::Positions(names) => {
+                names.iter().position(|name| is_named(name)).map(Effect::FromPosition)
+            }
+            Self::Derive(name, template) if template.holes().all(|it| it.pointer().is_none()) => {
+                is_named(name).then_some(Effect::AlwaysText)
+            }
+            Self::Derive(name, _) => is_named(name).then_some(Effect::Unknown),
+            Self::Include(Include { at, reading: Some(FileReading::Text), .. }) if at == field => {
+                Some(Effect::Text)
+            }
+            Self::Include(include) => include.at.overlaps(field).then_some(Effect::Unknown),
             Self::Carry(name) => is_named(name).then_some(Effect::MayBeCancelled),
             Self::Inherit(name) => is_named(name).then_some(Effect::FromEnclosing),
             Self::Merge(name) | Self::Stack(name) => is_named(name).then_some(Effect::Merged),
@@ -116,21 +155,45 @@ impl Completion {
         }
     }
 
-    /// Adds to `case`, which is at `place` in `document`, what this step gives it.
+    /// The template that it fills, if it has one.
+    pub(crate) fn template(&self) -> Option<&Template> {
+        match self {
+            Self::Derive(_, template) | Self::Include(Include { file: template, .. }) => {
+                Some(template)
+            }
+            _ => None,
+        }
+    }
+
+    /// Adds to `case` what this step gives it.
     pub(crate) fn fill(
         &self,
         case: &mut Fields,
-        place: &Pointer,
-        document: &Value,
+        at: Whereabouts<'_>,
         around: &mut Surroundings,
     ) -> Result<(), Problem> {
-        let tokens = place.tokens();
+        let (tokens, document) = (at.place.tokens(), at.document);
         let enclosing = |name| {
             (0..tokens.len())
                 .rev()
                 .filter_map(move |depth| follow(document, &tokens[..depth])?.as_object()?.get(name))
         };
         match self {
+            Self::Positions(names) => case.name_items(names),
+            Self::Derive(name, template) => {
+                let Some(value) = template.value(case, at).map(Cow::into_owned) else {
+                    return Ok(());
+                };
+                if case.field(name).is_some() {
+                    let message = format!("`derive` would replace its own `{name}`");
+                    return Err(ErrorCode::MalformedCase.because(message));
+                }
+                around.copies.count(&value)?;
+                case.push(name.clone(), Held::Own(value));
+            }
+            Self::Include(include) => {
+                around.included.add_to(case, include, at, &mut around.copies)?
+            }
             Self::Carry(name) => match case.held_mut(name) {
                 Some(own) if **own == Value::Null => {
                     case.remove(&Pointer::of([name]));
@@ -226,6 +289,20 @@ impl Change {
                 Cow::Borrowed(_) => return Ok(true),
                 Cow::Owned(new) => (Some(at), new.into()),
             },
+            Self::Split(separator) => {
+                let mut pieces = Vec::from_iter(separator.split(text()?));
+                pieces.pop_if(|last| last.is_empty());
+                around.copies.count_bytes(64 * pieces.len())?;
+                (Some(at), pieces.into_iter().collect())
+            }
+            Self::ParseLiteral => {
+                match old.as_str().filter(|it| it.trim() == *it).map(str::parse) {
+                    Some(Ok(literal @ (Value::Null | Value::Bool(_) | Value::Number(_)))) => {
+                        (Some(at), literal)
+                    }
+                    _ => return Ok(true),
+                }
+            }
             Self::ParseJson(otherwise) => match <[Value; 1]>::try_from(json_values(text()?)?) {
                 Ok([only]) => (Some(at), only),
                 Err(all) => (otherwise.as_ref(), Value::Array(all)),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::written::{Fixtures, Written};
-use super::{parse_toml, presets};
+use super::{parse_toml, presets, tables};
 use crate::patterns::{self, Reach};
 use crate::{ErrorCode, Problem, files};
 
@@ -48,9 +48,12 @@ impl Description {
         if *self == Self::Own {
             return Ok(None);
         }
-        let written: Written = parse_toml(&self.text(folder)?, ErrorCode::UnusableConfig)
+        let text = self.text(folder)?;
+        let tables = parse_toml::<Written>(&text, ErrorCode::UnusableConfig)
+            .and_then(|_| tables::of(&text))
             .map_err(|problem| problem.in_file(self.file(folder)))?;
-        if written.fixtures.iter().all(|table| table.envelope) {
+        let tables = || tables.iter().map(|(table, _)| table);
+        if tables().all(|table| table.envelope) {
             return Ok(None);
         }
         let is_there = |pattern: &String| {
@@ -70,7 +73,6 @@ impl Description {
             let mut named = table.schema.iter().chain(&table.list);
             named.all(|file| folder.join(file).exists()) && table.files.iter().all(is_there)
         };
-        let tables = || written.fixtures.iter();
         Ok(Some(
             tables().any(has_files) && tables().all(|table| table.if_present || has_files(table)),
         ))

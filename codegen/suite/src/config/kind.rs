@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::accounting::Accounted;
-use super::{Assertion, Check, Chunks, Completion, Record, Use, Vocabulary};
+use super::{Assertion, Check, Chunks, Completion, Format, Record, Use};
 use crate::exact::Value;
 use crate::patterns::{Exclusions, Patterns};
-use crate::{CasePath, Filter, Pointer, Template, files, spelling};
+use crate::{CasePath, Document, FileName, Filter, Place, Pointer, Template, spelling};
 
 /// Fields that any case may have without the config naming them.
-pub(crate) const REMARKS: [&str; 4] = ["name", "description", "comment", "$comment"];
+pub const REMARKS: [&str; 4] = ["name", "description", "comment", "$comment"];
 
 /// A kind of fixture: where its cases are, what is sent of them, and how answers are judged.
 #[derive(Debug)]
 pub struct Kind {
     /// What adapters are told. `None` if it follows from each envelope's schema.
-    pub name: Option<String>,
+    pub name: Option<Template>,
     /// Which files it has.
     pub files: Files,
     /// How they are read.
@@ -51,23 +51,8 @@ pub struct Files {
     pub list: Option<String>,
     /// Whether there may be none.
     pub may_be_absent: bool,
-}
-
-/// How a file becomes a document.
-#[derive(Debug, PartialEq)]
-pub enum Format {
-    /// JSON or YAML, as the file's extension says.
-    ByExtension,
-    /// JSON.
-    Json,
-    /// YAML.
-    Yaml,
-    /// The file's bytes are the case. This extension names the file beside it with the expectation.
-    Bytes(Option<String>),
-    /// Gherkin, whose steps this binds to actions.
-    Gherkin(Vocabulary),
-    /// Whatever this command prints for the file.
-    Loader(Command),
+    /// How many folders all of the patterns start with.
+    pub(super) fixed_folders: usize,
 }
 
 /// A command of the suite's own.
@@ -86,6 +71,10 @@ pub struct Layout {
     pub schema: Option<String>,
     /// Finds the cases.
     pub cases: CasePath,
+    /// Whether a list that is found is one case, whose items are its fields, or a list of cases.
+    pub has_positions: bool,
+    /// Whether strings among the cases are comments.
+    pub has_comments: bool,
     /// Find the parts that are knowingly not run.
     pub aside: Vec<CasePath>,
     /// Where a file states how many cases it has.
@@ -118,6 +107,8 @@ pub struct Sending {
     pub input: Input,
     /// Members to add, for each time that a case is sent.
     pub runs: Vec<BTreeMap<String, Value>>,
+    /// The input whose items are sent one at a time.
+    pub runs_from: Option<Pointer>,
     /// How a text field is split.
     pub chunks: Option<Chunks>,
 }
@@ -171,6 +162,22 @@ pub enum Judge {
 }
 
 impl Kind {
+    /// The file at `path`, for templates.
+    pub(crate) fn file_name<'a>(&self, path: &'a str) -> FileName<'a> {
+        FileName { path, fixed_folders: self.files.fixed_folders }
+    }
+
+    /// The path of the sidecar of the file at `path`, if it has sidecars.
+    pub fn sidecar_of(&self, path: &str) -> Option<String> {
+        let Format::Bytes(Some(sidecar)) = &self.format else { return None };
+        Some(sidecar.of_file(self.file_name(path)))
+    }
+
+    /// The template for its name, if each case has a name of its own for it.
+    pub(crate) fn name_by_case(&self) -> Option<&Template> {
+        self.name.as_ref().filter(|name| name.literal().is_none())
+    }
+
     /// Its checks, unless something else judges it.
     pub fn checks(&self) -> Option<&Checks> {
         if let Judging::Checks(checks) = &self.judging { Some(checks) } else { None }
@@ -197,6 +204,7 @@ impl Kind {
             [("fails", &checks.fails), ("accepts", &checks.accepts), ("may_fail", &checks.may_fail)]
         });
         let all = verdicts.chain([("skip", &self.skip)]);
+        let all = all.chain(self.comparisons().iter().map(|check| ("when", &check.when)));
         all.filter_map(|(key, filter)| Some((key, filter.as_ref()?)))
     }
 
@@ -241,7 +249,25 @@ impl Kind {
 
     /// Whether reading or judging its cases runs a program of the suite's.
     pub fn runs_commands(&self) -> bool {
-        matches!(self.format, Format::Loader(_)) || matches!(self.judge(), Some(Judge::Command(_)))
+        matches!(self.format, Format::Loader(_) | Format::PersistentLoader(_))
+            || matches!(self.judge(), Some(Judge::Command(_)))
+    }
+}
+
+impl Layout {
+    /// The cases in `document`, and apart from them the comments among them.
+    pub fn find_cases(&self, document: &Document) -> (Vec<Place>, Vec<Place>) {
+        let found = self.cases.find_with(document, !self.has_positions);
+        if !self.has_comments {
+            return (found, Vec::new());
+        }
+        found.into_iter().partition(|place| match place.pointer.get(&document.value) {
+            Some(Value::Object(members)) => {
+                members.is_empty()
+                    || members.keys().any(|it| it.trim_start_matches('$') != "comment")
+            }
+            other => other.and_then(Value::as_str).is_none(),
+        })
     }
 }
 
@@ -249,36 +275,6 @@ impl Sending {
     /// The fields that the config lists as input.
     pub fn listed(&self) -> &[Pointer] {
         if let Input::Listed(fields) = &self.input { fields } else { &[] }
-    }
-}
-
-impl Format {
-    /// The path of the sidecar of the file at `path`, if this format has sidecars.
-    pub fn sidecar_of(&self, path: &str) -> Option<String> {
-        let Self::Bytes(Some(extension)) = self else { return None };
-        Some(files::slashed(&Path::new(path).with_extension(extension)))
-    }
-
-    /// If `path` is named like a sidecar, all that comes before its extension.
-    pub(crate) fn stem_of_sidecar<'a>(&self, path: &'a str) -> Option<&'a str> {
-        let Self::Bytes(Some(extension)) = self else { return None };
-        path.strip_suffix(extension.as_str())?.strip_suffix('.')
-    }
-
-    /// Whether it and `other` make the same of the file at `path`.
-    pub(crate) fn reads_like(&self, other: &Self, path: &Path) -> bool {
-        let as_yaml = self.reads_as_yaml(path);
-        self == other || as_yaml.is_some() && as_yaml == other.reads_as_yaml(path)
-    }
-
-    /// Whether the file at `path` is read as YAML or as JSON; `None` if as neither.
-    pub fn reads_as_yaml(&self, path: &Path) -> Option<bool> {
-        match self {
-            Self::ByExtension => Some(crate::Document::is_yaml(path)),
-            Self::Json => Some(false),
-            Self::Yaml => Some(true),
-            Self::Bytes(_) | Self::Gherkin(_) | Self::Loader(_) => None,
-        }
     }
 }
 

@@ -1,25 +1,32 @@
 //! From a table as written to a [`Kind`]. A key that would have no effect is refused here.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use toml_edit::{Item, TableLike};
-
 use super::accounting::Accounted;
-use super::written::{self, Fixtures, Reading, Recording, Written};
+use super::tables::KeyLines;
+use super::written::{self, Fixtures, Reading, Recording};
 use super::{
-    Change, Checks, Command, Completion, Files, Format, Input, Judge, Judging, Kind, Layout,
-    Naming, REMARKS, Record, Sending, TierRule, Vocabulary, line_at, parse_toml, uses,
+    Change, Check, Checks, Command, Completion, Files, Format, Include, Input, Judge, Judging,
+    Kind, Layout, Naming, REMARKS, Record, Sending, TierRule, uses,
 };
 use crate::patterns::{Exclusions, Patterns};
-use crate::{ErrorCode, Pointer, Problem, Segment, files};
+use crate::{Pointer, Problem, Segment, files};
 
 /// The keys that say how answers are judged by checks.
 const CHECK_KEYS: [&str; 6] = ["check", "fails", "accepts", "may_fail", "record", "steps"];
 /// The keys about the parts of a file around a case.
-const SURROUNDING_KEYS: [&str; 5] = ["inherit", "merge", "stack", "carry", "aside"];
+const SURROUNDING_KEYS: [&str; 3] = ["inherit", "merge", "stack"];
 /// The keys that need cases to be data of the suite's own shape.
-const DATA_KEYS: [&str; 11] = [
+const DATA_KEYS: [&str; 18] = [
+    "carry",
+    "aside",
+    "comments",
+    "positions",
+    "derive",
+    "include",
+    "runs_from",
     "envelope",
     "schema",
     "cases",
@@ -33,69 +40,8 @@ const DATA_KEYS: [&str; 11] = [
     "judged",
 ];
 
-/// The kind of each table in the config `text`, whose paths start at `root`.
-pub(super) fn kinds(
-    text: &str,
-    tiers: &[TierRule],
-    root: &Path,
-) -> Result<Vec<Arc<Kind>>, Problem> {
-    let written: Written = parse_toml(text, ErrorCode::UnusableConfig)?;
-    let tables = written.fixtures.into_iter().zip(key_lines(text));
-    tables.map(|(table, keys)| lower(table, &keys, tiers, root).map(Arc::new)).collect()
-}
-
-/// Where a table and its keys are in the config. A key that is empty or false is not given.
-pub(super) struct KeyLines {
-    table: u32,
-    given: Vec<(String, u32)>,
-}
-
-fn key_lines(text: &str) -> Vec<KeyLines> {
-    let Ok(document) = toml_edit::Document::parse(text) else { return Vec::new() };
-    let says_nothing = |item: &Item| {
-        item.as_bool() == Some(false) || item.as_array().is_some_and(|items| items.is_empty())
-    };
-    let lines = |table: &dyn TableLike, span| {
-        let given = table.iter().filter(|(_, item)| !says_nothing(item)).map(|(name, _)| {
-            (name.to_owned(), line_at(text, table.key(name).and_then(toml_edit::Key::span)))
-        });
-        KeyLines { table: line_at(text, span), given: given.collect() }
-    };
-    match document.get("fixtures") {
-        Some(Item::ArrayOfTables(tables)) => {
-            tables.iter().map(|table| lines(table, table.span())).collect()
-        }
-        Some(Item::Value(toml_edit::Value::Array(values))) => (values.iter())
-            .filter_map(|value| Some(lines(value.as_inline_table()?, value.span())))
-            .collect(),
-        _ => Vec::new(),
-    }
-}
-
-impl KeyLines {
-    fn has(&self, key: &str) -> bool {
-        self.given.iter().any(|(name, _)| name == key)
-    }
-
-    /// The line of `key`, or else of the table.
-    pub(super) fn line_of(&self, key: &str) -> u32 {
-        self.given.iter().find(|(name, _)| name == key).map_or(self.table, |(_, line)| *line)
-    }
-
-    pub(super) fn mistake(&self, key: &str, message: impl std::fmt::Display) -> Problem {
-        ErrorCode::UnusableConfig.because(message).on_line(self.line_of(key))
-    }
-
-    /// Fails if any of `keys` is given, as it would have no effect in this `setting`.
-    fn refuse(&self, keys: &[&str], setting: &str) -> Result<(), Problem> {
-        match keys.iter().find(|key| self.has(key)) {
-            Some(key) => Err(self.mistake(key, format!("`{key}` would be ignored {setting}"))),
-            None => Ok(()),
-        }
-    }
-}
-
-fn lower(
+/// The kind that `table` describes. Its paths start at `root`.
+pub(super) fn kind(
     table: Fixtures,
     keys: &KeyLines,
     tiers: &[TierRule],
@@ -106,18 +52,30 @@ fn lower(
     } else if table.kind.is_none() && !table.envelope {
         return Err(keys.mistake("kind", "`kind` is missing"));
     }
-    let format = format(&table, keys, root)?;
-    let is_gherkin = matches!(format, Format::Gherkin(_));
+    let is_gherkin = table.format == Some(written::Format::Gherkin);
+    if is_gherkin {
+        let ignored = [&CHECK_KEYS[..], &SURROUNDING_KEYS, &DATA_KEYS].concat();
+        keys.refuse(&ignored, "in Gherkin, where steps are the input and the expectation")?;
+    }
+    let format = Format::of(&table, keys, root)?;
     if table.cases.plain() == Some(&[] as &[Segment]) {
-        keys.refuse(&SURROUNDING_KEYS, "without `cases`, as the file is then one case")?;
+        keys.refuse(&SURROUNDING_KEYS, "without `cases`, as no object is then around a case")?;
     }
     let judging = judging(&table, &format, keys, root)?;
-    let sending = sending(&table, &format, keys)?;
+    let sending = sending(&table, &format, &judging, keys)?;
+    let checks = if let Judging::Checks(checks) = &judging { &checks.checks[..] } else { &[] };
+    let uses = uses::of(&table, checks, keys)?;
+    // These files are lists of cases, whatever the cases look like.
+    let is_a_list = is_gherkin
+        || matches!(format, Format::Text(_))
+        || table.cases.as_str() == "$" && !table.positions.is_empty();
     let on_line = |key: &'static str| move |problem: Problem| problem.on_line(keys.line_of(key));
+    let patterns = Patterns::new(&table.files).map_err(on_line("files"))?;
     let mut kind = Kind {
         name: table.kind.clone(),
         files: Files {
-            patterns: Patterns::new(&table.files).map_err(on_line("files"))?,
+            fixed_folders: patterns.fixed_folders(),
+            patterns,
             exclude: Exclusions::new(&table.exclude).map_err(on_line("exclude"))?,
             list: table.list.clone(),
             may_be_absent: table.if_present,
@@ -125,18 +83,20 @@ fn lower(
         layout: Layout {
             is_envelope: table.envelope,
             schema: table.schema.as_ref().map(|path| files::slashed(Path::new(path))),
-            cases: if is_gherkin { built_in("$[*]") } else { table.cases.clone() },
+            cases: if is_a_list { built_in("$[*]") } else { table.cases.clone() },
+            has_positions: !table.positions.is_empty() || uses::names_a_position(&table, checks),
+            has_comments: table.comments,
             aside: table.aside.clone(),
             count: table.count.clone(),
         },
-        completion: completion(&table, keys)?,
-        naming: naming(&table, is_gherkin, tiers),
+        completion: completion(&table, &sending, keys)?,
+        naming: naming(&table, checks, is_gherkin, tiers),
         skip: table.skip.clone(),
         format,
         sending,
         judging,
         accounted: Accounted::default(),
-        uses: uses::of(&table, keys)?,
+        uses,
     };
     kind.accounted = accounted(&kind, &table.unchecked);
     Ok(kind)
@@ -144,41 +104,6 @@ fn lower(
 
 fn built_in<T: std::str::FromStr<Err = String>>(text: &str) -> T {
     text.parse().expect("built-in paths and templates are well-formed")
-}
-
-fn format(table: &Fixtures, keys: &KeyLines, root: &Path) -> Result<Format, Problem> {
-    if table.format != Some(written::Format::Bytes) {
-        keys.refuse(&["sidecar"], "without `format = \"bytes\"`")?;
-    }
-    if table.format != Some(written::Format::Gherkin) {
-        keys.refuse(&["vocabulary", "assertions"], "without `format = \"gherkin\"`")?;
-    }
-    Ok(match (table.format, Command::new(table.loader.clone(), root)) {
-        (Some(_), Some(_)) => {
-            return Err(keys.mistake("loader", "give `format` or `loader`, not both"));
-        }
-        (None, Some(loader)) => Format::Loader(loader),
-        (None, None) => Format::ByExtension,
-        (Some(written::Format::Json), None) => Format::Json,
-        (Some(written::Format::Yaml), None) => Format::Yaml,
-        (Some(written::Format::Bytes), None) => {
-            keys.refuse(&["envelope"], "with `format = \"bytes\"`")?;
-            let extension = table.sidecar.as_deref().map(|text| text.trim_start_matches('.'));
-            if extension.is_some_and(|text| text.is_empty() || text.contains(['/', '\\', '\0'])) {
-                let message = "`sidecar` is an extension, such as \"json\", and not a path";
-                return Err(keys.mistake("sidecar", message));
-            }
-            Format::Bytes(extension.map(str::to_owned))
-        }
-        (Some(written::Format::Gherkin), None) => {
-            let ignored = [&CHECK_KEYS[..], &SURROUNDING_KEYS, &DATA_KEYS].concat();
-            keys.refuse(&ignored, "in Gherkin, where steps are the input and the expectation")?;
-            let path = table.vocabulary.as_ref().ok_or_else(|| {
-                keys.mistake("format", "`format = \"gherkin\"` needs a `vocabulary`")
-            })?;
-            Format::Gherkin(Vocabulary::read(root, path)?)
-        }
-    })
 }
 
 fn judging(
@@ -196,7 +121,7 @@ fn judging(
         return Ok(Judging::Assertions(table.assertions.clone()));
     }
     if let Some(judge) = &table.judge {
-        let ignored = [&CHECK_KEYS[..], &["runs", "chunks"]].concat();
+        let ignored = [&CHECK_KEYS[..], &["runs", "runs_from", "chunks"]].concat();
         keys.refuse(&ignored, "with a `judge`, which conducts the whole case")?;
         let judge = match judge {
             written::Judge::BuiltIn(name) => {
@@ -210,10 +135,20 @@ fn judging(
         return Ok(Judging::Judge(judge, table.judged.clone()));
     }
     keys.refuse(&["judged"], "without a `judge`")?;
-    (table.check.iter().try_for_each(|check| check.validate()))
-        .map_err(|mistake| keys.mistake("check", mistake))?;
+    let mut checks = Vec::new();
+    for written in &table.check {
+        let each = written.for_each_field().map_err(|mistake| keys.mistake("check", mistake))?;
+        let is_sent = |check: &Check| table.input.iter().any(|sent| sent.overlaps(&check.want));
+        if written.echo && !each.iter().any(is_sent) {
+            let message = format!("`echo` would be ignored, as {} is not input", each[0].want);
+            return Err(keys.mistake("check", message));
+        }
+        checks.extend(
+            each.into_iter().map(|it| Arc::new(Check { echo: it.echo && is_sent(&it), ..it })),
+        );
+    }
     Ok(Judging::Checks(Box::new(Checks {
-        checks: table.check.iter().cloned().map(Arc::new).collect(),
+        checks,
         fails: table.fails.clone(),
         accepts: table.accepts.clone(),
         may_fail: table.may_fail.clone(),
@@ -226,7 +161,12 @@ fn judging(
     })))
 }
 
-fn sending(table: &Fixtures, format: &Format, keys: &KeyLines) -> Result<Sending, Problem> {
+fn sending(
+    table: &Fixtures,
+    format: &Format,
+    judging: &Judging,
+    keys: &KeyLines,
+) -> Result<Sending, Problem> {
     let refuse = |message: &str| Err(keys.mistake("input", message));
     let input = match format {
         Format::Gherkin(_) => Input::Actions,
@@ -243,19 +183,36 @@ fn sending(table: &Fixtures, format: &Format, keys: &KeyLines) -> Result<Sending
         _ if table.envelope => Input::Rest,
         _ => return refuse("`input` is missing: list the fields that the adapter sees"),
     };
-    let sending = Sending { input, runs: table.runs.clone(), chunks: table.chunks.clone() };
-    let sender_of = |field: &Pointer| sending.listed().iter().find(|sent| field.overlaps(sent));
-    for check in &table.check {
-        let message = match (sender_of(&check.want), check.echo) {
-            (Some(sent), false) => format!(
+    let sending = Sending {
+        input,
+        runs: table.runs.clone(),
+        runs_from: table.runs_from.clone(),
+        chunks: table.chunks.clone(),
+    };
+    let sender_of = |field: &Pointer| {
+        let is_made_from_it = |sent: &Pointer| {
+            let template = sent.field().and_then(|name| table.derive.get(name));
+            template.is_some_and(|it| it.fields().any(|source| source.overlaps(field)))
+        };
+        sending.listed().iter().find(|sent| field.overlaps(sent) || is_made_from_it(sent))
+    };
+    let checks = if let Judging::Checks(checks) = judging { &checks.checks[..] } else { &[] };
+    for check in checks.iter().filter(|check| !check.echo) {
+        if let Some(sent) = sender_of(&check.want) {
+            let message = format!(
                 "the adapter would get the answer: {} is wanted, and {sent} is input\n\
                  list only the other fields as input or, for a round trip, add `echo = true` to the check",
                 check.want
-            ),
-            (None, true) => format!("`echo` would be ignored, as {} is not input", check.want),
-            _ => continue,
-        };
-        return Err(keys.mistake("check", message));
+            );
+            return Err(keys.mistake("check", message));
+        }
+    }
+    if let Some(list) = &table.runs_from
+        && (list.wildcards() > 0 || !sending.listed().iter().any(|sent| list.is_within(sent)))
+    {
+        return Err(
+            keys.mistake("runs_from", "`runs_from` names one field of `input`, with no `*`")
+        );
     }
     if let Some(sent) = table.steps.as_ref().and_then(sender_of) {
         let message =
@@ -271,8 +228,18 @@ fn sending(table: &Fixtures, format: &Format, keys: &KeyLines) -> Result<Sending
 
 /// The nearest source wins: the case before, the enclosing objects, the file's defaults, and then
 /// the config's.
-fn completion(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Completion>, Problem> {
+fn completion(
+    table: &Fixtures,
+    sending: &Sending,
+    keys: &KeyLines,
+) -> Result<Vec<Completion>, Problem> {
     let mut steps = Vec::new();
+    if !table.positions.is_empty() {
+        if table.positions.iter().collect::<BTreeSet<_>>().len() < table.positions.len() {
+            return Err(keys.mistake("positions", "`positions` has one name twice"));
+        }
+        steps.push(Completion::Positions(table.positions.clone()));
+    }
     steps.extend(table.carry.iter().cloned().map(Completion::Carry));
     steps.extend(table.inherit.iter().cloned().map(Completion::Inherit));
     steps.extend(table.merge.iter().cloned().map(Completion::Merge));
@@ -281,15 +248,30 @@ fn completion(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Completion>, Prob
     for (name, value) in &table.defaults {
         steps.push(Completion::Default(name.clone(), Arc::new(value.clone())));
     }
+    steps.extend(
+        table.derive.clone().into_iter().map(|(name, from)| Completion::Derive(name, from)),
+    );
+    for include in &table.include {
+        if include.at.tokens().is_empty() || include.at.wildcards() > 0 {
+            return Err(keys.mistake("include", "`at` names one field, with no `*`"));
+        }
+        let is_input = sending.listed().iter().any(|sent| include.at.is_within(sent));
+        steps.push(Completion::Include(Include { is_input, ..include.clone() }));
+    }
     for rewrite in &table.rewrite {
-        let change = match (&rewrite.replace, &rewrite.with, rewrite.reading) {
-            (Some(pattern), Some(with), None) => Change::Replace(pattern.0.clone(), with.clone()),
-            (None, None, Some(Reading::Joined)) => Change::Join,
-            (None, None, Some(Reading::Json)) => Change::ParseJson(rewrite.otherwise.clone()),
+        let change = match (&rewrite.replace, &rewrite.with, &rewrite.split, rewrite.reading) {
+            (Some(pattern), Some(with), None, None) => {
+                Change::Replace(pattern.0.clone(), with.clone())
+            }
+            (None, None, Some(separator), None) => Change::Split(separator.0.clone()),
+            (None, None, None, Some(Reading::Joined)) => Change::Join,
+            (None, None, None, Some(Reading::Literal)) => Change::ParseLiteral,
+            (None, None, None, Some(Reading::Json)) => Change::ParseJson(rewrite.otherwise.clone()),
             _ => {
-                return Err(
-                    keys.mistake("rewrite", "a `rewrite` has `replace` and `with`, or `as`")
-                );
+                return Err(keys.mistake(
+                    "rewrite",
+                    "a `rewrite` has `replace` and `with`, or `split`, or `as`",
+                ));
             }
         };
         if rewrite.at.is_empty() || rewrite.at.contains(&Pointer::default()) {
@@ -307,9 +289,9 @@ fn completion(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Completion>, Prob
     Ok(steps)
 }
 
-fn naming(table: &Fixtures, is_gherkin: bool, tiers: &[TierRule]) -> Naming {
+fn naming(table: &Fixtures, checks: &[Arc<Check>], is_gherkin: bool, tiers: &[TierRule]) -> Naming {
     let rules = Pointer::of(["rules"]);
-    let mut read = table.input.iter().chain(table.check.iter().map(|check| &check.want));
+    let mut read = table.input.iter().chain(checks.iter().map(|check| &check.want));
     let has_other_use = read.any(|field| field.overlaps(&rules))
         || table.steps.as_ref().is_some_and(|field| field.overlaps(&rules));
     let mut naming = Naming {
@@ -339,17 +321,21 @@ fn accounted(kind: &Kind, unchecked: &[Pointer]) -> Accounted {
     };
     let implied = Vec::from_iter(REMARKS.iter().chain(of_format).map(|name| Pointer::of([*name])));
     let Naming { id, tier, tags, rules, operation, .. } = &kind.naming;
+    let templates = kind.completion.iter().filter_map(Completion::template);
+    let templates = templates.chain(id).chain(tier).chain(&kind.name);
     let whole = (kind.sending.listed().iter())
-        .chain(kind.comparisons().iter().map(|check| &check.want))
         .chain(kind.checks().and_then(|checks| checks.steps.as_ref()))
         .chain(kind.judged())
         .chain(tags.iter().chain(rules).chain(operation))
-        .chain(id.iter().chain(tier).flat_map(|template| template.fields()))
+        .chain(templates.flat_map(|template| template.fields()))
         .chain(unchecked)
         .chain(&implied);
     let mut accounted = Accounted::default();
     for field in whole {
         accounted.add_whole(field);
+    }
+    for check in kind.comparisons() {
+        accounted.add_check(check);
     }
     for (_, filter) in kind.filters() {
         accounted.add_filter(filter);

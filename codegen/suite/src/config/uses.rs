@@ -1,8 +1,12 @@
 //! Everything that a table names in its files. A name that selects nothing in any case is a slip
 //! in the config or in the fixtures, and either way something is not checked that was meant to be.
 
-use super::lowering::KeyLines;
+use std::sync::Arc;
+
+use super::Check;
+use super::tables::KeyLines;
 use super::written::Fixtures;
+use crate::exact::index_of;
 use crate::template::Hole;
 use crate::{Pointer, Problem};
 
@@ -31,6 +35,8 @@ pub(crate) enum Probe {
     FileDefaults(Pointer),
     /// A file has a case.
     Cases,
+    /// A file has a comment among its cases.
+    Comments,
     /// The query with this index in `aside` finds something.
     Aside(usize),
     /// An object among the items of the `want` has the `part`.
@@ -66,20 +72,28 @@ impl Probe {
             | Self::FileDefaults(pointer)
             | Self::By { part: pointer, .. }
             | Self::Ignored { member: pointer, .. } => Some(pointer),
-            Self::Hole(hole) => hole.pointer.as_ref(),
-            Self::Cases | Self::Aside(_) => None,
+            Self::Hole(hole) => hole.pointer(),
+            Self::Cases | Self::Comments | Self::Aside(_) => None,
         }
     }
 }
 
 /// The names in `table`, but for those that it calls optional.
-pub(super) fn of(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Use>, Problem> {
+pub(super) fn of(
+    table: &Fixtures,
+    checks: &[Arc<Check>],
+    keys: &KeyLines,
+) -> Result<Vec<Use>, Problem> {
     let mut uses = Vec::new();
     let mut add = |key: &'static str, text: String, probe: Probe| {
-        let table_key = if matches!(key, "want" | "by" | "ignore") { "check" } else { key };
+        let table_key =
+            if matches!(key, "want" | "when" | "by" | "ignore") { "check" } else { key };
         uses.push(Use { key, text, line: keys.line_of(table_key), probe });
     };
     add("cases", table.cases.as_str().to_owned(), Probe::Cases);
+    if table.comments {
+        add("comments", "a comment among its cases".to_owned(), Probe::Comments);
+    }
     for (index, query) in table.aside.iter().enumerate() {
         add("aside", query.as_str().to_owned(), Probe::Aside(index));
     }
@@ -87,6 +101,7 @@ pub(super) fn of(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Use>, Problem>
         add("defaults_from", pointer.to_string(), Probe::FileDefaults(pointer.clone()));
     }
     for (key, names) in [
+        ("positions", &table.positions),
         ("carry", &table.carry),
         ("inherit", &table.inherit),
         ("merge", &table.merge),
@@ -96,15 +111,19 @@ pub(super) fn of(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Use>, Problem>
             add(key, name.clone(), Probe::Field(Pointer::of([name])));
         }
     }
-    for (key, template) in [("id", &table.id), ("tier", &table.tier)] {
-        for hole in template.iter().flat_map(|template| template.holes()) {
+    let naming = [("kind", &table.kind), ("id", &table.id), ("tier", &table.tier)];
+    let templates = (naming.into_iter().filter_map(|(key, it)| Some((key, it.as_ref()?))))
+        .chain(table.derive.values().map(|template| ("derive", template)))
+        .chain(table.include.iter().map(|include| ("include", &include.file)));
+    for (key, template) in templates {
+        for hole in template.holes() {
             add(key, hole.to_string(), Probe::Hole(hole.clone()));
         }
     }
-    for (key, field) in fields(table) {
+    for (key, field) in fields(table, checks) {
         add(key, field.to_string(), Probe::Field(field.clone()));
     }
-    for check in &table.check {
+    for check in checks {
         let want = || check.want.clone();
         for part in &check.by {
             add("by", part.to_string(), Probe::By { want: want(), part: part.clone() });
@@ -121,7 +140,9 @@ pub(super) fn of(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Use>, Problem>
         used.probe.pointer().is_some_and(|pointer| pointer.is_within(optional))
     };
     for optional in &table.optional {
-        if optional.tokens().is_empty() || !uses.iter().any(|used| excuses(optional, used)) {
+        let is_named =
+            keys.is_shared("optional") || uses.iter().any(|used| excuses(optional, used));
+        if optional.tokens().is_empty() || !is_named {
             let message = format!("`optional` has \"{optional}\", which no other key names");
             return Err(keys.mistake("optional", message));
         }
@@ -134,8 +155,14 @@ pub(super) fn of(table: &Fixtures, keys: &KeyLines) -> Result<Vec<Use>, Problem>
     Ok(uses)
 }
 
+/// Whether `table` takes its cases for lists: it names a field by its position, or wants all of a case.
+pub(super) fn names_a_position(table: &Fixtures, checks: &[Arc<Check>]) -> bool {
+    let is_position = |field: &Pointer| field.field().is_none_or(|name| index_of(name).is_some());
+    fields(table, checks).into_iter().any(|(_, field)| is_position(field))
+}
+
 /// Each pointer into a case, with its key.
-fn fields(table: &Fixtures) -> Vec<(&'static str, &Pointer)> {
+fn fields<'a>(table: &'a Fixtures, checks: &'a [Arc<Check>]) -> Vec<(&'static str, &'a Pointer)> {
     let lists = [
         ("input", table.input.as_slice()),
         ("steps", table.steps.as_slice()),
@@ -151,13 +178,15 @@ fn fields(table: &Fixtures) -> Vec<(&'static str, &Pointer)> {
         ("may_fail", &table.may_fail),
         ("skip", &table.skip),
     ];
-    let mut fields = Vec::from_iter(table.check.iter().map(|check| ("want", &check.want)));
+    let mut fields = Vec::from_iter(checks.iter().map(|check| ("want", &check.want)));
     for (key, list) in lists {
         fields.extend(list.iter().map(|field| (key, field)));
     }
-    for (key, filter) in filters {
+    for (key, filter) in filters.into_iter().chain(checks.iter().map(|it| ("when", &it.when))) {
         fields.extend(filter.iter().flat_map(|filter| filter.fields()).map(|field| (key, field)));
     }
     fields.extend(table.rewrite.iter().flat_map(|rewrite| &rewrite.at).map(|at| ("rewrite", at)));
+    fields.extend(table.include.iter().map(|include| ("include", &include.at)));
+    fields.extend(table.runs_from.iter().map(|list| ("runs_from", list)));
     fields
 }

@@ -1,12 +1,15 @@
 //! `conformkit.toml` as it is written. The doc comments here are also the help that editors show.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::str::FromStr;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
 
 use super::check::{Assertion, Check};
+use super::{Include, LinePattern};
 use crate::exact::Value;
 use crate::pointer::from_config_string;
 use crate::{CasePath, Filter, Pointer, Template};
@@ -42,6 +45,8 @@ pub(super) struct Written {
     pub operations: Vec<String>,
     /// Schema properties that no fixture needs to have, by name or location, each with a reason.
     pub unexercised: BTreeMap<String, String>,
+    /// Keys that each `[[fixtures]]` table has, unless it gives them itself.
+    pub shared: Fixtures,
     /// One table per kind of fixture. With none, the suite is an envelope suite.
     pub fixtures: Vec<Fixtures>,
 }
@@ -91,8 +96,8 @@ pub struct Levels {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Fixtures {
-    /// What adapters are told, and the name of the trait's method.
-    pub kind: Option<String>,
+    /// What adapters are told, and the name of the trait's method. It may have holes, as `id` has.
+    pub kind: Option<Template>,
     /// Patterns of the files. Each must match at least one.
     pub files: Vec<String>,
     /// The suite may have none of these files, as when a checkout lacks one version's folder.
@@ -101,23 +106,39 @@ pub(super) struct Fixtures {
     pub exclude: Vec<String>,
     /// A file that lists, one per line and from its own folder, the files that count.
     pub list: Option<String>,
-    /// How to read the files. By default JSON or YAML, by their extension.
+    /// How to read the files. By default as their extension says, or else as JSON.
     pub format: Option<Format>,
-    /// With `format = "bytes"`: the extension of the file beside each that holds the expectation.
-    pub sidecar: Option<String>,
+    /// With `format = "bytes"`: the file that holds the expectation. It is an extension, or a path
+    /// with holes such as `expected/{file.stem}.json`.
+    pub sidecar: Option<Template>,
+    /// With `format = "text"`: a regular expression for where a case begins.
+    pub starts: Option<LinePattern>,
+    /// With `format = "text"`: what must match at each start. Its named groups are the fields.
+    pub pattern: Option<LinePattern>,
+    /// With `format = "text"`: regular expressions, such as one for headings. The named groups of
+    /// the last match before a case are its fields too.
+    pub context: Option<OneOrMany<LinePattern>>,
+    /// With `format = "csv"`: what stands between cells. By default a comma.
+    pub delimiter: Option<String>,
     /// A command that is given a file's path and prints it as JSON.
     pub loader: Vec<String>,
+    /// A command that is started once. It reads a path per line, and prints each file as a line of JSON.
+    pub persistent_loader: Vec<String>,
     /// Files are `{schema, version, cases}`: the kind follows from `schema`, and the input is
     /// every field that has no other use.
     pub envelope: bool,
     /// The files' schema. Without it, each file's own `schema` or `$schema` member decides.
     pub schema: Option<String>,
-    /// The JSONPath that finds the cases in a file. By default the file is the case.
+    /// The JSONPath that finds the cases in a file. By default the file is a case, or a list of them.
     #[schemars(with = "Option<String>")]
     pub cases: CasePath,
     /// JSONPaths of the parts of a file that hold no case to run, though they may look like it.
     #[schemars(with = "Option<Vec<String>>")]
     pub aside: Vec<CasePath>,
+    /// Strings among the cases are comments, and so are objects that have only a `comment`.
+    pub comments: bool,
+    /// Cases are lists, whose items have these names. In CSV, there is then no row of names.
+    pub positions: Vec<String>,
     /// Where a file states how many cases it has.
     pub count: Option<Pointer>,
     /// Fields taken from the nearest enclosing object that has them.
@@ -133,6 +154,10 @@ pub(super) struct Fixtures {
     /// Defaults for fields that a case still lacks.
     #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
     pub defaults: BTreeMap<String, Value>,
+    /// New fields, each from a template. `{1#}` is the key of the list that a case is in.
+    pub derive: BTreeMap<String, Template>,
+    /// Fields whose value is in another file of the suite.
+    pub include: Vec<Include>,
     /// Changes to text fields, made in order.
     pub rewrite: Vec<Rewrite>,
     /// The case's name, which follows the file's path in its id. By default its `name` field.
@@ -144,6 +169,8 @@ pub(super) struct Fixtures {
     /// Sends each case once per entry, with the entry's members added to the input.
     #[schemars(with = "Option<Vec<BTreeMap<String, serde_json::Value>>>")]
     pub runs: Vec<BTreeMap<String, Value>>,
+    /// An input that holds a list. The case is sent once for each item, with that in its place.
+    pub runs_from: Option<Pointer>,
     /// Sends each case whole, and again split into chunks.
     pub chunks: Option<Chunks>,
     /// Where a case keeps follow-up steps, which are read like cases and sent after it.
@@ -157,7 +184,7 @@ pub(super) struct Fixtures {
     /// When this holds, the case is not run.
     pub skip: Option<Filter>,
     /// What to compare.
-    pub check: Vec<Check>,
+    pub check: Vec<Check<OneOrMany<Pointer>>>,
     /// Cases with nothing to compare are meant: their answers are pinned in the baseline.
     /// With "output", they must be accepted too.
     pub record: Option<Recording>,
@@ -193,13 +220,23 @@ pub(super) enum Format {
     Json,
     /// One document of YAML 1.2.
     Yaml,
+    /// JSON Lines: a list, with an item on each line.
+    Jsonl,
+    /// JSON with comments and trailing commas.
+    Jsonc,
+    /// TOML.
+    Toml,
+    /// CSV: a list of rows, whose cells are text.
+    Csv,
+    /// Text, in which `starts` and `pattern` find the cases.
+    Text,
     /// The file is one case: `path`, `base64`, `text` if it is UTF-8, and `sidecar`.
     Bytes,
     /// Each scenario is a case.
     Gherkin,
 }
 
-/// A change to text fields. Give `replace` and `with`, or `as`.
+/// A change to text fields. Give `replace` and `with`, or `split`, or `as`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Rewrite {
@@ -209,6 +246,8 @@ pub(super) struct Rewrite {
     pub replace: Option<Pattern>,
     /// The literal text for each match.
     pub with: Option<String>,
+    /// A regular expression at which the text is split into a list.
+    pub split: Option<Pattern>,
     /// Another reading of the field.
     #[serde(rename = "as")]
     pub reading: Option<Reading>,
@@ -244,6 +283,41 @@ pub(super) enum Reading {
     Joined,
     /// Text becomes the JSON value in it. Text with no value, or with several, is removed.
     Json,
+    /// Text that is a JSON number, `true`, `false` or `null` becomes that. Other text stays.
+    Literal,
+}
+
+/// One string, or a list of them.
+#[derive(Clone, Debug, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum OneOrMany<T> {
+    One(T),
+    Many(Vec<T>),
+}
+
+impl<T> OneOrMany<T> {
+    pub(super) fn as_slice(&self) -> &[T] {
+        match self {
+            Self::One(one) => std::slice::from_ref(one),
+            Self::Many(many) => many,
+        }
+    }
+}
+
+/// Unlike a derived one, it passes on what is wrong with a string.
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for OneOrMany<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let parse = |item: &Value| match item.as_str() {
+            Some(text) => text.parse().map_err(D::Error::custom),
+            None => Err(D::Error::custom("expected a string, or a list of strings")),
+        };
+        match Value::deserialize(from)? {
+            Value::Array(items) => {
+                items.iter().map(parse).collect::<Result<_, _>>().map(Self::Many)
+            }
+            one => parse(&one).map(Self::One),
+        }
+    }
 }
 
 /// A regular expression.

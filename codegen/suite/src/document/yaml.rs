@@ -5,10 +5,13 @@ use std::collections::{HashMap, HashSet};
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
 use super::Document;
-use crate::exact::{self, Map, Mark, ParseError, ParseErrorKind, Value};
+use crate::exact::{self, Lenience, Map, Mark, ParseError, ParseErrorKind, Value};
 use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_TEXT_BYTES, MAX_VALUES};
 
-pub(super) fn parse(text: &str) -> Result<Document, ParseError> {
+pub(super) fn parse(
+    text: &str,
+    lenience: Option<&mut dyn Lenience>,
+) -> Result<Document, ParseError> {
     if text.len() > MAX_TEXT_BYTES {
         let message =
             format!("the file is larger than the limit of {} MiB for YAML", MAX_TEXT_BYTES >> 20);
@@ -21,6 +24,7 @@ pub(super) fn parse(text: &str) -> Result<Document, ParseError> {
         anchors: HashMap::new(),
         aliased: HashSet::new(),
         copied: 0,
+        lenience,
     };
     let mut document = None;
     loop {
@@ -48,16 +52,17 @@ fn is_merge_key(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> bool {
 /// The members that merge keys bring to a mapping, each with its marks.
 type Merged = Map<String, (Value, Vec<Mark>)>;
 
-struct Reader<'a> {
+struct Reader<'a, 'l> {
     parser: Parser<'a, StrInput<'a>>,
     line: u32,
     marks: Vec<Mark>,
     anchors: HashMap<usize, (Value, Vec<Mark>)>,
     aliased: HashSet<usize>,
     copied: usize,
+    lenience: Option<&'l mut dyn Lenience>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Reader<'a, '_> {
     fn error(&self, kind: ParseErrorKind, message: impl Into<String>) -> ParseError {
         ParseError { kind, message: message.into(), line: self.line, column: 0 }
     }
@@ -161,7 +166,7 @@ impl<'a> Reader<'a> {
         let mut merged = Merged::default();
         loop {
             let marks_before = self.marks.len();
-            let name = match self.next()? {
+            let mut name = match self.next()? {
                 Event::MappingEnd => return Ok(self.with_merged(members, merged, first_mark)),
                 Event::Scalar(text, style, 0, tag)
                     if is_merge_key(&text, style, tag.as_deref()) =>
@@ -184,10 +189,12 @@ impl<'a> Reader<'a> {
             };
             self.marks.truncate(marks_before);
             if members.contains_key(&name) {
-                return Err(self.error(
-                    ParseErrorKind::DuplicateKey,
-                    format!("the key {name:?} appears twice"),
-                ));
+                let lenience = self.lenience.as_mut();
+                let renamed = lenience.and_then(|it| it.repeated_key(&name, members.len()));
+                let twice = || format!("the key {name:?} appears twice");
+                name = renamed
+                    .ok_or_else(|| self.error(ParseErrorKind::DuplicateKey, twice()))?
+                    .into();
             }
             let (key_line, event) = (self.line, self.next()?);
             // A block scalar's own position is its first line of text, below the key.

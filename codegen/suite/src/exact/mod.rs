@@ -25,7 +25,9 @@ pub use deserialize::deserialize;
 pub use error::{Error, Result};
 pub use keywords::{BOUNDS, CONSTANTS};
 pub use number::Number;
-pub use parse::{MAX_DEPTH, Mark, ParseError, ParseErrorKind, parse, parse_marked, parse_within};
+pub use parse::{
+    Lenience, MAX_DEPTH, Mark, ParseError, ParseErrorKind, parse, parse_marked, parse_within,
+};
 pub use read::{Foreign, FromValue, Member, Never, Read, present, require, unknown_variant};
 pub use schema::{Place, Schema};
 pub use serde;

@@ -93,7 +93,9 @@ impl Number {
         if let Repr::Plain { digits, scale: 0 } = self.0 { Some(digits) } else { None }
     }
 
-    pub(super) fn is_written_as_integer(&self) -> bool {
+    /// Whether it is written with neither a point nor an exponent.
+    #[doc(hidden)]
+    pub fn is_written_as_integer(&self) -> bool {
         match &self.0 {
             Repr::Plain { scale, .. } => *scale == 0,
             Repr::Text(text) => !text.contains(['.', 'e', 'E']),

@@ -54,6 +54,16 @@ impl fmt::Display for ParseError {
 
 impl std::error::Error for ParseError {}
 
+/// Gives a text to what JSON can hold and a [`Value`] cannot. `None` leaves it an error.
+#[doc(hidden)]
+pub trait Lenience {
+    /// For `literal`, a string in its quotes that has half a surrogate pair or an invalid escape.
+    fn string(&mut self, literal: &str) -> Option<Box<str>>;
+
+    /// For the member at `position` in an object that has a member called `name` already.
+    fn repeated_key(&mut self, name: &str, position: usize) -> Option<Box<str>>;
+}
+
 /// Parses one JSON value.
 pub fn parse(text: &str) -> Result<Value, ParseError> {
     parse_within(text, usize::MAX)
@@ -65,8 +75,13 @@ pub fn parse_within(text: &str, limit: usize) -> Result<Value, ParseError> {
 }
 
 /// Like [`parse_within`], and says where each value stands.
-pub fn parse_marked(text: &str, limit: usize) -> Result<(Value, Vec<Mark>), ParseError> {
-    let (tape, mut marks) = Parser::document(text, limit, Some(Vec::new()))?;
+#[doc(hidden)]
+pub fn parse_marked(
+    text: &str,
+    limit: usize,
+    lenience: Option<&mut dyn Lenience>,
+) -> Result<(Value, Vec<Mark>), ParseError> {
+    let (tape, mut marks) = Parser::document(text, limit, Some(Vec::new()), lenience)?;
     let (mut line, mut counted) = (1, 0);
     for mark in &mut marks {
         line += line_breaks(&text.as_bytes()[counted..mark.start as usize]);
@@ -94,7 +109,17 @@ impl std::str::FromStr for Number {
 impl<'t> Tape<'t> {
     /// Parses one JSON value that has at most `limit` values in all.
     pub fn parse(text: &'t str, limit: usize) -> Result<Self, ParseError> {
-        Ok(Parser::document(text, limit, None)?.0)
+        Ok(Parser::document(text, limit, None, None)?.0)
+    }
+
+    /// Like [`Tape::parse`], and asks `lenience` about what that would refuse.
+    #[doc(hidden)]
+    pub fn parse_leniently(
+        text: &'t str,
+        limit: usize,
+        lenience: &mut dyn Lenience,
+    ) -> Result<Self, ParseError> {
+        Ok(Parser::document(text, limit, None, Some(lenience))?.0)
     }
 }
 
@@ -112,7 +137,7 @@ pub(super) fn read_text<T>(
 
 /// The line and column of the value at `pointer`.
 fn find(text: &str, pointer: &str) -> Option<(u32, u32)> {
-    let (tape, marks) = Parser::document(text, usize::MAX, Some(Vec::new())).ok()?;
+    let (tape, marks) = Parser::document(text, usize::MAX, Some(Vec::new()), None).ok()?;
     let (mut json, mut mark) = (tape.root(), 0);
     for token in pointer.split('/').skip(1) {
         let token = token.replace("~1", "/").replace("~0", "~");
@@ -178,7 +203,7 @@ impl NameFilter {
 /// Boxed, so that the result of each step is small.
 type Step<T = ()> = Result<T, Box<ParseError>>;
 
-struct Parser<'t> {
+struct Parser<'t, 'l> {
     text: &'t str,
     at: usize,
     count: usize,
@@ -186,16 +211,18 @@ struct Parser<'t> {
     slots: Vec<Slot<'t>>,
     /// Without their lines.
     marks: Option<Vec<Mark>>,
+    lenience: Option<&'l mut dyn Lenience>,
 }
 
-impl<'t> Parser<'t> {
+impl<'t, 'l> Parser<'t, 'l> {
     fn document(
         text: &'t str,
         limit: usize,
         marks: Option<Vec<Mark>>,
+        lenience: Option<&'l mut dyn Lenience>,
     ) -> Result<(Tape<'t>, Vec<Mark>), ParseError> {
         let slots = Vec::with_capacity((text.len() / 12).clamp(8, 1 << 16));
-        let mut parser = Self { text, at: 0, count: 0, limit, slots, marks };
+        let mut parser = Self { text, at: 0, count: 0, limit, slots, marks, lenience };
         parser.value(0).map_err(|error| *error)?;
         match parser.next_token() {
             None => Ok((Tape(parser.slots), parser.marks.unwrap_or_default())),
@@ -340,8 +367,7 @@ impl<'t> Parser<'t> {
                 && let Some(name) = last.text()
                 && names.is_repeated(name, Members(Items { slots, len }))
             {
-                let message = format!("the key {name:?} appears twice");
-                return Err(self.error(ParseErrorKind::DuplicateKey, message));
+                self.rename_key(len)?;
             }
             if !self.eat_token(b':') {
                 return Err(self.expected("`:`"));
@@ -350,6 +376,19 @@ impl<'t> Parser<'t> {
             len += 1;
         }
         self.slots[own] = Slot::Object { len, size: self.slots.len() - own };
+        Ok(())
+    }
+
+    /// Gives the key that was just read, which is repeated, another name.
+    #[cold]
+    fn rename_key(&mut self, position: usize) -> Step {
+        let key = self.slots.pop();
+        let name = key.as_ref().and_then(Slot::text).unwrap_or_default();
+        let renamed = self.lenience.as_mut().and_then(|it| it.repeated_key(name, position));
+        let renamed = renamed.ok_or_else(|| {
+            self.error(ParseErrorKind::DuplicateKey, format!("the key {name:?} appears twice"))
+        })?;
+        self.slots.push(Slot::Unescaped(renamed));
         Ok(())
     }
 
@@ -391,7 +430,9 @@ impl<'t> Parser<'t> {
     }
 
     fn escaped_string(&mut self, start: usize) -> Step {
-        let text = serde_json::from_str(&self.text[start..self.at]).map_err(|_| {
+        let literal = &self.text[start..self.at];
+        let text = serde_json::from_str(literal).ok();
+        let text = text.or_else(|| self.lenience.as_mut()?.string(literal)).ok_or_else(|| {
             let message = "a string holds an invalid escape or half of a surrogate pair";
             self.error(ParseErrorKind::Syntax, message.to_owned())
         })?;

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::Contents;
+use crate::config::FileReading;
 use crate::exact::Value;
-use crate::{Document, ErrorCode, Problem, files};
+use crate::{ErrorCode, Problem, files};
 
 pub(super) fn read(root: &Path, path: &str, sidecar: Option<String>) -> Result<Contents, Problem> {
     let bytes = files::read_bytes(&root.join(path))?;
@@ -12,21 +13,18 @@ pub(super) fn read(root: &Path, path: &str, sidecar: Option<String>) -> Result<C
         vec![("path", path.into()), ("base64", data_encoding::BASE64.encode(&bytes).into())];
     members.extend(String::from_utf8(bytes).ok().map(|text| ("text", text.into())));
     if let Some(sidecar) = sidecar {
-        members.push(("sidecar", read_sidecar(&root.join(sidecar))?));
+        members.push(("sidecar", read_sidecar(root, &sidecar)?));
     }
     let case = Value::object(members);
     let source = case.canonical();
     Ok(Contents::whole(case.into(), source))
 }
 
-/// Text is taken as it is, like the file beside it: its line ends may be what the case is about.
-fn read_sidecar(file: &Path) -> Result<Value, Problem> {
-    let is_json = file.extension().is_some_and(|found| found.eq_ignore_ascii_case("json"));
+fn read_sidecar(root: &Path, path: &str) -> Result<Value, Problem> {
+    let file = root.join(path);
     if !file.is_file() {
-        Err(ErrorCode::MissingFile.because(format!("its sidecar {} is missing", file.display())))
-    } else if is_json || Document::is_yaml(file) {
-        Ok(Document::read(file)?.value)
-    } else {
-        Ok(files::read_verbatim(file)?.into())
+        let message = format!("its sidecar {} is missing", file.display());
+        return Err(ErrorCode::MissingFile.because(message));
     }
+    FileReading::by_extension(&file).read(&file, false)
 }

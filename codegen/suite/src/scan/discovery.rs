@@ -7,9 +7,9 @@ use std::path::Path;
 use super::envelopes;
 use super::manifest::MANIFEST_FILE;
 use super::registry::REGISTRY_FILE;
-use crate::config::{CONFIG_FILE, Config, Format, Kind};
+use crate::config::{CONFIG_FILE, Config, Format, Kind, Sidecar};
 use crate::patterns::{self, Exclusions, Met, Patterns, Reach};
-use crate::{Document, ErrorCode, Problem, Problems, Result, files, spelling};
+use crate::{Document, ErrorCode, Problem, Problems, Result, files, formats, spelling};
 
 const DEFAULT_SCHEMAS: [&str; 3] = ["**/*.schema.json", "schema/**/*.json", "schemas/**/*.json"];
 const LOCK_FILE: &str = "conformkit.lock";
@@ -37,6 +37,9 @@ struct Discovery<'a> {
     keeps_own_manifest: bool,
     schemas: BTreeSet<String>,
     assets: BTreeSet<String>,
+    sidecars: BTreeSet<String>,
+    /// The files that are named like sidecars.
+    strays: BTreeSet<String>,
     faults: Problems,
 }
 
@@ -59,6 +62,8 @@ pub(super) fn discover(
             Reach::Everywhere,
             &Exclusions::default(),
         )?,
+        sidecars: BTreeSet::new(),
+        strays: BTreeSet::new(),
         faults: Problems::default(),
     };
     discovery.schemas.retain(|path| !is_output(root, path));
@@ -81,7 +86,9 @@ pub(super) fn discover(
         let problem = ErrorCode::NoFixtureFiles.because("the suite has no fixture files");
         unmatched.push(problem.in_file(root));
     }
-    let Discovery { mut schemas, assets, faults, .. } = discovery;
+    let Discovery { mut schemas, assets, sidecars, strays, mut faults, .. } = discovery;
+    faults
+        .extend(strays.difference(&sidecars).map(|path| stray_sidecar().in_file(root.join(path))));
     schemas.retain(|path| !fixtures.contains_key(path));
     schemas.extend(config.kinds.iter().filter_map(|kind| kind.layout.schema.clone()));
     unmatched.or(Discovered { fixtures, schemas: schemas.into_iter().collect(), assets, faults })
@@ -112,7 +119,7 @@ impl Discovery<'_> {
         let (matching, others): (Vec<Met>, Vec<Met>) =
             met.into_iter().partition(|met| patterns.matches(&met.path));
         let sidecars: BTreeSet<String> = (matching.iter())
-            .filter_map(|met| kind.format.sidecar_of(&met.path).filter(|it| *it != met.path))
+            .filter_map(|met| kind.sidecar_of(&met.path).filter(|it| *it != met.path))
             .collect();
         let mut found = matching;
         found.retain(|met| !self.is_excluded(kind, &met.path));
@@ -137,6 +144,8 @@ impl Discovery<'_> {
                 self.faults.push(problem.in_file(self.root.join(&met.path)));
             }
         }
+        self.note_stray_sidecars(kind)?;
+        self.sidecars.extend(sidecars);
         if patterns.matches(REGISTRY_FILE) && self.keeps_own_manifest {
             self.refuse_cases_in_registry(kind);
         }
@@ -144,6 +153,30 @@ impl Discovery<'_> {
             Some(list) => self.listed(kind, list, found),
             None => Ok(found),
         }
+    }
+
+    /// A file that a template for sidecars could name shows that a case is lost, unless it turns out
+    /// to be the sidecar of a file in some table.
+    fn note_stray_sidecars(&mut self, kind: &Kind) -> Result<()> {
+        let Format::Bytes(Some(Sidecar::Path(template))) = &kind.format else { return Ok(()) };
+        let pattern_for = |pattern: &String| {
+            files::simplified(
+                &template.pattern_for(kind.file_name(pattern.trim_start_matches("./"))),
+            )
+        };
+        let places = Patterns::new(&Vec::from_iter(
+            kind.files.patterns.texts().iter().filter_map(pattern_for),
+        ))?;
+        for met in patterns::search(self.root, &places, Reach::Everywhere, &[])? {
+            if places.matches(&met.path)
+                && !kind.files.patterns.matches(&met.path)
+                && !self.has_another_use(kind, &met)
+                && !self.is_machinery(kind, &met.path)
+            {
+                self.strays.insert(met.path);
+            }
+        }
+        Ok(())
     }
 
     /// Whether the file at `path` serves the suite in another way than by holding cases.
@@ -197,16 +230,15 @@ impl Discovery<'_> {
         if let Some(stem) = kind.format.stem_of_sidecar(path) {
             let mut owners = extensions(patterns).map(|extension| format!("{stem}.{extension}"));
             if patterns.matches(path) || owners.any(|owner| is_missing(&owner)) {
-                return Some(
-                    ErrorCode::MissingFile.because("this is a sidecar, and its file is missing"),
-                );
+                return Some(stray_sidecar());
             }
         }
-        let has_cases = |meant: &String| match kind.format.reads_as_yaml(Path::new(meant)) {
-            None => true,
-            Some(is_yaml) => files::read_text(&self.root.join(path))
-                .and_then(|text| Document::parse(&text, is_yaml))
-                .is_ok_and(|document| holds_cases(kind, &document)),
+        let has_cases = |meant: &String| match (&kind.format, kind.format.syntax_of(meant)) {
+            (Format::Data(_, columns), Some(syntax)) => {
+                formats::read_data(&self.root.join(path), syntax, *columns)
+                    .is_ok_and(|contents| holds_cases(kind, &contents.document))
+            }
+            _ => true,
         };
         let mut corrections = corrections(path, patterns).into_iter();
         let meant = corrections.find(|meant| is_missing(meant) && has_cases(meant))?;
@@ -217,7 +249,7 @@ impl Discovery<'_> {
     fn refuse_cases_in_registry(&mut self, kind: &Kind) {
         let file = self.root.join(REGISTRY_FILE);
         let Ok(document) = Document::read(&file) else { return };
-        let places = kind.layout.cases.find(&document);
+        let (places, _) = kind.layout.find_cases(&document);
         let mut cases = places.iter().filter_map(|place| place.pointer.get(&document.value));
         if cases.any(|case| kind.has_expectation(case)) {
             let message = "it holds cases, and its name is kept for the registry of error codes";
@@ -268,6 +300,10 @@ impl Discovery<'_> {
     }
 }
 
+fn stray_sidecar() -> Problem {
+    ErrorCode::MissingFile.because("this is a sidecar, and its file is missing")
+}
+
 /// The extensions that `patterns` end in: `json` and `yaml` for `*.{json,yaml}`.
 fn extensions(patterns: &Patterns) -> impl Iterator<Item = &str> {
     let ends = patterns.texts().iter().filter_map(|pattern| pattern.rsplit_once('.'));
@@ -301,7 +337,7 @@ fn holds_cases(kind: &Kind, document: &Document) -> bool {
         return envelopes::has_cases(&document.value)
             || envelopes::likeness(&document.value).is_some();
     }
-    let places = kind.layout.cases.find(document);
+    let (places, _) = kind.layout.find_cases(document);
     let mut cases = places.iter().filter_map(|place| place.pointer.get(&document.value));
-    cases.any(|case| kind.has_input(case))
+    cases.any(|case| kind.has_input(case) || kind.layout.has_positions && case.as_array().is_some())
 }

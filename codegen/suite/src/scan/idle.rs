@@ -14,13 +14,16 @@ pub(super) fn in_tables(config: &Config, sightings: &[Sightings]) -> Vec<Problem
         return Vec::new();
     }
     let tables = || config.kinds.iter().zip(sightings);
-    // Tables of one kind repeat one another's keys, so a name need select something in only one.
+    // Tables of one kind repeat one another's keys, and any tables those of `[shared]`, so such a name
+    // need select something in only one.
     let is_found_elsewhere = |kind: &Kind, idle: &Use| {
-        let of_one_kind = tables().filter(|(other, _)| other.name == kind.name);
-        idle.key != "cases"
-            && of_one_kind.flat_map(|(other, seen)| seen.of(other)).any(|(used, sighting)| {
-                (used.key, &used.text) == (idle.key, &idle.text) && sighting == Sighting::Found
+        tables().any(|(other, seen)| {
+            seen.of(other).any(|(used, sighting)| {
+                (used.key, &used.text) == (idle.key, &idle.text)
+                    && sighting == Sighting::Found
+                    && (other.name == kind.name || used.line == idle.line)
             })
+        }) && idle.key != "cases"
     };
     let is_present = |(kind, seen): &(&Arc<Kind>, &Sightings)| {
         !kind.files.may_be_absent || seen.of(kind).any(|(_, sighting)| sighting != Sighting::NotYet)
@@ -33,6 +36,7 @@ pub(super) fn in_tables(config: &Config, sightings: &[Sightings]) -> Vec<Problem
     let problem = |(Use { key, text, line, .. }, _): (&Use, Sighting)| {
         let holder = match *key {
             "cases" | "aside" | "defaults_from" => "file has anything at",
+            "comments" => "file has",
             "by" | "ignore" => "wanted value has",
             _ => "case has",
         };

@@ -1,5 +1,6 @@
 //! From one fixture file to its cases, and to all that is wrong with it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use crate::config::{Config, Format, Kind};
 use crate::exact::Value;
 use crate::formats::{self, Contents};
 use crate::limits::MAX_CASES;
-use crate::{Document, ErrorCode, Problem, Problems, Result, counted, files};
+use crate::{Document, ErrorCode, Problem, Problems, Result, Template, counted, files};
 
 /// One file, read.
 #[derive(Debug, Default)]
@@ -43,6 +44,8 @@ pub struct FileSummary {
     pub digest: String,
     /// The path of its schema, if it has one.
     pub schema: Option<String>,
+    /// The paths of the other files that its cases take values from.
+    pub included: BTreeSet<String>,
 }
 
 /// What a file is to one of the kinds that reach it.
@@ -59,7 +62,7 @@ pub struct Identity {
 impl Suite {
     /// Reads the cases of `file`. A file among envelopes that is other data gives none.
     pub fn read(&self, file: &FixtureFile, inspector: &dyn Inspector) -> Reading {
-        self.read_from(file, inspector, &|format| self.contents(file, format))
+        self.read_from(file, inspector, &|kind| self.contents(file, kind))
     }
 
     /// Reads `file` as if `document` were what it holds.
@@ -71,8 +74,10 @@ impl Suite {
     pub fn document(&self, file: &FixtureFile) -> Result<Document> {
         let read = || {
             let index = file.kinds[0];
-            let format = &self.config.kinds[index].format;
-            let Contents { document, lost, .. } = formats::read(format, &self.root, &file.path)?;
+            let kind = &self.config.kinds[index];
+            let Contents { document, lost, .. } =
+                formats::read(kind, &self.root, &file.path, &self.loaders)?;
+            document.refuse_repeats(|_| false)?;
             let identity = self.identity(file, index, Some(&document))?;
             let schema = identity.and_then(|it| self.schemas.get(&it.schema?));
             let violations = schema.map(|schema| schema.violations(&document)).unwrap_or_default();
@@ -82,29 +87,44 @@ impl Suite {
     }
 
     /// What `file` is to each kind that takes cases from it. It is read only if the config leaves
-    /// that open, and its cases are not looked at.
+    /// that open, and its cases are looked at only if they name their own kinds.
     pub fn identify(&self, file: &FixtureFile) -> Result<Vec<Identity>, Problem> {
         let identify = |index: &usize| {
             let kind = &self.config.kinds[*index];
-            let has_own_shape = !matches!(kind.format, Format::Bytes(_) | Format::Gherkin(_));
+            let has_own_shape =
+                !matches!(kind.format, Format::Bytes(_) | Format::Text(_) | Format::Gherkin(_));
             if !(kind.layout.is_envelope || kind.layout.schema.is_none() && has_own_shape) {
                 return self.identity(file, *index, None);
             }
-            match self.contents(file, &kind.format)? {
+            match self.contents(file, kind)? {
                 Some(contents) => self.identity(file, *index, Some(&contents.document)),
                 None => Ok(None),
             }
         };
         let identities = file.kinds.iter().filter_map(|index| identify(index).transpose());
-        identities.collect::<Result<_, Problem>>().map_err(|problem| match problem.file {
+        let identities = identities.collect::<Result<Vec<_>, Problem>>();
+        let identities = identities.map_err(|problem| match problem.file {
             Some(_) => problem,
             None => problem.in_file(self.root.join(&*file.path)),
-        })
+        })?;
+        Ok(identities.into_iter().flat_map(|it| self.for_each_kind_name(file, it)).collect())
+    }
+
+    /// `identity` or, if the cases of its table name their own kinds, one for each of those.
+    fn for_each_kind_name(&self, file: &FixtureFile, identity: Identity) -> Vec<Identity> {
+        let kind = &self.config.kinds[identity.kind];
+        if kind.name_by_case().is_none() {
+            return vec![identity];
+        }
+        let cases = self.read(file, &()).cases;
+        let of_table = cases.iter().filter(|case| Arc::ptr_eq(&case.kind, kind));
+        let names = BTreeSet::from_iter(of_table.map(|case| case.origin.kind_name.to_string()));
+        names.into_iter().map(|kind_name| Identity { kind_name, ..identity.clone() }).collect()
     }
 
     /// `None` for a file among envelopes that belongs to a tool or an editor. Those are often not
     /// strict JSON, and a suite is not broken by them.
-    fn contents(&self, file: &FixtureFile, format: &Format) -> Result<Option<Contents>, Problem> {
+    fn contents(&self, file: &FixtureFile, kind: &Kind) -> Result<Option<Contents>, Problem> {
         let is_dotted = file.path.split('/').any(|part| part.starts_with('.') && part != "..");
         let is_among_envelopes = self.kinds_of(file).all(|kind| kind.layout.is_envelope);
         let mentions_no_cases = || {
@@ -115,7 +135,7 @@ impl Suite {
         if is_among_envelopes && file.is_in_tool_folder && mentions_no_cases() {
             return Ok(None);
         }
-        match formats::read(format, &self.root, &file.path) {
+        match formats::read(kind, &self.root, &file.path, &self.loaders) {
             Err(_) if is_among_envelopes && is_dotted && mentions_no_cases() => Ok(None),
             read => read.map(Some),
         }
@@ -160,7 +180,8 @@ impl Suite {
         }
         let of_schema =
             || kind_of_schema(schema.or(stated.map(|(_, name)| name)).unwrap_or_default());
-        let kind_name = kind.name.clone().unwrap_or_else(of_schema);
+        let kind_name =
+            kind.name.as_ref().and_then(Template::literal).map_or_else(of_schema, str::to_owned);
         Ok(Some(Identity { kind: index, kind_name, schema: schema.map(str::to_owned) }))
     }
 
@@ -191,7 +212,7 @@ impl Suite {
         &self,
         file: &FixtureFile,
         inspector: &dyn Inspector,
-        contents: &dyn Fn(&Format) -> Result<Option<Contents>, Problem>,
+        contents: &dyn Fn(&Kind) -> Result<Option<Contents>, Problem>,
     ) -> Reading {
         let report = FileReport { summary: Some(FileSummary::default()), ..FileReport::default() };
         let mut reader = FileReader {
@@ -200,12 +221,12 @@ impl Suite {
             inspector,
             reading: Reading { cases: Vec::new(), report },
         };
-        let format_of = |index: &usize| &self.config.kinds[*index].format;
-        let path = Path::new(&*file.path);
-        let read_alike =
-            |one: &usize, other: &usize| format_of(one).reads_like(format_of(other), path);
+        let kind = |index: &usize| &*self.config.kinds[*index];
+        let read_alike = |one: &usize, other: &usize| {
+            kind(one).format.reads_like(&kind(other).format, &file.path)
+        };
         for kinds in file.kinds.chunk_by(read_alike) {
-            let added = contents(format_of(&kinds[0]))
+            let added = contents(kind(&kinds[0]))
                 .and_then(|contents| contents.map_or(Ok(()), |it| reader.add(it, kinds)));
             if let Err(problem) = added {
                 reader.reading.report.problems.push(problem);
@@ -236,7 +257,7 @@ impl FileReader<'_> {
     /// Adds the cases that the `kinds`, which share a format, have in `contents`.
     fn add(&mut self, contents: Contents, kinds: &[usize]) -> Result<(), Problem> {
         let (suite, file) = (self.suite, self.file);
-        let Contents { mut document, digest, lost } = contents;
+        let Contents { mut document, mut digest, lost } = contents;
         let identify = |index: &usize| suite.identity(file, *index, Some(&document)).transpose();
         let identities: Vec<Identity> =
             kinds.iter().filter_map(identify).collect::<Result<_, _>>()?;
@@ -260,16 +281,21 @@ impl FileReader<'_> {
             sightings.push((identity.kind, seen));
             reached.push(found);
         }
+        cases::refuse_repeats_outside_input(&document, &reached)?;
         problems.extend(cases::unreached(&document, &reached));
         let count: usize = reached.iter().map(|reached| reached.cases.len()).sum();
         if count == 0 && is_whole {
-            let paths = Vec::from_iter(suite.kinds_of(file).map(|kind| kind.layout.cases.as_str()));
+            let paths = Vec::from_iter(suite.kinds_of(file).map(|kind| match kind.format {
+                Format::Text(_) => "a match of `starts`",
+                _ => kind.layout.cases.as_str(),
+            }));
             let message = format!("it has no case at {}", paths.join(" or "));
             problems.push(ErrorCode::NoCases.because(message).on_line(1));
         }
         let version = (document.value.get("version"))
             .filter(|version| matches!(version, Value::String(_) | Value::Number(_)))
             .map(|version| version.to_text().into_owned());
+        let mut included = BTreeMap::new();
         for ((identity, reached), (_, seen)) in identities.iter().zip(&reached).zip(&mut sightings)
         {
             let kind = &suite.config.kinds[identity.kind];
@@ -280,13 +306,13 @@ impl FileReader<'_> {
                 kind_name: identity.kind_name.as_str().into(),
             };
             let (value, may_empty) = (&mut document.value, identities.len() == 1);
-            let mut cases = Extraction::new(kind, &origin, seen).cases(
-                value,
-                &reached.cases,
-                may_empty,
-                &mut problems,
-            );
+            let mut extraction = Extraction::new(&suite.root, kind, &origin, seen);
+            let mut cases = extraction.cases(value, &reached.cases, may_empty, &mut problems);
             self.reading.cases.append(&mut cases);
+            included.extend(extraction.included());
+        }
+        for (path, of_contents) in &included {
+            digest = files::digest(format!("{digest} {path:?} {of_contents}"));
         }
         let report = &mut self.reading.report;
         let is_counted = is_whole && count > 0;
@@ -295,6 +321,7 @@ impl FileReader<'_> {
             cases: earlier.cases + count,
             digest,
             schema: identities.last().and_then(|identity| identity.schema.clone()),
+            included: earlier.included.into_iter().chain(included.into_keys()).collect(),
         });
         report.sightings.append(&mut sightings);
         report.problems.extend(problems);

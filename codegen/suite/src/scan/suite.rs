@@ -9,6 +9,7 @@ use super::manifest::{MANIFEST_FILE, StoredManifest};
 use super::registry::Registry;
 use super::{SchemaFiles, discovery, idle};
 use crate::config::{CONFIG_FILE, Config, Description, Kind};
+use crate::formats::Loaders;
 use crate::patterns::{self, Patterns, Reach};
 use crate::{ErrorCode, Problem, Problems, Result, files};
 
@@ -64,6 +65,7 @@ pub struct Suite {
     pub registry: Option<Registry>,
     /// What is wrong with it before any fixture is read.
     pub(super) faults: Problems,
+    pub(super) loaders: Loaders,
 }
 
 impl Suite {
@@ -107,6 +109,7 @@ impl Suite {
             },
             registry: found.faults.absorb(Registry::read(root)).flatten(),
             faults: found.faults,
+            loaders: Loaders::default(),
             config,
         };
         suite.tiers = suite.declared_tiers();

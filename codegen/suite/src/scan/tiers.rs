@@ -7,7 +7,7 @@ use super::discovery::Candidate;
 use super::levels::{self, LevelManifest};
 use super::manifest::FileFacts;
 use super::{Suite, Tier};
-use crate::{ErrorCode, Problem, Result};
+use crate::{ErrorCode, Problem, Result, Template};
 
 const DEFAULT_TIER: &str = "core";
 
@@ -86,7 +86,9 @@ impl Suite {
             return version.map(unknown).map_or(Ok(tiers), Err);
         };
         let kind =
-            self.config.kinds.iter().position(|kind| kind.name.as_ref() == Some(&config.kind));
+            self.config.kinds.iter().position(|kind| {
+                kind.name.as_ref().and_then(Template::literal) == Some(&config.kind)
+            });
         let kind = kind.ok_or_else(|| {
             ErrorCode::UnusableConfig
                 .because(format!("`levels.kind` is `{}`, which no [[fixtures]] has", config.kind))

@@ -1,0 +1,249 @@
+//! How the files of a table are read.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use fancy_regex::{Regex, RegexBuilder};
+
+use super::tables::KeyLines;
+use super::written::{self, Fixtures};
+use super::{Command, Vocabulary};
+use crate::pointer::from_config_string;
+use crate::template::Hole;
+use crate::{FileName, Problem, Template, files};
+
+/// How a file becomes a document.
+#[derive(Debug, PartialEq)]
+pub enum Format {
+    /// Data in this syntax or, without one, in that which the file's extension names.
+    Data(Option<Syntax>, Columns),
+    /// The file's bytes are the case, and a sidecar may have the expectation.
+    Bytes(Option<Sidecar>),
+    /// Regular expressions find the cases in it.
+    Text(Box<TextPatterns>),
+    /// Gherkin, whose steps this binds to actions.
+    Gherkin(Vocabulary),
+    /// Whatever this command prints when it is started for the file.
+    Loader(Command),
+    /// Whatever this command, which serves many files, prints when it is asked for the file.
+    PersistentLoader(Command),
+}
+
+/// A way to write data.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Syntax {
+    Json,
+    Yaml,
+    JsonLines,
+    Jsonc,
+    Toml,
+    Csv,
+}
+
+/// How the rows of CSV are written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Columns {
+    /// What stands between cells.
+    pub delimiter: u8,
+    /// Whether the first row names them.
+    pub has_header: bool,
+}
+
+impl Default for Columns {
+    fn default() -> Self {
+        Self { delimiter: b',', has_header: true }
+    }
+}
+
+/// Where the expectation of a file is.
+#[derive(Debug, PartialEq)]
+pub enum Sidecar {
+    /// Beside it, with this extension.
+    Extension(String),
+    /// At this path.
+    Path(Template),
+}
+
+/// What finds the cases in text.
+#[derive(Debug, PartialEq)]
+pub struct TextPatterns {
+    pub(crate) starts: LinePattern,
+    pub(crate) case: LinePattern,
+    pub(crate) context: Vec<LinePattern>,
+}
+
+/// A regular expression in which `^` and `$` match at lines, and which may look ahead.
+#[derive(Clone, Debug)]
+pub(crate) struct LinePattern(pub Regex);
+
+from_config_string!(LinePattern);
+
+impl FromStr for LinePattern {
+    type Err = fancy_regex::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        RegexBuilder::new(text).multi_line(true).build().map(Self)
+    }
+}
+
+impl PartialEq for LinePattern {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.as_str() == other.0.as_str()
+    }
+}
+
+impl LinePattern {
+    /// The number and the name of each named group.
+    pub(crate) fn groups(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.0.capture_names().enumerate().filter_map(|(number, name)| Some((number, name?)))
+    }
+}
+
+impl Syntax {
+    /// The one that the extension of `path` names, if any.
+    pub fn by_extension(path: &str) -> Option<Self> {
+        Some(match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+            "json" => Self::Json,
+            "yaml" | "yml" => Self::Yaml,
+            "jsonl" | "ndjson" => Self::JsonLines,
+            "jsonc" => Self::Jsonc,
+            "toml" => Self::Toml,
+            "csv" => Self::Csv,
+            _ => return None,
+        })
+    }
+}
+
+impl Format {
+    /// The syntax of the file at `path`, if it is read as data.
+    pub fn syntax_of(&self, path: &str) -> Option<Syntax> {
+        let Self::Data(syntax, _) = self else { return None };
+        Some(syntax.or_else(|| Syntax::by_extension(path)).unwrap_or(Syntax::Json))
+    }
+
+    /// Whether it and `other` make the same of the file at `path`.
+    pub(crate) fn reads_like(&self, other: &Self, path: &str) -> bool {
+        match (self, other) {
+            (Self::Data(_, columns), Self::Data(_, others)) => {
+                let syntax = self.syntax_of(path);
+                syntax == other.syntax_of(path)
+                    && (syntax != Some(Syntax::Csv) || columns == others)
+            }
+            _ => self == other,
+        }
+    }
+
+    /// If `path` has the extension of a sidecar, all that comes before that.
+    pub(crate) fn stem_of_sidecar<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let Self::Bytes(Some(Sidecar::Extension(extension))) = self else { return None };
+        path.strip_suffix(extension.as_str())?.strip_suffix('.')
+    }
+
+    pub(super) fn of(table: &Fixtures, keys: &KeyLines, root: &Path) -> Result<Self, Problem> {
+        use written::Format as Written;
+        for (format, name, own_keys) in [
+            (Written::Bytes, "bytes", &["sidecar"][..]),
+            (Written::Gherkin, "gherkin", &["vocabulary", "assertions"]),
+            (Written::Text, "text", &["starts", "pattern", "context"]),
+            (Written::Csv, "csv", &["delimiter"]),
+        ] {
+            if table.format != Some(format) {
+                keys.refuse(own_keys, &format!("without `format = \"{name}\"`"))?;
+            }
+        }
+        if let Some(command) = Command::new(table.persistent_loader.clone(), root) {
+            keys.refuse(&["format", "loader"], "with a `persistent_loader`")?;
+            return Ok(Self::PersistentLoader(command));
+        } else if let Some(command) = Command::new(table.loader.clone(), root) {
+            keys.refuse(&["format"], "with a `loader`")?;
+            return Ok(Self::Loader(command));
+        }
+        let syntax = match table.format {
+            None => None,
+            Some(Written::Json) => Some(Syntax::Json),
+            Some(Written::Yaml) => Some(Syntax::Yaml),
+            Some(Written::Jsonl) => Some(Syntax::JsonLines),
+            Some(Written::Jsonc) => Some(Syntax::Jsonc),
+            Some(Written::Toml) => Some(Syntax::Toml),
+            Some(Written::Csv) => Some(Syntax::Csv),
+            Some(Written::Text) => return Ok(Self::Text(text_patterns(table, keys)?.into())),
+            Some(Written::Bytes) => {
+                keys.refuse(&["envelope", "positions", "comments"], "with `format = \"bytes\"`")?;
+                let sidecar = table.sidecar.as_ref().map(Sidecar::of).transpose();
+                return Ok(Self::Bytes(sidecar.map_err(|why| keys.mistake("sidecar", why))?));
+            }
+            Some(Written::Gherkin) => {
+                let path = table.vocabulary.as_ref().ok_or_else(|| {
+                    keys.mistake("format", "`format = \"gherkin\"` needs a `vocabulary`")
+                })?;
+                return Ok(Self::Gherkin(Vocabulary::read(root, path)?));
+            }
+        };
+        let delimiter = match table.delimiter.as_deref().unwrap_or(",").as_bytes() {
+            [byte] if !b"\"\r\n".contains(byte) => *byte,
+            _ => {
+                let message = "`delimiter` is one character of ASCII, such as \";\" or \"\\t\"";
+                return Err(keys.mistake("delimiter", message));
+            }
+        };
+        Ok(Self::Data(syntax, Columns { delimiter, has_header: table.positions.is_empty() }))
+    }
+}
+
+fn text_patterns(table: &Fixtures, keys: &KeyLines) -> Result<TextPatterns, Problem> {
+    let ignored = ["cases", "envelope", "count", "defaults_from", "positions", "comments"];
+    keys.refuse(
+        &ignored,
+        "with `format = \"text\"`, where the cases are the matches of `pattern`",
+    )?;
+    let (Some(starts), Some(case)) = (table.starts.clone(), table.pattern.clone()) else {
+        return Err(keys.mistake("format", "`format = \"text\"` needs `starts` and `pattern`"));
+    };
+    let context = table.context.as_ref().map_or(&[][..], written::OneOrMany::as_slice).to_vec();
+    let mut names = Vec::new();
+    for (key, pattern) in
+        [("pattern", &case)].into_iter().chain(context.iter().map(|it| ("context", it)))
+    {
+        if pattern.groups().next().is_none() {
+            let message =
+                format!("`{key}` has no named group, such as (?<input>.*), to be a field");
+            return Err(keys.mistake(key, message));
+        }
+        for (_, name) in pattern.groups() {
+            if names.contains(&name) {
+                return Err(keys.mistake(key, format!("two groups are called `{name}`")));
+            }
+            names.push(name);
+        }
+    }
+    Ok(TextPatterns { starts, case, context })
+}
+
+impl Sidecar {
+    fn of(template: &Template) -> Result<Self, &'static str> {
+        let Some(text) = template.literal() else {
+            return match template.holes().all(|hole| matches!(hole, Hole::File(_))) {
+                true => Ok(Self::Path(template.clone())),
+                false => Err("the holes of `sidecar` are parts of the path, such as {file.stem}"),
+            };
+        };
+        let extension = text.trim_start_matches('.');
+        if extension.is_empty() || extension.contains(['/', '\\', '\0']) {
+            return Err("`sidecar` is an extension, such as \"json\", \
+                        or a path with a hole, such as \"expected/{file.stem}.json\"");
+        }
+        Ok(Self::Extension(extension.to_owned()))
+    }
+
+    /// The path of the sidecar of `file`.
+    pub(super) fn of_file(&self, file: FileName<'_>) -> String {
+        match self {
+            Self::Extension(it) => files::slashed(&Path::new(file.path).with_extension(it)),
+            Self::Path(template) => {
+                let path = template.fill_from(file);
+                files::simplified(&path).unwrap_or(path)
+            }
+        }
+    }
+}

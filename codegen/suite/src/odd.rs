@@ -1,0 +1,108 @@
+//! What JSON text can hold and a [`Value`] cannot: half a surrogate pair, and a key that is repeated.
+//!
+//! Suites have both as input on purpose, and JavaScript cuts pairs in two when it quotes a character
+//! in a message. So each is read as text with a mark, U+FDD0, which Unicode keeps for such uses
+//! inside a program. [`as_written`] takes the marks out again on the way to an adapter.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+use crate::exact::{Json, Lenience, ParseError, Tape, Value};
+use crate::limits::{MAX_REPEATED_KEYS, MAX_VALUES};
+
+const MARK: char = '\u{fdd0}';
+/// Stands between a repeated key and its position in its object.
+const REPEAT: &str = "\u{fdd0}\\#";
+
+/// Marks what is odd while a text is parsed.
+pub(crate) struct Marking {
+    allowed_repeats: usize,
+    /// How many keys have been marked.
+    pub repeats: usize,
+}
+
+impl Marking {
+    /// For fixtures, whose input may have both.
+    pub(crate) fn of_fixture() -> Self {
+        Self { allowed_repeats: MAX_REPEATED_KEYS, repeats: 0 }
+    }
+}
+
+impl Lenience for Marking {
+    fn string(&mut self, literal: &str) -> Option<Box<str>> {
+        static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+            let pair = r"\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}";
+            Regex::new(&format!(r"{pair}|\\u(?<half>[dD][89a-fA-F][[:xdigit:]]{{2}})|\\."))
+                .expect("the pattern is valid")
+        });
+        let marked =
+            ESCAPE.replace_all(literal, |escape: &Captures<'_>| match escape.name("half") {
+                Some(half) => format!(r"{MARK}\\u{}", half.as_str().to_lowercase()),
+                None => escape[0].to_owned(),
+            });
+        serde_json::from_str(&marked).ok()
+    }
+
+    fn repeated_key(&mut self, name: &str, position: usize) -> Option<Box<str>> {
+        self.repeats += 1;
+        (self.repeats <= self.allowed_repeats).then(|| format!("{name}{REPEAT}{position}").into())
+    }
+}
+
+/// Parses JSON that an implementation printed, for `read`. It may have halves, and no key twice.
+pub fn parse_reply<T>(text: &str, read: impl FnOnce(Json<'_>) -> T) -> Result<T, ParseError> {
+    let marking = &mut Marking { allowed_repeats: 0, repeats: 0 };
+    Ok(read(Tape::parse_leniently(text, MAX_VALUES, marking)?.root()))
+}
+
+/// The key that `name` repeats, if it is marked so.
+pub(crate) fn repeated(name: &str) -> Option<&str> {
+    Some(name.rsplit_once(REPEAT)?.0)
+}
+
+/// `value` with only the first of each repeated key.
+pub(crate) fn without_repeats(value: &Value) -> Value {
+    match value {
+        Value::Array(items) => items.iter().map(without_repeats).collect(),
+        Value::Object(members) => Value::object(
+            (members.iter().filter(|(name, _)| repeated(name).is_none()))
+                .map(|(name, member)| (name, without_repeats(member))),
+        ),
+        scalar => scalar.clone(),
+    }
+}
+
+/// The text of a value, `json`, with all that is marked in it as it was written.
+pub fn as_written(json: &str) -> Cow<'_, str> {
+    static MARKED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&format!(r"{MARK}\\(?:(?<half>\\ud[89a-f][0-9a-f]{{2}})|\\#[0-9]+)"))
+            .expect("the pattern is valid")
+    });
+    if json.contains(MARK) { MARKED.replace_all(json, "$half") } else { json.into() }
+}
+
+/// Whether `value` has anything that is marked.
+pub fn is_in(value: &Value) -> bool {
+    let is_marked = |text: &str| {
+        text.contains(MARK) && matches!(as_written(&Value::from(text).to_string()), Cow::Owned(_))
+    };
+    match value {
+        Value::String(text) => is_marked(text),
+        Value::Array(items) => items.iter().any(is_in),
+        Value::Object(members) => members.iter().any(|(name, it)| is_marked(name) || is_in(it)),
+        _ => false,
+    }
+}
+
+#[test]
+fn what_is_marked_is_written_again_as_it_was() {
+    let text =
+        "{\"a\":\"\\ud83d \u{1f600} \\\\ud83d \u{fdd0}\",\"b\":1,\"a\":2,\"\\udc00\":3,\"a\":4}";
+    let marking = &mut Marking::of_fixture();
+    let value = Tape::parse_leniently(text, 99, marking).unwrap().root().to_value();
+    assert_eq!((as_written(&value.to_string()).as_ref(), marking.repeats), (text, 2));
+    assert!(is_in(&value) && !is_in(&"\u{fdd0} \\ud83d".into()));
+    assert!(parse_reply(text, |_| ()).is_err() && parse_reply(r#""\ud83d""#, |_| ()).is_ok());
+}
