@@ -13,6 +13,7 @@ mod pack;
 mod preset;
 mod report;
 mod run;
+mod scaffold;
 mod schema;
 mod summary;
 mod terminal;

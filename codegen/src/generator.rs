@@ -178,6 +178,12 @@ impl Generator {
         Ok((suite, rendering))
     }
 
+    /// The source of an implementation, for a type `Adapter`, that declines every case.
+    #[doc(hidden)]
+    pub fn stub(&self) -> Result<String> {
+        with_deep_stack(|| Ok(rust::source(rust::stub(&self.open()?.1.lowered.ir))?))
+    }
+
     /// Works out the committed files, without writing them. A broken suite is an error.
     #[doc(hidden)]
     pub fn plan(&self, inspector: &dyn Inspector) -> Result<Plan> {

@@ -16,7 +16,7 @@ use conformkit_suite::files::GENERATED_MARKER;
 use conformkit_suite::{ErrorCode, Problem};
 pub(crate) use docs::doc;
 pub(crate) use error_codes::{error_code_enum, error_code_page};
-pub(crate) use harness::{interface, loaders, tests};
+pub(crate) use harness::{interface, loaders, stub, tests};
 pub(crate) use items::Items;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;

@@ -1,227 +1,151 @@
-//! A first config for a folder of fixtures, from how they look.
+//! A config for a folder of fixtures, from how they look.
+
+mod cases;
+mod judging;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use crate::exact::escape_token;
-use crate::{ErrorCode, Map, Value};
+use conformkit_suite::config::{Columns, Syntax};
 use conformkit_suite::patterns::{self, Reach};
-use conformkit_suite::{Document, Result};
+use conformkit_suite::{Document, Result, formats};
+
+use super::file_patterns::{extension_of, patterns_for, stem_of};
+use super::references::Directory;
+use super::table::{Table, list};
+use super::{file_pairs, survey};
+use crate::Value;
+use cases::Cases;
 
 const HEADER: &str =
     "# A guess from the fixtures. Make sure that nothing in `input` gives the answer away.\n";
-const REMARKS: &[&str] = &["name", "description", "comment", "$comment"];
-const NAMES: &[&str] = &["name", "id", "title", "description"];
-const NOTES: &[&str] =
-    &["id", "title", "note", "notes", "section", "spec", "source", "url", "reason"];
-const EXPECTATIONS: &[&str] = &["expect", "want", "result", "output", "answer"];
-const FAILURES: &[&str] = &["error", "invalid", "fail", "throw", "raise", "reject"];
-const NESTINGS: &[&str] = &["tests", "cases", "groups", "suites"];
+/// What package managers and compilers keep beside a suite.
+const FILES_OF_TOOLS: [&str; 5] =
+    ["package.json", "package-lock.json", "tsconfig.json", "composer.json", "pnpm-lock.yaml"];
 
-fn quoted(text: &str) -> String {
-    toml_edit::Value::from(text).to_string()
+/// A config, and what to tell its reader.
+pub struct Guess {
+    /// Its text.
+    pub config: String,
+    /// What is unsure or assumed in it, a line for each.
+    pub remarks: Vec<String>,
 }
 
-fn list(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    format!("[{}]", Vec::from_iter(texts.into_iter().map(|text| quoted(text.as_ref()))).join(", "))
-}
-
-fn suggests(name: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| name.to_lowercase().contains(word))
-}
-
-/// The config for `folder`, or `None` if nothing in it looks like a fixture.
-pub fn config(folder: &Path) -> Result<Option<String>> {
-    if let Some(config) = file_per_case(&patterns::find(folder, "**/*.*", Reach::Authored)?) {
-        return Ok(Some(config));
+/// The guess for `folder`, or `None` if nothing in it looks like a fixture. `excluded` is the folder
+/// that the adapter will be in, if it needs one.
+pub fn guess(folder: &Path, excluded: Option<&str>) -> Result<Option<Guess>> {
+    let all = patterns::find(folder, "**/*", Reach::Authored)?;
+    let (documents, mut unplaced) = read_data(folder, &all);
+    // All JSON in a folder of schemas would be taken for a schema.
+    let is_no_schema = |file: &&str| file.starts_with("schema") && is_of_a_tool(file);
+    let excluded =
+        Vec::from_iter(all.iter().map(String::as_str).filter(is_no_schema).chain(excluded));
+    let exclusion =
+        if excluded.is_empty() { String::new() } else { format!("exclude = {}\n", list(excluded)) };
+    if documents.values().any(|file| is_envelope(&file.value)) {
+        let config = format!("# The files are envelopes, which need no [[fixtures]].\n{exclusion}");
+        return Ok(Some(Guess { config, remarks: Vec::new() }));
     }
-    let files = patterns::find(folder, "**/*.{json,yaml,yml}", Reach::Authored)?;
-    if files.is_empty() {
-        return Ok(None);
-    }
-    let read = |path: &String| Ok(Document::read(&folder.join(path))?.value);
-    let documents = files.iter().map(read).collect::<Result<Vec<_>>>()?;
-    if documents
-        .iter()
-        .any(|file| ["schema", "version", "cases"].iter().all(|member| file.get(member).is_some()))
-    {
-        return Ok(Some("# The files are envelopes, which need no [[fixtures]].\n".to_owned()));
-    }
-    let is_schema = |file: &Value| {
-        file.get("$schema")
-            .and_then(Value::as_str)
-            .is_some_and(|uri| uri.contains("json-schema.org"))
-    };
-    let data = || files.iter().zip(&documents).filter(|(_, document)| !is_schema(document));
-    let mut lists = BTreeMap::new();
-    data().for_each(|(file, document)| case_lists(file, document, "$", &mut lists));
-    if lists.is_empty() {
-        lists.insert(
-            "$".to_owned(),
-            data().filter_map(|(file, document)| Some((file, document.as_object()?))).collect(),
-        );
-    }
-    let fields = |cases: &Cases<'_>| {
-        cases
-            .iter()
-            .flat_map(|(_, case)| case.keys().cloned())
-            .filter(|field| !NAMES.contains(&field.as_str()))
-            .collect::<BTreeSet<_>>()
-    };
-    let usual = lists.values().max_by_key(|cases| cases.len()).map(fields).unwrap_or_default();
-    // Every list that is like the longest gets a table, so that none is lost.
-    let tables = lists
-        .iter()
-        .filter(|(_, cases)| !fields(cases).is_disjoint(&usual))
-        .map(|(path, cases)| table(path, cases, &files));
-    match tables.collect::<Option<Vec<_>>>().filter(|tables| !tables.is_empty()) {
-        Some(tables) => Ok(Some(format!("{HEADER}{}", tables.join("\n")))),
-        None => Err(ErrorCode::UnusableCall
-            .because(format!("nothing was written: of the fields {usual:?}, it is not plain which are input and which are expected\nwrite a conformkit.toml as docs/config.md describes, or name a new folder"))
-            .in_file(folder)
-            .into()),
-    }
-}
-
-/// Files with a like-named file beside them, and more of their type in folders such as `invalid`.
-fn file_per_case(files: &BTreeSet<String>) -> Option<String> {
-    let is_answer = |extension: &str| {
-        ["json", "out", "expected"].contains(&extension) || suggests(extension, EXPECTATIONS)
-    };
-    let split = || files.iter().filter_map(|path| path.rsplit_once('.'));
-    let answers: BTreeMap<&str, &str> =
-        split().filter(|(_, extension)| is_answer(extension)).collect();
-    let (input, sidecar) = split()
-        .filter(|(_, extension)| !is_answer(extension))
-        .find_map(|(stem, extension)| Some((extension, answers.get(stem)?)))?;
-    let folders = split()
-        .filter(|(_, extension)| *extension == input)
-        .flat_map(|(stem, _)| stem.rsplit('/').skip(1));
-    let failing: BTreeSet<String> = folders
-        .filter(|folder| suggests(folder, FAILURES))
-        .map(|folder| format!("**/{folder}/**/*.{input}"))
-        .collect();
-    let table =
-        |rest: String| format!("[[fixtures]]\nkind = \"case\"\nformat = \"bytes\"\n{rest}\n");
-    let valid = table(format!(
-        "files = {}\nexclude = {}\nsidecar = {}\ncheck = [{{ want = \"/sidecar\" }}]",
-        list([format!("**/*.{input}")]),
-        list(&failing),
-        quoted(sidecar)
-    ));
-    let invalid =
-        (!failing.is_empty()).then(|| table(format!("files = {}\nfails = \"@\"", list(&failing))));
-    Some(format!("{HEADER}{valid}\n{}", invalid.unwrap_or_default()))
-}
-
-/// Each case with its file.
-type Cases<'a> = Vec<(&'a String, &'a Map)>;
-
-/// The lists of objects in `value`, by their JSONPath. An object that has a list called `tests`,
-/// or the like, is a group and no case.
-fn case_lists<'a>(
-    file: &'a String,
-    value: &'a Value,
-    path: &str,
-    found: &mut BTreeMap<String, Cases<'a>>,
-) {
-    for (name, member) in value.as_object().into_iter().flatten() {
-        let is_plain =
-            !name.is_empty() && name.chars().all(|character| character.is_ascii_alphabetic());
-        case_lists(
-            file,
-            member,
-            &if is_plain {
-                format!("{path}.{name}")
-            } else {
-                format!("{path}[{}]", Value::from(name.as_str()))
-            },
-            found,
-        );
-    }
-    for item in value.as_array().into_iter().flatten().filter_map(Value::as_object) {
-        let mut nested = item
-            .iter()
-            .filter(|(name, list)| NESTINGS.contains(&name.as_str()) && list.as_array().is_some())
-            .peekable();
-        if nested.peek().is_none() {
-            found.entry(format!("{path}[*]")).or_default().push((file, item));
-        }
-        nested.for_each(|(name, list)| case_lists(file, list, &format!("{path}[*].{name}"), found));
-    }
-}
-
-/// `None` unless there is both an input and an expectation.
-fn table(path: &str, cases: &Cases<'_>, all_files: &BTreeSet<String>) -> Option<String> {
-    let fields: BTreeSet<&str> =
-        cases.iter().flat_map(|(_, case)| case.keys()).map(String::as_str).collect();
-    let name = NAMES.iter().find(|name| fields.contains(**name));
-    let (mut input, mut wants, mut unchecked, mut lines) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    let mut error_checks = Vec::new();
-    let mut fails = Vec::from_iter(suggests(path, FAILURES).then(|| "@".to_owned()));
-    for field in fields
-        .iter()
-        .copied()
-        .filter(|field| !REMARKS.contains(field) && Some(*field) != name.copied())
-    {
-        let (pointer, selector) =
-            (format!("/{}", escape_token(field)), format!("@[{}]", Value::from(field)));
-        let is_set = format!("{selector} && {selector} != false && {selector} != null");
-        match field {
-            "tags" => lines.push(format!("tags = {}", list([pointer]))),
-            "skip" => lines.push(format!("skip = {}", quoted(&is_set))),
-            _ if NOTES.contains(&field) => unchecked.push(pointer),
-            _ if suggests(field, FAILURES) => {
-                fails.push(is_set);
-                let mut values = cases.iter().filter_map(|(_, case)| case.get(field));
-                if values.clone().all(|value| value.as_str().is_some()) {
-                    let want = quoted(&pointer);
-                    error_checks
-                        .push(format!("{{ want = {want}, from = \"error\", got = \"/code\" }}"));
-                } else if values.any(|value| !matches!(value, Value::Bool(_) | Value::Null)) {
-                    unchecked.push(pointer);
-                }
-            }
-            _ if ["out", "exp", "valid"].contains(&field) || suggests(field, EXPECTATIONS) => {
-                wants.push(pointer)
-            }
-            _ => input.push(pointer),
-        }
-    }
-    if input.is_empty() || wants.is_empty() && fails.is_empty() {
-        return None;
-    }
-    let used: BTreeSet<&String> = cases.iter().map(|(file, _)| *file).collect();
-    let patterns: BTreeSet<String> =
-        used.iter().filter_map(|file| Some(format!("**/*.{}", file.rsplit_once('.')?.1))).collect();
-    let excluded = Vec::from_iter(
-        all_files
-            .iter()
-            .filter(|file| !used.contains(file))
-            .map(|file| file.replace(['*', '?', '[', ']', '{', '}'], "?")),
+    let mut lists = BTreeMap::from_iter(
+        documents.iter().map(|(file, it)| (*file, survey::case_lists(&it.value))),
     );
-    let got = |want: &str| {
-        if wants.len() == 1 { String::new() } else { format!(", got = {}", quoted(want)) }
-    };
-    let checks = wants.iter().map(|want| format!("{{ want = {}{} }}", quoted(want), got(want)));
-    let checks = Vec::from_iter(checks.chain(error_checks));
-    let mut names = BTreeSet::new();
-    let mut named =
-        cases.iter().filter_map(|(file, case)| Some((file, case.get(*name?)?.to_text())));
-    if !named.all(|name| names.insert(name)) {
-        lines.push("repeated_names = true".to_owned());
+    lists.retain(|_, lists| !lists.is_empty());
+    let twins = Vec::from_iter(lists.keys().copied().filter(|file| is_twin(file, &documents)));
+    lists.retain(|file, _| !twins.contains(file));
+
+    let free = BTreeSet::from_iter(all.iter().map(String::as_str).filter(|it| !twins.contains(it)));
+    let mut pairs = file_pairs::find(&free);
+    // A few files that happen to look like cases, or like pairs, do not decide what the suite is.
+    pairs.retain(|sort| lists.len() < sort.answers.len());
+    let mut spoken_for = BTreeSet::from_iter(twins.iter().map(|file| (*file).to_owned()));
+    for sort in &pairs {
+        let inputs = free.iter().filter(|file| sort.is_like_an_input(file));
+        spoken_for.extend(inputs.chain(sort.answers.values()).map(|file| (*file).to_owned()));
     }
-    lines.extend((!excluded.is_empty()).then(|| format!("exclude = {}", list(excluded))));
-    lines.extend(name.map(|name| format!("id = \"{{/{name}}}\"")));
-    lines.push(format!("input = {}", list(input)));
-    lines.extend((!fails.is_empty()).then(|| format!("fails = {}", quoted(&fails.join(" || ")))));
-    lines.extend((!unchecked.is_empty()).then(|| format!("unchecked = {}", list(unchecked))));
-    lines.extend((!checks.is_empty()).then(|| format!("check = [{}]", checks.join(", "))));
-    Some(format!(
-        "[[fixtures]]\nkind = \"case\"\nfiles = {}\ncases = {}\n{}\n",
-        list(patterns),
-        quoted(path),
-        lines.join("\n")
-    ))
+    lists.retain(|file, _| !spoken_for.contains(*file));
+
+    let directory = Directory::of(&all);
+    let mut sorts = Cases::sorted(&lists, &documents);
+    for cases in &mut sorts {
+        spoken_for.extend(cases.find_references(&directory, |file| lists.contains_key(file)));
+    }
+    sorts.retain(|cases| !cases.files().iter().all(|file| spoken_for.contains(*file)));
+    // Data in which no case was found joins the first table, so that the first run asks about it.
+    unplaced.extend(documents.keys().filter(|file| !lists.contains_key(*file)));
+    let has_toml = lists.keys().any(|file| extension_of(file) == ".toml");
+    unplaced
+        .retain(|file| !spoken_for.contains(*file) && (has_toml || extension_of(file) != ".toml"));
+    let mut tables = Vec::new();
+    for cases in &sorts {
+        let mut files = cases.files();
+        files.append(&mut unplaced);
+        tables.push(cases.table(patterns_for(&files, &all)));
+    }
+    tables.extend(pairs.iter().flat_map(|sort| sort.tables(&free)));
+    Ok((!tables.is_empty()).then(|| assembled(&tables, &exclusion)))
+}
+
+/// The files of data that may be fixtures, and apart from them those that cannot be read.
+fn read_data<'a>(
+    folder: &Path,
+    all: &'a BTreeSet<String>,
+) -> (BTreeMap<&'a str, Document>, BTreeSet<&'a str>) {
+    let (mut documents, mut unreadable) = (BTreeMap::new(), BTreeSet::new());
+    for file in all {
+        let Some(syntax) = Syntax::by_extension(file).filter(|_| !is_of_a_tool(file)) else {
+            continue;
+        };
+        match formats::read_data(&folder.join(file), syntax, Columns::default()) {
+            Ok(contents) if is_schema(file, &contents.document.value) => {}
+            Ok(contents) => drop(documents.insert(file.as_str(), contents.document)),
+            Err(_) => drop(unreadable.insert(file.as_str())),
+        }
+    }
+    (documents, unreadable)
+}
+
+fn is_of_a_tool(path: &str) -> bool {
+    path.rsplit('/').next().is_some_and(|name| FILES_OF_TOOLS.contains(&name))
+}
+
+fn is_envelope(file: &Value) -> bool {
+    ["schema", "version", "cases"].iter().all(|member| file.get(member).is_some())
+}
+
+fn is_schema(name: &str, file: &Value) -> bool {
+    let draft = file.get("$schema").and_then(Value::as_str);
+    draft.is_some_and(|uri| uri.contains("json-schema.org"))
+        || name.ends_with(".schema.json") && file.get("properties").is_some()
+}
+
+/// Whether `file` only repeats, in YAML, the file of JSON beside it.
+fn is_twin(file: &str, documents: &BTreeMap<&str, Document>) -> bool {
+    let json = format!("{}.json", stem_of(file));
+    let other = documents.get(json.as_str()).filter(|_| Document::is_yaml(Path::new(file)));
+    other.is_some_and(|other| Cases::outline(other) == Cases::outline(&documents[file]))
+}
+
+fn assembled(tables: &[Table], exclusion: &str) -> Guess {
+    let mut kinds: Vec<&Table> = Vec::new();
+    let kind_of = |table: &Table, kinds: &[&Table]| {
+        let is_alike =
+            |it: &&Table| it.inputs.is_subset(&table.inputs) || table.inputs.is_subset(&it.inputs);
+        kinds.iter().position(is_alike)
+    };
+    for table in tables {
+        kinds.extend(kind_of(table, &kinds).is_none().then_some(table));
+    }
+    let mut names: Vec<String> = Vec::new();
+    for (number, kind) in (1..).zip(&kinds) {
+        let name = if kinds.len() == 1 || kind.subject.is_empty() { "case" } else { &kind.subject };
+        names.push(if names.iter().any(|it| it == name) {
+            format!("{name}_{number}")
+        } else {
+            name.to_owned()
+        });
+    }
+    let texts =
+        tables.iter().map(|table| table.to_toml(&names[kind_of(table, &kinds).unwrap_or(0)]));
+    let config = format!("{HEADER}{exclusion}\n{}", Vec::from_iter(texts).join("\n"));
+    Guess { config, remarks: tables.iter().flat_map(Table::remarks).collect() }
 }

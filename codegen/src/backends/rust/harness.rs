@@ -11,16 +11,28 @@ use super::{doc, ident, is_keyword};
 use crate::identifiers::{Scope, snake};
 use crate::ir::Ir;
 
+/// The name of each kind's method, and of its input type.
+fn signatures(ir: &Ir) -> (Vec<Ident>, Vec<Ident>) {
+    let names: Vec<&str> = ir.kinds.iter().map(|kind| kind.name.as_str()).collect();
+    let methods = Scope::reserving(&["hello"]).take_all(&names, snake);
+    let inputs = ir.kinds.iter().map(|kind| ident(&ir.types[kind.input].name));
+    (methods.iter().map(|name| ident(name)).collect(), inputs.collect())
+}
+
+/// An implementation of the trait, for a type `Adapter`, that declines every case.
+pub(crate) fn stub(ir: &Ir) -> TokenStream {
+    let (methods, inputs) = signatures(ir);
+    quote! {
+        impl fixtures::Implementation for Adapter {
+            #(fn #methods(&mut self, _input: fixtures::#inputs) -> Reply { Reply::unsupported("not written yet") })*
+        }
+    }
+}
+
 /// The trait, with one method per kind, and the glue that calls it.
 pub(crate) fn interface(ir: &Ir) -> TokenStream {
-    let kinds = &ir.kinds;
-    let names: Vec<&str> = kinds.iter().map(|kind| kind.name.as_str()).collect();
-    let methods: Vec<Ident> = Scope::reserving(&["hello"])
-        .take_all(&names, snake)
-        .iter()
-        .map(|name| ident(name))
-        .collect();
-    let inputs = Vec::from_iter(kinds.iter().map(|kind| ident(&ir.types[kind.input].name)));
+    let names: Vec<&str> = ir.kinds.iter().map(|kind| kind.name.as_str()).collect();
+    let (methods, inputs) = signatures(ir);
     let docs = names.iter().map(|name| doc(&format!("Answers a case of the kind \"{name}\".")));
     quote! {
         /// The implementation under test: one method for each kind of fixture.

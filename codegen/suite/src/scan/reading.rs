@@ -135,7 +135,14 @@ impl Suite {
         if is_among_envelopes && file.is_in_tool_folder && mentions_no_cases() {
             return Ok(None);
         }
-        match formats::read(kind, &self.root, &file.path, &self.loaders) {
+        let read =
+            formats::read(kind, &self.root, &file.path, &self.loaders).and_then(|contents| {
+                if is_among_envelopes && !envelopes::has_cases(&contents.document.value) {
+                    contents.document.refuse_repeats(|_| false)?;
+                }
+                Ok(contents)
+            });
+        match read {
             Err(_) if is_among_envelopes && is_dotted && mentions_no_cases() => Ok(None),
             read => read.map(Some),
         }

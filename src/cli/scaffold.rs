@@ -1,0 +1,101 @@
+//! The files that `conformkit init` writes besides a config: a demo suite, and adapters.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use conformkit_codegen::Generator;
+use conformkit_suite::{Result, visible};
+
+use crate::Value;
+
+/// Each file's path within the suite, and its text.
+pub type Files = Vec<(&'static str, String)>;
+
+pub const DEMO_CONFIG: &str = include_str!("scaffold/conformkit.toml");
+pub const DEMO_SUITE: [(&str, &str); 2] = [
+    ("schema/divide-fixture.schema.json", include_str!("scaffold/divide-fixture.schema.json")),
+    ("divide/basic.json", include_str!("scaffold/basic.json")),
+];
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Language {
+    Rust,
+    Python,
+    Node,
+}
+
+impl Language {
+    /// The folder that its adapter needs, which holds no cases.
+    pub fn folder(self) -> Option<&'static str> {
+        (self == Self::Rust).then_some("adapter")
+    }
+
+    /// The words that start its adapter, and the file that follows them.
+    pub fn command(self) -> (&'static [&'static str], &'static str) {
+        match self {
+            Self::Python => (&["python3"], "adapter.py"),
+            Self::Node => (&["node"], "adapter.mjs"),
+            Self::Rust => (&["cargo", "run", "--quiet", "--manifest-path"], "adapter/Cargo.toml"),
+        }
+    }
+
+    /// The adapter that passes the demo suite.
+    pub fn demo_adapter(self) -> Files {
+        self.files(match self {
+            Self::Python => include_str!("scaffold/adapter.py").to_owned(),
+            Self::Node => include_str!("scaffold/adapter.mjs").to_owned(),
+            Self::Rust => include_str!("scaffold/rust/main.rs").to_owned(),
+        })
+    }
+
+    /// An adapter for the suite in `folder` that declines each kind. `examples` has a line on each.
+    pub fn stub_adapter(self, folder: &Path, examples: &BTreeMap<String, String>) -> Result<Files> {
+        let branches = |branch: fn(&Value, &str) -> String| {
+            String::from_iter(
+                examples.iter().map(|(kind, it)| branch(&kind.as_str().into(), &visible(it))),
+            )
+        };
+        Ok(self.files(match self {
+            Self::Python => include_str!("scaffold/stub.py").replace(
+                "    # KINDS\n",
+                &branches(|kind, example| {
+                    format!("    if kind == {kind}:\n        # {example}\n        return {{\"unsupported\": \"not written yet\"}}\n")
+                }),
+            ),
+            Self::Node => include_str!("scaffold/stub.mjs").replace(
+                "  // KINDS\n",
+                &branches(|kind, example| {
+                    format!("  if (kind === {kind}) {{\n    // {example}\n    return {{ unsupported: \"not written yet\" }};\n  }}\n")
+                }),
+            ),
+            Self::Rust => include_str!("scaffold/rust/stub.rs")
+                .replace("// IMPLEMENTATION", Generator::suite(folder).stub()?.trim_end()),
+        }))
+    }
+
+    fn files(self, source: String) -> Files {
+        match self {
+            Self::Python | Self::Node => vec![(self.command().1, source)],
+            Self::Rust => vec![
+                ("adapter/Cargo.toml", cargo_manifest()),
+                ("adapter/build.rs", include_str!("scaffold/rust/build.rs").to_owned()),
+                ("adapter/src/main.rs", source),
+                ("adapter/.gitignore", "target/\n".to_owned()),
+            ],
+        }
+    }
+}
+
+/// The crate depends on the source that this program was built from while that is there, so that
+/// the two agree; and otherwise on the published version.
+fn cargo_manifest() -> String {
+    let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let source = |folder: PathBuf| match checkout.join("codegen/Cargo.toml").is_file() {
+        true => format!("path = {}", toml_edit::Value::from(folder.to_string_lossy().as_ref())),
+        false => format!("version = \"{}\"", env!("CARGO_PKG_VERSION")),
+    };
+    include_str!("scaffold/rust/Cargo.toml.in")
+        .replace("CONFORMKIT", &source(checkout.to_owned()))
+        .replace("CODEGEN", &source(checkout.join("codegen")))
+}

@@ -1,0 +1,191 @@
+//! Guesses the tables of a suite in which each file is a case, and another file has its expectation.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::file_patterns::{common_folder, extension_of, folder_of, literal, stem_of};
+use super::table::{Table, inline, list, quoted};
+use super::words::{self, EXPECTATION, FAILURE, INPUT};
+
+/// How the files of one sort find their expectations.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Pairing<'a> {
+    /// `a.in` and `a.out`, with these extensions.
+    Extensions(&'a str, &'a str),
+    /// `input/a.x` and `expected/a.y`, with these folders and extensions.
+    Folders([&'a str; 2], [&'a str; 2]),
+    /// `a/input.x` and `a/expected.y`, with these names.
+    Names(&'a str, &'a str),
+}
+
+/// Files that are cases, each with the file of its expectation.
+pub struct Pairs<'a> {
+    pairing: Pairing<'a>,
+    pub answers: BTreeMap<&'a str, &'a str>,
+}
+
+fn name_of(path: &str) -> &str {
+    &path[folder_of(path).len()..]
+}
+
+/// The pairs among `files`, by their sort. No file is the input of two sorts.
+pub fn find<'a>(files: &BTreeSet<&'a str>) -> Vec<Pairs<'a>> {
+    let (mut by_stem, mut by_folder) =
+        (BTreeMap::<_, Vec<&str>>::new(), BTreeMap::<_, Vec<&str>>::new());
+    for file in files {
+        by_stem.entry(stem_of(file).to_owned()).or_default().push(file);
+        by_folder.entry(folder_of(file)).or_default().push(file);
+    }
+    let is_answer = |name: &str| words::suggests(name, EXPECTATION);
+    let is_answer_extension = |path: &str| is_answer(extension_of(path)) || path.ends_with(".json");
+    let parent = |folder: &'a str| folder_of(folder.trim_end_matches('/'));
+    let mut sorts = BTreeMap::<Pairing<'a>, BTreeMap<&str, &str>>::new();
+    for &answer in files {
+        let mut add = |pairing, input| sorts.entry(pairing).or_default().insert(input, answer);
+        let (folder, extension) = (folder_of(answer), extension_of(answer));
+        if is_answer(name_of(folder.trim_end_matches('/'))) {
+            let beside = |other: &&&'a str| **other != folder && parent(other) == parent(folder);
+            for other in by_folder.keys().filter(beside) {
+                for input in by_stem
+                    .get(&format!("{other}{}", stem_of(name_of(answer))))
+                    .into_iter()
+                    .flatten()
+                {
+                    add(Pairing::Folders([other, folder], [extension_of(input), extension]), input);
+                }
+            }
+        } else if EXPECTATION.contains(&stem_of(name_of(answer))) {
+            for input in by_folder[folder].iter().filter(|it| INPUT.contains(&stem_of(name_of(it))))
+            {
+                add(Pairing::Names(name_of(input), name_of(answer)), input);
+            }
+        } else if is_answer_extension(answer) {
+            let is_input = |path: &&&str| {
+                **path != answer
+                    && !is_answer(extension_of(path))
+                    && !words::suggests(extension_of(path), FAILURE)
+            };
+            for input in by_stem[stem_of(answer)].iter().filter(is_input) {
+                add(Pairing::Extensions(extension_of(input), extension), input);
+            }
+        }
+    }
+    let mut sorts =
+        Vec::from_iter(sorts.into_iter().map(|(pairing, answers)| Pairs { pairing, answers }));
+    sorts.sort_by_key(|sort| std::cmp::Reverse(sort.answers.len()));
+    let mut taken = BTreeSet::new();
+    sorts.retain(|sort| {
+        let mut own = sort.answers.iter().flat_map(|(input, answer)| [*input, *answer]);
+        let is_new = !own.clone().any(|file| taken.contains(file));
+        taken.extend(own.by_ref().filter(|_| is_new));
+        is_new
+    });
+    sorts
+}
+
+impl Pairs<'_> {
+    /// Whether `path` is named like one of the inputs.
+    pub fn is_like_an_input(&self, path: &str) -> bool {
+        match self.pairing {
+            Pairing::Extensions(input, _) => extension_of(path) == input,
+            Pairing::Folders([folder, _], [input, _]) => {
+                folder_of(path) == folder && extension_of(path) == input
+            }
+            Pairing::Names(input, _) => name_of(path) == input,
+        }
+    }
+
+    /// The template for a file that goes with `input` as `other` does, if it does.
+    fn companion(&self, input: &str, other: &str) -> Option<String> {
+        match self.pairing {
+            Pairing::Names(..) if folder_of(other) == folder_of(input) => {
+                Some(format!("{{file.folder}}/{}", name_of(other)))
+            }
+            Pairing::Extensions(..) if stem_of(other) == stem_of(input) => {
+                Some(format!("{{file.folder}}/{{file.stem}}{}", extension_of(other)))
+            }
+            Pairing::Folders(..) if stem_of(name_of(other)) == stem_of(name_of(input)) => {
+                Some(format!("{}{{file.stem}}{}", folder_of(other), extension_of(other)))
+            }
+            _ => None,
+        }
+    }
+
+    /// The table of the cases with an answer, and that of those which must be rejected, if any.
+    pub fn tables(&self, files: &BTreeSet<&str>) -> Vec<Table> {
+        let inputs =
+            BTreeSet::from_iter(files.iter().copied().filter(|it| self.is_like_an_input(it)));
+        let (folder, (name, sidecar)) = (literal(common_folder(&inputs)), self.name_and_sidecar());
+        let deeper = if matches!(self.pairing, Pairing::Folders(..)) { "" } else { "**/" };
+        let patterns_of_failure = |input: &str| {
+            let folders = folder_of(input).split('/').filter(|it| words::suggests(it, FAILURE));
+            let by_folder = folders.map(|it| format!("**/{}/**/{name}", literal(it)));
+            let (stem, extension) = (stem_of(name_of(input)), literal(extension_of(input)));
+            let end = stem.rfind(['_', '-', '.']).map(|at| &stem[at..]);
+            let end = end.filter(|end| words::suggests(end, FAILURE));
+            Vec::from_iter(
+                by_folder.chain(end.map(|end| format!("{folder}{deeper}*{end}{extension}"))),
+            )
+        };
+        let lone = inputs.iter().filter(|input| !self.answers.contains_key(*input));
+        let mut failing = BTreeSet::from_iter(lone.flat_map(|input| patterns_of_failure(input)));
+        for answered in self.answers.keys().flat_map(|input| patterns_of_failure(input)) {
+            failing.remove(&answered);
+        }
+        let mut accepted = Table::new(&inputs, ["text".to_owned()].into());
+        accepted.set("files", list([format!("{folder}{deeper}{name}")]));
+        accepted.set_list("exclude", &failing);
+        accepted.set("format", quoted("bytes"));
+        accepted.set("sidecar", quoted(&sidecar));
+        accepted.set("check", format!("[{}]", inline(&[("want", quoted("/sidecar"))])));
+        let mut rejected = Table::new(&inputs, ["text".to_owned()].into());
+        rejected.set("files", list(&failing));
+        rejected.set("format", quoted("bytes"));
+        rejected.set("fails", quoted("@"));
+        let (answered, lone): (Vec<&str>, Vec<&str>) =
+            inputs.iter().partition(|it| self.answers.contains_key(*it));
+        self.ask_about_companions(&answered, files, &mut accepted);
+        self.ask_about_companions(&lone, files, &mut rejected);
+        [accepted].into_iter().chain((!failing.is_empty()).then_some(rejected)).collect()
+    }
+
+    fn name_and_sidecar(&self) -> (String, String) {
+        match self.pairing {
+            Pairing::Extensions(input, answer) => {
+                (format!("*{}", literal(input)), answer[1..].to_owned())
+            }
+            Pairing::Folders([_, folder], [input, answer]) => {
+                (format!("*{}", literal(input)), format!("{folder}{{file.stem}}{answer}"))
+            }
+            Pairing::Names(input, answer) => (literal(input), format!("{{file.folder}}/{answer}")),
+        }
+    }
+
+    /// A third file of a case may be more input or another expectation, so it becomes a field.
+    fn ask_about_companions(&self, inputs: &[&str], files: &BTreeSet<&str>, table: &mut Table) {
+        let key = |path: &str| match self.pairing {
+            Pairing::Names(..) => folder_of(path).to_owned(),
+            Pairing::Extensions(..) => stem_of(path).to_owned(),
+            Pairing::Folders(..) => stem_of(name_of(path)).to_owned(),
+        };
+        let by_key = BTreeMap::from_iter(inputs.iter().map(|input| (key(input), *input)));
+        let templates = BTreeSet::from_iter(files.iter().filter_map(|other| {
+            let input = by_key.get(&key(other))?;
+            let is_known = other == input || self.answers.get(input) == Some(other);
+            self.companion(input, other).filter(|_| !is_known)
+        }));
+        let mut includes = Vec::new();
+        for template in templates {
+            let field =
+                words::of(&template.replace("{file.folder}", "").replace("{file.stem}", ""))
+                    .join("_");
+            table.unsure.push(field.clone());
+            let at = quoted(&format!("/{field}"));
+            includes.push(inline(&[
+                ("at", at),
+                ("file", quoted(&template)),
+                ("if_present", "true".into()),
+            ]));
+        }
+        table.set_rows("include", includes);
+    }
+}
