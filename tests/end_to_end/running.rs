@@ -1,4 +1,4 @@
-//! `run`, `list` and `init` with adapters that keep to the protocol.
+//! `run` and `list` with adapters that keep to the protocol.
 
 use crate::support::{Ran, Scratch, adapter, sums};
 
@@ -177,31 +177,7 @@ fn every_preset_is_an_ordinary_config() {
         scratch.write("bdd/grammar.yaml", "steps: []");
         scratch.run("list . --config copy.toml").exits(2).says(&["CK-2014"]).lacks("CK-2002");
     }
-    scratch.run("list . --preset nope").exits(2).says(&["jsonpath, liquid"]);
-}
-
-#[test]
-fn init_scaffolds_a_rust_adapter_that_passes_both_ways() {
-    let scratch = Scratch::new();
-    scratch.run("init --adapter rust").exits(0);
-    scratch.run("init").exits(2).says(&["CK-2007"]);
-    let cargo = |command: &str| {
-        Ran::of(&mut scratch.cargo_in("conformance/adapter", command)).exits(0).lacks("warning")
-    };
-    cargo("test").says(&["2 passed"]);
-    cargo("build --all-targets");
-    let program = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("../debug/adapter");
-    scratch.run(&format!("run --impl {:?}", program)).exits(0).says(&["3 passed"]);
-}
-
-#[test]
-fn init_describes_an_existing_folder() {
-    let scratch = Scratch::new();
-    scratch.write("old/sums.yaml", "tests:\n- {title: one, a: 1, b: 2, expected: 3}\n- {title: two, a: 13, b: 0, throws: true, skip: true}\n");
-    scratch.write("old/package.json", "{}").run("init old").exits(0);
-    assert_eq!(ids(&scratch, "old"), ["sums.yaml::one", "sums.yaml::two"]);
-    scratch.run(&format!("run old {}", adapter(""))).exits(0).says(&["1 passed, 1 skipped"]);
-    scratch.run("list old --json --requests").says(&[r#""requests":[{"a":1,"b":2}],"wants":[3]"#]);
+    scratch.run("list . --preset nope").exits(2).says(&["jsonpath, kdl"]);
 }
 
 fn record_answers(scratch: &Scratch) {
@@ -209,33 +185,6 @@ fn record_answers(scratch: &Scratch) {
         "conformance/conformkit.toml",
         scratch.run("preset envelope").stdout + "record = true\n",
     );
-}
-
-#[test]
-fn init_loses_no_list_of_cases_and_knows_a_file_per_case() {
-    let scratch = Scratch::new();
-    let case = |name: &str| format!(r#"{{"name": "{name}", "a": 1, "out": 1}}"#);
-    let nested = format!(
-        r#"{{"groups": [{{"tests": [{}, {}], "groups": [{{"tests": [{}]}}]}}], "invalid": [{{"name": "d", "a": 0}}]}}"#,
-        case("a"),
-        case("b"),
-        case("c")
-    );
-    scratch.write("lists/t.json", nested).run("init lists").exits(0);
-    scratch
-        .run(&format!("run lists {}", adapter("")))
-        .exits(1)
-        .says(&["FAILED t.json::d", "3 passed, 1 failed"]);
-    scratch
-        .write("files/valid/a.in", "x")
-        .write("files/valid/a.out", "y")
-        .write("files/invalid/b.in", "")
-        .run("init files")
-        .exits(0);
-    scratch
-        .run(&format!("run files {}", adapter(r#"answer '"output": "y"'"#)))
-        .exits(1)
-        .says(&["FAILED invalid/b.in", "1 passed"]);
 }
 
 #[test]

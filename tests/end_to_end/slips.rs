@@ -158,6 +158,54 @@ check = [{ want = "/1", got = "/sum" }]"#,
     ("second.pairs", r#"{"single": {"base": 8, "pairs": [[2, 10]]}}"#),
 ];
 
+const TEXT_AND_TABLES: &[(&str, &str)] = &[
+    (
+        CONFIG,
+        r#"[shared]
+kind = "add"
+rewrite = [{ at = ["/total"], as = "literal" }]
+input = ["/terms"]
+fails = "@.reason && @.reason != ''"
+check = [{ want = "/total", got = "/sum" }, { want = "/reason", from = "error", got = "/code" }]
+
+[[fixtures]]
+files = ["*.text"]
+format = "text"
+starts = '^.'
+pattern = '(?<terms>[0-9 ]+) (?:makes (?<total>[0-9]+)|fails (?<reason>.+))$'
+
+[[fixtures]]
+files = ["*.csv", "*.jsonl"]"#,
+    ),
+    ("first.text", "2 4 makes 6\n1 fails odd\n"),
+    ("second.text", "8 makes 8\n"),
+    ("first.csv", "terms,total,reason\n2 2,4,\n3,,odd\n"),
+    ("first.jsonl", "{\"terms\": [6], \"total\": 6}\n{\"terms\": [5], \"reason\": \"odd\"}\n"),
+];
+
+const INCLUDED: &[(&str, &str)] = &[
+    (
+        CONFIG,
+        r#"[[fixtures]]
+kind = "add"
+files = ["tests/*.json"]
+comments = true
+include = [{ at = "/terms", file = "terms/{/from}.json" }]
+input = ["/terms"]
+check = [
+  { want = "/total", otherwise = "/usual", got = "/sum" },
+  { want = "/warnings", from = "diagnostics", when = "@.loose != true" },
+  { want = "/warnings", from = "diagnostics", when = "@.loose == true", compare = "multiset" },
+]"#,
+    ),
+    (
+        "tests/first.json",
+        r#"["what follows is large", {"name": "from another file", "from": "large", "total": 200, "warnings": ["large"]}]"#,
+    ),
+    ("tests/second.json", r#"{"terms": [2], "usual": 2, "warnings": [], "loose": true}"#),
+    ("terms/large.json", "[200]"),
+];
+
 /// `text` with `change` made to one match of `pattern`.
 fn change_one(
     text: &str,
@@ -331,6 +379,16 @@ fn in_yaml_with_defaults() {
 #[test]
 fn in_bytes_with_sidecars() {
     no_slip_is_green(BYTES);
+}
+
+#[test]
+fn in_text_and_tables() {
+    no_slip_is_green(TEXT_AND_TABLES);
+}
+
+#[test]
+fn in_cases_that_include_files() {
+    no_slip_is_green(INCLUDED);
 }
 
 #[test]

@@ -69,6 +69,21 @@ pub fn growth(bench: &Bench) {
         let file = json!({"given": numbered(size), "tests": numbered(size)});
         ends_with(0, bench.on_suite("list", folder, keys, &file))
     });
+    grows("`list`, {} cases in a text with headings", 10_000, &|folder, size| {
+        let case = |number| format!("# Part {number}\n\nProse.\n\n> {number}\n{number}\n\n");
+        bench.write(&format!("{folder}/a.md"), String::from_iter((0..size).map(case)));
+        let config = r"[[fixtures]]
+            kind = 'k'
+            files = ['a.md']
+            format = 'text'
+            starts = '^>'
+            pattern = '> (?<x>.+)\n(?<w>(?s:.*?))(?=\n\n)'
+            context = '^# (?<name>.+)'
+            input = ['/x']
+            check = [{ want = '/w' }]";
+        let config = bench.write(&format!("{folder}/conformkit.toml"), config);
+        ends_with(0, bench.conformkit("list", config.parent().unwrap()))
+    });
     grows("`check`, one file of {} invalid cases", 10_000, &|folder, size| {
         let schema =
             json!({"properties": {"tests": {"items": {"properties": {"x": {"type": "string"}}}}}});

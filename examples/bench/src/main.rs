@@ -2,6 +2,7 @@
 
 mod building;
 mod growth;
+mod loading;
 mod measure;
 mod running;
 mod types;

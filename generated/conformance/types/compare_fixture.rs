@@ -47,7 +47,30 @@ pub struct Check {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub items: Option<Rule>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub numbers: Option<Numbers>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub tolerance: Option<exact::Number>,
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    exact::serde::Serialize
+)]
+#[serde(crate = "exact::serde")]
+pub enum Numbers {
+    #[serde(rename = "value")]
+    Value,
+    #[serde(rename = "signed")]
+    Signed,
+    #[serde(rename = "strict")]
+    Strict,
 }
 
 /// A rule for comparing.
@@ -72,6 +95,10 @@ pub enum Rule {
     TopSubset,
     #[serde(rename = "set")]
     Set,
+    #[serde(rename = "multiset")]
+    Multiset,
+    #[serde(rename = "length")]
+    Length,
     #[serde(rename = "includes")]
     Includes,
     #[serde(rename = "prefix")]
@@ -263,6 +290,13 @@ impl Check {
         self.items = Some(value.into());
         self
     }
+    /// Sets `numbers`.
+    #[inline]
+    #[must_use]
+    pub fn with_numbers(mut self, value: impl ::std::convert::Into<Numbers>) -> Self {
+        self.numbers = Some(value.into());
+        self
+    }
     /// Sets `tolerance`.
     #[inline]
     #[must_use]
@@ -293,8 +327,9 @@ impl exact::Read for Check {
             Option<Vec<String>>,
             Option<bool>,
             Option<Rule>,
+            Option<Numbers>,
             Option<exact::Number>,
-        ) = (None, None, None, None, None, None);
+        ) = (None, None, None, None, None, None, None);
         for member in json.members()? {
             match member.name {
                 "by" => member.fill(&mut found.0),
@@ -302,7 +337,8 @@ impl exact::Read for Check {
                 "ignore" => member.fill(&mut found.2),
                 "ignore_case" => member.fill(&mut found.3),
                 "items" => member.fill(&mut found.4),
-                "tolerance" => member.fill(&mut found.5),
+                "numbers" => member.fill(&mut found.5),
+                "tolerance" => member.fill(&mut found.6),
                 _ => member.refuse(),
             }?;
         }
@@ -312,12 +348,61 @@ impl exact::Read for Check {
             ignore: found.2,
             ignore_case: found.3,
             items: found.4,
-            tolerance: found.5,
+            numbers: found.5,
+            tolerance: found.6,
         })
     }
 }
 
 impl<'de> exact::serde::Deserialize<'de> for Check {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl Numbers {
+    /// Every variant.
+    pub const ALL: &[Self] = &[Self::Value, Self::Signed, Self::Strict];
+    /// The string that it stands for.
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Self::Value => "value",
+            Self::Signed => "signed",
+            Self::Strict => "strict",
+        }
+    }
+}
+
+impl ::std::fmt::Display for Numbers {
+    #[inline]
+    fn fmt(&self, formatter: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result {
+        formatter.pad(self.as_str())
+    }
+}
+
+impl ::std::str::FromStr for Numbers {
+    type Err = exact::Error;
+    fn from_str(text: &str) -> exact::Result<Self> {
+        Ok(
+            match text {
+                "value" => Self::Value,
+                "signed" => Self::Signed,
+                "strict" => Self::Strict,
+                _ => return Err(exact::unknown_variant(text, Self::ALL)),
+            },
+        )
+    }
+}
+
+impl exact::Read for Numbers {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        json.string()?.parse()
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Numbers {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {
@@ -332,6 +417,8 @@ impl Rule {
         Self::Subset,
         Self::TopSubset,
         Self::Set,
+        Self::Multiset,
+        Self::Length,
         Self::Includes,
         Self::Prefix,
         Self::Substring,
@@ -344,6 +431,8 @@ impl Rule {
             Self::Subset => "subset",
             Self::TopSubset => "top-subset",
             Self::Set => "set",
+            Self::Multiset => "multiset",
+            Self::Length => "length",
             Self::Includes => "includes",
             Self::Prefix => "prefix",
             Self::Substring => "substring",
@@ -378,6 +467,8 @@ impl ::std::str::FromStr for Rule {
                 "subset" => Self::Subset,
                 "top-subset" => Self::TopSubset,
                 "set" => Self::Set,
+                "multiset" => Self::Multiset,
+                "length" => Self::Length,
                 "includes" => Self::Includes,
                 "prefix" => Self::Prefix,
                 "substring" => Self::Substring,

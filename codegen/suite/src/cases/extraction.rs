@@ -101,7 +101,8 @@ impl<'a> Extraction<'a> {
             }
         };
         for step in &kind.completion {
-            step.fill(&mut fields, at, &mut self.around)?;
+            step.fill(&mut fields, at, &mut self.around)
+                .inspect_err(|_| self.sightings.give_up())?;
         }
         let removed = self.rewrite(&mut fields, at)?;
         let naming = &kind.naming;

@@ -35,6 +35,11 @@ impl Sightings {
         }
     }
 
+    /// Notes that a case could not be completed, and so might have had anything.
+    pub(super) fn give_up(&mut self) {
+        self.0.fill(Sighting::Found);
+    }
+
     /// Looks in one case for all that has not been found yet.
     pub(super) fn look(&mut self, kind: &Kind, case: &Fields, at: Whereabouts<'_>) {
         for (used, sighting) in kind.uses.iter().zip(&mut self.0) {

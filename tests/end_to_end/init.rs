@@ -1,0 +1,140 @@
+//! `init`: its demo, the presets that it recognises, and its guesses.
+
+use crate::support::{Ran, Scratch, adapter};
+
+/// A folder `s` with these files, after `init`, and what that printed.
+fn guessed(files: &[(&str, &str)]) -> (Scratch, Ran) {
+    let scratch = Scratch::new();
+    for (path, text) in files {
+        scratch.write(&format!("s/{path}"), text);
+    }
+    let ran = scratch.run("init s").exits(0);
+    (scratch, ran)
+}
+
+fn requests(scratch: &Scratch) -> Ran {
+    scratch.run("list s --json --requests")
+}
+
+fn run_answering(scratch: &Scratch, answer: &str) -> Ran {
+    scratch.run(&format!("run s {}", adapter(&format!("answer '{answer}'"))))
+}
+
+#[test]
+fn it_scaffolds_a_rust_adapter_that_passes_both_ways() {
+    let scratch = Scratch::new();
+    scratch.run("init --adapter rust").exits(0);
+    scratch.run("init").exits(2).says(&["CK-2007"]);
+    let cargo = |command: &str| {
+        Ran::of(&mut scratch.cargo_in("conformance/adapter", command)).exits(0).lacks("warning")
+    };
+    cargo("test").says(&["2 passed"]);
+    cargo("build --all-targets");
+    let program = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("../debug/adapter");
+    scratch.run(&format!("run --impl {:?}", program)).exits(0).says(&["3 passed"]);
+}
+
+#[test]
+fn it_describes_an_existing_folder() {
+    let scratch = Scratch::new();
+    scratch.write("old/sums.yaml", "tests:\n- {title: one, a: 1, b: 2, expected: 3}\n- {title: two, a: 13, b: 0, throws: true, skip: true}\n");
+    scratch.write("old/package.json", "{}").run("init old").exits(0);
+    scratch.run("list old").says(&["sums.yaml::one\nsums.yaml::two\n"]);
+    scratch.run(&format!("run old {}", adapter(""))).exits(0).says(&["1 passed, 1 skipped"]);
+    scratch.run("list old --json --requests").says(&[r#""requests":[{"a":1,"b":2}],"wants":[3]"#]);
+}
+
+#[test]
+fn it_loses_no_list_of_cases_and_knows_a_file_per_case() {
+    let scratch = Scratch::new();
+    let case = |name: &str| format!(r#"{{"name": "{name}", "a": 1, "out": 1}}"#);
+    let nested = format!(
+        r#"{{"groups": [{{"tests": [{}, {}], "groups": [{{"tests": [{}]}}]}}], "invalid": [{{"name": "d", "a": 0}}]}}"#,
+        case("a"),
+        case("b"),
+        case("c")
+    );
+    scratch.write("lists/t.json", nested).run("init lists").exits(0);
+    scratch
+        .run(&format!("run lists {}", adapter("")))
+        .exits(1)
+        .says(&["FAILED t.json::d", "3 passed, 1 failed"]);
+    scratch
+        .write("files/valid/a.in", "x")
+        .write("files/valid/a.out", "y")
+        .write("files/invalid/b.in", "")
+        .run("init files")
+        .exits(0);
+    scratch
+        .run(&format!("run files {}", adapter(r#"answer '"output": "y"'"#)))
+        .exits(1)
+        .says(&["FAILED invalid/b.in", "1 passed"]);
+}
+
+#[test]
+fn a_group_is_context_a_failure_may_be_only_allowed_and_codes_are_compared() {
+    let file = r#"[{"given": {"a": 1}, "cases": [{"expression": "b", "result": null, "can_fail": true},
+        {"expression": "[", "expected_error": "syntax"}]}]"#;
+    let (scratch, ran) = guessed(&[("a.json", file)]);
+    ran.says(&[r#"{"seq":1,"kind":"case","input":{"expression":"b","given":{"a":1}}}"#]);
+    run_answering(&scratch, r#""error": {"code": "syntax"}"#).exits(0).says(&["2 passed"]);
+    run_answering(&scratch, r#""error": {"code": "other"}"#).exits(1).says(&["1 passed"]);
+    run_answering(&scratch, r#""output": null"#).exits(1).says(&["1 passed"]);
+    assert!(scratch.read("s/adapter.py").contains("if kind == \"case\":"));
+}
+
+#[test]
+fn what_could_be_an_answer_is_not_sent() {
+    for doubtful in [r#""length": 1"#, r#""value": 1"#, r#""is_in_range": true"#] {
+        let case = format!(r#"[{{"input": "a", {doubtful}, "expected": 1}}]"#);
+        let (scratch, ran) = guessed(&[("a.json", &case)]);
+        ran.says(&["Unsure of"]);
+        run_answering(&scratch, r#""output": 1"#).exits(3).says(&["CK-3006"]);
+    }
+    let labelled = r#"[{"input": 1, "sort": "fine", "out": 1}, {"input": 2, "sort": "fine", "out": 1},
+        {"input": 3, "sort": "wrong", "error": true}, {"input": 4, "sort": "wrong", "error": true}]"#;
+    guessed(&[("a.json", labelled)]).1.says(&["Unsure of `sort`"]);
+}
+
+#[test]
+fn no_file_is_left_out_in_silence() {
+    let cases = r#"[{"input": "a", "expected": 1}]"#;
+    let (scratch, _) = guessed(&[("a.json", cases), ("b.json", r#"{"more": [{"p": 1, "q": 2}]}"#)]);
+    requests(&scratch).exits(3).says(&["b.json"]);
+    let (scratch, _) = guessed(&[("a.json", cases), ("a.yaml", "[{input: a, expected: 1}]")]);
+    requests(&scratch).exits(0).says(&["1 case"]);
+    let (scratch, _) = guessed(&[("a.json", cases), ("a.yaml", "[{input: b, expected: 1}]")]);
+    requests(&scratch).exits(0).says(&["2 cases"]);
+    let (scratch, ran) = guessed(&[("a.in", "1"), ("a.out", "2"), ("a.log", "3")]);
+    ran.says(&["Unsure of `log`"]);
+    requests(&scratch).exits(3).says(&["CK-3006"]);
+}
+
+#[test]
+fn pairs_keys_and_named_files_are_found() {
+    let pairs =
+        r#"{"first group": {"variables": {"x": 1}, "testcases": [["a", "A"], ["{", false]]}}"#;
+    requests(&guessed(&[("a.json", pairs)]).0)
+        .exits(0)
+        .says(&[r#"[{"input":"a","variables":{"x":1}}],"wants":["A"]"#]);
+    let keyed = r#"{"up": ["a remark", {"input": 1, "out": 2}], "down": [{"input": 1, "out": 0}]}"#;
+    requests(&guessed(&[("a.json", keyed)]).0).exits(0).says(&[r#"{"input":1,"group":"down"}"#]);
+    let naming =
+        [("t/a.json", r#"{"dataset": "x", "result": 1}"#), ("d/x.json", "[7]"), ("d/y.json", "8")];
+    requests(&guessed(&naming).0).exits(0).says(&[r#"{"dataset":[7]}"#]);
+    let apart = [("input/a.x", "1"), ("expected/a.y", "2"), ("input/b_fail.x", "3")];
+    requests(&guessed(&apart).0).exits(0).says(&[r#""wants":["2"]"#, "2 cases"]);
+}
+
+#[test]
+fn a_checkout_is_recognised_and_a_lookalike_is_not() {
+    let patches = r#"[{"doc": {}, "patch": [], "expected": {}}]"#;
+    let (scratch, ran) = guessed(&[("tests.json", patches), ("spec_tests.json", patches)]);
+    ran.says(&["the preset json-patch"]);
+    assert_eq!(scratch.read("s/conformkit.toml"), scratch.run("preset json-patch").stdout);
+    scratch.remove("s/conformkit.toml").write("s/adapter.py", "mine");
+    scratch.run("init s --no-preset").exits(0).says(&["a guess"]);
+    assert_eq!(scratch.read("s/adapter.py"), "mine");
+    let like_purl = r#"{"tests": [{"description": "a", "input": 1, "expected_output": 2}]}"#;
+    guessed(&[("tests/a.json", like_purl)]).1.says(&["a guess"]).lacks("purl");
+}
