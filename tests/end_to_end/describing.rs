@@ -23,7 +23,7 @@ fn every_format_gives_true_lines() {
     let text = "format = \"text\"\nstarts = '^>'\npattern = '>(?<a>.+)\\n(?<out>.+)'";
     for (name, keys, file) in [
         ("a.txt", text, "prose\n>1\n1\n\n>2\n2\n"),
-        ("a.csv", "", "a,out\n1,\"1\n1\"\n\n2,2\n"),
+        ("a.csv", "", "a,out\n1,\"1\n1\"\n \n2,2\n"),
         ("a.jsonl", "", "\n{\"a\": 1, \"out\": 1}\n\n\n{\"a\": 2, \"out\": 2}"),
         ("a.jsonc", "", "[/* é\n*/ {\"a\": 1, \"out\": 1},\n//\n\n{\"a\": 2, \"out\": 2},]"),
         ("a.toml", "cases = \"$.t\"", "#\n[[t]]\na = 1\nout = 1\n[[t]]\na = 2\nout = 2"),
@@ -33,8 +33,8 @@ fn every_format_gives_true_lines() {
             assert_eq!(lines(&scratch), [2, 5], "{file:?}");
         }
     }
-    let mixed = suite(&format!("files = [\"a.txt\"]\n{text}"), &[("a.txt", ">1\n1\n>2\r\n")]);
-    mixed.run("list").exits(3).says(&["CK-3046", "a.txt:3", "CRLF"]);
+    let mixed = suite(&format!("files = [\"a.txt\"]\n{text}"), &[("a.txt", ">1\n1\n>2\r\n2\n")]);
+    mixed.run("list").exits(3).says(&["CK-3001", "a.txt:3", "CRLF"]);
 }
 
 #[test]

@@ -252,7 +252,7 @@ fn with_a_case_moved(text: &str, rng: &mut Rng) -> Option<String> {
     let item = items.remove(rng.usize(..items.len()));
     let moved =
         if item.as_object().is_some() && rng.bool() { item } else { Value::Array(vec![item]) };
-    let depth = if rng.bool() { 0 } else { path.len() - 1 };
+    let depth = if rng.bool() { 0 } else { path.len().saturating_sub(1) };
     let Value::Object(members) = at(&path[..depth]).get_mut(&mut file)? else { return None };
     members.insert("moved".to_owned(), moved);
     Some(file.to_string())

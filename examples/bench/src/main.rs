@@ -38,12 +38,13 @@ impl Bench {
 
 type Row = fn(&Bench);
 
-const ROWS: [(&str, Row); 9] = [
+const ROWS: [(&str, Row); 10] = [
     ("python", running::python),
     ("one-shot", running::one_shot),
     ("large", running::large),
     ("huge", running::huge),
     ("growth", growth::growth),
+    ("loader", loading::loader),
     ("types", types::running),
     ("compile", types::compiling),
     ("typed", building::typed_tests),

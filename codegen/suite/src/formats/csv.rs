@@ -35,6 +35,9 @@ pub(super) fn read(text: &str, columns: Columns) -> Result<Contents, Problem> {
             ));
         }
         match &header {
+            Some(names)
+                if StringRecord::len(names) > 1 && written.trim_matches([' ', '\n']).is_empty() => {
+            }
             _ if !columns.has_header => items.push(row.iter().collect(), line)?,
             None => header = Some(names(&row, columns).map_err(|problem| problem.on_line(line))?),
             Some(names) if names.len() == row.len() => {

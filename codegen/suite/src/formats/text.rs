@@ -19,6 +19,7 @@ pub(super) fn read(text: &str, patterns: &TextPatterns) -> Result<Contents, Prob
     let mut headings: Vec<Option<Captures<'_, str>>> =
         patterns.context.iter().map(|_| None).collect();
     let (mut from, mut copied) = (0, 0);
+    let (has_crlf, mut data) = (text.contains("\r\n"), Vec::new());
     while from < text.len() && !items.is_hopeless() {
         let gave_up = |at: usize| {
             let line = lines.at(at);
@@ -52,9 +53,31 @@ pub(super) fn read(text: &str, patterns: &TextPatterns) -> Result<Contents, Prob
         }
         let case = Value::object(all.iter().map(|(name, field)| (*name, (*field).into())));
         items.push(case, line)?;
+        if has_crlf {
+            let second_line = at + text[at..].find('\n').unwrap_or(text.len() - at);
+            let spans = patterns.case.groups().filter_map(|(number, _)| found.get(number));
+            data.extend(spans.map(|span| span.start().max(second_line)..span.end()));
+        }
         from = end;
     }
+    if let Some(at) = crlf_outside(text, data) {
+        let message = "this line ends in CRLF and others in LF, so it is not plain whether a CR is a \
+                       part of a case; save the file with one sort of line end";
+        return Err(ErrorCode::UnreadableFile.because(message).on_line(lines.at(at)));
+    }
     Ok(items.into_contents(text))
+}
+
+/// The first CRLF that is in none of the ranges of `data`, and so is there by accident.
+fn crlf_outside(text: &str, mut data: Vec<Range<usize>>) -> Option<usize> {
+    data.sort_by_key(|range| range.start);
+    let (mut data, mut end) = (data.into_iter().peekable(), 0);
+    text.match_indices("\r\n").map(|(at, _)| at).find(|at| {
+        while let Some(range) = data.next_if(|range| range.start <= *at) {
+            end = end.max(range.end);
+        }
+        *at >= end
+    })
 }
 
 /// A group that takes no part in the match is no field.
@@ -78,14 +101,8 @@ fn last_match<'t>(
 
 fn mismatch(line: &str) -> Problem {
     let shown: String = line.trim_end_matches('\n').chars().take(SHOWN_CHARACTERS).collect();
-    let cause = match line.ends_with("\r\n") {
-        true => {
-            "\nthis line ends in CRLF and others in LF, so its CR is taken for a part of the case"
-        }
-        false => "",
-    };
     ErrorCode::UnmatchedStart
-        .because(format!("a case starts at {shown:?}, and `pattern` does not match there{cause}"))
+        .because(format!("a case starts at {shown:?}, and `pattern` does not match there"))
 }
 
 fn too_hard(error: &fancy_regex::Error) -> Problem {
