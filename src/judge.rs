@@ -186,7 +186,7 @@ fn expectation(step: &Step, hello: &Hello) -> Expect {
     let is_bound = || step.wants.iter().any(|want| binds(want, hello));
     match step.expect {
         Expect::Unstated if is_bound() => Expect::Accept,
-        Expect::Either if !is_bound() => Expect::Unstated,
+        Expect::Either if !step.wants.is_empty() && !is_bound() => Expect::Unstated,
         expect => expect,
     }
 }

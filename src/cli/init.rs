@@ -76,7 +76,7 @@ impl Init {
                  write a conformkit.toml for them as docs/config.md describes, or name a new folder for the demo",
                 visible(own)
             );
-            return Err(ErrorCode::WouldOverwrite.because(message).in_file(&self.folder).into());
+            return Err(ErrorCode::UnusableCall.because(message).in_file(&self.folder).into());
         }
         let exclusion = self.adapter.folder().map(|folder| format!("exclude = [\"{folder}\"]\n"));
         let mut files =

@@ -51,6 +51,17 @@ impl Pairing {
         candidates: &Candidates<'_>,
         fits: impl Fn(usize, usize) -> bool,
     ) {
+        for wanted in 0..self.of_wanted.len() {
+            if self.of_wanted[wanted].is_none() {
+                candidates.any_for_wanted(wanted, |given| {
+                    let is_partner = self.of_given[given].is_none() && fits(wanted, given);
+                    if is_partner {
+                        self.join(wanted, given);
+                    }
+                    is_partner
+                });
+            }
+        }
         // For each given item that has been reached, the wanted one that it was reached from. What
         // a search has reached in vain is of no use to the next.
         let mut reached_from: HashMap<usize, usize> = HashMap::new();

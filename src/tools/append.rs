@@ -98,7 +98,7 @@ impl<'a> Target<'a> {
         for check in &self.checks.checks {
             let answer = match (check.from, &reply.answer) {
                 _ if check.any_of || check.compare == Compare::Pattern => None,
-                _ if check.echo || check.stands_in_for.is_some() => None,
+                _ if check.echo || !check.stands_in_for.is_empty() => None,
                 (Source::Output, Answer::Output(value)) | (Source::Error, Answer::Error(value)) => {
                     check.got.get(value).cloned()
                 }

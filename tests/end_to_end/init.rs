@@ -85,7 +85,15 @@ fn a_group_is_context_a_failure_may_be_only_allowed_and_codes_are_compared() {
 
 #[test]
 fn what_could_be_an_answer_is_not_sent() {
-    for doubtful in [r#""length": 1"#, r#""value": 1"#, r#""is_in_range": true"#] {
+    for doubtful in [
+        r#""length": 1"#,
+        r#""value": 1"#,
+        r#""is_in_range": true"#,
+        r#""data": "a""#,
+        r#""title": "a""#,
+        r#""category": "Ll""#,
+        r#""skip": "ruby""#,
+    ] {
         let case = format!(r#"[{{"input": "a", {doubtful}, "expected": 1}}]"#);
         let (scratch, ran) = guessed(&[("a.json", &case)]);
         ran.says(&["Unsure of"]);
@@ -94,6 +102,13 @@ fn what_could_be_an_answer_is_not_sent() {
     let labelled = r#"[{"input": 1, "sort": "fine", "out": 1}, {"input": 2, "sort": "fine", "out": 1},
         {"input": 3, "sort": "wrong", "error": true}, {"input": 4, "sort": "wrong", "error": true}]"#;
     guessed(&[("a.json", labelled)]).1.says(&["Unsure of `sort`"]);
+    let of_both = r#"[{"input": "ab", "consumed": 2, "out": 1}, {"input": "a!", "consumed": 1, "error": "E"}]"#;
+    guessed(&[("a.json", of_both)]).1.says(&["Unsure of `consumed`"]);
+    let of_a_group = r#"[{"digest": "ab12", "tests": [{"input": "a", "valid": true}]}]"#;
+    guessed(&[("a.json", of_a_group)]).1.says(&["Unsure of `digest`"]);
+    let decoded =
+        r#"[{"source": "61", "text": "a", "valid": true}, {"source": "ff", "valid": false}]"#;
+    requests(&guessed(&[("a.json", decoded)]).0).says(&[r#"[{"source":"61"}],"wants":["a"]"#]);
 }
 
 #[test]
@@ -103,8 +118,13 @@ fn no_file_is_left_out_in_silence() {
     requests(&scratch).exits(3).says(&["b.json"]);
     let (scratch, _) = guessed(&[("a.json", cases), ("a.yaml", "[{input: a, expected: 1}]")]);
     requests(&scratch).exits(0).says(&["1 case"]);
-    let (scratch, _) = guessed(&[("a.json", cases), ("a.yaml", "[{input: b, expected: 1}]")]);
+    let (scratch, _) = guessed(&[("a.json", cases), ("a.yaml", "[{input: a, expected: 2}]")]);
     requests(&scratch).exits(0).says(&["2 cases"]);
+    for other in ["invalid.txt", "b.test", "more/x.in"] {
+        let (scratch, ran) = guessed(&[("a.json", cases), ("README.md", ""), (other, "x")]);
+        ran.says(&[&format!("Unsure of files such as {other}")]);
+        requests(&scratch).exits(3).says(&[other]).lacks("README");
+    }
     let (scratch, ran) = guessed(&[("a.in", "1"), ("a.out", "2"), ("a.log", "3")]);
     ran.says(&["Unsure of `log`"]);
     requests(&scratch).exits(3).says(&["CK-3006"]);
@@ -117,11 +137,16 @@ fn pairs_keys_and_named_files_are_found() {
     requests(&guessed(&[("a.json", pairs)]).0)
         .exits(0)
         .says(&[r#"[{"input":"a","variables":{"x":1}}],"wants":["A"]"#]);
-    let keyed = r#"{"up": ["a remark", {"input": 1, "out": 2}], "down": [{"input": 1, "out": 0}]}"#;
+    let keyed =
+        r#"{"up": ["some remark", {"input": 1, "out": 2}], "down": [{"input": 1, "out": 0}]}"#;
     requests(&guessed(&[("a.json", keyed)]).0).exits(0).says(&[r#"{"input":1,"group":"down"}"#]);
     let naming =
         [("t/a.json", r#"{"dataset": "x", "result": 1}"#), ("d/x.json", "[7]"), ("d/y.json", "8")];
     requests(&guessed(&naming).0).exits(0).says(&[r#"{"dataset":[7]}"#]);
+    let nested = r#"{"cases": [{"input": 1, "out": 2}, {"cases": [{"input": 3, "out": 4}]}]}"#;
+    requests(&guessed(&[("a.json", nested)]).0).exits(0).says(&["2 cases"]);
+    let (scratch, _) = guessed(&[("a.csv", "input,expected,should_fail\na,A,FALSE\nb,,TRUE\n")]);
+    run_answering(&scratch, r#""output": "A""#).exits(1).says(&["1 passed, 1 failed"]);
     let apart = [("input/a.x", "1"), ("expected/a.y", "2"), ("input/b_fail.x", "3")];
     requests(&guessed(&apart).0).exits(0).says(&[r#""wants":["2"]"#, "2 cases"]);
 }

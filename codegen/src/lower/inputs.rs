@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use conformkit_suite::config::{Effect, Format, Input, Kind};
+use conformkit_suite::config::{Effect, Format, Input, Kind, Syntax};
 use conformkit_suite::exact::{Value, index_of};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::schemas::{Node, NodeId, Types};
@@ -175,6 +175,8 @@ impl InputBuilder<'_> {
         let (node, is_required) = self.completed_field(pointer, levels);
         let chunked = kind.sending.chunks.as_ref().map(|chunks| &chunks.at);
         let is_bytes = matches!(kind.format, Format::Bytes(_));
+        let is_all_text =
+            matches!(kind.format, Format::Text(_) | Format::Data(Some(Syntax::Csv), _));
         let (node, is_required) = match pointer.field() {
             _ if chunked == Some(pointer) => {
                 let items = Some(self.shaper.bytes);
@@ -190,6 +192,11 @@ impl InputBuilder<'_> {
                 .any(|it| it.overlaps(pointer)) =>
             {
                 (self.shaper.graph.add(Node::default()), is_required)
+            }
+            _ if is_all_text
+                && kind.completion.iter().all(|it| it.effect_on(pointer).is_none()) =>
+            {
+                (self.text(), is_required)
             }
             Some("base64") if is_bytes => return (self.shaper.bytes, true),
             Some("text") if is_bytes => (self.text(), is_required),
@@ -229,6 +236,13 @@ impl InputBuilder<'_> {
                 Effect::FromPosition(position) => {
                     let tokens = [&[position.to_string()], &pointer.tokens()[1..]].concat();
                     members.push(self.follow(levels[0].clone(), &tokens));
+                    // A plain value is a list of one.
+                    let plain = [Types::STRING, Types::NUMBER, Types::BOOLEAN, Types::NULL];
+                    let is_allowed =
+                        |types| !self.shaper.alternatives(&levels[0], types).is_empty();
+                    if tokens == ["0"] && plain.into_iter().any(is_allowed) {
+                        members.push(Member { expression: levels[0].clone(), ..Member::default() });
+                    }
                 }
                 Effect::AlwaysText => rewritten = Some(*effect),
                 Effect::Defaulted(value) => default = Some(value),

@@ -81,6 +81,12 @@ pub(crate) fn read(
 ) -> Result<Contents, Problem> {
     let file = root.join(path);
     match &kind.format {
+        Format::Data(None, columns) if Syntax::by_extension(path).is_none() => {
+            let read = read_data(&file, Syntax::Json, *columns);
+            read.map_err(|problem| {
+                problem.within("with no `format` in its table, it is read as JSON")
+            })
+        }
         Format::Data(_, columns) => {
             read_data(&file, kind.format.syntax_of(path).unwrap_or(Syntax::Json), *columns)
         }
@@ -103,6 +109,7 @@ pub(crate) fn read(
 pub fn read_data(file: &Path, syntax: Syntax, columns: Columns) -> Result<Contents, Problem> {
     let text = match syntax {
         Syntax::Toml => files::read_text_within(file, MAX_TEXT_BYTES)?,
+        Syntax::Csv => files::read_text_keeping_cr(file)?,
         _ => files::read_text(file)?,
     };
     let document = match syntax {

@@ -30,7 +30,13 @@ fn parse_query(query: &str) -> Result<JsonPath, String> {
             "a JSONPath may have {MAX_EXPRESSION_BYTES} bytes and brackets {MAX_BRACKETS} deep"
         ));
     }
-    JsonPath::parse(query).map_err(|error| format!("{query} is not RFC 9535 JSONPath: {error}"))
+    JsonPath::parse(query).map_err(|error| {
+        let examples = match query.starts_with("$[?") {
+            true => "a filter is like `@.invalid == true` or `@['must-fail'] != ''`",
+            false => "a path is like `$.tests[*]` or `$['my tests'][*]`",
+        };
+        format!("{query} is not RFC 9535 JSONPath: {error}\n{examples}")
+    })
 }
 
 /// One step of a plain path.
@@ -177,7 +183,8 @@ impl CasePath {
         self.find_with(document, false)
     }
 
-    /// Like [`CasePath::find`]. If `opens_lists`, a match that is a list stands for its items.
+    /// Like [`CasePath::find`]. If `opens_lists`, a match that is a list stands for its items,
+    /// unless it is itself an item among others.
     pub(crate) fn find_with(&self, document: &Document, opens_lists: bool) -> Vec<Place> {
         let mut walk = Walk { opens_lists, path: Vec::new(), found: Vec::new() };
         if let Some(segments) = &self.plain {
@@ -211,7 +218,8 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn note(&mut self, node: Node<'a>) {
-        if !self.opens_lists || node.value.as_array().is_none() {
+        let is_item = matches!(self.path.last(), Some(Key::Position(_)));
+        if !self.opens_lists || is_item || node.value.as_array().is_none() {
             return self.add(node);
         }
         for (key, item) in node.children() {

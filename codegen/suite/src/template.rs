@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use crate::exact::Value;
 use crate::pointer::{follow, from_config_string};
-use crate::{Fields, Pointer};
+use crate::{ErrorCode, Fields, Pointer, Problem};
 
 /// Text with holes: `{/name}` is a field of the case. Holes can also be Relative JSON Pointers:
 /// `{2/title}` starts two levels above the case, and `{0#}` is the case's own index or key.
@@ -128,6 +128,28 @@ impl Template {
     /// The fields of the case itself that it reads.
     pub fn fields(&self) -> impl Iterator<Item = &Pointer> {
         self.holes().filter(|hole| matches!(hole, Hole::Value(0, _))).filter_map(Hole::pointer)
+    }
+
+    /// The pointers in its holes, wherever they start.
+    pub(crate) fn pointers(&self) -> impl Iterator<Item = &Pointer> {
+        self.holes().filter_map(Hole::pointer)
+    }
+
+    /// Fails if `case` can fill only some of its holes. One that has nothing for any of the
+    /// pointers in it has no use for the template.
+    pub(crate) fn refuse_half_filled(
+        &self,
+        case: &Fields,
+        at: Whereabouts<'_>,
+    ) -> Result<(), Problem> {
+        let is_filled = |hole: &Hole| hole.value(case, at).is_some_and(|it| *it != Value::Null);
+        let mut of_values = self.holes().filter(|hole| hole.pointer().is_some()).peekable();
+        let is_unused = of_values.peek().is_some() && !of_values.any(is_filled);
+        match self.holes().find(|hole| !is_filled(hole)) {
+            Some(hole) if !is_unused => Err(ErrorCode::MalformedCase
+                .because(format!("it has nothing for {hole}, which a template needs"))),
+            _ => Ok(()),
+        }
     }
 
     /// Its text, if it has no holes.

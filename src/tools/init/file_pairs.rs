@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::file_patterns::{common_folder, extension_of, folder_of, literal, stem_of};
 use super::table::{Table, inline, list, quoted};
-use super::words::{self, EXPECTATION, FAILURE, INPUT};
+use super::words::{self, EXPECTATION, FAILURE};
 
 /// How the files of one sort find their expectations.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,7 +54,7 @@ pub fn find<'a>(files: &BTreeSet<&'a str>) -> Vec<Pairs<'a>> {
                 }
             }
         } else if EXPECTATION.contains(&stem_of(name_of(answer))) {
-            for input in by_folder[folder].iter().filter(|it| INPUT.contains(&stem_of(name_of(it))))
+            for input in by_folder[folder].iter().filter(|it| words::is_input(stem_of(name_of(it))))
             {
                 add(Pairing::Names(name_of(input), name_of(answer)), input);
             }

@@ -10,9 +10,10 @@ use conformkit_suite::config::{Columns, Syntax};
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::{Document, Result, formats};
 
-use super::file_patterns::{extension_of, patterns_for, stem_of};
+use super::file_patterns::{extension_of, folder_of, patterns_for, stem_of};
 use super::references::Directory;
-use super::table::{Table, list};
+use super::survey::CaseList;
+use super::table::{Table, list, quoted};
 use super::{file_pairs, survey};
 use crate::Value;
 use cases::Cases;
@@ -20,8 +21,21 @@ use cases::Cases;
 const HEADER: &str =
     "# A guess from the fixtures. Make sure that nothing in `input` gives the answer away.\n";
 /// What package managers and compilers keep beside a suite.
-const FILES_OF_TOOLS: [&str; 5] =
-    ["package.json", "package-lock.json", "tsconfig.json", "composer.json", "pnpm-lock.yaml"];
+const FILES_OF_TOOLS: [&str; 7] = [
+    "package.json",
+    "package-lock.json",
+    "tsconfig.json",
+    "composer.json",
+    "pnpm-lock.yaml",
+    "Cargo.toml",
+    "pyproject.toml",
+];
+const NOTICES: [&str; 7] =
+    ["README", "LICEN", "COPYING", "NOTICE", "CHANGE", "CONTRIBUT", "AUTHORS"];
+const PROSE_AND_CODE: [&str; 16] = [
+    "md", "rst", "py", "js", "mjs", "ts", "rb", "rs", "go", "java", "c", "h", "sh", "lock", "png",
+    "svg",
+];
 
 /// A config, and what to tell its reader.
 pub struct Guess {
@@ -35,7 +49,7 @@ pub struct Guess {
 /// that the adapter will be in, if it needs one.
 pub fn guess(folder: &Path, excluded: Option<&str>) -> Result<Option<Guess>> {
     let all = patterns::find(folder, "**/*", Reach::Authored)?;
-    let (documents, mut unplaced) = read_data(folder, &all);
+    let (documents, unreadable) = read_data(folder, &all);
     // All JSON in a folder of schemas would be taken for a schema.
     let is_no_schema = |file: &&str| file.starts_with("schema") && is_of_a_tool(file);
     let excluded =
@@ -46,43 +60,113 @@ pub fn guess(folder: &Path, excluded: Option<&str>) -> Result<Option<Guess>> {
         let config = format!("# The files are envelopes, which need no [[fixtures]].\n{exclusion}");
         return Ok(Some(Guess { config, remarks: Vec::new() }));
     }
-    let mut lists = BTreeMap::from_iter(
-        documents.iter().map(|(file, it)| (*file, survey::case_lists(&it.value))),
-    );
-    lists.retain(|_, lists| !lists.is_empty());
-    let twins = Vec::from_iter(lists.keys().copied().filter(|file| is_twin(file, &documents)));
-    lists.retain(|file, _| !twins.contains(file));
+    let mut sorting = Sorting::new(&all, &documents);
+    let twins = sorting.take_twins();
+    let of_pairs = sorting.take_pairs();
+    let mut tables = sorting.take_cases(unreadable);
+    tables.extend(of_pairs);
+    let Some(first) = tables.first_mut() else { return Ok(None) };
+    if let Some(twin) = twins.first() {
+        first
+            .notes
+            .push(format!("YAML such as {twin} only repeats the JSON beside it, and is left out."));
+    }
+    let mut guess = assembled(&tables, &exclusion);
+    if let Some(table) = sorting.table_of_the_rest() {
+        guess.config += &format!("\n{}", table.to_toml("unsure"));
+        guess.remarks.extend(table.remarks());
+    }
+    Ok(Some(guess))
+}
 
-    let free = BTreeSet::from_iter(all.iter().map(String::as_str).filter(|it| !twins.contains(it)));
-    let mut pairs = file_pairs::find(&free);
-    // A few files that happen to look like cases, or like pairs, do not decide what the suite is.
-    pairs.retain(|sort| lists.len() < sort.answers.len());
-    let mut spoken_for = BTreeSet::from_iter(twins.iter().map(|file| (*file).to_owned()));
-    for sort in &pairs {
-        let inputs = free.iter().filter(|file| sort.is_like_an_input(file));
-        spoken_for.extend(inputs.chain(sort.answers.values()).map(|file| (*file).to_owned()));
-    }
-    lists.retain(|file, _| !spoken_for.contains(*file));
+/// Gives each file of a folder its use.
+struct Sorting<'a> {
+    all: &'a BTreeSet<String>,
+    documents: &'a BTreeMap<&'a str, Document>,
+    /// The files that have no use yet.
+    left: BTreeSet<&'a str>,
+    /// The cases in each file that has some.
+    lists: BTreeMap<&'a str, BTreeSet<CaseList>>,
+}
 
-    let directory = Directory::of(&all);
-    let mut sorts = Cases::sorted(&lists, &documents);
-    for cases in &mut sorts {
-        spoken_for.extend(cases.find_references(&directory, |file| lists.contains_key(file)));
+impl<'a> Sorting<'a> {
+    fn new(all: &'a BTreeSet<String>, documents: &'a BTreeMap<&'a str, Document>) -> Self {
+        let lists = documents.iter().map(|(file, it)| (*file, survey::case_lists(&it.value)));
+        let lists = lists.filter(|(_, lists)| !lists.is_empty()).collect();
+        Self { all, documents, left: all.iter().map(String::as_str).collect(), lists }
     }
-    sorts.retain(|cases| !cases.files().iter().all(|file| spoken_for.contains(*file)));
-    // Data in which no case was found joins the first table, so that the first run asks about it.
-    unplaced.extend(documents.keys().filter(|file| !lists.contains_key(*file)));
-    let has_toml = lists.keys().any(|file| extension_of(file) == ".toml");
-    unplaced
-        .retain(|file| !spoken_for.contains(*file) && (has_toml || extension_of(file) != ".toml"));
-    let mut tables = Vec::new();
-    for cases in &sorts {
-        let mut files = cases.files();
-        files.append(&mut unplaced);
-        tables.push(cases.table(patterns_for(&files, &all)));
+
+    fn take(&mut self, file: &str) {
+        self.left.remove(file);
+        self.lists.remove(file);
     }
-    tables.extend(pairs.iter().flat_map(|sort| sort.tables(&free)));
-    Ok((!tables.is_empty()).then(|| assembled(&tables, &exclusion)))
+
+    /// The files that only repeat, in YAML, the JSON beside them.
+    fn take_twins(&mut self) -> Vec<&'a str> {
+        let is_twin = |file: &&str| {
+            let json = self.documents.get(format!("{}.json", stem_of(file)).as_str());
+            Document::is_yaml(Path::new(file))
+                && json.is_some_and(|it| Cases::repeat(&self.documents[file], it))
+        };
+        let twins = Vec::from_iter(self.lists.keys().copied().filter(is_twin));
+        twins.iter().for_each(|twin| self.take(twin));
+        twins
+    }
+
+    /// The tables of the files that are cases.
+    fn take_pairs(&mut self) -> Vec<Table> {
+        let (files, with_cases) = (self.left.clone(), self.lists.len());
+        let mut tables = Vec::new();
+        // A few files that happen to look like pairs do not decide what the suite is.
+        for sort in file_pairs::find(&files).iter().filter(|it| it.answers.len() > with_cases) {
+            let inputs = files.iter().filter(|file| sort.is_like_an_input(file));
+            inputs.chain(sort.answers.values()).for_each(|file| self.take(file));
+            tables.extend(sort.tables(&files));
+        }
+        tables
+    }
+
+    /// The tables of the cases in files of data. Such a file in which none was found joins the first
+    /// table, which may yet describe it, and otherwise asks.
+    fn take_cases(&mut self, unreadable: BTreeSet<&'a str>) -> Vec<Table> {
+        let (directory, mut sorts) =
+            (Directory::of(self.all), Cases::sorted(&self.lists, self.documents));
+        let mut named = BTreeSet::new();
+        for cases in &mut sorts {
+            named.extend(cases.find_references(&directory, |file| self.lists.contains_key(file)));
+        }
+        sorts.retain(|cases| !cases.files().iter().all(|file| named.contains(*file)));
+        named.iter().for_each(|file| self.take(file));
+        let mut unplaced = unreadable;
+        unplaced.extend(self.documents.keys().filter(|file| !self.lists.contains_key(*file)));
+        unplaced.retain(|file| self.left.contains(file));
+        let mut tables = Vec::new();
+        for cases in &sorts {
+            let mut files = cases.files();
+            files.append(&mut unplaced);
+            files.iter().for_each(|file| self.take(file));
+            tables.push(cases.table(patterns_for(&files, self.all)));
+        }
+        tables
+    }
+
+    /// A table for the files that are left and could be cases. It asserts nothing, so no run is green with it.
+    fn table_of_the_rest(mut self) -> Option<Table> {
+        self.left.retain(|file| {
+            let is_data = self.documents.contains_key(file) || Syntax::by_extension(file).is_none();
+            is_data && !is_of_a_tool(file) && !is_prose_or_code(file)
+        });
+        let mut table = Table::new(&self.left, BTreeSet::new());
+        table.notes.push(format!(
+            "Unsure of files such as {}: describe them in the table of the kind `unsure` or, if they have no cases, delete it.",
+            self.left.first()?
+        ));
+        let (files, exclude) = patterns_for(&self.left, self.all);
+        table.set("files", list(files));
+        table.set_list("exclude", exclude);
+        table.set("format", quoted("bytes"));
+        Some(table)
+    }
 }
 
 /// The files of data that may be fixtures, and apart from them those that cannot be read.
@@ -118,11 +202,15 @@ fn is_schema(name: &str, file: &Value) -> bool {
         || name.ends_with(".schema.json") && file.get("properties").is_some()
 }
 
-/// Whether `file` only repeats, in YAML, the file of JSON beside it.
-fn is_twin(file: &str, documents: &BTreeMap<&str, Document>) -> bool {
-    let json = format!("{}.json", stem_of(file));
-    let other = documents.get(json.as_str()).filter(|_| Document::is_yaml(Path::new(file)));
-    other.is_some_and(|other| Cases::outline(other) == Cases::outline(&documents[file]))
+/// Whether `path` is named like what a repository has besides its tests.
+fn is_prose_or_code(path: &str) -> bool {
+    let name = &path[folder_of(path).len()..];
+    let is_notice = NOTICES.iter().any(|start| name.to_uppercase().starts_with(start));
+    let extension = extension_of(name).trim_start_matches('.');
+    is_notice
+        || name.starts_with('.')
+        || name.ends_with("file")
+        || PROSE_AND_CODE.contains(&extension)
 }
 
 fn assembled(tables: &[Table], exclusion: &str) -> Guess {

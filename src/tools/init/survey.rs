@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::words::{self, FAILURE, INPUT, NESTING, SUCCESS};
+use super::words::{self, FAILURE, NESTING, SUCCESS};
 use crate::{Map, Value};
 
 /// Where cases are in a file.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CaseList {
     /// Their JSONPath.
     pub path: String,
@@ -19,7 +19,7 @@ pub struct CaseList {
 /// The lists of cases in `file`.
 pub fn case_lists(file: &Value) -> BTreeSet<CaseList> {
     let mut found = BTreeSet::new();
-    let start = CaseList { path: "$".to_owned(), has_positions: false, is_accepted: None };
+    let start = CaseList { path: "$".to_owned(), ..CaseList::default() };
     match file {
         Value::Object(members) if is_case(members) => drop(found.insert(start)),
         _ => search(file, &start, is_table(file), &mut found),
@@ -29,9 +29,19 @@ pub fn case_lists(file: &Value) -> BTreeSet<CaseList> {
 
 /// Whether the `member` called `name` is a case, or has some.
 pub fn holds_cases(name: &str, member: &Value) -> bool {
-    !words::suggests(name, &["default", "defaults"])
-        && !INPUT.contains(&name)
-        && !case_lists(&Value::object([(name, member.clone())])).is_empty()
+    let mut found = BTreeSet::new();
+    search(member, &CaseList::default(), announces_cases(name, member), &mut found);
+    !is_for_cases(name, member) && (!found.is_empty() || member.as_object().is_some_and(is_case))
+}
+
+/// Whether a member is meant for the cases beside it, whatever it looks like.
+fn is_for_cases(name: &str, member: &Value) -> bool {
+    words::is_input(name)
+        || words::suggests(name, &["default", "defaults"]) && member.as_object().is_some()
+}
+
+fn announces_cases(name: &str, member: &Value) -> bool {
+    verdict_in(name).is_some() && !name.contains(' ') || is_nesting(name, member)
 }
 
 /// Whether `value` is a list of short lists of one length, such as pairs.
@@ -58,7 +68,8 @@ fn is_nesting(name: &str, member: &Value) -> bool {
 fn is_case(members: &Map) -> bool {
     // A name that decides a verdict can also be that of a group, whose items then are cases.
     let is_group = |name: &str, member: &Value| {
-        let has_input = members.keys().any(|other| words::suggests(other, INPUT));
+        let has_input =
+            members.keys().any(|other| words::of(other).iter().any(|word| words::is_input(word)));
         let is_list = member.as_array().is_some_and(|items| !items.is_empty());
         let is_label = verdict_in(name).is_some() && is_list || name.contains(' ');
         is_nesting(name, member) || is_label && !has_input && member.children().next().is_some()
@@ -74,49 +85,56 @@ fn search(value: &Value, at: &CaseList, is_announced: bool, found: &mut BTreeSet
     let is_a_case = |child: &Value| child.as_object().is_some_and(is_case);
     match value {
         Value::Array(items) => {
-            let (each, mut inner) = (below("[*]"), BTreeSet::new());
-            if !items.iter().any(is_a_case) {
-                let objects = items.iter().filter(|item| item.as_object().is_some());
-                objects.for_each(|item| search(item, &each, false, &mut inner));
+            let (mut inner, mut nestings) = (BTreeSet::new(), BTreeSet::new());
+            for group in items.iter().filter(|item| item.as_object().is_some() && !is_a_case(item))
+            {
+                search(group, &below("[*]"), false, &mut inner);
+                nestings.extend(
+                    group
+                        .children()
+                        .filter(|(name, it)| is_nesting(name, it))
+                        .map(|(name, _)| name),
+                );
             }
-            let has_objects = items.iter().any(|item| item.as_object().is_some());
-            if !inner.is_empty() {
+            let has_positions = items.iter().all(|item| item.as_object().is_none());
+            if items.iter().any(is_a_case) && !nestings.is_empty() {
+                let tests =
+                    Vec::from_iter(nestings.iter().map(|name| format!("!@{}", step_to(name))));
+                found.insert(below(&format!("[?{}]", tests.join(" && "))));
                 found.append(&mut inner);
-            } else if items.iter().any(is_a_case) || is_announced && !items.is_empty() {
-                found.insert(CaseList { has_positions: !has_objects, ..each });
+            } else if items.iter().any(is_a_case)
+                || inner.is_empty() && is_announced && !items.is_empty()
+            {
+                found.insert(CaseList { has_positions, ..below("[*]") });
+            } else {
+                found.append(&mut inner);
             }
         }
         Value::Object(members) => {
-            let mut groups = Vec::new();
-            for (name, member) in members {
-                let is_accepted = verdict_in(name).filter(|_| !name.contains(' '));
-                let is_announced = is_accepted.is_some() || is_nesting(name, member);
-                if INPUT.contains(&name.as_str())
-                    && members.iter().any(|(other, it)| is_nesting(other, it))
-                    || words::suggests(name, &["default", "defaults"])
-                        && member.as_object().is_some()
-                {
-                    // It is meant for the cases beside it, whatever it looks like.
-                } else if is_announced {
-                    let own = CaseList {
-                        is_accepted: is_accepted.or(at.is_accepted),
-                        ..below(&step_to(name))
-                    };
-                    search(member, &own, true, found);
+            let (each, mut groups) = (below(".*"), Vec::new());
+            let has_nesting = members.iter().any(|(name, member)| is_nesting(name, member));
+            for (name, member) in
+                members.iter().filter(|(name, it)| !(has_nesting && is_for_cases(name, it)))
+            {
+                if announces_cases(name, member) {
+                    let is_accepted = verdict_in(name).or(at.is_accepted);
+                    search(member, &CaseList { is_accepted, ..below(&step_to(name)) }, true, found);
                 } else if is_a_case(member) {
-                    found.insert(below(".*"));
+                    found.insert(each.clone());
                 } else {
                     let mut inner = BTreeSet::new();
-                    search(member, &below(".*"), false, &mut inner);
-                    groups.extend((!inner.is_empty()).then_some((name, member, inner)));
+                    search(member, &each, false, &mut inner);
+                    groups.extend((!inner.is_empty()).then_some((name, inner)));
                 }
             }
-            match groups.as_slice() {
-                // One plain word is a part of the format, and many are the names of groups.
-                [(name, member, _)] if !name.contains(' ') => {
-                    search(member, &below(&step_to(name)), false, found);
-                }
-                _ => found.extend(groups.into_iter().flat_map(|(.., inner)| inner)),
+            // One plain word is a part of the format, and many are the names of groups.
+            let is_alone = groups.len() == 1;
+            for (name, inner) in groups {
+                let step =
+                    if is_alone && !name.contains(' ') { step_to(name) } else { ".*".to_owned() };
+                let path =
+                    |list: &CaseList| format!("{}{step}{}", at.path, &list.path[each.path.len()..]);
+                found.extend(inner.into_iter().map(|list| CaseList { path: path(&list), ..list }));
             }
         }
         _ => {}

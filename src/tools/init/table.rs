@@ -67,6 +67,13 @@ impl Table {
         }
     }
 
+    /// Notes what is assumed of these `fields`, if there are any.
+    pub fn note_of(&mut self, fields: &[&str], assumption: &str) {
+        if !fields.is_empty() {
+            self.notes.push(format!("{assumption}: `{}`.", fields.join("`, `")));
+        }
+    }
+
     /// What it is unsure of and what it assumes, a line for each.
     pub fn remarks(&self) -> Vec<String> {
         let names = Vec::from_iter(self.unsure.iter().map(|name| format!("`{name}`"))).join(", ");

@@ -63,15 +63,9 @@ pub const INPUT: &[&str] = &[
     "src",
     "template",
     "partials",
-    "data",
     "dataset",
-    "doc",
-    "document",
-    "instance",
-    "schema",
     "expr",
     "expression",
-    "query",
     "selector",
     "patch",
     "args",
@@ -84,17 +78,14 @@ pub const INPUT: &[&str] = &[
     "vars",
     "bindings",
     "context",
-    "raw",
+    "base",
     "request",
     "locale",
-    "a",
-    "b",
-    "x",
-    "y",
-    "left",
-    "right",
-    "lhs",
-    "rhs",
+];
+/// What is input too, unless another field is called `input`.
+pub const SUBJECT: &[&str] = &[
+    "data", "doc", "document", "instance", "schema", "query", "raw", "a", "b", "x", "y", "left",
+    "right", "lhs", "rhs",
 ];
 /// What is input only if nothing else is, as it can also be an answer.
 pub const MAYBE_INPUT: &[&str] =
@@ -119,7 +110,7 @@ pub const MAYBE_ANSWER: &[&str] = &[
 /// What names a case, best first.
 pub const NAME: &[&str] = &["name", "id", "title", "description", "desc", "comment"];
 /// Prose for people.
-pub const NOTE: &[&str] = &["$comment", "comments", "note", "notes", "overview", "spec", "author"];
+pub const NOTE: &[&str] = &["$comment", "comments", "note", "notes", "overview", "spec"];
 pub const TAG: &[&str] = &["tags", "tag", "category", "section", "level"];
 /// What holds cases, or groups of them.
 pub const NESTING: &[&str] =
@@ -140,6 +131,11 @@ pub fn of(name: &str) -> Vec<String> {
 /// Whether any word of `name` is among `words`.
 pub fn suggests(name: &str, words: &[&str]) -> bool {
     of(name).iter().any(|word| words.contains(&word.as_str()))
+}
+
+/// Whether `word` is among those for input.
+pub fn is_input(word: &str) -> bool {
+    INPUT.contains(&word) || SUBJECT.contains(&word)
 }
 
 /// Whether a field of this name would decide a verdict.

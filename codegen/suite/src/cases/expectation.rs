@@ -24,6 +24,8 @@ pub(super) fn verdict(checks: &Checks, applying: &[&Arc<Check>], fields: &Fields
     let holds = |filter: &Option<Filter>| filter.as_ref().is_some_and(|it| it.matches(fields));
     let (expect, is_stated) = if holds(&checks.fails) {
         (Expect::Reject, true)
+    } else if holds(&checks.may_fail) && holds(&checks.accepts) && checks.record.is_none() {
+        (Expect::Either, true)
     } else if holds(&checks.may_fail) {
         (if applying.is_empty() { Expect::Unstated } else { Expect::Either }, false)
     } else if holds(&checks.accepts) {
@@ -40,27 +42,21 @@ fn malformed(field: &Pointer, message: impl std::fmt::Display) -> Problem {
     ErrorCode::MalformedCase.because(format!("{field} {message}"))
 }
 
-/// A case that must be rejected has no output to compare. What it only shares with other cases is
-/// not its mistake, and neither is its input, or the very field that says that it fails.
+/// A case that must be rejected has no output to compare, so a wanted output needs another use.
+/// What the case only shares with others is not its mistake.
 pub(super) fn refuse_moot_wants(
-    checks: &Checks,
+    kind: &Kind,
     applying: &[&Arc<Check>],
     fields: &Fields,
-    expect: Expect,
 ) -> Result<(), Problem> {
-    if expect != Expect::Reject {
-        return Ok(());
-    }
-    for check in applying.iter().filter(|check| !check.echo) {
+    for check in applying.iter().filter(|check| check.from == Source::Output) {
         let is_wanted = fields.get(&check.want).is_some_and(|wanted| !is_blank(wanted));
         let is_own = check.want.field().is_some_and(|name| fields.is_own(name));
-        let mut deciding = checks.fails.iter().flat_map(Filter::fields);
-        if check.from == Source::Output
-            && is_wanted
-            && is_own
-            && !deciding.any(|field| field.overlaps(&check.want))
-        {
-            return Err(malformed(&check.want, "is never checked, as the case must be rejected"));
+        let left_over = || kind.accounted_if_rejected.left_over(fields, false);
+        if is_wanted && is_own && left_over().iter().any(|part| part.overlaps(&check.want)) {
+            let message = "is never checked, as the case must be rejected\n\
+                           compare it in a check with `from = \"error\"`, or list it under `unchecked`";
+            return Err(malformed(&check.want, message));
         }
     }
     Ok(())

@@ -8,10 +8,11 @@ use super::{
     Case, Expect, Origin, Sightings, Step, expectation, follow_up_label, scenario, unreached,
 };
 use crate::config::{Checks, Format, Input, Judging, Kind, Source, Surroundings};
-use crate::exact::Value;
+use crate::exact::{Value, index_of};
 use crate::limits::MAX_CHUNKS;
+use crate::pointer::follow;
 use crate::template::Whereabouts;
-use crate::{ErrorCode, Fields, Held, Place, Pointer, Problem, Problems};
+use crate::{ErrorCode, Fields, Held, Place, Pointer, Problem, Problems, odd};
 
 /// The work on the cases of one kind in one file.
 pub(crate) struct Extraction<'a> {
@@ -63,6 +64,7 @@ impl<'a> Extraction<'a> {
             // A case may have cases inside it; and a file that is one case, its defaults.
             let is_read_again = place.pointer.tokens().is_empty()
                 && !self.kind.completion.is_empty()
+                || self.kind.layout.items_per_case.is_some()
                 || places.get(index + 1).is_some_and(|next| next.pointer.is_within(&place.pointer));
             let written =
                 if may_empty && !is_read_again { std::mem::take(written) } else { written.clone() };
@@ -89,6 +91,10 @@ impl<'a> Extraction<'a> {
     ) -> Result<(), Problem> {
         let (kind, pointer) = (self.kind, &place.pointer);
         let at = Whereabouts { file: kind.file_name(&self.origin.file), place: pointer, document };
+        let written = match kind.layout.items_per_case {
+            Some(length) => flat_case(document, pointer, length)?,
+            None => written,
+        };
         let mut fields = match written {
             Value::Array(_) | Value::Object(_) => Fields::of(written)?,
             lone if kind.layout.has_positions => Fields::of(Value::Array(vec![lone]))?,
@@ -257,7 +263,9 @@ impl<'a> Extraction<'a> {
             *lost_want = expectation::lost_want(checks, fields, verdict.expect, removed);
         }
         let rest = self.account(fields, case.is_skipped)?;
-        expectation::refuse_moot_wants(checks, &applying, fields, verdict.expect)?;
+        if verdict.expect == Expect::Reject {
+            expectation::refuse_moot_wants(self.kind, &applying, fields)?;
+        }
         let input = self.input(fields, rest)?;
         if verdict.expect == Expect::Reject && !case.is_skipped {
             expectation::refuse_absent_input(self.kind, &input)?;
@@ -306,7 +314,11 @@ impl<'a> Extraction<'a> {
         if left_over.is_empty() {
             return Ok(rest);
         }
-        let names: Vec<String> = left_over.iter().map(Pointer::to_string).collect();
+        let names: Vec<String> = left_over
+            .iter()
+            .map(Pointer::to_string)
+            .filter(|it| odd::repeated(it).is_none())
+            .collect();
         let mut message = format!("the config does not account for {}", names.join(", "));
         let is_left_over = |field: &Pointer| left_over.iter().any(|part| part.is_within(field));
         if let Some(check) = kind.comparisons().iter().find(|check| is_left_over(&check.want))
@@ -351,6 +363,16 @@ impl<'a> Extraction<'a> {
         }
         Ok(input)
     }
+}
+
+/// The item at `first` and those after it, which are one case of `length` items.
+fn flat_case(document: &Value, first: &Pointer, length: usize) -> Result<Value, Problem> {
+    let items = first.tokens().split_last().and_then(|(index, list)| {
+        let (list, index) = (follow(document, list)?.as_array()?, index_of(index)?);
+        list.get(index..index + length)
+    });
+    let message = || format!("with `flat`, a case is {length} items of a list, and fewer are left");
+    Ok(Value::Array(items.ok_or_else(|| ErrorCode::MalformedCase.because(message()))?.to_vec()))
 }
 
 fn size_in_memory(value: &Value) -> usize {

@@ -36,7 +36,7 @@ fn is_allowed(reached: &Reached<'_>, way: &[String]) -> bool {
 fn is_input(kind: &Kind, way: &[String]) -> bool {
     let [first, rest @ ..] = way else { return false };
     let name_of_position = kind.completion.iter().find_map(|step| match step {
-        Completion::Positions(names) => names.get(index_of(first)?),
+        Completion::Positions { names, .. } => names.get(index_of(first)?),
         _ => None,
     });
     let field = Pointer::of([name_of_position.unwrap_or(first)].into_iter().chain(rest));

@@ -68,6 +68,11 @@ pub(crate) fn unreached(document: &Document, reached: &[Reached<'_>]) -> Vec<Pro
     };
     let first_cases = || reached.iter().filter_map(|reached| reached.cases.first());
     let is_list = |case: &Place| matches!(case.pointer.get(&document.value), Some(Value::Array(_)));
+    let is_plain = |case: &Place| {
+        let value = case.pointer.get(&document.value);
+        reached.iter().any(|one| one.kind.layout.has_positions)
+            && !matches!(value, Some(Value::Array(_) | Value::Object(_)))
+    };
     let is_member = |case: &Place| {
         let parent = case.pointer.tokens().split_last().map(|(_, parent)| Pointer::of(parent));
         matches!(parent.and_then(|parent| parent.get(&document.value)), Some(Value::Object(_)))
@@ -78,6 +83,7 @@ pub(crate) fn unreached(document: &Document, reached: &[Reached<'_>]) -> Vec<Pro
         cases: sorted(|reached| reached.cases.iter().map(|place| place.index).collect()),
         aside: sorted(|reached| reached.aside.iter().map(|place| place.index).collect()),
         cases_are_lists: first_cases().any(is_list),
+        cases_are_plain: first_cases().any(is_plain),
         cases_are_members: first_cases().any(is_member),
         picks_members: reached.iter().any(|one| one.kind.layout.cases.ends_in_a_filter()),
         path: Vec::new(),
@@ -96,6 +102,8 @@ struct Search<'a> {
     cases: Vec<usize>,
     aside: Vec<usize>,
     cases_are_lists: bool,
+    /// Whether they are strings or other plain values, so that any list could have more.
+    cases_are_plain: bool,
     /// Whether cases are kept by name in an object, and not in a list.
     cases_are_members: bool,
     /// Whether a filter picks the cases, which it may do among the members of an object.
@@ -173,7 +181,9 @@ impl<'a> Search<'a> {
                 self.group(child);
             } else if self.is_passed_on() {
                 // Its cases account for it.
-            } else if has_cases_as_children && self.has_the_shape_of_a_case(child.value) {
+            } else if has_cases_as_children
+                && (self.cases_are_plain || self.has_the_shape_of_a_case(child.value))
+            {
                 self.report_unreached(child, "stands among the cases");
             } else if let Some(what) = self.meant_for_cases(group, key) {
                 self.report(ErrorCode::UnaccountedField, child, &what);
@@ -223,6 +233,7 @@ impl<'a> Search<'a> {
         let children: Vec<_> = node.children().filter(unsettled).collect();
         let mut parts = children.iter().map(|(_, child)| child.value);
         let could_hold_cases = match node.value {
+            Value::Array(_) if self.cases_are_plain => parts.next().is_some(),
             Value::Array(_) => parts.any(|item| matches!(item, Value::Array(_) | Value::Object(_))),
             _ if self.cases_are_members => parts.any(|member| {
                 self.has_the_shape_of_a_case(member) && !self.document.is_aliased(member)

@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
-use super::Check;
+use super::{Check, Completion, Format, Kind, Naming, REMARKS};
 use crate::exact::Value;
 use crate::jsonpath::Test;
-use crate::{EACH, Fields, Filter, Pointer, spelling};
+use crate::{EACH, Fields, Pointer, spelling};
 
 /// The pointers that have a use, as a tree.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +23,52 @@ pub(crate) struct Accounted {
 }
 
 impl Accounted {
+    /// What `kind` has a use for, counting only the checks that are `made`.
+    pub(super) fn of(kind: &Kind, unchecked: &[Pointer], made: fn(&Check) -> bool) -> Self {
+        let of_format: &[&str] = match kind.format {
+            Format::Bytes(_) => &["path", "base64", "text"],
+            Format::Gherkin(_) => &["steps", "tags", "tier"],
+            _ => &[],
+        };
+        let implied =
+            Vec::from_iter(REMARKS.iter().chain(of_format).map(|name| Pointer::of([*name])));
+        let Naming { id, tier, tags, rules, operation, .. } = &kind.naming;
+        let templates = kind.completion.iter().filter_map(Completion::template);
+        let templates = templates.chain(id).chain(tier).chain(&kind.name);
+        let whole = (kind.sending.listed().iter())
+            .chain(kind.checks().and_then(|checks| checks.steps.as_ref()))
+            .chain(kind.judged())
+            .chain(tags.iter().chain(rules).chain(operation))
+            .chain(templates.flat_map(|template| template.fields()))
+            .chain(unchecked)
+            .chain(&implied);
+        let mut accounted = Self::default();
+        for field in whole {
+            accounted.node(field).is_whole = true;
+        }
+        for check in kind.comparisons().iter().filter(|check| made(check)) {
+            let node = accounted.node(&check.want);
+            match check.when {
+                Some(_) => node.checks.push(Arc::clone(check)),
+                None => node.is_whole = true,
+            }
+        }
+        for (key, filter) in kind.filters() {
+            // A `when` that reads a `want` picks cases, and checks nothing of those that it leaves out.
+            let is_wanted =
+                |field| kind.comparisons().iter().any(|check| check.want.overlaps(field));
+            for mention in
+                filter.mentions.iter().filter(|it| key != "when" || !is_wanted(&it.field))
+            {
+                accounted.node(&mention.field).tests.push(mention.test.clone());
+            }
+        }
+        for field in kind.skip.iter().flat_map(|skip| skip.fields()) {
+            accounted.node(field).is_reason_to_skip = true;
+        }
+        accounted
+    }
+
     fn node(&mut self, pointer: &Pointer) -> &mut Self {
         let mut node = self;
         for token in pointer.tokens() {
@@ -34,27 +80,6 @@ impl Accounted {
             node = &mut node.children[index].1;
         }
         node
-    }
-
-    pub(super) fn add_whole(&mut self, field: &Pointer) {
-        self.node(field).is_whole = true;
-    }
-
-    pub(super) fn add_check(&mut self, check: &Arc<Check>) {
-        match check.when {
-            Some(_) => self.node(&check.want).checks.push(Arc::clone(check)),
-            None => self.add_whole(&check.want),
-        }
-    }
-
-    pub(super) fn add_reason_to_skip(&mut self, field: &Pointer) {
-        self.node(field).is_reason_to_skip = true;
-    }
-
-    pub(super) fn add_filter(&mut self, filter: &Filter) {
-        for mention in &filter.mentions {
-            self.node(&mention.field).tests.push(mention.test.clone());
-        }
     }
 
     fn child(&self, token: &str) -> Option<&Self> {

@@ -1,5 +1,7 @@
 //! What is compared with what, and by which rule.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -15,13 +17,13 @@ pub struct Check<W = Pointer> {
     /// The field with the expectation. A case that lacks it is not checked. Of a list of fields,
     /// each is compared with the member of the answer that has its name.
     pub want: W,
-    /// The field with the expectation of a case that lacks `want`.
-    pub otherwise: Option<Pointer>,
+    /// The field with the expectation of a case that lacks `want`; of a list, the first that it has.
+    pub otherwise: Option<W>,
     /// The check is made only of cases for which this holds.
     pub when: Option<Filter>,
-    /// The check is not made of a case that has this field, for which its own `want` stands in.
+    /// The check is not made of a case that has one of these fields, for which its `want` stands in.
     #[serde(skip)]
-    pub stands_in_for: Option<Pointer>,
+    pub stands_in_for: Vec<Pointer>,
     /// Where the answer is. By default all of it.
     #[serde(default)]
     pub got: Pointer,
@@ -158,17 +160,30 @@ impl Check<OneOrMany<Pointer>> {
     pub(super) fn for_each_field(&self) -> Result<Vec<Check>, &'static str> {
         let checks = match (&self.want, &self.otherwise) {
             (OneOrMany::One(want), None) => vec![self.of(want, self.got.clone())],
-            (OneOrMany::One(want), Some(other)) => {
-                if want.overlaps(other) || want.wildcards() + other.wildcards() > 0 {
-                    return Err("`want` and `otherwise` are two fields apart, with no `*`");
+            (OneOrMany::One(want), Some(others)) => {
+                let (mut checks, mut earlier) = (Vec::new(), Vec::<Pointer>::new());
+                for field in [want].into_iter().chain(others.as_slice()) {
+                    if field.wildcards() > 0 || earlier.iter().any(|it| it.overlaps(field)) {
+                        return Err("`want` and `otherwise` are fields apart, with no `*`");
+                    }
+                    checks.push(Check {
+                        stands_in_for: earlier.clone(),
+                        ..self.of(field, self.got.clone())
+                    });
+                    earlier.push(field.clone());
                 }
-                let [first, second] = [want, other].map(|field| self.of(field, self.got.clone()));
-                vec![first, Check { stands_in_for: Some(want.clone()), ..second }]
+                checks
             }
             (OneOrMany::Many(_), Some(_)) => return Err("`otherwise` needs one field in `want`"),
             (OneOrMany::Many(wants), None) => {
                 if wants.is_empty() || wants.contains(&Pointer::default()) {
                     return Err("a list in `want` names fields");
+                }
+                let names = BTreeSet::from_iter(wants.iter().map(|want| want.tokens().last()));
+                if names.len() < wants.len() {
+                    return Err(
+                        "two fields in `want` end in one name; give each a check with its own `got`",
+                    );
                 }
                 let member = |want: &Pointer| {
                     Pointer::of(self.got.tokens().iter().chain(want.tokens().last()))
@@ -185,7 +200,7 @@ impl Check<OneOrMany<Pointer>> {
             want: want.clone(),
             otherwise: None,
             when: self.when.clone(),
-            stands_in_for: None,
+            stands_in_for: Vec::new(),
             got,
             from: self.from,
             compare: self.compare,
@@ -211,7 +226,7 @@ impl Check {
     /// Whether it is made of `case`.
     pub(crate) fn applies_to(&self, case: &Fields) -> bool {
         case.has(&self.want)
-            && !self.stands_in_for.as_ref().is_some_and(|field| case.has(field))
+            && !self.stands_in_for.iter().any(|field| case.has(field))
             && self.is_meant_for(case)
     }
 

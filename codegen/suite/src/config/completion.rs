@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use regex::{NoExpand, Regex};
 
-use super::{FileReading, Include, Included};
+use super::{Include, Included};
 use crate::exact::{Map, Value};
 use crate::fields::Copies;
 use crate::limits::MAX_REPEAT_BYTES;
@@ -20,7 +20,12 @@ use crate::{ErrorCode, Fields, Held, Pointer, Problem, Template};
 #[derive(Debug)]
 pub enum Completion {
     /// The items of a case that is a list have these names.
-    Positions(Vec<String>),
+    Positions {
+        /// The names.
+        names: Vec<String>,
+        /// Whether the list is a stretch of a longer one, and so has no schema of its own.
+        is_flat: bool,
+    },
     /// A case that lacks this field takes it from the case before. `null` cancels it.
     Carry(String),
     /// A case that lacks this field takes it from the nearest enclosing object that has it.
@@ -119,16 +124,16 @@ impl Completion {
     pub fn effect_on(&self, field: &Pointer) -> Option<Effect<'_>> {
         let is_named = |name: &str| field.field() == Some(name);
         match self {
-            Self::Positions(names) => {
+            Self::Positions { names, is_flat: true } => {
+                names.iter().any(|name| is_named(name)).then_some(Effect::Unknown)
+            }
+            Self::Positions { names, .. } => {
                 names.iter().position(|name| is_named(name)).map(Effect::FromPosition)
             }
-            Self::Derive(name, template) if template.holes().all(|it| it.pointer().is_none()) => {
+            Self::Derive(name, template) if template.pointers().next().is_none() => {
                 is_named(name).then_some(Effect::AlwaysText)
             }
             Self::Derive(name, _) => is_named(name).then_some(Effect::Unknown),
-            Self::Include(Include { at, reading: Some(FileReading::Text), .. }) if at == field => {
-                Some(Effect::Text)
-            }
             Self::Include(include) => include.at.overlaps(field).then_some(Effect::Unknown),
             Self::Carry(name) => is_named(name).then_some(Effect::MayBeCancelled),
             Self::Inherit(name) => is_named(name).then_some(Effect::FromEnclosing),
@@ -178,8 +183,9 @@ impl Completion {
                 .rev()
                 .filter_map(move |depth| follow(document, &tokens[..depth])?.as_object()?.get(name))
         };
+        self.template().map_or(Ok(()), |template| template.refuse_half_filled(case, at))?;
         match self {
-            Self::Positions(names) => case.name_items(names),
+            Self::Positions { names, .. } => case.name_items(names),
             Self::Derive(name, template) => {
                 let Some(value) = template.value(case, at).map(Cow::into_owned) else {
                     return Ok(());

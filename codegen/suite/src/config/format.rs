@@ -8,6 +8,7 @@ use fancy_regex::{Regex, RegexBuilder};
 use super::tables::KeyLines;
 use super::written::{self, Fixtures};
 use super::{Command, Vocabulary};
+use crate::limits::MAX_FILE_BYTES;
 use crate::pointer::from_config_string;
 use crate::template::Hole;
 use crate::{FileName, Problem, Template, files};
@@ -94,6 +95,13 @@ impl PartialEq for LinePattern {
 }
 
 impl LinePattern {
+    /// For searching a whole file, where each place that is tried counts as a step back.
+    fn for_searching(&self) -> Self {
+        let mut builder = RegexBuilder::new(self.0.as_str());
+        let built = builder.multi_line(true).backtrack_limit(2 * MAX_FILE_BYTES).build();
+        built.map_or_else(|_| self.clone(), Self)
+    }
+
     /// The number and the name of each named group.
     pub(crate) fn groups(&self) -> impl Iterator<Item = (usize, &str)> {
         self.0.capture_names().enumerate().filter_map(|(number, name)| Some((number, name?)))
@@ -217,7 +225,8 @@ fn text_patterns(table: &Fixtures, keys: &KeyLines) -> Result<TextPatterns, Prob
             names.push(name);
         }
     }
-    Ok(TextPatterns { starts, case, context })
+    let context = context.iter().map(LinePattern::for_searching).collect();
+    Ok(TextPatterns { starts: starts.for_searching(), case, context })
 }
 
 impl Sidecar {

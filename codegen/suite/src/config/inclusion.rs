@@ -109,7 +109,10 @@ impl Included {
             } else if include.if_present && file.symlink_metadata().is_err() {
                 return Ok(());
             } else if !file.is_file() {
-                let message = format!("{} is to come from {path}, which is missing", include.at);
+                let message = format!(
+                    "{} is to come from {path}, which is not in the suite's folder",
+                    include.at
+                );
                 return Err(ErrorCode::MissingFile.because(message));
             }
             let value = reading.read(&file, include.is_input)?;

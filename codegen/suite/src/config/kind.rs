@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::accounting::Accounted;
 use super::{Assertion, Check, Chunks, Completion, Format, Record, Use};
-use crate::exact::Value;
+use crate::exact::{Value, index_of};
 use crate::patterns::{Exclusions, Patterns};
 use crate::{CasePath, Document, FileName, Filter, Place, Pointer, Template, spelling};
 
@@ -36,6 +36,8 @@ pub struct Kind {
     pub judging: Judging,
     /// The fields of a case that have a use.
     pub(crate) accounted: Accounted,
+    /// Those that have one even if there is no output to compare.
+    pub(crate) accounted_if_rejected: Accounted,
     /// What the table names, each of which must select something.
     pub(crate) uses: Vec<Use>,
 }
@@ -73,6 +75,8 @@ pub struct Layout {
     pub cases: CasePath,
     /// Whether a list that is found is one case, whose items are its fields, or a list of cases.
     pub has_positions: bool,
+    /// How many items of a list make one case, if cases follow one another in it with no brackets.
+    pub items_per_case: Option<usize>,
     /// Whether strings among the cases are comments.
     pub has_comments: bool,
     /// Find the parts that are knowingly not run.
@@ -255,10 +259,14 @@ impl Kind {
 }
 
 impl Layout {
-    /// The cases in `document`, and apart from them the comments among them.
+    /// The cases in `document`, and apart from them what else is settled among them: comments, or
+    /// the items after the first of each case in a flat list.
     pub fn find_cases(&self, document: &Document) -> (Vec<Place>, Vec<Place>) {
         let found = self.cases.find_with(document, !self.has_positions);
-        if !self.has_comments {
+        if let Some(length) = self.items_per_case {
+            let index = |place: &Place| index_of(place.pointer.tokens().last()?);
+            return found.into_iter().partition(|place| index(place).unwrap_or(0) % length == 0);
+        } else if !self.has_comments {
             return (found, Vec::new());
         }
         found.into_iter().partition(|place| match place.pointer.get(&document.value) {

@@ -9,10 +9,10 @@ use super::tables::KeyLines;
 use super::written::{self, Fixtures, Reading, Recording};
 use super::{
     Change, Check, Checks, Command, Completion, Files, Format, Include, Input, Judge, Judging,
-    Kind, Layout, Naming, REMARKS, Record, Sending, TierRule, uses,
+    Kind, Layout, Naming, Record, Sending, Source, TierRule, uses,
 };
 use crate::patterns::{Exclusions, Patterns};
-use crate::{Pointer, Problem, Segment, files};
+use crate::{Filter, Pointer, Problem, Segment, files};
 
 /// The keys that say how answers are judged by checks.
 const CHECK_KEYS: [&str; 6] = ["check", "fails", "accepts", "may_fail", "record", "steps"];
@@ -61,6 +61,11 @@ pub(super) fn kind(
     if table.cases.plain() == Some(&[] as &[Segment]) {
         keys.refuse(&SURROUNDING_KEYS, "without `cases`, as no object is then around a case")?;
     }
+    if table.positions.is_empty() {
+        keys.refuse(&["flat"], "without `positions`")?;
+    } else if table.flat && (table.comments || table.cases.plain().is_none()) {
+        return Err(keys.mistake("flat", "`flat` takes every item, so no `comments` and no filter"));
+    }
     let judging = judging(&table, &format, keys, root)?;
     let sending = sending(&table, &format, &judging, keys)?;
     let checks = if let Judging::Checks(checks) = &judging { &checks.checks[..] } else { &[] };
@@ -85,6 +90,7 @@ pub(super) fn kind(
             schema: table.schema.as_ref().map(|path| files::slashed(Path::new(path))),
             cases: if is_a_list { built_in("$[*]") } else { table.cases.clone() },
             has_positions: !table.positions.is_empty() || uses::names_a_position(&table, checks),
+            items_per_case: table.flat.then_some(table.positions.len()),
             has_comments: table.comments,
             aside: table.aside.clone(),
             count: table.count.clone(),
@@ -96,9 +102,12 @@ pub(super) fn kind(
         sending,
         judging,
         accounted: Accounted::default(),
+        accounted_if_rejected: Accounted::default(),
         uses,
     };
-    kind.accounted = accounted(&kind, &table.unchecked);
+    kind.accounted = Accounted::of(&kind, &table.unchecked, |_| true);
+    kind.accounted_if_rejected =
+        Accounted::of(&kind, &table.unchecked, |it| it.from != Source::Output);
     Ok(kind)
 }
 
@@ -138,7 +147,7 @@ fn judging(
     let mut checks = Vec::new();
     for written in &table.check {
         let each = written.for_each_field().map_err(|mistake| keys.mistake("check", mistake))?;
-        let is_sent = |check: &Check| table.input.iter().any(|sent| sent.overlaps(&check.want));
+        let is_sent = |check: &Check| sender_of(table, &table.input, &check.want).is_some();
         if written.echo && !each.iter().any(is_sent) {
             let message = format!("`echo` would be ignored, as {} is not input", each[0].want);
             return Err(keys.mistake("check", message));
@@ -173,7 +182,7 @@ fn sending(
         Format::Bytes(_) if table.input.is_empty() => {
             Input::Listed(vec![Pointer::of(["base64"]), Pointer::of(["text"])])
         }
-        Format::Bytes(_) if table.input.contains(&Pointer::of(["path"])) => {
+        Format::Bytes(_) if sender_of(table, &table.input, &Pointer::of(["path"])).is_some() => {
             return refuse("`/path` cannot be input: a file's path gives the answer away");
         }
         _ if table.input.contains(&Pointer::default()) => {
@@ -189,13 +198,7 @@ fn sending(
         runs_from: table.runs_from.clone(),
         chunks: table.chunks.clone(),
     };
-    let sender_of = |field: &Pointer| {
-        let is_made_from_it = |sent: &Pointer| {
-            let template = sent.field().and_then(|name| table.derive.get(name));
-            template.is_some_and(|it| it.fields().any(|source| source.overlaps(field)))
-        };
-        sending.listed().iter().find(|sent| field.overlaps(sent) || is_made_from_it(sent))
-    };
+    let sender_of = |field: &Pointer| sender_of(table, sending.listed(), field);
     let checks = if let Judging::Checks(checks) = judging { &checks.checks[..] } else { &[] };
     for check in checks.iter().filter(|check| !check.echo) {
         if let Some(sent) = sender_of(&check.want) {
@@ -214,6 +217,16 @@ fn sending(
             keys.mistake("runs_from", "`runs_from` names one field of `input`, with no `*`")
         );
     }
+    let filters = [&table.fails, &table.may_fail, &table.accepts, &table.skip].into_iter();
+    let mut filtered =
+        filters.chain(checks.iter().map(|it| &it.when)).flatten().flat_map(Filter::fields);
+    if let Some(list) = table.runs_from.as_ref().filter(|list| filtered.any(|it| it.overlaps(list)))
+    {
+        let message = format!(
+            "a filter reads {list}, and would see the whole list and not the item of a run"
+        );
+        return Err(keys.mistake("runs_from", message));
+    }
     if let Some(sent) = table.steps.as_ref().and_then(sender_of) {
         let message =
             format!("the adapter would get the answers of the `steps`, as {sent} is input");
@@ -224,6 +237,32 @@ fn sending(
         return Err(keys.mistake("runs", format!("`runs` would replace the case's own `{name}`")));
     }
     Ok(sending)
+}
+
+/// `field`, and the fields that `derive` makes it from.
+fn sources<'a>(table: &'a Fixtures, field: &'a Pointer) -> Vec<&'a Pointer> {
+    let (mut found, mut next) = (vec![field], 0);
+    while let Some(field) = found.get(next) {
+        let template = field.field().and_then(|name| table.derive.get(name));
+        let new = template.iter().flat_map(|it| it.pointers()).filter(|it| !found.contains(it));
+        found.extend(Vec::from_iter(new));
+        next += 1;
+    }
+    found
+}
+
+/// The field among `input`, or in the name of the kind, from which an adapter could tell `field`.
+fn sender_of<'a>(
+    table: &'a Fixtures,
+    input: &'a [Pointer],
+    field: &Pointer,
+) -> Option<&'a Pointer> {
+    let tells = |sent: &&Pointer| {
+        sources(table, sent)
+            .iter()
+            .any(|it| sources(table, field).iter().any(|other| it.overlaps(other)))
+    };
+    input.iter().chain(table.kind.iter().flat_map(|name| name.pointers())).find(tells)
 }
 
 /// The nearest source wins: the case before, the enclosing objects, the file's defaults, and then
@@ -238,7 +277,7 @@ fn completion(
         if table.positions.iter().collect::<BTreeSet<_>>().len() < table.positions.len() {
             return Err(keys.mistake("positions", "`positions` has one name twice"));
         }
-        steps.push(Completion::Positions(table.positions.clone()));
+        steps.push(Completion::Positions { names: table.positions.clone(), is_flat: table.flat });
     }
     steps.extend(table.carry.iter().cloned().map(Completion::Carry));
     steps.extend(table.inherit.iter().cloned().map(Completion::Inherit));
@@ -311,37 +350,4 @@ fn naming(table: &Fixtures, checks: &[Arc<Check>], is_gherkin: bool, tiers: &[Ti
         naming.usual_tier = tiers.iter().map(|tier| tier.name.clone()).find(|name| name == "core");
     }
     naming
-}
-
-fn accounted(kind: &Kind, unchecked: &[Pointer]) -> Accounted {
-    let of_format: &[&str] = match kind.format {
-        Format::Bytes(_) => &["path", "base64", "text"],
-        Format::Gherkin(_) => &["steps", "tags", "tier"],
-        _ => &[],
-    };
-    let implied = Vec::from_iter(REMARKS.iter().chain(of_format).map(|name| Pointer::of([*name])));
-    let Naming { id, tier, tags, rules, operation, .. } = &kind.naming;
-    let templates = kind.completion.iter().filter_map(Completion::template);
-    let templates = templates.chain(id).chain(tier).chain(&kind.name);
-    let whole = (kind.sending.listed().iter())
-        .chain(kind.checks().and_then(|checks| checks.steps.as_ref()))
-        .chain(kind.judged())
-        .chain(tags.iter().chain(rules).chain(operation))
-        .chain(templates.flat_map(|template| template.fields()))
-        .chain(unchecked)
-        .chain(&implied);
-    let mut accounted = Accounted::default();
-    for field in whole {
-        accounted.add_whole(field);
-    }
-    for check in kind.comparisons() {
-        accounted.add_check(check);
-    }
-    for (_, filter) in kind.filters() {
-        accounted.add_filter(filter);
-    }
-    for field in kind.skip.iter().flat_map(|skip| skip.fields()) {
-        accounted.add_reason_to_skip(field);
-    }
-    accounted
 }

@@ -139,6 +139,8 @@ pub(super) struct Fixtures {
     pub comments: bool,
     /// Cases are lists, whose items have these names. In CSV, there is then no row of names.
     pub positions: Vec<String>,
+    /// With `positions`: the cases follow one another in a list, with no brackets around each.
+    pub flat: bool,
     /// Where a file states how many cases it has.
     pub count: Option<Pointer>,
     /// Fields taken from the nearest enclosing object that has them.

@@ -13,6 +13,12 @@ pub(super) fn read(root: &Path, path: &str, sidecar: Option<String>) -> Result<C
         vec![("path", path.into()), ("base64", data_encoding::BASE64.encode(&bytes).into())];
     members.extend(String::from_utf8(bytes).ok().map(|text| ("text", text.into())));
     if let Some(sidecar) = sidecar {
+        if sidecar == path {
+            return Err(ErrorCode::UnusableConfig.because("`sidecar` names this very file"));
+        } else if files::stays_inside(path) && !files::stays_inside(&sidecar) {
+            let message = format!("its sidecar {sidecar} is outside the suite");
+            return Err(ErrorCode::UnsafePath.because(message));
+        }
         members.push(("sidecar", read_sidecar(root, &sidecar)?));
     }
     let case = Value::object(members);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use csv::{ReaderBuilder, StringRecord, Terminator};
+use csv::{ReaderBuilder, StringRecord};
 use regex::Regex;
 
 use super::{Contents, Items};
@@ -14,7 +14,6 @@ use crate::{ErrorCode, Problem, counted};
 pub(super) fn read(text: &str, columns: Columns) -> Result<Contents, Problem> {
     let mut reader = ReaderBuilder::new()
         .delimiter(columns.delimiter)
-        .terminator(Terminator::Any(b'\n'))
         .has_headers(false)
         .flexible(true)
         .from_reader(text.as_bytes());
@@ -25,7 +24,7 @@ pub(super) fn read(text: &str, columns: Columns) -> Result<Contents, Problem> {
         && reader.read_record(&mut row).map_err(|error| ErrorCode::SyntaxError.because(error))?
     {
         let start = std::mem::replace(&mut end, reader.position().byte() as usize);
-        let written = text.get(start..end).unwrap_or_default().trim_start_matches('\n');
+        let written = text.get(start..end).unwrap_or_default().trim_start_matches(['\r', '\n']);
         let line = lines.at(end - written.len());
         let broken = |message: String| ErrorCode::SyntaxError.because(message).on_line(line);
         // The reader would let a quote that is never closed swallow the rows after it.
@@ -36,8 +35,8 @@ pub(super) fn read(text: &str, columns: Columns) -> Result<Contents, Problem> {
         }
         match &header {
             Some(names)
-                if StringRecord::len(names) > 1 && written.trim_matches([' ', '\n']).is_empty() => {
-            }
+                if StringRecord::len(names) > 1
+                    && written.trim_matches([' ', '\r', '\n']).is_empty() => {}
             _ if !columns.has_header => items.push(row.iter().collect(), line)?,
             None => header = Some(names(&row, columns).map_err(|problem| problem.on_line(line))?),
             Some(names) if names.len() == row.len() => {
@@ -56,7 +55,7 @@ pub(super) fn read(text: &str, columns: Columns) -> Result<Contents, Problem> {
 fn well_quoted_row(delimiter: u8) -> Regex {
     let delimiter = format!(r"\x{delimiter:02x}");
     let cell = format!(r#"(?:"(?:[^"]|"")*"|[^"{delimiter}][^{delimiter}]*|)"#);
-    Regex::new(&format!(r"^{cell}(?:{delimiter}{cell})*\n?$")).expect("the pattern is valid")
+    Regex::new(&format!(r"^{cell}(?:{delimiter}{cell})*[\r\n]*$")).expect("the pattern is valid")
 }
 
 fn names(row: &StringRecord, columns: Columns) -> Result<StringRecord, Problem> {

@@ -1,11 +1,13 @@
 //! Cases that look alike, and the table that finds, completes and names them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
-use conformkit_suite::config::REMARKS;
+use conformkit_suite::config::{Check, Compare, REMARKS};
 use conformkit_suite::{CasePath, Document, Pointer};
 
 use super::judging;
+use crate::judge::holds;
 use crate::tools::init::references::Directory;
 use crate::tools::init::roles::{self, Column, Role};
 use crate::tools::init::survey::{self, CaseList};
@@ -14,7 +16,7 @@ use crate::tools::init::words::{self, NAME};
 use crate::{Map, Value};
 
 /// What a file says of itself, and not of its cases.
-const FILE_FACTS: [&str; 4] = ["$schema", "$id", "version", "license"];
+const FILE_FACTS: [&str; 5] = ["schema", "$schema", "$id", "version", "license"];
 /// The fields of a case that is a list, but for its last.
 const POSITIONS: [&str; 7] = ["input", "second", "third", "fourth", "fifth", "sixth", "seventh"];
 
@@ -23,7 +25,7 @@ struct Sample<'a> {
     file: &'a str,
     own: Map<&'a str, &'a Value>,
     /// The members of the objects around it, nearest first.
-    context: Map<&'a str, &'a Value>,
+    context: Rc<Map<&'a str, &'a Value>>,
     /// What its file has under a name such as `defaults`.
     defaults: Option<(&'a str, &'a Map)>,
     /// The key of the list that it is in.
@@ -72,25 +74,27 @@ impl<'a> Cases<'a> {
         sorts.into_iter().map(|(cases, _)| cases).collect()
     }
 
-    /// The fields of each case in `document`, with those values that are text.
-    pub(super) fn outline(document: &Document) -> Vec<BTreeMap<&str, Option<&str>>> {
-        let lists = survey::case_lists(&document.value);
-        let samples = lists.iter().flat_map(|list| Cases::read("", document, list).samples);
-        let is_data = |(name, _): &(&str, &Value)| !words::is_remark(name);
-        samples
-            .map(|it| {
-                it.own
-                    .into_iter()
-                    .filter(is_data)
-                    .map(|(name, value)| (name, value.as_str()))
-                    .collect()
-            })
-            .collect()
+    /// Whether the cases of `copy` have nothing that those of `original` lack, remarks aside.
+    pub(super) fn repeat(copy: &Document, original: &Document) -> bool {
+        let [copy, original] = [copy, original].map(|document| {
+            let lists = survey::case_lists(&document.value);
+            let samples = lists.iter().flat_map(|list| Cases::read("", document, list).samples);
+            let fields = |sample: Sample<'_>| {
+                let all = sample
+                    .own
+                    .iter()
+                    .chain(&*sample.context)
+                    .filter(|(name, _)| !words::is_remark(name));
+                Value::object(all.map(|(name, value)| (*name, (*value).clone())))
+            };
+            Value::from_iter(samples.map(fields))
+        });
+        holds(&Check { compare: Compare::Subset, ..Check::default() }, &copy, &original)
     }
 
     fn read(file: &'a str, document: &'a Document, list: &CaseList) -> Self {
         let (mut samples, mut strings) = (Vec::new(), Vec::new());
-        let mut contexts = BTreeMap::new();
+        let (mut contexts, mut offered) = (BTreeMap::new(), BTreeMap::new());
         for place in list.path.parse::<CasePath>().unwrap_or_default().find(document) {
             let (tokens, case) = (place.pointer.tokens(), place.pointer.get(&document.value));
             let own = match case {
@@ -104,16 +108,12 @@ impl<'a> Cases<'a> {
                 }
             };
             let around = &tokens[..tokens.len().saturating_sub(1)];
-            let context =
-                contexts.entry(around.to_vec()).or_insert_with(|| context(&document.value, tokens));
-            let mut context: Map<&str, &Value> = context.clone();
-            let is_defaults = |(name, it): (&&'a str, &&'a Value)| {
-                let is_named_so = words::suggests(name, &["default", "defaults"])
-                    && document.value.get(name).is_some();
-                Some((*name, it.as_object()?)).filter(|_| is_named_so)
-            };
-            let defaults = context.iter().find_map(is_defaults);
-            context.retain(|name, _| Some(*name) != defaults.map(|(name, _)| name));
+            let (context, defaults) = contexts.entry(around.to_vec()).or_insert_with(|| {
+                let mut context = context(&document.value, tokens, &mut offered);
+                let defaults = take_defaults(&mut context, &document.value);
+                (Rc::new(context), defaults)
+            });
+            let (context, defaults) = (Rc::clone(context), *defaults);
             samples.push(Sample { file, own, context, defaults, group: around.last().cloned() });
         }
         // With no `cases`, a file is one case or a list of them.
@@ -199,15 +199,20 @@ impl<'a> Cases<'a> {
     /// The table, given its `files` and `exclude`.
     pub(super) fn table(&self, (files, exclude): (Vec<String>, BTreeSet<String>)) -> Table {
         let columns = self.columns();
-        let mut roles = roles::of(&columns, self.list.is_accepted == Some(false));
+        let (mut roles, inferred) = roles::of(&columns, self.list.is_accepted == Some(false));
         let mut table = Table::new(&self.files(), BTreeSet::new());
         table.set("files", list(files));
         table.set_list("exclude", exclude);
         if self.list.path != "$" {
             table.set("cases", quoted(&self.list.path));
         }
-        let is_prose = |text: &&&str| text.starts_with(['#', '/']) || text.contains(' ');
-        if self.strings.iter().filter(is_prose).count() * 2 > self.strings.len() {
+        let is_word = |word: &&str| word.len() > 1 && word.chars().all(char::is_alphabetic);
+        let is_prose =
+            |text: &&&str| text.starts_with('#') || text.split(' ').filter(is_word).count() > 1;
+        if self.list.is_accepted.is_none()
+            && self.strings.iter().filter(is_prose).count() * 2 > self.strings.len()
+        {
+            table.notes.push("Strings among the cases are taken for comments.".to_owned());
             table.set("comments", "true".to_owned());
         }
         if self.list.has_positions {
@@ -221,18 +226,22 @@ impl<'a> Cases<'a> {
             table.set("defaults_from", quoted(&pointer(name)));
         }
         self.add_other_sources(&mut roles, &mut table);
-        self.add_names(&columns, &mut table);
+        self.add_names(&columns, &roles, &mut table);
         let with =
             |role: Role| roles.iter().filter(move |(_, it)| **it == role).map(|(name, _)| *name);
         table.inputs.extend(with(Role::Input).map(str::to_owned));
         table.unsure.extend(with(Role::Unsure).map(str::to_owned));
+        let remarks = Vec::from_iter(with(Role::Remark).filter(|name| !REMARKS.contains(name)));
+        table.note_of(&inferred, "Sent as input, though the name does not say so");
+        table.note_of(
+            &Vec::from_iter(with(Role::Tag).chain(remarks.clone())),
+            "Taken for labels, and neither sent nor checked",
+        );
+        table.note_of(&Vec::from_iter(with(Role::Skip)), "Taken for a reason to skip a case");
         table.set_list("tags", with(Role::Tag).map(pointer));
         table.set("input", list(with(Role::Input).map(pointer)));
         judging::add(&columns, &roles, &self.list, &mut table);
-        table.set_list(
-            "unchecked",
-            with(Role::Remark).filter(|name| !REMARKS.contains(name)).map(pointer),
-        );
+        table.set_list("unchecked", remarks.into_iter().map(pointer));
         table
     }
 
@@ -275,9 +284,17 @@ impl<'a> Cases<'a> {
         table.set_rows("include", includes);
     }
 
-    fn add_names(&self, columns: &Map<&str, Column<'_>>, table: &mut Table) {
+    fn add_names(
+        &self,
+        columns: &Map<&str, Column<'_>>,
+        roles: &Map<&str, Role>,
+        table: &mut Table,
+    ) {
         let is_usual = |column: &&Column<'_>| column.present().count() * 2 > self.samples.len();
-        let usual = NAME.iter().find_map(|name| Some((*name, columns.get(name).filter(is_usual)?)));
+        let usual = NAME
+            .iter()
+            .filter(|name| roles.get(*name) == Some(&Role::Remark))
+            .find_map(|name| Some((*name, columns.get(name).filter(is_usual)?)));
         match usual {
             _ if self.list.path.ends_with(".*") && usual.is_none() => {
                 table.set("id", quoted("{0#}"))
@@ -301,23 +318,44 @@ fn by_position<'a>(items: &'a [Value], list: &CaseList) -> Map<&'a str, &'a Valu
     fields
 }
 
-/// The members of the objects around the case at `way` that may be meant for it.
-fn context<'a>(file: &'a Value, way: &[String]) -> Map<&'a str, &'a Value> {
+/// The members of the objects around the case at `way` that may be meant for it, nearest first.
+/// `offered` keeps those of each such object, as many groups may be in one.
+fn context<'a>(
+    file: &'a Value,
+    way: &[String],
+    offered: &mut BTreeMap<Pointer, Vec<(&'a str, &'a Value)>>,
+) -> Map<&'a str, &'a Value> {
     let mut found = Map::default();
     for depth in (0..way.len()).rev() {
-        let around = Pointer::of(&way[..depth]).get(file).and_then(Value::as_object);
-        for (name, member) in around.into_iter().flatten().filter(|(name, _)| **name != way[depth])
-        {
-            let is_about_the_file = depth == 0
-                && member.as_str().is_some_and(|text| {
-                    FILE_FACTS.contains(&name.as_str())
-                        || name == "schema"
-                        || text.split(' ').count() > 4 && !roles::is_named_as_input(name)
-                });
-            if !words::is_remark(name) && !is_about_the_file && !survey::holds_cases(name, member) {
-                found.entry(name.as_str()).or_insert(member);
-            }
+        let members = offered.entry(Pointer::of(&way[..depth])).or_insert_with_key(|around| {
+            let members = around.get(file).and_then(Value::as_object).into_iter().flatten();
+            let is_offered = |(name, member): &(&String, &Value)| {
+                !(words::is_remark(name)
+                    || depth == 0 && is_about_the_file(name, member)
+                    || survey::holds_cases(name, member))
+            };
+            members.filter(is_offered).map(|(name, member)| (name.as_str(), member)).collect()
+        });
+        for (name, member) in members.iter().filter(|(name, _)| *name != way[depth]) {
+            found.entry(*name).or_insert(*member);
         }
     }
     found
+}
+
+fn is_about_the_file(name: &str, member: &Value) -> bool {
+    let is_prose = |text: &str| text.split(' ').count() > 4 && !roles::is_named_as_input(name);
+    member.as_str().is_some_and(|text| FILE_FACTS.contains(&name) || is_prose(text))
+}
+
+/// Takes out of `context` the object that `file` has under a name such as `defaults`.
+fn take_defaults<'a>(
+    context: &mut Map<&'a str, &'a Value>,
+    file: &'a Value,
+) -> Option<(&'a str, &'a Map)> {
+    let mut names =
+        context.keys().copied().filter(|name| words::suggests(name, &["default", "defaults"]));
+    let (name, defaults) = names.find_map(|name| Some((name, file.get(name)?.as_object()?)))?;
+    context.shift_remove(name);
+    Some((name, defaults))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::cases::pointer;
-use crate::tools::init::roles::{Column, Role, says_nothing};
+use crate::tools::init::roles::{Column, Role, says_nothing, says_only_yes};
 use crate::tools::init::survey::{CaseList, step_to};
 use crate::tools::init::table::{Table, inline, list, quoted};
 use crate::tools::init::words;
@@ -103,7 +103,7 @@ fn error_check(
     taken: &mut BTreeSet<&str>,
     table: &mut Table,
 ) -> Option<Vec<(&'static str, String)>> {
-    let is_detail = |value: &&Value| !says_nothing(value) && **value != true.into();
+    let is_detail = |value: &&Value| !says_nothing(value) && !says_only_yes(value);
     let details = Vec::from_iter(column.present().filter(is_detail));
     details.first()?;
     let mut check = vec![("want", quoted(&pointer(name))), ("from", quoted("error"))];
