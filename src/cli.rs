@@ -5,6 +5,7 @@ mod ask;
 mod check;
 mod explain;
 mod generate;
+mod infer;
 mod init;
 mod list;
 mod location;
@@ -17,6 +18,7 @@ mod scaffold;
 mod schema;
 mod summary;
 mod terminal;
+mod test_crate;
 mod types;
 mod verify;
 
@@ -45,6 +47,7 @@ Exit status:
 #[derive(Subcommand)]
 enum Command {
     Init(init::Init),
+    Infer(infer::Infer),
     Generate(generate::Generate),
     Types(types::Types),
     Check(check::Check),
@@ -69,6 +72,7 @@ enum Command {
 fn execute(command: Command) -> Result<u8> {
     match command {
         Command::Init(command) => command.execute(),
+        Command::Infer(command) => command.execute(),
         Command::Generate(command) => command.execute(),
         Command::Types(command) => command.execute(),
         Command::Check(command) => command.execute(),

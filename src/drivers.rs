@@ -3,6 +3,7 @@
 #[cfg(feature = "cli")]
 pub mod adapters;
 pub mod in_process;
+mod last_words;
 #[cfg(feature = "cli")]
 pub mod selection;
 pub mod typed;

@@ -37,7 +37,7 @@ mod cli;
 pub use conformkit_suite::exact::{Map, Number, Value};
 #[doc(inline)]
 pub use conformkit_suite::{ErrorCode, Problem, Problems};
-pub use reply::{Bytes, Reply};
+pub use reply::{Bytes, Refusal, Reply};
 pub use tools::model::{ModelCheck, ModelSummary};
 #[doc(inline)]
 pub use types::hello::Root as Hello;
@@ -58,7 +58,7 @@ pub mod internal {
     #[cfg(feature = "cli")]
     pub use crate::cli::main;
     pub use crate::dialects::conduct;
-    pub use crate::drivers::typed::{Cache, TestedSuite};
+    pub use crate::drivers::typed::{Cache, Subject, TestedSuite};
     pub use crate::judge::{Conversation, Failure, Verdict, differences, holds, judge};
     pub use crate::ledger::{Baseline, Ledger, Mode};
 }
@@ -93,23 +93,48 @@ macro_rules! generated {
 /// The argument is an expression that makes the implementation. It is evaluated for each file, and
 /// again after a panic. If the generated module is already in scope, name it as a second argument:
 /// `conformkit::tests!(Engine::new(), fixtures);`.
+///
+/// Several implementations each get a name, a module of tests and a baseline:
+/// `conformkit::tests!(fast: Fast, safe: Safe::new());`, or `tests!(fixtures => fast: Fast)`.
 #[macro_export]
 macro_rules! tests {
-    ($implementation:expr $(,)?) => {
-        $crate::generated!(#[doc = "The types and the trait of the suite."] pub mod fixtures);
-        $crate::tests!($implementation, fixtures);
+    ($($name:ident: $implementation:expr),+ $(,)?) => {
+        $crate::generated!(#[doc = "The types and the traits of the suite."] pub mod fixtures);
+        $crate::tests!(fixtures => $($name: $implementation),+);
     };
-    ($implementation:expr, $name:ident $(,)?) => {
-        #[allow(dead_code, clippy::redundant_closure)]
-        fn __conformkit_test_file(path: &str) -> ::std::process::ExitCode {
-            $name::SUITE.test_file(path, &mut || ::std::boxed::Box::new($name::driver($implementation)))
+    ($fixtures:ident => $($name:ident: $implementation:expr),+ $(,)?) => {$(
+        mod $name {
+            use super::*;
+
+            $crate::tests!(@ $fixtures, Some(stringify!($name)), $implementation);
+            include!(concat!(env!("OUT_DIR"), "/conformkit/", stringify!($fixtures), "_named_tests.rs"));
+            __conformkit_named_tests!($name);
+        }
+    )+};
+    (@ $fixtures:ident, $name:expr, $implementation:expr) => {
+        #[allow(clippy::redundant_closure)]
+        static __CONFORMKIT_SUBJECT: $crate::internal::Subject = $crate::internal::Subject::new(
+            &$fixtures::SUITE,
+            $name,
+            || ::std::boxed::Box::new($fixtures::driver($implementation)),
+        );
+
+        #[allow(dead_code)]
+        fn __conformkit_test(path: &str, case: ::std::option::Option<&str>) -> ::std::process::ExitCode {
+            __CONFORMKIT_SUBJECT.test(path, case)
         }
 
         #[test]
         fn suite_integrity() -> ::std::process::ExitCode {
-            $name::SUITE.test_integrity()
+            __CONFORMKIT_SUBJECT.test_integrity()
         }
-
-        include!(concat!(env!("OUT_DIR"), "/conformkit/", stringify!($name), "_tests.rs"));
+    };
+    ($implementation:expr $(,)?) => {
+        $crate::generated!(#[doc = "The types and the traits of the suite."] pub mod fixtures);
+        $crate::tests!($implementation, fixtures);
+    };
+    ($implementation:expr, $fixtures:ident $(,)?) => {
+        $crate::tests!(@ $fixtures, None, $implementation);
+        include!(concat!(env!("OUT_DIR"), "/conformkit/", stringify!($fixtures), "_tests.rs"));
     };
 }

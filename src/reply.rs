@@ -155,9 +155,44 @@ impl From<Answer> for Reply {
     }
 }
 
-impl<T: Serialize, E: Display> From<Result<T, E>> for Reply {
+impl<T: Serialize, E: Into<Refusal>> From<Result<T, E>> for Reply {
     fn from(result: Result<T, E>) -> Self {
-        result.map_or_else(Self::rejected, Self::output)
+        result.map_or_else(|refusal| refusal.into().0, Self::output)
+    }
+}
+
+/// Why an implementation gives no output. With `?`, any error that can be printed becomes a rejection.
+///
+/// ```
+/// use conformkit::{Refusal, Reply};
+///
+/// fn half(text: &str) -> Result<u8, Refusal> {
+///     match text.parse::<u8>()? {
+///         number if number % 2 == 1 => Err(Refusal::error("odd", "it has no half")),
+///         number => Ok(number / 2),
+///     }
+/// }
+/// assert_eq!(Reply::from(half("7")), Reply::error("odd", "it has no half"));
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Refusal(Reply);
+
+impl Refusal {
+    /// Rejects the input, with a code that cases can expect.
+    pub fn error(code: impl Display, message: impl Display) -> Self {
+        Self(Reply::error(code, message))
+    }
+
+    /// Declines to answer. The case does not pass.
+    pub fn unsupported(reason: impl Display) -> Self {
+        Self(Reply::unsupported(reason))
+    }
+}
+
+/// Rejects the input, with no code.
+impl<E: Display> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        Self(Reply::rejected(error))
     }
 }
 

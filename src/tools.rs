@@ -10,7 +10,11 @@ pub mod coverage;
 #[cfg(feature = "cli")]
 pub mod gallery;
 #[cfg(feature = "cli")]
+pub mod infer;
+#[cfg(feature = "cli")]
 pub mod init;
 pub mod model;
 #[cfg(feature = "cli")]
 pub mod verify;
+#[cfg(feature = "cli")]
+pub mod workspace;

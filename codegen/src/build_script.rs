@@ -2,18 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use conformkit_suite::config::Description;
+use conformkit_suite::config::{CONFIG_FILE, Description};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::scan::manifest::StoredManifest;
 use conformkit_suite::scan::registry::Registry;
-use conformkit_suite::{CASE_VARIABLE, ErrorCode, Problems, Result, USUAL_SUITE, files};
+use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE, files};
 use quote::quote;
 
-use crate::backends::rust::{self, allowed_lints};
+use crate::backends::rust;
 use crate::drift::{LOCK_FILE, Lock};
 use crate::generator::{GENERATED, Generator, manifest_path};
 use crate::lower::with_deep_stack;
 use crate::rendering::Rendering;
+
+/// What the names of the files that `tests!` includes end in.
+const TEST_FILES: [&str; 2] = ["_tests", "_named_tests"];
 
 impl Generator {
     /// Call this from `build.rs`. It fails the build on drift or on a broken schema, and writes
@@ -35,26 +38,42 @@ impl Generator {
         if let Some(variable) = &self.variable {
             println!("cargo::rerun-if-env-changed={variable}");
         }
-        let (suite, rendering) = self.open()?;
-        let config =
-            if let Some(Description::File(path)) = &self.description { Some(path) } else { None };
+        let target =
+            |suffix: &str| out_dir.join("conformkit").join(format!("{}{suffix}.rs", self.name));
+        let (suite, rendering) = match self.open() {
+            Ok(opened) => opened,
+            // What does not use the suite, such as the library itself, still builds without it.
+            Err(problems) if let Some(folder) = self.absent_suite() => {
+                println!("cargo::rerun-if-changed={}", folder.display());
+                watch(&self.folder.join(CONFIG_FILE), &out_dir);
+                let message = problems.to_string();
+                let message = message.strip_prefix("error").unwrap_or(&message);
+                files::write_atomically(
+                    &target(""),
+                    quote!(compile_error!(#message);).to_string(),
+                )?;
+                return Ok(TEST_FILES
+                    .into_iter()
+                    .try_for_each(|it| files::write_atomically(&target(it), ""))?);
+            }
+            Err(problems) => return Err(problems),
+        };
+        let own_config = self.folder.join(CONFIG_FILE);
+        let sources = match &suite {
+            Some(suite) => vec![&suite.root, &suite.config.file, &own_config],
+            None => vec![&self.folder],
+        };
         let referenced = rendering
             .lowered
             .schemas
             .iter()
             .flat_map(|schema| &schema.documents)
             .map(|document| &document.file);
-        for path in [&self.folder, &committed]
-            .into_iter()
-            .chain(config)
-            .chain(&self.settings)
-            .chain(referenced)
+        for path in sources.into_iter().chain([&committed]).chain(&self.settings).chain(referenced)
         {
             watch(path, &out_dir);
         }
         self.check_drift(&rendering, suite.as_ref(), &committed)?;
-        let target =
-            |suffix: &str| out_dir.join("conformkit").join(format!("{}{suffix}.rs", self.name));
         let mut items = rendering.types();
         if let Some(suite) = &suite {
             let manifest = manifest_path(suite, &committed);
@@ -67,24 +86,18 @@ impl Generator {
             Registry::read(&suite.root)?;
             items.extend(rendering.suite_items(suite, version.unwrap_or("0.0.0")));
             items.extend(self.tested_suite(suite, &manifest, &committed));
-            let paths: Vec<&str> = rendering.sources.files.keys().map(|path| &**path).collect();
-            if paths.is_empty() {
-                return Err(ErrorCode::NoFixtureFiles
-                    .because("no file holds cases")
-                    .in_file(&suite.root)
-                    .into());
+            let tests = self.tests(suite, &rendering.sources)?;
+            for (suffix, tokens) in TEST_FILES.into_iter().zip(tests) {
+                files::write_atomically(&target(suffix), tokens.to_string())?;
             }
-            // Only when it is compiled can a test be marked as ignored, so that it does not say `ok`.
-            println!("cargo::rerun-if-env-changed={CASE_VARIABLE}");
-            let only = std::env::var(CASE_VARIABLE).ok().and_then(|id| suite.file_of_id(&id));
-            let tests = rust::tests(&paths, only.map(|file| &*file.path));
-            let lints = allowed_lints();
-            files::write_atomically(
-                &target("_tests"),
-                rust::source(quote!(#[allow(#lints)] mod suite { #tests }))?,
-            )?;
         }
         Ok(files::write_atomically(&target(""), rust::source(items)?)?)
+    }
+
+    /// The suite's folder, if that is not there or is empty, as a submodule is until it is fetched.
+    fn absent_suite(&self) -> Option<PathBuf> {
+        let (folder, _) = self.description.as_ref()?.follow(&self.folder).ok()?;
+        (!folder.read_dir().is_ok_and(|mut entries| entries.next().is_some())).then_some(folder)
     }
 
     fn check_drift(
@@ -135,14 +148,20 @@ impl Generator {
         }
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let mut words = vec!["conformkit".to_owned(), "generate".to_owned()];
-        words.extend((self.folder != Path::new(USUAL_SUITE)).then(|| text(&self.folder)));
+        // Cargo is seldom run in the folder of a test crate, which is named as a whole.
+        let folder = if self.folder == Path::new(".") {
+            files::real_path(&self.folder)
+        } else {
+            self.folder.clone()
+        };
+        words.extend((folder != Path::new(USUAL_SUITE)).then(|| text(&folder)));
         match &self.description {
             None => words.push("--schemas-only".to_owned()),
             Some(Description::Own) => {}
             Some(Description::File(path)) => words.extend(["--config".to_owned(), text(path)]),
             Some(Description::Preset(name)) => words.extend(["--preset".to_owned(), name.clone()]),
         }
-        if self.default_out() != committed {
+        if files::real_path(&self.default_out()) != files::real_path(committed) {
             words.extend(["--out".to_owned(), text(committed)]);
         }
         words.extend(self.settings.iter().flat_map(|file| ["--settings".to_owned(), text(file)]));
@@ -167,14 +186,18 @@ impl Generator {
             }
             Description::Preset(name) => (none, quote!(Some(#name))),
         };
-        let command = self.regenerate_command(committed);
+        let (command, tests_each_case) = (self.regenerate_command(committed), self.tests_each_case);
+        let variable = self.variable.as_ref().map_or(quote!(None), |name| quote!(Some(#name)));
         quote! {
             /// Where the suite and the files that go with it are.
             #[allow(dead_code)]
             #[doc(hidden)]
             pub static SUITE: conformkit::internal::TestedSuite = conformkit::internal::TestedSuite {
                 crate_folder: env!("CARGO_MANIFEST_DIR"),
+                crate_name: env!("CARGO_PKG_NAME"),
                 folder: #folder,
+                variable: #variable,
+                tests_each_case: #tests_each_case,
                 config: #config,
                 preset: #preset,
                 manifest: #manifest,

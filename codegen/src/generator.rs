@@ -36,6 +36,7 @@ pub struct Generator {
     pub(crate) command: Option<String>,
     pub(crate) settings: Option<PathBuf>,
     pub(crate) commits_types: bool,
+    pub(crate) tests_each_case: bool,
 }
 
 impl Generator {
@@ -51,6 +52,7 @@ impl Generator {
             command: None,
             settings: None,
             commits_types: true,
+            tests_each_case: false,
         }
     }
 
@@ -107,6 +109,11 @@ impl Generator {
     /// Adjusts the types by a TOML file: more derives, other names, and types of your own.
     pub fn settings(self, file: impl Into<PathBuf>) -> Self {
         Self { settings: Some(file.into()), ..self }
+    }
+
+    /// Gives each case a `#[test]`, where the default is one for each file.
+    pub fn test_per_case(self) -> Self {
+        Self { tests_each_case: true, ..self }
     }
 
     /// Commits only the lock and the manifest, for schemas whose text is not yours to copy.
@@ -178,10 +185,10 @@ impl Generator {
         Ok((suite, rendering))
     }
 
-    /// The source of an implementation, for a type `Adapter`, that declines every case.
+    /// The source of an implementation, for a type `Subject`, that declines every case.
     #[doc(hidden)]
     pub fn stub(&self) -> Result<String> {
-        with_deep_stack(|| Ok(rust::source(rust::stub(&self.open()?.1.lowered.ir))?))
+        with_deep_stack(|| Ok(rust::formatted(self.open()?.1.stub)?))
     }
 
     /// Works out the committed files, without writing them. A broken suite is an error.

@@ -36,10 +36,12 @@ pub(crate) struct Module {
 pub(crate) struct Kind {
     pub name: String,
     pub input: TypeId,
+    /// What its checks read of an answer.
+    pub output: TypeId,
 }
 
 pub(crate) struct Type {
-    /// `None` for the types of a suite's inputs.
+    /// `None` for the types of a suite's inputs and outputs.
     pub module: Option<ModuleId>,
     pub name: String,
     pub role: Role,
@@ -56,6 +58,7 @@ pub(crate) enum Role {
     /// An entry of `$defs` or `definitions`.
     Definition,
     Input,
+    Output,
     /// A part of one of those.
     Part,
 }
@@ -271,11 +274,11 @@ impl Ir {
         }
     }
 
-    /// Those fields, variants and newtypes of the schemas' modules that hold any JSON value, and
+    /// Those fields, variants and newtypes that hold any JSON value, and
     /// how many there are in all. The map of an open object's undeclared members is not counted.
     pub(crate) fn untyped_fields(&self) -> (Vec<UntypedField>, usize) {
         let (mut found, mut count) = (Vec::new(), 0);
-        for named in self.types.iter().filter(|named| named.module.is_some()) {
+        for named in &self.types {
             let mut note = |part: String, shape: &Shape, notes: &Notes| {
                 count += 1;
                 if shape.holds_any() {

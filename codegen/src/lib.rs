@@ -29,6 +29,8 @@ mod rendering;
 
 mod generator;
 
+mod test_list;
+
 mod build_script;
 
 mod standalone;

@@ -10,6 +10,7 @@ mod inputs;
 mod marks;
 mod naming;
 mod objects;
+mod outputs;
 mod renames;
 mod shaper;
 mod short_names;
@@ -43,6 +44,8 @@ pub(crate) struct Lowered {
     pub inputs: BTreeMap<String, String>,
     /// Lines on the parts of the schemas that the types leave out.
     pub left_out: Vec<String>,
+    /// The files of the schemas that are not in the suite, by what its config calls them.
+    pub beside_config: BTreeMap<String, PathBuf>,
 }
 
 /// The types of the schemas in `files`, which start at `folder`.
@@ -52,7 +55,8 @@ pub(crate) fn schemas(
     loader: &SchemaLoader,
     settings: &Settings,
 ) -> Result<Lowered> {
-    Lowering::start(folder, files, loader, settings)?.finish(
+    let places = Vec::from_iter(files.iter().map(|file| folder.join(file)));
+    Lowering::start(&places, loader, settings)?.finish(
         module_names(files, &[]),
         Vec::new(),
         BTreeMap::new(),
@@ -62,9 +66,12 @@ pub(crate) fn schemas(
 /// The types of the schemas of `suite`, and of its inputs.
 pub(crate) fn suite(suite: &Suite, sources: &Sources, settings: &Settings) -> Result<Lowered> {
     let files = Vec::from_iter(suite.schemas.paths().iter().map(PathBuf::from));
-    let mut lowering = Lowering::start(&suite.root, &files, suite.schemas.loader(), settings)?;
+    let mut lowering = Lowering::start(suite.schemas.files(), suite.schemas.loader(), settings)?;
     let (kinds, inputs) = inputs::add(sources, suite, &lowering.roots, &mut lowering.shaper)?;
-    lowering.finish(module_names(&files, &["load", "conformkit"]), kinds, inputs)
+    let lowered = lowering.finish(module_names(&files, &["load", "conformkit"]), kinds, inputs)?;
+    let places = suite.schemas.paths().iter().cloned().zip(suite.schemas.files().iter().cloned());
+    let beside_config = places.filter(|(path, file)| *file != suite.root.join(path)).collect();
+    Ok(Lowered { beside_config, ..lowered })
 }
 
 struct Lowering<'a> {
@@ -77,15 +84,9 @@ struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    fn start(
-        folder: &Path,
-        files: &[PathBuf],
-        loader: &SchemaLoader,
-        settings: &'a Settings,
-    ) -> Result<Self> {
-        let files = Vec::from_iter(files.iter().map(|file| folder.join(file)));
+    fn start(files: &[PathBuf], loader: &SchemaLoader, settings: &'a Settings) -> Result<Self> {
         let loader = loader.asserting_formats(settings.keys.assert_formats);
-        let loader = drafts::with_other_drafts(loader, &files, settings)?;
+        let loader = drafts::with_other_drafts(loader, files, settings)?;
         let mut problems = Problems::default();
         let schemas =
             Vec::from_iter(files.iter().filter_map(|file| problems.absorb(loader.load(file))));
@@ -132,7 +133,7 @@ impl<'a> Lowering<'a> {
         });
         let mut ir = shaper.freeze(modules.collect(), kinds, settings)?;
         renames::rename(&mut ir, settings)?;
-        Ok(Lowered { ir, schemas, loader, inputs, left_out })
+        Ok(Lowered { ir, schemas, loader, inputs, left_out, beside_config: BTreeMap::new() })
     }
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct Rendering {
     bodies: Vec<TokenStream>,
     /// The input types and the trait, for a suite.
     interface: Option<TokenStream>,
+    /// An implementation that declines every case.
+    pub stub: TokenStream,
 }
 
 impl Rendering {
@@ -56,20 +58,23 @@ impl Rendering {
         let items = Items::of(ir, settings)?;
         let bodies =
             (0..ir.modules.len()).map(|module| items.module(Some(module), &exact)).collect();
+        let methods = rust::Methods::of(ir, settings)?;
         let interface = sources
             .is_some()
-            .then(|| TokenStream::from_iter([items.module(None, &exact), rust::interface(ir)]));
+            .then(|| TokenStream::from_iter([items.module(None, &exact), methods.interface()]));
+        let stub = methods.stub();
         let lock = Lock::of(&lowered, settings, folder);
-        Ok(Self { lowered, lock, sources: sources.unwrap_or_default(), bodies, interface })
+        Ok(Self { lowered, lock, sources: sources.unwrap_or_default(), bodies, interface, stub })
     }
 
-    /// How it differs from `stored`. `folder` is that of the suite or the schemas.
+    /// How it differs from `stored`. `folder` is that of the schemas, if there is no suite.
     pub(crate) fn drift<'a>(
         &'a self,
         stored: &'a Lock,
         folder: &'a Path,
         suite: Option<&'a Suite>,
     ) -> Drift<'a> {
+        let folder = suite.map_or(folder, |suite| &suite.root);
         let suite = suite.map(|suite| (suite, &self.sources));
         Drift { stored, current: &self.lock, lowered: &self.lowered, folder, suite }
     }

@@ -18,6 +18,7 @@ pub(crate) struct Keys {
     pub replace: BTreeMap<String, String>,
     pub formats: BTreeMap<String, String>,
     pub drafts: BTreeMap<String, String>,
+    pub input: BTreeMap<String, String>,
 }
 
 #[derive(Default)]
@@ -39,10 +40,12 @@ impl Settings {
 
     /// Changes with their meaning, and not with their layout. `None` for the defaults.
     pub(crate) fn digest(&self) -> Option<String> {
-        let Keys { assert_formats, integer, derive, rename, replace, formats, drafts } = &self.keys;
+        let Keys { assert_formats, integer, derive, rename, replace, formats, drafts, input } =
+            &self.keys;
         let all =
             serde_json::json!([assert_formats, integer, derive, rename, replace, formats, drafts]);
-        (self.keys != Keys::default()).then(|| files::digest(all.to_string()))
+        let inputs = String::from_iter(input.iter().map(|entry| format!("{entry:?}")));
+        (self.keys != Keys::default()).then(|| files::digest(format!("{all}{inputs}")))
     }
 
     /// A problem on the line that sets `key`.

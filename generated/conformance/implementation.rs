@@ -13,6 +13,9 @@ pub struct CompareInput {
     pub want: exact::Value,
 }
 
+/// What is checked of an answer to a case of the kind "compare".
+pub type CompareOutput = bool;
+
 /// The input of a case of the kind "extract".
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
@@ -24,6 +27,9 @@ pub struct ExtractInput {
     pub table: Option<Vec<String>>,
 }
 
+/// What is checked of an answer to a case of the kind "extract".
+pub type ExtractOutput = Vec<super::extract_fixture::Found>;
+
 /// The input of a case of the kind "manifest".
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
@@ -31,6 +37,9 @@ pub struct ManifestInput {
     /// The files of a suite, by path. A string is the file's text; any other value is written as JSON.
     pub files: exact::Map<String, exact::Value>,
 }
+
+/// What is checked of an answer to a case of the kind "manifest".
+pub type ManifestOutput = Vec<String>;
 
 /// The input of a case of the kind "outcome".
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
@@ -49,6 +58,9 @@ pub struct OutcomeInput {
     /// Lines of TOML that follow \[\[fixtures\]\] and kind in the config.
     pub table: Vec<String>,
 }
+
+/// What is checked of an answer to a case of the kind "outcome".
+pub type OutcomeOutput = super::outcome_fixture::Expect;
 
 impl CompareInput {
     /// One that has only its required members.
@@ -269,6 +281,60 @@ pub trait Implementation {
     /// What the implementation says about itself.
     fn hello(&self) -> conformkit::Hello {
         conformkit::Hello::default()
+    }
+}
+
+/// Like [`Implementation`], with an output of the type that each kind's checks want.
+pub trait TypedImplementation {
+    /// Answers a case of the kind "compare".
+    fn compare(
+        &mut self,
+        input: CompareInput,
+    ) -> ::std::result::Result<CompareOutput, conformkit::Refusal>;
+    /// Answers a case of the kind "extract".
+    fn extract(
+        &mut self,
+        input: ExtractInput,
+    ) -> ::std::result::Result<ExtractOutput, conformkit::Refusal>;
+    /// Answers a case of the kind "manifest".
+    fn manifest(
+        &mut self,
+        input: ManifestInput,
+    ) -> ::std::result::Result<ManifestOutput, conformkit::Refusal>;
+    /// Answers a case of the kind "outcome".
+    fn outcome(
+        &mut self,
+        input: OutcomeInput,
+    ) -> ::std::result::Result<OutcomeOutput, conformkit::Refusal>;
+    /// The diagnostics that go with the answer that was just given.
+    fn take_diagnostics(&mut self) -> Vec<exact::Value> {
+        Vec::new()
+    }
+    /// What the implementation says about itself.
+    fn hello(&self) -> conformkit::Hello {
+        conformkit::Hello::default()
+    }
+}
+
+impl<_T: TypedImplementation> Implementation for _T {
+    fn compare(&mut self, input: CompareInput) -> conformkit::Reply {
+        conformkit::Reply::from(TypedImplementation::compare(self, input))
+            .with_diagnostics(TypedImplementation::take_diagnostics(self))
+    }
+    fn extract(&mut self, input: ExtractInput) -> conformkit::Reply {
+        conformkit::Reply::from(TypedImplementation::extract(self, input))
+            .with_diagnostics(TypedImplementation::take_diagnostics(self))
+    }
+    fn manifest(&mut self, input: ManifestInput) -> conformkit::Reply {
+        conformkit::Reply::from(TypedImplementation::manifest(self, input))
+            .with_diagnostics(TypedImplementation::take_diagnostics(self))
+    }
+    fn outcome(&mut self, input: OutcomeInput) -> conformkit::Reply {
+        conformkit::Reply::from(TypedImplementation::outcome(self, input))
+            .with_diagnostics(TypedImplementation::take_diagnostics(self))
+    }
+    fn hello(&self) -> conformkit::Hello {
+        TypedImplementation::hello(self)
     }
 }
 

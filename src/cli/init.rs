@@ -1,23 +1,26 @@
 //! `conformkit init`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use conformkit_codegen::Generator;
 use conformkit_suite::cases::{Case, Expect};
 use conformkit_suite::config::{CONFIG_FILE, Description, Interface, Source, presets};
-use conformkit_suite::files::write_atomically;
+use conformkit_suite::files::{read_text, real_path, write_atomically};
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::{Scan, Suite};
 use conformkit_suite::{Problems, Result, USUAL_SUITE, counted, odd, visible};
 
+use super::infer::infer;
 use super::location::refuse_part_of_a_suite;
 use super::scaffold::{DEMO_CONFIG, DEMO_SUITE, Files, Language};
 use super::terminal::{say, shell_line};
+use super::test_crate::TestCrate;
 use crate::dialects::Dialects;
 use crate::judge::abridged;
-use crate::tools::init::{guess, presets_for};
+use crate::tools::init::{Guess, guess, presets_for};
+use crate::tools::workspace::path_between;
 use crate::{ErrorCode, Value};
 
 const SHOWN_FAULTS: usize = 3;
@@ -28,7 +31,8 @@ const SHOWN_FAULTS: usize = 3;
 Examples:
   conformkit init
   conformkit init spec-tests --adapter rust
-  conformkit init path/to/existing/fixtures")]
+  conformkit init path/to/existing/fixtures
+  conformkit init path/to/existing/fixtures --test-crate conformance-tests")]
 pub struct Init {
     /// The suite's folder
     #[arg(value_name = "DIR", default_value = USUAL_SUITE)]
@@ -36,6 +40,9 @@ pub struct Init {
     /// The adapter's language
     #[arg(long, visible_alias = "lang", value_enum, default_value = "python")]
     adapter: Language,
+    /// Write a crate of typed tests for the library around this folder, instead of an adapter
+    #[arg(long, value_name = "DIR", conflicts_with = "adapter")]
+    test_crate: Option<PathBuf>,
     /// Guess a config from the fixtures, even if the suite has a preset
     #[arg(long)]
     no_preset: bool,
@@ -49,51 +56,95 @@ impl Init {
                 .in_file(&self.folder)
                 .into());
         }
-        self.refuse_taken([CONFIG_FILE])?;
-        let presets = if self.no_preset { Vec::new() } else { presets_for(&self.folder) };
-        if let [preset, others @ ..] = presets.as_slice() {
-            let mut remarks = vec![format!(
-                "It is a copy of the preset {preset}, whose comments say what to reply."
-            )];
-            remarks.extend(others.iter().map(|other| format!("The preset {other} fits too.")));
-            self.describe(presets::text(preset)?, &remarks)?;
-        } else if let Some(mut guess) = guess(&self.folder, self.adapter.folder())? {
-            guess.remarks.insert(0, "It is a guess from the fixtures, so read it.".to_owned());
-            self.describe(guess.config, &guess.remarks)?;
-        } else {
-            self.write_demo()?;
+        if let Some(folder) = &self.test_crate {
+            return self.write_test_crate(&TestCrate::new(folder, &self.folder)?).map(|()| 0);
+        }
+        refuse_taken(&self.folder, [CONFIG_FILE])?;
+        match self.first_config()? {
+            Some(Guess { config, remarks }) => self.describe(config, &remarks)?,
+            None => {
+                self.write_demo(self.adapter.folder(), self.adapter.demo_adapter())?;
+                self.generator().plan(&Dialects)?.carry_out(false)?;
+                self.say_what_is_next(Interface::Lines, false);
+            }
         }
         Ok(0)
     }
 
-    fn write_demo(&self) -> Result<()> {
+    /// A preset that fits the folder, or else a guess.
+    fn first_config(&self) -> Result<Option<Guess>> {
+        let presets = if self.no_preset { Vec::new() } else { presets_for(&self.folder) };
+        let Some((preset, others)) = presets.split_first() else {
+            return Ok(guess(&self.folder, self.adapter.folder())?.map(|mut guess| {
+                guess.remarks.insert(0, "It is a guess from the fixtures, so read it.".to_owned());
+                guess
+            }));
+        };
+        let mut remarks =
+            vec![format!("It is a copy of the preset {preset}, whose comments say what to reply.")];
+        remarks.extend(others.iter().map(|other| format!("The preset {other} fits too.")));
+        Ok(Some(Guess { config: presets::text(preset)?, remarks }))
+    }
+
+    /// A suite that has no config is often someone else's, so its config goes into the crate.
+    fn write_test_crate(&self, test_crate: &TestCrate<'_>) -> Result<()> {
+        if test_crate.has_config() {
+            return test_crate.write();
+        }
+        refuse_part_of_a_suite(&self.folder, &Description::Own)?;
+        if Suite::is_marked(&self.folder) {
+            test_crate.write_config("")?;
+        } else if let Some(Guess { config, remarks }) = self.first_config()? {
+            test_crate.write_config(&format!("\n{config}"))?;
+            remarks.iter().for_each(|remark| say(format!("  {remark}")));
+        } else {
+            self.write_demo(None, Files::new())?;
+            test_crate.write_config("")?;
+        }
+        test_crate.write()
+    }
+
+    /// Writes the demo suite with an `adapter`, which may have a folder that is `excluded` from it.
+    fn write_demo(&self, excluded: Option<&str>, adapter: Files) -> Result<()> {
         let found = patterns::find(&self.folder, "**/*", Reach::Everywhere)?;
-        if let Some(own) =
+        if found.is_empty() && self.is_submodule() {
+            let message = "nothing was written: it is a submodule with no files; run `git submodule update --init`";
+            return Err(ErrorCode::NoFixtureFiles.because(message).in_file(&self.folder).into());
+        } else if let Some(own) =
             found.iter().find(|path| ![".gitkeep", ".gitignore"].contains(&path.as_str()))
         {
             let message = format!(
                 "nothing was written: it has files, such as {}, and it is not plain where their cases are\n\
-                 write a conformkit.toml for them as docs/config.md describes, or name a new folder for the demo",
-                visible(own)
+                 write {} for them as docs/config.md describes, or name a new folder for the demo",
+                visible(own),
+                self.test_crate.as_ref().unwrap_or(&self.folder).join(CONFIG_FILE).display()
             );
             return Err(ErrorCode::UnusableCall.because(message).in_file(&self.folder).into());
         }
-        let exclusion = self.adapter.folder().map(|folder| format!("exclude = [\"{folder}\"]\n"));
+        let exclusion = excluded.map(|folder| format!("exclude = [\"{folder}\"]\n"));
         let mut files =
             vec![(CONFIG_FILE, format!("{DEMO_CONFIG}{}", exclusion.unwrap_or_default()))];
         files.extend(DEMO_SUITE.map(|(path, text)| (path, text.to_owned())));
-        files.extend(self.adapter.demo_adapter());
-        self.write_new(&files)?;
-        self.generator().plan(&Dialects)?.carry_out(false)?;
-        self.say_what_is_next(Interface::Lines, false);
-        Ok(())
+        files.extend(adapter);
+        write_new(&self.folder, &files)
+    }
+
+    fn is_submodule(&self) -> bool {
+        let real = real_path(&self.folder);
+        real.ancestors().any(|around| {
+            let line = format!("path = {}", path_between(around, &real));
+            read_text(&around.join(".gitmodules"))
+                .is_ok_and(|it| it.lines().any(|it| it.trim() == line))
+        })
     }
 
     /// Writes `config` and an adapter, and shows what the config makes of the fixtures.
     fn describe(&self, config: String, remarks: &[String]) -> Result<()> {
         refuse_part_of_a_suite(&self.folder, &Description::Own)?;
-        self.write_new(&vec![(CONFIG_FILE, config)])?;
+        write_new(&self.folder, &vec![(CONFIG_FILE, config)])?;
         remarks.iter().for_each(|remark| say(format!("  {remark}")));
+        // What keeps a file from being read is among the questions below.
+        let inferred = infer(&self.folder, &Description::Own, None);
         let suite = Suite::open(&self.folder, &Description::Own)?;
         let mut examples: BTreeMap<String, Case> = BTreeMap::new();
         let findings = Scan::whole(&suite, &Dialects, |case| {
@@ -104,14 +155,16 @@ impl Init {
                 examples.insert(case.origin.kind_name.to_string(), case.clone());
             }
         })?;
+        if findings.faults.is_empty() {
+            inferred?;
+        }
         let line_on = |(kind, case): (&String, &Case)| {
             (kind.clone(), format!("Given {}, {}.", input_of(case), wants_of(case)))
         };
-        let adapter =
-            self.adapter.stub_adapter(&self.folder, &examples.iter().map(line_on).collect())?;
-        let is_new = self.refuse_taken(adapter.iter().map(|(path, _)| *path)).is_ok();
+        let adapter = self.adapter.stub_adapter(&suite, &examples.iter().map(line_on).collect())?;
+        let is_new = refuse_taken(&self.folder, adapter.iter().map(|(path, _)| *path)).is_ok();
         if is_new {
-            self.write_new(&adapter)?;
+            write_new(&self.folder, &adapter)?;
         }
         let files = counted(findings.fixture_files().count(), "file");
         say(format!("Found {} in {files}.", counted(findings.cases(), "case")));
@@ -128,17 +181,8 @@ impl Init {
                 visible(&wants_of(case))
             ));
         }
-        let faults = &findings.faults.0;
-        if !faults.is_empty() {
-            say(format!(
-                "No run is green until the config settles {}, such as:",
-                counted(faults.len(), "question")
-            ));
-            faults
-                .iter()
-                .take(SHOWN_FAULTS)
-                .for_each(|fault| say(format!("  {}", fault.located())));
-        }
+        let faults = &findings.faults;
+        say_questions(faults);
         let needs_types = self.adapter == Language::Rust && is_new;
         if needs_types && faults.is_empty() {
             self.generator().plan(&Dialects)?.carry_out(false)?;
@@ -174,23 +218,31 @@ impl Init {
         let lines = if interface == Interface::Lines { "" } else { " --persistent" };
         say(format!("  conformkit run {folder}{lines} --impl {command}"));
     }
+}
 
-    fn refuse_taken<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
-        let paths = paths.into_iter().map(|path| self.folder.join(path));
-        let taken = paths.filter(|path| path.symlink_metadata().is_ok());
-        let problem = |path| ErrorCode::WouldOverwrite.because("it is there already").in_file(path);
-        taken.map(problem).collect::<Problems>().or(())
+pub fn say_questions(faults: &Problems) {
+    if !faults.is_empty() {
+        let questions = counted(faults.0.len(), "question");
+        say(format!("No run is green until the config settles {questions}, such as:"));
+        faults.0.iter().take(SHOWN_FAULTS).for_each(|fault| say(format!("  {}", fault.located())));
     }
+}
 
-    /// Writes all of `files`, or none if any is there already.
-    fn write_new(&self, files: &Files) -> Result<()> {
-        self.refuse_taken(files.iter().map(|(path, _)| *path))?;
-        for (path, text) in files {
-            write_atomically(&self.folder.join(path), text)?;
-            say(format!("wrote {}", self.folder.join(path).display()));
-        }
-        Ok(())
+pub fn refuse_taken<'a>(folder: &Path, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let paths = paths.into_iter().map(|path| folder.join(path));
+    let taken = paths.filter(|path| path.symlink_metadata().is_ok());
+    let problem = |path| ErrorCode::WouldOverwrite.because("it is there already").in_file(path);
+    taken.map(problem).collect::<Problems>().or(())
+}
+
+/// Writes all of `files` in `folder`, or none if any is there already.
+pub fn write_new(folder: &Path, files: &Files) -> Result<()> {
+    refuse_taken(folder, files.iter().map(|(path, _)| *path))?;
+    for (path, text) in files {
+        write_atomically(&folder.join(path), text)?;
+        say(format!("wrote {}", folder.join(path).display()));
     }
+    Ok(())
 }
 
 fn input_of(case: &Case) -> String {

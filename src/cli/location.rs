@@ -80,6 +80,8 @@ impl SelectionArgs {
         paths
             .retain(|path| !is_same_file(path, &root) || self.file.is_empty() && !is_archive(path));
         let suite = OpenSuite::open(&root, &description, self.spec_version.as_deref())?;
+        // Neither does a folder whose config names the suite.
+        paths.retain(|path| !is_same_file(path, &root) || is_same_file(path, &suite.suite.root));
         let within = |path: &PathBuf| Ok(Criterion::Path(within_suite(&suite.suite.root, path)?));
         let mut criteria =
             paths.iter().chain(&self.file).map(within).collect::<Result<Vec<_>>>()?;

@@ -116,7 +116,7 @@ pub fn spare_suite(suite: &Suite, output: &Path) -> Result<(), Problem> {
             paths.extend(suite.kinds_of(file).filter_map(|kind| kind.sidecar_of(&file.path)));
             paths.insert(file.path.to_string());
         }
-        inputs.extend(paths.iter().map(|path| suite.root.join(path)));
+        inputs.extend(paths.iter().map(|path| suite.place_of(path)));
     }
     spare(inputs, output)
 }

@@ -1,10 +1,11 @@
-//! The files that `conformkit init` writes besides a config: a demo suite, and adapters.
+//! The files that `conformkit init` writes besides a config: a demo suite, adapters and test crates.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use conformkit_codegen::Generator;
+use conformkit_suite::scan::Suite;
 use conformkit_suite::{Result, visible};
 
 use crate::Value;
@@ -42,15 +43,18 @@ impl Language {
 
     /// The adapter that passes the demo suite.
     pub fn demo_adapter(self) -> Files {
-        self.files(match self {
-            Self::Python => include_str!("scaffold/adapter.py").to_owned(),
-            Self::Node => include_str!("scaffold/adapter.mjs").to_owned(),
-            Self::Rust => include_str!("scaffold/rust/main.rs").to_owned(),
-        })
+        self.files(
+            match self {
+                Self::Python => include_str!("scaffold/adapter.py").to_owned(),
+                Self::Node => include_str!("scaffold/adapter.mjs").to_owned(),
+                Self::Rust => include_str!("scaffold/rust/main.rs").to_owned(),
+            },
+            false,
+        )
     }
 
-    /// An adapter for the suite in `folder` that declines each kind. `examples` has a line on each.
-    pub fn stub_adapter(self, folder: &Path, examples: &BTreeMap<String, String>) -> Result<Files> {
+    /// An adapter for `suite` that declines each kind. `examples` has a line on each.
+    pub fn stub_adapter(self, suite: &Suite, examples: &BTreeMap<String, String>) -> Result<Files> {
         let branches = |branch: fn(&Value, &str) -> String| {
             String::from_iter(
                 examples.iter().map(|(kind, it)| branch(&kind.as_str().into(), &visible(it))),
@@ -70,15 +74,18 @@ impl Language {
                 }),
             ),
             Self::Rust => include_str!("scaffold/rust/stub.rs")
-                .replace("// IMPLEMENTATION", Generator::suite(folder).stub()?.trim_end()),
-        }))
+                .replace("// IMPLEMENTATION", Generator::suite(&suite.root).stub()?.trim_end()),
+        }, needs_more_crates(suite)))
     }
 
-    fn files(self, source: String) -> Files {
+    fn files(self, source: String, needs_more_crates: bool) -> Files {
         match self {
             Self::Python | Self::Node => vec![(self.command().1, source)],
             Self::Rust => vec![
-                ("adapter/Cargo.toml", cargo_manifest()),
+                (
+                    "adapter/Cargo.toml",
+                    cargo_manifest(include_str!("scaffold/rust/Cargo.toml.in"), needs_more_crates),
+                ),
                 ("adapter/build.rs", include_str!("scaffold/rust/build.rs").to_owned()),
                 ("adapter/src/main.rs", source),
                 ("adapter/.gitignore", "target/\n".to_owned()),
@@ -87,15 +94,49 @@ impl Language {
     }
 }
 
+/// The paths of the files of [`test_crate`].
+pub const TEST_CRATE_FILES: [&str; 3] = ["Cargo.toml", "build.rs", "tests/conformance.rs"];
+
+/// The crate `name`, whose tests run `suite` on `stub`. `library` is a package's name and path.
+pub fn test_crate(
+    name: &str,
+    library: Option<(&str, String)>,
+    suite: &Suite,
+    stub: &str,
+    stands_alone: bool,
+) -> Files {
+    let quoted = |text: &str| toml_edit::Value::from(text).to_string();
+    let dependency = library.map(|(name, path)| {
+        format!("{} = {{ path = {} }}\n", toml_edit::Key::new(name), quoted(&path))
+    });
+    let template = format!(
+        include_str!("scaffold/rust/TestCargo.toml.in"),
+        name = quoted(name),
+        library = dependency.unwrap_or_default(),
+        workspace = if stands_alone { "\n[workspace]\n" } else { "" },
+    );
+    let texts = [
+        cargo_manifest(&template, needs_more_crates(suite)),
+        include_str!("scaffold/rust/build.rs").replace("\"..\"", "\".\""),
+        include_str!("scaffold/rust/tests.rs").replace("// IMPLEMENTATION", stub.trim_end()),
+    ];
+    TEST_CRATE_FILES.into_iter().zip(texts).collect()
+}
+
+fn needs_more_crates(suite: &Suite) -> bool {
+    suite.files.iter().any(|file| suite.kinds_of(file).any(|it| it.needs_more_crates(&file.path)))
+}
+
 /// The crate depends on the source that this program was built from while that is there, so that
 /// the two agree; and otherwise on the published version.
-fn cargo_manifest() -> String {
+fn cargo_manifest(template: &str, needs_more_crates: bool) -> String {
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
     let source = |folder: PathBuf| match checkout.join("codegen/Cargo.toml").is_file() {
         true => format!("path = {}", toml_edit::Value::from(folder.to_string_lossy().as_ref())),
         false => format!("version = \"{}\"", env!("CARGO_PKG_VERSION")),
     };
-    include_str!("scaffold/rust/Cargo.toml.in")
-        .replace("CONFORMKIT", &source(checkout.to_owned()))
-        .replace("CODEGEN", &source(checkout.join("codegen")))
+    let features = if needs_more_crates { ", features = [\"suites\"]" } else { "" };
+    template
+        .replace("{ CONFORMKIT", &format!("{{ {}{features}", source(checkout.to_owned())))
+        .replace("{ CODEGEN", &format!("{{ {}{features}", source(checkout.join("codegen"))))
 }

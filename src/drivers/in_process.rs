@@ -1,12 +1,12 @@
 //! An implementation in this process.
 
-use std::cell::RefCell;
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use conformkit_suite::cases::Case;
-use conformkit_suite::{Document, Fields, odd, visible};
+use conformkit_suite::{Document, Fields, odd};
 
+use super::last_words;
 use crate::exact::{self, Json, Read, Tape};
 use crate::judge::{Conversation, Failure, Verdict};
 use crate::{ErrorCode, Hello, Reply, Value, dialects};
@@ -24,25 +24,6 @@ pub trait Driver {
 
 /// Makes the implementation anew.
 pub type MakeDriver<'a> = &'a mut dyn FnMut() -> Box<dyn Driver>;
-
-/// The id of the case that this thread is conducting; empty between cases.
-struct RunningCase(RefCell<String>);
-
-thread_local! {
-    static RUNNING: RunningCase = const { RunningCase(RefCell::new(String::new())) };
-}
-
-/// `process::exit` drops the locals of its thread. With status 0, it would pass every test.
-impl Drop for RunningCase {
-    fn drop(&mut self) {
-        let id = self.0.get_mut();
-        if !id.is_empty() {
-            let message = format!("the implementation ended the process in {}", visible(id));
-            let _ = writeln!(io::stderr(), "{}", ErrorCode::AdapterCrashed.because(message));
-            std::process::abort();
-        }
-    }
-}
 
 /// An implementation that is made when it is first needed. After a panic it may be in any state,
 /// so the next case gets a new one.
@@ -66,15 +47,15 @@ impl<'a> InProcess<'a> {
         if case.is_skipped {
             return Verdict::Skipped;
         }
-        RUNNING.with(|running| running.0.borrow_mut().push_str(&case.id));
-        let attempt = catch_unwind(AssertUnwindSafe(|| {
+        let conduct = AssertUnwindSafe(|| {
             let driver = &mut **self.driver.get_or_insert_with(&mut *self.make_driver);
             let hello = self.hello.get_or_insert_with(|| driver.hello());
             dialects::conduct(case, &mut Calls { driver, hello, kind: &case.origin.kind_name })
-        }));
-        RUNNING.with(|running| running.0.borrow_mut().clear());
+        });
+        let attempt = last_words::during(&case.id, || catch_unwind(conduct));
         attempt.unwrap_or_else(|panic| {
-            self.driver = None;
+            // It may well panic again as it is dropped.
+            let _ = catch_unwind(AssertUnwindSafe(|| self.driver = None));
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("(no message)");
             Failure::new(ErrorCode::Panicked, format!("the implementation panicked: {text}")).into()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use conformkit_suite::cases::Case;
 use conformkit_suite::visible;
 
-use crate::judge::{Failure, Way};
+use crate::judge::{Failure, Way, abridged};
 use crate::{ErrorCode, Outcome};
 
 /// What became of a case.
@@ -57,6 +57,8 @@ impl Judged {
             format!("  at {}", visible(&place)),
         ];
         if let Some(failure) = &self.failure {
+            let input = case.run(&case.steps[0], 0).input.to_string();
+            lines.push(format!("  input: {}", visible(&abridged(&input))));
             let message = format!("[{}] {}", failure.code, failure.message);
             lines.extend(message.lines().map(|line| format!("  {}", visible(line))));
             lines.extend(failure.diff.lines().map(|line| format!("    {line}")));

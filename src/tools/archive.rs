@@ -57,6 +57,10 @@ impl OpenSuite {
             }
         }
         let root = unpacked.as_ref().map_or(source, |(_, root)| root);
+        if unpacked.is_some() && description.follow(root)?.0 != root {
+            let message = "its config has the key `suite`, which would lead out of it";
+            return Err(ErrorCode::UnusableArchive.because(message).in_file(source).into());
+        }
         let suite = Suite::open_version(root, description, spec_version)?;
         let has_commands = suite.config.kinds.iter().any(|kind| kind.runs_commands());
         if unpacked.is_some() && has_commands && *description == Description::Own {
@@ -168,7 +172,7 @@ pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
     };
     for path in &paths {
         let bytes = made.get(path.as_str()).map_or_else(
-            || files::read_bytes(&suite.root.join(path)),
+            || files::read_bytes(&suite.place_of(path)),
             |text| Ok(text.clone().into_bytes()),
         )?;
         add(path, &bytes).map_err(cannot_write)?;

@@ -13,5 +13,5 @@ mod survey;
 mod table;
 mod words;
 
-pub use guess::guess;
+pub use guess::{Guess, UNSURE_KIND, guess};
 pub use recognition::presets_for;

@@ -100,18 +100,23 @@ fn a_rust_adapter_gets_types_for_kinds_that_cases_name_and_declines_odd_input() 
     scratch.write("s/a.json", r#"[{"input": 1, "expected": 1}]"#);
     scratch.run("init s --adapter rust").exits(0).says(&["s/adapter/src/main.rs"]);
     assert!(
-        scratch.read("s/adapter/src/main.rs").contains("_input: fixtures::CaseInput) -> Reply")
+        scratch.read("s/adapter/src/main.rs").contains("Result<fixtures::CaseOutput, Refusal>")
     );
     let config = "[[fixtures]]\nkind = \"{1#}\"\nfiles = [\"*.json\"]\ncases = \"$.*[*]\"\n\
         positions = [\"number\", \"out\"]\nderive = { key = \"{1#}\" }\n\
         input = [\"/number\", \"/key\"]\ncheck = [{ want = \"/out\" }]";
     scratch.write("s/conformkit.toml", config).write("s/a.json", file);
     scratch.run("generate s --out s/adapter/generated").exits(0).says(&["2 kinds"]);
-    scratch.edit("s/adapter/Cargo.toml", "\"adapter\"", "\"keyed\"").edit(
+    scratch.edit("s/adapter/Cargo.toml", "\"adapter\"", "\"keyed\"").write(
         "s/adapter/src/main.rs",
-        "fn case(&mut self, _input: fixtures::CaseInput)",
-        "fn double(&mut self, input: fixtures::DoubleInput) -> Reply { Reply::output(input.key.len() - 2) }
-         fn no_such(&mut self, _input: fixtures::NoSuchInput)",
+        r#"use conformkit::Reply;
+        conformkit::tests!(Subject);
+        struct Subject;
+        impl fixtures::Implementation for Subject {
+            fn double(&mut self, input: fixtures::DoubleInput) -> Reply { Reply::output(input.key.len() - 2) }
+            fn no_such(&mut self, _input: fixtures::NoSuchInput) -> Reply { Reply::unsupported("not written yet") }
+        }
+        fn main() {}"#,
     );
     let tested = Ran::of(&mut scratch.cargo_in("s/adapter", "test"));
     tested.says(&["1 passed, 2 unsupported", "cannot hold a repeated key", "not written yet"]);

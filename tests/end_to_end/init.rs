@@ -156,7 +156,10 @@ fn a_checkout_is_recognised_and_a_lookalike_is_not() {
     let patches = r#"[{"doc": {}, "patch": [], "expected": {}}]"#;
     let (scratch, ran) = guessed(&[("tests.json", patches), ("spec_tests.json", patches)]);
     ran.says(&["the preset json-patch"]);
-    assert_eq!(scratch.read("s/conformkit.toml"), scratch.run("preset json-patch").stdout);
+    assert_eq!(
+        scratch.read("s/conformkit.toml"),
+        scratch.run("preset json-patch").stdout + "schema = \"schema/patch.schema.json\"\n"
+    );
     scratch.remove("s/conformkit.toml").write("s/adapter.py", "mine");
     scratch.run("init s --no-preset").exits(0).says(&["a guess"]);
     assert_eq!(scratch.read("s/adapter.py"), "mine");

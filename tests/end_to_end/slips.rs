@@ -4,7 +4,7 @@
 use std::process::ExitCode;
 
 use conformkit::Value;
-use conformkit::internal::{Cache, TestedSuite};
+use conformkit::internal::{Cache, Subject, TestedSuite};
 use conformkit_suite::Document;
 use conformkit_suite::config::Description;
 use conformkit_suite::scan::{Scan, Suite};
@@ -316,7 +316,10 @@ fn passes_suite_integrity(scratch: &Scratch, manifest: String) -> bool {
     scratch.write("conformance/manifest.json", manifest);
     let tested = TestedSuite {
         crate_folder: scratch.path("").to_str().unwrap().to_owned().leak(),
+        crate_name: "",
         folder: "conformance",
+        variable: None,
+        tests_each_case: false,
         config: None,
         preset: None,
         manifest: "conformance/manifest.json",
@@ -324,7 +327,9 @@ fn passes_suite_integrity(scratch: &Scratch, manifest: String) -> bool {
         regenerate: "",
         cache: Cache::empty(),
     };
-    tested.test_integrity() == ExitCode::SUCCESS
+    let never_asked = || unreachable!("the suite is only read");
+    Subject::new(Box::leak(Box::new(tested)), None, never_asked).test_integrity()
+        == ExitCode::SUCCESS
 }
 
 fn no_slip_is_green(sound: &[(&str, &str)]) {

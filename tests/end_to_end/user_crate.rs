@@ -109,7 +109,7 @@ fn failures_baselines_and_single_cases() {
         "1 passed, 1 failed, 1 errored",
     ]);
     test(&user, &[("CONFORMKIT_CASE", "large.json::fine")]).exits(0).says(&[
-        "suite::small::ones ... ignored, CONFORMKIT_CASE names a case of another file",
+        "suite::small::ones ... ignored, CONFORMKIT_CASE names another case",
         "note: CONFORMKIT_CASE is set, so only large.json::fine was run",
     ]);
     test(&user, &[("CONFORMKIT_CASE", "large.json::wrong")])

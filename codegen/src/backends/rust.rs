@@ -8,6 +8,7 @@ mod harness;
 mod items;
 mod layout;
 mod literals;
+mod methods;
 mod records;
 mod replacements;
 mod rust_type;
@@ -16,8 +17,9 @@ use conformkit_suite::files::GENERATED_MARKER;
 use conformkit_suite::{ErrorCode, Problem};
 pub(crate) use docs::doc;
 pub(crate) use error_codes::{error_code_enum, error_code_page};
-pub(crate) use harness::{interface, loaders, stub, tests};
+pub(crate) use harness::{Test, loaders, tests};
 pub(crate) use items::Items;
+pub(crate) use methods::Methods;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 
@@ -56,9 +58,13 @@ pub(crate) fn allowed_lints() -> TokenStream {
     )
 }
 
+pub(crate) fn formatted(tokens: TokenStream) -> Result<String, Problem> {
+    Ok(prettyplease::unparse(&syn::parse2(tokens).map_err(internal)?))
+}
+
 /// Formats `tokens` as a file, under the header that marks it as generated.
 pub(crate) fn source(tokens: TokenStream) -> Result<String, Problem> {
-    let text = prettyplease::unparse(&syn::parse2(tokens).map_err(internal)?);
+    let text = formatted(tokens)?;
     let mut spaced =
         format!("// {GENERATED_MARKER}. Do not edit: change the source and regenerate.\n");
     let mut is_between_items = true;

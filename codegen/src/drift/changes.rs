@@ -55,7 +55,13 @@ impl<'a> Drift<'a> {
                     comparison.lines(edited.get(name)?).join("\n")
                 ),
             };
-            Some(ErrorCode::Drift.because(text.trim_end()).in_file(self.folder.join(name)))
+            let file = self
+                .lowered
+                .beside_config
+                .get(name)
+                .cloned()
+                .unwrap_or_else(|| self.folder.join(name));
+            Some(ErrorCode::Drift.because(text.trim_end()).in_file(file))
         };
         BTreeSet::from_iter(stored.keys().chain(current.keys()))
             .into_iter()
@@ -94,7 +100,8 @@ impl<'a> Drift<'a> {
                 outline::real_differences(&it.old, it.new).filter_map(|at| it.old.get(at));
             has_digests && changed.any(outline::may_be_digest)
         };
-        let names = schema.documents.iter().map(|document| name_of(document, self.folder));
+        let names =
+            schema.documents.iter().map(|document| name_of(document, self.lowered, self.folder));
         let current = names.filter_map(|name| Some(&self.current.schemas.get(&name)?.outline));
         !edited.iter().any(lost)
             && current.chain(edited.iter().map(|it| &it.old)).all(outline::has_only_exact_numbers)
@@ -103,7 +110,7 @@ impl<'a> Drift<'a> {
     fn edited(&self) -> BTreeMap<String, Edited<'a>> {
         let mut edited = BTreeMap::new();
         for document in self.lowered.schemas.iter().flat_map(|schema| &schema.documents) {
-            let name = name_of(document, self.folder);
+            let name = name_of(document, self.lowered, self.folder);
             if let Some((old, new)) =
                 self.stored.schemas.get(&name).zip(self.current.schemas.get(&name))
                 && old.digest != new.digest
@@ -200,7 +207,7 @@ impl<'a> Comparison<'a> {
 
     /// `None` if the stored lock does not say.
     fn types_changed(&self, schema: &LoadedSchema) -> Option<bool> {
-        let name = name_of(&schema.documents[0], self.drift.folder);
+        let name = name_of(&schema.documents[0], self.drift.lowered, self.drift.folder);
         let [old, new] = [self.drift.stored, self.drift.current]
             .map(|lock| lock.schemas.get(&name)?.types.as_ref());
         Some(old? != new?)

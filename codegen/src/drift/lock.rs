@@ -40,7 +40,11 @@ pub(super) struct Locked {
 }
 
 /// What the lock calls `document`.
-pub(super) fn name_of(document: &SchemaDocument, folder: &Path) -> String {
+pub(super) fn name_of(document: &SchemaDocument, lowered: &Lowered, folder: &Path) -> String {
+    if let Some((name, _)) = lowered.beside_config.iter().find(|(_, file)| **file == document.file)
+    {
+        return name.clone();
+    }
     let (file, folder) = (document.canonical_file(), folder.canonicalize().unwrap_or_default());
     file.strip_prefix(&folder).map_or_else(|_| document.uri.clone(), files::slashed)
 }
@@ -52,11 +56,12 @@ impl Lock {
         for (module, loaded) in lowered.schemas.iter().enumerate() {
             for (index, document) in loaded.documents.iter().enumerate() {
                 let schema = &document.source.value;
-                let locked = schemas.entry(name_of(document, folder)).or_insert_with(|| Locked {
-                    digest: files::digest(schema.canonical()),
-                    types: None,
-                    outline: outline(schema),
-                });
+                let locked =
+                    schemas.entry(name_of(document, lowered, folder)).or_insert_with(|| Locked {
+                        digest: files::digest(schema.canonical()),
+                        types: None,
+                        outline: outline(schema),
+                    });
                 if index == 0 {
                     locked.types = Some(
                         files::digest(lowered.ir.listing(Some(module), false))[..16].to_owned(),

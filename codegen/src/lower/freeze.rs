@@ -49,6 +49,11 @@ impl Shaper {
             kind.input = new_ids[&kind.input];
             types[kind.input].notes.description =
                 Some(format!("The input of a case of the kind \"{}\".", kind.name));
+            kind.output = new_ids[&kind.output];
+            types[kind.output].notes.description = Some(format!(
+                "What is checked of an answer to a case of the kind \"{}\".",
+                kind.name
+            ));
         }
         self.unused_marks(&marks, settings).or(Ir { modules, types, kinds })
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use conformkit_suite::config::{Effect, Format, Input, Kind, Syntax};
+use conformkit_suite::config::{Completion, Effect, Format, Input, Kind, Syntax};
 use conformkit_suite::exact::{Value, index_of};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::schemas::{Node, NodeId, Types};
@@ -14,11 +14,11 @@ use super::sources::Sources;
 use crate::identifiers::{Scope, camel};
 use crate::ir::{self, Role};
 
-fn anything() -> Expression {
+pub(super) fn anything() -> Expression {
     Expression::from([Conjunction::new()])
 }
 
-/// Adds the module of input types, after those whose `roots` are given. Also returns, for the
+/// Adds the module of input and output types, after those whose `roots` are given. Also returns, for the
 /// lock, a line on each kind.
 pub(super) fn add(
     sources: &Sources,
@@ -30,6 +30,7 @@ pub(super) fn add(
     let (mut kinds, mut outline, mut scope) = (Vec::new(), BTreeMap::new(), Scope::default());
     for (name, sources) in &sources.kinds {
         let (mut inputs, mut described) = (Expression::new(), BTreeSet::new());
+        let mut wanted = Vec::new();
         for (table, schema) in sources {
             let module = schema.as_ref().and_then(|path| suite.schemas.position(path));
             let mut builder = InputBuilder {
@@ -37,15 +38,20 @@ pub(super) fn add(
                 shaper: &mut *shaper,
                 kind: &suite.config.kinds[*table],
                 names: Vec::new(),
+                reads_wants: false,
             };
             inputs.insert(Conjunction::from([builder.input()]));
+            wanted.extend(builder.wanted());
             let schema = schema.as_deref().unwrap_or("no schema");
             described.insert(format!("{} of {schema}", builder.names.join(" ")));
         }
         let node = shaper.node_for(&inputs);
         let type_name = scope.take_numbered(&camel(&format!("{name} input")));
         let input = shaper.top_type(roots.len(), node, Role::Input, &type_name)?;
-        kinds.push(ir::Kind { name: name.clone(), input });
+        let node = super::outputs::node(shaper, wanted);
+        let type_name = scope.take_numbered(&camel(&format!("{name} output")));
+        let output = shaper.top_type(roots.len(), node, Role::Output, &type_name)?;
+        kinds.push(ir::Kind { name: name.clone(), input, output });
         outline.insert(name.clone(), Vec::from_iter(described).join("; "));
     }
     Ok((kinds, outline))
@@ -67,12 +73,14 @@ struct Field {
     fields: BTreeMap<String, Field>,
 }
 
-struct InputBuilder<'a> {
-    shaper: &'a mut Shaper,
-    kind: &'a Kind,
+pub(super) struct InputBuilder<'a> {
+    pub shaper: &'a mut Shaper,
+    pub kind: &'a Kind,
     /// What the kind's files are valid against.
     file: Expression,
     names: Vec<String>,
+    /// Whether it is done with the input, and at what the checks want.
+    pub reads_wants: bool,
 }
 
 impl InputBuilder<'_> {
@@ -129,12 +137,12 @@ impl InputBuilder<'_> {
     }
 
     /// The schema of a case, and then of each value around it, out to the file.
-    fn levels(&mut self) -> Vec<Expression> {
+    pub(super) fn levels(&mut self) -> Vec<Expression> {
         let mut levels = vec![self.file.clone()];
-        let Some(segments) = self.kind.layout.cases.plain() else {
+        let Some(segments) = self.kind.layout.cases.outline() else {
             return vec![anything(), self.file.clone()];
         };
-        for segment in segments {
+        for segment in &segments {
             levels.insert(0, self.step(&levels[0], segment));
         }
         if !self.kind.layout.has_positions {
@@ -175,8 +183,7 @@ impl InputBuilder<'_> {
         let (node, is_required) = self.completed_field(pointer, levels);
         let chunked = kind.sending.chunks.as_ref().map(|chunks| &chunks.at);
         let is_bytes = matches!(kind.format, Format::Bytes(_));
-        let is_all_text =
-            matches!(kind.format, Format::Text(_) | Format::Data(Some(Syntax::Csv), _));
+
         let (node, is_required) = match pointer.field() {
             _ if chunked == Some(pointer) => {
                 let items = Some(self.shaper.bytes);
@@ -184,6 +191,10 @@ impl InputBuilder<'_> {
                     self.shaper.graph.add(Node { types: Types::ARRAY, items, ..Node::default() }),
                     true,
                 )
+            }
+            _ if chunked.is_none() && kind.sending.runs_from.as_ref() == Some(pointer) => {
+                let each = self.one_or_each(&just(node));
+                (self.shaper.node_for(&each), is_required)
             }
             _ if chunked
                 .iter()
@@ -193,11 +204,7 @@ impl InputBuilder<'_> {
             {
                 (self.shaper.graph.add(Node::default()), is_required)
             }
-            _ if is_all_text
-                && kind.completion.iter().all(|it| it.effect_on(pointer).is_none()) =>
-            {
-                (self.text(), is_required)
-            }
+
             Some("base64") if is_bytes => return (self.shaper.bytes, true),
             Some("text") if is_bytes => (self.text(), is_required),
             _ => (node, is_required),
@@ -207,14 +214,66 @@ impl InputBuilder<'_> {
         (node, is_required && !has_steps)
     }
 
-    fn text(&mut self) -> NodeId {
+    pub(super) fn text(&mut self) -> NodeId {
         self.shaper.node_like([&Value::from("")])
     }
 
+    /// `expression` less its lists, and their items instead.
+    pub(super) fn one_or_each(&mut self, expression: &Expression) -> Expression {
+        let mut found = self.without(expression, Types::ARRAY);
+        found.extend(self.items(expression));
+        self.shaper.normalized(found)
+    }
+
+    /// `expression` less the values of these `types`.
+    pub(super) fn without(&mut self, expression: &Expression, types: Types) -> Expression {
+        let others = Types::ALL.without(types);
+        let only_others = self.shaper.graph.add(Node { types: others, ..Node::default() });
+        let mut found = Expression::new();
+        for nodes in expression {
+            let allowed = self.shaper.summary_of_all(nodes).types;
+            if allowed.meets(others) {
+                found.insert(
+                    nodes
+                        .iter()
+                        .copied()
+                        .chain(allowed.meets(types).then_some(only_others))
+                        .collect(),
+                );
+            }
+        }
+        found
+    }
+
     /// The schema of one field of a completed case, and whether every such case has it.
-    fn completed_field(&mut self, pointer: &Pointer, levels: &[Expression]) -> (NodeId, bool) {
+    pub(super) fn completed_field(
+        &mut self,
+        pointer: &Pointer,
+        levels: &[Expression],
+    ) -> (NodeId, bool) {
+        self.field_after(&self.kind.completion, pointer, levels)
+    }
+
+    /// The same, with only these `steps` of its completion.
+    fn field_after(
+        &mut self,
+        steps: &[Completion],
+        pointer: &Pointer,
+        levels: &[Expression],
+    ) -> (NodeId, bool) {
         let effects: Vec<Effect<'_>> =
-            self.kind.completion.iter().filter_map(|step| step.effect_on(pointer)).collect();
+            steps.iter().filter_map(|step| step.effect_on(pointer)).collect();
+        if let Some(Effect::CopyOf(source)) = effects.last() {
+            let before =
+                steps.iter().rposition(|step| step.effect_on(pointer).is_some()).unwrap_or(0);
+            let source = Pointer::of([source.tokens(), &pointer.tokens()[1..]].concat());
+            return self.field_after(&steps[..before], &source, levels);
+        } else if effects.is_empty()
+            && matches!(self.kind.format, Format::Text(_) | Format::Data(Some(Syntax::Csv), _))
+            && levels[0] == anything()
+        {
+            return (self.text(), false);
+        }
         let (mut members, mut default) =
             (vec![self.follow(levels[0].clone(), pointer.tokens())], None);
         let mut rewritten = None;
@@ -238,15 +297,18 @@ impl InputBuilder<'_> {
                     members.push(self.follow(levels[0].clone(), &tokens));
                     // A plain value is a list of one.
                     let plain = [Types::STRING, Types::NUMBER, Types::BOOLEAN, Types::NULL];
-                    let is_allowed =
+                    let mut is_allowed =
                         |types| !self.shaper.alternatives(&levels[0], types).is_empty();
-                    if tokens == ["0"] && plain.into_iter().any(is_allowed) {
+                    if tokens == ["0"] && plain.into_iter().any(&mut is_allowed) {
                         members.push(Member { expression: levels[0].clone(), ..Member::default() });
+                    } else if plain.into_iter().any(is_allowed) {
+                        members.iter_mut().for_each(|member| member.is_required = false);
                     }
                 }
                 Effect::AlwaysText => rewritten = Some(*effect),
                 Effect::Defaulted(value) => default = Some(value),
                 Effect::Text | Effect::Unknown => rewritten = Some(*effect),
+                Effect::CopyOf(_) => rewritten = Some(Effect::Unknown),
                 Effect::MayBeCancelled => {}
             }
         }
@@ -281,29 +343,40 @@ impl InputBuilder<'_> {
         let mut member = Member { expression, is_declared: true, is_required: true };
         for name in tokens {
             let alternatives = self.shaper.alternatives(&member.expression, Types::OBJECT);
-            let is_position = alternatives.is_empty() && name.parse::<usize>().is_ok();
-            member = Member {
-                is_declared: alternatives
-                    .iter()
-                    .any(|alternative| self.shaper.declared(&alternative.nodes).contains(name)),
-                is_required: member.is_required
-                    && !alternatives.is_empty()
-                    && alternatives
-                        .iter()
-                        .all(|alternative| self.shaper.required(&alternative.nodes).contains(name)),
-                expression: match is_position {
-                    true => self.step(&member.expression, &Segment::Each),
-                    false => alternatives
-                        .iter()
-                        .map(|alternative| self.shaper.member(&alternative.nodes, name))
-                        .collect(),
-                },
-            };
+            if let Some(position) = index_of(name).filter(|_| alternatives.is_empty()) {
+                member = self.item_at(&member, position);
+                continue;
+            }
+            let declares = |nodes| self.shaper.declared(nodes).contains(name);
+            let is_declared = alternatives.iter().any(|it| declares(&it.nodes));
+            let is_required = member.is_required
+                && !alternatives.is_empty()
+                && alternatives.iter().all(|it| self.shaper.required(&it.nodes).contains(name));
+            // A case of a sort that has no such field wants nothing of an answer.
+            let ignores_others = self.reads_wants && is_declared;
+            let counted = Vec::from_iter(
+                alternatives.iter().filter(|it| !ignores_others || declares(&it.nodes)),
+            );
+            let expression =
+                counted.into_iter().map(|it| self.shaper.member(&it.nodes, name)).collect();
+            member = Member { expression, is_declared, is_required };
         }
         member
     }
 
-    fn items(&mut self, expression: &Expression) -> Expression {
+    fn item_at(&mut self, list: &Member, position: usize) -> Member {
+        let alternatives = self.shaper.alternatives(&list.expression, Types::ARRAY);
+        let is_required = list.is_required && !alternatives.is_empty();
+        let mut item = Member { is_required, ..Member::default() };
+        for alternative in alternatives {
+            let (first, rest) = self.shaper.items(&alternative.nodes);
+            item.is_required &= self.shaper.lengths(&alternative.nodes).0 > position;
+            item.expression.insert(first.into_iter().nth(position).unwrap_or(rest));
+        }
+        item
+    }
+
+    pub(super) fn items(&mut self, expression: &Expression) -> Expression {
         let mut found = Expression::new();
         for alternative in self.shaper.alternatives(expression, Types::ARRAY) {
             let (first, rest) = self.shaper.items(&alternative.nodes);

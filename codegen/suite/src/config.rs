@@ -58,7 +58,7 @@ pub struct Config {
     pub unexercised: BTreeMap<String, String>,
     /// One for each `[[fixtures]]` table or, with none, the one for envelopes.
     pub kinds: Vec<Arc<Kind>>,
-    /// The config as written; empty if there is none.
+    /// The config as written, but for its key `suite`; empty if there is none.
     pub text: String,
     /// Where it is, for messages.
     pub file: PathBuf,
@@ -70,7 +70,7 @@ pub struct Config {
 impl Config {
     /// Reads the config of the suite at `root`.
     pub fn read(root: &Path, description: &Description) -> Result<Self, Problem> {
-        let (text, file) = (description.text(root)?, description.file(root));
+        let (text, file) = (without_suite_key(description.text(root)?), description.file(root));
         Self::lower(text, file.clone(), root).map_err(|problem| match problem.file {
             Some(_) => problem,
             None => problem.in_file(file),
@@ -122,6 +122,18 @@ impl Config {
     pub fn json_schema() -> Value {
         Value::from_serialize(&schemars::schema_for!(Written)).unwrap_or_default()
     }
+}
+
+/// Where a suite is checked out is no part of it, and must not get into its digest or its archive.
+fn without_suite_key(mut text: String) -> String {
+    let span = toml_edit::Document::parse(&text).ok().and_then(|config| {
+        let (key, item) = config.get_key_value("suite").filter(|(_, item)| item.is_str())?;
+        Some(key.span()?.start..item.span()?.end)
+    });
+    if let Some(span) = span {
+        text.replace_range(span, "");
+    }
+    text
 }
 
 fn refuse_misplaced_tiers(tiers: &[TierRule]) -> Result<(), Problem> {

@@ -134,6 +134,7 @@ impl Document {
     }
 
     /// The member `name` of an object, as a document of its own.
+    #[cfg(feature = "suites")]
     pub(crate) fn member(&self, name: &str) -> Option<Self> {
         let (_, node) = self.root().children().find(|(key, _)| *key == Key::Name(name))?;
         let member = Self::new(node.value.clone(), self.marks[node.span()].to_vec());

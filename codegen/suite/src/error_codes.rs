@@ -681,7 +681,7 @@ impl ErrorCode {
                 "Correct it, or say where that URL is on disk with --map URL=DIR or `map` in the config."
             }
             Self::FixtureBreaksItsSchema => {
-                "Correct the file, or change the schema and regenerate."
+                "Correct the file, or change the schema and regenerate. `conformkit infer` brings an inferred schema up to date."
             }
             Self::MissingFile => {
                 "Restore it. If it was removed on purpose, run `conformkit generate`."

@@ -1,7 +1,7 @@
 //! Reading within limits, writing atomically, and digests.
 
 use std::fs::{self, File};
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash, RandomState};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
@@ -48,6 +48,12 @@ pub fn read_text(path: &Path) -> Result<String, Problem> {
     read_text_within(path, MAX_FILE_BYTES)
 }
 
+/// Replaces what [`read_text`] gave for a file that people edit, and keeps its line ends.
+pub fn rewrite(path: &Path, text: &str) -> Result<(), Problem> {
+    let has_crlf = read_verbatim(path)?.contains("\r\n");
+    write_atomically(path, if has_crlf { text.replace('\n', "\r\n") } else { text.to_owned() })
+}
+
 /// Like [`read_text`], for a kind of file with a limit of its own.
 pub fn read_text_within(path: &Path, limit: usize) -> Result<String, Problem> {
     let mut text = decoded(read_bytes_within(path, limit)?, path)?;
@@ -81,7 +87,7 @@ fn decoded(bytes: Vec<u8>, path: &Path) -> Result<String, Problem> {
 
 /// A file's new contents, complete on disk but not yet in its place.
 pub struct Staged {
-    temporary: tempfile::TempPath,
+    temporary: PathBuf,
     target: PathBuf,
 }
 
@@ -100,25 +106,32 @@ impl Staged {
             }
             let folder = target.parent().unwrap_or(&target);
             fs::create_dir_all(folder)?;
-            let file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+            // The standard library's hashers are seeded at random.
+            let temporary = folder.join(format!(".tmp{:016x}", RandomState::new().hash_one(())));
+            let file = File::create_new(&temporary)?;
+            let staged = Self { temporary, target };
             if let Some(existing) = existing {
-                file.as_file().set_permissions(existing.permissions())?;
+                file.set_permissions(existing.permissions())?;
             }
             let mut writer = BufWriter::with_capacity(1 << 16, file);
             write(&mut writer)?;
             let file = writer.into_inner().map_err(io::IntoInnerError::into_error)?;
-            file.as_file().sync_data()?;
-            Ok(Self { temporary: file.into_temp_path(), target })
+            file.sync_data()?;
+            Ok(staged)
         };
         stage().map_err(|error| ErrorCode::CannotWrite.because(error).in_file(path))
     }
 
     /// Puts the file in its place, in one step.
     pub fn commit(self) -> Result<(), Problem> {
-        let Self { temporary, target } = self;
-        temporary
-            .persist(&target)
-            .map_err(|failed| ErrorCode::CannotWrite.because(failed.error).in_file(&target))
+        fs::rename(&self.temporary, &self.target)
+            .map_err(|error| ErrorCode::CannotWrite.because(error).in_file(&self.target))
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.temporary);
     }
 }
 

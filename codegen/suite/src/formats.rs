@@ -2,23 +2,38 @@
 //! without knowing which format it came from.
 
 mod bytes;
+#[cfg(feature = "suites")]
 mod csv;
-#[cfg(feature = "gherkin")]
+#[cfg(feature = "suites")]
 mod gherkin;
 mod json_lines;
+#[cfg(feature = "suites")]
 mod jsonc;
 mod loader;
+#[cfg(feature = "suites")]
+mod persistent_loader;
 mod text;
 mod toml;
 
 use std::path::Path;
 
-pub(crate) use loader::Loaders;
+#[cfg(feature = "suites")]
+pub(crate) use persistent_loader::Loaders;
 
 use crate::config::{Columns, Format, Kind, Syntax};
 use crate::exact::Value;
 use crate::limits::{MAX_TEXT_BYTES, MAX_VALUES};
 use crate::{Document, ErrorCode, Problem, Problems, files};
+
+#[cfg(not(feature = "suites"))]
+#[derive(Default)]
+pub(crate) struct Loaders;
+
+#[cfg(not(feature = "suites"))]
+fn needs_the_feature() -> Problem {
+    ErrorCode::UnusableConfig
+        .because("reading it needs the `suites` feature of both conformkit and conformkit-codegen")
+}
 
 /// After so many faults in one file, the rest of it is not read.
 const MAX_LOST: usize = 100;
@@ -73,6 +88,7 @@ fn count_values(value: &Value) -> usize {
 }
 
 /// Reads the file at `path` within the suite at `root`. Problems may lack the file's name.
+#[cfg_attr(not(feature = "suites"), allow(unused_variables))]
 pub(crate) fn read(
     kind: &Kind,
     root: &Path,
@@ -93,19 +109,19 @@ pub(crate) fn read(
         Format::Bytes(_) => bytes::read(root, path, kind.sidecar_of(path)),
         Format::Text(patterns) => text::read(&files::read_text_keeping_cr(&file)?, patterns),
         Format::Loader(command) => loader::read_once(command, path),
+        #[cfg(feature = "suites")]
         Format::PersistentLoader(command) => loaders.read(command, path),
-        #[cfg(feature = "gherkin")]
+        #[cfg(feature = "suites")]
         Format::Gherkin(vocabulary) => {
             gherkin::read(&files::read_text_within(&file, MAX_TEXT_BYTES)?, vocabulary)
         }
-        #[cfg(not(feature = "gherkin"))]
-        Format::Gherkin(_) => Err(ErrorCode::UnusableConfig.because(
-            "Gherkin needs the `suites` feature of both conformkit and conformkit-codegen",
-        )),
+        #[cfg(not(feature = "suites"))]
+        Format::Gherkin(_) | Format::PersistentLoader(_) => Err(needs_the_feature()),
     }
 }
 
 /// Reads a file of data. Problems may lack its name.
+#[cfg_attr(not(feature = "suites"), allow(unused_variables))]
 pub fn read_data(file: &Path, syntax: Syntax, columns: Columns) -> Result<Contents, Problem> {
     let text = match syntax {
         Syntax::Toml => files::read_text_within(file, MAX_TEXT_BYTES)?,
@@ -114,10 +130,14 @@ pub fn read_data(file: &Path, syntax: Syntax, columns: Columns) -> Result<Conten
     };
     let document = match syntax {
         Syntax::Json | Syntax::Yaml => Document::parse_fixture(&text, syntax == Syntax::Yaml)?,
+        #[cfg(feature = "suites")]
         Syntax::Jsonc => jsonc::read(&text)?,
         Syntax::Toml => toml::read(&text)?,
         Syntax::JsonLines => return json_lines::read(&text),
+        #[cfg(feature = "suites")]
         Syntax::Csv => return csv::read(&text, columns),
+        #[cfg(not(feature = "suites"))]
+        Syntax::Csv | Syntax::Jsonc => return Err(needs_the_feature()),
     };
     Ok(Contents::whole(document, text))
 }

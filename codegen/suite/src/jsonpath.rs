@@ -168,6 +168,19 @@ impl CasePath {
         self.plain.as_deref()
     }
 
+    /// Steps that find all that it does: its own, with a wildcard for each filter.
+    pub fn outline(&self) -> Option<Vec<Segment>> {
+        let (mut all, mut done) = (Vec::new(), "$".len());
+        for (query, _) in &self.filters {
+            let (segments, filter) = plain_segments(query.text.get(done..)?);
+            filter.starts_with("[?").then_some(())?;
+            all.extend(segments.into_iter().chain([Segment::Each]));
+            done = query.text.len();
+        }
+        let (segments, rest) = plain_segments(self.text.get(done..)?);
+        rest.is_empty().then(|| [all, segments].concat())
+    }
+
     /// Each filter in it, with the query that ends in that filter.
     pub(crate) fn filters(&self) -> &[(Self, Filter)] {
         &self.filters

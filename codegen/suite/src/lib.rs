@@ -55,6 +55,14 @@ pub const USUAL_SUITE: &str = "conformance";
 /// The environment variable that narrows typed tests to the case with this id.
 pub const CASE_VARIABLE: &str = "CONFORMKIT_CASE";
 
+/// The environment variable that has typed tests bring their baseline up to date.
+pub const UPDATE_VARIABLE: &str = "CONFORMKIT_UPDATE";
+
+/// The baseline of the implementation called `name`, where that of one with no name is `usual`.
+pub fn named_baseline(usual: &std::path::Path, name: &str) -> std::path::PathBuf {
+    usual.with_extension(format!("{name}.toml"))
+}
+
 /// The source of [`exact`], file by file, for crates that are generated to stand alone.
 pub const EXACT_SOURCES: &[(&str, &str)] = &[
     ("blame.rs", include_str!("exact/blame.rs")),

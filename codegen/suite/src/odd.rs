@@ -58,7 +58,7 @@ pub fn parse_reply<T>(text: &str, read: impl FnOnce(Json<'_>) -> T) -> Result<T,
 }
 
 /// The key that `name` repeats, if it is marked so.
-pub(crate) fn repeated(name: &str) -> Option<&str> {
+pub fn repeated(name: &str) -> Option<&str> {
     Some(name.rsplit_once(REPEAT)?.0)
 }
 

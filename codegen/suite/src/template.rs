@@ -130,6 +130,16 @@ impl Template {
         self.holes().filter(|hole| matches!(hole, Hole::Value(0, _))).filter_map(Hole::pointer)
     }
 
+    /// Whether it is a hole and nothing else, and so keeps the type of what fills it.
+    pub(crate) fn is_one_hole(&self) -> bool {
+        matches!(self.0.as_slice(), [Part::Hole(_)])
+    }
+
+    /// The field of the case that it is, if it is no more than that.
+    pub(crate) fn lone_field(&self) -> Option<&Pointer> {
+        self.fields().next().filter(|_| self.is_one_hole())
+    }
+
     /// The pointers in its holes, wherever they start.
     pub(crate) fn pointers(&self) -> impl Iterator<Item = &Pointer> {
         self.holes().filter_map(Hole::pointer)

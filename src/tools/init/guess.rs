@@ -37,6 +37,9 @@ const PROSE_AND_CODE: [&str; 16] = [
     "svg",
 ];
 
+/// The kind of the files of which a guess cannot tell whether they have cases.
+pub const UNSURE_KIND: &str = "unsure";
+
 /// A config, and what to tell its reader.
 pub struct Guess {
     /// Its text.
@@ -73,7 +76,7 @@ pub fn guess(folder: &Path, excluded: Option<&str>) -> Result<Option<Guess>> {
     }
     let mut guess = assembled(&tables, &exclusion);
     if let Some(table) = sorting.table_of_the_rest() {
-        guess.config += &format!("\n{}", table.to_toml("unsure"));
+        guess.config += &format!("\n{}", table.to_toml(UNSURE_KIND));
         guess.remarks.extend(table.remarks());
     }
     Ok(Some(guess))

@@ -1,84 +1,54 @@
-//! What a suite adds to its types: the trait, a loader per file and a test per file.
+//! A loader and a test for each file of a suite, in modules that mirror its folders.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use conformkit_suite::CASE_VARIABLE;
 use conformkit_suite::files::digest;
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 
-use super::{doc, ident, is_keyword};
-use crate::identifiers::{Scope, snake};
-use crate::ir::Ir;
+use super::{allowed_lints, doc, ident, is_keyword};
+use crate::identifiers::snake;
 
-/// The name of each kind's method, and of its input type.
-fn signatures(ir: &Ir) -> (Vec<Ident>, Vec<Ident>) {
-    let names: Vec<&str> = ir.kinds.iter().map(|kind| kind.name.as_str()).collect();
-    let methods = Scope::reserving(&["hello"]).take_all(&names, snake);
-    let inputs = ir.kinds.iter().map(|kind| ident(&ir.types[kind.input].name));
-    (methods.iter().map(|name| ident(name)).collect(), inputs.collect())
-}
-
-/// An implementation of the trait, for a type `Adapter`, that declines every case.
-pub(crate) fn stub(ir: &Ir) -> TokenStream {
-    let (methods, inputs) = signatures(ir);
-    quote! {
-        impl fixtures::Implementation for Adapter {
-            #(fn #methods(&mut self, _input: fixtures::#inputs) -> Reply { Reply::unsupported("not written yet") })*
-        }
-    }
-}
-
-/// The trait, with one method per kind, and the glue that calls it.
-pub(crate) fn interface(ir: &Ir) -> TokenStream {
-    let names: Vec<&str> = ir.kinds.iter().map(|kind| kind.name.as_str()).collect();
-    let (methods, inputs) = signatures(ir);
-    let docs = names.iter().map(|name| doc(&format!("Answers a case of the kind \"{name}\".")));
-    quote! {
-        /// The implementation under test: one method for each kind of fixture.
-        pub trait Implementation {
-            #(#docs fn #methods(&mut self, input: #inputs) -> conformkit::Reply;)*
-            /// What the implementation says about itself.
-            fn hello(&self) -> conformkit::Hello { conformkit::Hello::default() }
-        }
-        struct _Typed<_T>(_T);
-        impl<_T: Implementation> conformkit::Driver for _Typed<_T> {
-            fn hello(&self) -> conformkit::Hello { Implementation::hello(&self.0) }
-            fn answer(&mut self, kind: &str, input: exact::Json<'_>) -> exact::Result<conformkit::Reply> {
-                match kind {
-                    #(#names => Ok(Implementation::#methods(&mut self.0, <#inputs as exact::Read>::read(input)?)),)*
-                    _ => Ok(conformkit::Reply::unsupported(format!("the kind {kind:?} is not in the generated trait"))),
-                }
-            }
-        }
-        /// Lets conformkit put requests to `implementation`.
-        pub fn driver(implementation: impl Implementation) -> impl conformkit::Driver { _Typed(implementation) }
-        /// Serves `implementation` on stdin and stdout, as an adapter for `conformkit run`.
-        pub fn serve(implementation: impl Implementation) -> ::std::io::Result<()> {
-            conformkit::serve(driver(implementation))
-        }
-    }
-}
+const MAX_NAME_BYTES: usize = 80;
 
 /// A loader for each of `files`, which pairs paths with the modules of their schemas.
 pub(crate) fn loaders(files: &[(&str, &str)]) -> TokenStream {
-    let paths: Vec<&str> = files.iter().map(|(path, _)| *path).collect();
-    Folder::of(&paths).render(1, &|name, index, top| {
+    Folder::of(files.iter().map(|(path, _)| (*path, None))).render(1, &|name, index, top| {
         let (path, module) = (files[index].0, ident(files[index].1));
         let docs = doc(&format!("Reads {path}, checking it against its schema."));
         quote!(#docs pub fn #name() -> Result<#top #module::Root, conformkit::Problems> { #top SUITE.load(#path) })
     })
 }
 
-/// A test for each of `paths`. The macro that includes them defines the function they call.
-/// If `only` names a file, the tests of the others are ignored.
-pub(crate) fn tests(paths: &[&str], only: Option<&str>) -> TokenStream {
-    let reason = format!("{CASE_VARIABLE} names a case of another file");
-    Folder::of(paths).render(1, &|name, index, top| {
-        let path = paths[index];
-        let ignore = only.is_some_and(|only| only != path).then(|| quote!(#[ignore = #reason]));
-        quote!(#[test] #ignore fn #name() -> ::std::process::ExitCode { #top __conformkit_test_file(#path) })
-    })
+/// One `#[test]`.
+pub(crate) struct Test<'a> {
+    pub path: &'a str,
+    /// The id of its case; `None` if it runs the whole file.
+    pub case: Option<&'a str>,
+    /// Why it is not run.
+    pub ignored: Option<String>,
+}
+
+/// The module of `tests`. The macro that includes it defines the function that they call.
+/// The name of a test ends in `known_failure` if its case is among the `known`.
+pub(crate) fn tests(tests: &[Test<'_>], known: &BTreeSet<String>) -> TokenStream {
+    let body = Folder::of(tests.iter().map(|test| (test.path, test.case))).render(1, &|name, index, top| {
+        let Test { path, case, ignored } = &tests[index];
+        let is_known = known.contains(case.unwrap_or(path));
+        let name = if is_known { format_ident!("{name}__known_failure") } else { name };
+        let ignore = ignored.as_ref().map(|reason| quote!(#[ignore = #reason]));
+        let case = case.map_or(quote!(None), |id| quote!(Some(#id)));
+        quote!(#[test] #ignore fn #name() -> ::std::process::ExitCode { #top __conformkit_test(#path, #case) })
+    });
+    let lints = allowed_lints();
+    quote!(#[allow(non_snake_case, #lints)] mod suite { #body })
+}
+
+/// A case's function: the words of its name.
+fn case_function_name(name: &str) -> String {
+    let mut words = snake(name);
+    words.truncate(MAX_NAME_BYTES);
+    if is_keyword(&words) { format!("_{words}") } else { words }
 }
 
 /// A file's function. It depends on the file's name alone, so other files never change it: snake
@@ -109,7 +79,9 @@ struct Folder {
 }
 
 impl Folder {
-    fn of(paths: &[&str]) -> Self {
+    /// Each of `entries` is the path of a file, and the id of a case in it or none.
+    fn of<'a>(entries: impl Iterator<Item = (&'a str, Option<&'a str>)>) -> Self {
+        let (paths, cases): (Vec<_>, Vec<_>) = entries.unzip();
         let mut top = Self::default();
         let mut order: Vec<usize> = (0..paths.len()).collect();
         order.sort_by_key(|index| {
@@ -133,12 +105,17 @@ impl Folder {
                     }
                 })
             };
-            let folder = parts
+            let mut folder = parts
                 .into_iter()
                 .filter_map(module)
                 .fold(&mut top, |folder, name| folder.folders.entry(name).or_default());
+            let id = cases[index].unwrap_or(paths[index]);
+            if let Some(case) = id[paths[index].len()..].strip_prefix("::") {
+                folder = folder.folders.entry(name).or_default();
+                name = case_function_name(case);
+            }
             while folder.files.contains_key(&name) {
-                name = format!("{}_{}", name.trim_end_matches('_'), &digest(paths[index])[..6]);
+                name = format!("{}_{}", name.trim_end_matches('_'), &digest(id)[..6]);
             }
             folder.files.insert(name, index);
         }

@@ -81,6 +81,12 @@ pub(super) fn place(Address { document, pointer }: &Address) -> TokenStream {
 impl Writer<'_> {
     /// Its definition, and its impls.
     fn write(&self) -> (TokenStream, TokenStream) {
+        if let (Role::Output, Body::Newtype(_)) = (self.named.role, &self.named.body) {
+            // An implementation then returns a plain `String`, say, with nothing to wrap it in.
+            let (docs, name, plain) =
+                (annotations(&self.named.notes), &self.name, self.spell(&self.parts[0]));
+            return (quote!(#docs pub type #name = #plain;), quote!());
+        }
         let Pieces { item, methods, more_impls, read } = match &self.named.body {
             Body::Struct { fields, rest } => self.record(fields, rest.as_ref()),
             Body::Strings(words) => self.strings(words),

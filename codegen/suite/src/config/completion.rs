@@ -79,6 +79,8 @@ pub enum Effect<'a> {
     Defaulted(&'a Value),
     /// It is a string.
     Text,
+    /// It is what this other field is, as that is written.
+    CopyOf(&'a Pointer),
     /// It is a string, and always there.
     AlwaysText,
     /// It may be anything, or absent.
@@ -133,7 +135,11 @@ impl Completion {
             Self::Derive(name, template) if template.pointers().next().is_none() => {
                 is_named(name).then_some(Effect::AlwaysText)
             }
-            Self::Derive(name, _) => is_named(name).then_some(Effect::Unknown),
+            Self::Derive(name, template) => is_named(name).then(|| match template.lone_field() {
+                Some(source) => Effect::CopyOf(source),
+                None if !template.is_one_hole() => Effect::Text,
+                None => Effect::Unknown,
+            }),
             Self::Include(include) => include.at.overlaps(field).then_some(Effect::Unknown),
             Self::Carry(name) => is_named(name).then_some(Effect::MayBeCancelled),
             Self::Inherit(name) => is_named(name).then_some(Effect::FromEnclosing),

@@ -23,6 +23,29 @@ pub enum Description {
 }
 
 impl Description {
+    /// The suite that `folder` stands for, and what describes it: another, if the config in `folder`
+    /// has the key `suite`.
+    pub fn follow(&self, folder: &Path) -> Result<(PathBuf, Self), Problem> {
+        let text = if *self == Self::Own { self.text(folder)? } else { String::new() };
+        // What else is wrong with the config is said when it is read.
+        let config = toml_edit::Document::parse(text).ok();
+        let Some((place, keys)) =
+            config.as_ref().and_then(|it| Some((it.get("suite")?.as_str()?, it.len())))
+        else {
+            return Ok((folder.to_owned(), self.clone()));
+        };
+        Ok((folder.join(place), if keys == 1 { Self::Own } else { Self::File(self.file(folder)) }))
+    }
+
+    /// The file of the schema that the config calls `path`. It is in the suite at `root` or, if it
+    /// is not there, beside a config that is kept elsewhere.
+    pub(crate) fn schema_file(&self, root: &Path, path: &str) -> PathBuf {
+        let in_suite = root.join(path);
+        let Self::File(config) = self else { return in_suite };
+        let beside = config.with_file_name(path);
+        if !in_suite.exists() && beside.exists() { beside } else { in_suite }
+    }
+
     /// Where the config for the suite at `root` is, for messages.
     pub(super) fn file(&self, root: &Path) -> PathBuf {
         match self {
@@ -70,8 +93,9 @@ impl Description {
             folder.join(fixed).exists() && (!is_cheap || has_match())
         };
         let has_files = |table: &Fixtures| {
-            let mut named = table.schema.iter().chain(&table.list);
-            named.all(|file| folder.join(file).exists()) && table.files.iter().all(is_there)
+            table.schema.iter().all(|path| self.schema_file(folder, path).exists())
+                && table.list.iter().all(|path| folder.join(path).exists())
+                && table.files.iter().all(is_there)
         };
         Ok(Some(
             tables().any(has_files) && tables().all(|table| table.if_present || has_files(table)),

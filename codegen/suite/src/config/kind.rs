@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::accounting::Accounted;
-use super::{Assertion, Check, Chunks, Completion, Format, Record, Use};
+use super::{Assertion, Check, Chunks, Completion, Format, Record, Syntax, Use};
 use crate::exact::{Value, index_of};
 use crate::patterns::{Exclusions, Patterns};
 use crate::{CasePath, Document, FileName, Filter, Place, Pointer, Template, spelling};
@@ -249,6 +249,13 @@ impl Kind {
     /// Whether a case that states nothing must be accepted all the same.
     pub fn records_only_outputs(&self) -> bool {
         self.checks().is_some_and(|checks| checks.record == Some(Record::Output))
+    }
+
+    /// Whether typed tests of the file at `path` need the feature `suites`.
+    pub fn needs_more_crates(&self, path: &str) -> bool {
+        matches!(self.format, Format::Gherkin(_) | Format::PersistentLoader(_))
+            || matches!(self.format.syntax_of(path), Some(Syntax::Csv | Syntax::Jsonc))
+            || self.judge().is_some()
     }
 
     /// Whether reading or judging its cases runs a program of the suite's.

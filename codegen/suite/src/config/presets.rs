@@ -63,10 +63,11 @@ pub fn text(name_and_options: &str) -> Result<String, Problem> {
     Ok(text)
 }
 
-/// Whether `text` is that of a preset, with any of its options.
+/// Whether `text` is that of a preset, with any of its options and whatever its schemas are.
 pub(super) fn is_one(text: &str) -> bool {
     fn with_all_options(text: &str) -> impl Iterator<Item = &str> {
-        text.lines().map(|line| option_in(line).map_or(line, |(_, rest)| rest))
+        let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with("schema = "));
+        lines.map(|line| option_in(line).map_or(line, |(_, rest)| rest))
     }
     ALL.iter().any(|(_, preset)| with_all_options(preset).eq(with_all_options(text)))
 }

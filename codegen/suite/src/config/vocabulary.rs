@@ -25,7 +25,7 @@ impl PartialEq for Vocabulary {
 
 /// One entry of a vocabulary.
 #[derive(Debug)]
-#[cfg_attr(not(feature = "gherkin"), allow(dead_code))]
+#[cfg_attr(not(feature = "suites"), allow(dead_code))]
 pub(crate) struct Phrase {
     pattern: Regex,
     /// For each capture, whether it is a bare number.
@@ -66,7 +66,7 @@ impl Vocabulary {
     }
 
     /// The phrase that `text` is, with what it captures. One of the wanted sort comes first.
-    #[cfg_attr(not(feature = "gherkin"), allow(dead_code))]
+    #[cfg_attr(not(feature = "suites"), allow(dead_code))]
     pub(crate) fn bind(&self, text: &str, is_assertion: bool) -> Option<(&Phrase, Vec<Value>)> {
         let preferred = self.phrases.iter().filter(|phrase| phrase.is_assertion == is_assertion);
         preferred.chain(&self.phrases).find_map(|phrase| Some((phrase, phrase.captures(text)?)))

@@ -19,6 +19,9 @@ use crate::{CasePath, Filter, Pointer, Template};
 #[serde(default, deny_unknown_fields)]
 #[schemars(title = "conformkit.toml")]
 pub(super) struct Written {
+    /// The suite's folder, from this file's, for a config that is kept elsewhere. Naming this
+    /// file's folder then names that suite. With no other key, the suite describes itself.
+    pub suite: Option<String>,
     /// The suite's name in reports and archives.
     pub name: Option<String>,
     /// The suite's version. Without it, the manifest's.

@@ -66,13 +66,13 @@ impl Suite {
             paths.extend(patterns::find(&self.root, &pattern, Reach::Authored)?);
         }
         paths.insert(REGISTRY_FILE.to_owned());
-        paths.retain(|path| self.root.join(path).is_file());
+        paths.retain(|path| self.place_of(path).is_file());
         Ok(paths)
     }
 
     /// A digest of a support file. For text, a byte order mark and CRLF do not change it.
     pub fn digest_of(&self, path: &str) -> Result<String, Problem> {
-        let file = self.root.join(path);
+        let file = self.place_of(path);
         let text = files::read_text(&file).map(String::into_bytes);
         Ok(files::digest(text.or_else(|_| files::read_bytes(&file))?))
     }

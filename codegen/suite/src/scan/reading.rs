@@ -86,6 +86,14 @@ impl Suite {
         read().map_err(|problems| problems.in_file(self.root.join(&*file.path)))
     }
 
+    /// The document that `kind` finds in `file`, whether or not any schema accepts it.
+    pub fn unchecked_document(&self, file: &FixtureFile, kind: &Kind) -> Result<Document> {
+        let read =
+            formats::read(kind, &self.root, &file.path, &self.loaders).map_err(Problems::from);
+        read.and_then(|it| it.lost.or(it.document))
+            .map_err(|it| it.in_file(self.root.join(&*file.path)))
+    }
+
     /// What `file` is to each kind that takes cases from it. It is read only if the config leaves
     /// that open, and its cases are looked at only if they name their own kinds.
     pub fn identify(&self, file: &FixtureFile) -> Result<Vec<Identity>, Problem> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::kind_of_schema;
-use crate::config::Config;
+use crate::config::{Config, Description};
 use crate::exact::Value;
 use crate::schemas::{LoadedSchema, SchemaLoader};
 use crate::{Document, Problem, Result};
@@ -13,6 +13,8 @@ use crate::{Document, Problem, Result};
 pub struct SchemaFiles {
     root: PathBuf,
     paths: Vec<String>,
+    /// For each path.
+    files: Vec<PathBuf>,
     loader: SchemaLoader,
     /// The config's `map`.
     map: Vec<(String, PathBuf)>,
@@ -30,8 +32,14 @@ struct Outline {
 
 impl SchemaFiles {
     /// `paths` are sorted, and start at `root`.
-    pub(super) fn new(root: &Path, paths: Vec<String>, config: &Config) -> Self {
-        let files: Vec<PathBuf> = paths.iter().map(|path| root.join(path)).collect();
+    pub(super) fn new(
+        root: &Path,
+        paths: Vec<String>,
+        config: &Config,
+        description: &Description,
+    ) -> Self {
+        let files: Vec<PathBuf> =
+            paths.iter().map(|path| description.schema_file(root, path)).collect();
         let map: Vec<_> =
             config.map.iter().map(|(url, folder)| (url.clone(), root.join(folder))).collect();
         Self {
@@ -40,6 +48,7 @@ impl SchemaFiles {
             loaded: paths.iter().map(|_| OnceLock::new()).collect(),
             outlines: OnceLock::new(),
             paths,
+            files,
             map,
         }
     }
@@ -47,6 +56,11 @@ impl SchemaFiles {
     /// Their paths within the suite, sorted.
     pub fn paths(&self) -> &[String] {
         &self.paths
+    }
+
+    /// Where each of them is.
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
     }
 
     /// Loads them, and finds what they refer to.
@@ -60,7 +74,7 @@ impl SchemaFiles {
     }
 
     fn load(&self, index: usize) -> &Result<LoadedSchema> {
-        self.loaded[index].get_or_init(|| self.loader.load(&self.root.join(&self.paths[index])))
+        self.loaded[index].get_or_init(|| self.loader.load(&self.files[index]))
     }
 
     /// The schema at `path`, unless it is broken.
@@ -74,9 +88,8 @@ impl SchemaFiles {
     }
 
     fn outlines(&self) -> &[Outline] {
-        let outline = |path: &String| {
-            let file = self.root.join(path);
-            let schema = Document::read(&file).map(|document| document.value).unwrap_or_default();
+        let outline = |(path, file): (&String, &PathBuf)| {
+            let schema = Document::read(file).map(|document| document.value).unwrap_or_default();
             let id = schema.get("$id").or_else(|| schema.get("id")).and_then(Value::as_str);
             let declares = |name| schema.get("properties").and_then(|all| all.get(name)).is_some();
             Outline {
@@ -87,7 +100,7 @@ impl SchemaFiles {
                     && kind_of_schema(path) != "error-codes",
             }
         };
-        self.outlines.get_or_init(|| self.paths.iter().map(outline).collect())
+        self.outlines.get_or_init(|| self.paths.iter().zip(&self.files).map(outline).collect())
     }
 
     /// Whether the schema at `path` declares the members of an envelope: `schema` and `cases`.

@@ -80,8 +80,13 @@ impl Suite {
         description: &Description,
         spec_version: Option<&str>,
     ) -> Result<Self> {
+        let (root, description) = &description.follow(root)?;
         if !root.is_dir() {
             return Err(ErrorCode::NoSuite.because("this is not a folder").in_file(root).into());
+        } else if root.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            let message =
+                "the folder is empty; if it is a submodule, run `git submodule update --init`";
+            return Err(ErrorCode::NoFixtureFiles.because(message).in_file(root).into());
         }
         let config = Config::read(root, description)?;
         if *description == Description::Own
@@ -98,7 +103,7 @@ impl Suite {
             root: root.to_owned(),
             description: description.clone(),
             files: Vec::new(),
-            schemas: SchemaFiles::new(root, found.schemas, &config),
+            schemas: SchemaFiles::new(root, found.schemas, &config, description),
             assets: found.assets,
             tiers: Vec::new(),
             levels: Vec::new(),
@@ -164,6 +169,12 @@ impl Suite {
         let stored = self.manifest.iter().flatten().next();
         let listed = stored.map(|manifest| manifest.inventory.version.as_str());
         self.config.version.as_deref().or(listed)
+    }
+
+    /// Where the file is that the suite calls `path`. A schema may be beside the config.
+    pub fn place_of(&self, path: &str) -> PathBuf {
+        let schema = self.schemas.position(path).map(|index| &self.schemas.files()[index]);
+        schema.cloned().unwrap_or_else(|| self.root.join(path))
     }
 
     /// The fixture file at `path` within the suite.

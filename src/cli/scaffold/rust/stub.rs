@@ -1,13 +1,13 @@
 //! `cargo test` runs the suite in this process; the program is an adapter for `conformkit run`.
 
-use conformkit::Reply;
+use conformkit::Refusal;
 
-conformkit::tests!(Adapter);
+conformkit::tests!(Subject);
 
-struct Adapter;
+struct Subject;
 
 // IMPLEMENTATION
 
 fn main() -> std::io::Result<()> {
-    fixtures::serve(Adapter)
+    fixtures::serve(Subject)
 }

@@ -1,0 +1,110 @@
+//! Which tests `build.rs` generates: one for each file, or one for each case.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use conformkit_suite::config::parse_toml;
+use conformkit_suite::exact::Value;
+use conformkit_suite::scan::Suite;
+use conformkit_suite::{CASE_VARIABLE, ErrorCode, Result, UPDATE_VARIABLE, files, named_baseline};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+use crate::backends::rust::{self, Test};
+use crate::generator::Generator;
+use crate::lower::Sources;
+
+impl Generator {
+    /// The tests of an implementation with no name, and a macro that gives those of one by its name.
+    pub(crate) fn tests(&self, suite: &Suite, sources: &Sources) -> Result<[TokenStream; 2]> {
+        if sources.files.is_empty() {
+            let problem = ErrorCode::NoFixtureFiles.because("no file holds cases");
+            return Err(problem.in_file(&suite.root).into());
+        }
+        // Only when it is compiled can a test be marked as ignored, so that it does not say `ok`.
+        println!("cargo::rerun-if-env-changed={CASE_VARIABLE}");
+        let only = std::env::var(CASE_VARIABLE).ok().filter(|id| suite.file_of_id(id).is_some());
+        let (only_file, other) = (only.as_ref().and_then(|id| suite.file_of_id(id)), || {
+            format!("{CASE_VARIABLE} names another case")
+        });
+        let of_file = |path| Test {
+            path,
+            case: None,
+            ignored: only_file.filter(|it| *it.path != *path).map(|_| other()),
+        };
+        let (files, mut tests) = (sources.files.keys().map(|path| &**path), Vec::new());
+        if !self.tests_each_case {
+            let module = rust::tests(&Vec::from_iter(files.map(of_file)), &BTreeSet::new());
+            return Ok([module.clone(), by_name(Vec::new(), &module)]);
+        }
+        let ids = Vec::from_iter(files.map(|path| (path, ids_in(suite, path))));
+        for (path, ids) in &ids {
+            // The test of a broken file says what is wrong, and so does that of an id which is no case's.
+            let is_wanted = |ids: &&Vec<(String, bool)>| {
+                only_file.is_none_or(|it| *it.path != **path)
+                    || ids.iter().any(|(id, _)| Some(id) == only.as_ref())
+            };
+            let Some(ids) = ids.as_ref().filter(is_wanted) else {
+                tests.push(of_file(path));
+                continue;
+            };
+            for (id, is_skipped) in ids {
+                let ignored = only.as_ref().filter(|only| *only != id).map(|_| other());
+                let ignored =
+                    ignored.or_else(|| is_skipped.then(|| "the suite skips it".to_owned()));
+                tests.push(Test { path, case: Some(id), ignored });
+            }
+        }
+        // An update may make a baseline that was not there to be watched.
+        println!("cargo::rerun-if-env-changed={UPDATE_VARIABLE}");
+        let module_for = |baseline: &Path| rust::tests(&tests, &known_failures(baseline));
+        let named = self.implementations().into_iter().map(|name| {
+            let module = module_for(&named_baseline(&self.baseline, &name.to_string()));
+            quote!((#name) => { #module };)
+        });
+        Ok([
+            module_for(&self.baseline),
+            by_name(named.collect(), &rust::tests(&tests, &BTreeSet::new())),
+        ])
+    }
+
+    /// The names of the implementations that have baselines of their own.
+    fn implementations(&self) -> Vec<Ident> {
+        let beside = Path::new(".").join(&self.baseline).with_file_name("").read_dir();
+        let name_in = |file: String| {
+            let name = file.rsplit('.').nth(1)?;
+            named_baseline(&self.baseline, name)
+                .ends_with(&file)
+                .then(|| syn::parse_str(name).ok())?
+        };
+        let files = beside
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|it| it.file_name().into_string().ok());
+        BTreeSet::from_iter(files).into_iter().filter_map(name_in).collect()
+    }
+}
+
+fn by_name(arms: Vec<TokenStream>, otherwise: &TokenStream) -> TokenStream {
+    quote!(
+        macro_rules! __conformkit_named_tests { #(#arms)* ($other:ident) => { #otherwise }; }
+    )
+}
+
+/// The id of each case in a file, with whether the suite skips it; `None` if the file is broken.
+fn ids_in(suite: &Suite, path: &str) -> Option<Vec<(String, bool)>> {
+    let reading = suite.read(suite.file(path)?, &());
+    let ids = reading.cases.into_iter().map(|case| (case.id, case.is_skipped));
+    reading.report.problems.is_empty().then(|| ids.collect())
+}
+
+/// The ids that a baseline lists as failing. If it cannot be read, the tests will say so.
+fn known_failures(baseline: &Path) -> BTreeSet<String> {
+    let Ok(text) = files::read_text(baseline) else { return BTreeSet::new() };
+    println!("cargo::rerun-if-changed={}", baseline.display());
+    let contents: Value = parse_toml(&text, ErrorCode::UnusableBaseline).unwrap_or_default();
+    let causes = contents.get("known").map_or(&[][..], Value::one_or_many);
+    let ids = causes.iter().filter_map(|cause| cause.get("cases")).flat_map(Value::one_or_many);
+    ids.map(|id| id.to_text().into_owned()).collect()
+}

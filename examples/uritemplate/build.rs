@@ -1,0 +1,5 @@
+fn main() {
+    conformkit_codegen::Generator::suite_from_env("URITEMPLATE_SUITE")
+        .config("conformkit.toml")
+        .build();
+}

@@ -1,0 +1,79 @@
+//! `conformkit infer`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use conformkit_suite::config::Description;
+use conformkit_suite::files::{read_text, rewrite, write_atomically};
+use conformkit_suite::scan::Suite;
+use conformkit_suite::{Result, USUAL_SUITE};
+
+use super::location::{DescriptionArgs, refuse_part_of_a_suite};
+use super::terminal::say;
+use crate::ErrorCode;
+use crate::tools::infer::{is_replaceable, pointed_config, schemas};
+
+/// Write a schema for each kind from its fixtures, and point the config at it
+#[derive(Args)]
+#[command(after_help = "\
+A schema that someone wrote or edited is never replaced.
+
+Examples:
+  conformkit infer
+  conformkit infer path/to/suite --out /tmp/compare")]
+pub struct Infer {
+    /// The suite's folder, or a test crate's
+    #[arg(default_value = USUAL_SUITE)]
+    suite: PathBuf,
+    #[command(flatten)]
+    described: DescriptionArgs,
+    /// Write the schemas to this folder instead, and leave the config as it is
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl Infer {
+    pub fn execute(self) -> Result<u8> {
+        let description = self.described.description();
+        refuse_part_of_a_suite(&self.suite, &description)?;
+        let changes = infer(&self.suite, &description, self.out.as_deref())?.ok_or_else(|| {
+            let message = "it has no fixtures that a schema could be written for: scenarios have none, and an envelope needs a `schema` that ends in .json";
+            ErrorCode::NothingSelected.because(message).in_file(&self.suite)
+        })?;
+        if changes > 0 && self.out.is_none() {
+            say("Read them, then run `conformkit generate` to bring the types up to date.");
+        }
+        Ok(0)
+    }
+}
+
+/// Writes the schemas of the suite in `folder`. Says how many files changed, if it can have any schemas.
+pub fn infer(
+    folder: &Path,
+    description: &Description,
+    out: Option<&Path>,
+) -> Result<Option<usize>> {
+    let suite = Suite::open(folder, description)?;
+    let schemas = schemas(&suite)?;
+    let config = if out.is_none() { pointed_config(&suite, &schemas)? } else { None };
+    let mut changes = 0;
+    for schema in &schemas {
+        let name = Path::new(&schema.path).file_name().unwrap_or_default();
+        let file = out.map_or_else(|| schema.file.clone(), |out| out.join(name));
+        if !is_replaceable(&file) {
+            say(format!("kept {}, which someone wrote or edited", file.display()));
+        } else if read_text(&file).is_ok_and(|text| text == schema.text) {
+            say(format!("{} is up to date", file.display()));
+        } else {
+            write_atomically(&file, &schema.text)?;
+            say(format!("wrote {}", file.display()));
+            changes += 1;
+        }
+    }
+    if let Some(config) = config {
+        rewrite(&suite.config.file, &config)?;
+        say(format!("pointed {} at the schemas", suite.config.file.display()));
+        changes += 1;
+    }
+    Ok((!schemas.is_empty()).then_some(changes))
+}

@@ -1,0 +1,122 @@
+//! `conformkit init --test-crate`: a crate that runs a suite on the library around it.
+
+use std::path::Path;
+
+use conformkit_codegen::Generator;
+use conformkit_suite::config::{CONFIG_FILE, Description};
+use conformkit_suite::files::{self, real_path};
+use conformkit_suite::scan::{Scan, Suite};
+use conformkit_suite::{Result, counted};
+
+use super::infer::infer;
+use super::init::{refuse_taken, say_questions, write_new};
+use super::scaffold::{self, TEST_CRATE_FILES};
+use super::terminal::{say, shell_line};
+use crate::ErrorCode;
+use crate::dialects::Dialects;
+use crate::tools::workspace::{Manifest, joining, path_between};
+
+/// A test crate that is yet to be written.
+pub struct TestCrate<'a> {
+    folder: &'a Path,
+    suite: &'a Path,
+    around: Vec<Manifest>,
+}
+
+impl<'a> TestCrate<'a> {
+    /// Fails if it cannot go into `folder`.
+    pub fn new(folder: &'a Path, suite: &'a Path) -> Result<Self> {
+        refuse_taken(folder, TEST_CRATE_FILES)?;
+        if real_path(folder).starts_with(real_path(suite)) {
+            let message =
+                "a test crate's files would be taken for the suite's; name a folder outside it";
+            return Err(ErrorCode::UnusableCall.because(message).in_file(folder).into());
+        }
+        Ok(Self { folder, suite, around: Manifest::all_around(folder)? })
+    }
+
+    /// Whether its folder has a config already, which describes the suite.
+    pub fn has_config(&self) -> bool {
+        self.folder.join(CONFIG_FILE).is_file()
+    }
+
+    /// Writes its config: where the suite is and, for a suite with none of its own, the `rest`.
+    pub fn write_config(&self, rest: &str) -> Result<()> {
+        write_new(self.folder, &vec![(CONFIG_FILE, self.line_on_suite() + rest)])
+    }
+
+    fn line_on_suite(&self) -> String {
+        format!("suite = {}\n", toml_edit::Value::from(path_between(self.folder, self.suite)))
+    }
+
+    /// Writes all the rest, given its config.
+    pub fn write(&self) -> Result<()> {
+        let (named, _) = Description::Own.follow(self.folder)?;
+        if real_path(&named) != real_path(self.suite) {
+            let message =
+                format!("its first line must say where the suite is: {}", self.line_on_suite());
+            let problem = ErrorCode::UnusableConfig.because(message.trim_end());
+            return Err(problem.in_file(self.folder.join(CONFIG_FILE)).into());
+        }
+        let workspace = joining(&self.around, self.folder)?;
+        let inferred = infer(self.folder, &Description::Own, None);
+        let suite = Suite::open(self.folder, &Description::Own)?;
+        let findings = Scan::inspect(&suite, &Dialects)?;
+        // What keeps a file from being read is among the questions below.
+        if findings.faults.is_empty() {
+            inferred?;
+        }
+        let generator = Generator::suite(self.folder);
+        let library = self
+            .around
+            .first()
+            .and_then(|it| Some((it.library()?, path_between(self.folder, &it.folder))));
+        let name = self.name(library.as_ref().map(|(name, _)| *name));
+        let files = scaffold::test_crate(
+            &name,
+            library.clone(),
+            &suite,
+            &generator.stub()?,
+            self.around.is_empty(),
+        );
+        write_new(self.folder, &files)?;
+        if let Some((file, text)) = workspace {
+            files::rewrite(&file, &text)?;
+            say(format!("added it to the workspace in {}", file.display()));
+        }
+        if library.is_none() {
+            say("No library lies around it, so add yours to its dev-dependencies.");
+        }
+        let files = counted(findings.fixture_files().count(), "file");
+        say(format!("Found {} in {files}.", counted(findings.cases(), "case")));
+        say_questions(&findings.faults);
+        let shown = |path: &Path| shell_line(&[path.display().to_string()]);
+        if findings.faults.is_empty() {
+            say(generator.plan(&Dialects)?.carry_out(false)?);
+            say("Next:");
+        } else {
+            say(format!(
+                "Next:\n  conformkit infer {0}\n  conformkit generate {0}",
+                shown(self.folder)
+            ));
+        }
+        say(format!("  write the methods in {}", shown(&self.folder.join("tests/conformance.rs"))));
+        say(match self.around.is_empty() {
+            true => {
+                format!("  cargo test --manifest-path {}", shown(&self.folder.join("Cargo.toml")))
+            }
+            false => format!("  cargo test -p {name}"),
+        });
+        Ok(())
+    }
+
+    /// After the library and the folder, as a library may have several.
+    fn name(&self, library: Option<&str>) -> String {
+        let real = real_path(self.folder);
+        let own = real.file_name().unwrap_or_default().to_string_lossy();
+        let words = own.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
+        let own = Some(Vec::from_iter(words).join("-")).filter(|own| !own.is_empty());
+        let (own, first) = (own.unwrap_or("tests".to_owned()), library.unwrap_or("suite"));
+        if own.starts_with(&format!("{first}-")) { own } else { format!("{first}-{own}") }
+    }
+}

@@ -1,0 +1,112 @@
+//! The Cargo package and workspace around a folder, and how a new crate there joins them.
+
+use std::path::{Path, PathBuf};
+
+use conformkit_suite::patterns::{self, Patterns, Reach};
+use conformkit_suite::{Result, files};
+use toml_edit::{Array, DocumentMut, Item, Table};
+
+use crate::ErrorCode;
+
+/// A `Cargo.toml`.
+pub struct Manifest {
+    /// Its folder, as a real path.
+    pub folder: PathBuf,
+    document: DocumentMut,
+}
+
+impl Manifest {
+    /// Those in the folders around `folder`, nearest first.
+    pub fn all_around(folder: &Path) -> Result<Vec<Self>> {
+        let real = files::real_path(folder);
+        let with_one = real.ancestors().skip(1).filter(|it| it.join("Cargo.toml").is_file());
+        with_one.map(Self::read).collect()
+    }
+
+    fn read(folder: &Path) -> Result<Self> {
+        let file = folder.join("Cargo.toml");
+        let document = (files::read_text(&file)?.parse())
+            .map_err(|error| ErrorCode::UnusableCall.because(error).in_file(&file))?;
+        Ok(Self { folder: folder.to_owned(), document })
+    }
+
+    /// The name of its package, if that has a library to depend on.
+    pub fn library(&self) -> Option<&str> {
+        let has_one = self.document.contains_key("lib") || self.folder.join("src/lib.rs").is_file();
+        self.document.get("package")?.get("name")?.as_str().filter(|_| has_one)
+    }
+
+    fn list(&self, key: &str) -> Vec<&str> {
+        let items = self.document.get("workspace").and_then(|it| it.get(key)?.as_array());
+        let texts = items.into_iter().flatten().filter_map(toml_edit::Value::as_str);
+        texts.map(|text| text.trim_start_matches("./").trim_end_matches('/')).collect()
+    }
+
+    fn place_of(&self, folder: &Path) -> String {
+        path_between(&self.folder, folder)
+    }
+
+    fn lists(&self, folder: &Path) -> bool {
+        Patterns::new(&self.list("members")).is_ok_and(|it| it.matches(&self.place_of(folder)))
+    }
+
+    /// Whether this is a workspace that Cargo would look for a package in `folder` in.
+    fn claims(&self, folder: &Path) -> bool {
+        let is_excluded =
+            self.list("exclude").iter().any(|it| folder.starts_with(self.folder.join(it)));
+        self.document.contains_key("workspace") && (!is_excluded || self.lists(folder))
+    }
+
+    /// Packages below it that stand alone, and would be taken for members once it is a workspace.
+    fn lone_packages(&self) -> Result<Array> {
+        let found = patterns::find(&self.folder, "*/**/Cargo.toml", Reach::Authored)?;
+        let is_lone = |folder: &&str| {
+            Self::read(&self.folder.join(folder))
+                .is_ok_and(|it| !it.document.contains_key("workspace"))
+        };
+        Ok(found
+            .iter()
+            .filter_map(|path| path.strip_suffix("/Cargo.toml"))
+            .filter(is_lone)
+            .collect())
+    }
+}
+
+/// The file and the new text of the manifest that must change for a crate in `folder` to be a member.
+/// It is the workspace of the nearest of those `around` it, or else that one itself.
+pub fn joining(around: &[Manifest], folder: &Path) -> Result<Option<(PathBuf, String)>> {
+    let Some(nearest) = around.first() else { return Ok(None) };
+    let root = around.iter().find(|it| it.claims(&nearest.folder)).unwrap_or(nearest);
+    if root.lists(folder) {
+        return Ok(None);
+    }
+    let (mut document, file) = (root.document.clone(), root.folder.join("Cargo.toml"));
+    if !document.contains_key("workspace") {
+        let lone = Some(root.lone_packages()?).filter(|lone| !lone.is_empty());
+        let table = Table::from_iter(lone.map(|lone| ("exclude", toml_edit::value(lone))));
+        document.insert("workspace", Item::Table(table));
+    }
+    let members = (document.get_mut("workspace").and_then(Item::as_table_like_mut))
+        .and_then(|it| it.entry("members").or_insert(toml_edit::value(Array::new())).as_array_mut())
+        .ok_or_else(|| {
+            ErrorCode::UnusableCall.because("its `workspace.members` is not a list").in_file(&file)
+        })?;
+    // In a list with a member on each line, the new one gets a line too.
+    let indentation = members.iter().last().and_then(|it| it.decor().prefix()?.as_str());
+    let indentation = indentation.and_then(|it| Some(it[it.rfind('\n')?..].to_owned()));
+    match indentation {
+        Some(prefix) => members
+            .push_formatted(toml_edit::Value::from(root.place_of(folder)).decorated(prefix, "")),
+        None => members.push(root.place_of(folder)),
+    }
+    Ok(Some((file, document.to_string())))
+}
+
+/// The path that leads from one folder to another, with forward slashes.
+pub fn path_between(from: &Path, to: &Path) -> String {
+    let (from, to) = (files::real_path(from), files::real_path(to));
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    let up = from.components().skip(shared).map(|_| "..".into());
+    let down = to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
+    Vec::from_iter(up.chain(down)).join("/")
+}
