@@ -35,6 +35,8 @@ pub struct Failure {
     pub code: ErrorCode,
     /// What happened, in a line or two.
     pub message: String,
+    /// The label of the step or run in which it happened; empty if the case has only one.
+    pub place: String,
     /// How the answer differs; may be empty.
     pub diff: String,
     /// The end of the adapter's stderr. It is shown, but kept out of reports, as it can vary.
@@ -44,7 +46,8 @@ pub struct Failure {
 impl Failure {
     /// A failure with no diff.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), diff: String::new(), stderr: String::new() }
+        let [place, diff, stderr] = Default::default();
+        Self { code, message: message.into(), place, diff, stderr }
     }
 
     /// Adds a diff.
@@ -67,7 +70,7 @@ impl Failure {
         if place.is_empty() {
             self
         } else {
-            Self { message: format!("{place}: {}", self.message), ..self }
+            Self { message: format!("{place}: {}", self.message), place: place.to_owned(), ..self }
         }
     }
 

@@ -1,5 +1,6 @@
 //! What runs in `build.rs`: the drift check, then generation into `OUT_DIR`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::config::{CONFIG_FILE, Description};
@@ -7,6 +8,7 @@ use conformkit_suite::scan::Suite;
 use conformkit_suite::scan::manifest::StoredManifest;
 use conformkit_suite::scan::registry::Registry;
 use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE, files};
+use proc_macro2::TokenStream;
 use quote::quote;
 
 use crate::backends::rust;
@@ -14,6 +16,7 @@ use crate::drift::{LOCK_FILE, Lock};
 use crate::generator::{GENERATED, Generator, manifest_path};
 use crate::lower::with_deep_stack;
 use crate::rendering::Rendering;
+use crate::test_list::by_name;
 
 /// What the names of the files that `tests!` includes end in.
 const TEST_FILES: [&str; 2] = ["_tests", "_named_tests"];
@@ -40,21 +43,25 @@ impl Generator {
         }
         let target =
             |suffix: &str| out_dir.join("conformkit").join(format!("{}{suffix}.rs", self.name));
+        let write_tests = |sources: [TokenStream; 2]| {
+            let mut files = TEST_FILES.into_iter().zip(sources);
+            files.try_for_each(|(suffix, it)| {
+                files::write_atomically(&target(suffix), it.to_string())
+            })
+        };
         let (suite, rendering) = match self.open() {
             Ok(opened) => opened,
             // What does not use the suite, such as the library itself, still builds without it.
-            Err(problems) if let Some(folder) = self.absent_suite() => {
-                println!("cargo::rerun-if-changed={}", folder.display());
-                watch(&self.folder.join(CONFIG_FILE), &out_dir);
+            Err(problems) if self.is_suite_absent() => {
+                // A folder that is moved back keeps its old times, so run until it is there.
+                println!("cargo::rerun-if-changed={}", out_dir.join("never written").display());
                 let message = problems.to_string();
                 let message = message.strip_prefix("error").unwrap_or(&message);
                 files::write_atomically(
                     &target(""),
                     quote!(compile_error!(#message);).to_string(),
                 )?;
-                return Ok(TEST_FILES
-                    .into_iter()
-                    .try_for_each(|it| files::write_atomically(&target(it), ""))?);
+                return Ok(write_tests([quote!(), by_name(Vec::new(), &quote!())])?);
             }
             Err(problems) => return Err(problems),
         };
@@ -85,19 +92,18 @@ impl Generator {
             // Without its registry, the code that names `ErrorCode` would fail with a worse message.
             Registry::read(&suite.root)?;
             items.extend(rendering.suite_items(suite, version.unwrap_or("0.0.0")));
-            items.extend(self.tested_suite(suite, &manifest, &committed));
             let tests = self.tests(suite, &rendering.sources)?;
-            for (suffix, tokens) in TEST_FILES.into_iter().zip(tests) {
-                files::write_atomically(&target(suffix), tokens.to_string())?;
-            }
+            items.extend(self.tested_suite(suite, &manifest, &committed, &tests.subjects));
+            write_tests(tests.sources)?;
         }
         Ok(files::write_atomically(&target(""), rust::source(items)?)?)
     }
 
-    /// The suite's folder, if that is not there or is empty, as a submodule is until it is fetched.
-    fn absent_suite(&self) -> Option<PathBuf> {
-        let (folder, _) = self.description.as_ref()?.follow(&self.folder).ok()?;
-        (!folder.read_dir().is_ok_and(|mut entries| entries.next().is_some())).then_some(folder)
+    /// Whether the suite's folder is not there or is empty, as a submodule is until it is fetched.
+    fn is_suite_absent(&self) -> bool {
+        let followed = self.description.as_ref().and_then(|it| it.follow(&self.folder).ok());
+        followed
+            .is_some_and(|(folder, _)| !folder.read_dir().is_ok_and(|mut it| it.next().is_some()))
     }
 
     fn check_drift(
@@ -146,15 +152,14 @@ impl Generator {
         if let Some(command) = &self.command {
             return command.clone();
         }
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        let mut words = vec!["conformkit".to_owned(), "generate".to_owned()];
-        // Cargo is seldom run in the folder of a test crate, which is named as a whole.
-        let folder = if self.folder == Path::new(".") {
-            files::real_path(&self.folder)
-        } else {
-            self.folder.clone()
+        // Cargo is seldom run in the folder of a test crate, so its paths are given whole.
+        let is_test_crate = self.folder == Path::new(".");
+        let text = |path: &Path| {
+            let shown = if is_test_crate { files::real_path(path) } else { path.to_owned() };
+            shown.to_string_lossy().into_owned()
         };
-        words.extend((folder != Path::new(USUAL_SUITE)).then(|| text(&folder)));
+        let mut words = vec!["conformkit".to_owned(), "generate".to_owned()];
+        words.extend((self.folder != Path::new(USUAL_SUITE)).then(|| text(&self.folder)));
         match &self.description {
             None => words.push("--schemas-only".to_owned()),
             Some(Description::Own) => {}
@@ -175,7 +180,8 @@ impl Generator {
         suite: &Suite,
         manifest: &Path,
         committed: &Path,
-    ) -> proc_macro2::TokenStream {
+        subjects: &BTreeSet<String>,
+    ) -> TokenStream {
         let [folder, manifest, baseline] =
             [&suite.root, manifest, &self.baseline].map(|path| path.to_string_lossy().into_owned());
         let none = quote!(None);
@@ -198,6 +204,7 @@ impl Generator {
                 folder: #folder,
                 variable: #variable,
                 tests_each_case: #tests_each_case,
+                subjects: &[#(#subjects),*],
                 config: #config,
                 preset: #preset,
                 manifest: #manifest,

@@ -14,9 +14,15 @@ use crate::backends::rust::{self, Test};
 use crate::generator::Generator;
 use crate::lower::Sources;
 
-impl Generator {
+pub(crate) struct TestList {
     /// The tests of an implementation with no name, and a macro that gives those of one by its name.
-    pub(crate) fn tests(&self, suite: &Suite, sources: &Sources) -> Result<[TokenStream; 2]> {
+    pub sources: [TokenStream; 2],
+    /// The path of each file, and the id of each case, that has a test of its own.
+    pub subjects: BTreeSet<String>,
+}
+
+impl Generator {
+    pub(crate) fn tests(&self, suite: &Suite, sources: &Sources) -> Result<TestList> {
         if sources.files.is_empty() {
             let problem = ErrorCode::NoFixtureFiles.because("no file holds cases");
             return Err(problem.in_file(&suite.root).into());
@@ -35,7 +41,11 @@ impl Generator {
         let (files, mut tests) = (sources.files.keys().map(|path| &**path), Vec::new());
         if !self.tests_each_case {
             let module = rust::tests(&Vec::from_iter(files.map(of_file)), &BTreeSet::new());
-            return Ok([module.clone(), by_name(Vec::new(), &module)]);
+            let subjects = sources.files.keys().map(|path| path.to_string()).collect();
+            return Ok(TestList {
+                sources: [module.clone(), by_name(Vec::new(), &module)],
+                subjects,
+            });
         }
         let ids = Vec::from_iter(files.map(|path| (path, ids_in(suite, path))));
         for (path, ids) in &ids {
@@ -62,10 +72,12 @@ impl Generator {
             let module = module_for(&named_baseline(&self.baseline, &name.to_string()));
             quote!((#name) => { #module };)
         });
-        Ok([
-            module_for(&self.baseline),
-            by_name(named.collect(), &rust::tests(&tests, &BTreeSet::new())),
-        ])
+        let named = by_name(named.collect(), &rust::tests(&tests, &BTreeSet::new()));
+        let subject = |test: &Test<'_>| test.case.unwrap_or(test.path).to_owned();
+        Ok(TestList {
+            sources: [module_for(&self.baseline), named],
+            subjects: tests.iter().map(subject).collect(),
+        })
     }
 
     /// The names of the implementations that have baselines of their own.
@@ -86,7 +98,7 @@ impl Generator {
     }
 }
 
-fn by_name(arms: Vec<TokenStream>, otherwise: &TokenStream) -> TokenStream {
+pub(crate) fn by_name(arms: Vec<TokenStream>, otherwise: &TokenStream) -> TokenStream {
     quote!(
         macro_rules! __conformkit_named_tests { #(#arms)* ($other:ident) => { #otherwise }; }
     )

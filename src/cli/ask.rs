@@ -10,11 +10,11 @@ use crate::{Answer, ErrorCode, Map, Problem, Value};
 use clap::Args;
 use conformkit_suite::config::Interface;
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{Document, Fields, Pointer, Result, USUAL_SUITE, files, visible};
+use conformkit_suite::{Document, Fields, Pointer, Result, files, visible};
 
 use super::adapter::AdapterArgs;
 use super::location::DescriptionArgs;
-use super::location::{root_around, within_suite};
+use super::location::{root_around, usual_suite, within_suite};
 use super::terminal::{complain, emit};
 
 /// Put one input to an implementation, and print its answer or keep it as a new case
@@ -44,7 +44,7 @@ pub struct Ask {
     #[arg(long, value_name = "FILE", requires = "name")]
     append: Option<PathBuf>,
     /// The folder in which the adapter finds assets, without --append
-    #[arg(long, value_name = "DIR", default_value = USUAL_SUITE, conflicts_with = "append")]
+    #[arg(long, value_name = "DIR", default_value_os_t = usual_suite(), conflicts_with = "append")]
     suite: PathBuf,
     /// The new case's name
     #[arg(long, requires = "append")]

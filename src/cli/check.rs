@@ -6,9 +6,9 @@ use crate::report::percent;
 use crate::tools::archive::OpenSuite;
 use crate::tools::check::{self, Strategy};
 use clap::Args;
-use conformkit_suite::{Result, USUAL_SUITE, counted, visible};
+use conformkit_suite::{Result, counted, visible};
 
-use super::location::DescriptionArgs;
+use super::location::{DescriptionArgs, usual_suite};
 use super::terminal::{BAD, GOOD, complain, say};
 
 /// Report everything that is wrong with a suite
@@ -20,7 +20,7 @@ Examples:
   conformkit check suite-1.2.0.zip")]
 pub struct Check {
     /// The suite's folder or ZIP
-    #[arg(default_value = USUAL_SUITE)]
+    #[arg(default_value_os_t = usual_suite())]
     suite: PathBuf,
     #[command(flatten)]
     described: DescriptionArgs,

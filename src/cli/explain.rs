@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use conformkit_suite::scan::registry::Registry;
-use conformkit_suite::{ErrorCode, Result, USUAL_SUITE, visible};
+use conformkit_suite::{ErrorCode, Result, visible};
 
+use super::location::usual_suite;
 use super::terminal::say;
 
 /// Print the registry's entry for an error code, conformkit's own or a suite's
@@ -17,7 +18,7 @@ Examples:
 pub struct Explain {
     code: String,
     /// The suite whose error-codes.json to look in
-    #[arg(default_value = USUAL_SUITE)]
+    #[arg(default_value_os_t = usual_suite())]
     suite: PathBuf,
 }
 

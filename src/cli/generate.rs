@@ -7,10 +7,10 @@ use crate::tools::gallery::gallery;
 use clap::Args;
 use conformkit_codegen::Generator;
 use conformkit_codegen::internal::Artefacts;
+use conformkit_suite::Result;
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{Result, USUAL_SUITE};
 
-use super::location::{DescriptionArgs, refuse_part_of_a_suite};
+use super::location::{DescriptionArgs, refuse_part_of_a_suite, usual_suite};
 use super::outputs::Sort;
 use super::terminal::say;
 
@@ -23,7 +23,7 @@ Examples:
   conformkit generate ../cts --preset jsonpath --out generated")]
 pub struct Generate {
     /// The suite's folder
-    #[arg(default_value = USUAL_SUITE)]
+    #[arg(default_value_os_t = usual_suite())]
     suite: PathBuf,
     #[command(flatten)]
     described: DescriptionArgs,

@@ -3,15 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use conformkit_suite::Result;
 use conformkit_suite::config::Description;
 use conformkit_suite::files::{read_text, rewrite, write_atomically};
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{Result, USUAL_SUITE};
 
-use super::location::{DescriptionArgs, refuse_part_of_a_suite};
+use super::location::{DescriptionArgs, refuse_part_of_a_suite, usual_suite};
 use super::terminal::say;
 use crate::ErrorCode;
-use crate::tools::infer::{is_replaceable, pointed_config, schemas};
+use crate::tools::infer::{Inferred, is_replaceable, pointed_config, schemas};
 
 /// Write a schema for each kind from its fixtures, and point the config at it
 #[derive(Args)]
@@ -23,7 +23,7 @@ Examples:
   conformkit infer path/to/suite --out /tmp/compare")]
 pub struct Infer {
     /// The suite's folder, or a test crate's
-    #[arg(default_value = USUAL_SUITE)]
+    #[arg(default_value_os_t = usual_suite())]
     suite: PathBuf,
     #[command(flatten)]
     described: DescriptionArgs,
@@ -56,9 +56,13 @@ pub fn infer(
     let suite = Suite::open(folder, description)?;
     let schemas = schemas(&suite)?;
     let config = if out.is_none() { pointed_config(&suite, &schemas)? } else { None };
+    let name_of = |it: &Inferred| it.path.rsplit('/').next().unwrap_or_default().to_owned();
     let mut changes = 0;
     for schema in &schemas {
-        let name = Path::new(&schema.path).file_name().unwrap_or_default();
+        let name = match schemas.iter().filter(|other| name_of(other) == name_of(schema)).count() {
+            1 => name_of(schema),
+            _ => schema.path.replace('/', "-"),
+        };
         let file = out.map_or_else(|| schema.file.clone(), |out| out.join(name));
         if !is_replaceable(&file) {
             say(format!("kept {}, which someone wrote or edited", file.display()));

@@ -126,6 +126,10 @@ impl Init {
             vec![(CONFIG_FILE, format!("{DEMO_CONFIG}{}", exclusion.unwrap_or_default()))];
         files.extend(DEMO_SUITE.map(|(path, text)| (path, text.to_owned())));
         files.extend(adapter);
+        say(format!(
+            "There are no fixtures in {}, so it gets a demo suite.",
+            self.folder.display()
+        ));
         write_new(&self.folder, &files)
     }
 
@@ -228,7 +232,7 @@ pub fn say_questions(faults: &Problems) {
     }
 }
 
-pub fn refuse_taken<'a>(folder: &Path, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
+fn refuse_taken<'a>(folder: &Path, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
     let paths = paths.into_iter().map(|path| folder.join(path));
     let taken = paths.filter(|path| path.symlink_metadata().is_ok());
     let problem = |path| ErrorCode::WouldOverwrite.because("it is there already").in_file(path);

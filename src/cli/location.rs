@@ -6,11 +6,17 @@ use crate::ErrorCode;
 use crate::drivers::selection::{Criterion, Selection, Shard};
 use crate::tools::archive::{OpenSuite, is_archive};
 use clap::Args;
-use conformkit_suite::config::Description;
+use conformkit_suite::config::{CONFIG_FILE, Description};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::{Result, USUAL_SUITE, files};
 
 use super::outputs::is_same_file;
+
+/// The suite of a command that names none: `conformance` or, within a suite or test crate, this folder.
+pub fn usual_suite() -> PathBuf {
+    let is_here = !Path::new(USUAL_SUITE).exists() && Path::new(CONFIG_FILE).is_file();
+    if is_here { "." } else { USUAL_SUITE }.into()
+}
 
 /// What describes the suite, if not its own conformkit.toml or the envelope format.
 #[derive(Args, Clone, Debug, Default)]
@@ -128,11 +134,10 @@ impl SelectionArgs {
             let is_elsewhere = *description == Description::Own
                 || Path::new(USUAL_SUITE).is_dir() && is_top(Path::new(USUAL_SUITE), description)?;
             return Ok(if is_elsewhere || !is_top(Path::new("."), description)? {
-                USUAL_SUITE
+                usual_suite()
             } else {
-                "."
-            }
-            .into());
+                ".".into()
+            });
         };
         if is_archive(first) { Ok(first.clone()) } else { root_around(&self.paths, description) }
     }

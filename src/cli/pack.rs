@@ -8,9 +8,9 @@ use crate::tools::archive::{self, OpenSuite};
 use clap::Args;
 use conformkit_suite::config::{Description, Judge};
 use conformkit_suite::scan::{Findings, Scan, Suite};
-use conformkit_suite::{PerField, Result, USUAL_SUITE, files, visible};
+use conformkit_suite::{PerField, Result, files, visible};
 
-use super::location::{DescriptionArgs, refuse_part_of_a_suite};
+use super::location::{DescriptionArgs, refuse_part_of_a_suite, usual_suite};
 use super::outputs::{spare, spare_suite};
 use super::terminal::{complain, say, warn};
 
@@ -22,7 +22,7 @@ Examples:
   conformkit pack --out suite-1.3.0.zip --since suite-1.2.0.zip")]
 pub struct Pack {
     /// The suite's folder
-    #[arg(default_value = USUAL_SUITE)]
+    #[arg(default_value_os_t = usual_suite())]
     suite: PathBuf,
     #[command(flatten)]
     described: DescriptionArgs,

@@ -94,9 +94,6 @@ impl Language {
     }
 }
 
-/// The paths of the files of [`test_crate`].
-pub const TEST_CRATE_FILES: [&str; 3] = ["Cargo.toml", "build.rs", "tests/conformance.rs"];
-
 /// The crate `name`, whose tests run `suite` on `stub`. `library` is a package's name and path.
 pub fn test_crate(
     name: &str,
@@ -115,28 +112,36 @@ pub fn test_crate(
         library = dependency.unwrap_or_default(),
         workspace = if stands_alone { "\n[workspace]\n" } else { "" },
     );
-    let texts = [
-        cargo_manifest(&template, needs_more_crates(suite)),
-        include_str!("scaffold/rust/build.rs").replace("\"..\"", "\".\""),
-        include_str!("scaffold/rust/tests.rs").replace("// IMPLEMENTATION", stub.trim_end()),
-    ];
-    TEST_CRATE_FILES.into_iter().zip(texts).collect()
+    vec![
+        ("Cargo.toml", cargo_manifest(&template, needs_more_crates(suite))),
+        ("build.rs", include_str!("scaffold/rust/build.rs").replace("\"..\"", "\".\"")),
+        (
+            "tests/conformance.rs",
+            include_str!("scaffold/rust/tests.rs").replace("// IMPLEMENTATION", stub.trim_end()),
+        ),
+    ]
+}
+
+/// The source that this program was built from, while that is there.
+pub fn checkout() -> Option<&'static Path> {
+    Some(Path::new(env!("CARGO_MANIFEST_DIR"))).filter(|it| it.join("codegen/Cargo.toml").is_file())
 }
 
 fn needs_more_crates(suite: &Suite) -> bool {
     suite.files.iter().any(|file| suite.kinds_of(file).any(|it| it.needs_more_crates(&file.path)))
 }
 
-/// The crate depends on the source that this program was built from while that is there, so that
-/// the two agree; and otherwise on the published version.
+/// The crate depends on the [`checkout`], so that it agrees with this program; and otherwise on the
+/// published version.
 fn cargo_manifest(template: &str, needs_more_crates: bool) -> String {
-    let checkout = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let source = |folder: PathBuf| match checkout.join("codegen/Cargo.toml").is_file() {
-        true => format!("path = {}", toml_edit::Value::from(folder.to_string_lossy().as_ref())),
-        false => format!("version = \"{}\"", env!("CARGO_PKG_VERSION")),
-    };
     let features = if needs_more_crates { ", features = [\"suites\"]" } else { "" };
+    let source = |folder: Option<PathBuf>| match folder {
+        Some(it) => {
+            format!("{{ path = {}{features}", toml_edit::Value::from(it.to_string_lossy().as_ref()))
+        }
+        None => format!("{{ version = \"{}\"{features}", env!("CARGO_PKG_VERSION")),
+    };
     template
-        .replace("{ CONFORMKIT", &format!("{{ {}{features}", source(checkout.to_owned())))
-        .replace("{ CODEGEN", &format!("{{ {}{features}", source(checkout.join("codegen"))))
+        .replace("{ CONFORMKIT", &source(checkout().map(Path::to_owned)))
+        .replace("{ CODEGEN", &source(checkout().map(|it| it.join("codegen"))))
 }

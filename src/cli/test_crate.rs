@@ -5,12 +5,13 @@ use std::path::Path;
 use conformkit_codegen::Generator;
 use conformkit_suite::config::{CONFIG_FILE, Description};
 use conformkit_suite::files::{self, real_path};
+use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::{Scan, Suite};
-use conformkit_suite::{Result, counted};
+use conformkit_suite::{Result, counted, visible};
 
 use super::infer::infer;
-use super::init::{refuse_taken, say_questions, write_new};
-use super::scaffold::{self, TEST_CRATE_FILES};
+use super::init::{say_questions, write_new};
+use super::scaffold;
 use super::terminal::{say, shell_line};
 use crate::ErrorCode;
 use crate::dialects::Dialects;
@@ -26,13 +27,27 @@ pub struct TestCrate<'a> {
 impl<'a> TestCrate<'a> {
     /// Fails if it cannot go into `folder`.
     pub fn new(folder: &'a Path, suite: &'a Path) -> Result<Self> {
-        refuse_taken(folder, TEST_CRATE_FILES)?;
-        if real_path(folder).starts_with(real_path(suite)) {
-            let message =
-                "a test crate's files would be taken for the suite's; name a folder outside it";
-            return Err(ErrorCode::UnusableCall.because(message).in_file(folder).into());
-        }
-        Ok(Self { folder, suite, around: Manifest::all_around(folder)? })
+        let (around, real) = (Manifest::all_around(folder)?, real_path(folder));
+        let is_for_cargo = |package: &Manifest| {
+            real.starts_with(package.folder.join("src"))
+                || ["tests", "examples", "benches"].iter().any(|it| real == package.folder.join(it))
+        };
+        let is_foreign =
+            |path: &String| !path.starts_with("conformkit") && !path.starts_with("schema/");
+        let mut found = patterns::find(folder, "**/*", Reach::Authored)?.into_iter();
+        let objection = if folder.join("Cargo.toml").exists() {
+            let advice = "it is a crate already; to bring a test crate up to date, run `conformkit infer` and `conformkit generate` on it";
+            advice.to_owned()
+        } else if real.starts_with(real_path(suite)) {
+            "its files would be taken for the suite's; name a folder outside it".to_owned()
+        } else if around.iter().any(is_for_cargo) {
+            "Cargo looks for the library's own code there; name another folder".to_owned()
+        } else if let Some(own) = found.find(is_foreign) {
+            format!("it has files, such as {}; name a new folder for the test crate", visible(&own))
+        } else {
+            return Ok(Self { folder, suite, around });
+        };
+        Err(ErrorCode::UnusableCall.because(objection).in_file(folder).into())
     }
 
     /// Whether its folder has a config already, which describes the suite.
@@ -83,6 +98,12 @@ impl<'a> TestCrate<'a> {
         if let Some((file, text)) = workspace {
             files::rewrite(&file, &text)?;
             say(format!("added it to the workspace in {}", file.display()));
+        }
+        if let Some(checkout) = scaffold::checkout() {
+            say(format!(
+                "It depends on conformkit in {}. Before you commit it, make that a git dependency, which every machine can follow.",
+                checkout.display()
+            ));
         }
         if library.is_none() {
             say("No library lies around it, so add yours to its dev-dependencies.");

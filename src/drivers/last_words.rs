@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use conformkit_suite::visible;
 
@@ -24,6 +25,27 @@ pub(super) fn during<T>(id: &str, work: impl FnOnce() -> T) -> T {
     result
 }
 
+/// How many tests are waiting for an implementation.
+static WAITING: AtomicUsize = AtomicUsize::new(0);
+
+/// While this lives, no thread can end the process with a status of its choice.
+pub(super) struct Waiting;
+
+impl Waiting {
+    pub(super) fn start() -> Self {
+        #[cfg(unix)]
+        abort::watch();
+        WAITING.fetch_add(1, Ordering::SeqCst);
+        Self
+    }
+}
+
+impl Drop for Waiting {
+    fn drop(&mut self) {
+        WAITING.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
 /// `process::exit` drops the locals of its thread. With status 0, it would pass every test.
 impl Drop for RunningCase {
     fn drop(&mut self) {
@@ -41,7 +63,7 @@ impl Drop for RunningCase {
 #[cfg(unix)]
 #[allow(unsafe_code)]
 mod abort {
-    use super::{ErrorCode, RUNNING};
+    use super::{ErrorCode, Ordering, RUNNING, WAITING, Write};
 
     pub(super) fn watch() {
         static ONCE: std::sync::Once = std::sync::Once::new();
@@ -50,7 +72,16 @@ mod abort {
         // which a handler may. Once it returns, `abort` goes on to end the process.
         ONCE.call_once(|| unsafe {
             libc::signal(libc::SIGABRT, handler as libc::sighandler_t);
+            libc::atexit(refuse_early_exit);
         });
+    }
+
+    extern "C" fn refuse_early_exit() {
+        if WAITING.load(Ordering::SeqCst) > 0 {
+            let message = "a thread of the implementation ended the process";
+            let _ = writeln!(std::io::stderr(), "{}", ErrorCode::AdapterCrashed.because(message));
+            std::process::abort();
+        }
     }
 
     extern "C" fn name_the_case(signal: libc::c_int) {

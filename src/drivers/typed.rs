@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use std::sync::OnceLock;
 
 use conformkit_suite::cases::Case;
+use conformkit_suite::files::real_path;
 use conformkit_suite::scan::{Scan, Suite};
 use conformkit_suite::{CASE_VARIABLE, Result, UPDATE_VARIABLE, counted, named_baseline, visible};
 pub use location::{Cache, TestedSuite};
@@ -125,7 +126,7 @@ impl Subject {
             if judged.outcome.is_red() {
                 self.show_failure(case, &judged);
             } else if only.is_some() && judged.outcome == Outcome::Xfailed {
-                println!("{}", judged.describe(case, Path::new(self.tested.folder)));
+                println!("{}", judged.describe(case, &self.shown(self.tested.folder)));
             }
         })?;
         // The tests of single cases leave the entries that belong to no case to `suite_integrity`.
@@ -145,14 +146,28 @@ impl Subject {
             let (baseline, name) =
                 (self.baseline_file(), self.name.map(|name| format!(" {name}::")));
             let command = format!("{}{}", self.cargo_test(), name.unwrap_or_default());
+            let baseline = self.shown(&baseline);
             eprintln!("To record these in {}: {UPDATE_VARIABLE}=1 {command}", baseline.display());
         }
         Ok(conclusion)
     }
 
-    /// The command that runs these tests. A test crate is not the one that Cargo picks by itself.
+    /// Cargo is seldom run in the folder of a test crate, whose suite is outside it.
+    fn is_in_a_test_crate(&self) -> bool {
+        self.tested.folder.trim_start_matches("./").starts_with("..")
+    }
+
+    /// `path`, which starts at the crate, for a person.
+    fn shown(&self, path: impl AsRef<Path>) -> PathBuf {
+        match self.is_in_a_test_crate() {
+            true => real_path(&self.tested.path(path)),
+            false => path.as_ref().to_owned(),
+        }
+    }
+
+    /// The command that runs these tests.
     fn cargo_test(&self) -> String {
-        match self.tested.folder.trim_start_matches("./").starts_with("..") {
+        match self.is_in_a_test_crate() {
             true => format!("cargo test -p {}", self.tested.crate_name),
             false => "cargo test".to_owned(),
         }
@@ -169,7 +184,7 @@ impl Subject {
             Some(ErrorCode::AnswerNotPinned) => format!("pin: {UPDATE_VARIABLE}=1 {command}"),
             _ => format!("rerun: {command}"),
         };
-        eprintln!("{}\n  {next}\n", judged.describe(case, Path::new(self.tested.folder)));
+        eprintln!("{}\n  {next}\n", judged.describe(case, &self.shown(self.tested.folder)));
     }
 
     /// Checks the suite itself, and that each entry of the baseline belongs to some file.
@@ -194,6 +209,7 @@ impl Subject {
         };
         let mut obstacles = findings.problems();
         obstacles.extend(self.tested.manifest_differences(suite, &findings)?);
+        obstacles.extend(self.tested.untested(suite, &findings));
         obstacles.extend(findings.all_skipped());
         obstacles.extend(only_case().filter(|id| !has_test(id)).map(|id| no_such_case(&id)));
         if baseline.is_updating() {

@@ -57,7 +57,8 @@ impl Judged {
             format!("  at {}", visible(&place)),
         ];
         if let Some(failure) = &self.failure {
-            let input = case.run(&case.steps[0], 0).input.to_string();
+            let failed = case.runs().find(|run| run.label.starts_with(&failure.place));
+            let input = failed.unwrap_or_else(|| case.run(&case.steps[0], 0)).input.to_string();
             lines.push(format!("  input: {}", visible(&abridged(&input))));
             let message = format!("[{}] {}", failure.code, failure.message);
             lines.extend(message.lines().map(|line| format!("  {}", visible(line))));

@@ -91,13 +91,15 @@ pub fn joining(around: &[Manifest], folder: &Path) -> Result<Option<(PathBuf, St
         .ok_or_else(|| {
             ErrorCode::UnusableCall.because("its `workspace.members` is not a list").in_file(&file)
         })?;
-    // In a list with a member on each line, the new one gets a line too.
-    let indentation = members.iter().last().and_then(|it| it.decor().prefix()?.as_str());
-    let indentation = indentation.and_then(|it| Some(it[it.rfind('\n')?..].to_owned()));
-    match indentation {
-        Some(prefix) => members
-            .push_formatted(toml_edit::Value::from(root.place_of(folder)).decorated(prefix, "")),
-        None => members.push(root.place_of(folder)),
+    // In a list with a member on each line, the new one gets a line too, after any comment.
+    let before_last = members.iter().last().and_then(|it| it.decor().prefix()?.as_str());
+    if let Some((_, indentation)) = before_last.and_then(|it| it.rsplit_once('\n')) {
+        let comment = members.trailing().as_str().unwrap_or_default().trim_end();
+        let prefix = format!("{comment}\n{indentation}");
+        members.push_formatted(toml_edit::Value::from(root.place_of(folder)).decorated(prefix, ""));
+        members.set_trailing("\n");
+    } else {
+        members.push(root.place_of(folder));
     }
     Ok(Some((file, document.to_string())))
 }

@@ -126,3 +126,29 @@ fn envelopes_get_the_schema_that_they_name_and_a_preset_is_not_pointed() {
     scratch.run("infer p --preset json-patch").exits(2).says(&["conformkit preset json-patch"]);
     assert!(!scratch.path("p/schema").exists());
 }
+
+#[test]
+fn an_input_has_room_for_its_default_and_for_what_steps_send() {
+    let type_of_x = |keys: &str, file: Value| {
+        let scratch = Scratch::new();
+        scratch
+            .write(CONFIG, format!("{TABLE}{keys}"))
+            .write("conformance/a.json", file.to_string());
+        scratch.run("infer").exits(0);
+        scratch.run("generate --out generated").exits(0);
+        scratch.read("generated/implementation.rs")
+    };
+    let groups =
+        json!([{"x": 1, "tests": [{"name": "a", "out": 1}]}, {"tests": [{"name": "b", "out": 1}]}]);
+    let inherited = "cases = \"$[*].tests[*]\"\ninherit = [\"x\"]\ndefaults = { x = \"text\" }";
+    let positions = "positions = [\"out\", \"x\"]\ndefaults = { x = \"text\" }";
+    let steps = json!([{"name": "a", "x": 1, "out": 1, "then": [{"x": "text", "out": 1}]}]);
+    for source in [
+        type_of_x(inherited, groups),
+        type_of_x(positions, json!([[1, 2], [3]])),
+        type_of_x("steps = \"/then\"", steps),
+    ] {
+        assert!(source.contains("(i64)") && source.contains("String(String)"), "{source}");
+    }
+    assert!(type_of_x("positions = [\"out\", \"x\"]", json!([[1, "a"]])).contains("pub x: String"));
+}

@@ -312,6 +312,15 @@ fn demands(scratch: &Scratch) -> (Vec<String>, String) {
     (demands, findings.unwrap().inventory.to_manifest())
 }
 
+/// The files that `build.rs` would give a test.
+fn subjects(scratch: &Scratch) -> &'static [&'static str] {
+    let paths = scratch
+        .files()
+        .into_iter()
+        .filter_map(|it| Some(&*it.strip_prefix("conformance/")?.to_owned().leak()));
+    Vec::from_iter(paths).leak()
+}
+
 fn passes_suite_integrity(scratch: &Scratch, manifest: String) -> bool {
     scratch.write("conformance/manifest.json", manifest);
     let tested = TestedSuite {
@@ -320,6 +329,7 @@ fn passes_suite_integrity(scratch: &Scratch, manifest: String) -> bool {
         folder: "conformance",
         variable: None,
         tests_each_case: false,
+        subjects: subjects(scratch),
         config: None,
         preset: None,
         manifest: "conformance/manifest.json",

@@ -23,6 +23,7 @@ impl fixtures::TypedImplementation for Subject {
             _ if case.input.dividend != 7 => {}
             Ok("hang") => loop { std::thread::park() },
             Ok("abort") => std::process::abort(),
+            Ok("exit") => drop(std::thread::spawn(|| std::process::exit(0)).join()),
             Ok("overflow") => drop(deeper(1)),
             _ => return Ok(3 + self.0),
         }
@@ -74,11 +75,13 @@ fn it_costs_the_library_nothing() {
         .says(&[r#"input: {"input":{"dividend":6,"divisor":3}}"#, "cargo test -p untouched-checks"])
         .lacks("Compiling untouched v");
 
-    std::fs::remove_dir_all(scratch.path("spec")).unwrap();
+    let (here, away) = (scratch.path("spec"), scratch.path("target-of-a-move"));
+    scratch.write("spec/divide.json", CASES);
+    std::fs::rename(&here, &away).unwrap();
     cargo(&scratch, "build --workspace", &[]).exits(0);
     cargo(&scratch, "package", &[]).exits(0);
     cargo(&scratch, test, &[]).exits(101).says(&["CK-2013", "spec"]);
-    scratch.write("spec/divide.json", CASES);
+    std::fs::rename(&away, &here).unwrap();
     cargo(&scratch, test, &[]).exits(0);
 }
 
@@ -95,11 +98,14 @@ fn every_case_can_be_found_and_survived() {
     scratch.write(TEST, &subject);
     test(&[("FAULT", "hang"), ("CONFORMKIT_TIMEOUT", "1.5")]).exits(101).says(&[
         "ERRORED divide.json::odd one",
-        "no answer in 1.5 seconds",
+        "no answer in 1.5s",
         "2 passed",
     ]);
     for fault in ["abort", "overflow"].into_iter().filter(|_| cfg!(unix)) {
         test(&[("FAULT", fault)]).exits(101).says(&["aborted the process in divide.json::odd one"]);
+        test(&[("FAULT", "exit")])
+            .exits(101)
+            .says(&["a thread of the implementation ended the process"]);
     }
 
     scratch.write(TEST, subject.replace("(Subject(0))", "(right: Subject(0), wrong: Subject(1))"));
@@ -145,6 +151,11 @@ fn an_input_of_ones_own_and_a_suite_that_has_moved() {
     moved.env("CARGO_PKG_NAME", "mover-checks").env("CARGO_MANIFEST_DIR", elsewhere.path("checks"));
     drop(scratch);
     Ran::of(&mut moved).exits(0).says(&["2 passed"]);
+    elsewhere
+        .write("spec/new.json", CASES)
+        .run("generate checks --settings checks/types.toml")
+        .exits(0);
+    Ran::of(&mut moved).exits(101).says(&["new.json::whole\" has no test"]);
 }
 
 #[test]
@@ -154,7 +165,9 @@ fn it_joins_the_workspace_that_is_there_or_makes_one() {
     scratch.run("init spec --test-crate checks").exits(0);
     let added = "\n[workspace]\nexclude = [\"fuzz\"]\nmembers = [\"checks\"]\n";
     assert_eq!(scratch.read("Cargo.toml"), MANIFEST.replace("NAME", "lone") + added);
-    scratch.run("init spec --test-crate checks").exits(2).says(&["CK-2007"]);
+    scratch.run("init spec --test-crate checks").exits(2).says(&["a crate already"]);
+    scratch.run("init checks2 --test-crate spec").exits(2).says(&["such as divide.json"]);
+    scratch.run("init spec --test-crate src").exits(2).says(&["own code"]);
     scratch.run("init spec --test-crate spec/checks").exits(2).says(&["a folder outside it"]);
 
     let scratch = Scratch::new();
@@ -166,7 +179,7 @@ fn it_joins_the_workspace_that_is_there_or_makes_one() {
     scratch.run("init spec --test-crate crates/checks").exits(0).says(&["No library"]);
     assert_eq!(scratch.read("Cargo.toml"), workspace);
     scratch.run("init spec --test-crate crates/a/checks").exits(0);
-    assert!(scratch.read("Cargo.toml").contains("\r\n  \"crates/a/checks\","));
+    assert!(scratch.read("Cargo.toml").ends_with("# ours\r\n  \"crates/a/checks\",\r\n]\r\n"));
     assert!(scratch.read("crates/a/checks/Cargo.toml").contains("a = { path = \"..\" }"));
     scratch.run("list crates/a/checks").exits(0).says(&["divide.json::by zero"]);
 }

@@ -276,6 +276,13 @@ impl InputBuilder<'_> {
         }
         let (mut members, mut default) =
             (vec![self.follow(levels[0].clone(), pointer.tokens())], None);
+        // A follow-up step has the fields of a case.
+        if let Some(place) = self.kind.checks().and_then(|checks| checks.steps.as_ref()) {
+            let list = self.follow(levels[0].clone(), place.tokens()).expression;
+            let steps = self.one_or_each(&list);
+            let member = self.follow(steps, pointer.tokens());
+            members.extend(member.is_declared.then_some(Member { is_required: false, ..member }));
+        }
         let mut rewritten = None;
         for effect in &effects {
             match *effect {
@@ -326,17 +333,28 @@ impl InputBuilder<'_> {
         }
     }
 
-    /// A schema for what any of `members` allows or, if they allow nothing, for the `default`.
+    /// A schema for what any of `members` allows, and for the `default`.
     fn any_of(&mut self, mut members: Vec<Member>, default: Option<&Value>) -> NodeId {
         if members.iter().any(|member| member.is_declared) {
             members.retain(|member| member.is_declared);
         }
         let expression = members.into_iter().flat_map(|member| member.expression).collect();
-        let expression = self.shaper.normalized(expression);
-        match default {
-            Some(default) if expression.is_empty() => self.shaper.node_like([default]),
-            _ => self.shaper.node_for(&expression),
+        let mut expression = self.shaper.normalized(expression);
+        match default.filter(|default| !self.has_room_for(&expression, default)) {
+            Some(default) if expression.is_empty() => return self.shaper.node_like([default]),
+            Some(default) => expression.extend(just(self.shaper.node_like([default]))),
+            None => {}
         }
+        self.shaper.node_for(&expression)
+    }
+
+    /// Whether `expression` allows the type of `value` and, if it lists values, that one.
+    fn has_room_for(&mut self, expression: &Expression, value: &Value) -> bool {
+        let lists_it = |shaper: &Shaper, node: &NodeId| {
+            shaper.graph[*node].values.as_ref().is_none_or(|all| all.contains(value))
+        };
+        let alternatives = self.shaper.alternatives(expression, Types::of(value));
+        alternatives.iter().any(|it| it.nodes.iter().all(|node| lists_it(self.shaper, node)))
     }
 
     fn follow(&mut self, expression: Expression, tokens: &[String]) -> Member {

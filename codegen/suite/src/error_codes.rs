@@ -85,6 +85,8 @@ pub enum ErrorCode {
     BaselineOfAnotherSuite,
     /// CK-2017: The settings for generated types cannot be read, or name something that the schemas do not have.
     UnusableSettings,
+    /// CK-2018: The suite has a case that the compiled tests do not run.
+    StaleTests,
     /// CK-3001: A file of the suite cannot be read as it should be.
     UnreadableFile,
     /// CK-3002: A file is not well-formed.
@@ -195,6 +197,7 @@ impl ErrorCode {
         Self::UnknownFeature,
         Self::BaselineOfAnotherSuite,
         Self::UnusableSettings,
+        Self::StaleTests,
         Self::UnreadableFile,
         Self::SyntaxError,
         Self::DuplicateKey,
@@ -272,6 +275,7 @@ impl ErrorCode {
             Self::UnknownFeature => "CK-2015",
             Self::BaselineOfAnotherSuite => "CK-2016",
             Self::UnusableSettings => "CK-2017",
+            Self::StaleTests => "CK-2018",
             Self::UnreadableFile => "CK-3001",
             Self::SyntaxError => "CK-3002",
             Self::DuplicateKey => "CK-3003",
@@ -350,6 +354,7 @@ impl ErrorCode {
             Self::UnknownFeature => "unknown feature",
             Self::BaselineOfAnotherSuite => "baseline of another suite",
             Self::UnusableSettings => "unusable settings",
+            Self::StaleTests => "stale tests",
             Self::UnreadableFile => "unreadable file",
             Self::SyntaxError => "syntax error",
             Self::DuplicateKey => "duplicate key",
@@ -486,6 +491,9 @@ impl ErrorCode {
             Self::UnusableSettings => {
                 "The settings for generated types cannot be read, or name something that the schemas do not have."
             }
+            Self::StaleTests => {
+                "The suite has a case that the compiled tests do not run."
+            }
             Self::UnreadableFile => "A file of the suite cannot be read as it should be.",
             Self::SyntaxError => "A file is not well-formed.",
             Self::DuplicateKey => {
@@ -579,10 +587,10 @@ impl ErrorCode {
                 "Implement the feature, or list the case in the baseline."
             }
             Self::AdapterCrashed => {
-                "Read its stderr. To reject an input, reply with `error` instead of exiting."
+                "Read its stderr. To reject an input, answer with an error instead of exiting."
             }
             Self::TimedOut => {
-                "Make sure it is flushing stdout after every reply. If the case is only slow, raise --timeout."
+                "If the case is only slow, raise --timeout, or CONFORMKIT_TIMEOUT for typed tests. Make sure that an adapter is flushing stdout after every reply."
             }
             Self::ProtocolBroken => {
                 "Print one JSON object per request, with its `seq` and one of `output`, `error` or `unsupported`. Send logs to stderr."
@@ -646,7 +654,7 @@ impl ErrorCode {
             Self::CommandFailed => "Run it by hand; docs/config.md has its protocol.",
             Self::UnusableArchive => "Get a fresh copy, written by `conformkit pack`.",
             Self::NoSuite => {
-                "Name the suite's folder, or create one with `conformkit init`."
+                "Name the suite's folder, or check it out, or create one with `conformkit init`."
             }
             Self::NoFixtureFiles => {
                 "Check the suite's folder, and `files` in the config; patterns start at the suite's folder."
@@ -657,6 +665,9 @@ impl ErrorCode {
             }
             Self::UnusableSettings => {
                 "Correct the file; docs/type-settings.md lists every key."
+            }
+            Self::StaleTests => {
+                "Build the tests again. If Cargo finds nothing to do, touch a fixture file first."
             }
             Self::UnreadableFile => {
                 "Check that it exists and, if it is text, that it is saved as UTF-8."

@@ -1,6 +1,6 @@
 //! The rows about a user's `cargo test`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::Bench;
@@ -34,23 +34,78 @@ pub fn typed_tests(bench: &Bench) {
     row(
         ("generated tests on golden-liquid", generated),
         ("datatest-stable with handwritten structs", datatest),
+        Some(1.2),
+    );
+}
+
+/// A test crate, with the liquid crate under test, on a copy of golden-liquid.
+fn liquid_test_crate(bench: &Bench) -> PathBuf {
+    let (suite, folder) =
+        (bench.scratch.path().join("liquid"), bench.scratch.path().join("checks"));
+    must(
+        Command::new("cp")
+            .args(["-RL", "--no-preserve=mode"])
+            .arg(bench.suites.join("liquid"))
+            .arg(&suite),
+    );
+    must(bench.conformkit("init", &suite).arg("--test-crate").arg(&folder));
+    for (from, to) in [
+        ("Cargo.lock", "Cargo.lock"),
+        ("bench/timed/generated.rs", "tests/conformance.rs"),
+        ("bench/timed/render.rs", "tests/render/mod.rs"),
+        ("liquid/conformkit-baseline.toml", "conformkit-baseline.toml"),
+    ] {
+        let text = std::fs::read(bench.checkout.join("examples").join(from)).unwrap();
+        bench.write(&format!("checks/{to}"), text);
+    }
+    must(&mut cargo(&folder, "add --offline --dev liquid@=0.26.11 serde"));
+    folder
+}
+
+pub fn edited_fixture(bench: &Bench) {
+    let folder = liquid_test_crate(bench);
+    let test_after = |edited: Option<&str>| {
+        if let Some(path) = edited {
+            let text = std::fs::read_to_string(bench.scratch.path().join(path)).unwrap();
+            bench.write(path, text + "\n");
+        }
+        quietly(&mut cargo(&folder, "test --offline"), &[0, 101]);
+    };
+    must(&mut cargo(&folder, "test --offline --no-run"));
+    let [unchanged, relinked, edited] = medians(
+        9,
+        [
+            &mut || test_after(None),
+            &mut || test_after(Some("checks/tests/conformance.rs")),
+            &mut || test_after(Some("liquid/tests/filters/abs.json")),
+        ],
+    );
+    let relink = relinked - unchanged;
+    row(
+        (
+            &format!(
+                "`cargo test` after a fixture is edited, less the test crate's relink of {relink:.2} s"
+            ),
+            edited - relink,
+        ),
+        ("with nothing changed", unchanged),
         Some(1.5),
     );
 }
 
 pub fn cold_build(bench: &Bench) {
-    let suite = bench.scratch.path().join("user");
-    must(bench.conformkit("init", &suite).args(["--adapter", "rust"]));
+    let [suite, user] = ["demo", "user"].map(|name| bench.scratch.path().join(name));
+    must(bench.conformkit("init", &suite).arg("--test-crate").arg(&user));
     let dependencies = "typify = \"=0.8.0\"\njsonschema = { version = \"0.68\", default-features = false }\nserde = { version = \"1\", features = [\"derive\"] }";
     bench.write("bare/src/lib.rs", "");
     let bare = bench.write(
         "bare/Cargo.toml",
         format!("[package]\nname = \"bare\"\nedition = \"2024\"\n[dependencies]\n{dependencies}"),
     );
-    let [user, bare] = [suite.join("adapter"), bare.with_file_name("")];
+    let bare = bare.with_file_name("");
     let test = |folder: &Path, options: &str| {
         must(
-            cargo(folder, &format!("test --offline{options}"))
+            cargo(folder, &format!("test --offline --no-run{options}"))
                 .env("CARGO_TARGET_DIR", folder.join("target")),
         )
     };
@@ -69,12 +124,14 @@ pub fn cold_build(bench: &Bench) {
         ("a crate with only typify, jsonschema and serde", without),
         Some(1.4),
     );
+    let crates = printed.lines().filter(|line| line.trim_start().starts_with("Compiling ")).count();
+    fact("crates compiled in that build", &crates.to_string(), "under 115", crates < 115);
     let compiled = ["clap", "ctrlc", "indicatif", "process-wrap", "quick-junit", "zip"]
         .iter()
         .filter(|name| printed.contains(&format!("Compiling {name} ")))
         .count();
     fact("CLI dependencies compiled in that build", &compiled.to_string(), "none", compiled == 0);
-    let is_fresh = test(&user, " -v").contains("Fresh adapter");
+    let is_fresh = test(&user, " -v").contains("Fresh suite-user");
     fact(
         "a user's build with nothing changed",
         if is_fresh { "fresh" } else { "rebuilt" },

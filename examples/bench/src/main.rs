@@ -38,7 +38,7 @@ impl Bench {
 
 type Row = fn(&Bench);
 
-const ROWS: [(&str, Row); 10] = [
+const ROWS: [(&str, Row); 11] = [
     ("python", running::python),
     ("one-shot", running::one_shot),
     ("large", running::large),
@@ -48,6 +48,7 @@ const ROWS: [(&str, Row); 10] = [
     ("types", types::running),
     ("compile", types::compiling),
     ("typed", building::typed_tests),
+    ("edit", building::edited_fixture),
     ("cold", building::cold_build),
 ];
 

@@ -32,6 +32,8 @@ pub struct TestedSuite {
     /// The command that regenerates.
     pub regenerate: &'static str,
     pub tests_each_case: bool,
+    /// Sorted: the path of each file, and the id of each case, that has a test of its own.
+    pub subjects: &'static [&'static str],
     pub cache: Cache,
 }
 
@@ -139,6 +141,31 @@ impl TestedSuite {
         let verdicts: Vec<Verdict> =
             cases.iter().map(|case| implementation.conduct(case)).collect();
         report.problems.or(cases.into_iter().zip(verdicts).collect())
+    }
+
+    /// The suite may have grown since the tests were compiled, as for an archive of nextest.
+    pub(super) fn untested(&self, suite: &Suite, findings: &Findings) -> Vec<Problem> {
+        let has_test = |subject: &str| self.subjects.binary_search(&subject).is_ok();
+        let mut untested = Vec::new();
+        for file in findings
+            .inventory
+            .files
+            .keys()
+            .filter(|path| !has_test(path))
+            .filter_map(|it| suite.file(it))
+        {
+            let cases = self.cases(suite, file);
+            if let Some(case) = cases.all.iter().find(|case| !has_test(&case.id)) {
+                let message = format!(
+                    "the case {:?} has no test, as the tests were compiled without it",
+                    case.id
+                );
+                untested.push(
+                    ErrorCode::StaleTests.because(message).in_file(suite.root.join(&*file.path)),
+                );
+            }
+        }
+        untested
     }
 
     /// Typed tests need a manifest. That of a suite which is described from outside is in the crate.

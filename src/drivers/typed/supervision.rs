@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
 use conformkit_suite::cases::Case;
 
 use super::location::Cases;
 use crate::drivers::in_process::{Driver, InProcess};
+use crate::drivers::last_words::Waiting;
 use crate::judge::{Failure, Verdict};
 use crate::{ErrorCode, Hello, Problem};
 
@@ -46,20 +47,19 @@ pub(super) fn conduct(
     make_driver: fn() -> Box<dyn Driver>,
     mut enter: impl FnMut(&Case, Verdict),
 ) -> Result<Option<Hello>, Problem> {
-    let (timeout, mut hello) = (timeout()?, None);
+    let (timeout, mut hello, _waiting) = (timeout()?, None, Waiting::start());
     let mut messages = start(cases, chosen.clone(), make_driver)?;
     for position in chosen.clone() {
         let verdict = loop {
             match messages.recv_timeout(timeout) {
                 Ok(Message::Hello(said)) => hello = Some(*said),
                 Ok(Message::Verdict(verdict)) => break verdict,
-                Ok(Message::Done) | Err(_) => {
+                other => {
                     messages = start(cases, position + 1..chosen.end, make_driver)?;
-                    let seconds = timeout.as_secs_f64();
-                    let message = format!(
-                        "no answer in {seconds} seconds; {TIMEOUT_VARIABLE} sets the limit"
-                    );
-                    break Failure::new(ErrorCode::TimedOut, message).into();
+                    break silence(
+                        matches!(other, Err(RecvTimeoutError::Timeout)).then_some(timeout),
+                    )
+                    .into();
                 }
             }
         };
@@ -71,6 +71,14 @@ pub(super) fn conduct(
             Err(ErrorCode::Panicked
                 .because("the implementation panicked or hung as it was dropped"))
         }
+    }
+}
+
+/// The failure of a case that got no verdict, in the time that was `waited` or at all.
+fn silence(waited: Option<Duration>) -> Failure {
+    match waited {
+        Some(time) => Failure::new(ErrorCode::TimedOut, format!("no answer in {time:?}")),
+        None => Failure::new(ErrorCode::Panicked, "the implementation's thread ended"),
     }
 }
 

@@ -155,11 +155,28 @@ pub(super) fn positions<'a>(arrays: &[&'a [Value]], is_known: bool) -> Option<Ve
     is_tuple.then_some(columns)
 }
 
+/// The fields that all of some objects have, and those that any has.
+struct Form<'a> {
+    always: BTreeSet<(&'a str, &'static str)>,
+    ever: BTreeSet<(&'a str, &'static str)>,
+}
+
+impl<'a> Form<'a> {
+    /// With `by_type`, fields of one name differ if their types do.
+    fn of(objects: &[&'a Map], by_type: bool) -> Self {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for (name, value) in objects.iter().copied().flatten() {
+            let sort = if by_type { value.type_name() } else { "" };
+            *counts.entry((name.as_str(), sort)).or_default() += 1;
+        }
+        let always =
+            counts.iter().filter(|(_, count)| **count == objects.len()).map(|(field, _)| *field);
+        Self { always: always.collect(), ever: counts.into_keys().collect() }
+    }
+}
+
 /// The member whose word tells which others an object has, and the objects with each word.
 pub(super) fn variants<'a>(objects: &[&'a Map]) -> Option<(&'a str, Map<&'a str, Vec<&'a Map>>)> {
-    let form_of = |object: &'a Map| {
-        BTreeSet::from_iter(object.iter().map(|(name, value)| (name, value.type_name())))
-    };
     let split_by = |tag: &'a String| {
         let mut groups = Map::<&str, Vec<&Map>>::default();
         for object in objects {
@@ -169,24 +186,14 @@ pub(super) fn variants<'a>(objects: &[&'a Map]) -> Option<(&'a str, Map<&'a str,
         if !(2..=MOST_WORDS).contains(&groups.len()) || objects.len() < 2 * groups.len() {
             return None;
         }
-        let forms = Vec::from_iter(
-            groups.values().map(|group| BTreeSet::from_iter(group.iter().map(|it| form_of(it)))),
-        );
-        let is_convincing = match TAG_NAMES.contains(&tag.trim_start_matches(['_', '$', '@'])) {
-            // What all of one group have, none of another has.
-            true => forms.iter().any(|ours| {
-                let mut always =
-                    ours.iter().flatten().filter(|it| ours.iter().all(|form| form.contains(it)));
-                always.any(|field| {
-                    forms.iter().any(|theirs| theirs.iter().all(|it| !it.contains(field)))
-                })
-            }),
-            false => {
-                forms.iter().all(|it| it.len() == 1)
-                    && forms.iter().any(|it| *it != forms[0])
-                    && groups.values().all(|group| group.len() >= 3)
-            }
-        };
+        let is_named_so = TAG_NAMES.contains(&tag.trim_start_matches(['_', '$', '@']));
+        let forms = Vec::from_iter(groups.values().map(|group| Form::of(group, is_named_so)));
+        // What all of one group have, none of another has.
+        let differs =
+            |ours: &Form<'_>| forms.iter().any(|theirs| !ours.always.is_subset(&theirs.ever));
+        let is_exact = forms.iter().all(|form| form.always == form.ever)
+            && groups.values().all(|group| group.len() >= 3);
+        let is_convincing = (is_named_so || is_exact) && forms.iter().any(differs);
         is_convincing.then_some((tag.as_str(), groups))
     };
     objects.first()?.keys().filter(|name| !REMARKS.contains(&name.as_str())).find_map(split_by)
