@@ -10,7 +10,7 @@ use conformkit_suite::config::{CONFIG_FILE, Description, Interface, Source, pres
 use conformkit_suite::files::{read_text, real_path, write_atomically};
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::{Scan, Suite};
-use conformkit_suite::{Problems, Result, USUAL_SUITE, counted, odd, visible};
+use conformkit_suite::{Document, Problems, Result, USUAL_SUITE, counted, odd, visible};
 
 use super::infer::infer;
 use super::location::refuse_part_of_a_suite;
@@ -107,9 +107,16 @@ impl Init {
     /// Writes the demo suite with an `adapter`, which may have a folder that is `excluded` from it.
     fn write_demo(&self, excluded: Option<&str>, adapter: Files) -> Result<()> {
         let found = patterns::find(&self.folder, "**/*", Reach::Everywhere)?;
+        let unreadable = |path: &String| {
+            let file = self.folder.join(path);
+            (path.ends_with(".json") || Document::is_yaml(&file))
+                .then(|| Document::read(&file).err())?
+        };
         if found.is_empty() && self.is_submodule() {
             let message = "nothing was written: it is a submodule with no files; run `git submodule update --init`";
             return Err(ErrorCode::NoFixtureFiles.because(message).in_file(&self.folder).into());
+        } else if let Some(problem) = found.iter().find_map(unreadable) {
+            return Err(problem.into());
         } else if let Some(own) =
             found.iter().find(|path| ![".gitkeep", ".gitignore"].contains(&path.as_str()))
         {

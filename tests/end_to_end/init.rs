@@ -166,3 +166,11 @@ fn a_checkout_is_recognised_and_a_lookalike_is_not() {
     let like_purl = r#"{"tests": [{"description": "a", "input": 1, "expected_output": 2}]}"#;
     guessed(&[("tests/a.json", like_purl)]).1.says(&["a guess"]).lacks("purl");
 }
+
+#[test]
+fn a_file_that_cannot_be_read_is_named_as_the_cause() {
+    let scratch = Scratch::new();
+    scratch.write("s/a.json", "[{\"input\": 1, \"expected\": 1},\n]");
+    scratch.run("init s").exits(3).says(&["s/a.json:2"]);
+    assert_eq!(scratch.files().len(), 1);
+}

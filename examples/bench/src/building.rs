@@ -12,30 +12,36 @@ pub fn cargo(folder: &Path, arguments: &str) -> Command {
     cargo
 }
 
+/// The program of one of the benchmark's own tests. `optimised` are built with `opt-level = 2`.
+fn test_program(bench: &Bench, name: &str, optimised: &[&str]) -> Command {
+    let arguments = format!("test --no-run --test {name} --message-format json");
+    let mut cargo = cargo(&bench.checkout.join("examples/bench"), &arguments);
+    for package in optimised {
+        cargo.arg("--config").arg(format!("profile.dev.package.{package}.opt-level=2"));
+    }
+    let built = must(&mut cargo);
+    let messages =
+        built.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
+    let mut own = messages.filter(|message| message["target"]["name"] == name);
+    Command::new(own.find_map(|message| message["executable"].as_str().map(str::to_owned)).unwrap())
+}
+
 pub fn typed_tests(bench: &Bench) {
-    let package = bench.checkout.join("examples/bench");
-    let [mut generated, mut datatest] = ["generated", "datatest"].map(|name| {
-        let built = must(&mut cargo(
-            &package,
-            &format!("test --no-run --test {name} --message-format json"),
-        ));
-        let messages =
-            built.lines().filter_map(|line| serde_json::from_str::<serde_json::Value>(line).ok());
-        let mut own = messages.filter(|message| message["target"]["name"] == name);
-        Command::new(
-            own.find_map(|message| message["executable"].as_str().map(str::to_owned)).unwrap(),
-        )
-    });
+    let mut generated = test_program(bench, "generated", &[]);
+    let mut optimised = test_program(bench, "generated", &["conformkit", "conformkit-suite"]);
+    let mut datatest = test_program(bench, "datatest", &[]);
     // The liquid crate fails some cases, and some of those by chance.
-    let [generated, datatest] = medians(
+    let [generated, optimised, datatest] = medians(
         15,
-        [&mut || quietly(&mut generated, &[0, 101]), &mut || quietly(&mut datatest, &[101])],
+        [
+            &mut || quietly(&mut generated, &[0, 101]),
+            &mut || quietly(&mut optimised, &[0, 101]),
+            &mut || quietly(&mut datatest, &[101]),
+        ],
     );
-    row(
-        ("generated tests on golden-liquid", generated),
-        ("datatest-stable with handwritten structs", datatest),
-        Some(1.2),
-    );
+    let baseline = ("datatest-stable with handwritten structs", datatest);
+    row(("generated tests on golden-liquid", generated), baseline, Some(1.2));
+    row(("the same, with conformkit's own two crates optimised", optimised), baseline, Some(1.2));
 }
 
 /// A test crate, with the liquid crate under test, on a copy of golden-liquid.

@@ -18,6 +18,9 @@ pub struct EnvPropertyInput {
     pub template: String,
 }
 
+/// What is checked of an answer to a case of the kind "env-property".
+pub type EnvPropertyOutput = String;
+
 /// The input of a case of the kind "grammar".
 #[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
@@ -25,6 +28,9 @@ pub struct GrammarInput {
     /// The template's source.
     pub template: String,
 }
+
+/// What is checked of an answer to a case of the kind "grammar".
+pub type GrammarOutput = super::grammar_fixture::Expect;
 
 /// The input of a case of the kind "partials".
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
@@ -38,6 +44,9 @@ pub struct PartialsInput {
     pub template: String,
 }
 
+/// What is checked of an answer to a case of the kind "partials".
+pub type PartialsOutput = String;
+
 /// The input of a case of the kind "prepass".
 #[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
@@ -48,6 +57,9 @@ pub struct PrepassInput {
     pub template: String,
 }
 
+/// What is checked of an answer to a case of the kind "prepass".
+pub type PrepassOutput = String;
+
 /// The input of a case of the kind "render".
 #[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
@@ -57,6 +69,9 @@ pub struct RenderInput {
     /// The template's source.
     pub template: String,
 }
+
+/// What is checked of an answer to a case of the kind "render".
+pub type RenderOutput = String;
 
 impl EnvPropertyInput {
     /// One that has only its required members.
@@ -318,6 +333,69 @@ pub trait Implementation {
     /// What the implementation says about itself.
     fn hello(&self) -> conformkit::Hello {
         conformkit::Hello::default()
+    }
+}
+
+/// Like [`Implementation`], with an output of the type that each kind's checks want.
+pub trait TypedImplementation {
+    /// Answers a case of the kind "env-property".
+    fn env_property(
+        &mut self,
+        input: EnvPropertyInput,
+    ) -> ::std::result::Result<EnvPropertyOutput, conformkit::Refusal>;
+    /// Answers a case of the kind "grammar".
+    fn grammar(
+        &mut self,
+        input: GrammarInput,
+    ) -> ::std::result::Result<GrammarOutput, conformkit::Refusal>;
+    /// Answers a case of the kind "partials".
+    fn partials(
+        &mut self,
+        input: PartialsInput,
+    ) -> ::std::result::Result<PartialsOutput, conformkit::Refusal>;
+    /// Answers a case of the kind "prepass".
+    fn prepass(
+        &mut self,
+        input: PrepassInput,
+    ) -> ::std::result::Result<PrepassOutput, conformkit::Refusal>;
+    /// Answers a case of the kind "render".
+    fn render(
+        &mut self,
+        input: RenderInput,
+    ) -> ::std::result::Result<RenderOutput, conformkit::Refusal>;
+    /// The diagnostics that go with the answer that was just given.
+    fn take_diagnostics(&mut self) -> Vec<exact::Value> {
+        Vec::new()
+    }
+    /// What the implementation says about itself.
+    fn hello(&self) -> conformkit::Hello {
+        conformkit::Hello::default()
+    }
+}
+
+impl<_T: TypedImplementation> Implementation for _T {
+    fn env_property(&mut self, input: EnvPropertyInput) -> conformkit::Reply {
+        conformkit::Reply::from(TypedImplementation::env_property(self, input))
+            .with_diagnostics(TypedImplementation::take_diagnostics(self))
+    }
+    fn grammar(&mut self, input: GrammarInput) -> conformkit::Reply {
+        conformkit::Reply::from(TypedImplementation::grammar(self, input))
+            .with_diagnostics(TypedImplementation::take_diagnostics(self))
+    }
+    fn partials(&mut self, input: PartialsInput) -> conformkit::Reply {
+        conformkit::Reply::from(TypedImplementation::partials(self, input))
+            .with_diagnostics(TypedImplementation::take_diagnostics(self))
+    }
+    fn prepass(&mut self, input: PrepassInput) -> conformkit::Reply {
+        conformkit::Reply::from(TypedImplementation::prepass(self, input))
+            .with_diagnostics(TypedImplementation::take_diagnostics(self))
+    }
+    fn render(&mut self, input: RenderInput) -> conformkit::Reply {
+        conformkit::Reply::from(TypedImplementation::render(self, input))
+            .with_diagnostics(TypedImplementation::take_diagnostics(self))
+    }
+    fn hello(&self) -> conformkit::Hello {
+        TypedImplementation::hello(self)
     }
 }
 
