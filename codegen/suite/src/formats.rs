@@ -27,7 +27,7 @@ use crate::{Document, ErrorCode, Problem, Problems, files};
 
 #[cfg(not(feature = "suites"))]
 #[derive(Default)]
-pub(crate) struct Loaders;
+pub(crate) struct Loaders {}
 
 #[cfg(not(feature = "suites"))]
 fn needs_the_feature() -> Problem {
