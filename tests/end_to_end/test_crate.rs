@@ -56,6 +56,7 @@ fn cargo(scratch: &Scratch, arguments: &str, variables: &[(&str, &str)]) -> Ran 
 }
 
 #[test]
+#[ignore = "it builds a crate several times; CI runs it"]
 fn it_costs_the_library_nothing() {
     let scratch = library("untouched");
     let shape =
