@@ -9,13 +9,13 @@ use conformkit_suite::cases::{Case, Expect};
 use conformkit_suite::config::{CONFIG_FILE, Description, Interface, Source, presets};
 use conformkit_suite::files::{read_text, real_path, write_atomically};
 use conformkit_suite::patterns::{self, Reach};
-use conformkit_suite::scan::{Scan, Suite};
+use conformkit_suite::scan::{Findings, Scan, Suite};
 use conformkit_suite::{Document, Problems, Result, USUAL_SUITE, counted, odd, visible};
 
 use super::infer::infer;
 use super::location::refuse_part_of_a_suite;
 use super::scaffold::{DEMO_CONFIG, DEMO_SUITE, Files, Language};
-use super::terminal::{say, shell_line};
+use super::terminal::{say, shell_line, shell_path};
 use super::test_crate::TestCrate;
 use crate::dialects::Dialects;
 use crate::judge::abridged;
@@ -177,8 +177,7 @@ impl Init {
         if is_new {
             write_new(&self.folder, &adapter)?;
         }
-        let files = counted(findings.fixture_files().count(), "file");
-        say(format!("Found {} in {files}.", counted(findings.cases(), "case")));
+        say_what_was_found(&findings);
         for (kind, case) in &examples {
             let request = format!(
                 "{{\"seq\":1,\"kind\":{},\"input\":{}}}",
@@ -212,23 +211,27 @@ impl Init {
     }
 
     fn say_what_is_next(&self, interface: Interface, must_generate: bool) {
-        let shown = |path: &PathBuf| shell_line(&[path.display().to_string()]);
-        let (folder, (runner, entry)) = (shown(&self.folder), self.adapter.command());
+        let (folder, (runner, entry)) = (shell_path(&self.folder), self.adapter.command());
         let entry = self.folder.join(entry);
         say("Next:");
         if let Some(out) = self.generated() {
             if must_generate {
-                say(format!("  conformkit generate {folder} --out {}", shown(&out)));
+                say(format!("  conformkit generate {folder} --out {}", shell_path(&out)));
             }
-            let entry = shown(&entry);
+            let entry = shell_path(&entry);
             say(format!(
                 "  cargo test --manifest-path {entry}\n  cargo build --manifest-path {entry}"
             ));
         }
-        let command = shell_line(&[format!("{} {}", runner.join(" "), shown(&entry))]);
+        let command = shell_line(&[format!("{} {}", runner.join(" "), shell_path(&entry))]);
         let lines = if interface == Interface::Lines { "" } else { " --persistent" };
         say(format!("  conformkit run {folder}{lines} --impl {command}"));
     }
+}
+
+pub fn say_what_was_found(findings: &Findings) {
+    let files = counted(findings.fixture_files().count(), "file");
+    say(format!("Found {} in {files}.", counted(findings.cases(), "case")));
 }
 
 pub fn say_questions(faults: &Problems) {

@@ -45,3 +45,8 @@ pub fn shell_line(words: &[String]) -> String {
     };
     words.iter().map(quote).collect::<Vec<_>>().join(" ")
 }
+
+/// `path` as one word of a command.
+pub fn shell_path(path: &std::path::Path) -> String {
+    shell_line(&[path.display().to_string()])
+}

@@ -7,12 +7,12 @@ use conformkit_suite::config::{CONFIG_FILE, Description};
 use conformkit_suite::files::{self, real_path};
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::{Scan, Suite};
-use conformkit_suite::{Result, counted, visible};
+use conformkit_suite::{Result, visible};
 
 use super::infer::infer;
-use super::init::{say_questions, write_new};
+use super::init::{say_questions, say_what_was_found, write_new};
 use super::scaffold;
-use super::terminal::{say, shell_line};
+use super::terminal::{say, shell_path};
 use crate::ErrorCode;
 use crate::dialects::Dialects;
 use crate::tools::workspace::{Manifest, joining, path_between};
@@ -108,23 +108,27 @@ impl<'a> TestCrate<'a> {
         if library.is_none() {
             say("No library lies around it, so add yours to its dev-dependencies.");
         }
-        let files = counted(findings.fixture_files().count(), "file");
-        say(format!("Found {} in {files}.", counted(findings.cases(), "case")));
+        say_what_was_found(&findings);
         say_questions(&findings.faults);
-        let shown = |path: &Path| shell_line(&[path.display().to_string()]);
         if findings.faults.is_empty() {
             say(generator.plan(&Dialects)?.carry_out(false)?);
             say("Next:");
         } else {
             say(format!(
                 "Next:\n  conformkit infer {0}\n  conformkit generate {0}",
-                shown(self.folder)
+                shell_path(self.folder)
             ));
         }
-        say(format!("  write the methods in {}", shown(&self.folder.join("tests/conformance.rs"))));
+        say(format!(
+            "  write the methods in {}",
+            shell_path(&self.folder.join("tests/conformance.rs"))
+        ));
         say(match self.around.is_empty() {
             true => {
-                format!("  cargo test --manifest-path {}", shown(&self.folder.join("Cargo.toml")))
+                format!(
+                    "  cargo test --manifest-path {}",
+                    shell_path(&self.folder.join("Cargo.toml"))
+                )
             }
             false => format!("  cargo test -p {name}"),
         });

@@ -3,7 +3,7 @@
 mod evidence;
 mod schema;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::config::{Description, Format, Kind};
@@ -26,19 +26,19 @@ pub struct Inferred {
     /// The schema.
     pub text: String,
     /// The positions of the tables that do not name it yet.
-    unpointed: Vec<usize>,
+    unpointed: BTreeSet<usize>,
 }
 
-#[derive(Default)]
-struct Sample {
+struct Sample<'a> {
+    /// The first of the tables that the schema is for.
+    kind: &'a Kind,
     documents: Vec<Document>,
-    tables: Vec<usize>,
-    unpointed: Vec<usize>,
+    unpointed: BTreeSet<usize>,
 }
 
 /// A schema for each kind of `suite`, whether or not it has one.
 pub fn schemas(suite: &Suite) -> Result<Vec<Inferred>> {
-    let mut samples = BTreeMap::<String, Sample>::new();
+    let mut samples = BTreeMap::<String, Sample<'_>>::new();
     for (table, kind) in suite.config.kinds.iter().enumerate() {
         let name = kind.name.as_ref().and_then(Template::literal);
         // The steps of a scenario are not written as data.
@@ -59,18 +59,20 @@ pub fn schemas(suite: &Suite) -> Result<Vec<Inferred>> {
             if named.is_none() && kind.layout.is_envelope {
                 continue;
             }
-            let sample = samples.entry(named.clone().unwrap_or(own_path.clone())).or_default();
+            let sample =
+                samples.entry(named.clone().unwrap_or(own_path.clone())).or_insert_with(|| {
+                    Sample { kind, documents: Vec::new(), unpointed: BTreeSet::new() }
+                });
             sample.documents.push(document);
-            sample.tables.push(table);
             sample.unpointed.extend(named.is_none().then_some(table));
         }
     }
     Ok(samples.into_iter().map(|(path, sample)| inferred(suite, path, sample)).collect())
 }
 
-fn inferred(suite: &Suite, path: String, mut sample: Sample) -> Inferred {
+fn inferred(suite: &Suite, path: String, sample: Sample<'_>) -> Inferred {
     let documents = Vec::from_iter(sample.documents.iter().map(|document| &document.value));
-    let keywords = schema::of(&documents, &suite.config.kinds[sample.tables[0]]);
+    let keywords = schema::of(&documents, sample.kind);
     let head = |comment: &str| {
         [("$schema", DIALECT), ("$comment", comment)]
             .map(|(key, text)| (key.to_owned(), text.into()))
@@ -84,7 +86,6 @@ fn inferred(suite: &Suite, path: String, mut sample: Sample) -> Inferred {
         }
         _ => suite.place_of(&path),
     };
-    sample.unpointed.dedup();
     let text = format!("{:#}\n", with(&seal(&with(""))));
     Inferred { path, file, text, unpointed: sample.unpointed }
 }

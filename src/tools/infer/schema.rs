@@ -39,11 +39,11 @@ impl<'a> Place<'a> {
     }
 
     fn item(self) -> Self {
-        match self.way {
-            // A list that is found in place of a case stands for its items.
-            Some([]) => self,
-            _ => self.child(self.name, |step| !matches!(step, Segment::Name(_))),
+        // A list that is found in place of a case stands for its items.
+        if self.is_case() {
+            return self;
         }
+        self.child(self.name, |step| !matches!(step, Segment::Name(_)))
     }
 }
 
@@ -110,13 +110,13 @@ impl Inference<'_> {
         if place.way.is_none() && is_free || values.iter().all(|it| **it == Value::Null) {
             return anything();
         }
-        let objects = Vec::from_iter(values.iter().filter_map(|it| it.as_object()));
-        let arrays = Vec::from_iter(values.iter().filter_map(|it| it.as_array()));
         if place.is_case()
             && let Some(schema) = self.cases_or_lists(values, place)
         {
             return schema;
         }
+        let objects = Vec::from_iter(values.iter().filter_map(|it| it.as_object()));
+        let arrays = Vec::from_iter(values.iter().filter_map(|it| it.as_array()));
         let texts = Vec::from_iter(values.iter().filter_map(|it| it.as_str()));
         let numbers = Vec::from_iter(values.iter().filter_map(|it| it.as_number()));
         let mut forms = Vec::new();
