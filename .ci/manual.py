@@ -2,7 +2,7 @@
 
 A comment on the line before a block says what else it is:
 
-    <!-- file PATH -->                        it is written to PATH
+    <!-- file PATH -->                        it is written to PATH, and linted if it is a workflow
     <!-- from PATH -->                        it is quoted from PATH in the checkout
     <!-- printed somewhere on this page -->   the page's commands print each of its lines
     <!-- tested by .ci/run -->                it is not run here
@@ -53,6 +53,8 @@ def faults_of(page: Path) -> list[str]:
         use, _, path = note.partition(" ")
         if use == "file":
             script.append(f"mkdir -p {Path(path).parent}; printf %s {shlex.quote(body)} > {path}")
+            if path.startswith(".github/workflows/"):
+                script.append(f"actionlint {path}")
         elif use == "from":
             if squeezed(body) not in squeezed((CHECKOUT / path).read_text()):
                 faults.append(f"{path} does not have:\n{body}")

@@ -7,6 +7,7 @@ mod explain;
 mod generate;
 mod infer;
 mod init;
+mod languages;
 mod list;
 mod location;
 mod outputs;

@@ -50,6 +50,14 @@ impl Failure {
         Self { code, message: message.into(), place, diff, stderr }
     }
 
+    /// Puts what the adapter wrote to `stderr` before any stack trace that it sent.
+    #[cfg(feature = "cli")]
+    pub fn add_stderr(&mut self, stderr: &str) {
+        if !self.stderr.starts_with(stderr) {
+            self.stderr = format!("{}\n{}", stderr.trim_end(), self.stderr).trim_end().to_owned();
+        }
+    }
+
     /// Adds a diff.
     pub fn with_diff(self, differences: &[Difference]) -> Self {
         Self { diff: diff::render(differences), ..self }

@@ -104,12 +104,15 @@ impl Reply {
         self
     }
 
-    /// Reads a line of the protocol, as its `seq` and its reply.
+    /// Reads a line of the protocol, as its `seq` and either its reply or what it says of a crash.
     #[doc(hidden)]
-    pub fn from_wire(line: Json<'_>) -> exact::Result<(u64, Self)> {
-        let wire::Root { seq, output, error, unsupported, diagnostics, extra } =
+    pub fn from_wire(line: Json<'_>) -> exact::Result<(u64, Result<Self, String>)> {
+        let wire::Root { seq, output, error, unsupported, crashed, diagnostics, extra } =
             wire::Root::read(line)?;
         refuse_slips(&extra, &["diagnostics"])?;
+        if let Some(account) = crashed.flatten() {
+            return Ok((seq, Err(account)));
+        }
         let answer = match (output, error.flatten(), unsupported.flatten()) {
             (Some(output), None, None) => Answer::Output(output),
             (None, Some(error), None) => Answer::Error(Value::Object(error)),
@@ -120,7 +123,7 @@ impl Reply {
                 ));
             }
         };
-        Ok((seq, Self { answer, diagnostics: diagnostics.flatten().unwrap_or_default() }))
+        Ok((seq, Ok(Self { answer, diagnostics: diagnostics.flatten().unwrap_or_default() })))
     }
 
     /// The members of its line in the protocol, without `seq`.

@@ -86,7 +86,10 @@ impl fixtures::Implementation for Runner {
         let case = read_suite(Some(input.table), Map::from_iter([file])).unwrap().0.remove(0);
         let replies = input.replies.into_iter().map(|mut reply| {
             reply.insert("seq".to_owned(), 0.into());
-            Reply::from_wire(conformkit::exact::Tape::of(&Value::Object(reply)).root()).unwrap().1
+            Reply::from_wire(conformkit::exact::Tape::of(&Value::Object(reply)).root())
+                .unwrap()
+                .1
+                .unwrap()
         });
         let hello = Hello { features: input.features, ..Hello::default() };
         let verdict = if case.is_skipped {

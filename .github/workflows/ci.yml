@@ -9,7 +9,7 @@ permissions:
   contents: read
 
 jobs:
-  # All that needs only Rust. .ci/run adds the public suites, which are not in this repository.
+  # All that needs no public suite. .ci/run adds those, which are not in this repository.
   test:
     runs-on: ubuntu-latest
     timeout-minutes: 30
@@ -20,7 +20,8 @@ jobs:
       - run: cargo clippy --locked --workspace --all-targets -- -D warnings
       - run: cargo codegen --check
       - run: cargo test --locked
-      - run: cargo test --locked --test end_to_end -- --ignored
+      - run: pip install -r .ci/tools/requirements.txt && npm ci --prefix .ci/tools
+      - run: PATH="$PWD/.ci/tools/node_modules/.bin:$PATH" cargo test --locked --test end_to_end -- --ignored
       - run: cargo test --locked --manifest-path examples/templates/Cargo.toml
       - run: .ci/installations
         env:

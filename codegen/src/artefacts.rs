@@ -2,16 +2,20 @@
 
 use std::path::PathBuf;
 
+use conformkit_suite::config::Language;
 use conformkit_suite::files::{self, Staged, is_generated};
 use conformkit_suite::{ErrorCode, Problems, Result};
+
+use crate::backends::{self, PACKAGE_FILE, SuiteFacts, TYPES_FOLDER};
+use crate::ir::Ir;
 
 /// A set of files that should be on disk.
 #[derive(Default)]
 pub struct Artefacts {
     /// Each with whether it may replace a file that lacks the marker, as a manifest always does.
     files: Vec<(PathBuf, String, bool)>,
-    /// Folders in which any other generated source is left over from an earlier run.
-    folders: Vec<PathBuf>,
+    /// Folders in which any other generated file with this extension is left over from an earlier run.
+    folders: Vec<(PathBuf, &'static str)>,
 }
 
 impl Artefacts {
@@ -24,8 +28,32 @@ impl Artefacts {
         self.files.push((path, text, true));
     }
 
-    pub(crate) fn own_folder(&mut self, folder: PathBuf) {
-        self.folders.push(folder);
+    pub(crate) fn own_folder(&mut self, folder: PathBuf, extension: &'static str) {
+        self.folders.push((folder, extension));
+    }
+
+    /// Adds the types of `ir` in each language and, for a `suite`, all that an adapter needs.
+    pub(crate) fn add_languages(
+        &mut self,
+        languages: &[(Language, PathBuf)],
+        ir: &Ir,
+        suite: Option<&SuiteFacts<'_>>,
+    ) {
+        for (language, folder) in languages {
+            for (path, text) in backends::files(*language, ir, suite) {
+                let place = folder.join(&path);
+                // Modules of types can join a package that is there.
+                if suite.is_some()
+                    || path != PACKAGE_FILE
+                    || !place.exists()
+                    || is_generated(&place)
+                {
+                    self.add(place, text);
+                }
+            }
+            let modules = if suite.is_some() { folder.join(TYPES_FOLDER) } else { folder.clone() };
+            self.own_folder(modules, backends::extension(*language));
+        }
     }
 
     /// Where its files go.
@@ -40,14 +68,12 @@ impl Artefacts {
     }
 
     fn left_over(&self) -> Vec<PathBuf> {
-        let entries =
-            self.folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
-        let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-        paths.retain(|path| {
-            path.extension().is_some_and(|extension| extension == "rs")
-                && self.paths().all(|own| own != path)
-                && is_generated(path)
-        });
+        let mut paths = Vec::new();
+        for (folder, extension) in &self.folders {
+            let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+            paths.extend(files.filter(|path| path.extension() == Some(extension.as_ref())));
+        }
+        paths.retain(|path| self.paths().all(|own| own != path) && is_generated(path));
         paths.sort();
         paths
     }

@@ -13,7 +13,7 @@ use quote::quote;
 
 use crate::backends::rust;
 use crate::drift::{LOCK_FILE, Lock};
-use crate::generator::{GENERATED, Generator, manifest_path};
+use crate::generator::{GENERATED, Generator, facts, manifest_path};
 use crate::lower::with_deep_stack;
 use crate::rendering::Rendering;
 use crate::test_list::by_name;
@@ -49,7 +49,7 @@ impl Generator {
                 files::write_atomically(&target(suffix), it.to_string())
             })
         };
-        let (suite, rendering) = match self.open() {
+        let (suite, rendering) = match self.open(&[]) {
             Ok(opened) => opened,
             // What does not use the suite, such as the library itself, still builds without it.
             Err(problems) if self.is_suite_absent() => {
@@ -91,7 +91,7 @@ impl Generator {
                 .or(suite.stated_version());
             // Without its registry, the code that names `ErrorCode` would fail with a worse message.
             Registry::read(&suite.root)?;
-            items.extend(rendering.suite_items(suite, version.unwrap_or("0.0.0")));
+            items.extend(rendering.suite_items(suite, &facts(suite, version.unwrap_or("0.0.0"))));
             let tests = self.tests(suite, &rendering.sources)?;
             items.extend(self.tested_suite(suite, &manifest, &committed, &tests.subjects));
             write_tests(tests.sources)?;

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use conformkit_suite::config::Description;
+use conformkit_suite::config::{Description, Language};
 use conformkit_suite::scan::manifest::{MANIFEST_FILE, StoredManifest};
 use conformkit_suite::scan::registry::Registry;
 use conformkit_suite::scan::{Findings, Inspector, Scan, Suite};
 use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE, counted, files};
 
 use crate::artefacts::Artefacts;
-use crate::backends::rust;
+use crate::backends::{self, SuiteFacts, TYPES_FOLDER, rust};
 use crate::drift::{LOCK_FILE, Lock};
 use crate::lower::with_deep_stack;
 use crate::plan::Plan;
@@ -35,6 +35,8 @@ pub struct Generator {
     pub(crate) baseline: PathBuf,
     pub(crate) command: Option<String>,
     pub(crate) settings: Option<PathBuf>,
+    /// Those to write in place of the ones that the config asks for.
+    pub(crate) languages: Vec<(Language, PathBuf)>,
     pub(crate) commits_types: bool,
     pub(crate) tests_each_case: bool,
 }
@@ -51,6 +53,7 @@ impl Generator {
             baseline: "conformkit-baseline.toml".into(),
             command: None,
             settings: None,
+            languages: Vec::new(),
             commits_types: true,
             tests_each_case: false,
         }
@@ -121,6 +124,21 @@ impl Generator {
         Self { commits_types: false, ..self }
     }
 
+    /// Writes these languages, each to its folder, in place of those that the config asks for.
+    #[doc(hidden)]
+    pub fn languages(self, languages: Vec<(Language, PathBuf)>) -> Self {
+        Self { languages, ..self }
+    }
+
+    fn wanted_languages(&self) -> Result<Vec<(Language, PathBuf)>> {
+        match &self.description {
+            Some(description) if self.languages.is_empty() => {
+                Ok(description.languages(&self.folder)?)
+            }
+            _ => Ok(self.languages.clone()),
+        }
+    }
+
     /// `generated` in the crate that the suite is in, unless that is another suite's; or else in
     /// the suite.
     pub(crate) fn default_out(&self) -> PathBuf {
@@ -164,7 +182,10 @@ impl Generator {
             && (owners.iter().any(is_there) || lock.has_only_other_schemas_than(&self.folder))
     }
 
-    pub(crate) fn open(&self) -> Result<(Option<Suite>, Rendering)> {
+    pub(crate) fn open(
+        &self,
+        languages: &[(Language, PathBuf)],
+    ) -> Result<(Option<Suite>, Rendering)> {
         if let Some(variable) =
             self.variable.as_ref().filter(|_| self.folder.as_os_str().is_empty())
         {
@@ -177,7 +198,8 @@ impl Generator {
             .as_ref()
             .map(|description| Suite::open(&self.folder, description))
             .transpose()?;
-        let settings = Settings::read(self.settings.as_deref())?;
+        let mut settings = Settings::read(self.settings.as_deref())?;
+        settings.wants_forms = !languages.is_empty();
         let rendering = match &suite {
             Some(suite) => Rendering::of_suite(suite, &settings)?,
             None => Rendering::of_schemas(&self.folder, &settings)?,
@@ -188,14 +210,37 @@ impl Generator {
     /// The source of an implementation, for a type `Subject`, that declines every case.
     #[doc(hidden)]
     pub fn stub(&self) -> Result<String> {
-        with_deep_stack(|| Ok(rust::formatted(self.open()?.1.stub)?))
+        with_deep_stack(|| Ok(rust::formatted(self.open(&[])?.1.stub)?))
+    }
+
+    /// The files of the other languages, even for a suite whose cases are broken, and an adapter in
+    /// the first of them that declines every case. Each method has what `remark` says of its kind.
+    #[doc(hidden)]
+    pub fn adapter(
+        &self,
+        version: &str,
+        remark: &(dyn Fn(&str) -> String + Sync),
+    ) -> Result<(Artefacts, String)> {
+        with_deep_stack(|| {
+            let languages = &self.wanted_languages()?;
+            let (suite, rendering) = self.open(languages)?;
+            let (ir, facts) =
+                (&rendering.lowered.ir, suite.as_ref().map(|suite| facts(suite, version)));
+            let mut artefacts = Artefacts::default();
+            artefacts.add_languages(languages, ir, facts.as_ref());
+            let stub = languages
+                .first()
+                .map(|(language, _)| backends::stub(*language, ir, GENERATED, remark));
+            Ok((artefacts, stub.unwrap_or_default()))
+        })
     }
 
     /// Works out the committed files, without writing them. A broken suite is an error.
     #[doc(hidden)]
     pub fn plan(&self, inspector: &dyn Inspector) -> Result<Plan> {
         with_deep_stack(|| {
-            let (suite, mut rendering) = self.open()?;
+            let languages = &self.wanted_languages()?;
+            let (suite, mut rendering) = self.open(languages)?;
             let out = self.out.clone().unwrap_or_else(|| self.default_out());
             let mut artefacts = Artefacts::default();
             let lock_path = out.join(LOCK_FILE);
@@ -207,7 +252,7 @@ impl Generator {
                     changes.of_schemas().into_iter().chain(changes.of_the_rest(&lock_path)),
                 );
             }
-            let mut counts = String::new();
+            let (mut counts, mut version) = (String::new(), String::new());
             if let Some(suite) = &suite {
                 // How it differs from its manifest is no fault here, as that is about to be written.
                 let findings = Scan::inspect(suite, inspector)?;
@@ -217,6 +262,7 @@ impl Generator {
                 }
                 findings.faults.clone().or(())?;
                 add_suite_files(suite, &findings, &out, &mut artefacts)?;
+                version.clone_from(&findings.inventory.version);
                 counts = format!(
                     ", {}, {}, {}",
                     counted(rendering.sources.kinds.len(), "kind"),
@@ -224,8 +270,14 @@ impl Generator {
                     counted(findings.cases(), "case")
                 );
             }
-            for (path, text) in rendering.review_files()?.into_iter().filter(|_| self.commits_types)
-            {
+            let facts = suite.as_ref().map(|suite| facts(suite, &version));
+            artefacts.add_languages(languages, &rendering.lowered.ir, facts.as_ref());
+            let is_in_a_crate =
+                files::real_path(&out).ancestors().any(|it| it.join("Cargo.toml").is_file());
+            let has_rust = languages.is_empty() || is_in_a_crate;
+            let review_files =
+                if has_rust && self.commits_types { rendering.review_files()? } else { Vec::new() };
+            for (path, text) in review_files {
                 rendering.lock.files.insert(path.clone(), files::digest(&text));
                 artefacts.add(out.join(path), text);
             }
@@ -236,12 +288,16 @@ impl Generator {
                 rendering.lock.suite = Some(place).filter(|place| place != USUAL_SUITE);
             }
             artefacts.add_unmarked(lock_path, rendering.lock.to_text());
-            artefacts.own_folder(out.join("types"));
-            artefacts.own_folder(out);
-            let plan = Plan::of(&rendering.lowered, artefacts);
+            artefacts.own_folder(out.join(TYPES_FOLDER), "rs");
+            artefacts.own_folder(out, "rs");
+            let plan = Plan::of(&rendering.lowered, artefacts, has_rust);
             Ok(Plan { drift, summary: plan.summary + &counts, ..plan })
         })
     }
+}
+
+pub(crate) fn facts<'a>(suite: &'a Suite, version: &'a str) -> SuiteFacts<'a> {
+    SuiteFacts { version, registry: suite.registry.as_ref().filter(|_| suite.keeps_own_manifest()) }
 }
 
 /// The enum that a suite's `error-codes.json` becomes, as a file of its own.

@@ -7,9 +7,11 @@
 //! Names are words in ASCII, and distinct where they have to be. Those of types and variants are
 //! in `UpperCamelCase` and the others in `snake_case`. One may be a keyword of some language.
 
+mod forms;
 mod listing;
 
 use conformkit_suite::exact::Value;
+pub(crate) use forms::{Array, Declaration, DeclarationId, Form, Member, NamePattern, Object};
 
 /// An index into [`Ir::types`].
 pub(crate) type TypeId = usize;
@@ -22,6 +24,11 @@ pub(crate) struct Ir {
     pub types: Vec<Type>,
     /// The kinds of fixture, for a suite.
     pub kinds: Vec<Kind>,
+    /// One for each of the `types`, and then some that Rust has no use for. It is empty unless
+    /// another language is asked for.
+    pub declarations: Vec<Declaration>,
+    /// Whether the type of an integer must hold `1.0`, in a language that reads that as a float.
+    pub has_whole_floats: bool,
 }
 
 /// One schema file.

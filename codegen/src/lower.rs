@@ -5,6 +5,7 @@ mod arrays;
 mod copies;
 mod draft;
 mod drafts;
+mod forms;
 mod freeze;
 mod inputs;
 mod marks;
@@ -120,7 +121,7 @@ impl<'a> Lowering<'a> {
         kinds: Vec<Kind>,
         inputs: BTreeMap<String, String>,
     ) -> Result<Lowered> {
-        let Self { shaper, schemas, loader, left_out, settings, .. } = self;
+        let Self { mut shaper, schemas, loader, left_out, settings, .. } = self;
         let modules = names.into_iter().zip(&schemas).map(|(name, schema)| Module {
             name,
             file_name: schema.name(),
@@ -131,8 +132,11 @@ impl<'a> Lowering<'a> {
                 .collect(),
             asserts_formats: schema.copies.asserts_formats(),
         });
-        let mut ir = shaper.freeze(modules.collect(), kinds, settings)?;
+        let (mut ir, drafts) = shaper.freeze(modules.collect(), kinds, settings)?;
         renames::rename(&mut ir, settings)?;
+        if settings.wants_forms {
+            ir.declarations = forms::declarations(&mut shaper, &ir, &drafts);
+        }
         Ok(Lowered { ir, schemas, loader, inputs, left_out, beside_config: BTreeMap::new() })
     }
 }

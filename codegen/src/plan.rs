@@ -19,7 +19,7 @@ pub struct Plan {
 
 impl Plan {
     /// A plan to write `artefacts`, which were made from `lowered`.
-    pub(crate) fn of(lowered: &Lowered, artefacts: Artefacts) -> Self {
+    pub(crate) fn of(lowered: &Lowered, artefacts: Artefacts, has_rust: bool) -> Self {
         let (ir, (untyped, fields)) = (&lowered.ir, lowered.ir.untyped_fields());
         let mut notes = lowered.left_out.clone();
         let (verb, end) = (
@@ -27,9 +27,10 @@ impl Plan {
             if untyped.is_empty() { '.' } else { ':' },
         );
         notes.push(format!(
-            "{} of {} {verb} a `Value`, where the schema admits any JSON type{end}",
+            "{} of {} {verb} {}, where the schema admits any JSON type{end}",
             untyped.len(),
-            counted(fields, "field")
+            counted(fields, "field"),
+            if has_rust { "a `Value`" } else { "any value" }
         ));
         notes.extend(untyped.iter().map(|field| {
             conformkit_suite::visible(&format!("  {}  {}", field.path, field.schema))

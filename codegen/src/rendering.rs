@@ -9,6 +9,7 @@ use conformkit_suite::{ErrorCode, Result};
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use crate::backends::SuiteFacts;
 use crate::backends::rust::{self, Items, allowed_lints, ident, module_doc};
 use crate::drift::{Drift, Lock};
 use crate::lower::{self, Lowered, Sources};
@@ -109,15 +110,14 @@ impl Rendering {
     }
 
     /// The trait, the loaders, the version and the error codes of `suite`.
-    pub(crate) fn suite_items(&self, suite: &Suite, version: &str) -> TokenStream {
+    pub(crate) fn suite_items(&self, suite: &Suite, facts: &SuiteFacts<'_>) -> TokenStream {
         let with_schema = self.sources.files.iter().filter_map(|(path, schema)| {
             let index = suite.schemas.position(schema.as_ref()?)?;
             Some((&**path, self.lowered.ir.modules[index].name.as_str()))
         });
         let (lints, interface, loaders) =
             (allowed_lints(), &self.interface, rust::loaders(&with_schema.collect::<Vec<_>>()));
-        let registry = suite.registry.as_ref().filter(|_| suite.keeps_own_manifest());
-        let codes = registry.map(rust::error_code_enum);
+        let (codes, version) = (facts.registry.map(rust::error_code_enum), facts.version);
         quote! {
             /// The version of the suite, from its manifest.
             #[allow(dead_code)]

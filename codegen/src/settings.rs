@@ -12,6 +12,7 @@ use serde::Deserialize;
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Keys {
     pub assert_formats: bool,
+    pub whole_floats: bool,
     pub integer: Option<String>,
     pub derive: BTreeMap<String, Vec<String>>,
     pub rename: BTreeMap<String, String>,
@@ -24,6 +25,8 @@ pub(crate) struct Keys {
 #[derive(Default)]
 pub(crate) struct Settings {
     pub keys: Keys,
+    /// Whether there is a language besides Rust. A build script then does not pay for its types.
+    pub wants_forms: bool,
     file: PathBuf,
     text: String,
 }
@@ -35,17 +38,27 @@ impl Settings {
         let unusable = |problem| Problem { code: ErrorCode::UnusableSettings, ..problem };
         let text = files::read_text(file).map_err(unusable)?;
         let keys = parse_toml(&text, ErrorCode::UnusableSettings).map_err(|it| it.in_file(file))?;
-        Ok(Self { keys, file: file.to_owned(), text })
+        Ok(Self { keys, wants_forms: false, file: file.to_owned(), text })
     }
 
     /// Changes with their meaning, and not with their layout. `None` for the defaults.
     pub(crate) fn digest(&self) -> Option<String> {
-        let Keys { assert_formats, integer, derive, rename, replace, formats, drafts, input } =
-            &self.keys;
+        let Keys {
+            assert_formats,
+            integer,
+            derive,
+            rename,
+            replace,
+            formats,
+            drafts,
+            input,
+            whole_floats,
+        } = &self.keys;
         let all =
             serde_json::json!([assert_formats, integer, derive, rename, replace, formats, drafts]);
         let inputs = String::from_iter(input.iter().map(|entry| format!("{entry:?}")));
-        (self.keys != Keys::default()).then(|| files::digest(format!("{all}{inputs}")))
+        let floats = if *whole_floats { "whole_floats" } else { "" };
+        (self.keys != Keys::default()).then(|| files::digest(format!("{all}{inputs}{floats}")))
     }
 
     /// A problem on the line that sets `key`.

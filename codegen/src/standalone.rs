@@ -1,7 +1,8 @@
-//! A crate of types that does not depend on conformkit.
+//! Types that do not depend on conformkit: a crate, or modules in other languages.
 
 use std::path::{Path, PathBuf};
 
+use conformkit_suite::config::Language;
 use conformkit_suite::files::{self, GENERATED_MARKER, is_generated};
 use conformkit_suite::schemas::SchemaLoader;
 use conformkit_suite::{EXACT_SOURCES, ErrorCode, Result};
@@ -27,6 +28,8 @@ pub struct TypesCrate {
     pub map: Vec<(String, PathBuf)>,
     /// The crate's folder, which also names it.
     pub folder: Option<PathBuf>,
+    /// Each other language, with its folder.
+    pub languages: Vec<(Language, PathBuf)>,
     /// A folder for each schema as one self-contained document.
     pub bundles: Option<PathBuf>,
     /// The file that adjusts the types.
@@ -40,13 +43,15 @@ impl TypesCrate {
             let mut schemas = self.schemas.clone();
             schemas.sort();
             schemas.dedup_by_key(|file| files::real_path(file));
-            let settings = Settings::read(self.settings.as_deref())?;
+            let mut settings = Settings::read(self.settings.as_deref())?;
+            settings.wants_forms = !self.languages.is_empty();
             let loader = SchemaLoader::new(&schemas, &self.map);
             let lowered = lower::schemas(Path::new(""), &schemas, &loader, &settings)?;
             let mut artefacts = Artefacts::default();
             if let Some(folder) = &self.folder {
                 add_crate(&lowered.ir, &settings, folder, &mut artefacts)?;
             }
+            artefacts.add_languages(&self.languages, &lowered.ir, None);
             if let Some(folder) = &self.bundles {
                 for (module, schema) in lowered.ir.modules.iter().zip(&lowered.schemas) {
                     let file = folder.join(format!("{}.schema.json", module.name));
@@ -60,7 +65,7 @@ impl TypesCrate {
                 let message = "the crate was generated with --settings; give that again, or an empty file for no settings";
                 return Err(ErrorCode::UnusableCall.because(message).in_file(library).into());
             }
-            Ok(Plan::of(&lowered, artefacts))
+            Ok(Plan::of(&lowered, artefacts, self.folder.is_some() || self.languages.is_empty()))
         })
     }
 }
@@ -125,8 +130,8 @@ fn add_crate(ir: &Ir, settings: &Settings, folder: &Path, artefacts: &mut Artefa
             format!("// {GENERATED_MARKER}. Do not edit.\n\n{text}"),
         );
     }
-    artefacts.own_folder(source.join(exact.to_string()));
-    artefacts.own_folder(source);
+    artefacts.own_folder(source.join(exact.to_string()), "rs");
+    artefacts.own_folder(source, "rs");
     let manifest = folder.join("Cargo.toml");
     if !is_generated(&manifest) {
         artefacts.add(manifest, cargo_manifest(&crate_name(folder)?));

@@ -18,9 +18,11 @@ def verdicts(suite: Path) -> list[bool]:
     for file in sorted((suite / "tests/draft2020-12").glob("*.json"), key=lambda path: path.name):
         for group in json.loads(file.read_bytes()):
             for test in group["tests"]:
-                case = {"schema": group["schema"], "data": test["data"]}
+                schema, data = group["schema"], test["data"]
                 try:
-                    answer = is_valid({**case, "dialect": DIALECT, "assertFormats": False})
+                    answer = is_valid(
+                        {"schema": schema, "data": data, "dialect": DIALECT, "assertFormats": False}
+                    )
                     found.append(answer == test["valid"])
                 except Exception:  # noqa: BLE001 - an exception is a failure like any other
                     found.append(False)

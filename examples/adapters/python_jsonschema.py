@@ -1,14 +1,14 @@
-"""Python's jsonschema, for `--preset json-schema`."""
+"""Python's jsonschema, for `--preset json-schema`. `./generate` writes the package that it imports."""
 
 import json
 import os
-import sys
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import json_schema_fixtures as fixtures
 from jsonschema.validators import validator_for
 from referencing import Registry, Resource
 from referencing.jsonschema import specification_with
@@ -16,7 +16,7 @@ from referencing.jsonschema import specification_with
 REMOTE = "http://localhost:1234/"
 
 
-def validator_of(suite: Path) -> Callable[[dict[str, Any]], bool]:
+def validator_of(suite: Path) -> Callable[[fixtures.ValidateInput], bool]:
     @cache
     def registry(dialect: str) -> Registry[Any]:
         @cache
@@ -26,7 +26,7 @@ def validator_of(suite: Path) -> Callable[[dict[str, Any]], bool]:
 
         return Registry(retrieve=retrieve)  # type: ignore[call-arg]
 
-    def is_valid(case: dict[str, Any]) -> bool:
+    def is_valid(case: fixtures.ValidateInput) -> bool:
         draft = validator_for(case["schema"], validator_for({"$schema": case["dialect"]}))
         formats = draft.FORMAT_CHECKER if case["assertFormats"] else None
         validator = draft(case["schema"], registry=registry(case["dialect"]), format_checker=formats)
@@ -35,18 +35,14 @@ def validator_of(suite: Path) -> Callable[[dict[str, Any]], bool]:
     return is_valid
 
 
-def main() -> None:
-    is_valid = validator_of(Path(os.environ["CONFORMKIT_SUITE"]))
-    print(json.dumps({"hello": {"name": "python-jsonschema", "version": version("jsonschema")}}))
-    for line in sys.stdin.buffer:
-        request = json.loads(line)
-        reply: dict[str, object]
-        try:
-            reply = {"output": is_valid(request["input"])}
-        except Exception as error:  # noqa: BLE001 - whatever the library raises is its answer
-            reply = {"error": {"code": type(error).__name__, "message": str(error)}}
-        print(json.dumps({"seq": request["seq"], **reply}), flush=True)
+class Adapter:
+    is_valid = staticmethod(validator_of(Path(os.environ.get("CONFORMKIT_SUITE", ""))))
+
+    def validate(self, given: fixtures.ValidateInput) -> bool:
+        return self.is_valid(given)
 
 
 if __name__ == "__main__":
-    main()
+    fixtures.serve(
+        Adapter(), name="python-jsonschema", version=version("jsonschema"), rejections=(Exception,)
+    )

@@ -10,6 +10,7 @@ use conformkit_codegen::internal::Artefacts;
 use conformkit_suite::Result;
 use conformkit_suite::scan::Suite;
 
+use super::languages::LanguageArgs;
 use super::location::{DescriptionArgs, refuse_part_of_a_suite, usual_suite};
 use super::outputs::Sort;
 use super::terminal::say;
@@ -20,7 +21,8 @@ use super::terminal::say;
 Examples:
   conformkit generate
   conformkit generate --check
-  conformkit generate ../cts --preset jsonpath --out generated")]
+  conformkit generate ../cts --preset jsonpath --out generated
+  conformkit generate ../cts --preset jsonpath --out fixtures --python fixtures")]
 pub struct Generate {
     /// The suite's folder
     #[arg(default_value_os_t = usual_suite())]
@@ -33,6 +35,8 @@ pub struct Generate {
     /// The folder for the types and the lock [default: `generated` in the suite's crate, or else in the suite]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    languages: LanguageArgs,
     /// A TOML file that adjusts the types: more derives, other names, types of your own
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
@@ -59,6 +63,7 @@ impl Generate {
             true => Generator::schemas(&self.suite),
             false => Generator::suite(&self.suite).described_by(self.described.description()),
         };
+        generator = generator.languages(self.languages.folders());
         if let Some(out) = self.out {
             generator = generator.out(out);
         }

@@ -63,7 +63,7 @@ impl Init {
         match self.first_config()? {
             Some(Guess { config, remarks }) => self.describe(config, &remarks)?,
             None => {
-                self.write_demo(self.adapter.folder(), self.adapter.demo_adapter())?;
+                self.write_demo(Some(self.adapter))?;
                 self.generator().plan(&Dialects)?.carry_out(false)?;
                 self.say_what_is_next(Interface::Lines, false);
             }
@@ -98,14 +98,14 @@ impl Init {
             test_crate.write_config(&format!("\n{config}"))?;
             remarks.iter().for_each(|remark| say(format!("  {remark}")));
         } else {
-            self.write_demo(None, Files::new())?;
+            self.write_demo(None)?;
             test_crate.write_config("")?;
         }
         test_crate.write()
     }
 
-    /// Writes the demo suite with an `adapter`, which may have a folder that is `excluded` from it.
-    fn write_demo(&self, excluded: Option<&str>, adapter: Files) -> Result<()> {
+    /// Writes the demo suite, with an adapter if there is a `language` for one.
+    fn write_demo(&self, language: Option<Language>) -> Result<()> {
         let found = patterns::find(&self.folder, "**/*", Reach::Everywhere)?;
         let unreadable = |path: &String| {
             let file = self.folder.join(path);
@@ -128,11 +128,14 @@ impl Init {
             );
             return Err(ErrorCode::UnusableCall.because(message).in_file(&self.folder).into());
         }
-        let exclusion = excluded.map(|folder| format!("exclude = [\"{folder}\"]\n"));
-        let mut files =
-            vec![(CONFIG_FILE, format!("{DEMO_CONFIG}{}", exclusion.unwrap_or_default()))];
+        let mut config = DEMO_CONFIG.to_owned();
+        config.extend(language.map(Language::config_line));
+        config.extend(
+            language.and_then(Language::folder).map(|folder| format!("exclude = [\"{folder}\"]\n")),
+        );
+        let mut files = vec![(CONFIG_FILE, config)];
         files.extend(DEMO_SUITE.map(|(path, text)| (path, text.to_owned())));
-        files.extend(adapter);
+        files.extend(language.into_iter().flat_map(Language::demo_adapter));
         say(format!(
             "There are no fixtures in {}, so it gets a demo suite.",
             self.folder.display()
@@ -152,7 +155,10 @@ impl Init {
     /// Writes `config` and an adapter, and shows what the config makes of the fixtures.
     fn describe(&self, config: String, remarks: &[String]) -> Result<()> {
         refuse_part_of_a_suite(&self.folder, &Description::Own)?;
-        write_new(&self.folder, &vec![(CONFIG_FILE, config)])?;
+        let paths = self.adapter.demo_adapter().into_iter().map(|(path, _)| path);
+        let is_new = refuse_taken(&self.folder, paths).is_ok();
+        let request = if is_new { self.adapter.config_line() } else { "" };
+        write_new(&self.folder, &vec![(CONFIG_FILE, format!("{request}{config}"))])?;
         remarks.iter().for_each(|remark| say(format!("  {remark}")));
         // What keeps a file from being read is among the questions below.
         let inferred = infer(&self.folder, &Description::Own, None);
@@ -172,9 +178,11 @@ impl Init {
         let line_on = |(kind, case): (&String, &Case)| {
             (kind.clone(), format!("Given {}, {}.", input_of(case), wants_of(case)))
         };
-        let adapter = self.adapter.stub_adapter(&suite, &examples.iter().map(line_on).collect())?;
-        let is_new = refuse_taken(&self.folder, adapter.iter().map(|(path, _)| *path)).is_ok();
         if is_new {
+            let lines = examples.iter().map(line_on).collect();
+            let (adapter, imported) =
+                self.adapter.stub_adapter(&suite, &findings.inventory.version, &lines)?;
+            imported.write()?;
             write_new(&self.folder, &adapter)?;
         }
         say_what_was_found(&findings);
@@ -193,11 +201,10 @@ impl Init {
         }
         let faults = &findings.faults;
         say_questions(faults);
-        let needs_types = self.adapter == Language::Rust && is_new;
-        if needs_types && faults.is_empty() {
+        if self.adapter == Language::Rust && is_new && faults.is_empty() {
             self.generator().plan(&Dialects)?.carry_out(false)?;
         }
-        self.say_what_is_next(suite.config.interface, needs_types && !faults.is_empty());
+        self.say_what_is_next(suite.config.interface, is_new && !faults.is_empty());
         Ok(())
     }
 
@@ -214,10 +221,11 @@ impl Init {
         let (folder, (runner, entry)) = (shell_path(&self.folder), self.adapter.command());
         let entry = self.folder.join(entry);
         say("Next:");
-        if let Some(out) = self.generated() {
-            if must_generate {
-                say(format!("  conformkit generate {folder} --out {}", shell_path(&out)));
-            }
+        if must_generate {
+            let out = self.generated().map(|out| format!(" --out {}", shell_path(&out)));
+            say(format!("  conformkit generate {folder}{}", out.unwrap_or_default()));
+        }
+        if self.adapter == Language::Rust {
             let entry = shell_path(&entry);
             say(format!(
                 "  cargo test --manifest-path {entry}\n  cargo build --manifest-path {entry}"

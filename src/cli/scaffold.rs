@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use conformkit_codegen::Generator;
+use conformkit_codegen::internal::Artefacts;
+use conformkit_suite::Result;
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{Result, visible};
-
-use crate::Value;
 
 /// Each file's path within the suite, and its text.
 pub type Files = Vec<(&'static str, String)>;
@@ -53,29 +52,37 @@ impl Language {
         )
     }
 
-    /// An adapter for `suite` that declines each kind. `examples` has a line on each.
-    pub fn stub_adapter(self, suite: &Suite, examples: &BTreeMap<String, String>) -> Result<Files> {
-        let branches = |branch: fn(&Value, &str) -> String| {
-            String::from_iter(
-                examples.iter().map(|(kind, it)| branch(&kind.as_str().into(), &visible(it))),
+    /// The line of the config that asks for what its adapter imports.
+    pub fn config_line(self) -> &'static str {
+        match self {
+            Self::Python => "generate.python = \"generated\"\n",
+            Self::Node => "generate.javascript = \"generated\"\n",
+            Self::Rust => "",
+        }
+    }
+
+    /// An adapter for `suite` that declines each kind, and the files that it imports. `examples` has
+    /// a line on each kind.
+    pub fn stub_adapter(
+        self,
+        suite: &Suite,
+        version: &str,
+        examples: &BTreeMap<String, String>,
+    ) -> Result<(Files, Artefacts)> {
+        let generator = Generator::suite(&suite.root);
+        let (imported, source) = if self == Self::Rust {
+            let template = include_str!("scaffold/rust/stub.rs");
+            (
+                Artefacts::default(),
+                template.replace("// IMPLEMENTATION", generator.stub()?.trim_end()),
             )
+        } else {
+            let none = "No case of this kind could be read yet.";
+            generator.adapter(version, &|kind| {
+                examples.get(kind).map_or(none, String::as_str).to_owned()
+            })?
         };
-        Ok(self.files(match self {
-            Self::Python => include_str!("scaffold/stub.py").replace(
-                "    # KINDS\n",
-                &branches(|kind, example| {
-                    format!("    if kind == {kind}:\n        # {example}\n        return {{\"unsupported\": \"not written yet\"}}\n")
-                }),
-            ),
-            Self::Node => include_str!("scaffold/stub.mjs").replace(
-                "  // KINDS\n",
-                &branches(|kind, example| {
-                    format!("  if (kind === {kind}) {{\n    // {example}\n    return {{ unsupported: \"not written yet\" }};\n  }}\n")
-                }),
-            ),
-            Self::Rust => include_str!("scaffold/rust/stub.rs")
-                .replace("// IMPLEMENTATION", Generator::suite(&suite.root).stub()?.trim_end()),
-        }, needs_more_crates(suite)))
+        Ok((self.files(source, needs_more_crates(suite)), imported))
     }
 
     fn files(self, source: String, needs_more_crates: bool) -> Files {

@@ -2,27 +2,32 @@
 
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 use conformkit_codegen::internal::TypesCrate;
 use conformkit_suite::Result;
 
+use super::languages::LanguageArgs;
 use super::outputs::spare;
 use super::terminal::say;
 
-/// Write a standalone crate of exact types for any JSON Schemas
+/// Write types for any JSON Schemas, in Rust, TypeScript or Python
 #[derive(Args)]
+#[command(group = ArgGroup::new("output").required(true).multiple(true).args(["folder", "typescript", "javascript", "python", "bundle"]))]
 #[command(after_help = "\
 Examples:
   conformkit types schema/*.json --crate spec-types
+  conformkit types schema/*.json --typescript src/spec --python spec_types
   conformkit types api.json --crate api-types --map https://example.com/schemas/=vendor
   conformkit types schema/*.json --bundle bundled")]
 pub struct Types {
     /// The schemas; each becomes a module that exports `Root`
     #[arg(required = true, value_name = "SCHEMA")]
     schemas: Vec<PathBuf>,
-    /// The crate's folder, which also names it
-    #[arg(long = "crate", value_name = "DIR", required_unless_present = "bundle")]
+    /// Write a Rust crate into DIR, which also names it
+    #[arg(long = "crate", value_name = "DIR")]
     folder: Option<PathBuf>,
+    #[command(flatten)]
+    languages: LanguageArgs,
     /// Read references that start with URL from DIR; nothing is ever fetched
     #[arg(long, value_name = "URL=DIR", value_parser = mapping)]
     map: Vec<(String, PathBuf)>,
@@ -63,6 +68,7 @@ impl Types {
             schemas: self.schemas,
             map: self.map,
             folder: self.folder,
+            languages: self.languages.folders(),
             bundles: self.bundle,
             settings: self.settings,
         };

@@ -149,7 +149,7 @@ pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
     let mut inventory = findings.inventory.clone();
     suite.add_registry(&mut inventory);
     let mut made = BTreeMap::from([(MANIFEST_FILE, inventory.to_manifest())]);
-    made.extend((!suite.config.text.is_empty()).then(|| (CONFIG_FILE, suite.config.text.clone())));
+    made.extend((!suite.config.text.is_empty()).then(|| (CONFIG_FILE, suite.config.shared_text())));
     paths.extend(made.keys().map(|name| (*name).to_owned()));
 
     let cannot_write =

@@ -9,9 +9,7 @@ use serde_json::json;
 use crate::compiled::Compiled;
 use crate::support::{CHECKOUT, Scratch};
 
-#[test]
-fn every_schema_case_holds() {
-    let scratch = Scratch::new();
+fn schema_cases(scratch: &Scratch) -> (Vec<PathBuf>, Vec<(String, Value, bool)>) {
     let (mut schemas, mut documents) = (Vec::new(), Vec::new());
     for entry in Path::new(CHECKOUT).join("tests/schema-cases").read_dir().unwrap() {
         let path = entry.unwrap().path();
@@ -33,6 +31,21 @@ fn every_schema_case_holds() {
         }
     }
     assert_eq!(schemas.len(), 39);
+    (schemas, documents)
+}
+
+#[test]
+#[ignore = "it needs tsc, Python and mypy; CI runs it"]
+fn the_schema_cases_hold_in_other_languages() {
+    let scratch = Scratch::new();
+    let (schemas, documents) = schema_cases(&scratch);
+    crate::checkers::assert_accepted(&scratch, &schemas, &documents);
+}
+
+#[test]
+fn every_schema_case_holds() {
+    let scratch = Scratch::new();
+    let (schemas, documents) = schema_cases(&scratch);
     let compiled = Compiled::generate(&scratch.path("schema_cases"), schemas, Vec::new());
     compiled.assert_exact(&documents);
     compiled.assert_no_warnings();

@@ -80,7 +80,7 @@ fn a_group_is_context_a_failure_may_be_only_allowed_and_codes_are_compared() {
     run_answering(&scratch, r#""error": {"code": "syntax"}"#).exits(0).says(&["2 passed"]);
     run_answering(&scratch, r#""error": {"code": "other"}"#).exits(1).says(&["1 passed"]);
     run_answering(&scratch, r#""output": null"#).exits(1).says(&["1 passed"]);
-    assert!(scratch.read("s/adapter.py").contains("if kind == \"case\":"));
+    assert!(scratch.read("s/adapter.py").contains("def case(self, given: fixtures.CaseInput)"));
 }
 
 #[test]
@@ -158,7 +158,10 @@ fn a_checkout_is_recognised_and_a_lookalike_is_not() {
     ran.says(&["the preset json-patch"]);
     assert_eq!(
         scratch.read("s/conformkit.toml"),
-        scratch.run("preset json-patch").stdout + "schema = \"schema/patch.schema.json\"\n"
+        format!(
+            "generate.python = \"generated\"\n{}schema = \"schema/patch.schema.json\"\n",
+            scratch.run("preset json-patch").stdout
+        )
     );
     scratch.remove("s/conformkit.toml").write("s/adapter.py", "mine");
     scratch.run("init s --no-preset").exits(0).says(&["a guess"]);

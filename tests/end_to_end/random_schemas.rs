@@ -1,6 +1,8 @@
 //! Seeded random schemas and documents, through compiled types, against the validator.
 //! `CONFORMKIT_SEED` tries another seed.
 
+use std::path::PathBuf;
+
 use conformkit::Value;
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
@@ -147,10 +149,10 @@ impl Maker {
     }
 }
 
-#[test]
-fn no_panic_wrong_verdict_or_loss() {
+/// The files of 200 schemas, and documents with their module and whether they are valid.
+fn sample(scratch: &Scratch) -> (Vec<PathBuf>, Vec<(String, Value, bool)>) {
     let seed = std::env::var("CONFORMKIT_SEED").map_or(1, |seed| seed.parse().unwrap());
-    let (mut maker, scratch) = (Maker(Rng::with_seed(seed)), Scratch::new());
+    let mut maker = Maker(Rng::with_seed(seed));
     let (mut schemas, mut documents) = (Vec::new(), Vec::new());
     for index in 0..200 {
         let mut schema = maker.schema(3, false);
@@ -174,6 +176,24 @@ fn no_panic_wrong_verdict_or_loss() {
         );
     }
     assert!(documents.iter().filter(|(.., is_valid)| *is_valid).count() > 10_000);
+    (schemas, documents)
+}
+
+#[test]
+#[ignore = "it needs tsc, Python and mypy; CI runs it"]
+fn no_valid_document_is_refused_in_another_language() {
+    let scratch = Scratch::new();
+    let (schemas, mut documents) = sample(&scratch);
+    documents.retain(|(.., is_valid)| *is_valid);
+    documents.sort_by_cached_key(|(module, value, _)| (module.clone(), value.to_string()));
+    documents.dedup();
+    crate::checkers::assert_accepted(&scratch, &schemas, &documents);
+}
+
+#[test]
+fn no_panic_wrong_verdict_or_loss() {
+    let scratch = Scratch::new();
+    let (schemas, documents) = sample(&scratch);
     Compiled::generate(&scratch.path("random_schemas"), schemas, Vec::new())
         .assert_exact(&documents);
 }

@@ -310,19 +310,21 @@ impl Shaper {
                         .then_some(unevaluated),
                 );
             }
-            if let Some(not) = self.graph[*id].not {
-                let any_of = self.graph[not]
-                    .choices
-                    .iter()
-                    .filter(|_| self.graph[not].has_only(&["anyOf"]))
-                    .flat_map(|choice| &choice.branches);
-                let is_forbidden = any_of
-                    .chain([&not])
-                    .any(|node| self.only_requires(*node).as_deref() == Some(name));
-                found.extend(is_forbidden.then_some(self.never));
-            }
         }
+        found.extend(self.negated(nodes).iter().any(|it| it == name).then_some(self.never));
         found
+    }
+
+    /// The members that a `not` among `nodes` forbids.
+    pub(super) fn negated(&self, nodes: &Conjunction) -> Vec<String> {
+        let mut names = Vec::new();
+        for not in nodes.iter().filter_map(|id| self.graph[*id].not) {
+            let choices =
+                self.graph[not].choices.iter().filter(|_| self.graph[not].has_only(&["anyOf"]));
+            let negated = choices.flat_map(|choice| &choice.branches).chain([&not]);
+            names.extend(negated.filter_map(|node| self.only_requires(*node)));
+        }
+        names
     }
 
     /// A node's `unevaluatedProperties`, with every node that might evaluate a member first.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use conformkit_suite::schemas::NodeId;
+use conformkit_suite::schemas::{NodeId, Types};
 
 use crate::ir::{Body, ModuleId, Role, TypeId};
 
@@ -28,8 +28,11 @@ pub(super) struct Draft {
     pub role: Role,
     /// The subschema that it stands for, if it is exactly one.
     pub node: Option<NodeId>,
-    /// What it was made from; empty for a newtype, and for the struct of a variant.
+    /// What it was made from; empty for the newtype of a root or a definition, and for the struct
+    /// of a variant.
     pub expression: Expression,
+    /// The one JSON type of `expression` that a union or a newtype stands for, if not all.
+    pub kind: Option<Types>,
     pub hint: Hint,
     pub body: Body,
 }

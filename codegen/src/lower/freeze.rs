@@ -11,12 +11,13 @@ use crate::ir::{Body, Ir, Kind, Mark, Module, Role, Shape, Type, TypeId};
 use crate::settings::Settings;
 
 impl Shaper {
+    /// Also returns the draft of each type.
     pub(super) fn freeze(
-        mut self,
+        &mut self,
         modules: Vec<Module>,
         mut kinds: Vec<Kind>,
         settings: &Settings,
-    ) -> Result<Ir> {
+    ) -> Result<(Ir, Vec<TypeId>)> {
         self.replace_copies();
         self.mark_named_types();
         let (used, marks) = self.used_types();
@@ -55,7 +56,14 @@ impl Shaper {
                 kind.name
             ));
         }
-        self.unused_marks(&marks, settings).or(Ir { modules, types, kinds })
+        let ir = Ir {
+            modules,
+            types,
+            kinds,
+            declarations: Vec::new(),
+            has_whole_floats: settings.keys.whole_floats,
+        };
+        self.unused_marks(&marks, settings).or((ir, Vec::from_iter(used)))
     }
 
     /// A use within a type's own recursion, or as a variant, has not yet been marked.

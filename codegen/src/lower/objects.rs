@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use conformkit_suite::exact::Value;
 use conformkit_suite::schemas::{NodeId, Types};
 
 use super::alternatives::{Alternative, has_structure};
@@ -63,25 +64,19 @@ impl Shaper {
         if !has_fields && !self.summary(&rest).is_never() {
             return Shape::Map(Box::new(self.shape(rest, &hint.one_of_many("Value"))));
         }
-        let structure = |nodes: &Conjunction| {
-            nodes
-                .iter()
-                .copied()
-                .filter(|node| has_structure(&self.graph[*node], Types::OBJECT))
-                .collect::<Conjunction>()
-        };
-        let identity: Expression =
-            alternatives.iter().map(|alternative| structure(&alternative.nodes)).collect();
+        let identity = self.identity(&alternatives);
         let mut node = node;
         if let ([only], true) =
             (alternatives.as_slice(), types.without(Types::NULL) == Types::OBJECT)
         {
             // The innermost subschema that says it all: `A` itself, for `allOf: [A]`.
             let closures = only.nodes.iter().map(|node| (self.graph.closure([*node]), *node));
-            let complete = closures.filter(|(closure, _)| identity.contains(&structure(closure)));
+            let complete =
+                closures.filter(|(closure, _)| identity.contains(&self.structure(closure)));
             node = complete.min_by_key(|(closure, _)| closure.len()).map(|(_, node)| node).or(node);
         }
-        let hint = self.moved_home(hint, identity.iter().flatten());
+        let hint =
+            Hint { module: self.home(hint.module, identity.iter().flatten()), ..hint.clone() };
         let key = (hint.module, identity);
         if let Some(id) = self.structs.get(&key) {
             return Shape::Named(*id);
@@ -91,6 +86,24 @@ impl Shaper {
         alternatives.dedup_by(|left, right| left.nodes == right.nodes);
         self.unfilled.push_back((id, Unfilled::Struct(alternatives)));
         Shape::Named(id)
+    }
+
+    /// What decides the members of a struct. Equal ones share it.
+    pub(super) fn identity(&self, alternatives: &[Alternative]) -> Expression {
+        alternatives.iter().map(|alternative| self.structure(&alternative.nodes)).collect()
+    }
+
+    fn structure(&self, nodes: &Conjunction) -> Conjunction {
+        nodes
+            .iter()
+            .copied()
+            .filter(|node| has_structure(&self.graph[*node], Types::OBJECT))
+            .collect()
+    }
+
+    pub(super) fn default_of(&self, expression: &Expression) -> Option<Value> {
+        let mut nodes = expression.iter().flatten().flat_map(|node| self.graph.with_targets(*node));
+        nodes.find_map(|node| node.default.clone())
     }
 
     fn rest_of(&self, alternatives: &[Alternative]) -> Expression {
@@ -116,11 +129,8 @@ impl Shaper {
                 .iter()
                 .map(|alternative| self.member(&alternative.nodes, &member))
                 .collect();
-            let nodes = expression.iter().flatten().copied();
-            let notes = self.notes(nodes.clone());
-            let default = nodes
-                .flat_map(|node| self.graph.with_targets(node))
-                .find_map(|it| it.default.clone());
+            let notes = self.notes(expression.iter().flatten().copied());
+            let default = self.default_of(&expression);
             let shape =
                 self.shape(expression, &Hint::within(module, id, &camel_words(&member), ""));
             let is_required = required.iter().all(|required| required.contains(&member));

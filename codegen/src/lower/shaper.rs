@@ -137,6 +137,7 @@ impl Shaper {
             role: Role::Part,
             node,
             expression: Expression::new(),
+            kind: None,
             hint: hint.clone(),
             body,
         });
@@ -152,7 +153,7 @@ impl Shaper {
         hint: &Hint,
     ) -> TypeId {
         let id = self.add_type(hint, node, Body::Union { variants: Vec::new(), arms: Vec::new() });
-        self.types[id].expression.clone_from(expression);
+        (self.types[id].expression, self.types[id].kind) = (expression.clone(), kind);
         self.known.insert((hint.module, expression.clone(), kind), Known::Done(Shape::Named(id)));
         id
     }
@@ -202,22 +203,21 @@ impl Shaper {
     }
 
     /// Types live with the schema that they come from, if that has a module.
-    pub(super) fn moved_home<'a>(
+    pub(super) fn home<'a>(
         &self,
-        hint: &Hint,
+        user: ModuleId,
         nodes: impl Iterator<Item = &'a NodeId>,
-    ) -> Hint {
+    ) -> ModuleId {
         let files: BTreeSet<&Arc<Path>> =
             nodes.filter_map(|node| Some(&self.graph[*node].place.as_ref()?.file)).collect();
         let is_home = |module: &ModuleFiles| {
             files.len() == 1 && module.file.as_ref() == files.first().copied()
         };
-        let home = if is_home(&self.modules[hint.module]) {
-            None
+        if is_home(&self.modules[user]) {
+            user
         } else {
-            self.modules.iter().position(is_home)
-        };
-        Hint { module: home.unwrap_or(hint.module), ..hint.clone() }
+            self.modules.iter().position(is_home).unwrap_or(user)
+        }
     }
 
     pub(super) fn shape(&mut self, expression: Expression, hint: &Hint) -> Shape {
@@ -226,13 +226,15 @@ impl Shaper {
     }
 
     fn remembered(&mut self, expression: Expression, kind: Option<Types>, hint: &Hint) -> Shape {
-        let hint = self.moved_home(hint, expression.iter().flatten());
+        let hint =
+            Hint { module: self.home(hint.module, expression.iter().flatten()), ..hint.clone() };
         let key = (hint.module, expression, kind);
         match self.known.get(&key) {
             Some(Known::Done(shape)) => return shape.clone(),
             Some(Known::Started(Some(id))) => return Shape::Named(*id),
             Some(Known::Started(None)) => {
                 let id = self.add_type(&hint, only_node(&key.1), Body::Newtype(Shape::Any));
+                (self.types[id].expression, self.types[id].kind) = (key.1.clone(), kind);
                 self.known.insert(key, Known::Started(Some(id)));
                 return Shape::Named(id);
             }
@@ -334,8 +336,13 @@ impl Shaper {
         })
     }
 
-    /// Goes down through choices in which only one branch allows `kind`, to share its type.
     fn narrowed_part(&mut self, expression: &Expression, kind: Types, hint: &Hint) -> Shape {
+        let expression = self.narrowed(expression, kind);
+        self.remembered(expression, Some(kind), hint)
+    }
+
+    /// Goes down through choices in which only one branch allows `kind`, to share its type.
+    pub(super) fn narrowed(&mut self, expression: &Expression, kind: Types) -> Expression {
         let (mut expression, mut seen) = (expression.clone(), HashSet::new());
         while let Some(id) = only_node(&expression).filter(|id| seen.insert(*id)) {
             let node = self.graph[id].clone();
@@ -355,7 +362,7 @@ impl Shaper {
             let [branch] = fitting.as_slice() else { break };
             expression = self.normalized(just(*branch));
         }
-        self.remembered(expression, Some(kind), hint)
+        expression
     }
 
     fn part(&mut self, expression: &Expression, kind: Types, hint: &Hint) -> Shape {

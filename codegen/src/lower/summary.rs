@@ -76,16 +76,17 @@ impl Summary {
         self
     }
 
-    pub(super) fn and(self, other: &Self) -> Self {
+    /// What fits both. It is not [settled](Self::settled), which is costly and can wait for the last.
+    fn and(mut self, other: &Self) -> Self {
+        self.excluded.extend(other.excluded.clone());
         Self {
             types: self.types & other.types,
             values: common(self.values, &other.values),
             strings: common(self.strings, &other.strings),
-            excluded: self.excluded.into_iter().chain(other.excluded.clone()).collect(),
+            excluded: self.excluded,
             minimum: self.minimum.max(other.minimum),
             maximum: self.maximum.into_iter().chain(other.maximum).min(),
         }
-        .settled()
     }
 
     fn or(self, other: &Self) -> Self {
@@ -174,14 +175,14 @@ impl Shaper {
                 &choice.branches.iter().map(|branch| Conjunction::from([*branch])).collect(),
             ));
         }
+        let summary = summary.settled();
         self.summaries.insert(id, summary.clone());
         summary
     }
 
     pub(super) fn summary_of_all(&mut self, nodes: &Conjunction) -> Summary {
-        nodes
-            .iter()
-            .fold(Summary::default(), |summary, node| summary.and(&self.summary_of_node(*node)))
+        let summaries = nodes.iter().map(|node| self.summary_of_node(*node));
+        summaries.reduce(|all, next| all.and(&next)).unwrap_or_default().settled()
     }
 
     pub(super) fn summary(&mut self, expression: &Expression) -> Summary {

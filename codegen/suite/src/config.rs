@@ -7,6 +7,7 @@ mod description;
 mod format;
 mod inclusion;
 mod kind;
+mod languages;
 mod lowering;
 pub mod presets;
 mod tables;
@@ -29,6 +30,7 @@ pub(crate) use inclusion::Included;
 pub use inclusion::{FileReading, Include};
 pub use kind::REMARKS;
 pub use kind::{Checks, Command, Files, Input, Judge, Judging, Kind, Layout, Naming, Sending};
+pub use languages::Language;
 pub(crate) use uses::{Probe, Sighting, Use};
 pub use vocabulary::Vocabulary;
 use written::Written;
@@ -100,10 +102,15 @@ impl Config {
             rules: written.rules,
             operations: written.operations,
             unexercised: written.unexercised,
-            is_preset: presets::is_one(&text),
+            is_preset: presets::is_one(&languages::without_them(&text)),
             text,
             file,
         })
+    }
+
+    /// The text that is in the suite's digest and archive: all but what is generated for one user.
+    pub fn shared_text(&self) -> String {
+        languages::without_them(&self.text)
     }
 
     /// Whether any of its kinds is of envelopes.

@@ -61,7 +61,7 @@ fn tests_of(draft: &str, stems: &str, meta_schema: &str) -> [usize; 3] {
         .unwrap();
     let (folder, settings) = (Some(folder.path().join(name)), Some(settings));
     let compiled =
-        Compiled::of(TypesCrate { schemas: schemas.clone(), map, folder, settings, bundles: None });
+        Compiled::of(TypesCrate { schemas: schemas.clone(), map, folder, settings, ..TypesCrate::default() });
     compiled.assert_exact(&documents);
     compiled.assert_no_warnings();
     let figures = [

@@ -52,7 +52,7 @@ fn round_trip(schemas: &[PathBuf]) -> usize {
         map: map(),
         folder: Some(folder.path().join("store")),
         settings: Some(settings),
-        bundles: None,
+        ..TypesCrate::default()
     });
     compiled.assert_exact(&documents);
     compiled.assert_no_warnings();

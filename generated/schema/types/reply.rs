@@ -3,12 +3,15 @@
 use conformkit::exact;
 use super::__schemas::reply as SCHEMA;
 
-/// One line from an adapter. It has exactly one of output, error and unsupported; null for either of the last two counts as absent.
+/// One line from an adapter. It has exactly one of output, error, unsupported and crashed; null for any but the first counts as absent.
 ///
 /// Deserializing this checks the document against the whole schema.
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Root {
+    /// The implementation failed in a way that is no answer, such as an uncaught exception. The first line says how, and the others may say where.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub crashed: Option<Option<String>>,
     /// Warnings or soft failures: codes, or objects.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diagnostics: Option<Option<Vec<exact::Value>>>,
@@ -33,6 +36,7 @@ impl Root {
     #[inline]
     pub fn new(seq: u64) -> Self {
         Self {
+            crashed: None,
             diagnostics: None,
             error: None,
             output: None,
@@ -40,6 +44,13 @@ impl Root {
             unsupported: None,
             extra: exact::Map::default(),
         }
+    }
+    /// Sets `crashed`.
+    #[inline]
+    #[must_use]
+    pub fn with_crashed(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.crashed = Some(Some(value.into()));
+        self
     }
     /// Sets `diagnostics`.
     #[inline]
@@ -87,30 +98,33 @@ impl Root {
 impl exact::Read for Root {
     fn read(json: exact::Json<'_>) -> exact::Result<Self> {
         let mut found: (
+            Option<Option<String>>,
             Option<Option<Vec<exact::Value>>>,
             Option<Option<exact::Map<String, exact::Value>>>,
             Option<exact::Value>,
             Option<u64>,
             Option<Option<String>>,
-        ) = (None, None, None, None, None);
+        ) = (None, None, None, None, None, None);
         let mut others = exact::Map::default();
         for member in json.members()? {
             match member.name {
-                "diagnostics" => member.fill(&mut found.0),
-                "error" => member.fill(&mut found.1),
-                "output" => member.fill(&mut found.2),
-                "seq" => member.fill(&mut found.3),
-                "unsupported" => member.fill(&mut found.4),
+                "crashed" => member.fill(&mut found.0),
+                "diagnostics" => member.fill(&mut found.1),
+                "error" => member.fill(&mut found.2),
+                "output" => member.fill(&mut found.3),
+                "seq" => member.fill(&mut found.4),
+                "unsupported" => member.fill(&mut found.5),
                 _ => member.keep::<exact::Value, _>(&mut others),
             }?;
         }
-        exact::require(&[("seq", found.3.is_some())])?;
+        exact::require(&[("seq", found.4.is_some())])?;
         Ok(Self {
-            diagnostics: found.0,
-            error: found.1,
-            output: found.2,
-            seq: exact::present(found.3),
-            unsupported: found.4,
+            crashed: found.0,
+            diagnostics: found.1,
+            error: found.2,
+            output: found.3,
+            seq: exact::present(found.4),
+            unsupported: found.5,
             extra: others,
         })
     }

@@ -1,13 +1,11 @@
-// A conformkit adapter: one JSON request per line in, one JSON reply per line out.
-import { createInterface } from "node:readline";
+// @ts-check
+// A conformkit adapter. Each method returns its output, or throws a `Rejection` to reject the input.
+import { Rejection, serve } from "./generated/implementation.mjs";
 
-function divide({ dividend, divisor }) {
-  if (divisor === 0) return { error: { code: "division-by-zero" } };
-  return { output: Math.floor(dividend / divisor) };
-}
-
-for await (const line of createInterface({ input: process.stdin })) {
-  const { seq, kind, input } = JSON.parse(line);
-  const reply = kind === "divide" ? divide(input) : { unsupported: kind };
-  console.log(JSON.stringify({ seq, ...reply }));
-}
+await serve({
+  divide({ dividend, divisor }) {
+    if (divisor === 0) throw new Rejection("the divisor is zero", { code: "division-by-zero" });
+    // An integer that is too long for a number arrives as a bigint.
+    return BigInt(dividend) / BigInt(divisor);
+  },
+});

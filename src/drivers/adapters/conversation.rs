@@ -61,7 +61,8 @@ impl<'a> AdapterConversation<'a> {
         } else {
             self.stderr = session.end();
         }
-        reply
+        self.has_answered |= reply.is_ok();
+        reply?
     }
 }
 
@@ -70,7 +71,10 @@ impl Conversation for AdapterConversation<'_> {
         let reply = self.exchange(input);
         self.seq += 1;
         self.has_answered |= reply.is_ok();
-        reply.map_err(|failure| Failure { stderr: self.stderr.clone(), ..failure })
+        reply.map_err(|mut failure| {
+            failure.add_stderr(&self.stderr);
+            failure
+        })
     }
 
     fn hello(&self) -> &Hello {

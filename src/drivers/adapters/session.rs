@@ -18,6 +18,10 @@ const TIME_TO_EXIT: Duration = Duration::from_secs(5);
 const GRACE: Duration = Duration::from_secs(1);
 
 const MAX_UNREAD_BYTES: usize = 8 << 20;
+const MAX_TRACE_LINES: usize = 40;
+
+/// A reply, or a crash of the implementation that its adapter has caught and outlived.
+pub(super) type Replied = Result<Reply, Failure>;
 
 pub(super) struct Session<'a> {
     adapter: &'a Adapter,
@@ -37,6 +41,17 @@ pub(super) struct Session<'a> {
 
 fn broken(message: impl Into<String>) -> Failure {
     Failure::new(ErrorCode::ProtocolBroken, message)
+}
+
+/// The lines after the first are a stack trace, whose paths differ between machines.
+fn survived_crash(account: &str) -> Failure {
+    let (how, trace) = account.trim().split_once('\n').unwrap_or((account.trim(), ""));
+    let failure = Failure::new(
+        ErrorCode::AdapterCrashed,
+        format!("the implementation crashed: {}", abridged(how)),
+    );
+    let trace = Vec::from_iter(trace.lines().take(MAX_TRACE_LINES).map(abridged));
+    Failure { stderr: trace.join("\n"), ..failure }
 }
 
 fn lingers() -> Failure {
@@ -91,7 +106,7 @@ impl<'a> Session<'a> {
         &mut self,
         seq: u64,
         when_quiet: &mut dyn FnMut(&mut Self),
-    ) -> Result<Reply, Failure> {
+    ) -> Result<Replied, Failure> {
         let failure = match self.next_reply(self.adapter.timeout, when_quiet) {
             Ok(Some((answered, reply))) if answered == seq => return Ok(reply),
             Ok(Some((answered, _))) => {
@@ -163,7 +178,7 @@ impl<'a> Session<'a> {
         &mut self,
         timeout: Duration,
         when_quiet: &mut dyn FnMut(&mut Self),
-    ) -> Result<Option<(u64, Reply)>, Failure> {
+    ) -> Result<Option<(u64, Replied)>, Failure> {
         let (mut deadline, mut has_ended) = (None, false);
         loop {
             while let Some(length) = memchr::memchr(b'\n', &self.received[self.searched..]) {
@@ -222,7 +237,7 @@ impl<'a> Session<'a> {
     fn read_line(
         &mut self,
         range: std::ops::Range<usize>,
-    ) -> Result<Option<(u64, Reply)>, Failure> {
+    ) -> Result<Option<(u64, Replied)>, Failure> {
         let line = &self.received[range];
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
         if line.is_empty() {
@@ -268,14 +283,17 @@ fn is_hello(line: &Map) -> bool {
 
 /// A line of JSON from an adapter.
 enum Line {
-    Reply(exact::Result<(u64, Reply)>),
+    Reply(exact::Result<(u64, Replied)>),
     Other(Value),
 }
 
 impl Line {
     fn of(json: Json<'_>) -> Self {
         if is_reply(json) {
-            Self::Reply(Reply::from_wire(json))
+            Self::Reply(
+                Reply::from_wire(json)
+                    .map(|(seq, reply)| (seq, reply.map_err(|it| survived_crash(&it)))),
+            )
         } else {
             Self::Other(json.to_value())
         }

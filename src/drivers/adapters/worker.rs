@@ -231,7 +231,7 @@ impl<'a> Worker<'a> {
         let mut verdict = dialects::conduct(&job.case, conversation);
         self.shared.has_answered.fetch_or(self.conversation.has_answered, Ordering::Relaxed);
         if let Verdict::Failed(failure) = &mut verdict {
-            failure.stderr.clone_from(&self.conversation.stderr);
+            failure.add_stderr(&self.conversation.stderr);
         }
         self.report(job, verdict);
     }
@@ -277,7 +277,10 @@ impl<'a> Worker<'a> {
             self.shared.has_answered.store(true, Ordering::Relaxed);
             backlog.sent -= 1;
             let done = backlog.jobs.pop_front().map(|job| {
-                let verdict = judge(&job.case, &replies, self.shared.adapter.hello());
+                let verdict = match replies.into_iter().collect::<Result<Vec<_>, _>>() {
+                    Ok(replies) => judge(&job.case, &replies, self.shared.adapter.hello()),
+                    Err(crash) => crash.into(),
+                };
                 has_failed |= matches!(verdict, Verdict::Failed(_));
                 (job, verdict)
             });
@@ -294,7 +297,7 @@ impl<'a> Worker<'a> {
         }
         let stderr = if has_failed || outcome.is_err() { session.end() } else { String::new() };
         match &mut held {
-            Some((_, Verdict::Failed(failure))) if is_alone => failure.stderr.clone_from(&stderr),
+            Some((_, Verdict::Failed(failure))) if is_alone => failure.add_stderr(&stderr),
             _ if has_failed && !stderr.is_empty() => {
                 self.shared.adapter.misbehaviour().stderr.clone_from(&stderr);
             }

@@ -7,21 +7,11 @@ use quote::quote;
 
 use super::docs::markdown_lines;
 use super::{doc, ident};
-use crate::identifiers::{Scope, camel};
+use crate::backends::error_code_names;
 
 pub(crate) fn error_code_enum(registry: &Registry) -> TokenStream {
     let entries = &registry.entries;
-    let mut scope = Scope::reserving(&["ALL"]);
-    let variants: Vec<_> = entries
-        .iter()
-        .map(|entry| {
-            let by_title = (1..=6)
-                .contains(&entry.title.split_whitespace().count())
-                .then(|| scope.take(&camel(&entry.title)))
-                .flatten();
-            ident(&by_title.unwrap_or_else(|| scope.take_numbered(&camel(&entry.code))))
-        })
-        .collect();
+    let variants = Vec::from_iter(error_code_names(registry).iter().map(|name| ident(name)));
     let docs = entries.iter().map(|entry| doc(&format!("{}: {}", entry.code, entry.description)));
     let getter = |name: &str, summary: &str, text: fn(&Entry) -> &String| {
         let (name, docs, texts) = (ident(name), doc(summary), entries.iter().map(text));

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::languages::{self, Language};
 use super::written::{Fixtures, Written};
 use super::{parse_toml, presets, tables};
 use crate::patterns::{self, Reach};
@@ -29,12 +30,23 @@ impl Description {
         let text = if *self == Self::Own { self.text(folder)? } else { String::new() };
         // What else is wrong with the config is said when it is read.
         let config = toml_edit::Document::parse(text).ok();
-        let Some((place, keys)) =
-            config.as_ref().and_then(|it| Some((it.get("suite")?.as_str()?, it.len())))
-        else {
+        let Some((place, keys)) = config.as_ref().and_then(|it| {
+            Some((
+                it.get("suite")?.as_str()?,
+                it.len() - usize::from(it.contains_key(languages::KEY)),
+            ))
+        }) else {
             return Ok((folder.to_owned(), self.clone()));
         };
         Ok((folder.join(place), if keys == 1 { Self::Own } else { Self::File(self.file(folder)) }))
+    }
+
+    /// The languages that the config in or for `folder` asks `generate` for, each with its folder.
+    pub fn languages(&self, folder: &Path) -> Result<Vec<(Language, PathBuf)>, Problem> {
+        let (text, file) = (self.text(folder)?, self.file(folder));
+        parse_toml::<Written>(&text, ErrorCode::UnusableConfig)
+            .and_then(|written| languages::folders(written.generate, &file))
+            .map_err(|problem| problem.in_file(&file))
     }
 
     /// The file of the schema that the config calls `path`. It is in the suite at `root` or, if it

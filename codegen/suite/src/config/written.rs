@@ -48,10 +48,24 @@ pub(super) struct Written {
     pub operations: Vec<String>,
     /// Schema properties that no fixture needs to have, by name or location, each with a reason.
     pub unexercised: BTreeMap<String, String>,
+    /// The languages besides Rust that `conformkit generate` writes types and `serve` for.
+    pub generate: Generate,
     /// Keys that each `[[fixtures]]` table has, unless it gives them itself.
     pub shared: Fixtures,
     /// One table per kind of fixture. With none, the suite is an envelope suite.
     pub fixtures: Vec<Fixtures>,
+}
+
+/// The folder for each language, from that of this file.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Generate {
+    /// The folder for TypeScript source files.
+    pub typescript: Option<String>,
+    /// The folder for modules that Node runs as they are, with their declarations.
+    pub javascript: Option<String>,
+    /// The folder for a Python package.
+    pub python: Option<String>,
 }
 
 /// How requests reach an adapter.

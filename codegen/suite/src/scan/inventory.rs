@@ -81,7 +81,7 @@ impl Suite {
     /// not change it, except in files whose bytes are the case.
     pub fn digest(&self, findings: &Findings) -> Result<String, Problem> {
         let mut listing =
-            parse_toml::<Value>(&self.config.text, ErrorCode::UnusableConfig)?.canonical();
+            parse_toml::<Value>(&self.config.shared_text(), ErrorCode::UnusableConfig)?.canonical();
         for file in &self.files {
             if let Some(summary) = findings.files.get(&file.path).filter(|it| it.cases > 0) {
                 listing += &format!("\n{:?} {:?} {}", file.path, file.tier, summary.digest);

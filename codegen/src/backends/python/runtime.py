@@ -1,0 +1,115 @@
+"""The adapter protocol of conformkit. It needs only the standard library."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping
+from typing import Any, BinaryIO, TypeVar
+
+Given = TypeVar("Given")
+Converted = TypeVar("Converted")
+
+_diagnostics: list[object] = []
+_encoder = json.JSONEncoder(allow_nan=False, separators=(",", ":"))
+_decoder = json.JSONDecoder()
+
+
+class Rejection(Exception):
+    """Raise it to reject the input. The details, such as `code=...`, are members of the error."""
+
+    def __init__(self, message: object = "", /, **details: object) -> None:
+        super().__init__(message)
+        self.error = {"message": str(message), **details}
+
+
+class Unsupported(Exception):
+    """Raise it to decline to answer. The case does not pass."""
+
+
+def diagnose(*diagnostics: object) -> None:
+    """Adds diagnostics, which are codes or objects, to the answer that is being worked out."""
+    _diagnostics.extend(diagnostics)
+
+
+def _with_long_integers(convert: Callable[[Given], Converted], given: Given) -> Converted:
+    """Python's limit on digits is lifted for the protocol alone, and not for the implementation."""
+    try:
+        return convert(given)
+    except ValueError:
+        limit = sys.get_int_max_str_digits()
+        sys.set_int_max_str_digits(0)
+        try:
+            return convert(given)
+        finally:
+            sys.set_int_max_str_digits(limit)
+
+
+def _line_of(reply: Mapping[str, object]) -> bytes:
+    return f"{_with_long_integers(_encoder.encode, reply)}\n".encode()
+
+
+def _take_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Whatever else then writes to stdout, even C code or a child process, reaches stderr."""
+    requests, replies = os.fdopen(os.dup(0), "rb", 1 << 16), os.fdopen(os.dup(1), "wb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    os.dup2(2, 1)
+    sys.stdout.flush()
+    sys.stdout = sys.stderr
+    return requests, replies
+
+
+def _answer(
+    implementation: object, method: str, given: Any, rejections: tuple[type[Exception], ...]
+) -> dict[str, object]:
+    if not hasattr(implementation, method):
+        return {"unsupported": f"there is no method {method}"}
+    try:
+        return {"output": getattr(implementation, method)(given)}
+    except Unsupported as reason:
+        return {"unsupported": str(reason)}
+    except Rejection as rejection:
+        return {"error": rejection.error}
+    except rejections as error:
+        return {"error": {"message": str(error)}}
+
+
+def _crash(error: BaseException) -> str:
+    """The exception first, and then the frames of the implementation."""
+    import traceback
+
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
+    return "".join(traceback.format_exception_only(error) + traceback.format_list(frames[-10:])).rstrip()
+
+
+def serve_kinds(
+    methods: Mapping[str, str],
+    implementation: object,
+    hello: Mapping[str, object],
+    rejections: tuple[type[Exception], ...],
+) -> None:
+    """`methods` has the name of each kind's method."""
+    requests, replies = _take_streams()
+    replies.write(_line_of({"hello": {name: said for name, said in hello.items() if said is not None}}))
+    replies.flush()
+    for line in requests:
+        if line.isspace():
+            continue
+        request = _with_long_integers(_decoder.decode, line.decode())
+        seq, kind = request["seq"], request["kind"]
+        reply: dict[str, object] = {"seq": seq}
+        _diagnostics.clear()
+        try:
+            if kind in methods:
+                reply |= _answer(implementation, methods[kind], request["input"], rejections)
+            else:
+                reply["unsupported"] = f'the kind "{kind}" is new; run `conformkit generate`'
+            if _diagnostics:
+                reply["diagnostics"] = _diagnostics
+            written = _line_of(reply)
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:  # noqa: BLE001 - even `sys.exit` must not pass for an answer
+            written = _line_of({"seq": seq, "crashed": _crash(error)})
+        replies.write(written)
+        replies.flush()

@@ -1,0 +1,120 @@
+// The adapter protocol of conformkit. It needs only Node.
+
+/** @typedef {{ name?: string, version?: string, features?: string[], operations?: string[] }} Hello */
+/** @typedef {Hello & { rejections?: (abstract new (...all: any[]) => Error)[], bigints?: boolean }} Options */
+
+class RejectionError extends Error {
+  /** @param {string} [message] @param {{ [member: string]: unknown }} [details] */
+  constructor(message, details) {
+    if (typeof details === "string") throw new TypeError("write `new Rejection(message, { code })`");
+    super(message);
+    this.details = details;
+  }
+}
+
+class UnsupportedError extends Error {}
+
+/** The diagnostics of the request that is being answered. @type {unknown[]} */
+let diagnostics = [];
+
+/** @param {unknown[]} items */
+function addDiagnostics(...items) {
+  diagnostics.push(...items);
+}
+
+// JSON.parse and JSON.stringify pass a number that they would change as a string that starts so.
+const MARK = `number-${Math.random().toString(36).slice(2)}:`;
+const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
+
+/** Like JSON.parse, but an integer that a number would round is a bigint. @param {string} text */
+function parseExactly(text) {
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  let isInString = false;
+  const marked = text.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
+    if (token === '"') isInString = !isInString;
+    const isLong = !isInString && /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
+    return isLong ? `"${MARK}${token}"` : token;
+  });
+  return JSON.parse(marked, (_name, value) =>
+    typeof value === "string" && value.startsWith(MARK) ? BigInt(value.slice(MARK.length)) : value,
+  );
+}
+
+/**
+ * JSON.stringify would write `null` or `{}` for what JSON cannot hold, and a case may expect just that.
+ * @this {unknown} @param {string} _name @param {unknown} value
+ */
+function writeExactly(_name, value) {
+  if (typeof value === "bigint") return `${MARK}${value}`;
+  if (Object.is(value, -0)) return `${MARK}-0`;
+  const isLost =
+    (typeof value === "number" && !Number.isFinite(value)) ||
+    (value === undefined && Array.isArray(this)) ||
+    typeof value === "function" ||
+    typeof value === "symbol" ||
+    [Map, Set, Promise, Error, RegExp].some((type) => value instanceof type);
+  if (isLost) throw new TypeError(`the reply is not JSON: it has ${String(value).slice(0, 60)}`);
+  return value;
+}
+
+/** @param {object} reply */
+function lineOf(reply) {
+  return `${JSON.stringify(reply, writeExactly).replace(MARKED, "$1")}\n`;
+}
+
+/** @param {() => unknown} call @param {Required<Options>["rejections"]} rejections */
+async function answerOf(call, rejections) {
+  try {
+    const output = await call();
+    if (output !== undefined) return { output };
+  } catch (error) {
+    if (error instanceof UnsupportedError) return { unsupported: error.message };
+    if (error instanceof RejectionError) return { error: { message: error.message, ...error.details } };
+    if (rejections.some((type) => error instanceof type)) return { error: { message: Object(error).message } };
+    throw error;
+  }
+  throw new TypeError("the method returned undefined; return the output, or null if there is none");
+}
+
+async function* requestLines() {
+  let start = "";
+  for await (const chunk of process.stdin.setEncoding("utf8")) {
+    const lines = String(chunk).split("\n");
+    lines[0] = start + lines[0];
+    start = lines.pop() ?? "";
+    yield lines;
+  }
+  yield [start];
+}
+
+/**
+ * @param {Map<string, string>} methods The name of each kind's method.
+ * @param {string} suiteVersion
+ * @param {any} implementation
+ * @param {Options} options
+ */
+async function serveKinds(methods, suiteVersion, implementation, options = {}) {
+  const { rejections = [], bigints = true, ...hello } = options;
+  const write = process.stdout.write.bind(process.stdout);
+  process.stdout.write = process.stderr.write.bind(process.stderr);
+  write(lineOf({ hello: { suiteVersion, ...hello } }));
+  for await (const lines of requestLines()) {
+    for (const line of lines.filter((it) => it.trim())) {
+      const { seq, kind, input } = bigints ? parseExactly(line) : JSON.parse(line);
+      const call = () => {
+        const method = methods.get(kind);
+        if (!method) throw new UnsupportedError(`the kind "${kind}" is new; run \`conformkit generate\``);
+        if (!implementation[method]) throw new UnsupportedError(`there is no method ${method}`);
+        return implementation[method](input);
+      };
+      diagnostics = [];
+      try {
+        const answer = await answerOf(call, rejections);
+        write(lineOf({ seq, ...answer, diagnostics: diagnostics.length > 0 ? diagnostics : undefined }));
+      } catch (error) {
+        const { inspect } = await import("node:util");
+        write(lineOf({ seq, crashed: inspect(error) }));
+      }
+    }
+  }
+}

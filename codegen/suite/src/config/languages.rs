@@ -1,0 +1,52 @@
+//! The languages besides Rust that a config asks `conformkit generate` for.
+
+use std::path::{Path, PathBuf};
+
+use super::written::Generate;
+use crate::{ErrorCode, Problem};
+
+pub(super) const KEY: &str = "generate";
+
+/// A language besides Rust in which types can be generated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    /// Source files.
+    TypeScript,
+    /// Modules that Node runs as they are, with their declarations.
+    JavaScript,
+    /// A package.
+    Python,
+}
+
+/// Each language that is asked for, with its folder. `config` is the file that asks.
+pub(super) fn folders(asked: Generate, config: &Path) -> Result<Vec<(Language, PathBuf)>, Problem> {
+    let Generate { typescript, javascript, python } = asked;
+    let all = [
+        (Language::TypeScript, typescript),
+        (Language::JavaScript, javascript),
+        (Language::Python, python),
+    ];
+    let mut found = Vec::new();
+    for (language, folder) in all {
+        let Some(folder) = folder else { continue };
+        if Path::new(&folder).has_root() || Path::new(&folder).file_name().is_none() {
+            let message = format!(
+                "`{KEY}` has the folder {folder:?}; name one of its own, from that of this file"
+            );
+            return Err(ErrorCode::UnusableConfig.because(message));
+        }
+        found.push((language, config.with_file_name("").join(folder)));
+    }
+    Ok(found)
+}
+
+/// The config `text` without that request, which says nothing about the suite itself.
+pub(super) fn without_them(text: &str) -> String {
+    match text.parse::<toml_edit::DocumentMut>() {
+        Ok(mut config) if config.contains_key(KEY) => {
+            config.remove(KEY);
+            config.to_string()
+        }
+        _ => text.to_owned(),
+    }
+}

@@ -1,0 +1,236 @@
+//! Types in TypeScript and Python.
+
+use serde_json::json;
+
+use crate::checkers::assert_accepted;
+use crate::support::Scratch;
+
+/// The TypeScript and the Python of one schema.
+fn generated(schema: &serde_json::Value) -> [String; 2] {
+    let scratch = Scratch::new();
+    scratch
+        .write("s.json", schema.to_string())
+        .run("types s.json --typescript ts --python py")
+        .exits(0);
+    ["ts/s.ts", "py/s.py"].map(|path| scratch.read(path))
+}
+
+#[track_caller]
+fn assert_has(source: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(source.contains(part), "no {part:?} in:\n{source}");
+    }
+}
+
+#[test]
+fn a_union_is_discriminated_and_each_definition_has_its_name() {
+    let shape = |tag: &str, size: &str| {
+        json!({"type": "object", "required": ["tag", size], "additionalProperties": false,
+            "properties": {"tag": {"const": tag}, size: {"$ref": "#/$defs/length"}}})
+    };
+    let [typescript, python] = generated(&json!({
+        "oneOf": [{"$ref": "#/$defs/circle"}, {"$ref": "#/$defs/square"}],
+        "$defs": {
+            "circle": shape("circle", "radius"),
+            "square": shape("square", "side"),
+            "length": {"description": "In metres.", "type": "number"},
+            "owner": {"type": ["object", "null"], "properties": {"id": {"enum": [1, 2, "me"]}}}
+        }
+    }));
+    assert_has(
+        &typescript,
+        &[
+            "export type Root = Circle | Square;",
+            "  radius: Length;\n  tag: CircleTag;\n}",
+            "export type CircleTag = \"circle\";",
+            "/** In metres. */\nexport type Length = number;",
+            "export type Owner = NonNullOwner | null;",
+            "export type Id = 1 | 2 | IdString;",
+        ],
+    );
+    assert_has(
+        &python,
+        &[
+            "Root: TypeAlias = Circle | Square",
+            "@final\nclass Circle(TypedDict):\n    radius: Length\n",
+            "Length: TypeAlias = float\n\"\"\"In metres.\"\"\"",
+            "Owner: TypeAlias = NonNullOwner | None",
+            "    id: NotRequired[Id]",
+        ],
+    );
+}
+
+#[test]
+fn lengths_patterns_and_absent_members_are_kept_where_the_language_can() {
+    let [typescript, python] = generated(&json!({
+        "type": "object",
+        "properties": {
+            "some": {"type": "array", "items": {"type": "string"}, "minItems": 1},
+            "pair": {"type": "array", "prefixItems": [{"type": "string"}, {"type": "integer"}], "items": false},
+            "gone": false,
+            "list": {"const": [true]},
+        },
+        "patternProperties": {"^x-": {"type": "boolean"}},
+        "additionalProperties": false,
+    }));
+    assert_has(
+        &typescript,
+        &[
+            "some?: [string, ...string[]];",
+            "pair?: [string?, number?];",
+            "gone?: never;",
+            "list?: [true];",
+            "} & { [key: `x-${string}`]: boolean };",
+        ],
+    );
+    assert_has(
+        &python,
+        &["\"pair\": NotRequired[list[str | int]],", "\"list\": NotRequired[list[Literal[True]]],"],
+    );
+}
+
+#[test]
+fn types_are_checked_removed_when_left_over_and_never_replace_a_users_file() {
+    let scratch = Scratch::new();
+    scratch.write("a.json", "true").write("b.json", "false").write("out/__init__.py", "mine = 1\n");
+    let options = "--typescript out --javascript out --python out";
+    scratch.run(&format!("types a.json b.json {options}")).exits(0);
+    scratch.run(&format!("types a.json b.json {options} --check")).exits(0);
+    scratch
+        .run(&format!("types a.json {options} --check"))
+        .exits(1)
+        .says(&["b.ts", "b.d.mts", "b.py"]);
+    scratch.run("types a.json --python out").exits(0).says(&["removed out/b.py"]).lacks("b.ts");
+    assert_eq!(scratch.read("out/__init__.py"), "mine = 1\n");
+    scratch
+        .write("out/a.ts", "mine")
+        .run("types a.json --typescript out")
+        .exits(2)
+        .says(&["CK-2007"]);
+    scratch.run("types a.json").exits(2).says(&["--typescript"]);
+}
+
+#[test]
+fn a_config_asks_for_languages_without_changing_the_suite() {
+    let scratch = Scratch::with_sums();
+    scratch.write("conformance/conformkit.toml", "name = 'sums'\n").run("generate").exits(0);
+    scratch.run("pack --out before.zip").exits(0);
+    scratch.write(
+        "conformance/conformkit.toml",
+        "name = 'sums'\n[generate]\npython = '../py'\ntypescript = '../ts'\n",
+    );
+    scratch.run("generate --check").exits(1).says(&["py/__init__.py", "ts/implementation.ts"]);
+    scratch.run("generate").exits(0).says(&["removed conformance/generated/implementation.rs"]);
+    scratch.run("generate --check").exits(0);
+    scratch.run("pack --out after.zip").exits(0);
+    let [before, after] =
+        ["before.zip", "after.zip"].map(|it| std::fs::read(scratch.path(it)).unwrap());
+    assert_eq!(before, after);
+
+    scratch
+        .edit("py/kinds.py", "a: int", "a: str")
+        .run("generate --check")
+        .exits(1)
+        .says(&["kinds.py"]);
+    scratch
+        .run("generate --python elsewhere")
+        .exits(0)
+        .says(&["elsewhere/kinds.py"])
+        .lacks("py/kinds.py");
+    scratch.write("mine/conformkit.toml", "suite = '../conformance'\ngenerate.javascript = 'js'\n");
+    scratch.run("generate mine").exits(0).says(&["mine/js/implementation.mjs", "3 cases"]);
+    for folder in ["/absolute", ".", ".."] {
+        scratch.write(
+            "mine/conformkit.toml",
+            format!("suite = '../conformance'\ngenerate.python = '{folder}'\n"),
+        );
+        scratch.run("generate mine").exits(2).says(&["CK-2002", "mine/conformkit.toml"]);
+    }
+}
+
+#[test]
+#[ignore = "it needs tsc, Python and mypy; CI runs it"]
+fn any_name_and_any_text_stay_what_they_are() {
+    let text = "\"\"\" \\ */ \\N{x} \u{2028} \r @ts-ignore\n# mypy: no-such-option\n# type: nonsense\n\"\"\"\"";
+    let names = [
+        "class",
+        "list",
+        "str",
+        "__proto__",
+        "__x",
+        "constructor",
+        "toString",
+        "a b",
+        "é",
+        "",
+        "\"",
+        "Any",
+        "1",
+    ];
+    let member = json!({"type": "array", "items": {"enum": ["]", text]}, "description": text, "default": text});
+    let object = |names: &[&str]| {
+        let properties =
+            serde_json::Map::from_iter(names.iter().map(|it| ((*it).to_owned(), member.clone())));
+        json!({"type": "object", "description": text, "properties": properties, "additionalProperties": {"type": "null"}})
+    };
+    let types = [
+        "Any",
+        "Literal",
+        "TypedDict",
+        "True",
+        "Never",
+        "Union",
+        "NotRequired",
+        "Array",
+        "Object",
+        "TypeAlias",
+    ];
+    let mut schema = object(&names);
+    schema["$defs"] = types.map(|name| (name, object(&["plain"]))).into_iter().collect();
+    schema["$defs"]["nothing"] = json!({"type": "null", "description": "\""});
+    for other in ["import", "list", "default"] {
+        schema["properties"][format!("to {other}")] = json!({"$ref": format!("{other}.json")});
+    }
+    let back = json!({"anyOf": [{"$ref": "s.json"}, {"type": "array", "items": {"$ref": "#"}}]});
+    let scratch = Scratch::new();
+    scratch.write("s.json", schema.to_string()).write("list.json", back.to_string());
+    scratch
+        .write("import.json", r#"{"$ref": "s.json"}"#)
+        .write("default.json", r#"{"$ref": "s.json#/$defs/nothing"}"#);
+    let documents =
+        [json!({}), json!({"": ["]"], "constructor": [text], "other": null, "to default": null})];
+    assert_accepted(
+        &scratch,
+        &["s", "list", "import", "default"].map(|it| scratch.path(&format!("{it}.json"))),
+        &documents.map(|it| ("s".to_owned(), (&it).into(), true)),
+    );
+    scratch
+        .write("read.py", "import py.s, sys\nsys.stdout.buffer.write(py.s.Array.__doc__.encode())");
+    scratch
+        .tool("python3 read.py")
+        .says(&["\"\"\" \\ */ \\N{x} \\u{2028}", "# type: nonsense\n    \"\"\"\""]);
+}
+
+#[test]
+#[ignore = "it needs Python and mypy; CI runs it"]
+fn mypy_accepts_literals_of_overlapping_options() {
+    let object = |names: &[&str]| {
+        let properties = serde_json::Map::from_iter(
+            names.iter().map(|it| ((*it).to_owned(), json!({"type": "string"}))),
+        );
+        json!({"type": "object", "required": names, "properties": properties, "additionalProperties": false})
+    };
+    let list = |item: &str| json!({"type": "array", "items": {"$ref": format!("#/$defs/{item}")}});
+    let scratch = Scratch::new();
+    let schema = json!({
+        "anyOf": [{"$ref": "#/$defs/smalls"}, {"$ref": "#/$defs/larges"}],
+        "$defs": {"small": object(&["a"]), "large": object(&["a", "b"]), "smalls": list("small"), "larges": list("large")},
+    });
+    scratch.write("s.json", schema.to_string()).run("types s.json --python py").exits(0);
+    scratch.write(
+        "use.py",
+        "from py.s import Root\nsmall: Root = [{'a': ''}]\nlarge: Root = [{'a': '', 'b': ''}]\n",
+    );
+    scratch.tool("mypy --strict use.py").exits(0);
+    scratch.edit("use.py", "'b': ''", "'b': 1").tool("mypy --strict use.py").exits(1);
+}
