@@ -110,16 +110,14 @@ impl Reply {
         let wire::Root { seq, output, error, unsupported, crashed, diagnostics, extra } =
             wire::Root::read(line)?;
         refuse_slips(&extra, &["diagnostics"])?;
-        if let Some(account) = crashed.flatten() {
-            return Ok((seq, Err(account)));
-        }
-        let answer = match (output, error.flatten(), unsupported.flatten()) {
-            (Some(output), None, None) => Answer::Output(output),
-            (None, Some(error), None) => Answer::Error(Value::Object(error)),
-            (None, None, Some(reason)) => Answer::Unsupported(reason),
+        let answer = match (output, error.flatten(), unsupported.flatten(), crashed.flatten()) {
+            (Some(output), None, None, None) => Answer::Output(output),
+            (None, Some(error), None, None) => Answer::Error(Value::Object(error)),
+            (None, None, Some(reason), None) => Answer::Unsupported(reason),
+            (None, None, None, Some(account)) => return Ok((seq, Err(account))),
             _ => {
                 return Err(exact::Error::new(
-                    "a reply has exactly one of `output`, `error` and `unsupported`",
+                    "a reply has exactly one of `output`, `error`, `unsupported` and `crashed`",
                 ));
             }
         };

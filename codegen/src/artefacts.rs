@@ -1,6 +1,7 @@
 //! Generated files on disk. One value both writes them and checks them, so the two cannot differ.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use conformkit_suite::config::Language;
 use conformkit_suite::files::{self, Staged, is_generated};
@@ -16,6 +17,8 @@ pub struct Artefacts {
     files: Vec<(PathBuf, String, bool)>,
     /// Folders in which any other generated file with this extension is left over from an earlier run.
     folders: Vec<(PathBuf, &'static str)>,
+    /// Single files of which the same is true.
+    former_files: Vec<PathBuf>,
 }
 
 impl Artefacts {
@@ -56,6 +59,15 @@ impl Artefacts {
         }
     }
 
+    /// Takes what an adapter would import from `folder`, in any language, for left over unless it is added.
+    pub(crate) fn own_languages_in(&mut self, folder: &Path) {
+        for language in [Language::TypeScript, Language::JavaScript, Language::Python] {
+            self.former_files
+                .extend(backends::interface_files(language).iter().map(|name| folder.join(name)));
+            self.own_folder(folder.join(TYPES_FOLDER), backends::extension(language));
+        }
+    }
+
     /// Where its files go.
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
         self.files.iter().map(|(path, ..)| path)
@@ -68,13 +80,16 @@ impl Artefacts {
     }
 
     fn left_over(&self) -> Vec<PathBuf> {
-        let mut paths = Vec::new();
+        let mut paths = self.former_files.clone();
         for (folder, extension) in &self.folders {
             let files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
             paths.extend(files.filter(|path| path.extension() == Some(extension.as_ref())));
         }
-        paths.retain(|path| self.paths().all(|own| own != path) && is_generated(path));
+        let own = HashSet::<PathBuf>::from_iter(self.paths().map(|path| files::real_path(path)));
+        paths.retain(|path| !own.contains(&files::real_path(path)) && is_generated(path));
         paths.sort();
+        let mut seen = HashSet::new();
+        paths.retain(|path| seen.insert(files::real_path(path)));
         paths
     }
 

@@ -45,6 +45,15 @@ pub(crate) fn extension(language: Language) -> &'static str {
     }
 }
 
+/// Those [`files`] of a suite that are not among its modules of types.
+pub(crate) fn interface_files(language: Language) -> &'static [&'static str] {
+    match language {
+        Language::TypeScript => &["implementation.ts", "kinds.ts"],
+        Language::JavaScript => &["implementation.mjs", "implementation.d.mts", "kinds.d.mts"],
+        Language::Python => &[PACKAGE_FILE, "_serve.py", "kinds.py"],
+    }
+}
+
 /// An adapter that declines every case. It is beside `folder`, which has the [`files`] of a suite,
 /// and each method has what `remark` says of its kind.
 pub(crate) fn stub(

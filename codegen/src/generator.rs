@@ -272,6 +272,13 @@ impl Generator {
             }
             let facts = suite.as_ref().map(|suite| facts(suite, &version));
             artefacts.add_languages(languages, &rendering.lowered.ir, facts.as_ref());
+            // A config names all of its languages at once, which options need not.
+            if self.languages.is_empty() {
+                for (_, folder) in languages {
+                    artefacts.own_languages_in(folder);
+                    artefacts.own_languages_in(&out);
+                }
+            }
             let is_in_a_crate =
                 files::real_path(&out).ancestors().any(|it| it.join("Cargo.toml").is_file());
             let has_rust = languages.is_empty() || is_in_a_crate;

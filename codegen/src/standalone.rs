@@ -10,6 +10,7 @@ use quote::quote;
 
 use crate::artefacts::Artefacts;
 use crate::backends::rust::{self, Items, allowed_lints, ident, is_keyword, module_doc};
+use crate::backends::{self, TYPES_FOLDER};
 use crate::identifiers::{Scope, snake};
 use crate::ir::Ir;
 use crate::lower::{self, with_deep_stack};
@@ -50,6 +51,15 @@ impl TypesCrate {
             let mut artefacts = Artefacts::default();
             if let Some(folder) = &self.folder {
                 add_crate(&lowered.ir, &settings, folder, &mut artefacts)?;
+            }
+            for (language, folder) in &self.languages {
+                let mut served =
+                    backends::interface_files(*language).iter().map(|name| folder.join(name));
+                if served.all(|file| is_generated(&file)) && folder.join(TYPES_FOLDER).is_dir() {
+                    let message =
+                        "it has what `conformkit generate` wrote for a suite; name another folder";
+                    return Err(ErrorCode::WouldOverwrite.because(message).in_file(folder).into());
+                }
             }
             artefacts.add_languages(&self.languages, &lowered.ir, None);
             if let Some(folder) = &self.bundles {

@@ -8,6 +8,7 @@ use clap::Args;
 use conformkit_codegen::Generator;
 use conformkit_codegen::internal::Artefacts;
 use conformkit_suite::Result;
+use conformkit_suite::config::Description;
 use conformkit_suite::scan::Suite;
 
 use super::languages::LanguageArgs;
@@ -22,7 +23,7 @@ Examples:
   conformkit generate
   conformkit generate --check
   conformkit generate ../cts --preset jsonpath --out generated
-  conformkit generate ../cts --preset jsonpath --out fixtures --python fixtures")]
+  conformkit generate ../cts --preset jsonpath --python fixtures")]
 pub struct Generate {
     /// The suite's folder
     #[arg(default_value_os_t = usual_suite())]
@@ -63,8 +64,13 @@ impl Generate {
             true => Generator::schemas(&self.suite),
             false => Generator::suite(&self.suite).described_by(self.described.description()),
         };
-        generator = generator.languages(self.languages.folders());
-        if let Some(out) = self.out {
+        let languages = self.languages.folders();
+        // A suite that is described from outside is someone else's, and is not written to.
+        let is_foreign = self.described.description() != Description::Own;
+        let beside_types =
+            languages.first().filter(|_| is_foreign).map(|(_, folder)| folder.clone());
+        generator = generator.languages(languages);
+        if let Some(out) = self.out.or(beside_types) {
             generator = generator.out(out);
         }
         if let Some(settings) = self.settings {

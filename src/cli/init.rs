@@ -7,7 +7,7 @@ use clap::Args;
 use conformkit_codegen::Generator;
 use conformkit_suite::cases::{Case, Expect};
 use conformkit_suite::config::{CONFIG_FILE, Description, Interface, Source, presets};
-use conformkit_suite::files::{read_text, real_path, write_atomically};
+use conformkit_suite::files::{is_generated, read_text, real_path, write_atomically};
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::{Findings, Scan, Suite};
 use conformkit_suite::{Document, Problems, Result, USUAL_SUITE, counted, odd, visible};
@@ -64,7 +64,7 @@ impl Init {
             Some(Guess { config, remarks }) => self.describe(config, &remarks)?,
             None => {
                 self.write_demo(Some(self.adapter))?;
-                self.generator().plan(&Dialects)?.carry_out(false)?;
+                say_written(&self.generator().plan(&Dialects)?.artefacts.write()?);
                 self.say_what_is_next(Interface::Lines, false);
             }
         }
@@ -157,6 +157,11 @@ impl Init {
         refuse_part_of_a_suite(&self.folder, &Description::Own)?;
         let paths = self.adapter.demo_adapter().into_iter().map(|(path, _)| path);
         let is_new = refuse_taken(&self.folder, paths).is_ok();
+        let imported = ["generated/__init__.py", "generated/implementation.mjs"].into_iter();
+        refuse_taken(
+            &self.folder,
+            imported.filter(|it| is_new && !is_generated(&self.folder.join(it))),
+        )?;
         let request = if is_new { self.adapter.config_line() } else { "" };
         write_new(&self.folder, &vec![(CONFIG_FILE, format!("{request}{config}"))])?;
         remarks.iter().for_each(|remark| say(format!("  {remark}")));
@@ -182,7 +187,7 @@ impl Init {
             let lines = examples.iter().map(line_on).collect();
             let (adapter, imported) =
                 self.adapter.stub_adapter(&suite, &findings.inventory.version, &lines)?;
-            imported.write()?;
+            say_written(&imported.write()?);
             write_new(&self.folder, &adapter)?;
         }
         say_what_was_found(&findings);
@@ -235,6 +240,10 @@ impl Init {
         let lines = if interface == Interface::Lines { "" } else { " --persistent" };
         say(format!("  conformkit run {folder}{lines} --impl {command}"));
     }
+}
+
+fn say_written(generated: &[PathBuf]) {
+    generated.iter().for_each(|path| say(format!("wrote {}", path.display())));
 }
 
 pub fn say_what_was_found(findings: &Findings) {

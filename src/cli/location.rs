@@ -147,8 +147,10 @@ impl SelectionArgs {
 pub fn root_around(paths: &[PathBuf], description: &Description) -> Result<PathBuf> {
     let first = paths.first().map_or(Path::new(USUAL_SUITE), PathBuf::as_path);
     if let Some(missing) = paths.iter().find(|path| !path.exists()) {
+        let is_like_a_report = missing.extension().is_some_and(|it| it == "json");
+        let hint = if is_like_a_report { " (a path for --full-report follows a `=`)" } else { "" };
         return Err(ErrorCode::NoSuite
-            .because("there is no such file or folder (a path for --full-report follows a `=`)")
+            .because(format!("there is no such file or folder{hint}"))
             .in_file(missing)
             .into());
     }

@@ -22,6 +22,7 @@ pub const DEMO_SUITE: [(&str, &str); 2] = [
 pub enum Language {
     Rust,
     Python,
+    #[value(alias = "javascript", alias = "typescript")]
     Node,
 }
 

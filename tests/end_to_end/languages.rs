@@ -80,7 +80,7 @@ fn lengths_patterns_and_absent_members_are_kept_where_the_language_can() {
             "pair?: [string?, number?];",
             "gone?: never;",
             "list?: [true];",
-            "} & { [key: `x-${string}`]: boolean };",
+            "  [key: `x-${string}`]: boolean;\n}",
         ],
     );
     assert_has(
@@ -139,6 +139,17 @@ fn a_config_asks_for_languages_without_changing_the_suite() {
         .lacks("py/kinds.py");
     scratch.write("mine/conformkit.toml", "suite = '../conformance'\ngenerate.javascript = 'js'\n");
     scratch.run("generate mine").exits(0).says(&["mine/js/implementation.mjs", "3 cases"]);
+    scratch
+        .edit("mine/conformkit.toml", "javascript", "python")
+        .run("generate mine --check")
+        .exits(1)
+        .says(&["implementation.mjs: the file is no longer"]);
+    scratch.write("a.json", "true").run("types a.json --typescript ts").exits(2).says(&["CK-2007"]);
+    scratch
+        .write("mine/conformkit.toml", "[[tiers]]\nname = 'a'\ngenerate.python = 'py'\n")
+        .run("generate mine")
+        .exits(2)
+        .says(&[":3: this key is not one of a table"]);
     for folder in ["/absolute", ".", ".."] {
         scratch.write(
             "mine/conformkit.toml",

@@ -183,8 +183,11 @@ fn sample(scratch: &Scratch) -> (Vec<PathBuf>, Vec<(String, Value, bool)>) {
 #[ignore = "it needs tsc, Python and mypy; CI runs it"]
 fn no_valid_document_is_refused_in_another_language() {
     let scratch = Scratch::new();
-    let (schemas, mut documents) = sample(&scratch);
+    let (mut schemas, mut documents) = sample(&scratch);
     documents.retain(|(.., is_valid)| *is_valid);
+    let patterned = json!({"properties": {"a": {}}, "patternProperties": {"^x-": {"type": "string"}, "^x": {"type": "array"}}});
+    schemas.push(scratch.write("patterned.json", patterned.to_string()).path("patterned.json"));
+    documents.push(("patterned".to_owned(), Value::from(&json!({"toString": 1})), true));
     documents.sort_by_cached_key(|(module, value, _)| (module.clone(), value.to_string()));
     documents.dedup();
     crate::checkers::assert_accepted(&scratch, &schemas, &documents);

@@ -95,6 +95,21 @@ fn init_gives_existing_fixtures_a_typed_stub() {
     }
 }
 
+#[test]
+#[ignore = "it needs Python; CI runs it"]
+fn a_print_does_not_hide_the_hello_and_a_wrong_interface_rejects_nothing() {
+    let (scratch, run) = (Scratch::new(), "run --impl 'python3 conformance/adapter.py'");
+    scratch.run("init").exits(0);
+    scratch.edit(
+        "conformance/adapter.py",
+        "fixtures.serve(Adapter()",
+        "print('x', end='', flush=True)\nfixtures.serve(Adapter(), features=['nope']",
+    );
+    scratch.run(run).exits(2).says(&["CK-2015"]);
+    scratch.write("bad/a.txt", "no request").write("bad/conformkit.toml", "interface = 'decoder'\n[[fixtures]]\nkind = 'k'\nfiles = ['*.txt']\nformat = 'bytes'\nfails = '@'\n");
+    scratch.run(&format!("{run} bad")).exits(2).says(&["--persistent"]);
+}
+
 const BEHAVIOURS: &str = r#"
 [[fixtures]]
 kind = "new"
@@ -119,6 +134,7 @@ fn assert_serves(scratch: &Scratch, language: &str, command: &str) {
         {{"name": "bug", "act": "bug", "fails": true}},
         {{"name": "nan", "act": "nan", "expect": null}},
         {{"name": "set", "act": "set", "expect": {{}}}},
+        {{"name": "lossy", "act": "lossy", "expect": {{"1": null}}}},
         {{"name": "declines", "act": "decline", "expect": 1}},
         {{"name": "goes on", "act": "echo", "value": 2, "expect": 2, "notes": []}}]"#
     );
@@ -131,7 +147,8 @@ fn assert_serves(scratch: &Scratch, language: &str, command: &str) {
             .run(&format!("run s {mode} --impl '{command}' --full-report=report.json"))
             .exits(1);
         ran.says(&["the implementation crashed: TypeError", "adapter."]).lacks("warning");
-        let expected = ["bug errored", "nan errored", "set errored", "declines unsupported"];
+        let expected =
+            ["bug errored", "nan errored", "set errored", "lossy errored", "declines unsupported"];
         assert_eq!(
             scratch.not_passed("report.json"),
             expected.map(|it| format!("cases.json::{it}"))
@@ -157,6 +174,7 @@ class Actor:
             case "bug": len(1)
             case "nan": return float("nan")
             case "set": return set()
+            case "lossy": return {1: None}
             case "decline": raise fixtures.Unsupported("no")
         return given["value"]
 fixtures.serve(Actor(), name="actor", rejections=(SyntaxError,))
@@ -176,7 +194,8 @@ const acts = {
   async syntax() { JSON.parse("{"); },
   bug() { null.x; },
   nan: () => NaN,
-  set: () => new Set([1]),
+  set: () => new Set([1]).values(),
+  lossy: () => ({ 1: new Date("never") }),
   decline() { throw new Unsupported("no"); },
   echo: (value) => value,
 };

@@ -18,6 +18,8 @@ use crate::ir::{Body, Declaration, DeclarationId, Form, Ir, ModuleId, Notes, Rol
 const MAX_PARTS: usize = 1000;
 /// So it is past this depth, which keeps well within what compilers parse.
 const MAX_NESTING: usize = 24;
+/// Each object among the constants of one type needs a name. Past so many, it is any object.
+const MAX_CONSTANT_OBJECTS: usize = 100;
 /// The greatest integer that no other rounds to, as a 64-bit float.
 const MAX_SHORT: i128 = (1 << 53) - 1;
 
@@ -41,6 +43,7 @@ struct Former<'a> {
     /// The expressions being written out, outermost first.
     open: Vec<Expression>,
     parts_left: usize,
+    objects_left: usize,
 }
 
 /// The declarations of `ir`, whose types were frozen from the drafts that are `used`.
@@ -58,6 +61,7 @@ pub(super) fn declarations(shaper: &mut Shaper, ir: &Ir, used: &[TypeId]) -> Vec
         wanted_name: String::new(),
         open: Vec::new(),
         parts_left: 0,
+        objects_left: 0,
     };
     for named in &ir.types {
         former.module = named.module.unwrap_or(former.schemas);
@@ -96,7 +100,7 @@ impl Former<'_> {
     fn begin(&mut self, id: DeclarationId) {
         self.module = self.declarations[id].module.unwrap_or(self.schemas);
         self.wanted_name.clone_from(&self.declarations[id].name);
-        self.parts_left = MAX_PARTS;
+        (self.parts_left, self.objects_left) = (MAX_PARTS, MAX_CONSTANT_OBJECTS);
     }
 
     /// In Rust, the type of a definition may leave out its `null`. Here that part gets another name.

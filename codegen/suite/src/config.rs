@@ -80,7 +80,7 @@ impl Config {
     }
 
     fn lower(text: String, file: PathBuf, root: &Path) -> Result<Self, Problem> {
-        let written: Written = parse_toml(&text, ErrorCode::UnusableConfig)?;
+        let written = parse_config(&text)?;
         refuse_misplaced_tiers(&written.tiers)?;
         let mut tables = tables::of(&text)?;
         if tables.is_empty() {
@@ -169,6 +169,22 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(
     }
     toml_edit::de::from_str(text)
         .map_err(|error| code.because(error.message()).on_line(line_at(text, error.span())))
+}
+
+/// Reads a config. A line that is added at its end falls into its last table, so that is pointed out.
+fn parse_config(text: &str) -> Result<Written, Problem> {
+    parse_toml(text, ErrorCode::UnusableConfig).map_err(|problem| {
+        let line =
+            problem.line.and_then(|line| text.lines().nth(line as usize - 1)).unwrap_or_default();
+        let is_unknown = problem.message.starts_with("unknown field") && !line.starts_with('[');
+        match is_unknown && parse_toml::<Written>(line, problem.code).is_ok() {
+            true => Problem {
+                message: "this key is not one of a table; move it above the first `[`".to_owned(),
+                ..problem
+            },
+            false => problem,
+        }
+    })
 }
 
 fn line_at(text: &str, span: Option<std::ops::Range<usize>>) -> u32 {

@@ -587,13 +587,13 @@ impl ErrorCode {
                 "Implement the feature, or list the case in the baseline."
             }
             Self::AdapterCrashed => {
-                "Read its stderr. To reject an input, answer with an error instead of exiting."
+                "Read its stderr. To reject an input, answer with an error; with a generated `serve`, raise `Rejection`."
             }
             Self::TimedOut => {
                 "If the case is only slow, raise --timeout, or CONFORMKIT_TIMEOUT for typed tests. Make sure that an adapter is flushing stdout after every reply."
             }
             Self::ProtocolBroken => {
-                "Print one JSON object per request, with its `seq` and one of `output`, `error` or `unsupported`. Send logs to stderr."
+                "Print one JSON object per request, with its `seq` and one of `output`, `error`, `unsupported` or `crashed`. Send logs to stderr."
             }
             Self::ReplyTooLarge => {
                 "End each reply with a line break, and look for a loop that prints."

@@ -27,7 +27,7 @@ const SERVE: &str = r#"def serve(
     `Rejection` does. Any other but `Unsupported` crashes its case.
     """
     hello = dict(name=name, version=version, features=features, operations=operations, suiteVersion=SUITE_VERSION)
-    serve_kinds(_METHODS, implementation, hello, rejections)
+    serve_kinds(_METHODS, implementation, hello, tuple(rejections))
 "#;
 
 /// A kind, with the names of its method, its input and its output.

@@ -9,17 +9,18 @@ from typing import Any, BinaryIO, TypeVar
 Given = TypeVar("Given")
 Converted = TypeVar("Converted")
 
+_SCALARS = {str, int, float, bool, type(None)}
 _diagnostics: list[object] = []
 _encoder = json.JSONEncoder(allow_nan=False, separators=(",", ":"))
 _decoder = json.JSONDecoder()
 
 
 class Rejection(Exception):
-    """Raise it to reject the input. The details, such as `code=...`, are members of the error."""
+    """Raise it to reject the input. The code and any other details are members of the error."""
 
-    def __init__(self, message: object = "", /, **details: object) -> None:
+    def __init__(self, message: object = "", /, code: object = None, **details: object) -> None:
         super().__init__(message)
-        self.error = {"message": str(message), **details}
+        self.error = {"message": str(message), **({} if code is None else {"code": code}), **details}
 
 
 class Unsupported(Exception):
@@ -44,7 +45,25 @@ def _with_long_integers(convert: Callable[[Given], Converted], given: Given) -> 
             sys.set_int_max_str_digits(limit)
 
 
+def _refuse_all_but_json(value: object) -> None:
+    """The encoder would turn the key 1 into "1", and a case may expect just that."""
+    if isinstance(value, dict):
+        for key in value:
+            if not isinstance(key, str):
+                raise TypeError(f"the reply is not JSON: it has the key {key!r}")
+        value = list(value.values())
+    if isinstance(value, (list, tuple)):
+        for item in value:
+            if type(item) not in _SCALARS:
+                _refuse_all_but_json(item)
+    elif isinstance(value, Exception):
+        raise TypeError(f"the method returned {value!r}; raise it instead")
+    elif hasattr(value, "__await__"):
+        raise TypeError("a method cannot be async; call `asyncio.run` in it")
+
+
 def _line_of(reply: Mapping[str, object]) -> bytes:
+    _refuse_all_but_json(reply)
     return f"{_with_long_integers(_encoder.encode, reply)}\n".encode()
 
 
@@ -79,7 +98,10 @@ def _crash(error: BaseException) -> str:
     import traceback
 
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
-    return "".join(traceback.format_exception_only(error) + traceback.format_list(frames[-10:])).rstrip()
+    lines = traceback.format_exception_only(error) + traceback.format_list(frames[-10:])
+    if error.__cause__:
+        lines += ["caused by ", *traceback.format_exception_only(error.__cause__)]
+    return "".join(lines).rstrip()
 
 
 def serve_kinds(
@@ -89,6 +111,8 @@ def serve_kinds(
     rejections: tuple[type[Exception], ...],
 ) -> None:
     """`methods` has the name of each kind's method."""
+    if isinstance(implementation, type):
+        raise TypeError("give `serve` an instance, and not its class")
     requests, replies = _take_streams()
     replies.write(_line_of({"hello": {name: said for name, said in hello.items() if said is not None}}))
     replies.flush()

@@ -12,7 +12,13 @@ use crate::ir::Ir;
 
 const RUNTIME: &str = include_str!("runtime.mjs");
 
-const OPTIONS: &str = "\
+const FIXED_TYPES: &str = "\
+export interface Rejection extends Error {
+  details?: { [member: string]: unknown };
+}
+
+export interface Unsupported extends Error {}
+
 /** What an implementation says about itself, and how it is served. */
 export interface Options {
   /** Its name in reports. */
@@ -25,7 +31,7 @@ export interface Options {
   operations?: string[];
   /** Classes of errors that reject the input, as a `Rejection` with their message does. */
   rejections?: (abstract new (...all: any[]) => Error)[];
-  /** With `false`, a long integer arrives as the nearest number, as from `JSON.parse`. */
+  /** With `false`, a long integer arrives as the nearest number, as from `JSON.parse`. The types stay. */
   bigints?: boolean;
 }
 ";
@@ -95,13 +101,13 @@ fn exports(ir: &Ir, suite: &SuiteFacts<'_>) -> Vec<Export> {
         export(
             "Throw it to reject the input. The details, such as `{ code }`, are members of the error.",
             "Rejection",
-            "new (message?: string, details?: { [member: string]: unknown }) => Error",
+            "new (message?: string, details?: { [member: string]: unknown }) => Rejection",
             "RejectionError",
         ),
         export(
             "Throw it to decline to answer. The case does not pass.",
             "Unsupported",
-            "new (reason: string) => Error",
+            "new (reason: string) => Unsupported",
             "UnsupportedError",
         ),
         export(
@@ -128,7 +134,7 @@ pub(super) fn files(ir: &Ir, suite: &SuiteFacts<'_>, flavour: Flavour) -> Files 
     let extension = flavour.imported_extension();
     let mut types = format!(
         "import type * as kinds from \"./kinds.{extension}\";\n\
-         export type * from \"./kinds.{extension}\";\n\n{}\n{OPTIONS}",
+         export type * from \"./kinds.{extension}\";\n\n{}\n{FIXED_TYPES}",
         interface(ir)
     );
     if suite.registry.is_some() {

@@ -42,19 +42,20 @@ function parseExactly(text) {
 
 /**
  * JSON.stringify would write `null` or `{}` for what JSON cannot hold, and a case may expect just that.
- * @this {unknown} @param {string} _name @param {unknown} value
+ * @this {any} @param {string} name @param {unknown} value What is left of the member by its `toJSON`.
  */
-function writeExactly(_name, value) {
+function writeExactly(name, value) {
+  if (typeof value === "string" || typeof value === "boolean") return value;
   if (typeof value === "bigint") return `${MARK}${value}`;
   if (Object.is(value, -0)) return `${MARK}-0`;
-  const isLost =
-    (typeof value === "number" && !Number.isFinite(value)) ||
-    (value === undefined && Array.isArray(this)) ||
-    typeof value === "function" ||
-    typeof value === "symbol" ||
-    [Map, Set, Promise, Error, RegExp].some((type) => value instanceof type);
-  if (isLost) throw new TypeError(`the reply is not JSON: it has ${String(value).slice(0, 60)}`);
-  return value;
+  const sort = Object.prototype.toString.call(value);
+  const isNothing = value === null || value === undefined;
+  const isKept = isNothing
+    ? value === this[name] && (value === null || !Array.isArray(this))
+    : Number.isFinite(value) || sort === "[object Object]" || sort === "[object Array]";
+  if (isKept) return value;
+  const hint = value instanceof Error ? "; throw an error, and do not return it" : "";
+  throw new TypeError(`the reply is not JSON: it has ${String(this[name]).slice(0, 60)}${hint}`);
 }
 
 /** @param {object} reply */
@@ -94,6 +95,7 @@ async function* requestLines() {
  * @param {Options} options
  */
 async function serveKinds(methods, suiteVersion, implementation, options = {}) {
+  if (typeof implementation === "function") throw new TypeError("give `serve` an instance, and not its class");
   const { rejections = [], bigints = true, ...hello } = options;
   const write = process.stdout.write.bind(process.stdout);
   process.stdout.write = process.stderr.write.bind(process.stderr);

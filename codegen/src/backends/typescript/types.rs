@@ -103,11 +103,7 @@ impl Writer<'_> {
     fn declaration(&self, Declaration { name, notes, form, .. }: &Declaration) -> String {
         let text = match form {
             Form::Object(object) if !object.members.is_empty() => {
-                let lines = self.members(object);
-                match self.patterns(object).as_slice() {
-                    [] => format!("interface {name} {{\n{lines}}}"),
-                    patterns => format!("type {name} = {{\n{lines}}} & {};", patterns.join(" & ")),
-                }
+                format!("interface {name} {{\n{}}}", self.members(object))
             }
             _ => {
                 let line = format!("type {name} = {};", self.spell(form));
@@ -140,7 +136,9 @@ impl Writer<'_> {
                 union(&self.of_member(member))
             )
         });
-        lines.chain(self.index_signature(object).map(|line| format!("  {line};\n"))).collect()
+        lines
+            .chain(self.index_signatures(object).iter().map(|line| format!("  {line};\n")))
+            .collect()
     }
 
     fn of_member(&self, member: &Member) -> Vec<String> {
@@ -151,27 +149,33 @@ impl Writer<'_> {
         options
     }
 
-    /// TypeScript holds the declared members to it too, so it has their types as well.
-    fn index_signature(&self, object: &Object) -> Option<String> {
-        if object.has_only_patterns || object.rest == Form::NEVER && !object.members.is_empty() {
-            return None;
-        }
-        let mut options = self.options(&object.rest);
-        options.extend(object.members.iter().flat_map(|member| self.of_member(member)));
-        options.extend(
-            object.members.iter().any(|it| !it.is_required).then(|| "undefined".to_owned()),
-        );
-        let mut seen = BTreeSet::new();
-        options.retain(|option| seen.insert(option.clone()));
-        Some(format!("[key: string]: {}", union(&options)))
+    fn index_signatures(&self, object: &Object) -> Vec<String> {
+        let is_closed =
+            object.has_only_patterns || object.rest == Form::NEVER && !object.members.is_empty();
+        let patterned = object
+            .patterns
+            .iter()
+            .map(|(pattern, form)| self.signature(object, Some(pattern), form));
+        let mut all = Vec::from_iter(patterned);
+        all.extend((!is_closed).then(|| self.signature(object, None, &object.rest)));
+        all
     }
 
-    /// Each is an object of its own, as TypeScript would hold the signatures of one to each other.
-    fn patterns(&self, object: &Object) -> Vec<String> {
-        let signature = |(pattern, form): &(NamePattern, Form)| {
-            format!("{{ [key: {}]: {} }}", template(pattern), self.spell(form))
-        };
-        object.patterns.iter().map(signature).collect()
+    /// TypeScript holds to it each member and each narrower signature that it covers, so it has their types too.
+    fn signature(&self, object: &Object, pattern: Option<&NamePattern>, form: &Form) -> String {
+        let covers = |name: &str| pattern.is_none_or(|it| name.contains(&it.text));
+        let mut options = self.options(form);
+        for member in object.members.iter().filter(|member| covers(&member.name)) {
+            options.extend(self.of_member(member));
+            options.extend((!member.is_required).then(|| "undefined".to_owned()));
+        }
+        for (_, other) in object.patterns.iter().filter(|(other, _)| covers(&other.text)) {
+            options.extend(self.options(other));
+        }
+        let mut seen = BTreeSet::new();
+        options.retain(|option| seen.insert(option.clone()));
+        options.sort_by_key(|option| option == "undefined");
+        format!("[key: {}]: {}", pattern.map_or("string".to_owned(), template), union(&options))
     }
 
     fn spell(&self, form: &Form) -> String {
@@ -181,12 +185,7 @@ impl Writer<'_> {
     /// In parentheses, if a `[]` or a `?` after it would bind to a part of it.
     fn spell_as_one(&self, form: &Form) -> String {
         let options = self.options(form);
-        let is_joined = matches!(form, Form::Object(object) if !object.patterns.is_empty());
-        if options.len() > 1 || is_joined {
-            format!("({})", union(&options))
-        } else {
-            union(&options)
-        }
+        if options.len() > 1 { format!("({})", union(&options)) } else { union(&options) }
     }
 
     fn options(&self, form: &Form) -> Vec<String> {
@@ -209,11 +208,7 @@ impl Writer<'_> {
             Form::String => "string".to_owned(),
             Form::Constant(value, _) => value.to_string(),
             Form::Array(array) => self.array(array),
-            Form::Object(object) => {
-                let open =
-                    self.index_signature(object).map(|signature| format!("{{ {signature} }}"));
-                Vec::from_iter(open.into_iter().chain(self.patterns(object))).join(" & ")
-            }
+            Form::Object(object) => format!("{{ {} }}", self.index_signatures(object).join("; ")),
             Form::Named(id) => match &self.ir.declarations[*id] {
                 Declaration { module: Some(other), name, .. } if self.module != Some(*other) => {
                     format!("{}.{name}", self.namespace(*other))

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use conformkit_suite::exact::{Map, Value};
 use conformkit_suite::schemas::{Graph, NodeId, Types};
 
-use super::{Former, MAX_NESTING};
+use super::{Former, MAX_NESTING, either_within};
 use crate::identifiers::camel_words;
 use crate::ir::{Array, Form, Member, Notes, Object};
 use crate::lower::draft::Expression;
@@ -75,7 +75,11 @@ impl Former<'_> {
         Some(match values.as_slice() {
             [_, _] if kind == Types::BOOLEAN => Form::Bool,
             [only] => self.constant(only, 0),
-            _ => Form::Either(values.iter().map(|value| self.constant(value, 0)).collect()),
+            many if kind == Types::OBJECT => either_within(
+                many.iter().map(|it| self.constant(it, 0)).collect(),
+                Form::map(Form::Any),
+            ),
+            many => Form::Either(many.iter().map(|it| self.constant(it, 0)).collect()),
         })
     }
 
@@ -83,6 +87,7 @@ impl Former<'_> {
         match value {
             Value::Null => Form::Null,
             Value::Array(_) | Value::Object(_) if depth > MAX_NESTING => Form::Any,
+            Value::Object(_) if self.objects_left == 0 => Form::map(Form::Any),
             Value::Array(items) => {
                 let first = items.iter().map(|item| self.constant(item, depth + 1)).collect();
                 let (least, most) = (items.len(), items.len());
@@ -90,6 +95,7 @@ impl Former<'_> {
             }
             Value::Object(members) if members.is_empty() => Form::map(Form::NEVER),
             Value::Object(members) => {
+                self.objects_left -= 1;
                 let name = self.wanted_name.clone();
                 let id = self.declare(&format!("{name}Object"), Notes::default());
                 let members = members.iter().map(|(member, value)| {

@@ -115,7 +115,10 @@ impl Former<'_> {
                 additional.is_some_and(|node| self.shaper.summary_of_node(node).is_never());
             object.has_only_patterns |= is_closed && plain.len() == patterns.len();
             for (pattern, node) in plain {
-                object.patterns.push((pattern, self.form(just(node))));
+                // Both hold of such a member, so either will do.
+                if object.patterns.iter().all(|(known, _)| *known != pattern) {
+                    object.patterns.push((pattern, self.form(just(node))));
+                }
             }
         }
         if !object.has_only_patterns {

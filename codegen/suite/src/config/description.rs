@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::languages::{self, Language};
-use super::written::{Fixtures, Written};
-use super::{parse_toml, presets, tables};
+use super::written::Fixtures;
+use super::{parse_config, presets, tables};
 use crate::patterns::{self, Reach};
 use crate::{ErrorCode, Problem, files};
 
@@ -44,7 +44,7 @@ impl Description {
     /// The languages that the config in or for `folder` asks `generate` for, each with its folder.
     pub fn languages(&self, folder: &Path) -> Result<Vec<(Language, PathBuf)>, Problem> {
         let (text, file) = (self.text(folder)?, self.file(folder));
-        parse_toml::<Written>(&text, ErrorCode::UnusableConfig)
+        parse_config(&text)
             .and_then(|written| languages::folders(written.generate, &file))
             .map_err(|problem| problem.in_file(&file))
     }
@@ -84,7 +84,7 @@ impl Description {
             return Ok(None);
         }
         let text = self.text(folder)?;
-        let tables = parse_toml::<Written>(&text, ErrorCode::UnusableConfig)
+        let tables = parse_config(&text)
             .and_then(|_| tables::of(&text))
             .map_err(|problem| problem.in_file(self.file(folder)))?;
         let tables = || tables.iter().map(|(table, _)| table);

@@ -31,7 +31,7 @@ pub(super) fn folders(asked: Generate, config: &Path) -> Result<Vec<(Language, P
         let Some(folder) = folder else { continue };
         if Path::new(&folder).has_root() || Path::new(&folder).file_name().is_none() {
             let message = format!(
-                "`{KEY}` has the folder {folder:?}; name one of its own, from that of this file"
+                "`{KEY}` has the folder {folder:?}; name a folder of its own, by a path that is relative to this file"
             );
             return Err(ErrorCode::UnusableConfig.because(message));
         }

@@ -21,6 +21,12 @@ export interface Implementation {
   render: (input: kinds.RenderInput) => Answer<kinds.RenderOutput>;
 }
 
+export interface Rejection extends Error {
+  details?: { [member: string]: unknown };
+}
+
+export interface Unsupported extends Error {}
+
 /** What an implementation says about itself, and how it is served. */
 export interface Options {
   /** Its name in reports. */
@@ -33,7 +39,7 @@ export interface Options {
   operations?: string[];
   /** Classes of errors that reject the input, as a `Rejection` with their message does. */
   rejections?: (abstract new (...all: any[]) => Error)[];
-  /** With `false`, a long integer arrives as the nearest number, as from `JSON.parse`. */
+  /** With `false`, a long integer arrives as the nearest number, as from `JSON.parse`. The types stay. */
   bigints?: boolean;
 }
 
@@ -44,10 +50,10 @@ export type ErrorCode = (typeof ErrorCode)[keyof typeof ErrorCode];
 export declare const SUITE_VERSION: string;
 
 /** Throw it to reject the input. The details, such as `{ code }`, are members of the error. */
-export declare const Rejection: new (message?: string, details?: { [member: string]: unknown }) => Error;
+export declare const Rejection: new (message?: string, details?: { [member: string]: unknown }) => Rejection;
 
 /** Throw it to decline to answer. The case does not pass. */
-export declare const Unsupported: new (reason: string) => Error;
+export declare const Unsupported: new (reason: string) => Unsupported;
 
 /** Adds diagnostics, which are codes or objects, to the answer that is being worked out. */
 export declare const diagnose: (...diagnostics: unknown[]) => void;
