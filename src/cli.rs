@@ -4,6 +4,7 @@ mod adapter;
 mod ask;
 mod check;
 mod explain;
+mod explore;
 mod generate;
 mod infer;
 mod init;
@@ -55,6 +56,7 @@ enum Command {
     List(list::List),
     Run(run::Run),
     Ask(ask::Ask),
+    Explore(explore::Explore),
     Report(report::Report),
     Pack(pack::Pack),
     Verify(verify::Verify),
@@ -80,6 +82,7 @@ fn execute(command: Command) -> Result<u8> {
         Command::List(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Ask(command) => command.execute(),
+        Command::Explore(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Pack(command) => command.execute(),
         Command::Verify(command) => command.execute(),

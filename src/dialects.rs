@@ -33,7 +33,8 @@ impl Inspector for Dialects {
     }
 }
 
-fn procedure(kind: &Kind) -> Result<&'static dyn Procedure, Problem> {
+/// How the cases of `kind` are conducted.
+pub fn procedure(kind: &Kind) -> Result<&'static dyn Procedure, Problem> {
     match kind.judge() {
         None => Ok(&ByChecks),
         Some(Judge::BuiltIn(name, _)) if name == "toml" => Ok(&toml::Toml::Decoder),

@@ -10,6 +10,8 @@ pub use compare::{differences, holds};
 use conformkit_suite::cases::{Case, Expect, Step, Want};
 use conformkit_suite::config::{Check, Numbers, Source, is_blank};
 pub use conversation::{ByChecks, Conversation, Procedure};
+#[cfg(feature = "cli")]
+pub use diff::escaped;
 pub use diff::{Difference, abridged, show};
 
 pub use crate::types::baseline::Way;
@@ -161,7 +163,7 @@ pub fn judge(case: &Case, replies: &[Reply], hello: &Hello) -> Verdict {
 }
 
 /// The runs of a step must agree with each other before any is compared with the case.
-fn refuse_disagreement(case: &Case, step: &Step, replies: &[Reply]) -> Result<(), Failure> {
+pub fn refuse_disagreement(case: &Case, step: &Step, replies: &[Reply]) -> Result<(), Failure> {
     for reply in replies {
         if let Answer::Unsupported(reason) = &reply.answer {
             return Err(Failure::new(ErrorCode::Unsupported, abridged(reason)));

@@ -8,6 +8,8 @@ pub mod archive;
 pub mod check;
 pub mod coverage;
 #[cfg(feature = "cli")]
+pub mod explore;
+#[cfg(feature = "cli")]
 pub mod gallery;
 #[cfg(feature = "cli")]
 pub mod infer;

@@ -235,6 +235,19 @@ impl Generator {
         })
     }
 
+    /// How each schema has changed since the lock was written, if there is a lock.
+    #[doc(hidden)]
+    pub fn schema_changes(&self) -> Result<Problems> {
+        let out = self.out.clone().unwrap_or_else(|| self.default_out());
+        let Some(stored) = Lock::read(&out.join(LOCK_FILE))? else {
+            return Ok(Problems::default());
+        };
+        with_deep_stack(|| {
+            let (suite, rendering) = self.open(&[])?;
+            Ok(rendering.drift(&stored, &self.folder, suite.as_ref()).of_schemas())
+        })
+    }
+
     /// Works out the committed files, without writing them. A broken suite is an error.
     #[doc(hidden)]
     pub fn plan(&self, inspector: &dyn Inspector) -> Result<Plan> {

@@ -42,6 +42,7 @@ pub use generator::Generator;
 pub mod internal {
     pub use crate::artefacts::Artefacts;
     pub use crate::generator::error_codes_file;
+    pub use crate::lower::input_schemas;
     pub use crate::plan::Plan;
     pub use crate::standalone::TypesCrate;
 }

@@ -7,6 +7,7 @@ mod draft;
 mod drafts;
 mod forms;
 mod freeze;
+mod input_schemas;
 mod inputs;
 mod marks;
 mod naming;
@@ -28,6 +29,7 @@ use std::path::{Path, PathBuf};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::schemas::{LoadedSchema, NodeId, SchemaLoader};
 use conformkit_suite::{Problem, Problems, Result};
+pub use input_schemas::input_schemas;
 use shaper::Shaper;
 pub(crate) use sources::Sources;
 

@@ -15,7 +15,7 @@ use conformkit_suite::{Result, files};
 pub const INTERRUPTED: u8 = 130;
 /// How long an interrupted run gets to end its adapters and write its report.
 const TIME_TO_STOP: Duration = Duration::from_millis(700);
-const DEFAULT_TIMEOUT: &str = "30";
+const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_WORKERS: usize = 256;
 
 #[derive(Args, Clone, Debug)]
@@ -29,15 +29,15 @@ pub struct AdapterArgs {
     /// How many adapter processes run at once [default: one per core]
     #[arg(short, long, value_name = "N", help_heading = "Adapter")]
     jobs: Option<NonZeroUsize>,
-    /// How long one answer may take
-    #[arg(long, value_name = "SECONDS", default_value = DEFAULT_TIMEOUT, value_parser = seconds, help_heading = "Adapter")]
-    timeout: Duration,
+    /// How long one answer may take [default: 30, and 5 for `explore`]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Adapter")]
+    timeout: Option<Duration>,
     /// A table, in TOML or JSON, of text that the message of each named rejection must contain
     #[arg(long, value_name = "FILE", help_heading = "Adapter")]
     pub errors: Option<PathBuf>,
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().filter(|seconds| (0.001..=1e8).contains(seconds));
     seconds
         .map(Duration::from_secs_f64)
@@ -45,17 +45,36 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 impl AdapterArgs {
-    /// The adapter for `suite`; and a guard, after which nothing that it started is left. From
-    /// here on, Ctrl-C ends the run in good order.
+    /// With this time-out, unless one is given.
+    pub fn with_usual_timeout(&self, timeout: Duration) -> Self {
+        Self { timeout: self.timeout.or(Some(timeout)), ..self.clone() }
+    }
+
+    /// Like [`Self::adapters`], for one.
     pub fn adapter(&self, command: &str, suite: Option<&Suite>) -> Result<(Adapter, Strays)> {
-        let mut adapter = Adapter::new(command, self.timeout)?;
-        if let Some(suite) = suite {
-            adapter.suite_folder = Some(files::real_path(&suite.root));
-            adapter.interface =
-                if self.persistent { Interface::Lines } else { suite.config.interface };
+        let (mut adapters, strays) = self.adapters(&[command.to_owned()], suite)?;
+        Ok((adapters.remove(0), strays))
+    }
+
+    /// The adapters for `suite`; and a guard, after which nothing that they started is left. From
+    /// here on, Ctrl-C ends the run in good order.
+    pub fn adapters(
+        &self,
+        commands: &[String],
+        suite: Option<&Suite>,
+    ) -> Result<(Vec<Adapter>, Strays)> {
+        let mut adapters = Vec::new();
+        for command in commands {
+            let mut adapter = Adapter::new(command, self.timeout.unwrap_or(USUAL_TIMEOUT))?;
+            if let Some(suite) = suite {
+                adapter.suite_folder = Some(files::real_path(&suite.root));
+                adapter.interface =
+                    if self.persistent { Interface::Lines } else { suite.config.interface };
+            }
+            adapter.is_one_shot = self.one_shot;
+            adapter.messages = self.errors.as_deref().map(Messages::read).transpose()?;
+            adapters.push(adapter);
         }
-        adapter.is_one_shot = self.one_shot;
-        adapter.messages = self.errors.as_deref().map(Messages::read).transpose()?;
         let strays = Strays::adopt();
         let at_the_latest = strays.clone();
         let _ = ctrlc::set_handler(move || {
@@ -65,7 +84,7 @@ impl AdapterArgs {
             drop(at_the_latest.clone());
             std::process::exit(INTERRUPTED.into());
         });
-        Ok((adapter, strays))
+        Ok((adapters, strays))
     }
 
     pub fn workers(&self) -> usize {
@@ -78,8 +97,7 @@ impl AdapterArgs {
     /// The arguments that reach the adapter in the same way.
     pub fn to_words(&self) -> Vec<String> {
         let flags = [("--one-shot", self.one_shot), ("--persistent", self.persistent)];
-        let timeout = Some(self.timeout.as_secs_f64().to_string())
-            .filter(|seconds| seconds != DEFAULT_TIMEOUT);
+        let timeout = self.timeout.map(|timeout| timeout.as_secs_f64());
         let flags =
             flags.into_iter().filter(|(_, is_given)| *is_given).map(|(flag, _)| flag.to_owned());
         let errors = self.errors.as_ref().map(|file| format!("--errors={}", file.display()));

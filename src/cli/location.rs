@@ -30,6 +30,15 @@ pub struct DescriptionArgs {
 }
 
 impl DescriptionArgs {
+    /// The arguments that give `description`.
+    pub fn words_for(description: &Description) -> Vec<String> {
+        match description {
+            Description::Own => Vec::new(),
+            Description::File(file) => vec!["--config".to_owned(), file.display().to_string()],
+            Description::Preset(name) => vec!["--preset".to_owned(), name.clone()],
+        }
+    }
+
     pub fn description(&self) -> Description {
         let config = self.config.clone().map(Description::File);
         config.or(self.preset.clone().map(Description::Preset)).unwrap_or_default()
@@ -108,15 +117,7 @@ impl SelectionArgs {
     /// The arguments that open the same suite again.
     pub fn to_words(&self, opened: &OpenSuite) -> Vec<String> {
         let mut words = vec!["--suite".to_owned(), opened.source.display().to_string()];
-        words.extend(
-            self.described
-                .config
-                .iter()
-                .flat_map(|file| ["--config".to_owned(), file.display().to_string()]),
-        );
-        words.extend(
-            self.described.preset.iter().flat_map(|name| ["--preset".to_owned(), name.clone()]),
-        );
+        words.extend(DescriptionArgs::words_for(&self.described.description()));
         words.extend(
             self.spec_version
                 .iter()

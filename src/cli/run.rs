@@ -12,6 +12,7 @@ use crate::{ErrorCode, Number};
 use clap::Args;
 use conformkit_suite::cases::Case;
 use conformkit_suite::files::{Staged, has_contents};
+use conformkit_suite::scan::Suite;
 use conformkit_suite::{Result, visible};
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -111,15 +112,14 @@ impl Observer for Screen<'_> {
 }
 
 impl Run {
-    fn open_baseline(&self) -> Result<Baseline> {
+    fn open_baseline(&self, suite: &Suite) -> Result<Baseline> {
         match &self.baseline {
             None => Ok(Baseline::default()),
-            Some(path) if self.update_baseline => Ok(Baseline::open(path, Mode::Update)?),
-            Some(path) if path.exists() => Ok(Baseline::open(path, Mode::Check)?),
-            Some(path) => Err(ErrorCode::UnusableBaseline
-                .because("there is no such file")
-                .in_file(path)
-                .into()),
+            Some(path) if self.update_baseline => {
+                let baseline = Baseline::open(path, Mode::Update)?;
+                Ok(baseline.refuse_other_suite(suite).map(|()| baseline)?)
+            }
+            Some(path) => Ok(Baseline::existing(path, suite)?),
         }
     }
 
@@ -145,8 +145,7 @@ impl Run {
         let (opened, selection) = self.selection.open()?;
         let suite = &opened.suite;
         self.refuse_to_overwrite(&opened)?;
-        let baseline = self.open_baseline()?;
-        baseline.refuse_other_suite(suite)?;
+        let baseline = self.open_baseline(suite)?;
         let (adapter, _strays) = self.adapter.adapter(&self.command, Some(suite))?;
         let mut rerun = ["conformkit", "run", "--impl", &self.command].map(str::to_owned).to_vec();
         rerun.extend(self.selection.to_words(&opened).into_iter().chain(self.adapter.to_words()));

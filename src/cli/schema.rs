@@ -10,10 +10,11 @@ macro_rules! schemas {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../schema/", $name, ".schema.json")))),*] };
 }
 
-const SCHEMAS: [(&str, &str); 9] = schemas!(
+const SCHEMAS: [(&str, &str); 10] = schemas!(
     "answer",
     "baseline",
     "error-codes",
+    "exploration",
     "fixture",
     "hello",
     "manifest",

@@ -39,6 +39,15 @@ impl Toml {
 }
 
 impl Procedure for Toml {
+    #[cfg(feature = "cli")]
+    fn output_agreement(&self) -> Option<fn(&Value, &Value) -> bool> {
+        (*self == Self::Decoder).then_some(|one, other| {
+            let mut other = other.clone();
+            tagged::respell_like(one, &mut other);
+            *one == other
+        })
+    }
+
     fn validate(&self, case: &Case) -> Result<(), Problem> {
         let missing = || ErrorCode::MalformedCase.because("the toml judge needs a `sidecar`");
         case.fields.field("sidecar").map(drop).ok_or_else(missing)

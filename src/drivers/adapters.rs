@@ -8,6 +8,7 @@ mod command_line;
 mod conversation;
 mod dealer;
 mod messages;
+mod pool;
 mod session;
 mod single_use;
 mod worker;
@@ -24,6 +25,7 @@ use conformkit_suite::scan::Suite;
 pub use conversation::AdapterConversation;
 use dealer::{Dealer, in_order};
 pub use messages::Messages;
+pub use pool::{Pool, Replies};
 use worker::{Shared, Worker};
 
 use super::selection::{Selected, Selection};

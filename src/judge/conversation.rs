@@ -16,7 +16,13 @@ pub trait Conversation {
 }
 
 /// A way to conduct and judge cases.
-pub trait Procedure {
+pub trait Procedure: Sync {
+    /// Says whether two outputs for one input are the same to it, if it can tell without an expected one.
+    #[cfg(feature = "cli")]
+    fn output_agreement(&self) -> Option<fn(&crate::Value, &crate::Value) -> bool> {
+        None
+    }
+
     /// Says why `case` could never be judged, which is the suite's fault.
     fn validate(&self, _case: &Case) -> Result<(), Problem> {
         Ok(())

@@ -55,6 +55,22 @@ pub fn abridged(text: &str) -> String {
     }
 }
 
+/// The same `json`, with an escape for each character that cannot be seen or told from another.
+#[cfg(feature = "cli")]
+pub fn escaped(json: &str) -> String {
+    let mut shown = String::new();
+    for character in json.chars() {
+        if character.is_ascii_graphic() || character == ' ' || character.escape_debug().len() == 1 {
+            shown.push(character);
+        } else {
+            shown.extend(
+                character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")),
+            );
+        }
+    }
+    shown
+}
+
 /// JSON on one line, in which a space is `·` and all that is invisible is escaped.
 pub fn show(value: &Value) -> String {
     let json = conformkit_suite::odd::as_written(&value.to_string()).into_owned();

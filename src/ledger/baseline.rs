@@ -63,6 +63,22 @@ impl Baseline {
         Self::parse(text, path, mode)
     }
 
+    /// Reads a baseline that must be there, and be one of `suite`.
+    #[cfg(feature = "cli")]
+    pub fn existing(path: &Path, suite: &Suite) -> Result<Self, Problem> {
+        if !path.exists() {
+            return Err(ErrorCode::UnusableBaseline.because("there is no such file").in_file(path));
+        }
+        let baseline = Self::open(path, Mode::Check)?;
+        baseline.refuse_other_suite(suite).map(|()| baseline)
+    }
+
+    /// The ids that it lists as failures.
+    #[cfg(feature = "cli")]
+    pub fn failing_ids(&self) -> impl Iterator<Item = &str> {
+        self.ids().filter(|id| self.cause(id).is_some())
+    }
+
     /// Like [`Baseline::open`], given the file's text.
     pub fn parse(text: String, path: &Path, mode: Mode) -> Result<Self, Problem> {
         let contents: stored::Root = parse_toml(&text, ErrorCode::UnusableBaseline)

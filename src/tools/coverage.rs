@@ -1,107 +1,12 @@
-//! Which subschemas apply to which parts of a document, and so which properties are exercised.
+//! Which properties of a schema are exercised by documents.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use conformkit_suite::exact::{Tape, Validator, escape_token};
-use conformkit_suite::schemas::{Graph, LoadedSchema, Node, NodeId, Place, Types};
+use conformkit_suite::exact::escape_token;
+use conformkit_suite::samples::Walker;
+use conformkit_suite::schemas::{LoadedSchema, Node, NodeId, Place, Types};
 
 use crate::{ErrorCode, Problem, Value};
-
-/// Walks documents together with their schema.
-pub(crate) struct Walker<'a> {
-    pub schema: &'a LoadedSchema,
-    pub graph: Graph,
-    pub root: NodeId,
-    validators: HashMap<NodeId, Option<Validator>>,
-}
-
-/// Is shown each value, with the way to it and the subschemas that apply to it.
-pub(crate) type Visit<'a> = &'a mut dyn FnMut(&Graph, &[String], &Value, &BTreeSet<NodeId>);
-
-fn children(node: &Node) -> impl Iterator<Item = NodeId> {
-    let members = node.properties.values().chain(node.patterns.iter().map(|(_, schema)| schema));
-    members.chain(&node.additional).chain(&node.prefix).chain(&node.items).copied()
-}
-
-impl<'a> Walker<'a> {
-    pub(crate) fn new(schema: &'a LoadedSchema) -> Result<Self, Problem> {
-        let mut graph = Graph::default();
-        let root = graph.add_schema(schema)?;
-        Ok(Self { schema, graph, root, validators: HashMap::new() })
-    }
-
-    /// `None` for a subschema that cannot be checked on its own.
-    fn accepts(&mut self, id: NodeId, value: &Value) -> Option<bool> {
-        let compile = || {
-            let place = self.graph[id].place.as_ref().filter(|_| !self.graph[id].is_dynamic)?;
-            let (document, pointer) = self.schema.document_of(place)?;
-            self.schema.copies.compile(&document.uri, pointer).ok()
-        };
-        let validator = self.validators.entry(id).or_insert_with(compile);
-        validator.as_ref().map(|validator| validator.accepts(Tape::of(value).root()))
-    }
-
-    /// Visits `document`, going only into subschemas that are `wanted`.
-    pub(crate) fn walk(
-        &mut self,
-        document: &Value,
-        wanted: &dyn Fn(NodeId) -> bool,
-        visit: Visit<'_>,
-    ) {
-        self.descend(vec![self.root], document, &mut Vec::new(), wanted, visit);
-    }
-
-    fn descend(
-        &mut self,
-        mut pending: Vec<NodeId>,
-        value: &Value,
-        path: &mut Vec<String>,
-        wanted: &dyn Fn(NodeId) -> bool,
-        visit: Visit<'_>,
-    ) {
-        let mut applying = BTreeSet::new();
-        while let Some(id) = pending.pop() {
-            if !wanted(id) || !applying.insert(id) {
-                continue;
-            }
-            let node = &self.graph[id];
-            let dependents = node.dependents.iter().filter(|(name, _)| value.get(name).is_some());
-            pending.extend(node.all.iter().chain(dependents.map(|(_, schema)| schema)));
-            let branches: Vec<NodeId> = node
-                .choices
-                .iter()
-                .flat_map(|choice| &choice.branches)
-                .copied()
-                .filter(|branch| wanted(*branch))
-                .collect();
-            let condition = node.condition;
-            pending.extend(
-                branches.into_iter().filter(|branch| self.accepts(*branch, value) != Some(false)),
-            );
-            if let Some(condition) = condition {
-                let holds = self.accepts(condition.test, value);
-                pending.extend(condition.then.filter(|_| holds != Some(false)));
-                pending.extend(condition.otherwise.filter(|_| holds != Some(true)));
-            }
-        }
-        if applying.is_empty() {
-            return;
-        }
-        visit(&self.graph, path, value, &applying);
-        for (index, (token, child)) in value.children().enumerate() {
-            let schemas = |id: &NodeId| match value {
-                Value::Array(_) => Vec::from_iter(
-                    self.graph[*id].prefix.get(index).copied().or(self.graph[*id].items),
-                ),
-                _ => self.graph.member(*id, &token),
-            };
-            let inner = applying.iter().flat_map(schemas).collect();
-            path.push(token.into_owned());
-            self.descend(inner, child, path, wanted, visit);
-            path.pop();
-        }
-    }
-}
 
 /// A property that a schema declares.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -167,7 +72,7 @@ impl<'a> Coverage<'a> {
                 .map(|(_, id)| *id)
                 .collect();
             node.in_place()
-                .chain(children(node))
+                .chain(node.children())
                 .filter(|id| !uncounted.contains(id))
                 .collect::<Vec<_>>()
         };

@@ -72,7 +72,8 @@ pub fn schemas(suite: &Suite) -> Result<Vec<Inferred>> {
 
 fn inferred(suite: &Suite, path: String, sample: Sample<'_>) -> Inferred {
     let documents = Vec::from_iter(sample.documents.iter().map(|document| &document.value));
-    let keywords = schema::of(&documents, sample.kind);
+    let keywords =
+        schema::of(&documents, sample.kind, sample.kind.layout.cases.outline().as_deref());
     let head = |comment: &str| {
         [("$schema", DIALECT), ("$comment", comment)]
             .map(|(key, text)| (key.to_owned(), text.into()))
@@ -88,6 +89,11 @@ fn inferred(suite: &Suite, path: String, sample: Sample<'_>) -> Inferred {
     };
     let text = format!("{:#}\n", with(&seal(&with(""))));
     Inferred { path, file, text, unpointed: sample.unpointed }
+}
+
+/// A schema for the `inputs` of some cases of `kind`.
+pub fn input_schema(inputs: &[Value], kind: &Kind) -> Value {
+    Value::Object(schema::of(&Vec::from_iter(inputs), kind, Some(&[])))
 }
 
 fn file_stem(kind: &str) -> String {

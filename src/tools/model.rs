@@ -1,12 +1,11 @@
 //! Checks a handwritten `serde` type against a schema, in both directions.
 
-mod mutations;
-
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::config::{Check, Compare};
 use conformkit_suite::patterns::{self, Reach};
+use conformkit_suite::samples::{Tried, mutations};
 use conformkit_suite::schemas::{LoadedSchema, SchemaLoader};
 use conformkit_suite::{Document, Pointer, Result};
 use serde::Serialize;
@@ -120,7 +119,7 @@ impl ModelCheck {
             SchemaLoader::new(std::slice::from_ref(&self.schema), &self.map).load(&self.schema)?;
         let mut coverage = Coverage::new(&schema)?;
         let (mut problems, mut summary) = (Problems::default(), ModelSummary::default());
-        let (mut gaps, mut tried) = (BTreeMap::<String, Problem>::new(), HashSet::new());
+        let (mut gaps, mut tried) = (BTreeMap::<String, Problem>::new(), Tried::new());
         for (file, said_valid) in self.files()? {
             let Some(document) = problems.absorb(Document::read(&file)) else { continue };
             let violations = schema.violations(&document);
@@ -152,7 +151,7 @@ impl ModelCheck {
             summary.documents += 1;
             if violations.is_empty() {
                 coverage.add(&document.value);
-                for mutation in mutations::of(&mut coverage.walker, &document.value, &mut tried) {
+                for mutation in mutations(&mut coverage.walker, &document.value, &mut tried) {
                     try_on(
                         &mutation.applied_to(&document.value),
                         Some((&mutation.place, &mutation.how)),

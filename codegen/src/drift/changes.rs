@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use conformkit_suite::exact::Value;
+use conformkit_suite::samples::newly_rejected;
 use conformkit_suite::scan::Suite;
 use conformkit_suite::schemas::{LoadedSchema, Relation, SchemaDocument};
-use conformkit_suite::{Document, ErrorCode, Problems};
+use conformkit_suite::{Document, ErrorCode, Problems, visible};
 
 use super::lock::{Lock, name_of};
 use super::outline::{self, Outline};
@@ -180,6 +182,19 @@ impl<'a> Comparison<'a> {
         }
     }
 
+    /// A document that only the old schema accepts also settles what could not be proved.
+    fn relation_with_witness(&self, module: usize) -> (Relation, Option<Value>) {
+        let mut relation = self.relation(module, "");
+        let witness = match self.old.get(&module) {
+            Some(Old::Loaded(old)) if relation.rejects_more != Some(false) => {
+                newly_rejected(old, &self.drift.lowered.schemas[module])
+            }
+            _ => None,
+        };
+        relation.rejects_more = relation.rejects_more.or(witness.as_ref().map(|_| true));
+        (relation, witness)
+    }
+
     /// What changed in `edited`, and then what that means for each schema that has it.
     fn lines(&self, edited: &Edited<'_>) -> Vec<String> {
         let mut lines = abridged(outline::describe(&edited.old, edited.new));
@@ -193,7 +208,11 @@ impl<'a> Comparison<'a> {
                     definitions.map(|at| format!("{at} {}", in_words(self.relation(module, at)))),
                 );
             }
-            lines.push(format!("{name} {}", in_words(self.relation(module, ""))));
+            let (relation, witness) = self.relation_with_witness(module);
+            lines.push(format!("{name} {}", in_words(relation)));
+            lines.extend(witness.map(|document| {
+                format!("it accepted, and now rejects: {}", visible(&document.to_string()))
+            }));
             lines.extend(self.types_changed(schema).map(|has_changed| {
                 format!(
                     "the types of {name} {}",

@@ -9,6 +9,7 @@ use conformkit_suite::schemas::{Node, NodeId, Types};
 use conformkit_suite::{EACH, Pointer, Problem, Segment};
 
 use super::draft::{Conjunction, Expression, just};
+use super::outputs::Wanted;
 use super::shaper::Shaper;
 use super::sources::Sources;
 use crate::identifiers::{Scope, camel};
@@ -29,8 +30,37 @@ pub(super) fn add(
     shaper.modules.push(Default::default());
     let (mut kinds, mut outline, mut scope) = (Vec::new(), BTreeMap::new(), Scope::default());
     for (name, sources) in &sources.kinds {
-        let (mut inputs, mut described) = (Expression::new(), BTreeSet::new());
-        let mut wanted = Vec::new();
+        let KindNodes { input: node, wanted, described } =
+            KindNodes::of(sources, suite, roots, shaper);
+        let type_name = scope.take_numbered(&camel(&format!("{name} input")));
+        let input = shaper.top_type(roots.len(), node, Role::Input, &type_name)?;
+        let node = super::outputs::node(shaper, wanted);
+        let type_name = scope.take_numbered(&camel(&format!("{name} output")));
+        let output = shaper.top_type(roots.len(), node, Role::Output, &type_name)?;
+        kinds.push(ir::Kind { name: name.clone(), input, output });
+        outline.insert(name.clone(), Vec::from_iter(described).join("; "));
+    }
+    Ok((kinds, outline))
+}
+
+/// What the tables of one kind say of its input and output.
+pub(super) struct KindNodes {
+    pub input: NodeId,
+    wanted: Vec<Wanted>,
+    /// The input fields of each table, and its schema.
+    described: BTreeSet<String>,
+}
+
+impl KindNodes {
+    /// `sources` has the index of each table, with a schema.
+    pub(super) fn of(
+        sources: &BTreeSet<(usize, Option<String>)>,
+        suite: &Suite,
+        roots: &[NodeId],
+        shaper: &mut Shaper,
+    ) -> Self {
+        let (mut inputs, mut wanted, mut described) =
+            (Expression::new(), Vec::new(), BTreeSet::new());
         for (table, schema) in sources {
             let module = schema.as_ref().and_then(|path| suite.schemas.position(path));
             let mut builder = InputBuilder {
@@ -45,16 +75,8 @@ pub(super) fn add(
             let schema = schema.as_deref().unwrap_or("no schema");
             described.insert(format!("{} of {schema}", builder.names.join(" ")));
         }
-        let node = shaper.node_for(&inputs);
-        let type_name = scope.take_numbered(&camel(&format!("{name} input")));
-        let input = shaper.top_type(roots.len(), node, Role::Input, &type_name)?;
-        let node = super::outputs::node(shaper, wanted);
-        let type_name = scope.take_numbered(&camel(&format!("{name} output")));
-        let output = shaper.top_type(roots.len(), node, Role::Output, &type_name)?;
-        kinds.push(ir::Kind { name: name.clone(), input, output });
-        outline.insert(name.clone(), Vec::from_iter(described).join("; "));
+        Self { input: shaper.node_for(&inputs), wanted, described }
     }
-    Ok((kinds, outline))
 }
 
 /// What the schema says of one member.

@@ -146,6 +146,24 @@ impl Case {
         rest.strip_prefix("::").unwrap_or(rest)
     }
 
+    /// A case of the same file and kind, which has no name and only this step.
+    pub fn with_only(&self, step: Step) -> Self {
+        Self {
+            id: String::new(),
+            origin: self.origin.clone(),
+            line: self.line,
+            description: None,
+            tags: Vec::new(),
+            rules: Vec::new(),
+            operation: None,
+            is_skipped: false,
+            steps: vec![step],
+            fields: Fields::default(),
+            weight: 0,
+            kind: Arc::clone(&self.kind),
+        }
+    }
+
     /// Whether there is nothing that any implementation's answer would be compared with.
     pub fn states_nothing(&self) -> bool {
         let is_open = |step: &Step| step.expect == Expect::Unstated && step.wants.is_empty();

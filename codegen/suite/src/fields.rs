@@ -225,7 +225,7 @@ impl Fields {
     }
 
     /// Lets copies of it share each value.
-    pub(crate) fn share_all(&mut self) {
+    pub fn share_all(&mut self) {
         self.fields.iter_mut().for_each(|(_, held)| drop(held.share()));
     }
 

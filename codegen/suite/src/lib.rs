@@ -33,6 +33,8 @@ mod jsonpath;
 
 pub mod schemas;
 
+pub mod samples;
+
 pub mod config;
 
 pub mod formats;

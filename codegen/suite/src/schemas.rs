@@ -151,6 +151,11 @@ impl LoadedSchema {
             .find_map(|document| Some((document, place.pointer.strip_prefix(&document.pointer)?)))
     }
 
+    /// Whether `value` is valid.
+    pub fn accepts(&self, value: &Value) -> bool {
+        self.validator.accepts(exact::Tape::of(value).root())
+    }
+
     /// Every place where `document` breaks the schema. The problems lack the file's name.
     pub fn violations(&self, document: &Document) -> Vec<Problem> {
         violations(&self.validator, &self.name(), document)

@@ -101,6 +101,14 @@ impl Adapter {
         self.hello().name.clone().unwrap_or_else(|| file.to_string_lossy().into_owned())
     }
 
+    /// All that it has done wrong that belongs to no one case.
+    pub fn remarks(&self) -> Vec<Problem> {
+        let misbehaviour = self.misbehaviour();
+        let mut faults = misbehaviour.faults().0;
+        faults.dedup_by_key(|fault| fault.code);
+        [faults, misbehaviour.warnings()].concat()
+    }
+
     pub(super) fn misbehaviour(&self) -> MutexGuard<'_, Misbehaviour> {
         self.misbehaviour.lock().unwrap_or_else(PoisonError::into_inner)
     }

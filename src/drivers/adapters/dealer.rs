@@ -39,7 +39,7 @@ impl Dealer {
             } else {
                 case.steps.len() * case.runs_per_step()
             };
-            let job = Job { index: self.index, seq: self.seq, case };
+            let job = Job::new(self.index, self.seq, case);
             (self.index, self.seq) = (self.index + 1, self.seq + requests as u64);
             if job.case.is_skipped {
                 skipped.push((job, Verdict::Skipped))

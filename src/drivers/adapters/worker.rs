@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, TryRecvError};
+use std::time::{Duration, Instant};
 
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::Interface;
@@ -13,8 +14,9 @@ use conformkit_suite::scan::Suite;
 use super::adapter::Adapter;
 use super::conversation::AdapterConversation;
 use super::session::Session;
-use crate::judge::{Failure, Verdict, Way, judge};
-use crate::{ErrorCode, Problem, dialects};
+use crate::judge::{Conversation, Failure, Verdict, Way, judge};
+use crate::process::TICK;
+use crate::{ErrorCode, Problem, Reply, dialects};
 
 /// More replies than any output buffer holds, so an adapter that never flushes keeps moving.
 const MAX_SENT_AHEAD: usize = 4096;
@@ -22,6 +24,8 @@ const MAX_SENT_AHEAD: usize = 4096;
 const MAX_WEIGHT_AHEAD: usize = 128 << 20;
 /// After a fault, this many suspects are tried one by one before the groups begin to double.
 const TRIED_ALONE: usize = 32;
+/// Where more jobs wait for these replies, stdin is closed after so long, in case they are in a buffer.
+const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
 const PROBES: usize = 8;
 const RESULTS_PER_MESSAGE: usize = 128;
 
@@ -32,6 +36,14 @@ pub(super) struct Job {
     /// The number of its first request, which is the same for any number of workers.
     pub seq: u64,
     pub case: Case,
+    /// What was replied, if that is wanted in place of a verdict.
+    pub replies: Vec<Reply>,
+}
+
+impl Job {
+    pub(super) fn new(index: usize, seq: u64, case: Case) -> Self {
+        Self { index, seq, case, replies: Vec::new() }
+    }
 }
 
 pub(super) type Done = (Job, Verdict);
@@ -41,6 +53,10 @@ pub(super) struct Shared<'a> {
     adapter: &'a Adapter,
     /// Whether what is sent can depend on what was answered, so that nothing can be sent ahead.
     takes_turns: bool,
+    /// Whether replies are kept and not judged. More jobs then come only once these are answered.
+    keeps_replies: bool,
+    /// Whether the adapter gives up its replies only when its stdin ends.
+    never_flushes: AtomicBool,
     /// Cases from all over the selection, to try on an adapter that has answered none.
     probes: Vec<Job>,
     /// Whether the selection has no other cases.
@@ -52,14 +68,21 @@ pub(super) struct Shared<'a> {
 
 impl<'a> Shared<'a> {
     pub(super) fn new(adapter: &'a Adapter, suite: &Suite, cases: &[Case]) -> Self {
+        let mut shared = Self { keeps_replies: false, ..Self::for_replies(adapter, cases) };
+        shared.takes_turns |= suite.config.kinds.iter().any(|kind| kind.judge().is_some());
+        shared
+    }
+
+    pub(super) fn for_replies(adapter: &'a Adapter, cases: &[Case]) -> Self {
         let live: Vec<&Case> = cases.iter().filter(|case| !case.is_skipped).collect();
         let count = live.len().min(PROBES);
         let spread = (0..count).map(|number| live[number * (live.len() - 1) / (count - 1).max(1)]);
         Self {
             adapter,
-            takes_turns: adapter.interface != Interface::Lines
-                || suite.config.kinds.iter().any(|kind| kind.judge().is_some()),
-            probes: spread.map(|case| Job { index: 0, seq: 1, case: case.clone() }).collect(),
+            takes_turns: adapter.interface != Interface::Lines,
+            keeps_replies: true,
+            never_flushes: AtomicBool::new(false),
+            probes: spread.map(|case| Job::new(0, 1, case.clone())).collect(),
             probes_are_all: live.len() <= PROBES,
             has_answered: AtomicBool::new(false),
             unusable: OnceLock::new(),
@@ -97,7 +120,7 @@ impl<'a> Shared<'a> {
                 let Ok(mut process) = self.adapter.spawn() else { return false };
                 process.close_input();
                 process
-                    .status_by(std::time::Instant::now() + self.adapter.timeout)
+                    .status_by(Instant::now() + self.adapter.timeout)
                     .is_none_or(|status| status.success())
             };
             if self.has_answered.load(Ordering::Relaxed)
@@ -192,7 +215,10 @@ impl<'a> Worker<'a> {
                 if let Some(job) = queue.pop_front() {
                     self.alone(job);
                 }
-            } else if let Err(fault) = self.stream(&mut queue, Some(jobs)) {
+            } else if let Err(fault) = self.stream(
+                &mut queue,
+                Some(jobs).filter(|_| !self.shared.never_flushes.load(Ordering::Relaxed)),
+            ) {
                 self.recover(&mut queue, fault);
             }
             self.send_results();
@@ -219,7 +245,7 @@ impl<'a> Worker<'a> {
         self.unsent.push((job, verdict));
     }
 
-    fn alone(&mut self, job: Job) {
+    fn alone(&mut self, mut job: Job) {
         if !self.shared.takes_turns {
             let mut queue = VecDeque::from([job]);
             if let (Err(fault), Some(job)) = (self.stream(&mut queue, None), queue.pop_front()) {
@@ -228,12 +254,28 @@ impl<'a> Worker<'a> {
             return;
         }
         let conversation = self.conversation.begin(&job.case.origin.kind_name, job.seq);
-        let mut verdict = dialects::conduct(&job.case, conversation);
+        let mut verdict = if self.shared.keeps_replies {
+            let replies = job.case.runs().map(|run| conversation.ask(&run.input)).collect();
+            self.conclude(&mut job, replies)
+        } else {
+            dialects::conduct(&job.case, conversation)
+        };
         self.shared.has_answered.fetch_or(self.conversation.has_answered, Ordering::Relaxed);
         if let Verdict::Failed(failure) = &mut verdict {
             failure.add_stderr(&self.conversation.stderr);
         }
         self.report(job, verdict);
+    }
+
+    fn conclude(&self, job: &mut Job, replies: Result<Vec<Reply>, Failure>) -> Verdict {
+        match replies {
+            Ok(replies) if self.shared.keeps_replies => {
+                job.replies = replies;
+                Verdict::Passed
+            }
+            Ok(replies) => judge(&job.case, &replies, self.shared.adapter.hello()),
+            Err(crash) => crash.into(),
+        }
     }
 
     /// Puts `jobs`, and then all that `more` brings, to one process. After a fault, `jobs` holds
@@ -249,7 +291,12 @@ impl<'a> Worker<'a> {
         // A verdict waits for the next line, which might be a second reply to the same request.
         let mut held: Option<Done> = None;
         let mut has_failed = false;
+        let mut closed_early = None;
         let outcome = loop {
+            if self.shared.keeps_replies && backlog.jobs.is_empty() && backlog.more.is_some() {
+                self.unsent.extend(held.take());
+                self.send_results();
+            }
             if backlog.sent <= MAX_SENT_AHEAD / 2
                 && (backlog.sent.is_multiple_of(64) || backlog.ever_sent == 0)
             {
@@ -262,7 +309,13 @@ impl<'a> Worker<'a> {
             else {
                 break session.finish();
             };
+            let mut quiet_since = None;
             let mut when_quiet = |session: &mut Session<'_>| {
+                let is_stuck = quiet_since.get_or_insert_with(Instant::now).elapsed()
+                    > FLUSH_PATIENCE.min(self.shared.adapter.timeout / 2);
+                if self.shared.keeps_replies && is_stuck && backlog.more.take().is_some() {
+                    closed_early = Some(Instant::now());
+                }
                 backlog.top_up(session);
                 self.send_results();
             };
@@ -275,12 +328,12 @@ impl<'a> Worker<'a> {
                 Err(failure) => break Err(failure),
             };
             self.shared.has_answered.store(true, Ordering::Relaxed);
+            if closed_early.take().is_some_and(|closed| closed.elapsed() < 5 * TICK) {
+                self.shared.never_flushes.store(true, Ordering::Relaxed);
+            }
             backlog.sent -= 1;
-            let done = backlog.jobs.pop_front().map(|job| {
-                let verdict = match replies.into_iter().collect::<Result<Vec<_>, _>>() {
-                    Ok(replies) => judge(&job.case, &replies, self.shared.adapter.hello()),
-                    Err(crash) => crash.into(),
-                };
+            let done = backlog.jobs.pop_front().map(|mut job| {
+                let verdict = self.conclude(&mut job, replies.into_iter().collect());
                 has_failed |= matches!(verdict, Verdict::Failed(_));
                 (job, verdict)
             });

@@ -53,12 +53,10 @@ struct Inference<'a> {
     case: Option<Value>,
 }
 
-/// The keywords of a schema for `documents`, which are files of `kind`.
-pub(super) fn of(documents: &[&Value], kind: &Kind) -> Map {
-    let way = kind.layout.cases.outline();
+/// The keywords of a schema for `documents`, which are of `kind`, and in which `way` leads to the cases.
+pub(super) fn of(documents: &[&Value], kind: &Kind, way: Option<&[Segment]>) -> Map {
     let mut inference = Inference { kind, case: None };
-    let root = inference
-        .any(documents, Place { name: "", way: way.as_deref(), is_an_entry: false, depth: 0 });
+    let root = inference.any(documents, Place { name: "", way, is_an_entry: false, depth: 0 });
     let mut keywords = root.as_object().cloned().unwrap_or_default();
     keywords.extend(inference.case.map(|it| ("$defs".to_owned(), Value::object([("case", it)]))));
     keywords

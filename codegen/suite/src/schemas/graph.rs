@@ -5,6 +5,7 @@ use std::ops::{BitAnd, BitOr, Index};
 use std::path::Path;
 use std::sync::Arc;
 
+use super::locator;
 use crate::exact::{Map, Value};
 
 /// A node's index in its [`Graph`].
@@ -95,6 +96,18 @@ pub struct Place {
     pub pointer: String,
 }
 
+impl Place {
+    /// What a `$ref` to it says.
+    pub fn reference(&self) -> String {
+        let file = if self.file.is_file() {
+            locator::file_uri(&self.file)
+        } else {
+            self.file.display().to_string()
+        };
+        format!("{file}#{}", percent_encoding::utf8_percent_encode(&self.pointer, locator::ESCAPED))
+    }
+}
+
 /// `anyOf` or `oneOf`.
 #[derive(Clone, Debug)]
 pub struct Choice {
@@ -177,6 +190,13 @@ impl Node {
     /// The value of a numeric keyword.
     pub fn number(&self, keyword: &str) -> Option<&crate::exact::Number> {
         self.scalars.get(keyword)?.as_number()
+    }
+
+    /// The nodes that apply to its members and items.
+    pub fn children(&self) -> impl Iterator<Item = NodeId> {
+        let members =
+            self.properties.values().chain(self.patterns.iter().map(|(_, schema)| schema));
+        members.chain(&self.additional).chain(&self.prefix).chain(&self.items).copied()
     }
 
     /// The nodes that apply, or may apply, to the same value.

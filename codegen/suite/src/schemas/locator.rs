@@ -11,7 +11,7 @@ use crate::exact::{Value, escape_token};
 use crate::{Document, Problem, files};
 
 const FILE_SCHEME: &str = "file:///";
-const ESCAPED: &AsciiSet =
+pub(super) const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~').remove(b':');
 
 pub(super) struct Locator {

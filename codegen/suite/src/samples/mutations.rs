@@ -3,25 +3,31 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use conformkit_suite::Pointer;
-use conformkit_suite::schemas::{Node, NodeId};
-
-use crate::tools::coverage::Walker;
-use crate::{Number, Value};
+use super::Walker;
+use crate::Pointer;
+use crate::exact::{Number, Value};
+use crate::schemas::{Graph, Node, NodeId};
 
 /// Strings and lists are not grown past this to reach a limit.
 const MAX_LENGTH: usize = 10_000;
 const UNKNOWN: &str = "unknown-member";
 
-pub(super) struct Mutation {
+/// The changes that have been made, each with the subschemas that applied.
+pub type Tried = HashSet<(BTreeSet<NodeId>, String)>;
+
+/// One change.
+pub struct Mutation {
+    /// Where it is.
     pub place: Pointer,
+    /// What it is, in words.
     pub how: String,
     /// `None` removes the member.
     value: Option<Value>,
 }
 
 impl Mutation {
-    pub(super) fn applied_to(&self, document: &Value) -> Value {
+    /// `document` with this change.
+    pub fn applied_to(&self, document: &Value) -> Value {
         let mut changed = document.clone();
         let (last, parents) = self.place.tokens().split_last().unzip();
         match (&self.value, last, Pointer::of(parents.unwrap_or_default()).get_mut(&mut changed)) {
@@ -39,11 +45,7 @@ impl Mutation {
 
 /// The mutations of `document`. Each is made once for a set of subschemas, however many values of
 /// however many documents those apply to; `tried` remembers which.
-pub(super) fn of(
-    walker: &mut Walker<'_>,
-    document: &Value,
-    tried: &mut HashSet<(BTreeSet<NodeId>, String)>,
-) -> Vec<Mutation> {
+pub fn mutations(walker: &mut Walker<'_>, document: &Value, tried: &mut Tried) -> Vec<Mutation> {
     let mut found = Vec::new();
     walker.walk(document, &|_| true, &mut |graph, path, value, applying| {
         let mut add = |member: Option<&str>, how: String, value: Option<Value>| {
@@ -55,22 +57,7 @@ pub(super) fn of(
                 });
             }
         };
-        let nodes = || applying.iter().map(|id| &graph[*id]);
-        // The values of every branch: each is either another variant, or a fault.
-        let around = graph.reachable(applying.iter().copied(), Node::in_place);
-        let listed = around.iter().flat_map(|id| graph[*id].values.iter().flatten()).cloned();
-        let of_each_type =
-            ["null", "true", "0", "-1", "0.5", r#""""#, r#""§ other text""#, "[]", "{}"]
-                .iter()
-                .filter_map(|text| text.parse().ok());
-        for other in of_each_type
-            .chain(listed)
-            .chain(nodes().flat_map(numbers_at_limits))
-            .filter(|other| other != value)
-        {
-            add(None, format!("as {other}"), Some(other));
-        }
-        for (how, other) in nodes().flat_map(|node| resized(node, value)) {
+        for (how, other) in other_values(graph, applying, value) {
             add(None, how, Some(other));
         }
         if let Value::Object(members) = value {
@@ -81,7 +68,28 @@ pub(super) fn of(
     found
 }
 
-fn numbers_at_limits(node: &Node) -> Vec<Value> {
+/// What could stand in the place of `value`, to which these subschemas are `applying`, each in words too.
+pub fn other_values(
+    graph: &Graph,
+    applying: &BTreeSet<NodeId>,
+    value: &Value,
+) -> Vec<(String, Value)> {
+    let nodes = || applying.iter().map(|id| &graph[*id]);
+    // The values of every branch: each is either another variant, or a fault.
+    let around = graph.reachable(applying.iter().copied(), Node::in_place);
+    let listed = around.iter().flat_map(|id| graph[*id].values.iter().flatten()).cloned();
+    let of_each_type = ["null", "true", "0", "-1", "0.5", r#""""#, r#""§ other text""#, "[]", "{}"];
+    let others = (of_each_type.iter().filter_map(|text| text.parse().ok()))
+        .chain(listed)
+        .chain(nodes().flat_map(numbers_at_limits))
+        .filter(|other| other != value);
+    others
+        .map(|other| (format!("as {other}"), other))
+        .chain(nodes().flat_map(|node| resized(node, value)))
+        .collect()
+}
+
+pub(super) fn numbers_at_limits(node: &Node) -> Vec<Value> {
     let limits = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]
         .into_iter()
         .filter_map(|keyword| node.number(keyword));

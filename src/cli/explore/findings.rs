@@ -1,0 +1,169 @@
+//! The findings of `explore`, as text and as JSON.
+
+use conformkit_suite::{counted, files, odd, visible};
+
+use crate::cli::location::DescriptionArgs;
+use crate::cli::terminal::{BAD, NOTE, shell_line};
+use crate::judge::{abridged, escaped};
+use crate::tools::append::Target;
+use crate::tools::archive::{OpenSuite, is_archive};
+use crate::tools::explore::{Excuse, Explored, Finding, Outcome};
+use crate::types::exploration as wire;
+use crate::{Answer, ErrorCode, Value};
+
+pub struct Presenter<'a> {
+    pub opened: &'a OpenSuite,
+    /// Those of the implementations.
+    pub names: &'a [String],
+}
+
+fn json(value: &Value) -> String {
+    escaped(&odd::as_written(&value.to_string()))
+}
+
+fn in_words(outcome: &Outcome) -> String {
+    match outcome {
+        Ok(reply) => {
+            let answer = match &reply.answer {
+                Answer::Output(output) => format!("gives {}", abridged(&json(output))),
+                Answer::Error(error) => format!("rejects it: {}", abridged(&json(error))),
+                Answer::Unsupported(reason) => format!("declines: {}", visible(reason)),
+            };
+            let diagnostics = Value::Array(reply.diagnostics.clone());
+            if reply.diagnostics.is_empty() {
+                answer
+            } else {
+                format!("{answer}, with the diagnostics {}", json(&diagnostics))
+            }
+        }
+        Err(failure) if failure.code == ErrorCode::Unsupported => {
+            format!("declines: {}", visible(&failure.message))
+        }
+        Err(failure) => {
+            let details = failure
+                .diff
+                .lines()
+                .chain(failure.stderr.lines().rev().take(3).collect::<Vec<_>>().into_iter().rev());
+            let lines = failure.message.lines().chain(details).map(visible);
+            format!("[{}] {}", failure.code, Vec::from_iter(lines).join("\n      "))
+        }
+    }
+}
+
+impl Presenter<'_> {
+    pub fn text(&self, number: usize, finding: &Finding) -> String {
+        let about = match (&finding.excuse, &finding.case) {
+            (Some(Excuse::Known(id)), _) => {
+                format!("; set apart, as a baseline lists {}", visible(id))
+            }
+            (Some(Excuse::Allowed(id)), _) => {
+                format!("; set apart, as {} allows each answer", visible(id))
+            }
+            (Some(Excuse::Unsteady), _) => {
+                "; set apart, as the answers changed when it was asked again".to_owned()
+            }
+            (None, Some(id)) => format!("; the case {} shows it too", visible(id)),
+            (None, None) => String::new(),
+        };
+        let style = if finding.excuse.is_none() { BAD } else { NOTE };
+        let mut text = format!(
+            "{style}{number}. {}{style:#}: {} like this{about}\n",
+            visible(&finding.kind),
+            counted(finding.count, "input")
+        );
+        text += &format!("  input: {}\n", json(&finding.input));
+        for (name, outcome) in self.names.iter().zip(&finding.outcomes) {
+            text += &format!("  {} {}\n", visible(name), in_words(outcome));
+        }
+        match self.majority(finding) {
+            Some(names) => text += &format!("  majority: {}\n", visible(&names.join(", "))),
+            None if self.names.len() >= 3 => text += "  majority: none\n",
+            None => {}
+        }
+        text.extend(self.command_to_keep(finding).map(|command| format!("  keep: {command}\n")));
+        text
+    }
+
+    fn majority(&self, finding: &Finding) -> Option<Vec<String>> {
+        Some(finding.majority.as_ref()?.iter().map(|index| self.names[*index].clone()).collect())
+    }
+
+    /// `None` if its file cannot take another case.
+    fn command_to_keep(&self, finding: &Finding) -> Option<String> {
+        let (suite, input) = (&self.opened.suite, json(&finding.input));
+        Target::new(suite, suite.file(&finding.file)?)
+            .ok()
+            .filter(|_| !is_archive(&self.opened.source))?;
+        let file = suite.root.join(&*finding.file).display().to_string();
+        let name = format!("explored-{}", &files::digest(&input)[..8]);
+        let mut words =
+            ["conformkit", "ask", "--append", &file, "--name", &name].map(str::to_owned).to_vec();
+        words.extend(
+            DescriptionArgs::words_for(&suite.description)
+                .into_iter()
+                .chain(["--input".to_owned(), input]),
+        );
+        Some(format!("{} --impl COMMAND", shell_line(&words)))
+    }
+
+    pub fn report(&self, explored: &Explored, seed: u64) -> wire::Root {
+        let entries = explored.findings.iter().map(|finding| self.entry(finding));
+        let (findings, set_apart) = entries.partition(|entry| entry.reason.is_none());
+        wire::Root {
+            tries: explored.tallies.iter().map(|tally| tally.tries as u64).sum(),
+            findings,
+            set_apart,
+            unexplained: explored.unexplained as u64,
+            unexplored: explored.unexplored.clone().into_iter().collect(),
+            seed,
+            partial: explored.is_interrupted,
+        }
+    }
+
+    fn entry(&self, finding: &Finding) -> wire::Finding {
+        wire::Finding {
+            kind: finding.kind.clone(),
+            input: finding.input.as_object().cloned().unwrap_or_default(),
+            answers: self
+                .names
+                .iter()
+                .zip(&finding.outcomes)
+                .map(|(name, it)| answer(name, it))
+                .collect(),
+            majority: self.majority(finding),
+            count: finding.count as u64,
+            file: finding.file.to_string(),
+            case: finding.case.clone(),
+            reason: finding.excuse.as_ref().map(|excuse| match excuse {
+                Excuse::Known(_) => wire::Reason::Known,
+                Excuse::Allowed(_) => wire::Reason::Allowed,
+                Excuse::Unsteady => wire::Reason::Unsteady,
+            }),
+        }
+    }
+}
+
+fn answer(implementation: &str, outcome: &Outcome) -> wire::Answer {
+    let mut answer = wire::Answer::new(implementation);
+    match outcome {
+        Ok(reply) => {
+            match &reply.answer {
+                Answer::Output(output) => answer.output = Some(output.clone()),
+                Answer::Error(error) => answer.error = error.as_object().cloned(),
+                Answer::Unsupported(reason) => answer.unsupported = Some(reason.clone()),
+            }
+            answer.diagnostics = Some(reply.diagnostics.clone()).filter(|all| !all.is_empty());
+        }
+        Err(failure) if failure.code == ErrorCode::Unsupported => {
+            answer.unsupported = Some(failure.message.clone())
+        }
+        Err(failure) => {
+            answer.fault = Some(
+                format!("[{}] {}\n{}", failure.code, failure.message, failure.diff)
+                    .trim_end()
+                    .to_owned(),
+            )
+        }
+    }
+    answer
+}

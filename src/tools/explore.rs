@@ -1,0 +1,210 @@
+//! `explore`: makes up inputs, and finds those on which implementations disagree.
+
+mod agreement;
+mod causes;
+mod dice;
+mod maker;
+mod panel;
+mod search;
+mod shrinking;
+mod space;
+mod split;
+mod texts;
+mod traits;
+mod values;
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use causes::Excuse;
+use conformkit_codegen::internal::input_schemas;
+use conformkit_suite::Result;
+use conformkit_suite::cases::Case;
+use conformkit_suite::scan::Suite;
+use search::Search;
+use space::Space;
+pub use split::Outcome;
+
+use crate::drivers::adapters::Adapter;
+use crate::drivers::selection::Selection;
+use crate::ledger::Baseline;
+use crate::{ErrorCode, Value};
+
+/// Of a kind with more cases than twice this, an even sample is used.
+const ENOUGH_CASES: usize = 2500;
+
+/// What is to be explored.
+pub struct Exploration<'a> {
+    pub suite: &'a Suite,
+    /// The cases that inputs are made from.
+    pub selection: &'a Selection,
+    pub adapters: &'a [Adapter],
+    pub baselines: &'a [Baseline],
+    /// How many processes each adapter has.
+    pub workers: usize,
+    pub seed: u64,
+    pub tries: usize,
+    pub time: Option<Duration>,
+    /// Is told how many inputs have been tried, and how many causes found.
+    pub progress: &'a (dyn Fn(usize, usize) + Sync),
+}
+
+/// What became of the inputs of one kind.
+#[derive(Clone, Default)]
+pub struct KindTally {
+    pub name: String,
+    pub tries: usize,
+    /// By some implementation.
+    pub accepted: usize,
+    /// By so many that nothing was compared.
+    pub declined: usize,
+    /// Those on which each of several implementations crashed or hung.
+    pub crashed_all: usize,
+    /// Whether no more inputs could be made.
+    pub is_exhausted: bool,
+    /// Whether parts of its answers were not compared, as its checks want only a part of them.
+    pub has_partial_checks: bool,
+}
+
+/// The smallest input that shows one cause.
+pub struct Finding {
+    pub kind: String,
+    pub input: Value,
+    /// One for each implementation.
+    pub outcomes: Vec<Outcome>,
+    /// The indexes of the implementations that are the majority.
+    pub majority: Option<Vec<usize>>,
+    /// How many inputs are put down to this cause.
+    pub count: usize,
+    /// The file of the case that it was made from.
+    pub file: Arc<str>,
+    /// A case of the suite that has the same cause.
+    pub case: Option<String>,
+    pub excuse: Option<Excuse>,
+}
+
+/// What an exploration came to.
+pub struct Explored {
+    pub tallies: Vec<KindTally>,
+    /// Each kind that was not explored, and why.
+    pub unexplored: BTreeMap<String, String>,
+    /// The most common cause first.
+    pub findings: Vec<Finding>,
+    /// The disagreements for which there was no time.
+    pub unexplained: usize,
+    pub is_interrupted: bool,
+}
+
+/// An even sample of the cases of one kind, and all that a baseline lists.
+#[derive(Default)]
+struct Sample {
+    seen: usize,
+    /// Only every 2ⁿth is kept.
+    halvings: u32,
+    cases: Vec<(usize, Case)>,
+}
+
+impl Sample {
+    fn add(&mut self, case: Case, listed: &HashSet<&str>) {
+        if self.seen == (2 * ENOUGH_CASES) << self.halvings {
+            self.halvings += 1;
+            self.cases.retain(|(number, it)| {
+                number.trailing_zeros() >= self.halvings || listed.contains(it.id.as_str())
+            });
+        }
+        if self.seen.trailing_zeros() >= self.halvings || listed.contains(case.id.as_str()) {
+            self.cases.push((self.seen, case));
+        }
+        self.seen += 1;
+    }
+}
+
+impl Exploration<'_> {
+    /// An error means that nothing could be explored.
+    pub fn run(&self) -> Result<Explored> {
+        let listed = HashSet::from_iter(self.baselines.iter().flat_map(Baseline::failing_ids));
+        let (spaces, mut unexplored) = self.spaces(&listed)?;
+        let (tallies, causes, ending) = std::thread::scope(|scope| {
+            let mut search = Search::new(scope, self, &spaces)?;
+            let ending = search.run(&listed);
+            Result::<_>::Ok((search.tallies, search.causes, ending))
+        })?;
+        let is_interrupted =
+            ending.as_ref().is_err_and(|problem| problem.code == ErrorCode::Interrupted);
+        let mut tallies: Vec<KindTally> = ending
+            .or_else(|problem| is_interrupted.then_some(()).ok_or(problem))
+            .map(|()| tallies)?;
+        for (tally, space) in tallies.iter_mut().zip(&spaces) {
+            tally.has_partial_checks = space.agreement.has_partial_checks;
+            if tally.tries == tally.declined + tally.crashed_all && !is_interrupted {
+                let reason = match tally.tries {
+                    0 if tally.is_exhausted => {
+                        "its schema allows no input besides those of its cases"
+                    }
+                    0 => "there were too few tries, or too little time",
+                    _ => "the implementations declined, or all crashed on, every input",
+                };
+                unexplored.insert(tally.name.clone(), reason.to_owned());
+            }
+        }
+        let unexplained = causes.unexplained();
+        let finding = |cause: causes::Cause| {
+            let causes::Disagreement { answered, excuse, case, .. } = cause.smallest;
+            let space = &spaces[answered.trial.space];
+            let seed = &space.seeds[answered.trial.seed];
+            Finding {
+                kind: space.name.clone(),
+                input: seed.with_input(&answered.trial.input).steps[0].input.to_value(),
+                majority: answered.split.and_then(|split| split.majority()),
+                outcomes: answered.outcomes,
+                count: cause.count,
+                file: Arc::clone(&seed.case.origin.file),
+                case,
+                excuse,
+            }
+        };
+        let findings = causes.merged().into_iter().map(finding).collect();
+        Ok(Explored { tallies, unexplored, findings, unexplained, is_interrupted })
+    }
+
+    /// The kinds that can be explored, and why the others cannot.
+    fn spaces(&self, listed: &HashSet<&str>) -> Result<(Vec<Space>, BTreeMap<String, String>)> {
+        let (mut samples, mut unexplored) = (BTreeMap::<Arc<str>, Sample>::new(), BTreeMap::new());
+        let take = |cases: Vec<Case>| {
+            for case in cases {
+                let sample = samples.entry(Arc::clone(&case.origin.kind_name)).or_default();
+                match space::obstacle(&case) {
+                    Some(reason) => drop(
+                        unexplored.insert(case.origin.kind_name.to_string(), reason.to_owned()),
+                    ),
+                    None if case.is_skipped => {}
+                    None => sample.add(case, listed),
+                }
+            }
+            ControlFlow::Continue(())
+        };
+        self.selection.scan(self.suite, |_| {}, take)?.problems().or(())?;
+        let (written, mut spaces) = (input_schemas(self.suite)?, Vec::new());
+        for (name, sample) in samples {
+            if unexplored.contains_key(&*name) {
+                continue;
+            }
+            let cases = Vec::from_iter(sample.cases.into_iter().map(|(_, case)| case));
+            match Space::of(self.suite, &cases, written.get(&*name))? {
+                Some(space) => spaces.push(space),
+                None => drop(unexplored.insert(
+                    name.to_string(),
+                    "it has no case whose input could be changed".to_owned(),
+                )),
+            }
+        }
+        for name in written.keys().filter(|_| self.selection.describe().is_none()) {
+            if spaces.iter().all(|space| space.name != *name) {
+                unexplored.entry(name.clone()).or_insert_with(|| "it has no cases".to_owned());
+            }
+        }
+        Ok((spaces, unexplored))
+    }
+}

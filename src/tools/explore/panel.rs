@@ -1,0 +1,86 @@
+//! All the implementations, asked together.
+
+use std::collections::VecDeque;
+use std::thread::Scope;
+
+use conformkit_suite::Problem;
+use conformkit_suite::cases::Case;
+
+use super::space::Space;
+use super::split::{Outcome, Split, outcome};
+use crate::Value;
+use crate::drivers::adapters::{Adapter, Pool};
+
+/// An input, with the indexes of its kind and of the seed that it goes back to.
+#[derive(Clone)]
+pub(super) struct Trial {
+    pub space: usize,
+    pub seed: usize,
+    pub input: Value,
+}
+
+#[derive(Clone)]
+pub(super) struct Answered {
+    pub trial: Trial,
+    /// One for each implementation.
+    pub outcomes: Vec<Outcome>,
+    pub split: Option<Split>,
+}
+
+pub(super) struct Panel<'a> {
+    spaces: &'a [Space],
+    adapters: &'a [Adapter],
+    pools: Vec<Pool<'a>>,
+    unanswered: VecDeque<(Trial, Case)>,
+}
+
+impl<'a> Panel<'a> {
+    /// With `workers` new processes of each adapter.
+    pub(super) fn start(
+        scope: &'a Scope<'a, '_>,
+        spaces: &'a [Space],
+        adapters: &'a [Adapter],
+        workers: usize,
+    ) -> Self {
+        let some_seeds = spaces
+            .iter()
+            .flat_map(|space| space.seeds.iter().step_by(space.seeds.len().div_ceil(16)));
+        let probes = Vec::from_iter(some_seeds.map(|seed| seed.with_input(&seed.input)));
+        let pools =
+            adapters.iter().map(|adapter| Pool::start(scope, adapter, workers, &probes)).collect();
+        Self { spaces, adapters, pools, unanswered: VecDeque::new() }
+    }
+
+    /// Never waits, so more can be made while these are answered.
+    pub(super) fn send(&mut self, trials: Vec<Trial>) {
+        let cases = Vec::from_iter(
+            trials.iter().map(|it| self.spaces[it.space].seeds[it.seed].with_input(&it.input)),
+        );
+        self.pools.iter_mut().for_each(|pool| pool.send(&cases));
+        self.unanswered.extend(trials.into_iter().zip(cases));
+    }
+
+    /// The answers to the oldest trial, if any has none yet.
+    pub(super) fn receive(&mut self) -> Result<Option<Answered>, Problem> {
+        let Some((trial, case)) = self.unanswered.pop_front() else { return Ok(None) };
+        let mut outcomes = Vec::with_capacity(self.pools.len());
+        for (pool, adapter) in self.pools.iter_mut().zip(self.adapters) {
+            outcomes.push(outcome(
+                &case,
+                pool.receive().map_err(|problem| problem.within(adapter.name()))?,
+            ));
+        }
+        let split = Split::of(&self.spaces[trial.space], trial.seed, &outcomes, self.adapters);
+        Ok(Some(Answered { trial, outcomes, split }))
+    }
+
+    pub(super) fn unanswered(&self) -> usize {
+        self.unanswered.len()
+    }
+
+    /// Sends `trials`, and waits for them. No others may be unanswered.
+    pub(super) fn ask(&mut self, trials: Vec<Trial>) -> Result<Vec<Answered>, Problem> {
+        self.send(trials);
+        std::iter::from_fn(|| self.receive().transpose()).collect()
+    }
+}

@@ -1,0 +1,242 @@
+//! The search. It goes in stages: make up inputs, then shrink what they found. Nothing in it depends
+//! on which process answers, or when.
+
+use std::collections::HashSet;
+use std::thread::Scope;
+use std::time::Instant;
+
+use conformkit_suite::Problem;
+
+use super::causes::{Causes, Disagreement, Excuse};
+use super::dice::Dice;
+use super::maker::{Maker, Parent};
+use super::panel::{Answered, Panel, Trial};
+use super::shrinking::shrink_all;
+use super::space::Space;
+use super::split::{Sort, agree};
+use super::{Exploration, KindTally};
+use crate::Value;
+use crate::judge::{Verdict, judge};
+
+/// The inputs that are made while the batch before is answered.
+const BATCH: usize = 250;
+/// Each stage has as many tries as all before it.
+const FIRST_STAGE: usize = 2000;
+const SHRUNK_AT_ONCE: usize = 16;
+/// How many disagreements are shrunk in one stage, besides those of the suite's own cases.
+const SHRUNK_PER_STAGE: usize = 128;
+
+pub(super) struct Search<'a, 'env> {
+    scope: &'a Scope<'a, 'env>,
+    wanted: &'a Exploration<'a>,
+    spaces: &'a [Space],
+    panel: Panel<'a>,
+    makers: Vec<Maker<'a>>,
+    dice: Dice,
+    started: Instant,
+    pub causes: Causes,
+    /// One for each kind.
+    pub tallies: Vec<KindTally>,
+}
+
+impl<'a, 'env> Search<'a, 'env> {
+    pub(super) fn new(
+        scope: &'a Scope<'a, 'env>,
+        wanted: &'a Exploration<'a>,
+        spaces: &'a [Space],
+    ) -> Result<Self, Problem> {
+        Ok(Self {
+            scope,
+            wanted,
+            spaces,
+            panel: Panel::start(scope, spaces, wanted.adapters, wanted.workers),
+            makers: spaces.iter().map(Maker::new).collect::<Result<_, _>>()?,
+            dice: Dice(fastrand::Rng::with_seed(wanted.seed)),
+            started: Instant::now(),
+            causes: Causes::new(spaces),
+            tallies: spaces
+                .iter()
+                .map(|space| KindTally { name: space.name.clone(), ..KindTally::default() })
+                .collect(),
+        })
+    }
+
+    /// An error means that it was interrupted, or that an adapter cannot be used.
+    pub(super) fn run(&mut self, listed: &HashSet<&str>) -> Result<(), Problem> {
+        self.ask_seeds(listed)?;
+        loop {
+            let goal = (2 * self.tries()).max(FIRST_STAGE).min(self.wanted.tries);
+            self.make_up(goal)?;
+            self.examine()?;
+            if self.tries() < goal || goal == self.wanted.tries {
+                return Ok(());
+            }
+        }
+    }
+
+    pub(super) fn tries(&self) -> usize {
+        self.tallies.iter().map(|tally| tally.tries).sum()
+    }
+
+    /// Whether less than this `share` of the time is used up.
+    fn has_time(&self, share: f64) -> bool {
+        self.wanted.time.is_none_or(|time| self.started.elapsed() < time.mul_f64(share))
+    }
+
+    /// The suite's own cases show which inputs to start from, and which disagreements are known or allowed.
+    fn ask_seeds(&mut self, listed: &HashSet<&str>) -> Result<(), Problem> {
+        for (space, Space { seeds, .. }) in self.spaces.iter().enumerate() {
+            let trials = seeds.iter().enumerate().map(|(seed, it)| Trial {
+                space,
+                seed,
+                input: it.input.clone(),
+            });
+            for answered in self.panel.ask(trials.collect())? {
+                let case = &seeds[answered.trial.seed].case;
+                let mut verdicts =
+                    answered.outcomes.iter().zip(self.wanted.adapters).map(|(outcome, adapter)| {
+                        outcome.as_ref().ok().map(|reply| {
+                            judge(case, &vec![reply.clone(); case.runs_per_step()], adapter.hello())
+                        })
+                    });
+                let excuse = match answered.split {
+                    Some(_) if listed.contains(case.id.as_str()) => {
+                        Some(Excuse::Known(case.id.clone()))
+                    }
+                    Some(_) if verdicts.all(|it| it == Some(Verdict::Passed)) => {
+                        Some(Excuse::Allowed(case.id.clone()))
+                    }
+                    _ => None,
+                };
+                self.take(answered, excuse, Some(case.id.clone()));
+            }
+        }
+        Ok(())
+    }
+
+    fn make_up(&mut self, goal: usize) -> Result<(), Problem> {
+        loop {
+            let (earlier, mut batch) = (self.panel.unanswered(), Vec::new());
+            // The rest of the time is for shrinking.
+            let count =
+                if self.has_time(0.8) { BATCH.min(goal - self.tries() - earlier) } else { 0 };
+            while batch.len() < count && self.tallies.iter().any(|tally| !tally.is_exhausted) {
+                let weight = |(space, tally): (&Space, &KindTally)| {
+                    if tally.is_exhausted { 0 } else { space.seeds.len().isqrt() }
+                };
+                let space = self.dice.weighted(self.spaces.iter().zip(&self.tallies).map(weight));
+                match self.makers[space].next(&mut self.dice) {
+                    Some(Parent { seed, input }) => batch.push(Trial { space, seed, input }),
+                    None => self.tallies[space].is_exhausted = true,
+                }
+            }
+            if earlier == 0 && batch.is_empty() {
+                return Ok(());
+            }
+            self.panel.send(batch);
+            for _ in 0..earlier {
+                let Some(answered) = self.panel.receive()? else { break };
+                self.count(&answered);
+                self.take(answered, None, None);
+                (self.wanted.progress)(self.tries(), self.causes.found.len());
+            }
+        }
+    }
+
+    fn count(&mut self, Answered { trial, outcomes, split }: &Answered) {
+        let (tally, sorts) =
+            (&mut self.tallies[trial.space], Vec::from_iter(outcomes.iter().map(Sort::of)));
+        let answering = Vec::from_iter(sorts.iter().filter(|sort| **sort != Sort::Declined));
+        tally.tries += 1;
+        tally.accepted += usize::from(sorts.contains(&Sort::Output));
+        if split.is_none() && answering.len() < sorts.len().min(2) {
+            tally.declined += 1;
+        } else if split.is_none() && answering.iter().all(|sort| sort.is_fault()) {
+            tally.crashed_all += 1;
+        }
+        if sorts.contains(&Sort::Hang) {
+            self.makers[trial.space].strike(trial.seed);
+        }
+    }
+
+    /// `case` is the id of the suite's case, if that is what was asked.
+    fn take(&mut self, answered: Answered, excuse: Option<Excuse>, case: Option<String>) {
+        if answered.split.is_some() {
+            return self.causes.add(Disagreement::new(answered, excuse, case));
+        }
+        let Answered { trial: Trial { space, seed, input }, outcomes, .. } = answered;
+        if let Some(reply) = outcomes.iter().flatten().next() {
+            self.causes.add_agreement(space, &input);
+            self.makers[space].learn(Parent { seed, input }, &reply.answer, case.is_some());
+        }
+    }
+
+    /// Shrinks and confirms the disagreements that no cause explains.
+    fn examine(&mut self) -> Result<(), Problem> {
+        self.causes.reconsider();
+        let mut left = SHRUNK_PER_STAGE;
+        while left > 0 && (self.has_time(1.0) || self.causes.found.is_empty()) {
+            let next = self.causes.next(SHRUNK_AT_ONCE);
+            if next.is_empty() {
+                break;
+            }
+            left = left.saturating_sub(next.iter().filter(|it| it.excuse.is_none()).count());
+            let (time, started) = (self.wanted.time, self.started);
+            let goes_on = || time.is_none_or(|time| started.elapsed() < time);
+            let found = next.iter().map(|it| it.answered.clone()).collect();
+            let shrunk = shrink_all(&mut self.panel, self.spaces, found, &goes_on)?;
+            // New processes, as an answer may have depended on the requests before it.
+            let mut others = Panel::start(self.scope, self.spaces, self.wanted.adapters, 1);
+            let mut confirmed = Vec::new();
+            let again = others.ask(shrunk.iter().map(|it| it.trial.clone()).collect())?;
+            for ((first, shrunk), again) in next.into_iter().zip(shrunk).zip(again) {
+                let excuse = match first.excuse {
+                    None if !self.is_repeated(&shrunk, &again) => Some(Excuse::Unsteady),
+                    None => self.allowed_order(&shrunk)?,
+                    excuse => excuse,
+                };
+                confirmed.push(Disagreement::new(shrunk, excuse, first.case));
+            }
+            self.causes.add_shrunk(confirmed);
+            (self.wanted.progress)(self.tries(), self.causes.found.len());
+        }
+        Ok(())
+    }
+
+    /// A suite that lists answers in several orders leaves it free in which order members are visited.
+    fn allowed_order(
+        &mut self,
+        Answered { trial, split, .. }: &Answered,
+    ) -> Result<Option<Excuse>, Problem> {
+        let is_about_order = split.as_ref().is_some_and(|split| split.is_about_order);
+        let Some(case) =
+            self.spaces[trial.space].agreement.case_with_orders.clone().filter(|_| is_about_order)
+        else {
+            return Ok(None);
+        };
+        let sorted =
+            self.panel.ask(vec![Trial { input: with_sorted_members(&trial.input), ..*trial }])?;
+        Ok(sorted.iter().all(|it| it.split.is_none()).then_some(Excuse::Allowed(case)))
+    }
+
+    fn is_repeated(&self, first: &Answered, again: &Answered) -> bool {
+        let Trial { space, seed, .. } = first.trial;
+        let mut pairs = first.outcomes.iter().zip(&again.outcomes).zip(self.wanted.adapters);
+        first.split == again.split
+            && pairs
+                .all(|((one, other), it)| agree(&self.spaces[space], seed, [one, other], [it, it]))
+    }
+}
+
+fn with_sorted_members(value: &Value) -> Value {
+    let mut sorted = value.clone();
+    match &mut sorted {
+        Value::Array(items) => items.iter_mut().for_each(|item| *item = with_sorted_members(item)),
+        Value::Object(members) => {
+            members.sort_keys();
+            members.values_mut().for_each(|member| *member = with_sorted_members(member));
+        }
+        _ => {}
+    }
+    sorted
+}

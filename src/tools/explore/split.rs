@@ -1,0 +1,131 @@
+//! How the implementations divide over one input.
+
+use conformkit_suite::cases::Case;
+
+use super::agreement::in_any_order;
+use super::maker::gist;
+use super::space::Space;
+use crate::drivers::adapters::{Adapter, Replies};
+use crate::judge::{Failure, refuse_disagreement};
+use crate::{Answer, ErrorCode, Reply};
+
+/// What one implementation made of one input. A failure may also be that it declines.
+pub type Outcome = Result<Reply, Failure>;
+
+/// An outcome without its particulars.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Sort {
+    Output,
+    Error,
+    Declined,
+    /// With the gist of how.
+    Crash(String),
+    Hang,
+    /// Its runs or chunkings of the input differ.
+    Inconsistent,
+}
+
+/// Inputs with equal splits may have one cause.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Split {
+    /// For each implementation, the sort of its outcome, and the first implementation that agrees with it.
+    pub sides: Vec<(Sort, usize)>,
+    /// Whether the outputs differ only in the order of some lists.
+    pub is_about_order: bool,
+}
+
+/// The one outcome of all runs of `case`.
+pub(super) fn outcome(case: &Case, replies: Replies) -> Outcome {
+    let mut replies = replies?;
+    refuse_disagreement(case, &case.steps[0], &replies)?;
+    Ok(replies.swap_remove(0))
+}
+
+impl Sort {
+    pub(super) fn of(outcome: &Outcome) -> Self {
+        match outcome {
+            Ok(Reply { answer: Answer::Output(_), .. }) => Self::Output,
+            Ok(_) => Self::Error,
+            Err(failure) => match failure.code {
+                ErrorCode::Unsupported => Self::Declined,
+                ErrorCode::TimedOut => Self::Hang,
+                ErrorCode::RunsDisagree => Self::Inconsistent,
+                _ => Self::Crash(gist(&failure.message)),
+            },
+        }
+    }
+
+    pub(super) fn is_fault(&self) -> bool {
+        matches!(self, Self::Crash(_) | Self::Hang | Self::Inconsistent)
+    }
+}
+
+/// Whether two outcomes of an input that was made from this seed are the same to the suite.
+pub(super) fn agree(
+    space: &Space,
+    seed: usize,
+    outcomes: [&Outcome; 2],
+    adapters: [&Adapter; 2],
+) -> bool {
+    let [one, other] = outcomes.map(Sort::of);
+    match outcomes {
+        [Ok(left), Ok(right)] if one == other => space.agreement.holds_between(
+            [left, right],
+            adapters.map(Adapter::hello),
+            &space.seeds[seed].case,
+        ),
+        _ => one.is_fault() && other.is_fault() || one == other,
+    }
+}
+
+impl Split {
+    /// `None` if there is nothing to report: several agree, or a single one has no fault.
+    pub(super) fn of(
+        space: &Space,
+        seed: usize,
+        outcomes: &[Outcome],
+        adapters: &[Adapter],
+    ) -> Option<Self> {
+        let agrees = |one: usize, other: usize| {
+            agree(
+                space,
+                seed,
+                [&outcomes[one], &outcomes[other]],
+                [&adapters[one], &adapters[other]],
+            )
+        };
+        let side = |own: usize| {
+            (Sort::of(&outcomes[own]), (0..own).find(|other| agrees(*other, own)).unwrap_or(own))
+        };
+        let sides = Vec::from_iter((0..outcomes.len()).map(side));
+        let mut answering = sides.iter().filter(|(sort, _)| *sort != Sort::Declined);
+        let (first, leader) = answering.next()?;
+        let is_alone = answering.clone().next().is_none();
+        if !(is_alone && first.is_fault() || answering.any(|(_, other)| other != leader)) {
+            return None;
+        }
+        let orderless = |outcome: &Outcome| match outcome {
+            Ok(Reply { answer: Answer::Output(output), .. }) => Some(in_any_order(output)),
+            _ => None,
+        };
+        let first = orderless(&outcomes[0]);
+        let is_about_order =
+            first.is_some() && outcomes[1..].iter().all(|it| orderless(it) == first);
+        Some(Self { sides, is_about_order })
+    }
+
+    /// The implementations that agree, if there are at least three that answer and those are more than half.
+    pub(super) fn majority(&self) -> Option<Vec<usize>> {
+        let answering =
+            || (0..self.sides.len()).filter(|index| self.sides[*index].0 != Sort::Declined);
+        let sides = answering()
+            .map(|leader| Vec::from_iter(answering().filter(|it| self.sides[*it].1 == leader)));
+        sides
+            .max_by_key(Vec::len)
+            .filter(|side| answering().count() >= 3 && 2 * side.len() > answering().count())
+    }
+
+    pub(super) fn has_hang(&self) -> bool {
+        self.sides.iter().any(|(sort, _)| *sort == Sort::Hang)
+    }
+}
