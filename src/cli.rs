@@ -2,6 +2,7 @@
 
 mod adapter;
 mod ask;
+mod catalogue;
 mod check;
 mod explain;
 mod explore;
@@ -57,6 +58,7 @@ enum Command {
     Run(run::Run),
     Ask(ask::Ask),
     Explore(explore::Explore),
+    Catalogue(catalogue::Catalogue),
     Report(report::Report),
     Pack(pack::Pack),
     Verify(verify::Verify),
@@ -83,6 +85,7 @@ fn execute(command: Command) -> Result<u8> {
         Command::Run(command) => command.execute(),
         Command::Ask(command) => command.execute(),
         Command::Explore(command) => command.execute(),
+        Command::Catalogue(command) => command.execute(),
         Command::Report(command) => command.execute(),
         Command::Pack(command) => command.execute(),
         Command::Verify(command) => command.execute(),

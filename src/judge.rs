@@ -163,7 +163,7 @@ pub fn judge(case: &Case, replies: &[Reply], hello: &Hello) -> Verdict {
 }
 
 /// The runs of a step must agree with each other before any is compared with the case.
-pub fn refuse_disagreement(case: &Case, step: &Step, replies: &[Reply]) -> Result<(), Failure> {
+fn refuse_disagreement(case: &Case, step: &Step, replies: &[Reply]) -> Result<(), Failure> {
     for reply in replies {
         if let Answer::Unsupported(reason) = &reply.answer {
             return Err(Failure::new(ErrorCode::Unsupported, abridged(reason)));
@@ -185,6 +185,14 @@ pub fn refuse_disagreement(case: &Case, step: &Step, replies: &[Reply]) -> Resul
         }
     }
     Ok(())
+}
+
+/// The reply that all runs of a case of one step agree on. To decline is a failure.
+#[cfg(feature = "cli")]
+pub fn one_reply(case: &Case, replies: Result<Vec<Reply>, Failure>) -> Result<Reply, Failure> {
+    let mut replies = replies?;
+    refuse_disagreement(case, &case.steps[0], &replies)?;
+    Ok(replies.swap_remove(0))
 }
 
 fn binds(want: &Want, hello: &Hello) -> bool {

@@ -5,6 +5,8 @@ pub mod append;
 #[cfg(feature = "cli")]
 pub mod archive;
 #[cfg(feature = "cli")]
+pub mod catalogue;
+#[cfg(feature = "cli")]
 pub mod check;
 pub mod coverage;
 #[cfg(feature = "cli")]

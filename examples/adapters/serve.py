@@ -19,4 +19,6 @@ def serve(package: str, answer: Answer, *rejections: type[Exception]) -> None:
             reply = {"output": answer(request["kind"], request["input"])}
         except rejections as error:
             reply = {"error": {"message": str(error)}}
+        except Exception as error:  # noqa: BLE001 - any other is a bug, and the next case need not wait for a new process
+            reply = {"crashed": repr(error)}
         print(json.dumps({"seq": request["seq"], **reply}), flush=True)

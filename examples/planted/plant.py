@@ -68,8 +68,7 @@ def is_found(library: Library, bug: list[str], folder: Path) -> bool:
         sys.exit(f"{what}: {file} has no {old!r}")
     source.write_text(source.read_text().replace(old, new))
     if conformkit("run", library, library.option(folder)).returncode:
-        print(f"  CAUGHT {what}")
-        return False
+        sys.exit(f"{what}: the suite catches this bug")
     for tries in TRIES:
         if found := findings(library, folder, tries):
             print(f"  within {tries:>6}, as {len(found)}: {what}: {json.dumps(found[0]['input'])[:100]}", flush=True)

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::drivers::adapters::AdapterConversation;
-use crate::judge::Conversation;
+use crate::drivers::adapters::{Adapter, AdapterConversation};
+use crate::judge::{Conversation, one_reply};
 use crate::tools::append::Target;
 use crate::types::answer;
-use crate::{Answer, ErrorCode, Map, Problem, Value};
+use crate::{Answer, ErrorCode, Map, Problem, Reply, Value};
 use clap::Args;
 use conformkit_suite::config::Interface;
 use conformkit_suite::scan::Suite;
@@ -55,6 +55,22 @@ pub struct Ask {
     adapter: AdapterArgs,
 }
 
+/// The reply to `input`. For a `target`, it is sent as often as a case of that file is, and the replies must agree.
+fn ask(adapter: &Adapter, kind: &str, input: &Value, target: Option<&Target<'_>>) -> Result<Reply> {
+    let (mut conversation, input) =
+        (AdapterConversation::with(adapter), Fields::of(input.clone())?);
+    let conversation = conversation.begin(kind, 1);
+    let reply = match target.map(|target| target.sending(input.clone())) {
+        None => conversation.ask(&input),
+        Some(case) => {
+            one_reply(&case, case.runs().map(|run| conversation.ask(&run.input)).collect())
+        }
+    };
+    Ok(reply.map_err(|failure| {
+        failure.code.because(format!("{}\n{}{}", failure.message, failure.diff, failure.stderr))
+    })?)
+}
+
 impl Ask {
     fn input(&self) -> Result<Value, Problem> {
         let unusable = |problem: Problem| Problem { code: ErrorCode::UnusableCall, ..problem };
@@ -80,7 +96,7 @@ impl Ask {
     }
 
     pub fn execute(self) -> Result<u8> {
-        let (input, description) = (self.input()?, self.described.description());
+        let (mut input, description) = (self.input()?, self.described.description());
         let open = |file: &PathBuf| {
             Suite::open(root_around(std::slice::from_ref(file), &description)?, &description)
         };
@@ -104,11 +120,14 @@ impl Ask {
             adapter.suite_folder = Some(files::real_path(&self.suite));
         }
         adapter.is_one_shot = true;
-        let reply =
-            AdapterConversation::with(&adapter).begin(kind, 1).ask(&Fields::of(input.clone())?);
-        let reply = reply.map_err(|failure| {
-            failure.code.because(format!("{}\n{}", failure.message, failure.stderr))
-        })?;
+        let mut reply = ask(&adapter, kind, &input, target.as_ref())?;
+        if let Some((target, name)) = target.as_ref().zip(self.name.as_ref())
+            && let Some(writable) =
+                target.writable_input(name, &input, &reply).filter(|it| *it != input)
+        {
+            reply = ask(&adapter, kind, &writable, Some(target))?;
+            input = writable;
+        }
         let (output, error, unsupported) = match reply.answer.clone() {
             Answer::Output(output) => (Some(output), None, None),
             Answer::Error(error) => (None, error.as_object().cloned(), None),

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use crate::report::percent;
-use crate::tools::archive::OpenSuite;
+use crate::tools::archive::{OpenSuite, is_archive};
 use crate::tools::check::{self, Strategy};
 use clap::Args;
+use conformkit_codegen::Generator;
+use conformkit_suite::config::Description;
 use conformkit_suite::{Result, counted, visible};
 
 use super::location::{DescriptionArgs, usual_suite};
@@ -24,13 +26,39 @@ pub struct Check {
     suite: PathBuf,
     #[command(flatten)]
     described: DescriptionArgs,
+    /// Show a document that each schema accepted in this folder or ZIP, and now rejects [default: since the lock]
+    #[arg(long, value_name = "OLD")]
+    since: Option<PathBuf>,
 }
 
 impl Check {
     pub fn execute(self) -> Result<u8> {
-        let findings = check::check(
-            &OpenSuite::open(&self.suite, &self.described.description(), None)?.suite,
-        )?;
+        let description = self.described.description();
+        let suite = &OpenSuite::open(&self.suite, &description, None)?.suite;
+        let findings = check::check(suite)?;
+        if let Some(old) = &self.since {
+            let old = OpenSuite::open(
+                old,
+                if is_archive(old) { &Description::Own } else { &description },
+                None,
+            )?;
+            for (path, document) in check::newly_rejected(&old.suite, suite) {
+                say(format!(
+                    "{} accepted, and now rejects: {}",
+                    visible(path),
+                    visible(&document.to_string())
+                ));
+            }
+        } else if !is_archive(&self.suite) {
+            // What keeps the schemas from being compared is among the problems, or is for `generate` to say.
+            let changes = Generator::suite(&self.suite)
+                .described_by(description)
+                .schema_changes()
+                .unwrap_or_default();
+            changes.0.iter().for_each(|change| {
+                say(format!("Since `conformkit generate` was run, {}", change.located()))
+            });
+        }
         let count = findings.problems.0.len();
         if count > 0 {
             complain(&findings.problems);

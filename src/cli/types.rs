@@ -42,7 +42,7 @@ pub struct Types {
     check: bool,
 }
 
-fn mapping(text: &str) -> Result<(String, PathBuf), String> {
+pub fn mapping(text: &str) -> Result<(String, PathBuf), String> {
     let (url, folder) = text.split_once('=').ok_or("write it as URL=DIR")?;
     let folder = PathBuf::from(folder);
     if folder.exists() {

@@ -25,7 +25,7 @@ use conformkit_suite::scan::Suite;
 pub use conversation::AdapterConversation;
 use dealer::{Dealer, in_order};
 pub use messages::Messages;
-pub use pool::{Pool, Replies};
+pub use pool::Pool;
 use worker::{Shared, Worker};
 
 use super::selection::{Selected, Selection};

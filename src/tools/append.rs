@@ -1,15 +1,19 @@
 //! Adds an answer to a fixture file as a new case, leaving every other byte as it is.
 
+mod insertion;
+mod spelling;
+
 use std::sync::Arc;
 
-use conformkit_suite::cases::Case;
-use conformkit_suite::config::{Checks, Compare, Kind, Source, Syntax};
+use conformkit_suite::cases::{Case, Expect, Step};
+use conformkit_suite::config::{Checks, Kind, Syntax};
 use conformkit_suite::scan::{FixtureFile, Reading, Suite};
-use conformkit_suite::{Document, Fields, Filter, PerField, Pointer, Result, files};
+use conformkit_suite::{Document, Fields, PerField, Result, files};
+use spelling::Spelling;
 
 use crate::dialects::Dialects;
 use crate::judge::{Verdict, judge};
-use crate::{Answer, ErrorCode, Hello, Problem, Reply, Value};
+use crate::{Answer, ErrorCode, Hello, Problem, Problems, Reply, Value};
 
 fn fingerprints(cases: &[Case]) -> Vec<String> {
     let mut digests = PerField::digests();
@@ -59,16 +63,66 @@ impl<'a> Target<'a> {
         &self.kind_name
     }
 
-    /// Appends the case, and returns its id. Nothing is written unless the file is then valid, has
-    /// its old cases unchanged, and has a new one that sends `input` and that `reply` passes.
-    pub fn append(&self, name: &str, input: &Value, reply: &Reply) -> Result<String> {
+    /// A case that sends `input` as this file's cases send theirs.
+    pub fn sending(&self, input: Fields) -> Case {
+        self.cases[0].with_only(Step {
+            input,
+            expect: Expect::Unstated,
+            wants: Vec::new(),
+            label: String::new(),
+        })
+    }
+
+    /// The file's text with the new case, and its id. That text is valid, has its old cases
+    /// unchanged, and has a new one that sends `input` and that `reply` passes.
+    pub fn rehearse(&self, name: &str, input: &Value, reply: &Reply) -> Result<(String, String)> {
         let path = self.suite.root.join(&*self.file.path);
         let old = files::read_verbatim(&path)?;
         let (mark, old) = old.split_at(if old.starts_with('\u{feff}') { 3 } else { 0 });
-        let new = (self.with_case(old, &self.case(name, input, reply)))
-            .map_err(|problem| problem.in_file(&path))?;
-        let id = self.verify(&new, input, reply).map_err(|problems| problems.in_file(&path))?;
-        files::write_atomically(&path, format!("{mark}{new}"))?;
+        let attempt = || {
+            let document = Document::parse_fixture(old, self.is_yaml)?;
+            let last = self.kind.layout.find_cases(&document).0.pop();
+            let last = last.ok_or_else(|| cannot("it has no case to follow"))?.pointer;
+            let mut first_fault = None;
+            for addition in Spelling::of(self.kind, self.checks, name, input, reply)
+                .additions(&document.value, last)
+            {
+                let new = insertion::with(old, &document, &addition, self.is_yaml)
+                    .map_err(Problems::from);
+                match new.and_then(|new| Ok((self.verify(&new, input, reply)?, new))) {
+                    Ok((id, new)) => return Ok((format!("{mark}{new}"), id)),
+                    Err(fault) => drop(first_fault.get_or_insert(fault)),
+                }
+            }
+            Err(first_fault.unwrap_or_default())
+        };
+        attempt().map_err(|problems: Problems| problems.in_file(&path))
+    }
+
+    /// `input`, or if a case that must be rejected may not have one of its fields, `input` without that.
+    pub fn writable_input(&self, name: &str, input: &Value, reply: &Reply) -> Option<Value> {
+        let without = |field: &str| {
+            Value::object(
+                input
+                    .children()
+                    .filter(|(other, _)| other != field)
+                    .map(|(other, it)| (other, it.clone())),
+            )
+        };
+        let smaller = input
+            .children()
+            .filter(|_| matches!(reply.answer, Answer::Error(_)))
+            .map(|(field, _)| without(&field));
+        [input.clone()]
+            .into_iter()
+            .chain(smaller)
+            .find(|input| self.rehearse(name, input, reply).is_ok())
+    }
+
+    /// Writes what [`Self::rehearse`] gives, and returns the id.
+    pub fn append(&self, name: &str, input: &Value, reply: &Reply) -> Result<String> {
+        let (text, id) = self.rehearse(name, input, reply)?;
+        files::write_atomically(&self.suite.root.join(&*self.file.path), text)?;
         if let Ok(Some(stored)) = &self.suite.manifest {
             let mut inventory = stored.inventory.clone();
             if let Some(Some(facts)) = inventory.files.get_mut(&*self.file.path) {
@@ -77,125 +131,6 @@ impl<'a> Target<'a> {
             files::write_atomically(&stored.path, inventory.to_manifest())?;
         }
         Ok(id)
-    }
-
-    /// The config, read backwards: each check's `want` is set to what its `got` finds.
-    fn case(&self, name: &str, input: &Value, reply: &Reply) -> Value {
-        let mut case = Value::Null;
-        let name_field = match &self.kind.naming.id {
-            Some(template) => template.fields().last().cloned(),
-            None => Some(Pointer::of(["name"])),
-        };
-        if let Some(field) = name_field {
-            field.set(&mut case, name.into());
-        }
-        for (field, value) in input.children() {
-            Pointer::of([field]).set(&mut case, value.clone());
-        }
-        let is_envelope = self.kind.layout.is_envelope;
-        let written =
-            |item: &Value| item.get("code").filter(|_| is_envelope).unwrap_or(item).clone();
-        for check in &self.checks.checks {
-            let answer = match (check.from, &reply.answer) {
-                _ if check.any_of || check.compare == Compare::Pattern => None,
-                _ if check.echo || !check.stands_in_for.is_empty() => None,
-                (Source::Output, Answer::Output(value)) | (Source::Error, Answer::Error(value)) => {
-                    check.got.get(value).cloned()
-                }
-                (Source::Diagnostics, _) if !reply.diagnostics.is_empty() => {
-                    Some(reply.diagnostics.iter().map(written).collect())
-                }
-                _ => None,
-            };
-            if let Some(answer) = answer {
-                check.want.set(&mut case, answer);
-            }
-        }
-        match (&self.checks.fails, &reply.answer) {
-            (Some(fails), Answer::Error(_)) => flagged(case, fails),
-            _ => case,
-        }
-    }
-
-    /// `text` with `case` after the last case, indented like it.
-    fn with_case(&self, text: &str, case: &Value) -> Result<String, Problem> {
-        let document = Document::parse_fixture(text, self.is_yaml)?;
-        let last = self.kind.layout.find_cases(&document).0.pop();
-        let last = last.ok_or_else(|| cannot("it has no case to follow"))?;
-        let (place, line) = (last.pointer, last.line);
-        let is_in_list = place
-            .tokens()
-            .split_last()
-            .and_then(|(_, list)| Pointer::of(list).get(&document.value)?.as_array())
-            .is_some();
-        if !is_in_list {
-            return Err(cannot("its cases are not the items of a list"));
-        }
-        let lines: Vec<&str> = text.split_inclusive('\n').collect();
-        let start_of = |index: usize| lines[..index].iter().map(|line| line.len()).sum::<usize>();
-        let indent_of = |line: &'_ str| line.len() - line.trim_start_matches([' ', '\t']).len();
-        let first = (line as usize - 1).min(lines.len() - 1);
-        let (at, addition) = if self.is_yaml {
-            let dash = (0..=first)
-                .rev()
-                .find(|index| lines[*index].trim_start().starts_with('-'))
-                .unwrap_or(first);
-            let indent = &lines[dash][..indent_of(lines[dash])];
-            let next = (dash + 1..lines.len()).find(|index| {
-                !lines[*index].trim().is_empty() && indent_of(lines[*index]) <= indent.len()
-            });
-            let fields = case.children().map(|(name, value)| {
-                format!(
-                    "{}: {value}",
-                    if name.chars().all(char::is_alphanumeric) {
-                        name.into_owned()
-                    } else {
-                        Value::from(&*name).to_string()
-                    }
-                )
-            });
-            let at = start_of(next.unwrap_or(lines.len()));
-            (
-                at,
-                format!(
-                    "{}{indent}- {}\n",
-                    if text[..at].ends_with('\n') { "" } else { "\n" },
-                    Vec::from_iter(fields).join(&format!("\n{indent}  "))
-                ),
-            )
-        } else {
-            let (end, indent) = (
-                document.mark_of(&place.to_string()).end as usize,
-                &lines[first][..indent_of(lines[first])],
-            );
-            let unit = lines
-                .get(first + 1)
-                .filter(|_| end > start_of(first + 1))
-                .and_then(|line| line[..indent_of(line)].strip_prefix(indent));
-            let reindented = |unit: &str| {
-                format!("{case:#}")
-                    .lines()
-                    .map(|line| {
-                        format!(
-                            "{}{}",
-                            unit.repeat(indent_of(line) / 2),
-                            line.trim_start_matches(' ')
-                        )
-                    })
-                    .collect::<Vec<_>>()
-            };
-            (
-                end,
-                format!(
-                    ",\n{indent}{}",
-                    unit.map_or(case.to_string(), |unit| reindented(unit)
-                        .join(&format!("\n{indent}")))
-                ),
-            )
-        };
-        let addition =
-            if text.contains("\r\n") { addition.replace('\n', "\r\n") } else { addition };
-        Ok([&text[..at], &addition, &text[at..]].concat())
     }
 
     fn verify(&self, text: &str, input: &Value, reply: &Reply) -> Result<String> {
@@ -222,24 +157,6 @@ impl<'a> Target<'a> {
             Ok(new.id)
         }
     }
-}
-
-/// `case`, with one of the flags that `fails` reads set so that it holds, unless it holds already.
-fn flagged(case: Value, fails: &Filter) -> Value {
-    let holds = |case: &Value| Fields::of(case.clone()).is_ok_and(|fields| fails.matches(&fields));
-    if holds(&case) {
-        return case;
-    }
-    for field in fails.fields() {
-        for flag in [true, false] {
-            let mut flagged = case.clone();
-            field.set(&mut flagged, flag.into());
-            if holds(&flagged) {
-                return flagged;
-            }
-        }
-    }
-    case
 }
 
 fn cannot(reason: &str) -> Problem {

@@ -7,16 +7,16 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use conformkit_suite::Document;
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::Kind;
 use conformkit_suite::scan::registry::REGISTRY_FILE;
 use conformkit_suite::scan::{Inspector, Scan, Suite};
+use conformkit_suite::{Document, samples};
 pub use do_nothing::Strategy;
 use properties::Properties;
 
 use crate::dialects::Dialects;
-use crate::{ErrorCode, Problem, Problems};
+use crate::{ErrorCode, Problem, Problems, Value};
 
 /// What [`check`] found.
 #[derive(Debug)]
@@ -86,6 +86,17 @@ pub fn check(suite: &Suite) -> Result<Checked, Problem> {
         without_cases: gave_no_cases.map(|file| Arc::clone(&file.path)).collect(),
         do_nothing: checker.do_nothing.map(AtomicUsize::into_inner),
     })
+}
+
+/// For each schema of `new` that is found to be narrower than in `old`, a document that shows it.
+pub fn newly_rejected<'a>(old: &Suite, new: &'a Suite) -> Vec<(&'a str, Value)> {
+    let witness = |path: &'a String| {
+        Some((
+            path.as_str(),
+            samples::newly_rejected(old.schemas.get(path)?, new.schemas.get(path)?)?,
+        ))
+    };
+    new.schemas.paths().iter().filter_map(witness).collect()
 }
 
 /// The rules, operations and error codes that the cases cover.

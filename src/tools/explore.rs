@@ -9,6 +9,7 @@ mod search;
 mod shrinking;
 mod space;
 mod split;
+mod statistics;
 mod texts;
 mod traits;
 mod values;

@@ -40,7 +40,7 @@ fn a_change_is_described_with_what_it_means() {
     scratch.run("generate").exits(0);
     for (from, to, described) in changes {
         scratch.write(SCHEMA, SUM_SCHEMA).edit(SCHEMA, from, to);
-        scratch.run("generate --check").exits(1).says(&described).lacks("now rejects");
+        scratch.run("generate --check").exits(1).says(&described).lacks("it now rejects");
     }
 }
 

@@ -12,6 +12,7 @@ mod compiled;
 mod describing;
 mod drift;
 mod exact_types;
+mod exploring;
 mod generate;
 mod green_means_green;
 mod inferring;

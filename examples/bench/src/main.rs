@@ -1,6 +1,7 @@
 //! Measures conformkit beside a baseline, in one run. Start it with `examples/bench/run [ROW...]`.
 
 mod building;
+mod exploring;
 mod growth;
 mod loading;
 mod measure;
@@ -38,11 +39,12 @@ impl Bench {
 
 type Row = fn(&Bench);
 
-const ROWS: [(&str, Row); 11] = [
+const ROWS: [(&str, Row); 12] = [
     ("python", running::python),
     ("one-shot", running::one_shot),
     ("large", running::large),
     ("huge", running::huge),
+    ("explore", exploring::explore),
     ("growth", growth::growth),
     ("loader", loading::loader),
     ("types", types::running),

@@ -60,8 +60,13 @@ fn tests_of(draft: &str, stems: &str, meta_schema: &str) -> [usize; 3] {
     std::fs::write(&settings, if stems == "*" { "" } else { "integer = \"exact::Number\"" })
         .unwrap();
     let (folder, settings) = (Some(folder.path().join(name)), Some(settings));
-    let compiled =
-        Compiled::of(TypesCrate { schemas: schemas.clone(), map, folder, settings, ..TypesCrate::default() });
+    let compiled = Compiled::of(TypesCrate {
+        schemas: schemas.clone(),
+        map,
+        folder,
+        settings,
+        ..TypesCrate::default()
+    });
     compiled.assert_exact(&documents);
     compiled.assert_no_warnings();
     let figures = [

@@ -80,7 +80,13 @@ impl Presenter<'_> {
             None if self.names.len() >= 3 => text += "  majority: none\n",
             None => {}
         }
-        text.extend(self.command_to_keep(finding).map(|command| format!("  keep: {command}\n")));
+        let by_hand = || {
+            format!(
+                "write the case by hand, as `ask --append` cannot add it to {}",
+                visible(&finding.file)
+            )
+        };
+        text += &format!("  keep: {}\n", self.command_to_keep(finding).unwrap_or_else(by_hand));
         text
     }
 
@@ -91,11 +97,16 @@ impl Presenter<'_> {
     /// `None` if its file cannot take another case.
     fn command_to_keep(&self, finding: &Finding) -> Option<String> {
         let (suite, input) = (&self.opened.suite, json(&finding.input));
-        Target::new(suite, suite.file(&finding.file)?)
+        let target = Target::new(suite, suite.file(&finding.file)?)
             .ok()
             .filter(|_| !is_archive(&self.opened.source))?;
         let file = suite.root.join(&*finding.file).display().to_string();
         let name = format!("explored-{}", &files::digest(&input)[..8]);
+        finding
+            .outcomes
+            .iter()
+            .flatten()
+            .find_map(|reply| target.writable_input(&name, &finding.input, reply))?;
         let mut words =
             ["conformkit", "ask", "--append", &file, "--name", &name].map(str::to_owned).to_vec();
         words.extend(

@@ -4,8 +4,8 @@ use conformkit_suite::files::quick_hash;
 
 use super::panel::Answered;
 use super::space::Space;
-use super::traits::{self, Statistics, Trait};
-use crate::Value;
+use super::statistics::Statistics;
+use super::traits::{self, Trait};
 
 /// Disagreements that wait to be shrunk. More are only counted.
 const MAX_WAITING: usize = 20_000;
@@ -63,7 +63,7 @@ impl Disagreement {
 impl Cause {
     fn explains(&self, other: &Disagreement) -> bool {
         self.smallest.split == other.split
-            && self.telling.iter().all(|it| other.traits.binary_search(it).is_ok())
+            && self.telling.iter().all(|it| other.traits.contains(it))
     }
 
     /// Takes `count` more inputs, of which `other` is one. What the suite says of it holds for all.
@@ -82,12 +82,12 @@ impl Causes {
         Self { statistics, found: Vec::new(), waiting: Vec::new(), uncounted: 0 }
     }
 
-    pub(super) fn add_agreement(&mut self, space: usize, input: &Value) {
-        self.statistics[space].add(input, None);
+    pub(super) fn add_agreement(&mut self, space: usize, traits: &[Trait]) {
+        self.statistics[space].add(traits, None);
     }
 
     pub(super) fn add(&mut self, new: Disagreement) {
-        self.statistics[new.answered.trial.space].add(&new.answered.trial.input, Some(new.split));
+        self.statistics[new.answered.trial.space].add(&new.traits, Some(new.split));
         match self.found.iter_mut().find(|cause| cause.explains(&new)) {
             Some(cause) => cause.take(&new, 1),
             None if self.waiting.len() < MAX_WAITING => self.waiting.push(new),

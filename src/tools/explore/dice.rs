@@ -3,6 +3,7 @@
 use conformkit_suite::samples::{below, pick};
 use fastrand::Rng;
 
+const PUNCTUATION: &[u8] = b"!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~";
 const ODD_CHARACTERS: [char; 26] = [
     '\t',
     '\n',
@@ -79,10 +80,25 @@ impl Dice {
     }
 
     pub(super) fn character(&mut self) -> char {
-        match self.percent(50) {
-            true => char::from(b'!' + self.below(94) as u8),
-            false => ODD_CHARACTERS[self.below(ODD_CHARACTERS.len())],
+        match self.below(10) {
+            0..5 => char::from(PUNCTUATION[self.below(PUNCTUATION.len())]),
+            5 => self.alphanumeric(),
+            _ => ODD_CHARACTERS[self.below(ODD_CHARACTERS.len())],
         }
+    }
+
+    /// One at the end of some range, such as the octal or the hexadecimal digits.
+    pub(super) fn alphanumeric(&mut self) -> char {
+        char::from(b"0189aefgzAEFGZ"[self.below(14)])
+    }
+
+    /// The code of some character in so many hexadecimal digits, as escapes have it.
+    pub(super) fn code(&mut self, digits: usize) -> String {
+        let mut code = format!("{:08x}", u32::from(self.character()));
+        if self.percent(30) {
+            code.make_ascii_uppercase();
+        }
+        code.split_off(8 - digits)
     }
 
     pub(super) fn odd_word(&mut self) -> &'static str {
@@ -92,13 +108,16 @@ impl Dice {
     /// A whole number near `old`, a small one, or one at the limit of some type or of so many digits.
     pub(super) fn integer(&mut self, old: i128) -> i128 {
         let nudge = self.below(3) as i128 - 1;
-        match self.weighted([20, 30, 12, 12, 8, 10, 8].into_iter()) {
+        match self.weighted([18, 24, 12, 12, 8, 18, 8].into_iter()) {
             0 => old.saturating_add([-2, -1, 1, 2][self.below(4)]),
             1 => self.below(13) as i128,
             2 => -1 - self.few(12) as i128,
             3 => (1 << [4, 5, 7, 8, 15, 16, 31, 32, 53, 63, 64][self.below(11)]) + nudge,
             4 => 10_i128.pow(1 + self.few(20) as u32) + nudge,
-            5 => self.below(1000) as i128,
+            5 => {
+                let limit = [32, 100, 1000][self.below(3)];
+                self.below(limit) as i128
+            }
             _ => [old.saturating_neg(), old.saturating_mul(2), old.saturating_mul(10), old / 10]
                 [self.below(4)],
         }

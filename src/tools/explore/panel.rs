@@ -7,9 +7,10 @@ use conformkit_suite::Problem;
 use conformkit_suite::cases::Case;
 
 use super::space::Space;
-use super::split::{Outcome, Split, outcome};
+use super::split::{Outcome, Split};
 use crate::Value;
 use crate::drivers::adapters::{Adapter, Pool};
+use crate::judge::one_reply;
 
 /// An input, with the indexes of its kind and of the seed that it goes back to.
 #[derive(Clone)]
@@ -65,7 +66,7 @@ impl<'a> Panel<'a> {
         let Some((trial, case)) = self.unanswered.pop_front() else { return Ok(None) };
         let mut outcomes = Vec::with_capacity(self.pools.len());
         for (pool, adapter) in self.pools.iter_mut().zip(self.adapters) {
-            outcomes.push(outcome(
+            outcomes.push(one_reply(
                 &case,
                 pool.receive().map_err(|problem| problem.within(adapter.name()))?,
             ));

@@ -1,7 +1,7 @@
 //! The search. It goes in stages: make up inputs, then shrink what they found. Nothing in it depends
 //! on which process answers, or when.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::thread::Scope;
 use std::time::Instant;
 
@@ -14,6 +14,7 @@ use super::panel::{Answered, Panel, Trial};
 use super::shrinking::shrink_all;
 use super::space::Space;
 use super::split::{Sort, agree};
+use super::traits::{self, Trait};
 use super::{Exploration, KindTally};
 use crate::Value;
 use crate::judge::{Verdict, judge};
@@ -108,13 +109,16 @@ impl<'a, 'env> Search<'a, 'env> {
                     }
                     _ => None,
                 };
-                self.take(answered, excuse, Some(case.id.clone()));
+                let traits = traits::of(&answered.trial.input);
+                self.take(answered, &traits, excuse, Some(case.id.clone()));
             }
+            self.makers[space].weigh_seeds();
         }
         Ok(())
     }
 
     fn make_up(&mut self, goal: usize) -> Result<(), Problem> {
+        let mut traits_of_each = VecDeque::new();
         loop {
             let (earlier, mut batch) = (self.panel.unanswered(), Vec::new());
             // The rest of the time is for shrinking.
@@ -126,7 +130,10 @@ impl<'a, 'env> Search<'a, 'env> {
                 };
                 let space = self.dice.weighted(self.spaces.iter().zip(&self.tallies).map(weight));
                 match self.makers[space].next(&mut self.dice) {
-                    Some(Parent { seed, input }) => batch.push(Trial { space, seed, input }),
+                    Some((Parent { seed, input }, traits)) => {
+                        batch.push(Trial { space, seed, input });
+                        traits_of_each.push_back(traits);
+                    }
                     None => self.tallies[space].is_exhausted = true,
                 }
             }
@@ -137,7 +144,7 @@ impl<'a, 'env> Search<'a, 'env> {
             for _ in 0..earlier {
                 let Some(answered) = self.panel.receive()? else { break };
                 self.count(&answered);
-                self.take(answered, None, None);
+                self.take(answered, &traits_of_each.pop_front().unwrap_or_default(), None, None);
                 (self.wanted.progress)(self.tries(), self.causes.found.len());
             }
         }
@@ -160,14 +167,20 @@ impl<'a, 'env> Search<'a, 'env> {
     }
 
     /// `case` is the id of the suite's case, if that is what was asked.
-    fn take(&mut self, answered: Answered, excuse: Option<Excuse>, case: Option<String>) {
+    fn take(
+        &mut self,
+        answered: Answered,
+        traits: &[Trait],
+        excuse: Option<Excuse>,
+        case: Option<String>,
+    ) {
         if answered.split.is_some() {
             return self.causes.add(Disagreement::new(answered, excuse, case));
         }
         let Answered { trial: Trial { space, seed, input }, outcomes, .. } = answered;
         if let Some(reply) = outcomes.iter().flatten().next() {
-            self.causes.add_agreement(space, &input);
-            self.makers[space].learn(Parent { seed, input }, &reply.answer, case.is_some());
+            self.causes.add_agreement(space, traits);
+            self.makers[space].learn(Parent { seed, input }, traits, &reply.answer, case.is_some());
         }
     }
 

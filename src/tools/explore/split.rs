@@ -1,12 +1,10 @@
 //! How the implementations divide over one input.
 
-use conformkit_suite::cases::Case;
-
 use super::agreement::in_any_order;
 use super::maker::gist;
 use super::space::Space;
-use crate::drivers::adapters::{Adapter, Replies};
-use crate::judge::{Failure, refuse_disagreement};
+use crate::drivers::adapters::Adapter;
+use crate::judge::Failure;
 use crate::{Answer, ErrorCode, Reply};
 
 /// What one implementation made of one input. A failure may also be that it declines.
@@ -32,13 +30,6 @@ pub(super) struct Split {
     pub sides: Vec<(Sort, usize)>,
     /// Whether the outputs differ only in the order of some lists.
     pub is_about_order: bool,
-}
-
-/// The one outcome of all runs of `case`.
-pub(super) fn outcome(case: &Case, replies: Replies) -> Outcome {
-    let mut replies = replies?;
-    refuse_disagreement(case, &case.steps[0], &replies)?;
-    Ok(replies.swap_remove(0))
 }
 
 impl Sort {

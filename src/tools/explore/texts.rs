@@ -1,14 +1,33 @@
 //! Changes to text, which is often a small language. Its syntax is known only from the suite's examples.
 
-use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
 use std::ops::Range;
 
 use conformkit_suite::samples::tokens::{self, Class};
+
+use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
 
 use super::dice::Dice;
 
 /// Longer examples teach little more, and make slow inputs.
 const MAX_TOKENS: usize = 400;
+
+/// What a change to text may touch.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    /// Only its numbers, its words and what it quotes, so that its syntax tends to stay.
+    Values,
+    Anything,
+}
+
+/// What the rest of an input has that a text may refer to.
+pub(super) struct Surroundings<'a> {
+    /// Those of members.
+    pub names: Vec<&'a str>,
+    /// Those of lists.
+    pub lengths: Vec<usize>,
+}
 
 /// The examples of one sort of text.
 #[derive(Default)]
@@ -18,6 +37,8 @@ pub(super) struct Texts {
     examples: Vec<Vec<String>>,
     /// For a token, or for the stand-in of its class: each example that has it, and the position after it.
     places: HashMap<String, Vec<(usize, usize)>>,
+    /// How often each two tokens stand in a row, with all words alike and all numbers.
+    pairs: HashMap<u64, usize>,
     /// Each distinct token of a class.
     vocabulary: HashMap<Class, Vec<String>>,
 }
@@ -29,6 +50,12 @@ fn context(all: &[impl AsRef<str>], index: Option<usize>, is_loose: bool) -> &st
         digits if is_loose && Class::of(digits) == Class::Digits => "any digits",
         token => token,
     }
+}
+
+/// Stands for the tokens on both sides of `position`.
+fn pair_at(all: &[impl AsRef<str>], position: usize) -> u64 {
+    FixedState::default()
+        .hash_one([position.checked_sub(1), Some(position)].map(|index| context(all, index, true)))
 }
 
 /// These tokens become that text.
@@ -47,6 +74,7 @@ impl Texts {
         for position in 0..=all.len() {
             let [exact, loose] =
                 [false, true].map(|is_loose| context(&all, position.checked_sub(1), is_loose));
+            *self.pairs.entry(pair_at(&all, position)).or_default() += 1;
             if position > 0 && !self.places.contains_key(exact) {
                 self.vocabulary.entry(Class::of(exact)).or_default().push(exact.to_owned());
             }
@@ -68,26 +96,58 @@ impl Texts {
         dice.pick(&self.examples).map(|all| all.concat())
     }
 
-    /// `text` with one change, or `None` if the one that was tried has no place in it. `names` are words
-    /// from the rest of the input, which it may refer to.
-    pub(super) fn changed(&self, text: &str, names: &[&str], dice: &mut Dice) -> Option<String> {
+    /// `text` with one change, or `None` if the one that was tried has no place in it.
+    pub(super) fn changed(
+        &self,
+        text: &str,
+        around: &Surroundings<'_>,
+        reach: Reach,
+        dice: &mut Dice,
+    ) -> Option<String> {
         let all = Vec::from_iter(tokens::split(text));
-        let (range, new) = match dice.weighted([26, 7, 22, 22, 11, 7, 5].into_iter()) {
+        let weights = match reach {
+            Reach::Values => [0, 0, 55, 28, 0, 0, 0, 5, 12],
+            Reach::Anything => [25, 6, 12, 28, 13, 3, 3, 7, 3],
+        };
+        let (range, new) = match dice.weighted(weights.into_iter()) {
             0 => self.splice(&all, dice)?,
             1 => self.swap_group(&all, dice)?,
-            2 => self.swap_token(&all, names, dice)?,
-            3 => self.change_character(&all, dice)?,
-            4 => rearrange(&all, dice)?,
+            2 => self.swap_token(&all, around, reach, dice)?,
+            3 => self.change_character(&all, reach, dice)?,
+            4 => rearrange(&all, self.position(&all, |_| 1, dice), dice)?,
             5 => self.combine(&all, dice)?,
-            _ => (0..all.len(), self.anew(text, dice)?),
+            6 => (0..all.len(), self.anew(text, dice)?),
+            7 => {
+                let at = edge(&all, dice);
+                (at..at, dice.character().to_string())
+            }
+            _ if dice.percent(50) => change_escape(&all, dice)?,
+            _ => self.add_escape(&all, dice)?,
         };
         Some([all[..range.start].concat(), new, all[range.end..].concat()].concat())
     }
 
+    /// The index of a token, which is as likely as it is heavy. Half of the time, one in a rare construct is preferred.
+    fn position(&self, all: &[&str], weight: impl Fn(usize) -> usize, dice: &mut Dice) -> usize {
+        let rarity = |position| {
+            4096 / (1 + self.pairs.get(&pair_at(all, position)).copied().unwrap_or(0).isqrt())
+        };
+        let rarities =
+            if dice.percent(50) { Vec::from_iter((0..=all.len()).map(rarity)) } else { Vec::new() };
+        let near = |at: usize| {
+            rarities.iter().skip(at.saturating_sub(1)).take(4).max().copied().unwrap_or(1)
+        };
+        let weights = Vec::from_iter((0..all.len()).map(|at| weight(at) * near(at)));
+        dice.weighted(weights.iter().copied())
+    }
+
     /// Puts in a stretch of an example that stands between the same two tokens, so that it tends to fit.
     fn splice(&self, all: &[&str], dice: &mut Dice) -> Option<Change> {
-        let (start, is_loose, keeps_balance) =
-            (dice.below(all.len() + 1), dice.percent(50), dice.percent(85));
+        let (start, is_loose, keeps_balance) = (
+            self.position(all, |_| 1, dice) + dice.below(2).min(all.len()),
+            dice.percent(50),
+            dice.percent(85),
+        );
         let (example, from) =
             *dice.pick(self.places.get(context(all, start.checked_sub(1), is_loose))?)?;
         let donor = &self.examples[example];
@@ -115,21 +175,41 @@ impl Texts {
         Some((range, donor[group].concat()))
     }
 
-    fn swap_token(&self, all: &[&str], names: &[&str], dice: &mut Dice) -> Option<Change> {
-        let weight = |token: &&str| match Class::of(token) {
-            Class::Digits => 8,
+    fn swap_token(
+        &self,
+        all: &[&str],
+        around: &Surroundings<'_>,
+        reach: Reach,
+        dice: &mut Dice,
+    ) -> Option<Change> {
+        let weight = |at: usize| match Class::of(all[at]) {
+            Class::Digits => 12,
             Class::Word => 4,
-            Class::Mark => 1,
+            Class::Mark => usize::from(reach == Reach::Anything),
         };
-        let at = dice.weighted(all.iter().map(weight));
+        let at = self.position(all, weight, dice);
         let old = *all.get(at)?;
         let new = match (Class::of(old), dice.below(10)) {
             (Class::Digits, 0) => format!("0{old}"),
-            (Class::Digits, 1..8) | (Class::Word, 0) => {
-                dice.number(if Class::of(old) == Class::Digits { old } else { "1" })
+            (Class::Digits, 1) => format!("{old}{}", dice.below(10)),
+            (Class::Digits, 2) if at > 0 && all[at - 1] == "-" => {
+                return Some((at - 1..at, String::new()));
+            }
+            (Class::Digits, 2) => format!("-{old}"),
+            (Class::Digits, 3 | 4) if !around.lengths.is_empty() => {
+                (dice.pick(&around.lengths)? + dice.below(3)).saturating_sub(1).to_string()
+            }
+            (Class::Digits, 3..8) | (Class::Word, 0) => {
+                let old = if Class::of(old) == Class::Digits { old } else { "1" };
+                match dice.percent(60) {
+                    true => dice.integer(old.parse().unwrap_or(0)).to_string(),
+                    false => dice.number(old),
+                }
             }
             (Class::Word, 1) => dice.odd_word().to_owned(),
-            (Class::Word, 2..5) if !names.is_empty() => (*dice.pick(names)?).to_owned(),
+            (Class::Word, 2..5) if !around.names.is_empty() => {
+                (*dice.pick(&around.names)?).to_owned()
+            }
             (_, 8..) => {
                 // What follows the same token elsewhere, such as another keyword.
                 let (example, next) =
@@ -141,19 +221,32 @@ impl Texts {
         Some((at..at + 1, new))
     }
 
-    fn change_character(&self, all: &[&str], dice: &mut Dice) -> Option<Change> {
+    fn change_character(&self, all: &[&str], reach: Reach, dice: &mut Dice) -> Option<Change> {
         // Most odd characters are at home only in a word or between quotes.
-        let at = dice
-            .weighted(all.iter().map(|token| if Class::of(token) == Class::Mark { 1 } else { 3 }));
+        let quoted = Vec::from_iter(
+            tokens::groups(all).into_iter().filter(|it| ["'", "\""].contains(&all[it.start])),
+        );
+        let weight = |at: usize| match Class::of(all[at]) {
+            _ if quoted.iter().any(|group| group.start < at && at + 1 < group.end) => 8,
+            Class::Mark => usize::from(reach == Reach::Anything),
+            _ => 3,
+        };
+        let at = self.position(all, weight, dice);
         let mut characters =
             Vec::from_iter(all.get(at).into_iter().flat_map(|token| token.chars()));
         let position = dice.below(characters.len());
-        let new = match dice.percent(25) {
-            true => self.token(Class::Mark, dice)?.chars().next()?,
-            false => dice.character(),
+        let is_quoted = quoted.iter().any(|group| group.contains(&at));
+        let new = match dice.below(4) {
+            1.. if reach == Reach::Values && !is_quoted => dice.alphanumeric(),
+            0 => self
+                .token(Class::Mark, dice)
+                .filter(|_| reach == Reach::Anything || is_quoted)?
+                .chars()
+                .next()?,
+            _ => dice.character(),
         };
         match (
-            dice.weighted([40, 18, 10, 12, 8, 6, 6].into_iter()),
+            dice.weighted([34, 18, 8, 16, 6, 6, 4, 8].into_iter()),
             characters.get(position).copied(),
         ) {
             (0, _) | (_, None) => characters.insert(dice.below(characters.len() + 1), new),
@@ -167,11 +260,36 @@ impl Texts {
                 characters[position] = char::from_u32(u32::from(old) ^ (1 + dice.below(3) as u32))?
             }
             (5, _) => characters.insert(dice.below(2) * characters.len(), ' '),
+            (7, _) => {
+                // Some bugs spare the first of a character, or need two of it.
+                characters.insert(position, new);
+                characters.insert(dice.below(characters.len() + 1), new);
+            }
             (_, Some(old)) => {
                 drop(characters.splice(position..position, vec![old; 1 + dice.few(20)]))
             }
         }
         Some((at..all.len().min(at + 1), String::from_iter(characters)))
+    }
+
+    /// Puts in a character as an escape of a sort that the examples have.
+    fn add_escape(&self, all: &[&str], dice: &mut Dice) -> Option<Change> {
+        let (character, mark) = (dice.character(), ["%", "\\"][dice.below(2)]);
+        // A text that has the mark already is likely to allow one more.
+        self.places.get(mark).filter(|_| all.contains(&mark) || dice.percent(20))?;
+        let mut escape: String = match mark {
+            "%" => character.to_string().bytes().map(|byte| format!("%{byte:02x}")).collect(),
+            _ => character
+                .encode_utf16(&mut [0; 2])
+                .iter()
+                .map(|unit| format!("\\u{unit:04x}"))
+                .collect(),
+        };
+        if dice.percent(30) {
+            escape = escape.to_ascii_uppercase().replace('U', "u");
+        }
+        let at = if dice.percent(50) { edge(all, dice) } else { self.position(all, |_| 1, dice) };
+        Some((at..at, escape))
     }
 
     /// Puts a whole example before it, after it or within it.
@@ -199,9 +317,28 @@ impl Texts {
     }
 }
 
+/// The start or the end of the text, or of what a group holds. Trimming and lookahead go wrong there.
+fn edge(all: &[&str], dice: &mut Dice) -> usize {
+    let inside = tokens::groups(all).into_iter().flat_map(|group| [group.start + 1, group.end - 1]);
+    let edges = Vec::from_iter(inside.chain([0, all.len()]));
+    edges[dice.below(edges.len())]
+}
+
+/// Has what looks like an escape, such as `%2e` or `\u00e9`, stand for another character.
+fn change_escape(all: &[&str], dice: &mut Dice) -> Option<Change> {
+    let starts = Vec::from_iter((1..all.len()).filter(|at| ["%", "\\"].contains(&all[at - 1])));
+    let start = *dice.pick(&starts)?;
+    let end = all.len().min(start + 2);
+    let old = all[start..end].concat();
+    let (letter, digits) =
+        if old.starts_with('u') { (1, 4) } else { (usize::from(old.starts_with('x')), 2) };
+    old.get(letter..letter + digits)
+        .filter(|code| code.bytes().all(|it| it.is_ascii_hexdigit()))?;
+    Some((start..end, [&old[..letter], &dice.code(digits), &old[letter + digits..]].concat()))
+}
+
 /// Removes, repeats or reorders some of its own tokens.
-fn rearrange(all: &[&str], dice: &mut Dice) -> Option<Change> {
-    let start = dice.below(all.len());
+fn rearrange(all: &[&str], start: usize, dice: &mut Dice) -> Option<Change> {
     let stretch = start..start + 1 + dice.few(all.len().checked_sub(start + 1)? + 1);
     let range = match dice.percent(40) {
         true => dice.pick(&tokens::groups(all))?.clone(),

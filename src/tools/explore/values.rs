@@ -1,15 +1,16 @@
 //! New inputs, from changes to the values of old ones.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use conformkit_suite::samples::tokens::{self, Class};
 use conformkit_suite::samples::{Sampler, Walker, other_values};
 use conformkit_suite::schemas::NodeId;
 use conformkit_suite::{Pointer, Problem};
+use foldhash::{HashMap, HashSet};
 
 use super::dice::Dice;
 use super::space::Space;
-use super::texts::Texts;
+use super::texts::{Reach, Surroundings, Texts};
 use crate::{Map, Value};
 
 /// With fewer examples than this under one name, those of the whole field serve.
@@ -50,9 +51,15 @@ fn mentions(input: &Value) -> Vec<&str> {
     texts.flat_map(tokens::split).filter(|token| Class::of(token) == Class::Word).collect()
 }
 
-/// The names of the members within the fields.
-fn member_names<'a>(parts: &[Part<'a>]) -> Vec<&'a str> {
-    parts.iter().filter(|part| part.name != part.field).map(|part| part.name).collect()
+fn surroundings<'a>(parts: &[Part<'a>]) -> Surroundings<'a> {
+    Surroundings {
+        names: parts.iter().filter(|part| part.name != part.field).map(|part| part.name).collect(),
+        lengths: parts
+            .iter()
+            .filter_map(|part| Some(part.value.as_array()?.len()))
+            .filter(|length| *length > 1)
+            .collect(),
+    }
 }
 
 /// The fields and all within them. The fields share the weight, and so do the parts of each.
@@ -104,10 +111,26 @@ fn odd_value(dice: &mut Dice) -> Value {
     plain[dice.below(plain.len())].parse().unwrap_or_default()
 }
 
+/// A number or a word from a field that is text, to stand in the place of `old`.
+fn echo(input: &Value, old: &Value, dice: &mut Dice) -> Option<Value> {
+    let texts = input.children().filter_map(|(_, field)| field.as_str());
+    let found = Vec::from_iter(
+        texts.flat_map(tokens::split).filter(|token| Class::of(token) != Class::Mark),
+    );
+    let token = *dice.pick(&found)?;
+    Some(match (old, token.parse()) {
+        (Value::Number(_), Ok(number)) if dice.percent(70) => number,
+        (Value::String(text), _) if dice.percent(40) => {
+            [format!("{text}{token}"), format!("{token}{text}")][dice.below(2)].as_str().into()
+        }
+        _ => token.into(),
+    })
+}
+
 impl<'a> Mutator<'a> {
     pub(super) fn new(space: &'a Space) -> Result<Self, Problem> {
-        let mut examples = HashMap::<String, HashMap<String, Examples>>::new();
-        let mut seen_fields = HashSet::new();
+        let mut examples = HashMap::<String, HashMap<String, Examples>>::default();
+        let mut seen_fields = HashSet::default();
         for seed in &space.seeds {
             // Many cases may share one large field.
             let is_new =
@@ -137,7 +160,7 @@ impl<'a> Mutator<'a> {
     }
 
     /// `input` with a few changes. It may not be valid.
-    pub(super) fn changed(&mut self, input: &Value, dice: &mut Dice) -> Value {
+    pub(super) fn changed(&mut self, input: &Value, reach: Reach, dice: &mut Dice) -> Value {
         let mut input = input.clone();
         for name in &self.space.usual_fields {
             if input.get(name).is_none() {
@@ -145,10 +168,24 @@ impl<'a> Mutator<'a> {
                 Pointer::of([name]).set(&mut input, donor.cloned().unwrap_or_default());
             }
         }
-        let mut wanted = 1 + dice.weighted([50, 28, 14, 8].into_iter());
+        // Text soon stops being of its language, while data takes many changes at once.
+        let has_data = input.children().any(|(_, field)| {
+            field.children().count() > 1
+                || field.children().any(|(_, it)| it.children().count() > 1)
+        });
+        let mut wanted = 1 + dice.weighted([74, 20, 6].into_iter());
+        if has_data && dice.percent(35) {
+            for _ in 0..2 + dice.below(7) {
+                self.change_part(&mut input, true, reach, dice);
+            }
+            if dice.percent(60) {
+                return input;
+            }
+            wanted = 1;
+        }
         for _ in 0..20 {
-            let is_changed = match dice.weighted([84, 5, 7, 4].into_iter()) {
-                0 => self.change_part(&mut input, dice),
+            let is_changed = match dice.weighted([87, 5, 4, 4].into_iter()) {
+                0 => self.change_part(&mut input, false, reach, dice),
                 1 => self.rename(&mut input, dice),
                 2 => self.cross(&mut input, dice),
                 _ => self.follow_schema(&mut input, dice),
@@ -169,10 +206,19 @@ impl<'a> Mutator<'a> {
         by_name.get(part.name).filter(is_enough).filter(|_| dice.percent(85)).or(by_name.get(""))
     }
 
-    fn change_part(&self, input: &mut Value, dice: &mut Dice) -> Option<()> {
+    fn change_part(
+        &self,
+        input: &mut Value,
+        is_for_data: bool,
+        reach: Reach,
+        dice: &mut Dice,
+    ) -> Option<()> {
         let parts = parts_of(input);
         let weight = |part: &Part<'_>| match part.value {
             _ if self.space.modes.contains_key(part.field) => 0,
+            // Each part is then as likely as any other, however deep it is.
+            _ if is_for_data && part.holder.is_some() => part.weight.isqrt().isqrt() + 1,
+            _ if is_for_data => usize::from(part.value.children().next().is_some()),
             Value::String(_) if part.holder.is_none() => 2 * part.weight,
             Value::Bool(_) | Value::Null if part.holder.is_none() => part.weight / 4,
             _ => part.weight,
@@ -180,13 +226,25 @@ impl<'a> Mutator<'a> {
         let index = dice.weighted(parts.iter().map(weight));
         let part = parts.get(index)?;
         let examples = self.examples(part, dice)?;
-        let is_a_language = part.holder.is_none() && part.value.as_str().is_some();
+        let is_alone = parts
+            .iter()
+            .filter(|it| it.field == part.field && it.value.children().next().is_none())
+            .count()
+            == 1;
+        let is_a_language = is_alone && part.value.as_str().is_some();
         let new = match part.value {
-            _ if !is_a_language && dice.percent(14) => dice.pick(&examples.values)?.clone(),
-            _ if dice.percent(if is_a_language { 1 } else { 10 }) => odd_value(dice),
+            _ if !is_a_language && dice.percent(8) => dice.pick(&examples.values)?.clone(),
+            // Values that are equal, or nearly, are where comparisons go wrong.
+            _ if !is_a_language && dice.percent(8) => {
+                dice.pick(&parts).filter(|it| it.field == part.field)?.value.clone()
+            }
+            Value::String(_) | Value::Number(_) if !is_a_language && dice.percent(15) => {
+                echo(input, part.value, dice)?
+            }
+            _ if dice.percent(if is_a_language { 1 } else { 8 }) => odd_value(dice),
             _ if !is_a_language && dice.percent(3) => Value::Array(vec![part.value.clone()]),
             Value::String(text) => {
-                examples.texts.changed(text, &member_names(&parts), dice)?.into()
+                examples.texts.changed(text, &surroundings(&parts), reach, dice)?.into()
             }
             Value::Number(number) => dice.number(&number.to_string()).parse().ok()?,
             Value::Bool(flag) => (!flag).into(),
@@ -205,13 +263,13 @@ impl<'a> Mutator<'a> {
     fn rename(&self, input: &mut Value, dice: &mut Dice) -> Option<()> {
         let (parts, mut words) = (parts_of(input), Vec::new());
         tokens::each_text(input, &mut |text| words.extend(tokens::split(text)));
-        let mut names = member_names(&parts);
+        let mut names = surroundings(&parts).names;
         names.retain(|name| words.iter().filter(|word| *word == name).count() > 1);
         let old = (*dice.pick(&names)?).to_owned();
         let new = match dice.below(6) {
             0 => dice.odd_word().to_owned(),
             1 => dice.below(12).to_string(),
-            2 => dice.character().to_string(),
+            2 => dice.character().to_string().repeat(1 + dice.below(2)),
             3 => format!("{}{old}", dice.character()),
             4 => format!("{old}{}{old}", dice.character()),
             _ => format!("{old}{}", dice.character()),
@@ -286,7 +344,7 @@ impl<'a> Mutator<'a> {
 
 fn changed_items(items: &[Value], examples: &Examples, dice: &mut Dice) -> Option<Vec<Value>> {
     let (mut items, at) = (items.to_vec(), dice.below(items.len() + 1));
-    match dice.weighted([20, 6, 16, 18, 8, 12, 10, 10].into_iter()) {
+    match dice.weighted([18, 6, 14, 18, 8, 10, 8, 18].into_iter()) {
         0 => drop(items.drain(at..items.len().min(at + 1))),
         1 => items.clear(),
         2 => items.insert(at, dice.pick(&items)?.clone()),
@@ -310,13 +368,15 @@ fn changed_members(
     dice: &mut Dice,
 ) -> Option<Map> {
     let (mut members, at) = (members.clone(), dice.below(members.len()));
-    let name = match dice.below(8) {
+    let name = match dice.below(10) {
         0..3 if !mentioned.is_empty() => (*dice.pick(mentioned)?).to_owned(),
         0..5 => dice.pick(&examples.names)?.clone(),
         5 => dice.odd_word().to_owned(),
+        6 | 7 => dice.character().to_string().repeat(1 + dice.below(2)),
         _ => examples.texts.changed(
             members.get_index(at).map_or("", |(name, _)| name),
-            mentioned,
+            &Surroundings { names: mentioned.to_vec(), lengths: Vec::new() },
+            Reach::Anything,
             dice,
         )?,
     };

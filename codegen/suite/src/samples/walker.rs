@@ -28,6 +28,13 @@ impl<'a> Walker<'a> {
         Ok(Self { schema, graph, root, validators: HashMap::new() })
     }
 
+    /// Its graph also has the definitions that nothing refers to.
+    pub fn with_definitions(schema: &'a LoadedSchema) -> Result<Self, Problem> {
+        let mut graph = Graph::default();
+        let (root, _) = graph.add_whole_file(schema)?;
+        Ok(Self { schema, graph, root, validators: HashMap::new() })
+    }
+
     /// `None` for a subschema that cannot be checked on its own.
     pub fn validator(&mut self, id: NodeId) -> Option<&Validator> {
         let compile = || {

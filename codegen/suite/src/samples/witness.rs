@@ -18,6 +18,9 @@ pub fn newly_rejected(old: &LoadedSchema, new: &LoadedSchema) -> Option<Value> {
     let mut walkers = [Walker::new(old).ok()?, Walker::new(new).ok()?];
     let (wanted, random) = (leading_to_changes(&walkers[0], new), &mut Rng::with_seed(0));
     let shows = |document: &Value| !new.accepts(document) && old.accepts(document);
+    if wanted.is_empty() {
+        return None;
+    }
     let mut tried = 0;
     for number in 0..SAMPLES {
         let fullness = [0, 0, 30, 70][number % 4];

@@ -1,0 +1,262 @@
+//! `explore`, and what else makes up values: the example of a narrower schema, and `catalogue`.
+
+use std::process::{Command, Stdio};
+
+use serde_json::{Value as Json, json};
+
+use crate::support::{Ran, SUM_SCHEMA, Scratch, adapter, adapter_program};
+
+/// Sums of terms up to 40, of which none is 13.
+fn small_sums(count: u64) -> Scratch {
+    let scratch = Scratch::with_many_sums(count);
+    let schema = SUM_SCHEMA.replace(r#""minimum": 0"#, r#""minimum": 0, "maximum": 40"#);
+    scratch.write("conformance/schema/sum-fixture.schema.json", schema);
+    scratch
+}
+
+/// The report on adapters with these arguments.
+#[track_caller]
+fn explored(scratch: &Scratch, adapters: &[&str], options: &str, status: i32) -> Json {
+    let adapters = Vec::from_iter(adapters.iter().map(|it| adapter(it))).join(" ");
+    let ran =
+        scratch.run(&format!("explore {adapters} --tries 400 --json {options}")).exits(status);
+    conformkit::types::exploration::Root::from_json(&ran.stdout).unwrap();
+    serde_json::from_str(&ran.stdout).unwrap()
+}
+
+fn inputs(findings: &Json) -> Json {
+    findings.as_array().unwrap().iter().map(|it| it["input"].clone()).collect()
+}
+
+#[test]
+fn a_disagreement_is_found_shrunk_and_grouped_alike_for_any_number_of_processes() {
+    let scratch = small_sums(10);
+    let report = explored(&scratch, &["", "wrong", ""], "-j1", 1);
+    assert_eq!(inputs(&report["findings"]), json!([{"a": 13, "b": 0}]));
+    let finding = &report["findings"][0];
+    assert!(finding["count"].as_u64() > Some(1));
+    assert_eq!(
+        [&finding["answers"][0]["output"], &finding["answers"][1]["output"]],
+        [&json!(13), &json!("a b\t")]
+    );
+    assert_eq!(
+        finding["majority"],
+        json!([finding["answers"][0]["implementation"], finding["answers"][2]["implementation"]])
+    );
+    assert_eq!(explored(&scratch, &["", "wrong", ""], "-j3", 1), report);
+    assert_ne!(
+        explored(&scratch, &["", "wrong", ""], "--seed 2", 1)["findings"],
+        report["findings"]
+    );
+    assert_eq!(explored(&scratch, &["", ""], "", 0)["tries"], 400);
+}
+
+#[test]
+fn one_implementation_is_held_to_not_crashing_and_not_hanging() {
+    let scratch = small_sums(10);
+    explored(&scratch, &["wrong"], "", 0);
+    let report = explored(&scratch, &["crash"], "", 1);
+    assert_eq!(inputs(&report["findings"]), json!([{"a": 13, "b": 0}]));
+    assert!(report["findings"][0]["answers"][0]["fault"].as_str().unwrap().contains("CK-1006"));
+    scratch
+        .run(&format!("explore {0} {0} --tries 400", adapter("crash")))
+        .exits(0)
+        .says(&["crashed or hung every"]);
+}
+
+#[test]
+#[ignore = "it waits for time-outs; CI runs it"]
+fn a_hang_is_found_and_an_adapter_need_not_flush() {
+    let scratch = small_sums(10);
+    let report = explored(&scratch, &["hang"], "--timeout 0.4", 1);
+    assert_eq!(report["findings"][0]["input"]["a"], 13);
+    let report = explored(&scratch, &["buffered", "buffered wrong"], "--timeout 2", 1);
+    assert_eq!(inputs(&report["findings"]), json!([{"a": 13, "b": 0}]));
+}
+
+#[test]
+fn what_a_baseline_lists_is_set_apart() {
+    let scratch = small_sums(15);
+    assert_eq!(explored(&scratch, &["", "wrong"], "", 1)["findings"][0]["case"], "sums.json::n13");
+    scratch.run(&format!("run {} --baseline b.toml --update-baseline", adapter("wrong"))).exits(0);
+    let report = explored(&scratch, &["", "wrong"], "--baseline b.toml", 0);
+    assert_eq!(
+        (&report["findings"], &report["setApart"][0]["reason"]),
+        (&json!([]), &json!("known"))
+    );
+    // Another way of failing is not that failure.
+    explored(&scratch, &["", "wrong", "answer '\"error\": {}'"], "--baseline b.toml", 1);
+}
+
+#[test]
+fn agreement_is_the_suites_own() {
+    let scratch = Scratch::new();
+    let config = "[[fixtures]]\nkind = 'k'\nfiles = ['a.json']\ninput = ['/a']\nfails = '@.code'\n\
+        check = [{ want = '/n', got = '/n', tolerance = 0.1 }, { want = '/set', got = '/set', compare = 'set', ignore = ['/*/at'] },\n\
+        { want = '/code', from = 'error', got = '/code' }]";
+    scratch.write("conformance/conformkit.toml", config);
+    scratch.write(
+        "conformance/a.json",
+        r#"[{"name": "a", "a": 1, "n": 1, "set": []}, {"name": "b", "a": 2, "code": "x"}]"#,
+    );
+    let status = |one: &str, other: &str| {
+        let [one, other] = [one, other].map(|it| adapter(&format!("answer '{it}'")));
+        scratch.run(&format!("explore {one} {other} --tries 20")).status
+    };
+    let output = r#""output": {"n": 1, "set": [{"v": 1, "at": 1}, {"v": 2}], "free": 1}"#;
+    assert_eq!(
+        status(output, r#""output": {"n": 1.05, "set": [{"v": 2, "at": 9}, {"v": 1}]}"#),
+        Some(0)
+    );
+    assert_eq!(status(output, &output.replace("\"n\": 1", "\"n\": 2")), Some(1));
+    assert_eq!(status(output, r#""error": {}"#), Some(1));
+    let error = r#""error": {"code": "x", "message": "one"}"#;
+    assert_eq!(status(error, &error.replace("one", "other")), Some(0));
+    assert_eq!(status(error, &error.replace('x', "y")), Some(1));
+    // Nothing is compared with one that declines.
+    assert_eq!(status(output, r#""unsupported": "no""#), Some(2));
+}
+
+#[test]
+fn answers_that_change_are_no_finding_and_runs_that_differ_are_one() {
+    let scratch = small_sums(10);
+    let report = explored(&scratch, &["", "echo"], "", 0);
+    assert_eq!(report["setApart"][0]["reason"], "unsteady");
+    let config = "[[fixtures]]\nkind = 'k'\nfiles = ['a.json']\ninput = ['/b']\nruns = [{ a = 0 }, { a = 1 }]\ncheck = [{ want = '/sum' }]";
+    scratch
+        .write("runs/conformkit.toml", config)
+        .write("runs/a.json", r#"[{"name": "a", "b": 1, "sum": 1}]"#);
+    scratch
+        .run(&format!("explore runs {} --tries 20", adapter("")))
+        .exits(1)
+        .says(&["the runs disagree"]);
+}
+
+#[test]
+fn a_kind_that_cannot_be_explored_is_named() {
+    let scratch = small_sums(10);
+    scratch.write("conformance/schema/later-fixture.schema.json", SUM_SCHEMA);
+    assert_eq!(explored(&scratch, &[""], "", 0)["unexplored"], json!({"later": "it has no cases"}));
+    scratch.write(
+        "judged/conformkit.toml",
+        "[[fixtures]]\nkind = 'k'\nfiles = ['a.json']\ninput = ['/a']\njudge = ['false']",
+    );
+    scratch.write("judged/a.json", r#"[{"name": "a", "a": 1}]"#);
+    scratch
+        .run(&format!("explore judged {}", adapter("")))
+        .exits(2)
+        .says(&["k: its judge needs an expected answer"]);
+    scratch
+        .run(&format!("explore {} {}", adapter(""), adapter("exit 1")))
+        .exits(2)
+        .says(&["cannot load the library"]);
+}
+
+#[test]
+fn a_finding_becomes_a_case_by_the_command_that_is_printed_and_not_before() {
+    let scratch = small_sums(10);
+    let (before, text) = (scratch.files(), scratch.read("conformance/sums.json"));
+    let ran =
+        scratch.run(&format!("explore {} {} --tries 400", adapter(""), adapter("wrong"))).exits(1);
+    assert_eq!((scratch.files(), scratch.read("conformance/sums.json")), (before, text));
+    let command =
+        ran.stdout.lines().find_map(|line| line.strip_prefix("  keep: conformkit ")).unwrap();
+    scratch
+        .run(&command.replace("COMMAND", &shlex::try_quote(adapter_program()).unwrap()))
+        .exits(0);
+    scratch.run(&format!("run {}", adapter(""))).exits(0).says(&["11 passed"]);
+    scratch.run(&format!("run {}", adapter("wrong"))).exits(1).says(&["::explored-"]);
+}
+
+#[test]
+fn a_case_that_is_a_pair_in_a_group_is_appended_with_a_group_of_its_own() {
+    let scratch = Scratch::new();
+    let config = "[[fixtures]]\nkind = 'k'\nfiles = ['a.json']\ncases = '$.*.cases[*]'\npositions = ['a', 'sum']\ninherit = ['b']\n\
+        id = '{2#} {/a}'\ninput = ['/a', '/b']\ncheck = [{ want = '/sum', any_of = true }]";
+    scratch
+        .write("s/conformkit.toml", config)
+        .write("s/a.json", r#"{"ones": {"b": 1, "cases": [[1, 2]]}}"#);
+    for (name, input) in [("same", r#"{"a": 2, "b": 1}"#), ("other", r#"{"a": 2, "b": 5}"#)] {
+        scratch
+            .run(&format!("ask {} --append s/a.json --name {name} --input '{input}'", adapter("")))
+            .exits(0);
+    }
+    assert_eq!(
+        scratch.json("s/a.json"),
+        json!({"ones": {"b": 1, "cases": [[1, 2], [2, 3]]}, "other": {"b": 5, "cases": [[2, 7]]}})
+    );
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "it waits for seconds; CI runs it"]
+fn a_time_budget_ends_it_and_so_does_an_interrupt_with_what_it_has() {
+    let scratch = Scratch::with_many_sums(10);
+    let arguments = format!("explore {} {} --json", adapter(""), adapter("wrong"));
+    scratch.run(&format!("{arguments} --time 1")).exits(1);
+    let mut command = scratch.command(&format!("{arguments} --tries 999999999"));
+    let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    std::thread::sleep(std::time::Duration::from_secs(6));
+    Ran::of(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())])).exits(0);
+    let report: Json =
+        serde_json::from_str(&Ran::from(child.wait_with_output().unwrap()).exits(130).stdout)
+            .unwrap();
+    assert_eq!(
+        (&report["partial"], &report["findings"][0]["input"]["a"]),
+        (&json!(true), &json!(13))
+    );
+}
+
+#[test]
+fn check_shows_a_document_that_the_old_schema_accepted() {
+    let (scratch, schema) = (Scratch::with_sums(), "conformance/schema/sum-fixture.schema.json");
+    scratch.run("generate").exits(0);
+    scratch.run("pack --out old.zip").exits(0);
+    scratch.run("check").exits(0).lacks("rejects");
+    scratch.edit(
+        schema,
+        r#""b": { "type": "integer", "minimum": 0"#,
+        r#""b": { "type": "integer", "maximum": 99, "minimum": 0"#,
+    );
+    for command in ["check", "check --since old.zip", "generate --check"] {
+        let said = scratch.run(command).all();
+        let document: Json = serde_json::from_str(
+            said.split_once("now rejects: ").unwrap().1.lines().next().unwrap(),
+        )
+        .unwrap();
+        assert_eq!(document["cases"][0]["b"], 100, "{said}");
+        assert!(jsonschema::is_valid(&serde_json::from_str(SUM_SCHEMA).unwrap(), &document));
+    }
+}
+
+#[test]
+fn a_catalogue_has_both_sides_of_each_limit() {
+    let scratch = Scratch::new();
+    let button = json!({"type": "object", "required": ["label"], "additionalProperties": false, "properties": {
+        "label": {"type": "string", "minLength": 1, "maxLength": 3},
+        "size": {"enum": ["s", "m"]},
+        "code": {"type": "string", "pattern": "^[A-Z]{2}$"}}});
+    scratch
+        .write("s.json", json!({"$defs": {"button": button}}).to_string())
+        .run("catalogue s.json --out c.json")
+        .exits(0);
+    let cases = scratch.json("c.json")["cases"].as_array().unwrap().clone();
+    assert!(
+        cases.iter().all(|case| case["valid"] == jsonschema::is_valid(&button, &case["document"]))
+    );
+    let has = |property: &str, keyword: Json| {
+        cases.iter().any(|it| it["property"] == property && it["keyword"] == keyword)
+    };
+    for (property, keyword) in [
+        ("label", "minLength"),
+        ("label", "maxLength"),
+        ("label", "required"),
+        ("size", "enum"),
+        ("code", "pattern"),
+    ] {
+        assert!(has(property, keyword.into()) && has(property, Json::Null), "{property} {keyword}");
+    }
+    scratch.run("catalogue s.json --out c.json --check").exits(0);
+    scratch.edit("s.json", ":3", ":4").run("catalogue s.json --out c.json --check").exits(1);
+    scratch.run("catalogue s.json --out s.json").exits(2);
+}
