@@ -3,7 +3,6 @@
 use conformkit_suite::files::quick_hash;
 
 use super::panel::Answered;
-use super::space::Space;
 use super::statistics::Statistics;
 use super::traits::{self, Trait};
 
@@ -40,9 +39,10 @@ pub(super) struct Cause {
     telling: Vec<Trait>,
 }
 
+#[derive(Default)]
 pub(super) struct Causes {
-    /// For each kind.
-    statistics: Vec<Statistics>,
+    /// Of all kinds together, as they often share a field and the code that reads it.
+    statistics: Statistics,
     pub found: Vec<Cause>,
     waiting: Vec<Disagreement>,
     uncounted: usize,
@@ -51,7 +51,7 @@ pub(super) struct Causes {
 impl Disagreement {
     pub(super) fn new(answered: Answered, excuse: Option<Excuse>, case: Option<String>) -> Self {
         let Answered { trial, split, .. } = &answered;
-        let (traits, split) = (traits::of(&trial.input), quick_hash((trial.space, split)));
+        let (traits, split) = (traits::of(&trial.input), quick_hash(split));
         Self { size: trial.input.to_string().len(), answered, excuse, case, traits, split }
     }
 
@@ -77,17 +77,12 @@ impl Cause {
 }
 
 impl Causes {
-    pub(super) fn new(spaces: &[Space]) -> Self {
-        let statistics = spaces.iter().map(|_| Statistics::default()).collect();
-        Self { statistics, found: Vec::new(), waiting: Vec::new(), uncounted: 0 }
-    }
-
-    pub(super) fn add_agreement(&mut self, space: usize, traits: &[Trait]) {
-        self.statistics[space].add(traits, None);
+    pub(super) fn add_agreement(&mut self, traits: &[Trait]) {
+        self.statistics.add(traits, None);
     }
 
     pub(super) fn add(&mut self, new: Disagreement) {
-        self.statistics[new.answered.trial.space].add(&new.traits, Some(new.split));
+        self.statistics.add(&new.traits, Some(new.split));
         match self.found.iter_mut().find(|cause| cause.explains(&new)) {
             Some(cause) => cause.take(&new, 1),
             None if self.waiting.len() < MAX_WAITING => self.waiting.push(new),
@@ -135,7 +130,7 @@ impl Causes {
     }
 
     fn telling(&self, shrunk: &Disagreement) -> Vec<Trait> {
-        self.statistics[shrunk.answered.trial.space].telling(&shrunk.traits, shrunk.split)
+        self.statistics.telling(&shrunk.traits, shrunk.split)
     }
 
     fn explain_waiting(&mut self, first_cause: usize) {

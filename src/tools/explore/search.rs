@@ -54,7 +54,7 @@ impl<'a, 'env> Search<'a, 'env> {
             makers: spaces.iter().map(Maker::new).collect::<Result<_, _>>()?,
             dice: Dice(fastrand::Rng::with_seed(wanted.seed)),
             started: Instant::now(),
-            causes: Causes::new(spaces),
+            causes: Causes::default(),
             tallies: spaces
                 .iter()
                 .map(|space| KindTally { name: space.name.clone(), ..KindTally::default() })
@@ -179,7 +179,7 @@ impl<'a, 'env> Search<'a, 'env> {
         }
         let Answered { trial: Trial { space, seed, input }, outcomes, .. } = answered;
         if let Some(reply) = outcomes.iter().flatten().next() {
-            self.causes.add_agreement(space, traits);
+            self.causes.add_agreement(traits);
             self.makers[space].learn(Parent { seed, input }, traits, &reply.answer, case.is_some());
         }
     }

@@ -5,16 +5,16 @@ use foldhash::HashMap;
 
 use super::traits::Trait;
 
-/// The inputs of a kind whose traits are counted.
-const MAX_COUNTED: usize = 20_000;
+/// The inputs whose traits are counted.
+const MAX_COUNTED: usize = 40_000;
 /// A trait tells if it makes a split this many times as common,
-const LIFT: f64 = 8.0;
+const LIFT: f64 = 6.0;
 /// or as common as this.
-const LIKELY: f64 = 0.8;
+const LIKELY: f64 = 0.5;
 /// Of so many of the best traits, each pair is tried too.
 const PAIRED: usize = 10;
 
-/// The traits of some inputs of one kind, and what became of each.
+/// The traits of some inputs, and what became of each.
 #[derive(Default)]
 pub(super) struct Statistics {
     /// For each input, the hash of its split, or `None` if there was agreement.

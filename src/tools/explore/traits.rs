@@ -19,7 +19,8 @@ pub(super) fn is_particular(found: Trait) -> bool {
 /// Each once, in the order of the input. A larger or odder value has all the traits of a smaller one, so
 /// that shrinking adds few.
 pub(super) fn of(input: &Value) -> Vec<Trait> {
-    let mut finder = Finder { field: 0, found: Map::default() };
+    let mut finder =
+        Finder { field: 0, found: Map::with_capacity_and_hasher(128, Default::default()) };
     for (name, field) in input.children() {
         finder.field = FixedState::default().hash_one(name);
         finder.value(field, ["", ""]);
@@ -94,6 +95,11 @@ impl Finder {
             let setting = (before, quote.is_some(), depth > 0);
             self.add((setting, general));
             self.add(general);
+            if class == Class::Mark
+                && (token.len() > 1 || token.starts_with(|it: char| it.is_control()))
+            {
+                self.add(("odd", depth > 0, quote.is_some()));
+            }
             if class == Class::Digits {
                 self.add((setting, token.len().min(20), token.starts_with('0')));
                 self.number(
@@ -118,5 +124,6 @@ impl Finder {
             before = general;
             depth += tokens::imbalance(&[token]);
         }
+        self.add_those("brackets", [depth < 0, depth > 0]);
     }
 }
