@@ -106,5 +106,5 @@ pub fn main() -> ExitCode {
         terminal::complain(&problems);
         problems.exit_status()
     });
-    ExitCode::from(if crate::process::is_interrupted() { adapter::INTERRUPTED } else { status })
+    ExitCode::from(if crate::process::is_signalled() { adapter::INTERRUPTED } else { status })
 }

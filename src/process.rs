@@ -20,10 +20,25 @@ const STDERR_LINES: usize = 20;
 const CHUNK: usize = 1 << 16;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+#[cfg(feature = "cli")]
+static IS_OUT_OF_TIME: AtomicBool = AtomicBool::new(false);
 
 /// Stops every run in this process, as Ctrl-C does. They end their adapters and return.
 pub fn interrupt() {
     INTERRUPTED.store(true, Ordering::Relaxed);
+}
+
+/// Like [`interrupt`], for a command whose own time is up. It then ends with its usual status.
+#[cfg(feature = "cli")]
+pub fn end_of_time() {
+    IS_OUT_OF_TIME.store(true, Ordering::Relaxed);
+    interrupt();
+}
+
+/// Whether it has been interrupted from outside.
+#[cfg(feature = "cli")]
+pub fn is_signalled() -> bool {
+    is_interrupted() && !IS_OUT_OF_TIME.load(Ordering::Relaxed)
 }
 
 /// Whether [`interrupt`] has been called.

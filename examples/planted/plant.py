@@ -42,22 +42,34 @@ class Library:
         for other in (ADAPTERS / "node_modules").iterdir():
             if other.name != self.package:
                 (folder / "node_modules" / other.name).symlink_to(other)
-        return shutil.copytree(ADAPTERS / "node_modules" / self.package, folder / "node_modules" / self.package)
+        return shutil.copytree(
+            ADAPTERS / "node_modules" / self.package, folder / "node_modules" / self.package
+        )
 
     def option(self, folder: Path) -> str:
-        return "--impl=" + shlex.join([sys.executable if self.adapter.endswith(".py") else "node", str(folder / self.adapter)])
+        return "--impl=" + shlex.join(
+            [sys.executable if self.adapter.endswith(".py") else "node", str(folder / self.adapter)]
+        )
 
 
 def conformkit(command: str, library: Library, *options: str) -> subprocess.CompletedProcess[str]:
     suite = [str(ARGUMENTS.suites / library.preset), f"--preset={library.preset}", "-j1"]
-    ran = subprocess.run([ARGUMENTS.conformkit, command, *suite, *options], capture_output=True, text=True, check=False)
+    ran = subprocess.run(
+        [ARGUMENTS.conformkit, command, *suite, *options], capture_output=True, text=True, check=False
+    )
     if ran.returncode > 1:
         sys.exit(ran.stderr)
     return ran
 
 
 def findings(library: Library, other: Path, tries: int) -> list[dict[str, object]]:
-    options = [library.option(ADAPTERS), library.option(other), f"--seed={ARGUMENTS.seed}", f"--tries={tries}", "--json"]
+    options = [
+        library.option(ADAPTERS),
+        library.option(other),
+        f"--seed={ARGUMENTS.seed}",
+        f"--tries={tries}",
+        "--json",
+    ]
     return list(json.loads(conformkit("explore", library, *options).stdout)["findings"])
 
 
@@ -71,7 +83,10 @@ def is_found(library: Library, bug: list[str], folder: Path) -> bool:
         sys.exit(f"{what}: the suite catches this bug")
     for tries in TRIES:
         if found := findings(library, folder, tries):
-            print(f"  within {tries:>6}, as {len(found)}: {what}: {json.dumps(found[0]['input'])[:100]}", flush=True)
+            print(
+                f"  within {tries:>6}, as {len(found)}: {what}: {json.dumps(found[0]['input'])[:100]}",
+                flush=True,
+            )
             return True
     print(f"  MISSED: {what}", flush=True)
     return False

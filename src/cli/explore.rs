@@ -2,21 +2,22 @@
 
 mod findings;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use conformkit_suite::{Result, counted, visible};
-use findings::Presenter;
+use conformkit_suite::{Problems, Result, counted, visible};
+use findings::{Presenter, json, reason};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::adapter::{AdapterArgs, seconds};
 use super::location::SelectionArgs;
-use super::terminal::{BAD, GOOD, emit, say, warn};
+use super::terminal::{BAD, GOOD, complain, emit, say, warn};
 use crate::drivers::adapters::Adapter;
 use crate::ledger::Baseline;
 use crate::report::percent;
-use crate::tools::explore::{Exploration, Explored};
+use crate::tools::explore::{Exploration, Explored, KindTally};
 use crate::{ErrorCode, Value};
 
 const USUAL_TRIES: usize = 10_000;
@@ -82,7 +83,7 @@ impl Explore {
         let baselines = self
             .baseline
             .iter()
-            .map(|path| Baseline::existing(path, suite))
+            .map(|path| Baseline::existing(path, suite)?.refuse_unrelated(suite))
             .collect::<Result<Vec<_>, _>>()?;
         let options = self.adapter.with_usual_timeout(USUAL_TIMEOUT);
         let (adapters, _strays) = options.adapters(&self.commands, Some(suite))?;
@@ -116,11 +117,24 @@ impl Explore {
         let explored = exploration.run();
         bar.finish_and_clear();
         let (explored, names) = (explored?, distinct_names(&adapters));
-        for (adapter, name) in adapters.iter().zip(&names) {
-            adapter.remarks().into_iter().for_each(|remark| warn(&remark.within(name)));
+        let mut faults = Problems::default();
+        for (index, (adapter, name)) in adapters.iter().zip(&names).enumerate() {
+            let (own, warnings) = adapter.faults_and_warnings();
+            warnings.into_iter().for_each(|warning| warn(&warning.within(name)));
+            faults.extend(own.into_iter().map(|fault| fault.within(name)));
+            let mut tried = explored.tallies.iter().filter(|tally| tally.tries > 0).peekable();
+            if tried.peek().is_some() && tried.all(|tally| tally.declined_by[index] == tally.tries)
+            {
+                return Err(ErrorCode::UnusableAdapter
+                    .because("it declined every input")
+                    .within(name)
+                    .into());
+            }
         }
-        let is_found =
-            explored.unexplained > 0 || explored.findings.iter().any(|it| it.excuse.is_none());
+        if !faults.is_empty() {
+            complain(&faults);
+        }
+        let is_found = !faults.is_empty() || explored.findings.iter().any(|it| it.excuse.is_none());
         if !is_found && explored.tallies.iter().all(|it| explored.unexplored.contains_key(&it.name))
         {
             let reasons = explored
@@ -133,8 +147,8 @@ impl Explore {
         }
         let presenter = Presenter { opened: &opened, names: &names };
         if self.json {
-            let report =
-                Value::from_serialize(&presenter.report(&explored, self.seed)).unwrap_or_default();
+            let report = Value::from_serialize(&presenter.report(&explored, &faults, self.seed))
+                .unwrap_or_default();
             emit(|out| {
                 writeln!(out, "{}", conformkit_suite::odd::as_written(&format!("{report:#}")))
             })?;
@@ -155,52 +169,55 @@ impl Explore {
         for (number, finding) in (1..).zip(shown) {
             say(presenter.text(number, finding));
         }
-        if !findings.is_empty() {
-            say(
-                "To keep a finding as a case, put the command of the implementation that is right in place of COMMAND.",
-            );
-        }
         for tally in &explored.tallies {
-            let mut line = format!(
-                "{}: {}, {} accepted",
-                visible(&tally.name),
-                counted(tally.tries, "input"),
-                percent(tally.accepted, tally.tries)
-            );
-            line.extend((tally.declined > 0).then(|| format!("; {} declined", tally.declined)));
-            line.extend((tally.crashed_all > 0).then(|| {
-                format!(
-                    "; {} crashed or hung every implementation, so explore one alone",
-                    tally.crashed_all
-                )
-            }));
-            line.extend(tally.is_exhausted.then_some("; no more could be made"));
-            line.extend(
-                tally
-                    .has_partial_checks
-                    .then_some("; what its checks only search for a part is not compared"),
-            );
-            say(line);
+            say(in_words(tally, presenter.names));
         }
         for (kind, reason) in &explored.unexplored {
             say(format!("{}: not explored, as {reason}", visible(kind)));
         }
-        let tries = counted(explored.tallies.iter().map(|it| it.tries).sum(), "input");
-        let mut line = match is_found {
-            true => format!("{BAD}{}{BAD:#}", counted(findings.len(), "finding")),
-            false => format!("{GOOD}no finding{GOOD:#}"),
+        let mut set_apart = BTreeMap::<String, usize>::new();
+        for finding in &apart {
+            *set_apart
+                .entry(finding.excuse.as_ref().map(|it| reason(it).to_string()).unwrap_or_default())
+                .or_default() += finding.count;
+        }
+        for (reason, count) in set_apart {
+            say(format!("set apart as {reason}: {}", counted(count, "input")));
+        }
+        let mut line = match findings.len() {
+            0 if is_found => format!("{BAD}a fault of an adapter{BAD:#}"),
+            0 => format!("{GOOD}no finding{GOOD:#}"),
+            count => format!("{BAD}{}{BAD:#}", counted(count, "finding")),
         };
+        let tries = counted(explored.tallies.iter().map(|it| it.tries).sum(), "input");
         line += &format!(" in {tries}, with seed {}", self.seed);
-        line.extend((!apart.is_empty()).then(|| format!("; {} set apart", apart.len())));
-        line.extend(
-            (explored.unexplained > 0)
-                .then(|| format!("; {} more that differ, not shrunk", explored.unexplained)),
-        );
         line.extend(
             (!self.all && (findings.len() > SHOWN || !apart.is_empty()))
-                .then_some("; --all shows each"),
+                .then_some("; --all shows the rest"),
         );
         line.extend(explored.is_interrupted.then_some("; interrupted"));
         say(line);
     }
+}
+
+fn in_words(tally: &KindTally, names: &[String]) -> String {
+    let (tries, accepted) = (counted(tally.tries, "input"), percent(tally.accepted, tally.tries));
+    let mut text = format!("{}: {tries}, {accepted} accepted", visible(&tally.name));
+    text.extend(tally.is_exhausted.then_some("; no more could be made"));
+    for (name, count) in names.iter().zip(&tally.declined_by).filter(|(_, count)| **count > 0) {
+        text += &format!("\n  {} declined {count}", visible(name));
+    }
+    if let Some(input) = &tally.crashing_input {
+        text += &format!(
+            "\n  {} crashed or hung every implementation, such as {}; explore one alone",
+            tally.crashed_all,
+            json(input)
+        );
+    }
+    text.extend(
+        tally
+            .has_partial_checks
+            .then_some("\n  its checks by prefix, substring, pattern or includes were not made"),
+    );
+    text
 }

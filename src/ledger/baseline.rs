@@ -73,6 +73,21 @@ impl Baseline {
         baseline.refuse_other_suite(suite).map(|()| baseline)
     }
 
+    /// Fails if it has ids, and `suite` has a file for none of them.
+    #[cfg(feature = "cli")]
+    pub fn refuse_unrelated(self, suite: &Suite) -> Result<Self, Problem> {
+        let stranger =
+            self.ids().next().filter(|_| self.ids().all(|id| suite.file_of_id(id).is_none()));
+        match stranger
+            .map(|id| format!("none of its ids, such as {}, is in this suite", visible(id)))
+        {
+            Some(message) => {
+                Err(ErrorCode::BaselineOfAnotherSuite.because(message).in_file(&self.path))
+            }
+            None => Ok(self),
+        }
+    }
+
     /// The ids that it lists as failures.
     #[cfg(feature = "cli")]
     pub fn failing_ids(&self) -> impl Iterator<Item = &str> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use conformkit_suite::exact::Tape;
 use conformkit_suite::files::GENERATED_MARKER;
 use conformkit_suite::samples::{Sampler, Walker, other_values};
-use conformkit_suite::schemas::{LoadedSchema, NodeId, Place};
+use conformkit_suite::schemas::{Graph, LoadedSchema, NodeId, Place, Types};
 use fastrand::Rng;
 
 use crate::{Problem, Value};
@@ -93,8 +93,7 @@ impl Cataloguer<'_, '_> {
     }
 
     fn add_property(&mut self, name: &str, property: NodeId) -> Option<()> {
-        let is_forbidden =
-            self.walker.graph[property].types == conformkit_suite::schemas::Types::NONE;
+        let is_forbidden = self.walker.graph[property].types == Types::NONE;
         let valid = self.valid_object(Some((name, property)).filter(|_| !is_forbidden))?;
         let (graph, random) = (&self.walker.graph, &mut Rng::with_seed(1));
         let mut values = Vec::from_iter(valid.get(name).cloned());
@@ -102,10 +101,16 @@ impl Cataloguer<'_, '_> {
             (0..SAMPLES).map(|number| Sampler::new(graph, random, 50 * number).value([property])),
         );
         let around: BTreeSet<NodeId> = graph.reachable([property], |node| node.in_place());
-        let limits =
-            Vec::from_iter(values.iter().flat_map(|value| other_values(graph, &around, value)));
         let mut seen = HashSet::new();
-        values.extend(limits.into_iter().map(|(_, value)| value));
+        // One value of each type is enough to go to the limits from.
+        let starts = Vec::from_iter(
+            values.iter().filter(|value| seen.insert(value.type_name().to_owned())).cloned(),
+        );
+        for start in &starts {
+            values.extend(other_values(graph, &around, start).into_iter().map(|(_, value)| value));
+            values.extend(near_misses(graph, &around, start));
+        }
+        seen.clear();
         values.retain(|value| seen.insert(value.to_string()));
         for value in values.into_iter().map(Some).chain([None]) {
             self.add(&valid, name, value);
@@ -134,6 +139,60 @@ impl Cataloguer<'_, '_> {
             fields.into_iter().chain(fault.map(|keyword| ("keyword", keyword.into()))),
         ));
     }
+}
+
+/// Values like `valid` that tend to break just one keyword, or to be the last that breaks none.
+fn near_misses(graph: &Graph, around: &BTreeSet<NodeId>, valid: &Value) -> Vec<Value> {
+    let numbers =
+        |keyword| around.iter().filter_map(move |id| Some(graph[*id].number(keyword)?.as_f64()));
+    let mut found = Vec::new();
+    match valid {
+        Value::String(text) => {
+            let rest =
+                text.get(text.chars().next().map_or(0, char::len_utf8)..).unwrap_or_default();
+            found.extend(
+                ["a", "A", "0", " ", "é", "😀"].map(|first| format!("{first}{rest}").into()),
+            );
+        }
+        Value::Number(_) => {
+            let limits = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]
+                .into_iter()
+                .flat_map(numbers);
+            for (limit, step) in
+                limits.flat_map(|limit| numbers("multipleOf").map(move |step| (limit, step)))
+            {
+                let multiples =
+                    [-1.0, 0.0, 1.0].map(|steps| ((limit / step).round() + steps) * step);
+                found.extend(multiples.iter().filter_map(|it| it.to_string().parse().ok()));
+            }
+        }
+        Value::Array(own) => {
+            let schemas = Vec::from_iter(around.iter().filter_map(|id| graph[*id].items));
+            let (random, mut seen) = (&mut Rng::with_seed(2), HashSet::new());
+            let mut items = Vec::from_iter(
+                (0..ATTEMPTS).map(|_| Sampler::new(graph, random, 0).value(schemas.clone())),
+            );
+            items.retain(|item| seen.insert(item.canonical()));
+            let lengths = numbers("minItems")
+                .chain(numbers("maxItems"))
+                .flat_map(|limit| [limit as usize, (limit as usize).saturating_add(1)]);
+            found.extend(
+                lengths.filter_map(|length| Some(Value::Array(items.get(..length)?.to_vec()))),
+            );
+            let inside = graph.reachable(schemas, |node| node.in_place());
+            for first in own.first().or(items.first()).into_iter().filter(|_| !inside.is_empty()) {
+                let others =
+                    other_values(graph, &inside, first).into_iter().map(|(_, other)| other);
+                found.extend(
+                    others.map(|other| {
+                        [other].into_iter().chain(own.iter().skip(1).cloned()).collect()
+                    }),
+                );
+            }
+        }
+        _ => {}
+    }
+    found
 }
 
 /// A long value is named by its start and a digest.

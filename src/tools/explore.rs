@@ -17,6 +17,7 @@ mod values;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 pub use causes::Excuse;
@@ -31,7 +32,7 @@ pub use split::Outcome;
 use crate::drivers::adapters::Adapter;
 use crate::drivers::selection::Selection;
 use crate::ledger::Baseline;
-use crate::{ErrorCode, Value};
+use crate::{ErrorCode, Value, process};
 
 /// Of a kind with more cases than twice this, an even sample is used.
 const ENOUGH_CASES: usize = 2500;
@@ -57,12 +58,16 @@ pub struct Exploration<'a> {
 pub struct KindTally {
     pub name: String,
     pub tries: usize,
-    /// By some implementation.
+    /// By each implementation that answered.
     pub accepted: usize,
     /// By so many that nothing was compared.
     pub declined: usize,
+    /// By each implementation.
+    pub declined_by: Vec<usize>,
     /// Those on which each of several implementations crashed or hung.
     pub crashed_all: usize,
+    /// The smallest of those.
+    pub crashing_input: Option<Value>,
     /// Whether no more inputs could be made.
     pub is_exhausted: bool,
     /// Whether parts of its answers were not compared, as its checks want only a part of them.
@@ -79,6 +84,8 @@ pub struct Finding {
     pub majority: Option<Vec<usize>>,
     /// How many inputs are put down to this cause.
     pub count: usize,
+    /// If not, it has not been asked again either.
+    pub is_shrunk: bool,
     /// The file of the case that it was made from.
     pub file: Arc<str>,
     /// A case of the suite that has the same cause.
@@ -93,8 +100,6 @@ pub struct Explored {
     pub unexplored: BTreeMap<String, String>,
     /// The most common cause first.
     pub findings: Vec<Finding>,
-    /// The disagreements for which there was no time.
-    pub unexplained: usize,
     pub is_interrupted: bool,
 }
 
@@ -127,16 +132,26 @@ impl Exploration<'_> {
     pub fn run(&self) -> Result<Explored> {
         let listed = HashSet::from_iter(self.baselines.iter().flat_map(Baseline::failing_ids));
         let (spaces, mut unexplored) = self.spaces(&listed)?;
-        let (tallies, causes, ending) = std::thread::scope(|scope| {
+        let (mut tallies, causes, ending) = std::thread::scope(|scope| {
             let mut search = Search::new(scope, self, &spaces)?;
+            let (_is_searching, searching) = channel::<()>();
+            if let Some(time) = self.time {
+                // It takes two time-outs to tell a hang, and a search must not end on one unnoticed.
+                let limit = time + 2 * self.adapters[0].timeout + Duration::from_secs(1);
+                scope.spawn(move || {
+                    (searching.recv_timeout(limit) == Err(RecvTimeoutError::Timeout))
+                        .then(process::end_of_time)
+                });
+            }
             let ending = search.run(&listed);
             Result::<_>::Ok((search.tallies, search.causes, ending))
         })?;
-        let is_interrupted =
-            ending.as_ref().is_err_and(|problem| problem.code == ErrorCode::Interrupted);
-        let mut tallies: Vec<KindTally> = ending
-            .or_else(|problem| is_interrupted.then_some(()).ok_or(problem))
-            .map(|()| tallies)?;
+        if let Some(unusable) =
+            ending.err().filter(|problem| problem.code != ErrorCode::Interrupted)
+        {
+            return Err(unusable.into());
+        }
+        let is_interrupted = process::is_signalled();
         for (tally, space) in tallies.iter_mut().zip(&spaces) {
             tally.has_partial_checks = space.agreement.has_partial_checks;
             if tally.tries == tally.declined + tally.crashed_all && !is_interrupted {
@@ -145,12 +160,12 @@ impl Exploration<'_> {
                         "its schema allows no input besides those of its cases"
                     }
                     0 => "there were too few tries, or too little time",
-                    _ => "the implementations declined, or all crashed on, every input",
+                    _ if tally.declined == 0 => "every implementation crashed on every input",
+                    _ => "too few implementations answered, and the others declined",
                 };
                 unexplored.insert(tally.name.clone(), reason.to_owned());
             }
         }
-        let unexplained = causes.unexplained();
         let finding = |cause: causes::Cause| {
             let causes::Disagreement { answered, excuse, case, .. } = cause.smallest;
             let space = &spaces[answered.trial.space];
@@ -161,13 +176,14 @@ impl Exploration<'_> {
                 majority: answered.split.and_then(|split| split.majority()),
                 outcomes: answered.outcomes,
                 count: cause.count,
+                is_shrunk: cause.is_shrunk,
                 file: Arc::clone(&seed.case.origin.file),
                 case,
                 excuse,
             }
         };
         let findings = causes.merged().into_iter().map(finding).collect();
-        Ok(Explored { tallies, unexplored, findings, unexplained, is_interrupted })
+        Ok(Explored { tallies, unexplored, findings, is_interrupted })
     }
 
     /// The kinds that can be explored, and why the others cannot.

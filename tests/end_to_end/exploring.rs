@@ -1,5 +1,6 @@
 //! `explore`, and what else makes up values: the example of a narrower schema, and `catalogue`.
 
+use std::collections::HashSet;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value as Json, json};
@@ -44,10 +45,11 @@ fn a_disagreement_is_found_shrunk_and_grouped_alike_for_any_number_of_processes(
         json!([finding["answers"][0]["implementation"], finding["answers"][2]["implementation"]])
     );
     assert_eq!(explored(&scratch, &["", "wrong", ""], "-j3", 1), report);
-    assert_ne!(
-        explored(&scratch, &["", "wrong", ""], "--seed 2", 1)["findings"],
-        report["findings"]
-    );
+    let counts = (2..6).map(|seed| {
+        let report = explored(&scratch, &["", "wrong"], &format!("--seed {seed}"), 1);
+        report["findings"][0]["count"].as_u64()
+    });
+    assert!(HashSet::<_>::from_iter(counts).len() > 1, "the seed makes no difference");
     assert_eq!(explored(&scratch, &["", ""], "", 0)["tries"], 400);
 }
 
@@ -62,6 +64,24 @@ fn one_implementation_is_held_to_not_crashing_and_not_hanging() {
         .run(&format!("explore {0} {0} --tries 400", adapter("crash")))
         .exits(0)
         .says(&["crashed or hung every"]);
+}
+
+#[test]
+fn a_crash_that_no_input_causes_alone_fails_it_and_so_does_declining_all() {
+    let scratch = small_sums(10);
+    assert!(
+        explored(&scratch, &["finally abort"], "", 1)["faults"][0]
+            .as_str()
+            .unwrap()
+            .contains("CK-1006")
+    );
+    let declining = adapter("answer '\"unsupported\": \"no\"'");
+    scratch
+        .run(&format!("explore {0} {0} {declining} --tries 20", adapter("")))
+        .exits(2)
+        .says(&["declined every input"]);
+    scratch.write("b.toml", "[[known]]\nreason = 'r'\ncases = ['other.json::a']");
+    scratch.run(&format!("explore {} --baseline b.toml", adapter(""))).exits(2).says(&["CK-2016"]);
 }
 
 #[test]
@@ -84,6 +104,13 @@ fn what_a_baseline_lists_is_set_apart() {
         (&report["findings"], &report["setApart"][0]["reason"]),
         (&json!([]), &json!("known"))
     );
+    // A case that fails and is not listed is a finding, however like the listed one it is.
+    scratch.write("conformance/more.json", crate::support::sums(&[("unlisted", 13, 2, 15)]));
+    assert_eq!(
+        explored(&scratch, &["", "wrong"], "--baseline b.toml", 1)["findings"][0]["case"],
+        "more.json::unlisted"
+    );
+    scratch.remove("conformance/more.json");
     // Another way of failing is not that failure.
     explored(&scratch, &["", "wrong", "answer '\"error\": {}'"], "--baseline b.toml", 1);
 }
@@ -120,7 +147,9 @@ fn agreement_is_the_suites_own() {
 #[test]
 fn answers_that_change_are_no_finding_and_runs_that_differ_are_one() {
     let scratch = small_sums(10);
-    let report = explored(&scratch, &["", "echo"], "", 0);
+    // An answer that changes is a finding only beside one that does not.
+    explored(&scratch, &["", "pid"], "", 1);
+    let report = explored(&scratch, &["always pid", "always pid"], "", 0);
     assert_eq!(report["setApart"][0]["reason"], "unsteady");
     let config = "[[fixtures]]\nkind = 'k'\nfiles = ['a.json']\ninput = ['/b']\nruns = [{ a = 0 }, { a = 1 }]\ncheck = [{ want = '/sum' }]";
     scratch
@@ -162,7 +191,7 @@ fn a_finding_becomes_a_case_by_the_command_that_is_printed_and_not_before() {
     let command =
         ran.stdout.lines().find_map(|line| line.strip_prefix("  keep: conformkit ")).unwrap();
     scratch
-        .run(&command.replace("COMMAND", &shlex::try_quote(adapter_program()).unwrap()))
+        .run(&command.replace("THE-RIGHT-ONE", &shlex::try_quote(adapter_program()).unwrap()))
         .exits(0);
     scratch.run(&format!("run {}", adapter(""))).exits(0).says(&["11 passed"]);
     scratch.run(&format!("run {}", adapter("wrong"))).exits(1).says(&["::explored-"]);
@@ -194,6 +223,9 @@ fn a_time_budget_ends_it_and_so_does_an_interrupt_with_what_it_has() {
     let scratch = Scratch::with_many_sums(10);
     let arguments = format!("explore {} {} --json", adapter(""), adapter("wrong"));
     scratch.run(&format!("{arguments} --time 1")).exits(1);
+    // A hang takes longer to tell than that, and is shown although there is no time to shrink it.
+    let report = explored(&small_sums(14), &["", "hang"], "--time 0.1 --timeout 0.5", 1);
+    assert_eq!(report["findings"][0]["shrunk"], false);
     let mut command = scratch.command(&format!("{arguments} --tries 999999999"));
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     std::thread::sleep(std::time::Duration::from_secs(6));
@@ -234,8 +266,8 @@ fn a_catalogue_has_both_sides_of_each_limit() {
     let scratch = Scratch::new();
     let button = json!({"type": "object", "required": ["label"], "additionalProperties": false, "properties": {
         "label": {"type": "string", "minLength": 1, "maxLength": 3},
-        "size": {"enum": ["s", "m"]},
-        "code": {"type": "string", "pattern": "^[A-Z]{2}$"}}});
+        "size": {"type": "array", "items": {"enum": ["s", "m", "l"]}, "maxItems": 2, "uniqueItems": true},
+        "code": {"type": "string", "minLength": 2, "maxLength": 2, "pattern": "^[A-Z]+$"}}});
     scratch
         .write("s.json", json!({"$defs": {"button": button}}).to_string())
         .run("catalogue s.json --out c.json")

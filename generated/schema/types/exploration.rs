@@ -9,8 +9,12 @@ use super::__schemas::exploration as SCHEMA;
 #[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Root {
+    /// What an adapter did wrong that no input does alone, such as a crash after many.
+    pub faults: Vec<String>,
     /// One for each likely cause, the most common first.
     pub findings: Vec<Finding>,
+    /// What became of the inputs of each kind.
+    pub kinds: exact::Map<String, Tally>,
     /// Whether it was interrupted.
     pub partial: bool,
     /// That of the search.
@@ -20,8 +24,6 @@ pub struct Root {
     pub set_apart: Vec<Finding>,
     /// How many inputs were made up.
     pub tries: u64,
-    /// How many inputs with a disagreement were neither shrunk nor put down to a cause.
-    pub unexplained: u64,
     /// Each kind that was not explored, and why.
     pub unexplored: exact::Map<String, String>,
 }
@@ -71,6 +73,8 @@ pub struct Finding {
     /// Why it is set apart: a baseline lists the case, the suite accepts each answer to the case, or the answers changed when it was asked again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
+    /// Whether it was shrunk and asked again before the search ended.
+    pub shrunk: bool,
 }
 
 /// Why it is set apart: a baseline lists the case, the suite accepts each answer to the case, or the answers changed when it was asked again.
@@ -95,6 +99,23 @@ pub enum Reason {
     Unsteady,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
+#[serde(crate = "exact::serde")]
+pub struct Tally {
+    /// By each implementation that answered.
+    pub accepted: u64,
+    /// Those that crashed or hung each of several.
+    #[serde(rename = "crashedAll")]
+    pub crashed_all: u64,
+    /// By so many that nothing was compared.
+    pub declined: u64,
+    /// Whether it has checks by prefix, substring, pattern or includes, which are not made.
+    #[serde(rename = "partialChecks")]
+    pub partial_checks: bool,
+    /// How many there were.
+    pub tries: u64,
+}
+
 impl Root {
     /// One that has only its required members.
     #[inline]
@@ -102,18 +123,20 @@ impl Root {
         tries: u64,
         findings: Vec<Finding>,
         set_apart: Vec<Finding>,
-        unexplained: u64,
+        faults: Vec<String>,
+        kinds: exact::Map<String, Tally>,
         unexplored: exact::Map<String, String>,
         seed: u64,
         partial: bool,
     ) -> Self {
         Self {
+            faults,
             findings,
+            kinds,
             partial,
             seed,
             set_apart,
             tries,
-            unexplained,
             unexplored,
         }
     }
@@ -132,45 +155,49 @@ impl Root {
 impl exact::Read for Root {
     fn read(json: exact::Json<'_>) -> exact::Result<Self> {
         let mut found: (
+            Option<Vec<String>>,
             Option<Vec<Finding>>,
+            Option<exact::Map<String, Tally>>,
             Option<bool>,
             Option<u64>,
             Option<Vec<Finding>>,
             Option<u64>,
-            Option<u64>,
             Option<exact::Map<String, String>>,
-        ) = (None, None, None, None, None, None, None);
+        ) = (None, None, None, None, None, None, None, None);
         for member in json.members()? {
             match member.name {
-                "findings" => member.fill(&mut found.0),
-                "partial" => member.fill(&mut found.1),
-                "seed" => member.fill(&mut found.2),
-                "setApart" => member.fill(&mut found.3),
-                "tries" => member.fill(&mut found.4),
-                "unexplained" => member.fill(&mut found.5),
-                "unexplored" => member.fill(&mut found.6),
+                "faults" => member.fill(&mut found.0),
+                "findings" => member.fill(&mut found.1),
+                "kinds" => member.fill(&mut found.2),
+                "partial" => member.fill(&mut found.3),
+                "seed" => member.fill(&mut found.4),
+                "setApart" => member.fill(&mut found.5),
+                "tries" => member.fill(&mut found.6),
+                "unexplored" => member.fill(&mut found.7),
                 _ => member.refuse(),
             }?;
         }
         exact::require(
             &[
-                ("findings", found.0.is_some()),
-                ("partial", found.1.is_some()),
-                ("seed", found.2.is_some()),
-                ("setApart", found.3.is_some()),
-                ("tries", found.4.is_some()),
-                ("unexplained", found.5.is_some()),
-                ("unexplored", found.6.is_some()),
+                ("faults", found.0.is_some()),
+                ("findings", found.1.is_some()),
+                ("kinds", found.2.is_some()),
+                ("partial", found.3.is_some()),
+                ("seed", found.4.is_some()),
+                ("setApart", found.5.is_some()),
+                ("tries", found.6.is_some()),
+                ("unexplored", found.7.is_some()),
             ],
         )?;
         Ok(Self {
-            findings: exact::present(found.0),
-            partial: exact::present(found.1),
-            seed: exact::present(found.2),
-            set_apart: exact::present(found.3),
-            tries: exact::present(found.4),
-            unexplained: exact::present(found.5),
-            unexplored: exact::present(found.6),
+            faults: exact::present(found.0),
+            findings: exact::present(found.1),
+            kinds: exact::present(found.2),
+            partial: exact::present(found.3),
+            seed: exact::present(found.4),
+            set_apart: exact::present(found.5),
+            tries: exact::present(found.6),
+            unexplored: exact::present(found.7),
         })
     }
 }
@@ -295,6 +322,7 @@ impl Finding {
         input: exact::Map<String, exact::Value>,
         answers: Vec<Answer>,
         count: u64,
+        shrunk: bool,
         file: impl ::std::convert::Into<String>,
     ) -> Self {
         Self {
@@ -306,6 +334,7 @@ impl Finding {
             kind: kind.into(),
             majority: None,
             reason: None,
+            shrunk,
         }
     }
     /// Sets `case`.
@@ -352,7 +381,8 @@ impl exact::Read for Finding {
             Option<String>,
             Option<Vec<String>>,
             Option<Reason>,
-        ) = (None, None, None, None, None, None, None, None);
+            Option<bool>,
+        ) = (None, None, None, None, None, None, None, None, None);
         for member in json.members()? {
             match member.name {
                 "answers" => member.fill(&mut found.0),
@@ -363,6 +393,7 @@ impl exact::Read for Finding {
                 "kind" => member.fill(&mut found.5),
                 "majority" => member.fill(&mut found.6),
                 "reason" => member.fill(&mut found.7),
+                "shrunk" => member.fill(&mut found.8),
                 _ => member.refuse(),
             }?;
         }
@@ -373,6 +404,7 @@ impl exact::Read for Finding {
                 ("file", found.3.is_some()),
                 ("input", found.4.is_some()),
                 ("kind", found.5.is_some()),
+                ("shrunk", found.8.is_some()),
             ],
         )?;
         Ok(Self {
@@ -384,6 +416,7 @@ impl exact::Read for Finding {
             kind: exact::present(found.5),
             majority: found.6,
             reason: found.7,
+            shrunk: exact::present(found.8),
         })
     }
 }
@@ -437,6 +470,82 @@ impl exact::Read for Reason {
 }
 
 impl<'de> exact::serde::Deserialize<'de> for Reason {
+    fn deserialize<_D: exact::serde::Deserializer<'de>>(
+        from: _D,
+    ) -> ::std::result::Result<Self, _D::Error> {
+        exact::deserialize(from)
+    }
+}
+
+impl Tally {
+    /// One that has only its required members.
+    #[inline]
+    pub fn new(
+        tries: u64,
+        accepted: u64,
+        declined: u64,
+        crashed_all: u64,
+        partial_checks: bool,
+    ) -> Self {
+        Self {
+            accepted,
+            crashed_all,
+            declined,
+            partial_checks,
+            tries,
+        }
+    }
+    /// Checks it against `exploration.schema.json#/$defs/tally`.
+    #[inline]
+    pub fn validate(&self) -> exact::Result<()> {
+        SCHEMA.validate((0, "/$defs/tally"), self)
+    }
+    /// Reads JSON text, if the schema of this type accepts it.
+    #[inline]
+    pub fn from_json(text: &str) -> exact::Result<Self> {
+        SCHEMA.parse((0, "/$defs/tally"), text)
+    }
+}
+
+impl exact::Read for Tally {
+    fn read(json: exact::Json<'_>) -> exact::Result<Self> {
+        let mut found: (
+            Option<u64>,
+            Option<u64>,
+            Option<u64>,
+            Option<bool>,
+            Option<u64>,
+        ) = (None, None, None, None, None);
+        for member in json.members()? {
+            match member.name {
+                "accepted" => member.fill(&mut found.0),
+                "crashedAll" => member.fill(&mut found.1),
+                "declined" => member.fill(&mut found.2),
+                "partialChecks" => member.fill(&mut found.3),
+                "tries" => member.fill(&mut found.4),
+                _ => member.refuse(),
+            }?;
+        }
+        exact::require(
+            &[
+                ("accepted", found.0.is_some()),
+                ("crashedAll", found.1.is_some()),
+                ("declined", found.2.is_some()),
+                ("partialChecks", found.3.is_some()),
+                ("tries", found.4.is_some()),
+            ],
+        )?;
+        Ok(Self {
+            accepted: exact::present(found.0),
+            crashed_all: exact::present(found.1),
+            declined: exact::present(found.2),
+            partial_checks: exact::present(found.3),
+            tries: exact::present(found.4),
+        })
+    }
+}
+
+impl<'de> exact::serde::Deserialize<'de> for Tally {
     fn deserialize<_D: exact::serde::Deserializer<'de>>(
         from: _D,
     ) -> ::std::result::Result<Self, _D::Error> {

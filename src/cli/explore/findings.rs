@@ -7,9 +7,9 @@ use crate::cli::terminal::{BAD, NOTE, shell_line};
 use crate::judge::{abridged, escaped};
 use crate::tools::append::Target;
 use crate::tools::archive::{OpenSuite, is_archive};
-use crate::tools::explore::{Excuse, Explored, Finding, Outcome};
+use crate::tools::explore::{Excuse, Explored, Finding, KindTally, Outcome};
 use crate::types::exploration as wire;
-use crate::{Answer, ErrorCode, Value};
+use crate::{Answer, ErrorCode, Problems, Value};
 
 pub struct Presenter<'a> {
     pub opened: &'a OpenSuite,
@@ -17,7 +17,15 @@ pub struct Presenter<'a> {
     pub names: &'a [String],
 }
 
-fn json(value: &Value) -> String {
+pub fn reason(excuse: &Excuse) -> wire::Reason {
+    match excuse {
+        Excuse::Known(_) => wire::Reason::Known,
+        Excuse::Allowed(_) => wire::Reason::Allowed,
+        Excuse::Unsteady => wire::Reason::Unsteady,
+    }
+}
+
+pub fn json(value: &Value) -> String {
     escaped(&odd::as_written(&value.to_string()))
 }
 
@@ -62,6 +70,9 @@ impl Presenter<'_> {
             (Some(Excuse::Unsteady), _) => {
                 "; set apart, as the answers changed when it was asked again".to_owned()
             }
+            (None, _) if !finding.is_shrunk => {
+                "; the search ended before it was shrunk or asked again".to_owned()
+            }
             (None, Some(id)) => format!("; the case {} shows it too", visible(id)),
             (None, None) => String::new(),
         };
@@ -80,13 +91,10 @@ impl Presenter<'_> {
             None if self.names.len() >= 3 => text += "  majority: none\n",
             None => {}
         }
-        let by_hand = || {
-            format!(
-                "write the case by hand, as `ask --append` cannot add it to {}",
-                visible(&finding.file)
-            )
-        };
-        text += &format!("  keep: {}\n", self.command_to_keep(finding).unwrap_or_else(by_hand));
+        let by_hand = || "write the case by hand, as `ask --append` cannot".to_owned();
+        if finding.outcomes.iter().any(Result::is_ok) {
+            text += &format!("  keep: {}\n", self.command_to_keep(finding).unwrap_or_else(by_hand));
+        }
         text
     }
 
@@ -100,7 +108,10 @@ impl Presenter<'_> {
         let target = Target::new(suite, suite.file(&finding.file)?)
             .ok()
             .filter(|_| !is_archive(&self.opened.source))?;
-        let file = suite.root.join(&*finding.file).display().to_string();
+        let file = Some(suite.root.join(&*finding.file))
+            .filter(|it| !files::is_generated(it))?
+            .display()
+            .to_string();
         let name = format!("explored-{}", &files::digest(&input)[..8]);
         finding
             .outcomes
@@ -114,17 +125,22 @@ impl Presenter<'_> {
                 .into_iter()
                 .chain(["--input".to_owned(), input]),
         );
-        Some(format!("{} --impl COMMAND", shell_line(&words)))
+        Some(format!("{} --impl THE-RIGHT-ONE", shell_line(&words)))
     }
 
-    pub fn report(&self, explored: &Explored, seed: u64) -> wire::Root {
+    pub fn report(&self, explored: &Explored, faults: &Problems, seed: u64) -> wire::Root {
         let entries = explored.findings.iter().map(|finding| self.entry(finding));
         let (findings, set_apart) = entries.partition(|entry| entry.reason.is_none());
         wire::Root {
             tries: explored.tallies.iter().map(|tally| tally.tries as u64).sum(),
             findings,
             set_apart,
-            unexplained: explored.unexplained as u64,
+            faults: faults
+                .0
+                .iter()
+                .map(|fault| format!("[{}] {}", fault.code, fault.message))
+                .collect(),
+            kinds: explored.tallies.iter().map(|it| (it.name.clone(), tally(it))).collect(),
             unexplored: explored.unexplored.clone().into_iter().collect(),
             seed,
             partial: explored.is_interrupted,
@@ -143,15 +159,18 @@ impl Presenter<'_> {
                 .collect(),
             majority: self.majority(finding),
             count: finding.count as u64,
+            shrunk: finding.is_shrunk,
             file: finding.file.to_string(),
             case: finding.case.clone(),
-            reason: finding.excuse.as_ref().map(|excuse| match excuse {
-                Excuse::Known(_) => wire::Reason::Known,
-                Excuse::Allowed(_) => wire::Reason::Allowed,
-                Excuse::Unsteady => wire::Reason::Unsteady,
-            }),
+            reason: finding.excuse.as_ref().map(reason),
         }
     }
+}
+
+fn tally(own: &KindTally) -> wire::Tally {
+    let [tries, accepted, declined, crashed_all] =
+        [own.tries, own.accepted, own.declined, own.crashed_all].map(|it| it as u64);
+    wire::Tally { tries, accepted, declined, crashed_all, partial_checks: own.has_partial_checks }
 }
 
 fn answer(implementation: &str, outcome: &Outcome) -> wire::Answer {

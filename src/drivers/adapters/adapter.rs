@@ -101,12 +101,12 @@ impl Adapter {
         self.hello().name.clone().unwrap_or_else(|| file.to_string_lossy().into_owned())
     }
 
-    /// All that it has done wrong that belongs to no one case.
-    pub fn remarks(&self) -> Vec<Problem> {
+    /// What it has done wrong that belongs to no one request: one fault of each sort, and the warnings.
+    pub fn faults_and_warnings(&self) -> (Vec<Problem>, Vec<Problem>) {
         let misbehaviour = self.misbehaviour();
         let mut faults = misbehaviour.faults().0;
         faults.dedup_by_key(|fault| fault.code);
-        [faults, misbehaviour.warnings()].concat()
+        (faults, misbehaviour.warnings())
     }
 
     pub(super) fn misbehaviour(&self) -> MutexGuard<'_, Misbehaviour> {

@@ -382,8 +382,12 @@ impl<'a> Worker<'a> {
             let Some(again) = self.retry(suspects) else { break };
             fault = again;
         }
-        for (failure, near) in unexplained {
-            let mut when = format!("this was near {near}, and no case does it alone");
+        for (failure, near) in unexplained.into_iter().filter(|_| !crate::process::is_interrupted())
+        {
+            let mut when = match near.as_str() {
+                "" => "no input does it alone".to_owned(),
+                near => format!("this was near {near}, and no case does it alone"),
+            };
             if failure.code == ErrorCode::AdapterCrashed {
                 when += "; if a process can serve only one case, pass --one-shot";
             }

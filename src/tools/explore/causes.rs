@@ -2,11 +2,11 @@
 
 use conformkit_suite::files::quick_hash;
 
-use super::panel::Answered;
+use super::panel::{Answered, Trial};
 use super::statistics::Statistics;
 use super::traits::{self, Trait};
 
-/// Disagreements that wait to be shrunk. More are only counted.
+/// Disagreements that wait to be shrunk. With so many, more would show nothing new.
 const MAX_WAITING: usize = 20_000;
 /// Shrinking one is slow where it hangs, so no more causes of a hang are looked for.
 const MAX_HANGING: usize = 2;
@@ -28,6 +28,7 @@ pub(super) struct Disagreement {
     /// The id of the suite's case, if that is its input.
     pub case: Option<String>,
     traits: Vec<Trait>,
+    /// A hash of its split, less the manner.
     split: u64,
     size: usize,
 }
@@ -36,6 +37,8 @@ pub(super) struct Disagreement {
 pub(super) struct Cause {
     pub smallest: Disagreement,
     pub count: usize,
+    /// It is not if the search ended first.
+    pub is_shrunk: bool,
     telling: Vec<Trait>,
 }
 
@@ -44,14 +47,19 @@ pub(super) struct Causes {
     /// Of all kinds together, as they often share a field and the code that reads it.
     statistics: Statistics,
     pub found: Vec<Cause>,
+    unsteady: Vec<Cause>,
     waiting: Vec<Disagreement>,
-    uncounted: usize,
+    /// Those that have been asked only once.
+    unrepeated: Vec<Disagreement>,
 }
 
 impl Disagreement {
     pub(super) fn new(answered: Answered, excuse: Option<Excuse>, case: Option<String>) -> Self {
         let Answered { trial, split, .. } = &answered;
-        let (traits, split) = (traits::of(&trial.input), quick_hash(split));
+        let (traits, split) = (
+            traits::of(&trial.input),
+            quick_hash(split.as_ref().map(|it| (&it.sides, it.is_about_order))),
+        );
         Self { size: trial.input.to_string().len(), answered, excuse, case, traits, split }
     }
 
@@ -61,17 +69,24 @@ impl Disagreement {
 }
 
 impl Cause {
+    /// To set an input apart may hide a bug, so that takes more than to list it with a finding.
     fn explains(&self, other: &Disagreement) -> bool {
-        self.smallest.split == other.split
+        let (own, is_a_failing_case) =
+            (&self.smallest, other.case.is_some() && other.excuse.is_none());
+        let may_take = match own.excuse {
+            None => true,
+            Some(_) => own.answered.split == other.answered.split && !is_a_failing_case,
+        };
+        may_take
+            && own.split == other.split
             && self.telling.iter().all(|it| other.traits.contains(it))
     }
 
-    /// Takes `count` more inputs, of which `other` is one. What the suite says of it holds for all.
+    /// Takes `count` more inputs, of which `other` is one.
     fn take(&mut self, other: &Disagreement, count: usize) {
         self.count += count;
-        let own = &mut self.smallest;
-        if own.excuse.is_none() && own.case.is_none() && other.case.is_some() {
-            (own.excuse, own.case) = (other.excuse.clone(), other.case.clone());
+        if self.smallest.case.is_none() && other.excuse.is_none() {
+            self.smallest.case.clone_from(&other.case);
         }
     }
 }
@@ -85,14 +100,48 @@ impl Causes {
         self.statistics.add(&new.traits, Some(new.split));
         match self.found.iter_mut().find(|cause| cause.explains(&new)) {
             Some(cause) => cause.take(&new, 1),
-            None if self.waiting.len() < MAX_WAITING => self.waiting.push(new),
-            None => self.uncounted += 1,
+            None if self.waiting.len() + self.unrepeated.len() < MAX_WAITING => {
+                self.unrepeated.push(new)
+            }
+            None => {}
         }
     }
 
-    /// How many disagreements are neither shrunk nor put down to a cause.
-    pub(super) fn unexplained(&self) -> usize {
-        self.waiting.iter().filter(|it| it.excuse.is_none()).count() + self.uncounted
+    /// What is to be asked again before it is worth shrinking, the last first. A hang has been asked twice already.
+    pub(super) fn due_for_repeat(&mut self) -> Vec<Trial> {
+        self.waiting
+            .extend(self.unrepeated.extract_if(.., |it| it.has_hang() || it.excuse.is_some()));
+        self.unrepeated.iter().rev().map(|it| it.answered.trial.clone()).collect()
+    }
+
+    /// Takes in the answers to those.
+    pub(super) fn repeated(
+        &mut self,
+        again: &[Answered],
+        is_steady: impl Fn(&Answered, &Answered) -> bool,
+    ) {
+        for (mut first, again) in std::mem::take(&mut self.unrepeated).into_iter().rev().zip(again)
+        {
+            if is_steady(&first.answered, again) {
+                self.waiting.push(first);
+            } else {
+                first.excuse = Some(Excuse::Unsteady);
+                self.add_unsteady(first);
+            }
+        }
+    }
+
+    /// These have no cause that could be told, so each split is listed once.
+    fn add_unsteady(&mut self, new: Disagreement) {
+        match self.unsteady.iter_mut().find(|cause| cause.smallest.split == new.split) {
+            Some(cause) => cause.count += 1,
+            None => self.unsteady.push(Cause {
+                smallest: new,
+                count: 1,
+                is_shrunk: false,
+                telling: Vec::new(),
+            }),
+        }
     }
 
     /// Up to `count` to shrink next: the suite's own cases first, and then small inputs with splits that have few causes.
@@ -119,12 +168,21 @@ impl Causes {
         self.waiting.extract_if(.., is_next).collect()
     }
 
+    /// Takes back what [`Self::next`] gave, as it could not be shrunk.
+    pub(super) fn put_back(&mut self, unshrunk: Vec<Disagreement>) {
+        self.waiting.extend(unshrunk);
+    }
+
     /// Takes in shrunk disagreements, and puts down to them what they explain.
     pub(super) fn add_shrunk(&mut self, shrunk: Vec<Disagreement>) {
         let first = self.found.len();
         for smallest in shrunk {
+            if smallest.excuse == Some(Excuse::Unsteady) {
+                self.add_unsteady(smallest);
+                continue;
+            }
             let telling = self.telling(&smallest);
-            self.found.push(Cause { smallest, count: 1, telling });
+            self.found.push(Cause { smallest, count: 1, is_shrunk: true, telling });
         }
         self.explain_waiting(first);
     }
@@ -149,24 +207,37 @@ impl Causes {
 
     /// One cause for those that explain each other, with the most common first.
     pub(super) fn merged(mut self) -> Vec<Cause> {
-        let is_unsteady = |cause: &Cause| cause.smallest.excuse == Some(Excuse::Unsteady);
-        self.found.sort_by_key(|cause| {
-            (cause.smallest.excuse.is_none() || is_unsteady(cause), cause.smallest.size)
-        });
+        self.found.sort_by_key(|cause| (cause.smallest.excuse.is_none(), cause.smallest.size));
         let mut merged = Vec::<Cause>::new();
         for cause in self.found {
             // What is set apart must not take along a finding that only explains it.
             let is_alike = |kept: &&mut Cause| {
                 let is_mutual = kept.smallest.excuse.is_none() && cause.explains(&kept.smallest);
-                is_unsteady(kept) == is_unsteady(&cause)
-                    && (kept.explains(&cause.smallest) || is_mutual)
+                kept.explains(&cause.smallest) || is_mutual
             };
             match merged.iter_mut().find(is_alike) {
                 Some(kept) => kept.take(&cause.smallest, cause.count),
                 None => merged.push(cause),
             }
         }
-        merged.sort_by_key(|cause| std::cmp::Reverse(cause.count));
+        // Of those that were not shrunk, the smallest of each split stands for the others.
+        let first_unshrunk = merged.len();
+        self.waiting.append(&mut self.unrepeated);
+        self.waiting.sort_by_key(|it| it.size);
+        for smallest in self.waiting {
+            let is_alike = |kept: &&mut Cause| {
+                kept.smallest.split == smallest.split
+                    && kept.smallest.excuse.is_some() == smallest.excuse.is_some()
+            };
+            match merged[first_unshrunk..].iter_mut().find(is_alike) {
+                Some(kept) => kept.count += 1,
+                None => {
+                    merged.push(Cause { smallest, count: 1, is_shrunk: false, telling: Vec::new() })
+                }
+            }
+        }
+        merged.append(&mut self.unsteady);
+        merged.sort_by_key(|cause| (!cause.is_shrunk, std::cmp::Reverse(cause.count)));
         merged
     }
 }

@@ -17,6 +17,7 @@ use super::split::{Sort, agree};
 use super::traits::{self, Trait};
 use super::{Exploration, KindTally};
 use crate::Value;
+use crate::drivers::adapters::Adapter;
 use crate::judge::{Verdict, judge};
 
 /// The inputs that are made while the batch before is answered.
@@ -155,11 +156,21 @@ impl<'a, 'env> Search<'a, 'env> {
             (&mut self.tallies[trial.space], Vec::from_iter(outcomes.iter().map(Sort::of)));
         let answering = Vec::from_iter(sorts.iter().filter(|sort| **sort != Sort::Declined));
         tally.tries += 1;
-        tally.accepted += usize::from(sorts.contains(&Sort::Output));
+        tally.accepted += usize::from(
+            !answering.is_empty() && answering.iter().all(|sort| **sort == Sort::Output),
+        );
+        tally.declined_by.resize(sorts.len(), 0);
+        for (count, sort) in tally.declined_by.iter_mut().zip(&sorts) {
+            *count += usize::from(*sort == Sort::Declined);
+        }
         if split.is_none() && answering.len() < sorts.len().min(2) {
             tally.declined += 1;
         } else if split.is_none() && answering.iter().all(|sort| sort.is_fault()) {
             tally.crashed_all += 1;
+            let size = |input: &Value| input.to_string().len();
+            if tally.crashing_input.as_ref().is_none_or(|known| size(&trial.input) < size(known)) {
+                tally.crashing_input = Some(trial.input.clone());
+            }
         }
         if sorts.contains(&Sort::Hang) {
             self.makers[trial.space].strike(trial.seed);
@@ -186,34 +197,55 @@ impl<'a, 'env> Search<'a, 'env> {
 
     /// Shrinks and confirms the disagreements that no cause explains.
     fn examine(&mut self) -> Result<(), Problem> {
+        let trials = self.causes.due_for_repeat();
+        if !trials.is_empty() && self.has_time(1.0) {
+            let again = self.ask_new_processes(trials)?;
+            self.causes.repeated(&again, |first, again| {
+                is_repeated(self.spaces, self.wanted.adapters, first, again)
+            });
+        }
         self.causes.reconsider();
         let mut left = SHRUNK_PER_STAGE;
-        while left > 0 && (self.has_time(1.0) || self.causes.found.is_empty()) {
+        while left > 0 && self.has_time(1.0) {
             let next = self.causes.next(SHRUNK_AT_ONCE);
             if next.is_empty() {
                 break;
             }
             left = left.saturating_sub(next.iter().filter(|it| it.excuse.is_none()).count());
-            let (time, started) = (self.wanted.time, self.started);
-            let goes_on = || time.is_none_or(|time| started.elapsed() < time);
-            let found = next.iter().map(|it| it.answered.clone()).collect();
-            let shrunk = shrink_all(&mut self.panel, self.spaces, found, &goes_on)?;
-            // New processes, as an answer may have depended on the requests before it.
-            let mut others = Panel::start(self.scope, self.spaces, self.wanted.adapters, 1);
-            let mut confirmed = Vec::new();
-            let again = others.ask(shrunk.iter().map(|it| it.trial.clone()).collect())?;
-            for ((first, shrunk), again) in next.into_iter().zip(shrunk).zip(again) {
-                let excuse = match first.excuse {
-                    None if !self.is_repeated(&shrunk, &again) => Some(Excuse::Unsteady),
-                    None => self.allowed_order(&shrunk)?,
-                    excuse => excuse,
-                };
-                confirmed.push(Disagreement::new(shrunk, excuse, first.case));
-            }
+            let confirmed =
+                self.shrunk_and_confirmed(&next).inspect_err(|_| self.causes.put_back(next))?;
             self.causes.add_shrunk(confirmed);
             (self.wanted.progress)(self.tries(), self.causes.found.len());
         }
         Ok(())
+    }
+
+    /// An answer may have depended on the requests before it.
+    fn ask_new_processes(&self, trials: Vec<Trial>) -> Result<Vec<Answered>, Problem> {
+        Panel::start(self.scope, self.spaces, self.wanted.adapters, 1).ask(trials)
+    }
+
+    fn shrunk_and_confirmed(
+        &mut self,
+        found: &[Disagreement],
+    ) -> Result<Vec<Disagreement>, Problem> {
+        let (time, started) = (self.wanted.time, self.started);
+        let goes_on = || time.is_none_or(|time| started.elapsed() < time);
+        let answered = found.iter().map(|it| it.answered.clone()).collect();
+        let shrunk = shrink_all(&mut self.panel, self.spaces, answered, &goes_on)?;
+        let again = self.ask_new_processes(shrunk.iter().map(|it| it.trial.clone()).collect())?;
+        let mut confirmed = Vec::new();
+        for ((first, shrunk), again) in found.iter().zip(shrunk).zip(again) {
+            let excuse = match first.excuse.clone() {
+                None if !is_repeated(self.spaces, self.wanted.adapters, &shrunk, &again) => {
+                    Some(Excuse::Unsteady)
+                }
+                None => self.allowed_order(&shrunk)?,
+                excuse => excuse,
+            };
+            confirmed.push(Disagreement::new(shrunk, excuse, first.case.clone()));
+        }
+        Ok(confirmed)
     }
 
     /// A suite that lists answers in several orders leaves it free in which order members are visited.
@@ -231,14 +263,14 @@ impl<'a, 'env> Search<'a, 'env> {
             self.panel.ask(vec![Trial { input: with_sorted_members(&trial.input), ..*trial }])?;
         Ok(sorted.iter().all(|it| it.split.is_none()).then_some(Excuse::Allowed(case)))
     }
+}
 
-    fn is_repeated(&self, first: &Answered, again: &Answered) -> bool {
-        let Trial { space, seed, .. } = first.trial;
-        let mut pairs = first.outcomes.iter().zip(&again.outcomes).zip(self.wanted.adapters);
-        first.split == again.split
-            && pairs
-                .all(|((one, other), it)| agree(&self.spaces[space], seed, [one, other], [it, it]))
-    }
+/// Whether they divide as before, and some implementation answers as before. If none does, the answer is free to vary.
+fn is_repeated(spaces: &[Space], adapters: &[Adapter], first: &Answered, again: &Answered) -> bool {
+    let Trial { space, seed, .. } = first.trial;
+    let mut pairs = first.outcomes.iter().zip(&again.outcomes).zip(adapters);
+    first.split.as_ref().map(|it| &it.sides) == again.split.as_ref().map(|it| &it.sides)
+        && pairs.any(|((one, other), it)| agree(&spaces[space], seed, [one, other], [it, it]))
 }
 
 fn with_sorted_members(value: &Value) -> Value {

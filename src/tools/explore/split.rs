@@ -1,11 +1,13 @@
 //! How the implementations divide over one input.
 
+use std::cmp::Ordering;
+
 use super::agreement::in_any_order;
 use super::maker::gist;
 use super::space::Space;
 use crate::drivers::adapters::Adapter;
 use crate::judge::Failure;
-use crate::{Answer, ErrorCode, Reply};
+use crate::{Answer, ErrorCode, Reply, Value};
 
 /// What one implementation made of one input. A failure may also be that it declines.
 pub type Outcome = Result<Reply, Failure>;
@@ -30,6 +32,8 @@ pub(super) struct Split {
     pub sides: Vec<(Sort, usize)>,
     /// Whether the outputs differ only in the order of some lists.
     pub is_about_order: bool,
+    /// Roughly how each output differs from the first. One cause may show in several manners.
+    pub manner: Vec<Option<Manner>>,
 }
 
 impl Sort {
@@ -49,6 +53,33 @@ impl Sort {
     pub(super) fn is_fault(&self) -> bool {
         matches!(self, Self::Crash(_) | Self::Hang | Self::Inconsistent)
     }
+}
+
+/// At the first place where two outputs differ: their types, which is larger or longer, and whether just by one.
+type Manner = ([&'static str; 2], Option<Ordering>, bool);
+
+fn manner(one: &Value, other: &Value) -> Option<Manner> {
+    let types = [one.type_name(), other.type_name()];
+    let [size, other_size] = [one, other].map(|value| match value {
+        Value::Number(number) => number.as_f64(),
+        Value::String(text) => text.len() as f64,
+        _ => value.children().count() as f64,
+    });
+    if one == other {
+        return None;
+    } else if types[0] != types[1] {
+        return Some((types, None, false));
+    }
+    let mut shared = one
+        .children()
+        .filter(|_| size == other_size)
+        .filter_map(|(name, child)| Some((child, other.get(&name)?)));
+    let is_by_one = one.as_number().is_some() && (size - other_size).abs() <= 1.0;
+    shared.find_map(|(one, other)| manner(one, other)).or(Some((
+        types,
+        size.partial_cmp(&other_size),
+        is_by_one,
+    )))
 }
 
 /// Whether two outcomes of an input that was made from this seed are the same to the suite.
@@ -102,7 +133,13 @@ impl Split {
         let first = orderless(&outcomes[0]);
         let is_about_order =
             first.is_some() && outcomes[1..].iter().all(|it| orderless(it) == first);
-        Some(Self { sides, is_about_order })
+        let outputs = outcomes.iter().filter_map(|outcome| match outcome {
+            Ok(Reply { answer: Answer::Output(output), .. }) => Some(output),
+            _ => None,
+        });
+        let manner =
+            outputs.clone().map(|output| manner(outputs.clone().next()?, output)).collect();
+        Some(Self { sides, is_about_order, manner })
     }
 
     /// The implementations that agree, if there are at least three that answer and those are more than half.

@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 use super::dice::Dice;
 use super::space::Space;
 use super::texts::{Reach, Surroundings, Texts};
-use crate::{Map, Value};
+use crate::{Map, Number, Value};
 
 /// With fewer examples than this under one name, those of the whole field serve.
 const FEW_EXAMPLES: usize = 8;
@@ -246,7 +246,14 @@ impl<'a> Mutator<'a> {
             Value::String(text) => {
                 examples.texts.changed(text, &surroundings(&parts), reach, dice)?.into()
             }
-            Value::Number(number) => dice.number(&number.to_string()).parse().ok()?,
+            Value::Number(number) => {
+                let new: Number = dice.number(&number.to_string()).parse().ok()?;
+                // A field of its own is often read as an integer, for which few adapters take `1.0`.
+                let is_respelled = new.is_integer()
+                    && !new.is_written_as_integer()
+                    && number.is_written_as_integer();
+                Some(Value::Number(new)).filter(|_| !is_respelled || part.holder.is_some())?
+            }
             Value::Bool(flag) => (!flag).into(),
             Value::Null => odd_value(dice),
             Value::Array(items) => Value::Array(changed_items(items, examples, dice)?),
@@ -383,6 +390,7 @@ fn changed_members(
     match dice.weighted([18, 4, 30, 20, 16, 12].into_iter()) {
         0 => drop(members.shift_remove_index(at)),
         1 => members.clear(),
+        2 if dice.percent(40) => drop(members.insert(name, odd_value(dice))),
         2 => drop(members.insert(name, dice.pick(&examples.values)?.clone())),
         3 => {
             let (_, moved) = members.shift_remove_index(at)?;

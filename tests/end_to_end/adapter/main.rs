@@ -96,6 +96,7 @@ fn main() {
                 "both" => reply = format!("{{\"seq\": {seq}, {answer}, \"error\": {{}}}}"),
                 "wrong" => reply = format!("{{\"seq\": {seq}, \"output\": \"a b\\t\"}}"),
                 "echo" => reply = format!("{{\"seq\": {seq}, \"output\": {line:?}}}"),
+                "pid" => reply = format!("{{\"seq\": {seq}, \"output\": {}}}", std::process::id()),
                 "endless" => while out.write_all(&[b'x'; 1 << 16]).is_ok() {},
                 _ => {}
             }

@@ -21,6 +21,8 @@ enum Edit {
     Replace(Range<usize>, &'static str),
     /// These two stretches of its text go.
     Cut(Range<usize>, Range<usize>),
+    /// This member gets a plain name.
+    Name(usize),
     /// A word becomes a plain one, all over the members of the whole value.
     Rename(String, &'static str),
 }
@@ -131,6 +133,9 @@ impl Edit {
             (Self::Cut(first, second), Value::String(text)) => {
                 text.replace_range(second.clone(), "");
                 text.replace_range(first.clone(), "");
+            }
+            (Self::Name(index), Value::Object(members)) => {
+                drop(members.replace_index(*index, "a".to_owned()))
             }
             (Self::Rename(old, new), Value::Object(members)) => {
                 members.values_mut().for_each(|member| *member = tokens::renamed(member, old, new));
@@ -264,6 +269,15 @@ fn simplifications(part: &Value) -> Vec<Edit> {
                     );
                 }
             }
+        }
+        Value::Object(members) if !members.contains_key("a") => {
+            // A name that is one word is changed wherever it stands.
+            let is_odd = |(_, name): &(usize, &String)| {
+                tokens::split(name).any(|it| Class::of(it) != Class::Word)
+            };
+            edits.extend(
+                members.keys().enumerate().filter(is_odd).map(|(index, _)| Edit::Name(index)),
+            );
         }
         _ => {}
     }
