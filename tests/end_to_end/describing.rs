@@ -94,6 +94,7 @@ fn a_persistent_loader_serves_many_files() {
 }
 
 #[test]
+#[ignore = "it builds a crate; CI runs it"]
 fn a_rust_adapter_gets_types_for_kinds_that_cases_name_and_declines_odd_input() {
     let scratch = Scratch::new();
     let file = r#"{"double": [[2, 4]], "no such": [[{"k": 1, "k": 2}, 0], [3, 6]]}"#;

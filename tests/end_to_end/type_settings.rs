@@ -12,6 +12,7 @@ fn shop() -> Scratch {
 }
 
 #[test]
+#[ignore = "it builds a crate; CI runs it"]
 fn a_users_tests_pass() {
     let scratch = shop();
     let compiled = Compiled::of(TypesCrate {

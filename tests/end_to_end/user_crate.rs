@@ -93,6 +93,7 @@ fn edit_a_schema_regenerate_and_add_a_fixture() {
 }
 
 #[test]
+#[ignore = "it builds a crate; CI runs it"]
 fn failures_baselines_and_single_cases() {
     let user = user_crate("baselines");
     user.write(
@@ -200,6 +201,7 @@ fn loads_yaml() {
 }
 
 #[test]
+#[ignore = "it builds a crate; CI runs it"]
 fn awkward_file_names_and_a_new_kind() {
     let user = user_crate("names");
     for name in ["a-b", "a_b", "A_B", "1", "type", "größe", "self/mod", "my dir/x\"y", "small"] {
