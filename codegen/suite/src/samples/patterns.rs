@@ -51,7 +51,7 @@ fn add(expression: &Hir, random: &mut Rng, text: &mut String) {
 fn what_is_made_matches() {
     let random = &mut Rng::with_seed(1);
     for pattern in [r"^[A-Z]{2}-\d+(\.(a|bc))?$", r"^[^a-z]\s.$", "^x*$"] {
-        let regex = regex::Regex::new(pattern).unwrap();
+        let regex = regex::Regex::new(&jsonschema_regex::to_rust_regex(pattern).unwrap()).unwrap();
         assert!((0..50).all(|_| regex.is_match(&matching(pattern, random).unwrap())), "{pattern}");
     }
 }
