@@ -26,7 +26,7 @@ pub use conversation::AdapterConversation;
 use dealer::{Dealer, in_order};
 pub use messages::Messages;
 pub use pool::Pool;
-use worker::{Shared, Worker};
+use worker::{Purpose, Shared, Worker};
 
 use super::selection::{Selected, Selection};
 use crate::ledger::{Baseline, Circumstances, Conclusion, Judged, Ledger, tiers};
@@ -135,7 +135,8 @@ impl Run<'_> {
         ledger: &mut Ledger<'_>,
         observer: &mut dyn Observer,
     ) -> Option<Problem> {
-        let shared = Shared::new(self.adapter, self.suite, &first);
+        let has_judge = self.suite.config.kinds.iter().any(|kind| kind.judge().is_some());
+        let shared = Shared::new(self.adapter, Purpose::Verdicts { has_judge }, &first);
         std::thread::scope(|scope| {
             let (shared, (results, finished)) = (&shared, sync_channel(64));
             let workers = self.workers.clamp(1, first.len().max(1));

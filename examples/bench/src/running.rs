@@ -70,13 +70,13 @@ pub fn one_shot(bench: &Bench) {
 }
 
 /// The JSONPath cases, repeated, with their schema and a manifest.
-pub struct Repeated {
-    pub folder: PathBuf,
+struct Repeated {
+    folder: PathBuf,
     answers: PathBuf,
 }
 
 impl Repeated {
-    pub fn new(bench: &Bench, files: usize) -> Self {
+    fn new(bench: &Bench, files: usize) -> Self {
         let (source, name) = (bench.suites.join("jsonpath"), format!("repeated-{files}"));
         let mut all: Value =
             serde_json::from_slice(&std::fs::read(source.join("cts.json")).unwrap()).unwrap();

@@ -8,7 +8,7 @@ use std::thread::Scope;
 use conformkit_suite::cases::Case;
 
 use super::adapter::Adapter;
-use super::worker::{Done, Job, Shared, Worker};
+use super::worker::{Done, Job, Purpose, Shared, Worker};
 use crate::judge::{Failure, Verdict};
 use crate::process::TICK;
 use crate::{ErrorCode, Problem, Reply};
@@ -37,7 +37,7 @@ impl<'a> Pool<'a> {
         probes: &[Case],
     ) -> Self {
         let (shared, (sender, results)) =
-            (Arc::new(Shared::for_replies(adapter, probes)), sync_channel(1024));
+            (Arc::new(Shared::new(adapter, Purpose::Replies, probes)), sync_channel(1024));
         let start_worker = |_| {
             let ((queue, jobs), shared, sender) = (channel(), Arc::clone(&shared), sender.clone());
             scope.spawn(move || Worker::new(&shared, Some(sender)).work(&jobs));

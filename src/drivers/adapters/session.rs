@@ -243,7 +243,9 @@ impl<'a> Session<'a> {
         if line.is_empty() {
             return Ok(None);
         }
-        if let Some(hello) = hello_after_text(line).filter(|_| !self.is_past_hello) {
+        if !self.is_past_hello
+            && let Some(hello) = hello_at_end(line)
+        {
             return self.greet(&hello).map(|()| None);
         }
         let parsed = match str::from_utf8(line) {
@@ -281,9 +283,9 @@ impl<'a> Session<'a> {
 }
 
 /// A print with no line break must not hide a hello, or the checks of its features would be left out.
-fn hello_after_text(line: &[u8]) -> Option<Value> {
-    let start = memchr::memmem::rfind(line, b"{\"hello\"").filter(|start| *start > 0)?;
-    let greeting: Value = str::from_utf8(&line[start..]).ok()?.parse().ok()?;
+pub(super) fn hello_at_end(printed: &[u8]) -> Option<Value> {
+    let start = memchr::memmem::rfind(printed, b"{\"hello\"")?;
+    let greeting: Value = str::from_utf8(&printed[start..]).ok()?.parse().ok()?;
     greeting.get("hello").filter(|hello| hello.as_object().is_some()).cloned()
 }
 

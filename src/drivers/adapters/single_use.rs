@@ -6,10 +6,11 @@ use conformkit_suite::config::Interface;
 use conformkit_suite::{Fields, odd};
 
 use super::adapter::{Adapter, crashed, keep_waiting, timed_out};
+use super::session::hello_at_end;
 use crate::exact::FromValue;
 use crate::judge::{Failure, abridged};
 use crate::process::{Output, Process};
-use crate::{Answer, Bytes, ErrorCode, Hello, Reply, Value};
+use crate::{Answer, Bytes, ErrorCode, Hello, Reply};
 
 /// The one status by which a decoder rejects. Runtimes use others for a panic or a missing script.
 const REJECTION: i32 = 1;
@@ -27,12 +28,10 @@ fn stdin_for(interface: Interface, input: &Fields) -> Vec<u8> {
     particular.unwrap_or_else(|| format!("{input}\n").into_bytes())
 }
 
-/// Whether `printed` is a hello and nothing else. Such an adapter dies of its input, and that is no rejection.
+/// Whether `printed` ends with a hello. Such an adapter dies of its input, and that is no rejection.
 fn is_greeting(printed: &[u8]) -> bool {
-    let line = str::from_utf8(printed).ok().and_then(|text| text.parse::<Value>().ok());
-    line.as_ref()
-        .and_then(|it| it.get("hello"))
-        .is_some_and(|it| Hello::from_value(it).is_ok_and(|it| it.extra.is_empty()))
+    hello_at_end(printed)
+        .is_some_and(|it| Hello::from_value(&it).is_ok_and(|it| it.extra.is_empty()))
 }
 
 /// Puts `input` to `process`, which is a new one of `adapter`.
@@ -54,10 +53,7 @@ pub(super) fn ask(
     }
     let status = process.status_by(deadline).ok_or_else(|| timed_out(adapter.timeout))?;
     let may_reject = adapter.interface != Interface::Bare;
-    if !status.success()
-        && memchr::memmem::find(&printed, b"{\"hello\":")
-            .is_some_and(|at| is_greeting(&printed[at..]))
-    {
+    if !status.success() && is_greeting(&printed) {
         let message = "the adapter speaks JSON lines, and this suite has another interface; pass --persistent";
         return Err(Failure::new(ErrorCode::UnusableAdapter, message));
     } else if may_reject && status.code() == Some(REJECTION) {

@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::Interface;
 use conformkit_suite::counted;
-use conformkit_suite::scan::Suite;
 
 use super::adapter::Adapter;
 use super::conversation::AdapterConversation;
@@ -48,13 +47,21 @@ impl Job {
 
 pub(super) type Done = (Job, Verdict);
 
+/// What the jobs are for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    /// A verdict each. If some kind `has_judge`, what is sent can depend on what was answered.
+    Verdicts { has_judge: bool },
+    /// Their replies. More jobs may then come only once these are answered.
+    Replies,
+}
+
 /// What all workers of a run share.
 pub(super) struct Shared<'a> {
     adapter: &'a Adapter,
     /// Whether what is sent can depend on what was answered, so that nothing can be sent ahead.
     takes_turns: bool,
-    /// Whether replies are kept and not judged. More jobs then come only once these are answered.
-    keeps_replies: bool,
+    purpose: Purpose,
     /// Whether the adapter gives up its replies only when its stdin ends.
     never_flushes: AtomicBool,
     /// Cases from all over the selection, to try on an adapter that has answered none.
@@ -67,20 +74,15 @@ pub(super) struct Shared<'a> {
 }
 
 impl<'a> Shared<'a> {
-    pub(super) fn new(adapter: &'a Adapter, suite: &Suite, cases: &[Case]) -> Self {
-        let mut shared = Self { keeps_replies: false, ..Self::for_replies(adapter, cases) };
-        shared.takes_turns |= suite.config.kinds.iter().any(|kind| kind.judge().is_some());
-        shared
-    }
-
-    pub(super) fn for_replies(adapter: &'a Adapter, cases: &[Case]) -> Self {
+    pub(super) fn new(adapter: &'a Adapter, purpose: Purpose, cases: &[Case]) -> Self {
         let live: Vec<&Case> = cases.iter().filter(|case| !case.is_skipped).collect();
         let count = live.len().min(PROBES);
         let spread = (0..count).map(|number| live[number * (live.len() - 1) / (count - 1).max(1)]);
         Self {
             adapter,
-            takes_turns: adapter.interface != Interface::Lines,
-            keeps_replies: true,
+            takes_turns: adapter.interface != Interface::Lines
+                || purpose == Purpose::Verdicts { has_judge: true },
+            purpose,
             never_flushes: AtomicBool::new(false),
             probes: spread.map(|case| Job::new(0, 1, case.clone())).collect(),
             probes_are_all: live.len() <= PROBES,
@@ -254,7 +256,7 @@ impl<'a> Worker<'a> {
             return;
         }
         let conversation = self.conversation.begin(&job.case.origin.kind_name, job.seq);
-        let mut verdict = if self.shared.keeps_replies {
+        let mut verdict = if self.shared.purpose == Purpose::Replies {
             let replies = job.case.runs().map(|run| conversation.ask(&run.input)).collect();
             self.conclude(&mut job, replies)
         } else {
@@ -269,7 +271,7 @@ impl<'a> Worker<'a> {
 
     fn conclude(&self, job: &mut Job, replies: Result<Vec<Reply>, Failure>) -> Verdict {
         match replies {
-            Ok(replies) if self.shared.keeps_replies => {
+            Ok(replies) if self.shared.purpose == Purpose::Replies => {
                 job.replies = replies;
                 Verdict::Passed
             }
@@ -292,8 +294,9 @@ impl<'a> Worker<'a> {
         let mut held: Option<Done> = None;
         let mut has_failed = false;
         let mut closed_early = None;
+        let is_awaited = self.shared.purpose == Purpose::Replies;
         let outcome = loop {
-            if self.shared.keeps_replies && backlog.jobs.is_empty() && backlog.more.is_some() {
+            if is_awaited && backlog.jobs.is_empty() && backlog.more.is_some() {
                 self.unsent.extend(held.take());
                 self.send_results();
             }
@@ -313,7 +316,7 @@ impl<'a> Worker<'a> {
             let mut when_quiet = |session: &mut Session<'_>| {
                 let is_stuck = quiet_since.get_or_insert_with(Instant::now).elapsed()
                     > FLUSH_PATIENCE.min(self.shared.adapter.timeout / 2);
-                if self.shared.keeps_replies && is_stuck && backlog.more.take().is_some() {
+                if is_awaited && is_stuck && backlog.more.take().is_some() {
                     closed_early = Some(Instant::now());
                 }
                 backlog.top_up(session);

@@ -82,6 +82,10 @@ impl Cause {
             && self.telling.iter().all(|it| other.traits.contains(it))
     }
 
+    fn is_to_be_confirmed(&self) -> bool {
+        self.smallest.excuse.is_none() && !self.smallest.has_hang()
+    }
+
     /// Takes `count` more inputs, of which `other` is one.
     fn take(&mut self, other: &Disagreement, count: usize) {
         self.count += count;
@@ -120,24 +124,44 @@ impl Causes {
         again: &[Answered],
         is_steady: impl Fn(&Answered, &Answered) -> bool,
     ) {
-        for (mut first, again) in std::mem::take(&mut self.unrepeated).into_iter().rev().zip(again)
-        {
+        for (first, again) in std::mem::take(&mut self.unrepeated).into_iter().rev().zip(again) {
             if is_steady(&first.answered, again) {
                 self.waiting.push(first);
             } else {
-                first.excuse = Some(Excuse::Unsteady);
-                self.add_unsteady(first);
+                self.add_unsteady(first, 1);
             }
         }
     }
 
+    /// The inputs of the findings. A hang has been asked of a new process already.
+    pub(super) fn to_confirm(&self) -> Vec<Trial> {
+        let due = self.found.iter().filter(|cause| cause.is_to_be_confirmed());
+        due.map(|cause| cause.smallest.answered.trial.clone()).collect()
+    }
+
+    /// Takes in the answers to those.
+    pub(super) fn confirmed(
+        &mut self,
+        again: &[Answered],
+        is_steady: impl Fn(&Answered, &Answered) -> bool,
+    ) {
+        let mut again = again.iter();
+        let is_unsteady = |cause: &mut Cause| {
+            cause.is_to_be_confirmed()
+                && again.next().is_some_and(|again| !is_steady(&cause.smallest.answered, again))
+        };
+        for cause in Vec::from_iter(self.found.extract_if(.., is_unsteady)) {
+            self.add_unsteady(cause.smallest, cause.count);
+        }
+    }
+
     /// These have no cause that could be told, so each split is listed once.
-    fn add_unsteady(&mut self, new: Disagreement) {
+    fn add_unsteady(&mut self, new: Disagreement, count: usize) {
         match self.unsteady.iter_mut().find(|cause| cause.smallest.split == new.split) {
-            Some(cause) => cause.count += 1,
+            Some(cause) => cause.count += count,
             None => self.unsteady.push(Cause {
-                smallest: new,
-                count: 1,
+                smallest: Disagreement { excuse: Some(Excuse::Unsteady), ..new },
+                count,
                 is_shrunk: false,
                 telling: Vec::new(),
             }),
@@ -178,7 +202,7 @@ impl Causes {
         let first = self.found.len();
         for smallest in shrunk {
             if smallest.excuse == Some(Excuse::Unsteady) {
-                self.add_unsteady(smallest);
+                self.add_unsteady(smallest, 1);
                 continue;
             }
             let telling = self.telling(&smallest);

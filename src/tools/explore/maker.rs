@@ -245,7 +245,8 @@ impl<'a> Maker<'a> {
                 patience -= 1;
                 continue;
             }
-            let text = made.input.to_string();
+            let mut text = String::with_capacity(256);
+            made.input.write_compact(&mut text);
             let is_in_bounds = text.len() <= 4 * SMALL_INPUT
                 || text.len() <= 2 * self.space.seeds[made.seed].input.to_string().len();
             if is_in_bounds

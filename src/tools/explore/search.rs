@@ -33,6 +33,8 @@ pub(super) struct Search<'a, 'env> {
     wanted: &'a Exploration<'a>,
     spaces: &'a [Space],
     panel: Panel<'a>,
+    /// Other processes, which are asked again, as an answer may have depended on the requests before it.
+    witnesses: Panel<'a>,
     makers: Vec<Maker<'a>>,
     dice: Dice,
     started: Instant,
@@ -52,6 +54,7 @@ impl<'a, 'env> Search<'a, 'env> {
             wanted,
             spaces,
             panel: Panel::start(scope, spaces, wanted.adapters, wanted.workers),
+            witnesses: Panel::start(scope, spaces, wanted.adapters, 1),
             makers: spaces.iter().map(Maker::new).collect::<Result<_, _>>()?,
             dice: Dice(fastrand::Rng::with_seed(wanted.seed)),
             started: Instant::now(),
@@ -71,7 +74,7 @@ impl<'a, 'env> Search<'a, 'env> {
             self.make_up(goal)?;
             self.examine()?;
             if self.tries() < goal || goal == self.wanted.tries {
-                return Ok(());
+                return self.confirm_in_new_processes();
             }
         }
     }
@@ -120,16 +123,17 @@ impl<'a, 'env> Search<'a, 'env> {
 
     fn make_up(&mut self, goal: usize) -> Result<(), Problem> {
         let mut traits_of_each = VecDeque::new();
+        let weights = Vec::from_iter(self.spaces.iter().map(|space| space.seeds.len().isqrt()));
         loop {
             let (earlier, mut batch) = (self.panel.unanswered(), Vec::new());
             // The rest of the time is for shrinking.
             let count =
                 if self.has_time(0.8) { BATCH.min(goal - self.tries() - earlier) } else { 0 };
             while batch.len() < count && self.tallies.iter().any(|tally| !tally.is_exhausted) {
-                let weight = |(space, tally): (&Space, &KindTally)| {
-                    if tally.is_exhausted { 0 } else { space.seeds.len().isqrt() }
+                let weight = |(weight, tally): (&usize, &KindTally)| {
+                    if tally.is_exhausted { 0 } else { *weight }
                 };
-                let space = self.dice.weighted(self.spaces.iter().zip(&self.tallies).map(weight));
+                let space = self.dice.weighted(weights.iter().zip(&self.tallies).map(weight));
                 match self.makers[space].next(&mut self.dice) {
                     Some((Parent { seed, input }, traits)) => {
                         batch.push(Trial { space, seed, input });
@@ -199,7 +203,7 @@ impl<'a, 'env> Search<'a, 'env> {
     fn examine(&mut self) -> Result<(), Problem> {
         let trials = self.causes.due_for_repeat();
         if !trials.is_empty() && self.has_time(1.0) {
-            let again = self.ask_new_processes(trials)?;
+            let again = self.witnesses.ask(trials)?;
             self.causes.repeated(&again, |first, again| {
                 is_repeated(self.spaces, self.wanted.adapters, first, again)
             });
@@ -220,9 +224,12 @@ impl<'a, 'env> Search<'a, 'env> {
         Ok(())
     }
 
-    /// An answer may have depended on the requests before it.
-    fn ask_new_processes(&self, trials: Vec<Trial>) -> Result<Vec<Answered>, Problem> {
-        Panel::start(self.scope, self.spaces, self.wanted.adapters, 1).ask(trials)
+    /// What is shown must also happen to someone who tries it, in a process that has had few requests.
+    fn confirm_in_new_processes(&mut self) -> Result<(), Problem> {
+        let (spaces, adapters) = (self.spaces, self.wanted.adapters);
+        let again = Panel::start(self.scope, spaces, adapters, 1).ask(self.causes.to_confirm())?;
+        self.causes.confirmed(&again, |first, again| is_repeated(spaces, adapters, first, again));
+        Ok(())
     }
 
     fn shrunk_and_confirmed(
@@ -233,7 +240,7 @@ impl<'a, 'env> Search<'a, 'env> {
         let goes_on = || time.is_none_or(|time| started.elapsed() < time);
         let answered = found.iter().map(|it| it.answered.clone()).collect();
         let shrunk = shrink_all(&mut self.panel, self.spaces, answered, &goes_on)?;
-        let again = self.ask_new_processes(shrunk.iter().map(|it| it.trial.clone()).collect())?;
+        let again = self.witnesses.ask(shrunk.iter().map(|it| it.trial.clone()).collect())?;
         let mut confirmed = Vec::new();
         for ((first, shrunk), again) in found.iter().zip(shrunk).zip(again) {
             let excuse = match first.excuse.clone() {

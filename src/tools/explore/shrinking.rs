@@ -1,13 +1,16 @@
 //! Shrinks several disagreements at once, so that the adapters are asked in batches.
 
+use std::ops::RangeInclusive;
+
 use conformkit_suite::Problem;
-use conformkit_suite::samples::Shrinker;
+use conformkit_suite::samples::{Candidate, Shrinker};
 
 use super::panel::{Answered, Panel, Trial};
 use super::space::Space;
 
-/// How many simpler inputs are asked at once, for each disagreement.
-const AT_ONCE: usize = 12;
+/// How many simpler inputs are asked at once, for each disagreement. Those after the first that still
+/// shows it are wasted, so the number starts low, and doubles while none does.
+const AT_ONCE: RangeInclusive<usize> = 2..=32;
 const MAX_ASKED: usize = 3000;
 /// Each input that hangs costs two time-outs.
 const MAX_HANGS: usize = 4;
@@ -15,8 +18,54 @@ const MAX_HANGS: usize = 4;
 struct Work {
     best: Answered,
     shrinker: Shrinker,
+    /// What has been sent, and is not yet answered.
+    offered: Vec<Candidate>,
+    at_once: usize,
     asked: usize,
     hangs: usize,
+}
+
+fn has_hang(answered: &Answered) -> bool {
+    answered.split.as_ref().is_some_and(|split| split.has_hang())
+}
+
+impl Work {
+    fn new(best: Answered) -> Self {
+        let shrinker = Shrinker::new(best.trial.input.clone());
+        Self { shrinker, best, offered: Vec::new(), at_once: *AT_ONCE.start(), asked: 0, hangs: 0 }
+    }
+
+    /// Sends its next candidates, unless it is done.
+    fn offer(&mut self, panel: &mut Panel<'_>, spaces: &[Space]) {
+        if self.asked >= MAX_ASKED || self.hangs >= MAX_HANGS {
+            return;
+        }
+        let Trial { space, seed, .. } = self.best.trial;
+        let count = if has_hang(&self.best) { 1 } else { self.at_once };
+        self.at_once = (2 * self.at_once).min(*AT_ONCE.end());
+        self.offered = self.shrinker.candidates(count, &|input| spaces[space].allows(seed, input));
+        panel.send(
+            self.offered.iter().map(|it| Trial { space, seed, input: it.value.clone() }).collect(),
+        );
+    }
+
+    /// Waits for the answers to those, and keeps the first candidate that still shows the split.
+    fn take_answers(&mut self, panel: &mut Panel<'_>) -> Result<(), Problem> {
+        let mut kept = None;
+        for candidate in std::mem::take(&mut self.offered) {
+            let Some(answered) = panel.receive()? else { break };
+            self.asked += 1;
+            self.hangs += usize::from(has_hang(&answered));
+            if kept.is_none() && answered.split == self.best.split {
+                kept = Some((candidate, answered));
+            }
+        }
+        if let Some((candidate, answered)) = kept {
+            self.shrinker.keep(candidate);
+            (self.best, self.at_once) = (answered, *AT_ONCE.start());
+        }
+        Ok(())
+    }
 }
 
 /// For each of `found`, the simplest input with the same split, or the simplest by the time that `goes_on` is false.
@@ -26,46 +75,17 @@ pub(super) fn shrink_all(
     found: Vec<Answered>,
     goes_on: &dyn Fn() -> bool,
 ) -> Result<Vec<Answered>, Problem> {
-    let start = |best: Answered| Work {
-        shrinker: Shrinker::new(best.trial.input.clone()),
-        best,
-        asked: 0,
-        hangs: 0,
-    };
-    let mut all = Vec::from_iter(found.into_iter().map(start));
-    while goes_on() {
-        let (mut trials, mut offers) = (Vec::new(), Vec::new());
-        for work in all.iter_mut().filter(|work| work.asked < MAX_ASKED && work.hangs < MAX_HANGS) {
-            let Trial { space, seed, .. } = work.best.trial;
-            let count =
-                if work.best.split.as_ref().is_some_and(|it| it.has_hang()) { 1 } else { AT_ONCE };
-            let candidates =
-                work.shrinker.candidates(count, &|input| spaces[space].allows(seed, input));
-            trials.extend(candidates.iter().map(|it| Trial {
-                space,
-                seed,
-                input: it.value.clone(),
-            }));
-            offers.push((work, candidates));
-        }
-        if trials.is_empty() {
-            break;
-        }
-        let mut answers = panel.ask(trials)?.into_iter();
-        for (work, candidates) in offers {
-            let own = Vec::from_iter(candidates.into_iter().zip(answers.by_ref()));
-            work.asked += own.len();
-            work.hangs += own
-                .iter()
-                .filter(|(_, it)| it.split.as_ref().is_some_and(|it| it.has_hang()))
-                .count();
-            if let Some((candidate, answered)) =
-                own.into_iter().find(|(_, it)| it.split == work.best.split)
-            {
-                work.shrinker.keep(candidate);
-                work.best = answered;
+    let mut all = Vec::from_iter(found.into_iter().map(Work::new));
+    loop {
+        // Each sends more as soon as it has its answers, so the adapters have those of the others to work on.
+        for work in &mut all {
+            work.take_answers(panel)?;
+            if goes_on() {
+                work.offer(panel, spaces);
             }
         }
+        if panel.unanswered() == 0 {
+            return Ok(all.into_iter().map(|work| work.best).collect());
+        }
     }
-    Ok(all.into_iter().map(|work| work.best).collect())
 }

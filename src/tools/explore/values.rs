@@ -64,26 +64,36 @@ fn surroundings<'a>(parts: &[Part<'a>]) -> Surroundings<'a> {
 
 /// The fields and all within them. The fields share the weight, and so do the parts of each.
 fn parts_of(input: &Value) -> Vec<Part<'_>> {
-    let mut parts = Vec::new();
+    let mut parts = Vec::with_capacity(32);
     for (name, value) in input.as_object().into_iter().flatten() {
         parts.push(Part { value, holder: None, field: name, name, weight: 1 << 20 });
     }
     let mentioned = mentions(input);
     for index in 0.. {
         let Some(&Part { value, field, name, weight, .. }) = parts.get(index) else { break };
-        let children: Vec<(&str, &Value, usize)> = match value {
-            Value::Array(items) => items.iter().map(|item| (name, item, 1)).collect(),
+        let first_child = parts.len();
+        let child = |position, name, value, share| Part {
+            value,
+            holder: Some((index, position)),
+            field,
+            name,
+            weight: share,
+        };
+        match value {
+            Value::Array(items) => {
+                parts.extend(items.iter().enumerate().map(|(at, item)| child(at, name, item, 1)))
+            }
             Value::Object(members) => {
-                let share = |name: &str| if mentioned.contains(&name) { 20 } else { 1 };
-                members.iter().map(|(name, member)| (name.as_str(), member, share(name))).collect()
+                parts.extend(members.iter().enumerate().map(|(at, (name, member))| {
+                    child(at, name, member, if mentioned.contains(&name.as_str()) { 20 } else { 1 })
+                }))
             }
             _ => continue,
-        };
-        let shares: usize = children.iter().map(|(.., share)| share).sum();
+        }
+        let shares: usize = parts[first_child..].iter().map(|child| child.weight).sum();
         parts[index].weight = if shares == 0 { weight / 2 } else { weight / 4 };
-        for (position, (name, value, share)) in children.into_iter().enumerate() {
-            let weight = weight * 3 / 4 * share / shares + 1;
-            parts.push(Part { value, holder: Some((index, position)), field, name, weight });
+        for child in &mut parts[first_child..] {
+            child.weight = weight * 3 / 4 * child.weight / shares + 1;
         }
     }
     parts
