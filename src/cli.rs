@@ -24,10 +24,11 @@ mod terminal;
 mod test_crate;
 mod types;
 mod verify;
+mod views;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use conformkit_suite::Result;
 
 /// Typed fixtures, generated tests and a runner for language-neutral conformance suites.
@@ -46,6 +47,34 @@ Exit status:
   1  the implementation fell short, or a claim or generated file does not match
   2  the call, config or adapter command is unusable, or nothing was selected
   3  the suite itself is broken";
+
+/// The commands, by who uses them.
+const GROUPS: [(&str, &[&str]); 4] = [
+    ("To test an implementation", &["init", "run", "list", "report", "explain"]),
+    ("To generate types and tests", &["generate", "types", "infer"]),
+    ("To maintain a suite", &["check", "ask", "explore", "catalogue", "pack", "verify"]),
+    ("For reference", &["preset", "schema", "completions", "help"]),
+];
+
+/// The arguments, with a help that lists the commands in their groups.
+fn arguments() -> clap::Command {
+    let (mut built, mut groups) = (Cli::command(), String::new());
+    built.build();
+    let (header, literal) = (built.get_styles().get_header(), built.get_styles().get_literal());
+    for (title, names) in GROUPS {
+        groups += &format!("{header}{title}:{header:#}\n");
+        for command in names.iter().filter_map(|name| built.find_subcommand(name)) {
+            let (name, about) =
+                (command.get_name(), command.get_about().cloned().unwrap_or_default());
+            groups += &format!("  {literal}{name:12}{literal:#} {about}\n");
+        }
+        groups += "\n";
+    }
+    let start = "{about-with-newline}\n{usage-heading} {usage}\n\n";
+    Cli::command().help_template(format!(
+        "{start}{groups}{header}Options:{header:#}\n{{options}}{{after-help}}"
+    ))
+}
 
 #[derive(Subcommand)]
 enum Command {
@@ -102,9 +131,22 @@ fn execute(command: Command) -> Result<u8> {
 
 /// Runs the command that the arguments name.
 pub fn main() -> ExitCode {
-    let status = execute(Cli::parse().command).unwrap_or_else(|problems| {
+    let cli =
+        Cli::from_arg_matches(&arguments().get_matches()).unwrap_or_else(|error| error.exit());
+    let status = execute(cli.command).unwrap_or_else(|problems| {
         terminal::complain(&problems);
         problems.exit_status()
     });
     ExitCode::from(if crate::process::is_signalled() { adapter::INTERRUPTED } else { status })
+}
+
+#[test]
+fn each_command_is_in_one_group() {
+    let mut built = Cli::command();
+    built.build();
+    let mut all = Vec::from_iter(built.get_subcommands().map(clap::Command::get_name));
+    let mut grouped = GROUPS.map(|(_, names)| names).concat();
+    all.sort_unstable();
+    grouped.sort_unstable();
+    assert_eq!(all, grouped);
 }

@@ -6,13 +6,14 @@ mod diff;
 mod matching;
 mod pairing;
 
+use std::borrow::Cow;
+
 pub use compare::{differences, holds};
 use conformkit_suite::cases::{Case, Expect, Step, Want};
 use conformkit_suite::config::{Check, Numbers, Source, is_blank};
+use conformkit_suite::{Fields, visible};
 pub use conversation::{ByChecks, Conversation, Procedure};
-#[cfg(feature = "cli")]
-pub use diff::escaped;
-pub use diff::{Difference, abridged, show};
+pub use diff::{Difference, abridged, abridged_to, escaped, short_digest, show};
 
 pub use crate::types::baseline::Way;
 use crate::{Answer, ErrorCode, Hello, Outcome, Reply, Value};
@@ -41,6 +42,8 @@ pub struct Failure {
     pub place: String,
     /// How the answer differs; may be empty.
     pub diff: String,
+    /// A digest of the parts of the answer that differ, if there is a diff.
+    pub digest: Option<Box<str>>,
     /// The end of the adapter's stderr. It is shown, but kept out of reports, as it can vary.
     pub stderr: String,
 }
@@ -49,7 +52,7 @@ impl Failure {
     /// A failure with no diff.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         let [place, diff, stderr] = Default::default();
-        Self { code, message: message.into(), place, diff, stderr }
+        Self { code, message: message.into(), place, diff, digest: None, stderr }
     }
 
     /// Puts what the adapter wrote to `stderr` before any stack trace that it sent.
@@ -60,9 +63,18 @@ impl Failure {
         }
     }
 
-    /// Adds a diff.
+    /// Adds a diff of what was wanted and what was given.
     pub fn with_diff(self, differences: &[Difference]) -> Self {
-        Self { diff: diff::render(differences), ..self }
+        self.with_labelled_diff(differences, ["wanted", "given"])
+    }
+
+    /// Adds a diff whose two sides have these `labels`.
+    pub fn with_labelled_diff(self, differences: &[Difference], labels: [&str; 2]) -> Self {
+        Self {
+            diff: diff::render(differences, labels),
+            digest: Some(diff::digest(differences).into()),
+            ..self
+        }
     }
 
     /// A wrong answer, if there are any `differences`.
@@ -82,6 +94,12 @@ impl Failure {
         } else {
             Self { message: format!("{place}: {}", self.message), place: place.to_owned(), ..self }
         }
+    }
+
+    /// The input of the step or run of `case` in which it happened.
+    pub fn input_in<'a>(&self, case: &'a Case) -> Cow<'a, Fields> {
+        let own = case.steps.iter().find(|step| step.label == self.place).unwrap_or(&case.steps[0]);
+        case.runs().find(|run| run.label == self.place).unwrap_or_else(|| case.run(own, 0)).input
     }
 
     /// The outcome, unless the baseline expects the failure.
@@ -173,15 +191,13 @@ fn refuse_disagreement(case: &Case, step: &Step, replies: &[Reply]) -> Result<()
         let (first, other) = (replies[0].essence(), other.essence());
         if first != other {
             let message = format!(
-                "the runs disagree: {} (-) and {} (+)",
+                "the runs disagree; the first is {}, and the second {}",
                 case.run(step, 0).label,
                 case.run(step, index).label
             );
-            return Err(Failure::new(ErrorCode::RunsDisagree, message).with_diff(&differences(
-                &Check::default(),
-                &first,
-                Some(&other),
-            )));
+            let differences = differences(&Check::default(), &first, Some(&other));
+            return Err(Failure::new(ErrorCode::RunsDisagree, message)
+                .with_labelled_diff(&differences, ["first", "second"]));
         }
     }
     Ok(())
@@ -216,16 +232,19 @@ fn judge_step(case: &Case, step: &Step, reply: &Reply, hello: &Hello) -> Result<
     let expect = expectation(step, hello);
     match (&reply.answer, expect) {
         (Answer::Output(output), Expect::Reject) => {
-            return Err(Failure::new(
-                ErrorCode::WronglyAccepted,
-                format!("accepted input that must be rejected, with {}", show(output)),
-            ));
+            let want = match wanted_in(Source::Error, step, hello) {
+                Some(parts) => format!("an error with {parts}"),
+                None => "an error".to_owned(),
+            };
+            let failure =
+                Failure::new(ErrorCode::WronglyAccepted, "accepted input that must be rejected");
+            return Err(failure.with_diff(&[Difference::of_output(want, output)]));
         }
-        (Answer::Error(error), Expect::Accept) => return Err(wrongly_rejected(error)),
         (Answer::Error(error), _)
-            if step.expect == Expect::Unstated && case.kind.records_only_outputs() =>
+            if expect == Expect::Accept
+                || step.expect == Expect::Unstated && case.kind.records_only_outputs() =>
         {
-            return Err(wrongly_rejected(error));
+            return Err(wrongly_rejected(wanted_in(Source::Output, step, hello), error));
         }
         _ => {}
     }
@@ -264,18 +283,31 @@ fn judge_step(case: &Case, step: &Step, reply: &Reply, hello: &Hello) -> Result<
     Failure::unless_empty(&closest).map_err(|failure| failure.within(&choice))
 }
 
-fn wrongly_rejected(error: &Value) -> Failure {
-    Failure::new(
-        ErrorCode::WronglyRejected,
-        format!("rejected input that must be accepted, with {}", abridged(&error.to_string())),
-    )
+/// What `step` wants of one `source`, in words, if it wants anything.
+fn wanted_in(source: Source, step: &Step, hello: &Hello) -> Option<String> {
+    let wants = step.wants.iter().filter(|want| want.check.from == source && binds(want, hello));
+    let in_words = |want: &Want| {
+        let choice = if want.alternatives().len() > 1 { "one of " } else { "" };
+        let value = if let [only] = want.alternatives() { only } else { &*want.value };
+        match want.check.got.tokens() {
+            [] => format!("{choice}{}", show(value)),
+            _ => format!("{choice}{} at {}", show(value), visible(&want.check.got.to_string())),
+        }
+    };
+    Some(Vec::from_iter(wants.map(in_words)).join(", and ")).filter(|words| !words.is_empty())
+}
+
+fn wrongly_rejected(want: Option<String>, error: &Value) -> Failure {
+    let difference = Difference::of_error(want.unwrap_or_else(|| "an output".to_owned()), error);
+    Failure::new(ErrorCode::WronglyRejected, "rejected input that must be accepted")
+        .with_diff(&[difference])
 }
 
 /// The output of a reply that must have one.
 pub fn output_of(reply: Reply) -> Result<Value, Failure> {
     match reply.answer {
         Answer::Output(output) => Ok(output),
-        Answer::Error(error) => Err(wrongly_rejected(&error)),
+        Answer::Error(error) => Err(wrongly_rejected(None, &error)),
         Answer::Unsupported(reason) => Err(Failure::new(ErrorCode::Unsupported, abridged(&reason))),
     }
 }

@@ -15,17 +15,14 @@ pub use baseline::{Baseline, Mode};
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::Check;
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{counted, files, visible};
+use conformkit_suite::{counted, visible};
 use editing::Edit;
 pub use editing::Update;
 pub use judged::Judged;
 pub use tally::Tally;
 
-use crate::judge::{Failure, Verdict, Way, differences, show};
+use crate::judge::{Failure, Verdict, Way, differences, short_digest, show};
 use crate::{ErrorCode, Hello, Outcome, Problem, Problems, Value};
-
-/// How much of the digest of a recorded answer a report has.
-const ANSWER_DIGITS: usize = 16;
 
 /// The outcomes of a run so far.
 pub struct Ledger<'a> {
@@ -104,7 +101,7 @@ impl<'a> Ledger<'a> {
             Verdict::Failed(failure) => self.failed(&case.id, *failure),
             Verdict::Passed => self.held(&case.id, None),
             Verdict::Recorded(answer) => {
-                let digest = files::digest(answer.canonical())[..ANSWER_DIGITS].to_owned();
+                let digest = short_digest(&answer.canonical());
                 Judged { answer: Some(digest), ..self.held(&case.id, Some(answer)) }
             }
         };
@@ -177,7 +174,9 @@ impl<'a> Ledger<'a> {
             (None, Some(pinned), Some(answer)) if *pinned != answer => {
                 let message = "the answer differs from the pinned one";
                 let diff = differences(&Check::default(), pinned, Some(&answer));
-                Failure::new(ErrorCode::PinnedAnswerChanged, message).with_diff(&diff).into()
+                Failure::new(ErrorCode::PinnedAnswerChanged, message)
+                    .with_labelled_diff(&diff, ["pinned", "given"])
+                    .into()
             }
             (None, None, Some(answer)) => {
                 let message = format!("there is nothing to compare {} with", show(&answer));

@@ -1,6 +1,7 @@
 //! A child process whose pipes can never block the runner.
 
 pub mod platform;
+mod trace;
 
 use std::io::{self, Read, Write};
 use std::process::{ChildStdin, Command, ExitStatus, Stdio};
@@ -10,6 +11,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use process_wrap::std::ChildWrapper;
+#[cfg(feature = "cli")]
+pub(crate) use trace::note;
 
 /// How long a wait lasts before the caller gets to look around.
 pub(crate) const TICK: Duration = Duration::from_millis(20);
@@ -21,24 +24,24 @@ const CHUNK: usize = 1 << 16;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 #[cfg(feature = "cli")]
-static IS_OUT_OF_TIME: AtomicBool = AtomicBool::new(false);
+static IS_OWN_CHOICE: AtomicBool = AtomicBool::new(false);
 
 /// Stops every run in this process, as Ctrl-C does. They end their adapters and return.
 pub fn interrupt() {
     INTERRUPTED.store(true, Ordering::Relaxed);
 }
 
-/// Like [`interrupt`], for a command whose own time is up. It then ends with its usual status.
+/// Like [`interrupt`], for a command that has itself chosen to stop. It then ends with its usual status.
 #[cfg(feature = "cli")]
-pub fn end_of_time() {
-    IS_OUT_OF_TIME.store(true, Ordering::Relaxed);
+pub fn stop() {
+    IS_OWN_CHOICE.store(true, Ordering::Relaxed);
     interrupt();
 }
 
 /// Whether it has been interrupted from outside.
 #[cfg(feature = "cli")]
 pub fn is_signalled() -> bool {
-    is_interrupted() && !IS_OUT_OF_TIME.load(Ordering::Relaxed)
+    is_interrupted() && !IS_OWN_CHOICE.load(Ordering::Relaxed)
 }
 
 /// Whether [`interrupt`] has been called.
@@ -72,6 +75,7 @@ pub(crate) struct Process {
     /// Disconnects when stderr has been read to its end.
     stderr_open: Option<Receiver<()>>,
     status: Option<ExitStatus>,
+    is_traced: bool,
 }
 
 fn read_chunks(
@@ -94,13 +98,14 @@ fn read_chunks(
 }
 
 impl Process {
-    pub(crate) fn spawn(mut command: Command) -> io::Result<Self> {
+    /// If it `is_traced`, all that passes its pipes is shown on stderr, and it may use the terminal.
+    pub(crate) fn spawn(mut command: Command, is_traced: bool) -> io::Result<Self> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = platform::spawn_group(command)?;
+        let mut child = platform::spawn(command, !is_traced)?;
         let (stdin, stdout) = (child.stdin().take(), child.stdout().take());
         let (chunks, output) = sync_channel(64);
         let input = stdin.map_or(Input::Closed, |stdin| Input::Direct(stdin, 0));
-        let process = Self {
+        let mut process = Self {
             child,
             input,
             unwritten: Arc::default(),
@@ -108,8 +113,17 @@ impl Process {
             stderr: Arc::default(),
             stderr_open: None,
             status: None,
+            is_traced,
         };
+        let mut shown = is_traced.then(|| trace::Lines::after("<-"));
+        if is_traced {
+            trace::note(format_args!("started the adapter as process {}", process.child.id()));
+            process.drain_stderr();
+        }
         read_chunks(stdout.ok_or(io::ErrorKind::BrokenPipe)?, move |chunk| {
+            if let Some(shown) = &mut shown {
+                shown.add(chunk);
+            }
             chunks.send(chunk.to_vec()).is_ok()
         })?;
         Ok(process)
@@ -121,7 +135,11 @@ impl Process {
         let Some(pipe) = self.child.stderr().take() else { return };
         let ((still_open, stderr_open), tail) = (channel(), Arc::clone(&self.stderr));
         self.stderr_open = Some(stderr_open);
+        let is_traced = self.is_traced;
         let _ = read_chunks(pipe, move |chunk| {
+            if is_traced {
+                trace::pass_on(chunk);
+            }
             let (_held, mut tail) =
                 (&still_open, tail.lock().unwrap_or_else(PoisonError::into_inner));
             tail.extend_from_slice(chunk);
@@ -133,6 +151,13 @@ impl Process {
 
     /// Never waits. A process that has stopped reading is noticed by its silence.
     pub(crate) fn send(&mut self, bytes: Vec<u8>) {
+        if self.is_traced {
+            trace::Lines::after("->").add(&bytes);
+        }
+        self.write(bytes);
+    }
+
+    fn write(&mut self, bytes: Vec<u8>) {
         match std::mem::replace(&mut self.input, Input::Closed) {
             Input::Direct(mut pipe, given) if given + bytes.len() <= PIPE_CAPACITY => {
                 let _ = pipe.write_all(&bytes);
@@ -150,7 +175,7 @@ impl Process {
                 };
                 if std::thread::Builder::new().spawn(write).is_ok() {
                     self.input = Input::Queued(queue);
-                    self.send(bytes);
+                    self.write(bytes);
                 }
             }
             Input::Queued(queue) => {

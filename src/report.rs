@@ -11,8 +11,9 @@ use std::io::{self, BufWriter, Seek, Write};
 
 use conformkit_suite::cases::Case;
 use conformkit_suite::scan::{Findings, Suite};
+use conformkit_suite::{Fields, odd};
 
-use crate::judge::Way;
+use crate::judge::{Way, escaped};
 use crate::ledger::Judged;
 use crate::types::report;
 use crate::{ErrorCode, Problem, Value};
@@ -52,14 +53,24 @@ pub(crate) fn cut_short(text: String, limit: usize) -> String {
     }
 }
 
+/// JSON that can be copied from a page. It is indented if it then fits.
+fn pasteable(input: &Fields) -> String {
+    let compact = input.to_string();
+    let indented = (compact.len() < MAX_INPUT_BYTES)
+        .then(|| odd::as_written(&format!("{:#}", input.to_value())).into_owned());
+    let json = indented.filter(|it| it.len() <= MAX_INPUT_BYTES).unwrap_or(compact);
+    escaped(&cut_short(json, MAX_INPUT_BYTES))
+}
+
 /// The entry of one case.
 pub fn entry(case: &Case, judged: Judged) -> report::Case {
     let failure = judged.failure.map(|failure| {
-        let input = cut_short(format!("{:#}", case.steps[0].input.to_value()), MAX_INPUT_BYTES);
+        let input = pasteable(&failure.input_in(case));
         report::Failure {
             code: failure.code.to_string(),
             message: failure.message,
             input: Some(input),
+            answer: failure.digest.map(String::from),
             diff: Some(failure.diff).filter(|diff| !diff.is_empty()),
         }
     });
@@ -116,10 +127,9 @@ impl ReportWriter {
     }
 
     /// Writes all of `report` but its `cases`, then the cases that were added, one to a line.
-    pub fn finish(self, report: &report::Root, out: &mut dyn Write) -> io::Result<()> {
-        let mut spool = self.spool.into_inner().map_err(io::IntoInnerError::into_error)?;
-        spool.rewind()?;
-        let mut cases = io::BufReader::with_capacity(1 << 16, spool);
+    pub fn write(&mut self, report: &report::Root, out: &mut dyn Write) -> io::Result<()> {
+        self.spool.rewind()?;
+        let mut cases = io::BufReader::with_capacity(1 << 16, self.spool.get_mut());
         write_report(report, out, |out| io::copy(&mut cases, out).map(drop))
     }
 }

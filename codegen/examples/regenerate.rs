@@ -1,4 +1,4 @@
-//! `cargo codegen [--check]`: rewrites this repository's generated files.
+//! `cargo codegen [--check | --verbose]`: rewrites this repository's generated files.
 //!
 //! It is an example of this package, and not a second binary, so that it runs while the root
 //! crate does not build.
@@ -11,7 +11,7 @@ use conformkit_codegen::internal::error_codes_file;
 use conformkit_suite::config::Config;
 use conformkit_suite::{ErrorCode, Problems, files};
 
-fn regenerate(only_check: bool) -> Result<(), Problems> {
+fn regenerate(only_check: bool, is_verbose: bool) -> Result<(), Problems> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))
         .map_err(|error| ErrorCode::NoSuite.because(error))?;
     // Everything is worked out before anything is written.
@@ -22,7 +22,7 @@ fn regenerate(only_check: bool) -> Result<(), Problems> {
     let codes =
         error_codes_file("conformance".as_ref(), "codegen/suite/src/error_codes.rs".as_ref())?;
     for plan in plans {
-        println!("{}", plan.carry_out(only_check)?);
+        println!("{}", plan.carry_out(only_check, is_verbose)?);
     }
     let copies = [
         ("docs/conformkit.schema.json", format!("{:#}\n", Config::json_schema())),
@@ -47,9 +47,12 @@ fn regenerate(only_check: bool) -> Result<(), Problems> {
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.as_slice() {
-        [] => regenerate(false),
-        [flag] if flag == "--check" => regenerate(true),
-        _ => Err(ErrorCode::UnusableCall.because("usage: cargo codegen [--check]").into()),
+        [] => regenerate(false, false),
+        [flag] if flag == "--verbose" => regenerate(false, true),
+        [flag] if flag == "--check" => regenerate(true, false),
+        _ => Err(ErrorCode::UnusableCall
+            .because("usage: cargo codegen [--check | --verbose]")
+            .into()),
     };
     outcome.map_or_else(
         |problems| {

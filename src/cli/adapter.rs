@@ -1,21 +1,22 @@
-//! The options that say how to reach an implementation.
+//! How to reach an implementation, as the options and the config say.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::drivers::adapters::{Adapter, Messages};
 use crate::process::{self, platform::Strays};
 use clap::Args;
-use conformkit_suite::config::Interface;
+use conformkit_suite::config::{Description, Implementation, Interface};
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{Result, files};
+use conformkit_suite::{ErrorCode, Problem, Result, files, visible};
 
 /// The exit status of a program that was interrupted.
 pub const INTERRUPTED: u8 = 130;
 /// How long an interrupted run gets to end its adapters and write its report.
 const TIME_TO_STOP: Duration = Duration::from_millis(700);
-const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
+pub const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_WORKERS: usize = 256;
 
 #[derive(Args, Clone, Debug)]
@@ -34,7 +35,7 @@ pub struct AdapterArgs {
     timeout: Option<Duration>,
     /// A table, in TOML or JSON, of text that the message of each named rejection must contain
     #[arg(long, value_name = "FILE", help_heading = "Adapter")]
-    pub errors: Option<PathBuf>,
+    errors: Option<PathBuf>,
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
@@ -44,47 +45,95 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "give a number of seconds, such as 2.5".to_owned())
 }
 
-impl AdapterArgs {
-    /// With this time-out, unless one is given.
-    pub fn with_usual_timeout(&self, timeout: Duration) -> Self {
-        Self { timeout: self.timeout.or(Some(timeout)), ..self.clone() }
-    }
+/// An implementation that a command is about: one that the config names, or a command that was given.
+pub struct Subject {
+    /// The value of `--impl` that stands for it.
+    pub asked: String,
+    pub adapter: Adapter,
+    /// That which the config gives it.
+    pub baseline: Option<PathBuf>,
+    pub errors: Option<PathBuf>,
+}
 
-    /// Like [`Self::adapters`], for one.
-    pub fn adapter(&self, command: &str, suite: Option<&Suite>) -> Result<(Adapter, Strays)> {
-        let (mut adapters, strays) = self.adapters(&[command.to_owned()], suite)?;
-        Ok((adapters.remove(0), strays))
-    }
+/// The implementations that a config names.
+#[derive(Default)]
+pub struct Configured {
+    file: PathBuf,
+    by_name: BTreeMap<String, Implementation>,
+}
 
-    /// The adapters for `suite`; and a guard, after which nothing that they started is left. From
-    /// here on, Ctrl-C ends the run in good order.
-    pub fn adapters(
-        &self,
-        commands: &[String],
-        suite: Option<&Suite>,
-    ) -> Result<(Vec<Adapter>, Strays)> {
-        let mut adapters = Vec::new();
-        for command in commands {
-            let mut adapter = Adapter::new(command, self.timeout.unwrap_or(USUAL_TIMEOUT))?;
-            if let Some(suite) = suite {
-                adapter.suite_folder = Some(files::real_path(&suite.root));
-                adapter.interface =
-                    if self.persistent { Interface::Lines } else { suite.config.interface };
-            }
-            adapter.is_one_shot = self.one_shot;
-            adapter.messages = self.errors.as_deref().map(Messages::read).transpose()?;
-            adapters.push(adapter);
+impl Configured {
+    /// Those in the config in or for `source`. A config that comes in a ZIP may not run commands.
+    pub fn read(source: &Path, description: &Description) -> Result<Self> {
+        if !source.is_dir() && !matches!(description, Description::File(_)) {
+            return Ok(Self::default());
         }
-        let strays = Strays::adopt();
-        let at_the_latest = strays.clone();
-        let _ = ctrlc::set_handler(move || {
-            process::interrupt();
-            // One long comparison, or one large file, does not stop to look at that.
-            std::thread::sleep(TIME_TO_STOP);
-            drop(at_the_latest.clone());
-            std::process::exit(INTERRUPTED.into());
-        });
-        Ok((adapters, strays))
+        Ok(Self { file: description.file(source), by_name: description.implementations(source)? })
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        self.by_name.keys().cloned().collect()
+    }
+
+    /// What was `asked` for or, if that is nothing, all of them.
+    pub fn or_all(&self, asked: &[String]) -> Result<Vec<String>> {
+        let asked = if asked.is_empty() { self.names() } else { asked.to_vec() };
+        if asked.is_empty() {
+            let message = "there is no implementation to run; pass --impl 'COMMAND', or give the config a line such as\n\
+                           implementations.mine.command = \"python3 adapter.py\"";
+            return Err(ErrorCode::UnusableCall.because(message).into());
+        }
+        Ok(asked)
+    }
+}
+
+impl AdapterArgs {
+    /// The implementation that `asked` names or starts. Options that are given override the config,
+    /// and that overrides the `usual_timeout`.
+    pub fn subject(
+        &self,
+        asked: &str,
+        configured: &Configured,
+        suite: Option<&Suite>,
+        usual_timeout: Duration,
+    ) -> Result<Subject> {
+        let entry = configured.by_name.get(asked);
+        let folder = entry.and(configured.file.parent()).unwrap_or(Path::new(""));
+        let given = Implementation { command: asked.to_owned(), ..Implementation::default() };
+        let own = entry.unwrap_or(&given);
+        let in_config = |problem: Problem| match entry {
+            Some(_) => problem
+                .within(format_args!("implementations.{}", visible(asked)))
+                .in_file(&configured.file),
+            None => problem,
+        };
+        let timeout = own.timeout.map(|it| seconds(&it.to_string())).transpose();
+        let timeout = timeout.map_err(|advice| {
+            in_config(ErrorCode::UnusableConfig.because(format!("`timeout`: {advice}")))
+        })?;
+        let start =
+            if entry.is_some() { files::real_path(&folder.join(".")) } else { PathBuf::new() };
+        let timeout = self.timeout.or(timeout).unwrap_or(usual_timeout);
+        let mut adapter = Adapter::new(&own.command, &start, timeout).map_err(in_config)?;
+        adapter.configured_name = entry.map(|_| asked.to_owned());
+        if let Some(suite) = suite {
+            adapter.suite_folder = Some(files::real_path(&suite.root));
+            adapter.interface = if self.persistent || own.persistent {
+                Interface::Lines
+            } else {
+                suite.config.interface
+            };
+        }
+        adapter.is_one_shot = self.one_shot || own.one_shot;
+        let [baseline, errors] =
+            [&own.baseline, &own.errors].map(|path| Some(folder.join(path.as_ref()?)));
+        let errors = self.errors.clone().or(errors);
+        adapter.messages = errors.as_deref().map(Messages::read).transpose()?;
+        Ok(Subject { asked: asked.to_owned(), adapter, baseline, errors })
+    }
+
+    pub fn has_timeout(&self) -> bool {
+        self.timeout.is_some()
     }
 
     pub fn workers(&self) -> usize {
@@ -103,4 +152,19 @@ impl AdapterArgs {
         let errors = self.errors.as_ref().map(|file| format!("--errors={}", file.display()));
         flags.chain(timeout.map(|seconds| format!("--timeout={seconds}"))).chain(errors).collect()
     }
+}
+
+/// A guard, after which nothing that adapters started is left. From here on, Ctrl-C ends the
+/// command in good order.
+pub fn supervise() -> Strays {
+    let strays = Strays::adopt();
+    let at_the_latest = strays.clone();
+    let _ = ctrlc::set_handler(move || {
+        process::interrupt();
+        // One long comparison, or one large file, does not stop to look at that.
+        std::thread::sleep(TIME_TO_STOP);
+        drop(at_the_latest.clone());
+        std::process::exit(INTERRUPTED.into());
+    });
+    strays
 }

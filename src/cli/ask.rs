@@ -12,7 +12,7 @@ use conformkit_suite::config::Interface;
 use conformkit_suite::scan::Suite;
 use conformkit_suite::{Document, Fields, Pointer, Result, files, visible};
 
-use super::adapter::AdapterArgs;
+use super::adapter::{AdapterArgs, Configured, USUAL_TIMEOUT, supervise};
 use super::location::DescriptionArgs;
 use super::location::{root_around, usual_suite, within_suite};
 use super::terminal::{complain, emit};
@@ -25,7 +25,7 @@ Examples:
   conformkit ask --impl ./adapter --kind render --text template=Hello --json
   conformkit ask --impl ./adapter --input @case.yaml --append conformance/render/text.json --name greeting")]
 pub struct Ask {
-    /// The adapter's command
+    /// An adapter's command, or the name of an implementation in the config
     #[arg(long = "impl", value_name = "COMMAND")]
     command: String,
     /// The kind of fixture [default: that of the file to append to]
@@ -97,10 +97,12 @@ impl Ask {
 
     pub fn execute(self) -> Result<u8> {
         let (mut input, description) = (self.input()?, self.described.description());
-        let open = |file: &PathBuf| {
-            Suite::open(root_around(std::slice::from_ref(file), &description)?, &description)
+        let source = match &self.append {
+            Some(file) => root_around(std::slice::from_ref(file), &description)?,
+            None => self.suite.clone(),
         };
-        let suite = self.append.as_ref().map(open).transpose()?;
+        let suite =
+            self.append.is_some().then(|| Suite::open(&source, &description)).transpose()?;
         let target = suite.as_ref().zip(self.append.as_ref()).map(|(suite, path)| {
             let file = suite.file(&within_suite(&suite.root, path)?).ok_or_else(|| {
                 ErrorCode::UnusableCall.because("this is not a fixture file").in_file(path)
@@ -114,7 +116,12 @@ impl Ask {
                 .because(format!("the file's cases are of the kind {kind}"))
                 .into());
         }
-        let (mut adapter, _strays) = self.adapter.adapter(&self.command, suite.as_ref())?;
+        let configured = Configured::read(&source, &description)?;
+        let mut adapter = self
+            .adapter
+            .subject(&self.command, &configured, suite.as_ref(), USUAL_TIMEOUT)?
+            .adapter;
+        let _strays = supervise();
         adapter.interface = Interface::Lines;
         if suite.is_none() && self.suite.is_dir() {
             adapter.suite_folder = Some(files::real_path(&self.suite));

@@ -9,11 +9,10 @@ use std::time::Duration;
 use clap::Args;
 use conformkit_suite::{Problems, Result, counted, visible};
 use findings::{Presenter, json, reason};
-use indicatif::{ProgressBar, ProgressStyle};
 
-use super::adapter::{AdapterArgs, seconds};
+use super::adapter::{AdapterArgs, Configured, seconds, supervise};
 use super::location::SelectionArgs;
-use super::terminal::{BAD, GOOD, complain, emit, say, warn};
+use super::terminal::{BAD, GOOD, complain, emit, progress_bar, say, warn};
 use crate::drivers::adapters::Adapter;
 use crate::ledger::Baseline;
 use crate::report::percent;
@@ -35,8 +34,8 @@ Examples:
   conformkit explore ../cts --preset jsonpath --impl ./old --impl ./new --time 60
   conformkit explore --impl ./adapter --seed 7 --tries 50000 --json")]
 pub struct Explore {
-    /// An adapter's command; give it once for each implementation
-    #[arg(long = "impl", value_name = "COMMAND", required = true)]
+    /// An adapter's command, or a name in the config; give it once for each [default: all in the config]
+    #[arg(long = "impl", value_name = "COMMAND")]
     commands: Vec<String>,
     /// Set apart what follows from a failure that this baseline lists; give it once for each
     #[arg(long, value_name = "FILE")]
@@ -80,23 +79,20 @@ impl Explore {
     pub fn execute(self) -> Result<u8> {
         let (opened, selection) = self.selection.open()?;
         let suite = &opened.suite;
-        let baselines = self
-            .baseline
+        let configured = Configured::read(&opened.source, &self.selection.described.description())?;
+        let (mut adapters, mut baseline_files) = (Vec::new(), self.baseline.clone());
+        for asked in configured.or_all(&self.commands)? {
+            let subject = self.adapter.subject(&asked, &configured, Some(suite), USUAL_TIMEOUT)?;
+            adapters.push(subject.adapter);
+            baseline_files.extend(subject.baseline);
+        }
+        let baselines = baseline_files
             .iter()
             .map(|path| Baseline::existing(path, suite)?.refuse_unrelated(suite))
             .collect::<Result<Vec<_>, _>>()?;
-        let options = self.adapter.with_usual_timeout(USUAL_TIMEOUT);
-        let (adapters, _strays) = options.adapters(&self.commands, Some(suite))?;
+        let _strays = supervise();
         let tries = self.tries.map(usize::from).or(self.time.is_none().then_some(USUAL_TRIES));
-        let bar = tries.map_or_else(ProgressBar::no_length, |tries| ProgressBar::new(tries as u64));
-        let template = if tries.is_some() {
-            "{wide_bar} {pos}/{len} {msg} {elapsed}"
-        } else {
-            "{spinner} {pos} inputs {msg} {elapsed}"
-        };
-        bar.set_style(
-            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
-        );
+        let bar = progress_bar(tries, "inputs");
         let progress = |tries: usize, causes: usize| {
             if tries.is_multiple_of(50) {
                 bar.set_position(tries as u64);
@@ -108,7 +104,7 @@ impl Explore {
             selection: &selection,
             adapters: &adapters,
             baselines: &baselines,
-            workers: options.workers(),
+            workers: self.adapter.workers(),
             seed: self.seed,
             tries: tries.unwrap_or(usize::MAX),
             time: self.time,

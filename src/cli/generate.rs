@@ -30,6 +30,9 @@ pub struct Generate {
     suite: PathBuf,
     #[command(flatten)]
     described: DescriptionArgs,
+    /// List every file that is written, and every field that has no type
+    #[arg(short, long)]
+    verbose: bool,
     /// Write nothing; fail if anything would change
     #[arg(long)]
     check: bool,
@@ -79,7 +82,7 @@ impl Generate {
         if self.lock_only {
             generator = generator.lock_only();
         }
-        say(generator.plan(&Dialects)?.carry_out(self.check)?);
+        say(generator.plan(&Dialects)?.carry_out(self.check, self.verbose)?);
         // The gallery shows a sound suite, so the manifest has to be written first.
         if let Some(path) = self.gallery {
             let mut page = Artefacts::default();

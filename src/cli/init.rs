@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use conformkit_codegen::Generator;
 use conformkit_suite::cases::{Case, Expect};
-use conformkit_suite::config::{CONFIG_FILE, Description, Interface, Source, presets};
+use conformkit_suite::config::{CONFIG_FILE, Description, Interface, Source, parse_toml, presets};
 use conformkit_suite::files::{is_generated, read_text, real_path, write_atomically};
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::{Findings, Scan, Suite};
@@ -65,7 +65,7 @@ impl Init {
             None => {
                 self.write_demo(Some(self.adapter))?;
                 say_written(&self.generator().plan(&Dialects)?.artefacts.write()?);
-                self.say_what_is_next(Interface::Lines, false);
+                self.say_what_is_next(None, false);
             }
         }
         Ok(0)
@@ -129,7 +129,7 @@ impl Init {
             return Err(ErrorCode::UnusableCall.because(message).in_file(&self.folder).into());
         }
         let mut config = DEMO_CONFIG.to_owned();
-        config.extend(language.map(Language::config_line));
+        config.extend(language.map(|it| it.config_lines(false)));
         config.extend(
             language.and_then(Language::folder).map(|folder| format!("exclude = [\"{folder}\"]\n")),
         );
@@ -162,7 +162,11 @@ impl Init {
             &self.folder,
             imported.filter(|it| is_new && !is_generated(&self.folder.join(it))),
         )?;
-        let request = if is_new { self.adapter.config_line() } else { "" };
+        let stated = parse_toml::<Value>(&config, ErrorCode::UnusableConfig)?;
+        let has_own_interface =
+            stated.get("interface").is_some_and(|it| it.as_str() != Some("lines"));
+        let request =
+            if is_new { self.adapter.config_lines(has_own_interface) } else { String::new() };
         write_new(&self.folder, &vec![(CONFIG_FILE, format!("{request}{config}"))])?;
         remarks.iter().for_each(|remark| say(format!("  {remark}")));
         // What keeps a file from being read is among the questions below.
@@ -207,9 +211,12 @@ impl Init {
         let faults = &findings.faults;
         say_questions(faults);
         if self.adapter == Language::Rust && is_new && faults.is_empty() {
-            self.generator().plan(&Dialects)?.carry_out(false)?;
+            self.generator().plan(&Dialects)?.carry_out(false, false)?;
         }
-        self.say_what_is_next(suite.config.interface, is_new && !faults.is_empty());
+        self.say_what_is_next(
+            (!is_new).then_some(suite.config.interface),
+            is_new && !faults.is_empty(),
+        );
         Ok(())
     }
 
@@ -222,7 +229,8 @@ impl Init {
         if let Some(out) = self.generated() { generator.out(out) } else { generator }
     }
 
-    fn say_what_is_next(&self, interface: Interface, must_generate: bool) {
+    /// The suite's `interface` is given if the adapter was there before, and is not in the config.
+    fn say_what_is_next(&self, interface: Option<Interface>, must_generate: bool) {
         let (folder, (runner, entry)) = (shell_path(&self.folder), self.adapter.command());
         let entry = self.folder.join(entry);
         say("Next:");
@@ -236,6 +244,14 @@ impl Init {
                 "  cargo test --manifest-path {entry}\n  cargo build --manifest-path {entry}"
             ));
         }
+        let Some(interface) = interface else {
+            let is_usual = self.folder == Path::new(USUAL_SUITE);
+            return say(if is_usual {
+                "  conformkit run".to_owned()
+            } else {
+                format!("  conformkit run {folder}")
+            });
+        };
         let command = shell_line(&[format!("{} {}", runner.join(" "), shell_path(&entry))]);
         let lines = if interface == Interface::Lines { "" } else { " --persistent" };
         say(format!("  conformkit run {folder}{lines} --impl {command}"));

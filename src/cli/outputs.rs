@@ -49,7 +49,7 @@ impl Sort {
             Self::Markdown => {
                 line(0).starts_with("## ")
                     && line(2).starts_with("**")
-                    && line(2).contains("%** of ")
+                    && line(2).contains("** of ")
             }
             Self::Junit => line(1).starts_with(r#"<testsuites name="conformkit" "#),
             Self::Badge => {

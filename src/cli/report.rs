@@ -8,14 +8,12 @@ use crate::report::comparison::Comparison;
 use crate::report::stored::Stored;
 use crate::report::{merge, views};
 use clap::Args;
-use conformkit_suite::files::Staged;
 use conformkit_suite::{Result, counted, visible};
 
 use super::outputs::{Sort, refuse_repeats, spare};
 use super::summary;
 use super::terminal::{BAD, emit, say};
-
-type View = fn(&[Stored], &mut dyn Write) -> io::Result<()>;
+use super::views::{ViewArgs, write};
 
 /// Render reports. Shards are merged; several runs make a matrix
 #[derive(Args)]
@@ -28,20 +26,10 @@ pub struct Report {
     /// What `run --full-report` wrote
     #[arg(required = true, value_name = "REPORT")]
     reports: Vec<PathBuf>,
-    /// Write one self-contained page
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
-    /// Write a summary for a CI page
-    #[arg(long, value_name = "FILE")]
-    markdown: Option<PathBuf>,
-    /// Write JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Write an SVG badge of the score; of the last run, if there are several
-    #[arg(long, value_name = "FILE")]
-    badge: Option<PathBuf>,
+    #[command(flatten)]
+    views: ViewArgs,
     /// Write the report that the shards add up to
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
     json: Option<PathBuf>,
     /// Fail if the second of two runs has regressions, lost passes, or failed as a whole
     #[arg(long)]
@@ -49,19 +37,6 @@ pub struct Report {
 }
 
 impl Report {
-    fn outputs(&self) -> Vec<(&PathBuf, Sort, View)> {
-        let all: [(_, _, View); 5] = [
-            (&self.html, Sort::ReportPage, views::html),
-            (&self.markdown, Sort::Markdown, views::markdown),
-            (&self.junit, Sort::Junit, views::junit),
-            (&self.badge, Sort::Badge, views::badge),
-            (&self.json, Sort::Report, views::json),
-        ];
-        all.into_iter()
-            .filter_map(|(path, sort, view)| Some((path.as_ref()?, sort, view)))
-            .collect()
-    }
-
     fn refuse_misuse(&self, runs: &[Stored]) -> Result<()> {
         let message = if self.compare && runs.len() != 2 || self.json.is_some() && runs.len() != 1 {
             format!("--compare takes two runs and --json one, not {}", runs.len())
@@ -77,7 +52,10 @@ impl Report {
     }
 
     pub fn execute(self) -> Result<u8> {
-        let outputs = self.outputs();
+        let mut outputs = self.views.all();
+        if let Some(path) = &self.json {
+            outputs.push((path, Sort::Report, views::json));
+        }
         refuse_repeats(&Vec::from_iter(outputs.iter().map(|(path, ..)| *path)))?;
         for (path, sort, _) in &outputs {
             spare(&self.reports, path)?;
@@ -85,14 +63,11 @@ impl Report {
         }
         let runs = merge::read_runs(&self.reports)?;
         self.refuse_misuse(&runs)?;
-        for (path, _, view) in outputs {
-            Staged::new(path, |out| view(&runs, out))?.commit()?;
-        }
+        write(&outputs, &runs)?;
         runs.iter().for_each(|run| say(summary::of_report(run)));
         let [before, after] = runs.as_slice() else { return Ok(0) };
-        let name = |run: &Stored| run.head.implementation.as_ref().map(|it| it.name.clone());
         // Two implementations differ in hundreds of cases; that is what the matrix is for.
-        if !self.compare && name(before) != name(after) {
+        if !self.compare && !before.is_of_one_implementation_with(after) {
             return Ok(0);
         }
         let comparison = Comparison::of(before, after);

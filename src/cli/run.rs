@@ -1,217 +1,313 @@
 //! `conformkit run`.
 
+mod last_failed;
+mod screen;
+mod watch;
+
 use std::io;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use crate::drivers::adapters::{self, Observer};
-use crate::ledger::{Baseline, Judged, Mode};
-use crate::report::{self, ReportWriter};
-use crate::tools::archive::OpenSuite;
-use crate::{ErrorCode, Number};
 use clap::Args;
-use conformkit_suite::cases::Case;
 use conformkit_suite::files::{Staged, has_contents};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::{Result, visible};
-use indicatif::{ProgressBar, ProgressStyle};
+use last_failed::LastFailed;
+use screen::Screen;
 
-use super::adapter::AdapterArgs;
+use super::adapter::{AdapterArgs, Configured, Subject, USUAL_TIMEOUT, supervise};
 use super::location::SelectionArgs;
-use super::outputs::{Sort, spare, spare_suite};
+use super::outputs::{Sort, refuse_repeats, spare, spare_suite};
 use super::summary;
-use super::terminal::{BAD, GOOD, complain, emit, say, shell_line, warn};
+use super::terminal::{complain, emit, say, shell_line};
+use super::views::{self, ViewArgs};
+use crate::drivers::adapters::{self, Finished};
+use crate::drivers::selection::Selection;
+use crate::ledger::{Baseline, Mode};
+use crate::report::ReportWriter;
+use crate::report::stored::Stored;
+use crate::tools::archive::OpenSuite;
+use crate::{ErrorCode, Number, process};
 
 /// The baseline that the advice on pinning names, if the run has none.
 const SUGGESTED_BASELINE: &str = "baseline.toml";
+/// As long as anyone sits in a debugger.
+const NO_TIMEOUT: Duration = Duration::from_secs(100_000_000);
+const STDOUT: &str = "-";
 
 /// Run a suite against an implementation
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
-  conformkit run --impl 'python3 adapter.py'
-  conformkit run conformance/render --impl ./adapter --baseline known.toml
+  conformkit run
+  conformkit run --impl 'python3 adapter.py' --junit junit.xml
+  conformkit run --watch --last-failed --fail-fast
+  conformkit run --verbose --id 'render/if.json::else-branch'
   conformkit run ../toml-test --preset toml --impl ./decoder --full-report=claim.json")]
 pub struct Run {
-    /// The adapter's command
+    /// An adapter's command, or a name in the config; may be repeated [default: all in the config]
     #[arg(long = "impl", value_name = "COMMAND")]
-    command: String,
-    /// The implementation's name in the report [default: from its hello, or its file]
-    #[arg(long)]
-    name: Option<String>,
-    /// The file of known failures and pinned answers
+    commands: Vec<String>,
+    /// The file of known failures and pinned answers [default: that in the config]
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
     /// Bring the baseline up to date for the selected cases
-    #[arg(long, requires = "baseline")]
+    #[arg(long)]
     update_baseline: bool,
-    /// Write the JSON report to PATH, or to stdout
-    #[arg(long, value_name = "PATH", num_args = 0..=1, require_equals = true, default_missing_value = "-")]
-    full_report: Option<PathBuf>,
-    /// Put the run's duration in the report, which then differs from run to run
-    #[arg(long, requires = "full_report")]
-    timings: bool,
     /// Also show the failures that the baseline expects
     #[arg(long)]
     show_known: bool,
+    /// Stop at the first failure
+    #[arg(short = 'x', long, conflicts_with = "update_baseline")]
+    fail_fast: bool,
+    /// Only the cases that failed when they were last run; all, if none did
+    #[arg(long)]
+    last_failed: bool,
+    /// Run again whenever a file changes in the suite, or in PATH [default: this folder]
+    #[arg(long, value_name = "PATH", num_args = 0..=1, require_equals = true, default_missing_value = ".")]
+    watch: Vec<PathBuf>,
+    /// This is one of the runs that --watch starts
+    #[arg(long, hide = true)]
+    watched: bool,
+    /// Show requests, replies and stderr as they come, a case at a time, with no time-out
+    #[arg(short, long)]
+    verbose: bool,
     #[command(flatten)]
     selection: SelectionArgs,
     #[command(flatten)]
     adapter: AdapterArgs,
+    #[command(flatten)]
+    views: ViewArgs,
+    /// Write the JSON report to PATH, or to stdout
+    #[arg(long, value_name = "PATH", num_args = 0..=1, require_equals = true, default_missing_value = STDOUT, help_heading = "Reports")]
+    full_report: Option<PathBuf>,
+    /// The implementation's name in reports [default: from the config, its hello, or its file]
+    #[arg(long, help_heading = "Reports")]
+    name: Option<String>,
+    /// Put the run's duration in the report, which then differs from run to run
+    #[arg(long, requires = "full_report", help_heading = "Reports")]
+    timings: bool,
 }
 
-struct Screen<'a> {
-    folder: &'a Path,
-    /// The commands that run a case again, and that pin its answer, but for its id.
-    rerun: String,
-    pin: String,
-    shows_known: bool,
-    progress: ProgressBar,
-    report: Option<io::Result<ReportWriter>>,
-}
-
-impl Observer for Screen<'_> {
-    fn begin(&mut self, cases: Option<usize>) {
-        // It draws only if stderr is a terminal.
-        self.progress =
-            cases.map_or_else(ProgressBar::no_length, |cases| ProgressBar::new(cases as u64));
-        let template = if cases.is_some() {
-            "{wide_bar} {pos}/{len} {elapsed}"
-        } else {
-            "{spinner} {pos} cases {elapsed}"
-        };
-        self.progress.set_style(
-            ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()),
-        );
-    }
-
-    fn case(&mut self, case: &Case, judged: Judged) {
-        if judged.outcome.is_red() || self.shows_known && judged.failure.is_some() {
-            let colour = |(index, line): (usize, &str)| match line.get(..6) {
-                _ if index == 0 => format!("{BAD}{line}{BAD:#}\n"),
-                Some("    - ") => format!("{GOOD}{line}{GOOD:#}\n"),
-                Some("    + ") => format!("{BAD}{line}{BAD:#}\n"),
-                _ => format!("{line}\n"),
-            };
-            let text: String =
-                judged.describe(case, self.folder).lines().enumerate().map(colour).collect();
-            let (label, command) = match judged.code() {
-                Some(ErrorCode::AnswerNotPinned) => ("pin", &self.pin),
-                _ => ("rerun", &self.rerun),
-            };
-            let id = shell_line(std::slice::from_ref(&case.id));
-            self.progress.suspend(|| complain(format!("{text}  {label}: {command} --id {id}\n")));
-        }
-        self.progress.inc(1);
-        if let Some(Ok(writer)) = &mut self.report
-            && let Err(error) = writer.add(&report::entry(case, judged))
-        {
-            self.report = Some(Err(error));
-        }
-    }
+/// What the arguments come to.
+struct Plan {
+    opened: OpenSuite,
+    selection: Selection,
+    configured: Configured,
+    subjects: Vec<Subject>,
 }
 
 impl Run {
-    fn open_baseline(&self, suite: &Suite) -> Result<Baseline> {
-        match &self.baseline {
-            None => Ok(Baseline::default()),
-            Some(path) if self.update_baseline => {
+    pub fn execute(self) -> Result<u8> {
+        if !self.watch.is_empty() && !self.watched {
+            return watch::watch(&self);
+        }
+        let plan = self.plan()?;
+        self.refuse_to_overwrite(&plan)?;
+        let baselines = plan.subjects.iter().map(|it| self.open_baseline(it, &plan.opened.suite));
+        let baselines = baselines.collect::<Result<Vec<_>>>()?;
+        let (_strays, mut statuses, mut runs) = (supervise(), Vec::new(), Vec::new());
+        for (subject, baseline) in plan.subjects.iter().zip(&baselines) {
+            if process::is_interrupted() {
+                break;
+            } else if plan.subjects.len() > 1 || self.commands.is_empty() {
+                self.tell(summary::heading(&subject.asked));
+            }
+            statuses.push(self.run_one(&plan, subject, baseline, &mut runs)?);
+        }
+        views::write(&self.views.all(), &runs)?;
+        if plan.subjects.len() > 1 {
+            self.tell(summary::of_several(plan.subjects.iter().map(|it| &*it.asked), &statuses));
+        }
+        Ok(statuses.into_iter().max().unwrap_or(0))
+    }
+
+    fn plan(&self) -> Result<Plan> {
+        let (opened, mut selection) = self.selection.open()?;
+        // A report and an update of the baseline are about the whole suite.
+        selection.is_only_about_cases = !self.wants_a_report() && !self.update_baseline;
+        let configured = Configured::read(&opened.source, &self.selection.described.description())?;
+        let mut subjects = Vec::new();
+        for asked in configured.or_all(&self.commands)? {
+            let mut subject =
+                self.adapter.subject(&asked, &configured, Some(&opened.suite), USUAL_TIMEOUT)?;
+            subject.baseline = self.baseline.clone().or(subject.baseline);
+            subject.adapter.is_traced = self.verbose;
+            if self.verbose && !self.adapter.has_timeout() {
+                subject.adapter.timeout = NO_TIMEOUT;
+            }
+            subjects.push(subject);
+        }
+        let for_one = [
+            ("--baseline", self.baseline.is_some()),
+            ("--full-report", self.full_report.is_some()),
+            ("--name", self.name.is_some()),
+        ];
+        if let Some((option, _)) =
+            for_one.iter().find(|(_, is_given)| *is_given && subjects.len() > 1)
+        {
+            let names = Vec::from_iter(subjects.iter().map(|it| visible(&it.asked))).join(", ");
+            let message =
+                format!("{option} is for one implementation; choose it with --impl, of: {names}");
+            return Err(ErrorCode::UnusableCall.because(message).into());
+        }
+        Ok(Plan { opened, selection, configured, subjects })
+    }
+
+    fn wants_a_report(&self) -> bool {
+        self.full_report.is_some() || !self.views.all().is_empty()
+    }
+
+    fn is_report_on_stdout(&self) -> bool {
+        self.full_report.as_deref() == Some(Path::new(STDOUT))
+    }
+
+    /// Prints a part of the summary.
+    fn tell(&self, text: String) {
+        if self.is_report_on_stdout() { complain(text) } else { say(text) }
+    }
+
+    /// The reports that it writes to files.
+    fn outputs(&self) -> Vec<(&PathBuf, Sort)> {
+        let report = self.full_report.iter().filter(|_| !self.is_report_on_stdout());
+        let views = self.views.all().into_iter().map(|(path, sort, _)| (path, sort));
+        report.map(|path| (path, Sort::Report)).chain(views).collect()
+    }
+
+    fn open_baseline(&self, subject: &Subject, suite: &Suite) -> Result<Baseline> {
+        match (&subject.baseline, self.update_baseline) {
+            (None, false) => Ok(Baseline::default()),
+            (None, true) => {
+                let message = format!(
+                    "{} has no baseline to update; pass --baseline FILE, or give it `baseline` in the config",
+                    visible(&subject.asked)
+                );
+                Err(ErrorCode::UnusableCall.because(message).into())
+            }
+            (Some(path), false) => Ok(Baseline::existing(path, suite)?),
+            (Some(path), true) => {
                 let baseline = Baseline::open(path, Mode::Update)?;
                 Ok(baseline.refuse_other_suite(suite).map(|()| baseline)?)
             }
-            Some(path) => Ok(Baseline::existing(path, suite)?),
         }
     }
 
-    fn refuse_to_overwrite(&self, opened: &OpenSuite) -> Result<()> {
-        let suite = &opened.suite;
-        if let Some(baseline) = self.baseline.as_ref().filter(|_| self.update_baseline) {
-            spare_suite(suite, baseline)?;
+    fn refuse_to_overwrite(&self, Plan { opened, subjects, .. }: &Plan) -> Result<()> {
+        let baselines = Vec::from_iter(subjects.iter().flat_map(|it| &it.baseline));
+        if self.update_baseline {
+            refuse_repeats(&baselines)?;
+            baselines.iter().try_for_each(|baseline| spare_suite(&opened.suite, baseline))?;
         }
-        let Some(report) = self.full_report.as_ref().filter(|path| *path != Path::new("-")) else {
-            return Ok(());
-        };
-        spare(self.baseline.iter().chain(&self.adapter.errors).chain([&opened.source]), report)?;
-        Sort::Report.claim(report)?;
-        // An earlier report among envelopes is found like a fixture, and is none.
-        if !(suite.config.has_envelopes() && has_contents(report)) {
-            spare_suite(suite, report)?;
+        let outputs = self.outputs();
+        refuse_repeats(&Vec::from_iter(outputs.iter().map(|(path, _)| *path)))?;
+        for (path, sort) in outputs {
+            let errors = subjects.iter().flat_map(|it| &it.errors);
+            spare(baselines.iter().copied().chain(errors).chain([&opened.source]), path)?;
+            sort.claim(path)?;
+            // An earlier report among envelopes is found like a fixture, and is none.
+            if !(opened.suite.config.has_envelopes() && has_contents(path)) {
+                spare_suite(&opened.suite, path)?;
+            }
         }
         Ok(())
     }
 
-    pub fn execute(self) -> Result<u8> {
-        let started = Instant::now();
-        let (opened, selection) = self.selection.open()?;
-        let suite = &opened.suite;
-        self.refuse_to_overwrite(&opened)?;
-        let baseline = self.open_baseline(suite)?;
-        let (adapter, _strays) = self.adapter.adapter(&self.command, Some(suite))?;
-        let mut rerun = ["conformkit", "run", "--impl", &self.command].map(str::to_owned).to_vec();
-        rerun.extend(self.selection.to_words(&opened).into_iter().chain(self.adapter.to_words()));
-        let file = self.baseline.as_deref().unwrap_or(Path::new(SUGGESTED_BASELINE));
-        let with_baseline =
-            [rerun.clone(), vec!["--baseline".to_owned(), file.display().to_string()]].concat();
-        let report = self.full_report.is_some().then(ReportWriter::new);
-        let mut screen = Screen {
-            folder: &opened.source,
-            rerun: shell_line(if self.baseline.is_some() { &with_baseline } else { &rerun }),
-            pin: format!("{} --update-baseline", shell_line(&with_baseline)),
-            shows_known: self.show_known,
-            progress: ProgressBar::hidden(),
-            report,
+    /// The commands that run a case again, and that pin its answer, but for its id.
+    fn advice(&self, plan: &Plan, subject: &Subject) -> [String; 2] {
+        let mut words = ["conformkit", "run", "--impl", &subject.asked].map(str::to_owned).to_vec();
+        words.extend(
+            self.selection.to_words(&plan.opened).into_iter().chain(self.adapter.to_words()),
+        );
+        let with_baseline = |file: Option<&Path>| {
+            let option = file.map(|file| ["--baseline".to_owned(), file.display().to_string()]);
+            shell_line(&Vec::from_iter(words.iter().cloned().chain(option.into_iter().flatten())))
         };
+        let suggested = subject.baseline.is_none().then_some(Path::new(SUGGESTED_BASELINE));
+        let given = self.baseline.as_deref();
+        [with_baseline(given), with_baseline(given.or(suggested)) + " --update-baseline"]
+    }
+
+    /// Gives its exit status. If views are wanted, its report is added to `runs`.
+    fn run_one(
+        &self,
+        plan: &Plan,
+        subject: &Subject,
+        baseline: &Baseline,
+        runs: &mut Vec<Stored>,
+    ) -> Result<u8> {
+        let (started, suite) = (Instant::now(), &plan.opened.suite);
+        let mut last_failed = LastFailed::of(&plan.opened.source, &subject.asked);
+        let selection = match self.last_failed {
+            true => last_failed.narrow(plan.selection.clone(), suite),
+            false => plan.selection.clone(),
+        };
+        let unwritable =
+            |error| ErrorCode::CannotWrite.because(error).in_file(std::env::temp_dir());
+        let report = self.wants_a_report().then(ReportWriter::new);
+        let mut screen =
+            Screen::new(&plan.opened.source, self.advice(plan, subject), report, &mut last_failed);
+        (screen.shows_known, screen.is_verbose) = (self.show_known, self.verbose);
         let run = adapters::Run {
             suite,
             selection: &selection,
-            adapter: &adapter,
-            baseline: &baseline,
-            workers: self.adapter.workers(),
+            adapter: &subject.adapter,
+            baseline,
+            workers: if self.verbose { 1 } else { self.adapter.workers() },
+            fails_fast: self.fail_fast,
         };
         let finished = run.execute(&mut screen);
-        screen.progress.finish_and_clear();
+        let writer = screen.finish(finished.as_ref().ok());
+        let was_exhaustive = match &finished {
+            Ok(finished) => !finished.conclusion.is_partial,
+            Err(problems) => problems.0.iter().all(|it| it.code == ErrorCode::NothingSelected),
+        };
+        last_failed.store(was_exhaustive && plan.selection.is_everything());
         let mut finished = finished?;
-
-        let status = finished.conclusion.exit_status();
-        if status != 0 && !finished.stderr.is_empty() {
-            let lines: String = finished
-                .stderr
-                .lines()
-                .map(|line| format!("  stderr | {}\n", visible(line)))
-                .collect();
-            complain(format!("The end of the stderr of an adapter that failed:\n{lines}"));
-        }
-        if finished.conclusion.tally.unpinned > 0 {
-            complain(format!(
-                "To pin every answer, and list every other failure as known:\n  {}\nLater runs then need the same --baseline.",
-                screen.pin
-            ));
-        }
-        finished.conclusion.warnings.iter().for_each(warn);
-        if !finished.conclusion.problems.is_empty() {
-            complain(&finished.conclusion.problems);
-        }
-        let is_on_stdout = self.full_report.as_deref() == Some(Path::new("-"));
-        let summary = summary::of_run(&finished);
-        if is_on_stdout {
-            complain(summary)
-        } else {
-            say(summary)
-        }
-
-        if let (Some(path), Some(writer)) = (&self.full_report, screen.report) {
-            let writer =
-                writer.map_err(|error| ErrorCode::CannotWrite.because(error).in_file(path))?;
+        self.point_to_names(plan, subject, &finished);
+        self.tell(summary::of_run(&finished, suite));
+        if let Some(writer) = writer {
             finished.report.seconds =
                 Number::from_f64(started.elapsed().as_secs_f64()).filter(|_| self.timings);
-            if let (Some(implementation), Some(name)) =
-                (&mut finished.report.implementation, self.name)
-            {
-                implementation.name = name;
-            }
-            let write = |out: &mut dyn io::Write| writer.finish(&finished.report, out);
-            if is_on_stdout { emit(write)? } else { Staged::new(path, write)?.commit()? }
+            self.write_report(writer.map_err(unwritable)?, &mut finished, runs)?;
         }
-        Ok(status)
+        Ok(finished.conclusion.exit_status())
+    }
+
+    /// A mistyped name is taken for a command.
+    fn point_to_names(&self, plan: &Plan, subject: &Subject, finished: &Finished) {
+        let (names, problems) = (plan.configured.names(), &finished.conclusion.problems.0);
+        let is_unusable = problems.iter().any(|it| it.code == ErrorCode::UnusableAdapter);
+        if is_unusable && !names.is_empty() && !names.contains(&subject.asked) {
+            complain(format!(
+                "The implementations in the config are: {}",
+                visible(&names.join(", "))
+            ));
+        }
+    }
+
+    fn write_report(
+        &self,
+        mut writer: ReportWriter,
+        finished: &mut Finished,
+        runs: &mut Vec<Stored>,
+    ) -> Result<()> {
+        if let (Some(implementation), Some(name)) =
+            (&mut finished.report.implementation, &self.name)
+        {
+            (implementation.name, implementation.configured) = (name.clone(), None);
+        }
+        let mut write = |out: &mut dyn io::Write| writer.write(&finished.report, out);
+        match &self.full_report {
+            Some(_) if self.is_report_on_stdout() => emit(&mut write)?,
+            Some(path) => Staged::new(path, &mut write)?.commit()?,
+            None => {}
+        }
+        if !self.views.all().is_empty() {
+            let mut json = Vec::new();
+            let text =
+                write(&mut json).and_then(|()| String::from_utf8(json).map_err(io::Error::other));
+            runs.push(Stored::parse(text.map_err(|error| ErrorCode::CannotWrite.because(error))?)?);
+        }
+        Ok(())
     }
 }

@@ -53,13 +53,19 @@ impl Language {
         )
     }
 
-    /// The line of the config that asks for what its adapter imports.
-    pub fn config_line(self) -> &'static str {
-        match self {
-            Self::Python => "generate.python = \"generated\"\n",
-            Self::Node => "generate.javascript = \"generated\"\n",
-            Self::Rust => "",
-        }
+    /// The lines of the config that ask for what its adapter imports, and that name the adapter.
+    pub fn config_lines(self, suite_has_own_interface: bool) -> String {
+        let (request, name) = match self {
+            Self::Python => ("generate.python = \"generated\"\n", "python"),
+            Self::Node => ("generate.javascript = \"generated\"\n", "node"),
+            Self::Rust => ("", "rust"),
+        };
+        let (runner, entry) = self.command();
+        let persistent = if suite_has_own_interface { ", persistent = true" } else { "" };
+        format!(
+            "{request}implementations.{name} = {{ command = \"{} {entry}\"{persistent} }}\n",
+            runner.join(" ")
+        )
     }
 
     /// An adapter for `suite` that declines each kind, and the files that it imports. `examples` has

@@ -7,9 +7,10 @@ use crate::ledger::tiers::FORMAT;
 use crate::report::percent;
 use crate::report::stored::Stored;
 use crate::types::report::{Root, Tier};
+use conformkit_suite::scan::Suite;
 use conformkit_suite::{counted, visible};
 
-use super::terminal::{BAD, GOOD};
+use super::terminal::{BAD, GOOD, NOTE};
 
 /// One line for each tier.
 fn of_tiers(report: &Root, tally: &Tally) -> Vec<String> {
@@ -54,11 +55,38 @@ fn details_of(tier: &Tier, report: &Root, tally: &Tally) -> Vec<String> {
     details
 }
 
-pub fn of_run(finished: &Finished) -> String {
-    let (tally, mut lines) = (&finished.conclusion.tally, vec!["Tiers".to_owned()]);
-    lines.extend(of_tiers(&finished.report, tally));
+/// What stands before the run of an implementation that was not plainly named.
+pub fn heading(asked: &str) -> String {
+    format!("{NOTE}Running {}{NOTE:#}", visible(asked))
+}
+
+/// A line for each of the implementations `asked`, of which the first were run and had these `statuses`.
+pub fn of_several<'a>(asked: impl Iterator<Item = &'a str>, statuses: &[u8]) -> String {
+    let line = |(index, name)| match statuses.get(index) {
+        Some(0) => format!("  {GOOD}ok{GOOD:#}       {}", visible(name)),
+        Some(_) => format!("  {BAD}FAILED{BAD:#}   {}", visible(name)),
+        None => format!("  not run  {}", visible(name)),
+    };
+    format!("Implementations\n{}", Vec::from_iter(asked.enumerate().map(line)).join("\n"))
+}
+
+pub fn of_run(finished: &Finished, suite: &Suite) -> String {
+    let (tally, mut lines) = (&finished.conclusion.tally, Vec::new());
+    if let Some(count) = finished.only_files {
+        lines.push(format!(
+            "Only {count} of {} files {} read. The others, their part of the baseline, and the tiers were not checked.",
+            suite.files.len(),
+            if count == 1 { "was" } else { "were" }
+        ));
+    } else {
+        lines.push("Tiers".to_owned());
+        lines.extend(of_tiers(&finished.report, tally));
+    }
     let score = |passed: usize, of: usize| format!("{passed}/{of} ({})", percent(passed, of));
-    if tally.to_reject.all() > 0 {
+    // A share of some of the cases would read as the implementation's score.
+    let is_scored =
+        finished.only_files.is_none() && !finished.conclusion.is_partial && tally.total.all() > 1;
+    if is_scored && tally.to_reject.all() > 0 {
         lines.push("Buckets".to_owned());
         lines.push(format!(
             "  must be accepted  {}",
@@ -75,7 +103,7 @@ pub fn of_run(finished: &Finished) -> String {
                 .map(|count| format!("  recorded only     {count}")),
         );
     }
-    if !tally.causes.is_empty() {
+    if is_scored && !tally.causes.is_empty() {
         let (passed, scored) = (tally.total.of(Outcome::Passed), tally.total.scored());
         lines.push(format!(
             "Known failures, and the score that fixing each cause would give; it is now {}",

@@ -5,6 +5,7 @@ use std::io::Write;
 
 use crate::Problem;
 use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -22,6 +23,16 @@ pub fn complain(text: impl Display) {
 
 pub fn warn(problem: &Problem) {
     complain(format!("{NOTE}warning{NOTE:#}{}", problem.headline()));
+}
+
+/// It counts `things` towards a `length`, if that is known, and draws only if stderr is a terminal.
+pub fn progress_bar(length: Option<usize>, things: &str) -> ProgressBar {
+    let (bar, template) = match length {
+        Some(length) => (ProgressBar::new(length as u64), "{wide_bar} {pos}/{len}".to_owned()),
+        None => (ProgressBar::no_length(), format!("{{spinner}} {{pos}} {things}")),
+    };
+    let style = ProgressStyle::with_template(&(template + " {msg} {elapsed}"));
+    bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
 /// Writes data to stdout, byte for byte. Unlike a closed pipe, a full disk is an error.

@@ -111,7 +111,7 @@ impl<'a> TestCrate<'a> {
         say_what_was_found(&findings);
         say_questions(&findings.faults);
         if findings.faults.is_empty() {
-            say(generator.plan(&Dialects)?.carry_out(false)?);
+            say(generator.plan(&Dialects)?.carry_out(false, false)?);
             say("Next:");
         } else {
             say(format!(

@@ -37,6 +37,9 @@ pub struct Types {
     /// A TOML file that adjusts the types: more derives, other names, types of your own
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
+    /// List every file that is written, and every field that has no type
+    #[arg(short, long)]
+    verbose: bool,
     /// Write nothing; fail if anything would change
     #[arg(long)]
     check: bool,
@@ -76,7 +79,7 @@ impl Types {
         if !self.check {
             plan.artefacts.paths().try_for_each(|output| spare(&types.schemas, output))?;
         }
-        say(plan.carry_out(self.check)?);
+        say(plan.carry_out(self.check, self.verbose)?);
         Ok(0)
     }
 }

@@ -8,7 +8,7 @@ use crate::tools::verify;
 use clap::Args;
 use conformkit_suite::{Problems, Result};
 
-use super::adapter::AdapterArgs;
+use super::adapter::{AdapterArgs, Configured, USUAL_TIMEOUT, supervise};
 use super::location::DescriptionArgs;
 use super::summary;
 use super::terminal::{GOOD, say};
@@ -26,7 +26,7 @@ pub struct Verify {
     suite: PathBuf,
     #[command(flatten)]
     described: DescriptionArgs,
-    /// Also run every case again against this adapter
+    /// Also run every case again against this adapter, or the implementation of this name
     #[arg(long = "impl", value_name = "COMMAND")]
     command: Option<String>,
     #[command(flatten)]
@@ -41,7 +41,12 @@ impl Verify {
         let opened = OpenSuite::open(&self.suite, &self.described.description(), spec_version)?;
         let mut problems = verify::inconsistencies(&report, &opened.suite)?;
         if let Some(command) = &self.command {
-            let (adapter, _strays) = self.adapter.adapter(command, Some(&opened.suite))?;
+            let configured = Configured::read(&self.suite, &self.described.description())?;
+            let adapter = self
+                .adapter
+                .subject(command, &configured, Some(&opened.suite), USUAL_TIMEOUT)?
+                .adapter;
+            let _strays = supervise();
             problems.extend(verify::differences(
                 &report,
                 &opened.suite,

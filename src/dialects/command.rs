@@ -101,7 +101,7 @@ impl Procedure for External {
         let Some(Judge::Command(command)) = case.kind.judge() else {
             return Err(broken("is no command"));
         };
-        let mut judge = Process::spawn(command.to_process())
+        let mut judge = Process::spawn(command.to_process(), false)
             .map_err(|error| broken(format!("cannot start: {error}")))?;
         let mut verdict = Self::converse(&mut judge, case, implementation);
         // It may have a folder to clear away.

@@ -21,7 +21,7 @@ use std::sync::mpsc::{Receiver, sync_channel};
 pub use adapter::Adapter;
 use conformkit_suite::Result;
 use conformkit_suite::cases::Case;
-use conformkit_suite::scan::Suite;
+use conformkit_suite::scan::{FixtureFile, Suite};
 pub use conversation::AdapterConversation;
 use dealer::{Dealer, in_order};
 pub use messages::Messages;
@@ -30,7 +30,7 @@ use worker::{Purpose, Shared, Worker};
 
 use super::selection::{Selected, Selection};
 use crate::ledger::{Baseline, Circumstances, Conclusion, Judged, Ledger, tiers};
-use crate::process::is_interrupted;
+use crate::process::{self, is_interrupted};
 use crate::report::{problem_line, suite_facts};
 use crate::types::report;
 use crate::{ErrorCode, Problem, Problems};
@@ -62,14 +62,19 @@ pub struct Run<'a> {
     pub baseline: &'a Baseline,
     /// How many adapter processes run at once.
     pub workers: usize,
+    /// Whether it stops at the first case, in the suite's order, that fails it.
+    pub fails_fast: bool,
 }
 
 /// What a run came to.
 pub struct Finished {
     /// Its outcome.
     pub conclusion: Conclusion,
-    /// The report, without its cases, which the [`Observer`] was given.
+    /// The report, without its cases, which the [`Observer`] was given. If files were left unread,
+    /// it says nothing of the suite and its tiers.
     pub report: report::Root,
+    /// How many of the suite's files were read, if some were left unread on purpose.
+    pub only_files: Option<usize>,
     /// The end of the stderr of an adapter that served many cases, some of which failed.
     pub stderr: String,
 }
@@ -77,9 +82,15 @@ pub struct Finished {
 impl Run<'_> {
     /// Runs the sound cases, even those of a broken suite. An error means that none was run.
     pub fn execute(&self, observer: &mut dyn Observer) -> Result<Finished> {
-        let mut unknown_ids: HashSet<&str> = self.baseline.ids().collect();
+        let files = self.selection.files_to_read(self.suite);
+        let is_read = |id: &&str| {
+            let is_among =
+                |file: &FixtureFile| files.binary_search_by_key(&&file.path, |it| &it.path).is_ok();
+            files.len() == self.suite.files.len() || self.suite.file_of_id(id).is_none_or(is_among)
+        };
+        let mut unknown_ids: HashSet<&str> = self.baseline.ids().filter(is_read).collect();
         let (mut ledger, scanned) = (Ledger::new(self.baseline), OnceLock::new());
-        let unusable = std::thread::scope(|scope| {
+        let stop = std::thread::scope(|scope| {
             let (sender, files) = sync_channel(1);
             let (unknown_ids, scanned) = (&mut unknown_ids, &scanned);
             scope.spawn(move || {
@@ -124,10 +135,10 @@ impl Run<'_> {
             Ok::<_, Problems>(self.judge_all(first, files, &mut ledger, observer))
         })?;
         let selected = scanned.wait().as_ref().map_err(Clone::clone)?;
-        self.conclude(ledger, selected, unknown_ids, unusable)
+        self.conclude(ledger, selected, unknown_ids, stop)
     }
 
-    /// Puts the `first` cases and the `rest` to the adapter. Says so if it proves unusable.
+    /// Puts the `first` cases and the `rest` to the adapter. Says why, if it stops before their end.
     fn judge_all(
         &self,
         first: Vec<Case>,
@@ -137,6 +148,7 @@ impl Run<'_> {
     ) -> Option<Problem> {
         let has_judge = self.suite.config.kinds.iter().any(|kind| kind.judge().is_some());
         let shared = Shared::new(self.adapter, Purpose::Verdicts { has_judge }, &first);
+        let mut has_failed_fast = false;
         std::thread::scope(|scope| {
             let (shared, (results, finished)) = (&shared, sync_channel(64));
             let workers = self.workers.clamp(1, first.len().max(1));
@@ -156,10 +168,20 @@ impl Run<'_> {
                 }
             });
             in_order(finished.into_iter().flatten(), |(job, verdict)| {
-                observer.case(&job.case, ledger.enter(&job.case, verdict));
+                if has_failed_fast {
+                    return;
+                }
+                let judged = ledger.enter(&job.case, verdict);
+                if self.fails_fast && judged.outcome.is_red() {
+                    has_failed_fast = true;
+                    process::stop();
+                }
+                observer.case(&job.case, judged);
             });
         });
-        shared.unusable.into_inner().flatten()
+        let failed_fast =
+            || ErrorCode::StoppedAtAFailure.because("the run stopped at its first failure");
+        shared.unusable.into_inner().flatten().or(has_failed_fast.then(failed_fast))
     }
 
     fn conclude(
@@ -167,11 +189,11 @@ impl Run<'_> {
         ledger: Ledger<'_>,
         selected: &Selected,
         unknown_ids: HashSet<&str>,
-        unusable: Option<Problem>,
+        stop: Option<Problem>,
     ) -> Result<Finished> {
         let (suite, findings, hello) = (self.suite, &selected.findings, self.adapter.hello());
-        let mut stops = Problems::from_iter(unusable);
-        if is_interrupted() {
+        let mut stops = Problems::from_iter(stop);
+        if process::is_signalled() {
             stops.push(ErrorCode::Interrupted.because("the run was stopped before its end"));
         }
         let is_stopped = !stops.is_empty();
@@ -180,6 +202,7 @@ impl Run<'_> {
         let mut obstacles = if is_stopped { stops } else { selected.problems() };
         if let Some(messages) = &self.adapter.messages
             && obstacles.is_empty()
+            && selected.only_files.is_none()
         {
             obstacles.extend(messages.unmatched());
         }
@@ -194,19 +217,25 @@ impl Run<'_> {
         conclusion.warnings.extend(misbehaviour.warnings());
         conclusion.warnings.extend(selected.warnings.iter().cloned());
         let version = &findings.inventory.version;
-        if let Some(targeted) = hello.suite_version.as_ref().filter(|it| *it != version) {
+        if let Some(targeted) = hello
+            .suite_version
+            .as_ref()
+            .filter(|it| *it != version && selected.only_files.is_none())
+        {
             conclusion.warnings.push(ErrorCode::OtherSuiteVersion.because(format!(
                 "the implementation targets version {targeted}, and the suite is {version}"
             )));
         }
+        let is_all_read = selected.only_files.is_none();
         let Conclusion { tally, is_partial, problems, .. } = &conclusion;
         let mut report = report::Root {
             report_format: Some(tiers::FORMAT),
             implementation: Some(report::Implementation {
                 name: self.adapter.name(),
                 version: hello.version.clone(),
+                configured: self.adapter.configured_name.is_some().then_some(true),
             }),
-            suite: Some(suite_facts(suite, findings)?),
+            suite: is_all_read.then(|| suite_facts(suite, findings)).transpose()?,
             partial: Some(*is_partial),
             selection: self.selection.describe(),
             shard: self.selection.shard.map(|shard| report::Shard {
@@ -216,11 +245,16 @@ impl Run<'_> {
             }),
             seconds: None,
             summary: tally.summary(),
-            tiers: Some(tiers::of(suite, findings, Some(tiers::FORMAT))),
+            tiers: is_all_read.then(|| tiers::of(suite, findings, Some(tiers::FORMAT))),
             problems: Some(problems.0.iter().map(problem_line).collect()),
             cases: Vec::new(),
         };
         tiers::fill_in_standings(&mut report, tally);
-        Ok(Finished { conclusion, report, stderr: misbehaviour.stderr })
+        Ok(Finished {
+            conclusion,
+            report,
+            only_files: selected.only_files,
+            stderr: misbehaviour.stderr,
+        })
     }
 }

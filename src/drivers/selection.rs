@@ -1,15 +1,19 @@
 //! Which cases a command is about.
 
+use std::collections::BTreeSet;
 use std::mem::discriminant;
 use std::ops::ControlFlow;
 use std::str::FromStr;
 
 use conformkit_suite::cases::Case;
 use conformkit_suite::counted;
-use conformkit_suite::scan::{Findings, Scan, Suite};
+use conformkit_suite::scan::{Findings, FixtureFile, Scan, Suite};
 
 use crate::dialects::Dialects;
 use crate::{ErrorCode, Problem, Problems};
+
+/// So many bytes of fixtures take no time that a person would notice.
+const QUICK_TO_READ: u64 = 2 << 20;
 
 /// One way to narrow a run. Criteria of one sort are alternatives; different sorts must all hold.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,6 +22,8 @@ pub enum Criterion {
     Path(String),
     /// It has this id.
     Id(String),
+    /// It has one of these ids, which failed when they were last run.
+    LastFailed(BTreeSet<String>),
     /// Its id contains this.
     Containing(String),
     /// It has this tag.
@@ -43,6 +49,7 @@ impl Criterion {
                         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             }
             Self::Id(id) => case.id == *id,
+            Self::LastFailed(ids) => ids.contains(&case.id),
             Self::Containing(text) => case.id.contains(text),
             Self::Tag(tag) | Self::WithoutTag(tag) => case.tags.contains(tag),
             Self::Tier(name) => tier == name,
@@ -60,6 +67,7 @@ impl std::fmt::Display for Criterion {
         let (sort, value) = match self {
             Self::Path(value) => ("path", value),
             Self::Id(value) => ("id", value),
+            Self::LastFailed(_) => return formatter.write_str("a failure in its last run"),
             Self::Containing(value) => ("grep", value),
             Self::Tag(value) => ("tag", value),
             Self::WithoutTag(value) => ("skip-tag", value),
@@ -100,6 +108,8 @@ pub struct Selection {
     criteria: Vec<Criterion>,
     /// The part of what the criteria select.
     pub shard: Option<Shard>,
+    /// Whether only the selected cases matter, so that files which have none need not be read.
+    pub is_only_about_cases: bool,
 }
 
 impl Selection {
@@ -110,7 +120,45 @@ impl Selection {
         }
         criteria.sort();
         criteria.dedup();
-        Self { criteria, shard }
+        Self { criteria, shard, is_only_about_cases: false }
+    }
+
+    /// Those of its cases that also meet `criterion`.
+    pub fn and(mut self, criterion: Criterion) -> Self {
+        self.criteria.push(criterion);
+        self.criteria.sort();
+        self
+    }
+
+    /// The files that a scan reads, in the suite's order. Those are all of them, unless ids say where
+    /// the cases are, and the other files would take a while.
+    pub fn files_to_read<'a>(&self, suite: &'a Suite) -> Vec<&'a FixtureFile> {
+        let mut ids = Vec::new();
+        for criterion in &self.criteria {
+            match criterion {
+                Criterion::Id(id) => ids.push(id),
+                Criterion::LastFailed(failed) => ids.extend(failed),
+                _ => {}
+            }
+        }
+        if ids.is_empty() || !self.is_only_about_cases {
+            return suite.files.iter().collect();
+        }
+        let named =
+            BTreeSet::from_iter(ids.into_iter().filter_map(|id| Some(&suite.file_of_id(id)?.path)));
+        let (own, others): (Vec<_>, Vec<_>) =
+            suite.files.iter().partition(|file| named.contains(&file.path));
+        let mut bytes = 0;
+        let is_slow = others.iter().any(|file| {
+            bytes += suite.size_of(file);
+            bytes > QUICK_TO_READ
+        });
+        if is_slow { own } else { suite.files.iter().collect() }
+    }
+
+    /// Whether it leaves no case out.
+    pub fn is_everything(&self) -> bool {
+        self.criteria.is_empty() && self.shard.is_none()
     }
 
     /// The criteria in words, if there are any.
@@ -120,11 +168,12 @@ impl Selection {
     }
 }
 
-/// What was learnt of a suite while its cases were selected. Every file is read even for one case,
-/// because tiers, the manifest and the baseline are about all of them.
+/// What was learnt of a suite while its cases were selected.
 pub struct Selected {
     /// What the scan found.
     pub findings: Findings,
+    /// How many files were read, if the others were left unread on purpose.
+    pub only_files: Option<usize>,
     /// How many cases meet the criteria, in all shards together.
     pub count: usize,
     /// Whether any of those is not skipped.
@@ -151,7 +200,9 @@ impl Selection {
         mut see: impl FnMut(&Case),
         mut take: impl FnMut(Vec<Case>) -> ControlFlow<()>,
     ) -> Result<Selected, Problem> {
-        let mut scan = Scan::new(suite, &Dialects)?;
+        let files = self.files_to_read(suite);
+        let only_files = Some(files.len()).filter(|count| *count < suite.files.len());
+        let mut scan = Scan::new(suite, &Dialects)?.only(files);
         let mut is_used = vec![false; self.criteria.len()];
         let (mut count, mut has_unskipped) = (0, false);
         scan.read(|mut cases| {
@@ -168,6 +219,7 @@ impl Selection {
         });
         let mut selected = Selected {
             findings: scan.findings(),
+            only_files,
             count,
             has_unskipped,
             mistakes: Problems::default(),
@@ -204,6 +256,10 @@ impl Selection {
     ) {
         let nothing = |message: String| ErrorCode::NothingSelected.because(message);
         for criterion in unused {
+            // The cases that have it may be in the files that were not read.
+            if selected.only_files.is_some() && !matches!(criterion, Criterion::Id(_)) {
+                continue;
+            }
             let problem = nothing(format!("no case has {criterion}"));
             // `run conformance/*` also names the manifest and the schemas, and that is no mistake.
             if suite.config.has_envelopes() && matches!(criterion, Criterion::Path(_)) {

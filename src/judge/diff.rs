@@ -1,4 +1,6 @@
-//! Differences as text in which whitespace can be seen.
+//! Differences as labelled JSON in which every character can be seen.
+
+use conformkit_suite::{files, odd, visible};
 
 use crate::Value;
 
@@ -8,6 +10,8 @@ pub(super) const MAX_COUNTED: usize = 1000;
 const MAX_CHARACTERS: usize = 400;
 /// How much is kept of the common start of two long strings.
 const CONTEXT: usize = 60;
+/// How much of the digest of an answer a report has.
+const DIGEST_DIGITS: usize = 16;
 
 /// One place where an answer falls short.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +22,8 @@ pub struct Difference {
     pub want: String,
     /// What is there, as it is shown.
     pub got: String,
+    /// All that is there, written in one way for equal values.
+    canonical: Option<String>,
 }
 
 impl Difference {
@@ -43,24 +49,46 @@ impl Difference {
             let related = if want.is_some() { &mut want_text } else { &mut got_text };
             *related = format!("{relation} {related}");
         }
-        Self { place, want: want_text, got: got_text }
+        Self { place, want: want_text, got: got_text, canonical: got.map(Value::canonical) }
+    }
+
+    /// An `output` where `want`, which is in words, says that there should be none.
+    pub(super) fn of_output(want: String, output: &Value) -> Self {
+        Self { want, ..Self::new(String::new(), "", None, Some(output)) }
+    }
+
+    /// An `error` where `want` says that there should be none. Its wording never counts.
+    pub(super) fn of_error(want: String, error: &Value) -> Self {
+        Self {
+            place: String::new(),
+            want,
+            got: format!("the error {}", show(error)),
+            canonical: None,
+        }
     }
 }
 
 /// `text`, cut short if it is long.
 pub fn abridged(text: &str) -> String {
-    match text.char_indices().nth(MAX_CHARACTERS) {
+    abridged_to(text, MAX_CHARACTERS)
+}
+
+/// `text`, cut short after so many `characters`.
+pub fn abridged_to(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
         Some((cut, _)) => format!("{}… ({} more bytes)", &text[..cut], text.len() - cut),
         None => text.to_owned(),
     }
 }
 
 /// The same `json`, with an escape for each character that cannot be seen or told from another.
-#[cfg(feature = "cli")]
 pub fn escaped(json: &str) -> String {
     let mut shown = String::new();
     for character in json.chars() {
-        if character.is_ascii_graphic() || character == ' ' || character.escape_debug().len() == 1 {
+        if character.is_ascii_graphic()
+            || [' ', '\n'].contains(&character)
+            || character.escape_debug().len() == 1
+        {
             shown.push(character);
         } else {
             shown.extend(
@@ -71,32 +99,31 @@ pub fn escaped(json: &str) -> String {
     shown
 }
 
-/// JSON on one line, in which a space is `·` and all that is invisible is escaped.
+/// JSON on one line, in which all that is invisible is escaped. It is cut short if it is long.
 pub fn show(value: &Value) -> String {
-    let json = conformkit_suite::odd::as_written(&value.to_string()).into_owned();
-    let (start, note) = match json.char_indices().nth(MAX_CHARACTERS) {
-        Some((cut, _)) => (&json[..cut], format!("… ({} more bytes)", json.len() - cut)),
-        None => (json.as_str(), String::new()),
-    };
-    let mut shown = String::new();
-    for character in start.chars() {
-        match character {
-            ' ' => shown.push('·'),
-            '·' => shown.push_str("\\u{b7}"),
-            '"' | '\'' | '\\' => shown.push(character),
-            _ => shown.extend(character.escape_debug()),
-        }
-    }
-    shown + &note
+    escaped(&abridged(&odd::as_written(&value.to_string())))
 }
 
-pub(super) fn render(differences: &[Difference]) -> String {
+/// What stands for an answer in a report, given its `canonical` text.
+pub fn short_digest(canonical: &str) -> String {
+    files::digest(canonical)[..DIGEST_DIGITS].to_owned()
+}
+
+/// It is the same for two answers that are wrong in the same places and with the same values.
+pub(super) fn digest(differences: &[Difference]) -> String {
+    let parts = differences.iter().map(|it| format!("{:?}", (&it.place, &it.canonical)));
+    let mut parts = Vec::from_iter(parts);
+    parts.sort_unstable();
+    short_digest(&parts.concat())
+}
+
+/// `labels` say what the two sides are.
+pub(super) fn render(differences: &[Difference], labels: [&str; 2]) -> String {
     let mut lines = Vec::new();
-    for Difference { place, want, got } in differences.iter().take(MAX_LISTED) {
-        lines.extend(
-            (!place.is_empty()).then(|| format!("at {}", conformkit_suite::visible(place))),
-        );
-        lines.extend([format!("- {want}"), format!("+ {got}")]);
+    let [first, second] = labels.map(|label| format!("{label}:"));
+    for Difference { place, want, got, .. } in differences.iter().take(MAX_LISTED) {
+        lines.extend((!place.is_empty()).then(|| format!("at {}", visible(place))));
+        lines.extend([format!("{first:7} {want}"), format!("{second:7} {got}")]);
     }
     match differences.len() {
         ..=MAX_LISTED => {}

@@ -6,8 +6,10 @@ use std::sync::Arc;
 use conformkit_suite::cases::Case;
 use conformkit_suite::visible;
 
-use crate::judge::{Failure, Way, abridged};
+use crate::judge::{Failure, Way, abridged_to, escaped};
 use crate::{ErrorCode, Outcome};
+
+const MAX_INPUT_CHARACTERS: usize = 2000;
 
 /// What became of a case.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,9 +59,8 @@ impl Judged {
             format!("  at {}", visible(&place)),
         ];
         if let Some(failure) = &self.failure {
-            let failed = case.runs().find(|run| run.label.starts_with(&failure.place));
-            let input = failed.unwrap_or_else(|| case.run(&case.steps[0], 0)).input.to_string();
-            lines.push(format!("  input: {}", visible(&abridged(&input))));
+            let input = failure.input_in(case).to_string();
+            lines.push(format!("  input: {}", escaped(&abridged_to(&input, MAX_INPUT_CHARACTERS))));
             let message = format!("[{}] {}", failure.code, failure.message);
             lines.extend(message.lines().map(|line| format!("  {}", visible(line))));
             lines.extend(failure.diff.lines().map(|line| format!("    {line}")));

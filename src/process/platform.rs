@@ -5,14 +5,24 @@ use std::process::Command;
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
-/// Starts `command` so that it can be ended together with everything it starts.
-pub(crate) fn spawn_group(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
+/// Starts `command`. In a group of its own, it can be ended together with everything it starts,
+/// but cannot read from the terminal.
+pub(crate) fn spawn(command: Command, has_own_group: bool) -> io::Result<Box<dyn ChildWrapper>> {
     let mut command = CommandWrap::from(command);
-    #[cfg(unix)]
-    command.wrap(process_wrap::std::ProcessGroup::leader());
-    #[cfg(windows)]
-    command.wrap(process_wrap::std::JobObject);
+    if has_own_group {
+        #[cfg(unix)]
+        command.wrap(process_wrap::std::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::std::JobObject);
+    }
     command.spawn()
+}
+
+/// Lets `child` end in good order. On Windows, the console has told it already.
+#[cfg(feature = "cli")]
+pub(crate) fn ask_to_end(_child: &dyn ChildWrapper) {
+    #[cfg(unix)]
+    let _ = _child.signal(libc::SIGTERM);
 }
 
 /// The words that have the system's shell run `line`.

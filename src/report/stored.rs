@@ -52,8 +52,15 @@ impl Stored {
             .map_err(|problem| unusable(problem).in_file(path))
     }
 
-    fn parse(text: String) -> Result<Self, Problem> {
+    /// The report that `text` is.
+    pub fn parse(text: String) -> Result<Self, Problem> {
         let unusable = |reason: &dyn std::fmt::Display| ErrorCode::UnusableReport.because(reason);
+        if text.len() > MAX_REPORT_BYTES {
+            return Err(unusable(&format_args!(
+                "it is larger than the limit of {} MiB",
+                MAX_REPORT_BYTES >> 20
+            )));
+        }
         let CaseTexts { cases } = serde_json::from_str(&text).map_err(|error| unusable(&error))?;
         let (mut tally, mut places) = (Tally::default(), Vec::with_capacity(cases.len()));
         for case in cases {
@@ -117,6 +124,21 @@ impl Stored {
         });
         let title = Vec::from_iter(words.cloned()).join(" ");
         if title.is_empty() { "implementation".to_owned() } else { title }
+    }
+
+    /// Whether `other` is a run of the same implementation, in any version.
+    pub fn is_of_one_implementation_with(&self, other: &Self) -> bool {
+        let [own, others] =
+            [self, other].map(|it| it.head.implementation.as_ref().map(|it| &it.name));
+        own == others
+    }
+
+    /// How many cases of its suite it does not have.
+    pub fn not_run(&self) -> usize {
+        self.head
+            .suite
+            .as_ref()
+            .map_or(0, |suite| (suite.cases as usize).saturating_sub(self.count()))
     }
 
     /// What failed the run besides its cases.

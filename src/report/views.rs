@@ -14,21 +14,25 @@ pub use markdown::{markdown, plain as markdown_text};
 
 use super::stored::Stored;
 use super::{CASE_INDENT, web, write_report};
+use crate::{ErrorCode, Value};
 
 /// One page that needs nothing else. Several reports make a matrix.
 pub fn html(reports: &[Stored], out: &mut dyn Write) -> io::Result<()> {
     let suite = reports.first().and_then(|report| report.head.suite.as_ref());
     let name = suite.map_or("Conformance", |suite| &suite.name);
+    let titles =
+        Value::object(ErrorCode::ALL.iter().map(|code| (code.to_string(), code.title().into())));
     web::REPORT.write(name, out, |data| {
+        write!(data, r#"{{"titles":{titles},"reports":["#)?;
         for (index, report) in reports.iter().enumerate() {
-            data.write_all(if index == 0 { b"[" } else { b"," })?;
+            data.write_all(if index == 0 { b"" } else { b"," })?;
             write_report(&report.head, data, |data| {
                 (0..report.count()).try_for_each(|index| {
                     write!(data, "{}{}", if index == 0 { "" } else { "," }, report.text_of(index))
                 })
             })?;
         }
-        data.write_all(b"]")
+        data.write_all(b"]}")
     })
 }
 

@@ -140,7 +140,7 @@ impl Exploration<'_> {
                 let limit = time + 2 * self.adapters[0].timeout + Duration::from_secs(1);
                 scope.spawn(move || {
                     (searching.recv_timeout(limit) == Err(RecvTimeoutError::Timeout))
-                        .then(process::end_of_time)
+                        .then(process::stop)
                 });
             }
             let ending = search.run(&listed);

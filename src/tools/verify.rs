@@ -190,8 +190,9 @@ pub fn differences(
 ) -> Result<Vec<Problem>> {
     let mut rerun = Rerun { claimed: ById::new(claim), differences: Mismatches::default() };
     let (selection, baseline) = (&Selection::default(), &Baseline::default());
-    let finished =
-        Run { suite, selection, adapter, baseline, workers }.execute(&mut rerun)?.conclusion;
+    let finished = Run { suite, selection, adapter, baseline, workers, fails_fast: false }
+        .execute(&mut rerun)?
+        .conclusion;
     if finished.is_partial {
         return Err(finished.problems);
     }

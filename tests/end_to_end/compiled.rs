@@ -39,7 +39,7 @@ impl Compiled {
     }
 
     pub fn of(types: TypesCrate) -> Self {
-        types.plan().unwrap().carry_out(false).unwrap();
+        types.plan().unwrap().carry_out(false, false).unwrap();
         let folder = types.folder.unwrap();
         shared_build::join(&folder);
         Self { folder }

@@ -159,7 +159,7 @@ fn a_checkout_is_recognised_and_a_lookalike_is_not() {
     assert_eq!(
         scratch.read("s/conformkit.toml"),
         format!(
-            "generate.python = \"generated\"\n{}schema = \"schema/patch.schema.json\"\n",
+            "generate.python = \"generated\"\nimplementations.python = {{ command = \"python3 adapter.py\" }}\n{}schema = \"schema/patch.schema.json\"\n",
             scratch.run("preset json-patch").stdout
         )
     );

@@ -9,6 +9,8 @@ mod checkers;
 mod checking;
 mod claims;
 mod compiled;
+mod configured;
+mod daily_loop;
 mod describing;
 mod drift;
 mod exact_types;

@@ -74,7 +74,7 @@ fn a_parser_that_splits_utf_8_wrongly_is_caught() {
     scratch
         .run(&format!("run . --preset omni-ir --kind parse {}", adapter("always echo")))
         .exits(1)
-        .says(&["CK-1004", "whole (-) and in chunks of 1 (+)"]);
+        .says(&["CK-1004", "the first is whole, and the second in chunks of 1"]);
 }
 
 pub const FEATURE: &str = "bdd/conformance/a.feature";

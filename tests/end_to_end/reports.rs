@@ -50,7 +50,7 @@ fn hostile_names_and_outputs_stay_text_in_every_format() {
     let element = |name: &str| junit.descendants().find(|node| node.has_tag_name(name)).unwrap();
     assert_eq!(element("testcase").attribute("name").unwrap(), format!("a.json::{HOSTILE_SHOWN}"));
     assert_eq!(element("testcase").attribute("classname"), Some("a_json"));
-    assert!(element("failure").text().unwrap().contains("</script><img·src=x>·]]>"));
+    assert!(element("failure").text().unwrap().contains("</script><img src=x> ]]>"));
     assert!(
         roxmltree::Document::parse(&badge)
             .unwrap()
@@ -75,7 +75,7 @@ fn hostile_names_and_outputs_stay_text_in_every_format() {
         text.extend(if let Event::Text(part) = event { Some(part.into_string()) } else { None });
     }
     assert!(
-        text.contains(HOSTILE_SHOWN) && text.contains("·a|b·") && cells == 2 * 4 + 2 * 3,
+        text.contains(HOSTILE_SHOWN) && text.contains(" a|b ") && cells == 2 * 4 + 2 * 3,
         "{markdown}"
     );
 }

@@ -63,7 +63,7 @@ fn a_failure_shows_its_place_its_whitespace_and_how_to_rerun_it() {
     let ran = scratch
         .run(&format!("run {}", adapter("wrong")))
         .exits(1)
-        .says(&["conformance/a.json:3", "- 14", "+ \"a·b\\t\""])
+        .says(&["conformance/a.json:3", "wanted: 14", "given:  \"a b\\t\""])
         .lacks("\u{1b}");
     assert!(
         ran.stderr.contains("FAILED a.json::it's") && ran.stdout.contains("1 passed, 1 failed")

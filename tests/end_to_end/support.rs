@@ -148,6 +148,7 @@ impl Scratch {
     pub fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(PROGRAM);
         command.args(shlex::split(arguments).unwrap()).current_dir(self.path(""));
+        command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         command
     }
 

@@ -34,12 +34,15 @@ pub use languages::Language;
 pub(crate) use uses::{Probe, Sighting, Use};
 pub use vocabulary::Vocabulary;
 use written::Written;
-pub use written::{Chunks, Interface, Levels, Record, TierRule};
+pub use written::{Chunks, Implementation, Interface, Levels, Record, TierRule};
 
 use crate::exact::Value;
 use crate::limits::MAX_TEXT_BYTES;
 use crate::patterns::{Exclusions, Patterns};
 use crate::{ErrorCode, Problem};
+
+/// The keys that say how one user works with a suite, and nothing about the suite itself.
+pub const LOCAL_KEYS: [&str; 2] = ["generate", "implementations"];
 
 /// A suite's config, ready for use. docs/config.md explains each key.
 #[derive(Debug)]
@@ -102,15 +105,15 @@ impl Config {
             rules: written.rules,
             operations: written.operations,
             unexercised: written.unexercised,
-            is_preset: presets::is_one(&languages::without_them(&text)),
+            is_preset: presets::is_one(&without_local_keys(&text)),
             text,
             file,
         })
     }
 
-    /// The text that is in the suite's digest and archive: all but what is generated for one user.
+    /// The text that is in the suite's digest and archive: all but the [`LOCAL_KEYS`].
     pub fn shared_text(&self) -> String {
-        languages::without_them(&self.text)
+        without_local_keys(&self.text)
     }
 
     /// Whether any of its kinds is of envelopes.
@@ -141,6 +144,16 @@ fn without_suite_key(mut text: String) -> String {
         text.replace_range(span, "");
     }
     text
+}
+
+fn without_local_keys(text: &str) -> String {
+    match text.parse::<toml_edit::DocumentMut>() {
+        Ok(mut config) if LOCAL_KEYS.iter().any(|key| config.contains_key(key)) => {
+            config.retain(|key, _| !LOCAL_KEYS.contains(&key));
+            config.to_string()
+        }
+        _ => text.to_owned(),
+    }
 }
 
 fn refuse_misplaced_tiers(tiers: &[TierRule]) -> Result<(), Problem> {

@@ -45,6 +45,8 @@ pub enum ErrorCode {
     Drift,
     /// CK-1021: A generated file is missing, out of date or edited by hand.
     GeneratedFileDiffers,
+    /// CK-1022: The run was told to stop at its first failure, so the cases after it were not judged.
+    StoppedAtAFailure,
     /// CK-1030: A report does not follow from the suite or from its own cases.
     ClaimDoesNotHold,
     /// CK-1040: A handwritten type accepts what the schema rejects, or loses what it accepts.
@@ -177,6 +179,7 @@ impl ErrorCode {
         Self::AdapterLingers,
         Self::Drift,
         Self::GeneratedFileDiffers,
+        Self::StoppedAtAFailure,
         Self::ClaimDoesNotHold,
         Self::ModelGap,
         Self::StaleEntry,
@@ -255,6 +258,7 @@ impl ErrorCode {
             Self::AdapterLingers => "CK-1019",
             Self::Drift => "CK-1020",
             Self::GeneratedFileDiffers => "CK-1021",
+            Self::StoppedAtAFailure => "CK-1022",
             Self::ClaimDoesNotHold => "CK-1030",
             Self::ModelGap => "CK-1040",
             Self::StaleEntry => "CK-1041",
@@ -334,6 +338,7 @@ impl ErrorCode {
             Self::AdapterLingers => "adapter lingers",
             Self::Drift => "drift",
             Self::GeneratedFileDiffers => "generated file differs",
+            Self::StoppedAtAFailure => "stopped at a failure",
             Self::ClaimDoesNotHold => "claim does not hold",
             Self::ModelGap => "model gap",
             Self::StaleEntry => "stale entry",
@@ -448,6 +453,9 @@ impl ErrorCode {
             }
             Self::GeneratedFileDiffers => {
                 "A generated file is missing, out of date or edited by hand."
+            }
+            Self::StoppedAtAFailure => {
+                "The run was told to stop at its first failure, so the cases after it were not judged."
             }
             Self::ClaimDoesNotHold => {
                 "A report does not follow from the suite or from its own cases."
@@ -626,6 +634,7 @@ impl ErrorCode {
             Self::GeneratedFileDiffers => {
                 "Regenerate it. To change a generated file, change the schema or the fixtures that it comes from."
             }
+            Self::StoppedAtAFailure => "Leave out --fail-fast to judge every case.",
             Self::ClaimDoesNotHold => "Ask for a fresh report of the whole suite.",
             Self::ModelGap => {
                 "Fix the type, or list the gap with `known_gap` and a reason."

@@ -62,9 +62,11 @@ pub struct Scan<'a> {
     inspector: &'a dyn Inspector,
     /// If not, each reader frees the cases that it made, which is much faster than another thread.
     hands_on_cases: bool,
-    /// How many of the suite's files have been read.
+    /// The files to read, in the suite's order.
+    chosen: Vec<&'a FixtureFile>,
+    /// How many of them have been read.
     done: usize,
-    /// Whether each of them could be parsed, so that what was not seen is not there.
+    /// Whether those are all the files, and each could be parsed, so that what was not seen is not there.
     is_all_seen: bool,
     faults: Problems,
     files: BTreeMap<Arc<str>, FileSummary>,
@@ -121,6 +123,7 @@ impl<'a> Scan<'a> {
             suite,
             inspector,
             hands_on_cases: true,
+            chosen: suite.files.iter().collect(),
             done: 0,
             is_all_seen: true,
             faults: suite.faults.clone().into_iter().chain(suite.schemas.problems()).collect(),
@@ -128,6 +131,11 @@ impl<'a> Scan<'a> {
             tiers: Vec::new(),
             sightings: suite.config.kinds.iter().map(|kind| Sightings::new(kind)).collect(),
         })
+    }
+
+    /// It reads only the `chosen` files. Of the others, it finds only whether they are missing.
+    pub fn only(self, chosen: Vec<&'a FixtureFile>) -> Self {
+        Self { is_all_seen: chosen.len() == self.suite.files.len(), chosen, ..self }
     }
 
     /// Scans all of `suite`, showing `visit` each sound case in order.
@@ -151,9 +159,9 @@ impl<'a> Scan<'a> {
         Ok(scan.findings())
     }
 
-    /// Whether every file has been read.
+    /// Whether every file that is to be read has been.
     pub fn is_complete(&self) -> bool {
-        self.done == self.suite.files.len()
+        self.done == self.chosen.len()
     }
 
     /// Reads on, and hands `take` the sound cases of each file in order until it breaks off.
@@ -163,11 +171,10 @@ impl<'a> Scan<'a> {
             let Reading { cases, report } = suite.read(file, inspector);
             Reading { cases: if hands_on_cases { cases } else { Vec::new() }, report }
         };
-        let files = &suite.files[self.done..];
+        let files = &self.chosen[self.done..].to_vec();
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let size = |file: &FixtureFile| Some(suite.root.join(&*file.path).metadata().ok()?.len());
-        let affordable =
-            BYTES_READ_AT_ONCE / files.iter().filter_map(size).max().unwrap_or(0).max(1);
+        let affordable = BYTES_READ_AT_ONCE
+            / files.iter().map(|file| suite.size_of(file)).max().unwrap_or(0).max(1);
         let count = cores.min(MAX_READERS).min(affordable.max(1) as usize).min(files.len());
         std::thread::scope(|scope| {
             // Files are dealt out in turn, so taking readings in turn keeps their order.
@@ -194,7 +201,7 @@ impl<'a> Scan<'a> {
 
     /// Takes in the report on the next file, which has been read elsewhere.
     pub fn add(&mut self, report: FileReport) {
-        let file = &self.suite.files[self.done];
+        let file = self.chosen[self.done];
         self.done += 1;
         self.faults.extend(report.problems);
         self.is_all_seen &= report.summary.is_some();
@@ -210,7 +217,14 @@ impl<'a> Scan<'a> {
     /// What has been found. Until the scan is complete, this lacks all that takes the whole suite.
     pub fn findings(&self) -> Findings {
         let (suite, mut faults) = (self.suite, self.faults.clone());
-        let inventory = suite.inventory(&self.files);
+        let mut inventory = suite.inventory(&self.files);
+        if self.chosen.len() < suite.files.len() {
+            // A file that is not read may hold no cases, and is then rightly not listed.
+            let is_listed = |path: &String| {
+                suite.manifest.iter().flatten().any(|it| it.inventory.files.contains_key(path))
+            };
+            inventory.files.retain(|path, facts| facts.is_some() || is_listed(path));
+        }
         let has_cases = self.files.values().any(|summary| summary.cases > 0);
         if !self.is_complete() || !self.is_all_seen {
             // Whatever seems to be missing may be in a file that was not read.

@@ -97,6 +97,6 @@ fn all_load() {
     println!(
         "{}: {}",
         plan.summary,
-        plan.notes.iter().find(|note| note.contains("`Value`")).unwrap()
+        plan.notes.last().unwrap().heading
     );
 }

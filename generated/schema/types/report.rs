@@ -75,6 +75,9 @@ pub struct Case {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Failure {
+    /// A digest of the parts of the answer that differ, by which two wrong answers are told apart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
     /// A code of conformkit's registry.
     pub code: String,
     /// How the answer differs.
@@ -91,6 +94,9 @@ pub struct Failure {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Implementation {
+    /// Whether the config names it so. Only there if it does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub configured: Option<bool>,
     /// Its name.
     pub name: String,
     /// Its version, if it gave one.
@@ -522,11 +528,19 @@ impl Failure {
         message: impl ::std::convert::Into<String>,
     ) -> Self {
         Self {
+            answer: None,
             code: code.into(),
             diff: None,
             input: None,
             message: message.into(),
         }
+    }
+    /// Sets `answer`.
+    #[inline]
+    #[must_use]
+    pub fn with_answer(mut self, value: impl ::std::convert::Into<String>) -> Self {
+        self.answer = Some(value.into());
+        self
     }
     /// Sets `diff`.
     #[inline]
@@ -561,22 +575,25 @@ impl exact::Read for Failure {
             Option<String>,
             Option<String>,
             Option<String>,
-        ) = (None, None, None, None);
+            Option<String>,
+        ) = (None, None, None, None, None);
         for member in json.members()? {
             match member.name {
-                "code" => member.fill(&mut found.0),
-                "diff" => member.fill(&mut found.1),
-                "input" => member.fill(&mut found.2),
-                "message" => member.fill(&mut found.3),
+                "answer" => member.fill(&mut found.0),
+                "code" => member.fill(&mut found.1),
+                "diff" => member.fill(&mut found.2),
+                "input" => member.fill(&mut found.3),
+                "message" => member.fill(&mut found.4),
                 _ => member.refuse(),
             }?;
         }
-        exact::require(&[("code", found.0.is_some()), ("message", found.3.is_some())])?;
+        exact::require(&[("code", found.1.is_some()), ("message", found.4.is_some())])?;
         Ok(Self {
-            code: exact::present(found.0),
-            diff: found.1,
-            input: found.2,
-            message: exact::present(found.3),
+            answer: found.0,
+            code: exact::present(found.1),
+            diff: found.2,
+            input: found.3,
+            message: exact::present(found.4),
         })
     }
 }
@@ -594,9 +611,17 @@ impl Implementation {
     #[inline]
     pub fn new(name: impl ::std::convert::Into<String>) -> Self {
         Self {
+            configured: None,
             name: name.into(),
             version: None,
         }
+    }
+    /// Sets `configured`.
+    #[inline]
+    #[must_use]
+    pub fn with_configured(mut self, value: bool) -> Self {
+        self.configured = Some(value);
+        self
     }
     /// Sets `version`.
     #[inline]
@@ -614,18 +639,24 @@ impl Implementation {
 
 impl exact::Read for Implementation {
     fn read(json: exact::Json<'_>) -> exact::Result<Self> {
-        let mut found: (Option<String>, Option<String>) = (None, None);
+        let mut found: (Option<bool>, Option<String>, Option<String>) = (
+            None,
+            None,
+            None,
+        );
         for member in json.members()? {
             match member.name {
-                "name" => member.fill(&mut found.0),
-                "version" => member.fill(&mut found.1),
+                "configured" => member.fill(&mut found.0),
+                "name" => member.fill(&mut found.1),
+                "version" => member.fill(&mut found.2),
                 _ => member.refuse(),
             }?;
         }
-        exact::require(&[("name", found.0.is_some())])?;
+        exact::require(&[("name", found.1.is_some())])?;
         Ok(Self {
-            name: exact::present(found.0),
-            version: found.1,
+            configured: found.0,
+            name: exact::present(found.1),
+            version: found.2,
         })
     }
 }

@@ -16,12 +16,18 @@ use crate::{ErrorCode, Hello, Problem, Problems};
 
 /// The environment variable that tells an adapter where the suite and its assets are.
 const SUITE_VARIABLE: &str = "CONFORMKIT_SUITE";
+/// The one that tells it that a person is watching, who may have a debugger on the terminal.
+const VERBOSE_VARIABLE: &str = "CONFORMKIT_VERBOSE";
 
 /// How to reach an implementation, and what has been learnt about it.
 #[derive(Debug)]
 pub struct Adapter {
     /// The program and its arguments.
     pub words: Vec<String>,
+    /// The folder in which it starts; empty for the current one.
+    folder: PathBuf,
+    /// What the config calls it.
+    pub configured_name: Option<String>,
     /// The folder of the suite that it is run on, as an absolute path.
     pub suite_folder: Option<PathBuf>,
     /// What its own rejections must say.
@@ -30,6 +36,8 @@ pub struct Adapter {
     pub interface: Interface,
     /// Whether each case gets a process of its own. Only JSON lines can do without.
     pub is_one_shot: bool,
+    /// Whether all that it is sent and prints is shown, a case at a time.
+    pub is_traced: bool,
     /// How long one answer may take.
     pub timeout: Duration,
     pub(super) hello: OnceLock<Hello>,
@@ -75,10 +83,13 @@ impl Misbehaviour {
 }
 
 impl Adapter {
-    /// The adapter that `command` starts.
-    pub fn new(command: &str, timeout: Duration) -> Result<Self, Problem> {
+    /// The adapter that `command` starts in `folder`.
+    pub fn new(command: &str, folder: &Path, timeout: Duration) -> Result<Self, Problem> {
         Ok(Self {
-            words: command_line::words(command)?,
+            words: command_line::words(command, folder)?,
+            folder: folder.to_owned(),
+            configured_name: None,
+            is_traced: false,
             suite_folder: None,
             messages: None,
             interface: Interface::Lines,
@@ -94,11 +105,17 @@ impl Adapter {
         self.hello.get().unwrap_or(Hello::silence())
     }
 
-    /// Its own name, or else its script's or program's. The whole command could hold a secret.
+    /// Its name in the config, its own, or else its script's or program's. The whole command could hold a secret.
     pub fn name(&self) -> String {
         let script = self.words.iter().take(3).skip(1).find(|word| Path::new(word).is_file());
         let file = Path::new(script.unwrap_or(&self.words[0])).file_name().unwrap_or_default();
-        self.hello().name.clone().unwrap_or_else(|| file.to_string_lossy().into_owned())
+        let given = self.configured_name.as_ref().or(self.hello().name.as_ref());
+        given.cloned().unwrap_or_else(|| file.to_string_lossy().into_owned())
+    }
+
+    /// The files that its command names.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        self.words.iter().map(|word| self.folder.join(word)).filter(|path| path.is_file())
     }
 
     /// What it has done wrong that belongs to no one request: one fault of each sort, and the warnings.
@@ -126,7 +143,13 @@ impl Adapter {
         if let Some(folder) = &self.suite_folder {
             command.env(SUITE_VARIABLE, folder);
         }
-        Process::spawn(command).map_err(|error| {
+        if self.folder != Path::new("") {
+            command.current_dir(&self.folder);
+        }
+        if self.is_traced {
+            command.env(VERBOSE_VARIABLE, "1");
+        }
+        Process::spawn(command, self.is_traced).map_err(|error| {
             Failure::new(
                 ErrorCode::UnusableAdapter,
                 format!("`{}` cannot start: {error}", self.words[0]),

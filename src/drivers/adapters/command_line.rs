@@ -10,15 +10,21 @@ const ESCAPED: &str = " \t\n'\"\\$`|&;<>()*?[]~#";
 
 /// `command` is split into words as a shell would. Only if it uses more of the shell, such as a
 /// pipe or a variable, is it run by one: a shell would hide a missing program or a signal.
-pub(super) fn words(command: &str) -> Result<Vec<String>, Problem> {
-    if command.contains(['/', '\\']) && Path::new(command).is_file() {
-        return Ok(vec![command.to_owned()]);
+pub(super) fn words(command: &str, folder: &Path) -> Result<Vec<String>, Problem> {
+    // Systems differ in the folder from which they look for a program.
+    let is_path = |word: &str| word.contains(['/', '\\']);
+    let placed = |word: &str| folder.join(word).to_string_lossy().into_owned();
+    if is_path(command) && folder.join(command).is_file() {
+        return Ok(vec![placed(command)]);
     }
     let (quoted, uses_shell) = read(command, cfg!(windows));
-    let words = shlex::split(&quoted).filter(|words| !words.is_empty()).ok_or_else(|| {
+    let mut words = shlex::split(&quoted).filter(|words| !words.is_empty()).ok_or_else(|| {
         ErrorCode::UnusableAdapter.because("the command is empty, or has an unclosed quote")
     })?;
     let sets_a_variable = words[0].split('/').next().is_some_and(|start| start.contains('='));
+    if is_path(&words[0]) {
+        words[0] = placed(&words[0]);
+    }
     Ok(if uses_shell || sets_a_variable { platform::shell_words(command) } else { words })
 }
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::Interface;
-use conformkit_suite::counted;
+use conformkit_suite::{counted, visible};
 
 use super::adapter::Adapter;
 use super::conversation::AdapterConversation;
@@ -110,7 +110,9 @@ impl<'a> Shared<'a> {
                 return refuse(failure.message.clone());
             }
             let probes = &self.probes;
-            if self.probes_are_all && failure.code != ErrorCode::AdapterCrashed {
+            if self.adapter.is_traced
+                || self.probes_are_all && failure.code != ErrorCode::AdapterCrashed
+            {
                 return None;
             }
             std::thread::scope(|scope| {
@@ -143,7 +145,7 @@ impl<'a> Shared<'a> {
 
 /// A fault, and how far the process had come.
 struct Fault {
-    failure: Failure,
+    failure: Box<Failure>,
     /// Whether the process was given one case only, which is then to blame.
     is_conclusive: bool,
 }
@@ -213,8 +215,12 @@ impl<'a> Worker<'a> {
                 let Ok(block) = jobs.recv() else { break };
                 queue.extend(block);
             }
-            if self.shared.takes_turns || self.shared.adapter.is_one_shot {
+            let adapter = self.shared.adapter;
+            if self.shared.takes_turns || adapter.is_one_shot || adapter.is_traced {
                 if let Some(job) = queue.pop_front() {
+                    if adapter.is_traced {
+                        crate::process::note(visible(&job.case.id));
+                    }
                     self.alone(job);
                 }
             } else if let Err(fault) = self.stream(
@@ -251,7 +257,7 @@ impl<'a> Worker<'a> {
         if !self.shared.takes_turns {
             let mut queue = VecDeque::from([job]);
             if let (Err(fault), Some(job)) = (self.stream(&mut queue, None), queue.pop_front()) {
-                self.report(job, fault.failure.into());
+                self.report(job, Verdict::Failed(fault.failure));
             }
             return;
         }
@@ -288,7 +294,7 @@ impl<'a> Worker<'a> {
         more: Option<&Receiver<Vec<Job>>>,
     ) -> Result<(), Fault> {
         let mut session = Session::start(self.shared.adapter)
-            .map_err(|failure| Fault { failure, is_conclusive: true })?;
+            .map_err(|failure| Fault { failure: failure.into(), is_conclusive: true })?;
         let mut backlog = Backlog { jobs, sent: 0, ever_sent: 0, more };
         // A verdict waits for the next line, which might be a second reply to the same request.
         let mut held: Option<Done> = None;
@@ -361,7 +367,7 @@ impl<'a> Worker<'a> {
         }
         self.unsent.extend(held);
         outcome.map_err(|failure| Fault {
-            failure: Failure { stderr, ..failure },
+            failure: Failure { stderr, ..failure }.into(),
             is_conclusive: is_alone,
         })
     }
@@ -377,11 +383,11 @@ impl<'a> Worker<'a> {
                     *near != suspect.case.id && !is_alike(failure, &fault.failure)
                 });
                 if let Some(job) = suspects.pop_front() {
-                    self.report(job, fault.failure.into());
+                    self.report(job, Verdict::Failed(fault.failure));
                 }
                 break;
             }
-            unexplained.push((fault.failure, suspect.case.id.clone()));
+            unexplained.push((*fault.failure, suspect.case.id.clone()));
             let Some(again) = self.retry(suspects) else { break };
             fault = again;
         }

@@ -12,8 +12,7 @@ use crate::report::stored::Stored;
 pub fn badge(reports: &[Stored], out: &mut dyn Write) -> io::Result<()> {
     let Some(report) = reports.last() else { return Ok(()) };
     let (counts, suite) = (report.tally.total, report.head.suite.as_ref());
-    let not_run = suite.map_or(0, |suite| (suite.cases as usize).saturating_sub(counts.all()));
-    let (passed, scored) = (counts.of(Outcome::Passed), counts.scored() + not_run);
+    let (passed, scored) = (counts.of(Outcome::Passed), counts.scored() + report.not_run());
     let label = suite.map_or("conformance", |suite| &suite.name);
     let score = match report.is_partial() {
         true => "partial".to_owned(),

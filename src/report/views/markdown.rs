@@ -56,8 +56,17 @@ fn one(report: &Stored, out: &mut dyn Write) -> io::Result<()> {
     let (head, counts) = (&report.head, report.tally.total);
     let suite = head.suite.as_ref().map(|suite| format!(" on {} {}", suite.name, suite.version));
     writeln!(out, "## {}\n", plain(&(report.title() + &suite.unwrap_or_default())))?;
-    let score = percent(counts.of(Outcome::Passed), counts.scored());
-    writeln!(out, "**{score}** of {} cases: {counts}", counts.all())?;
+    if report.not_run() == 0 {
+        let score = percent(counts.of(Outcome::Passed), counts.scored());
+        writeln!(out, "**{score}** of {} cases: {counts}", counts.all())?;
+    } else {
+        writeln!(
+            out,
+            "**{}** of {} cases run: {counts}",
+            counts.all(),
+            counts.all() + report.not_run()
+        )?;
+    }
     let mut notes = Vec::from_iter(report.is_partial().then(|| "the run is partial".to_owned()));
     notes.extend(head.selection.iter().map(|selection| format!("only {selection}")));
     for note in notes.iter().chain(report.problems()) {
@@ -79,7 +88,7 @@ fn one(report: &Stored, out: &mut dyn Write) -> io::Result<()> {
     table("Failures", counts.red(), report.cases().filter(|case| case.outcome.is_red()), out)
 }
 
-/// The score, tiers and failures of each report; for two, also how the second differs from the first.
+/// The score, tiers and failures of each report; for two runs of one implementation, also how the second differs from the first.
 pub fn markdown(reports: &[Stored], out: &mut dyn Write) -> io::Result<()> {
     for (index, report) in reports.iter().enumerate() {
         if index > 0 {
@@ -88,6 +97,9 @@ pub fn markdown(reports: &[Stored], out: &mut dyn Write) -> io::Result<()> {
         one(report, out)?;
     }
     let [before, after] = reports else { return Ok(()) };
+    if !before.is_of_one_implementation_with(after) {
+        return Ok(());
+    }
     let comparison = Comparison::of(before, after);
     let counts = comparison.sections().map(|it| format!("{}: {}", it.heading, it.count()));
     let (from, to) = (plain(&before.title()), plain(&after.title()));

@@ -1,100 +1,93 @@
 
-// `data` is a list of reports.
-const MARKS = { passed: "✓", failed: "✗", errored: "!", unsupported: "∅", xpassed: "✓", xfailed: "✗", flaky: "~", skipped: "–", recorded: "●", absent: "" };
-const fellShort = (result) => ["failed", "errored", "unsupported", "xfailed", "flaky"].includes(result?.outcome);
-const held = (result) => ["passed", "xpassed"].includes(result?.outcome);
-const isScored = (result) => result && result.outcome !== "skipped" && result.outcome !== "recorded";
-// Rounded down, so that only everything is 100%.
-const percent = (part, whole) => (whole ? `${(Math.floor((part * 1000) / whole) / 10).toFixed(1)}%` : "–");
+// The page of one report, or of several as a matrix.
 
-const titles = data.map(({ implementation }) => [implementation?.name ?? "implementation", implementation?.version].join(" ").trim());
-const names = titles.map((title, index) => (titles.indexOf(title) === titles.lastIndexOf(title) ? title : `${title} (${index + 1})`));
+/** `word`, quoted for a shell. @param {string} word */
+function quoted(word) {
+  if (/^[\w./-]+$/.test(word)) return word;
+  if (visible(word) === word && !/[\t\n]/.test(word)) return `'${word.replaceAll("'", "'\\''")}'`;
+  return `$'${Array.from(new TextEncoder().encode(word), (byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join("")}'`;
+}
 
-const byId = new Map();
-data.forEach((report, index) => {
-  for (const result of report.cases) {
-    if (!byId.has(result.id)) {
-      byId.set(result.id, { id: result.id, tier: result.tier ?? "–", folder: folderOf(result.id), text: result.id.toLowerCase(), results: data.map(() => null) });
-    }
-    const row = byId.get(result.id);
-    row.results[index] = result;
-    if (result.failure) row.text += ` ${result.failure.code} ${result.failure.message} ${result.reason ?? ""}`.toLowerCase();
-  }
-});
-const rows = [...byId.values()];
+/** A line of a diff. Reports of format 1.0 have `-` and `+` for the labels. @param {string} line */
+function diffLine(line) {
+  const [, mark, value] = line.match(/^(\w+:|[-+]) +(.*)$/s) ?? [];
+  if (!mark) return el("div", { class: "place quiet" }, line);
+  const label = { "-": "wanted:", "+": "given:" }[mark] ?? mark;
+  return el("div", { class: ["given:", "second:"].includes(label) ? "got" : "want" }, el("b", {}, label), " ", el("code", {}, value));
+}
 
-function card(report, index) {
-  const { summary } = report;
-  const present = Object.keys(MARKS).filter((outcome) => summary[outcome]);
-  const share = (outcome) => el("span", { class: outcome, style: `flex: ${Number(summary[outcome])}` });
-  const notes = [report.partial && "This run is partial.", report.selection && `Only ${report.selection}.`, ...(report.problems ?? [])];
+/** @param {Result} result @param {number} index */
+function account({ id, outcome, failure, reason }, index) {
+  const { name = "", configured } = reports[index].implementation ?? {};
+  // A report has no command line, as that could hold a secret.
+  const rerun = configured ? `conformkit run --impl ${quoted(name)}` : "conformkit run SUITE --impl 'ADAPTER'";
   return el(
-    "section",
-    { class: "card" },
-    el("h2", {}, names[index]),
-    el("p", {}, el("span", { class: "score" }, percent(summary.passed, summary.total - summary.skipped - summary.recorded)), present.map((outcome) => `${count(summary[outcome])} ${outcome}`).join(", ")),
-    el("div", { class: "bar", "aria-hidden": true }, present.map(share)),
-    el("p", { class: "quiet" }, `Tiers reached: ${(report.tiers ?? []).filter((tier) => tier.reached).map((tier) => tier.name).join(", ") || "none"}`),
-    notes.filter(Boolean).map((note) => el("p", { class: "failed" }, note)),
+    "div",
+    { class: "account" },
+    el("h3", {}, names[index], ": ", el("span", { class: outcome }, outcome)),
+    failure ? el("p", { class: "message" }, `[${failure.code}] ${failure.message}`) : el("p", {}, OUTCOMES[outcome][1]),
+    failure?.diff !== undefined && el("div", { class: "diff" }, failure.diff.split("\n").map(diffLine)),
+    reason !== undefined && el("p", { class: "xfailed" }, `The baseline expects it to fail: ${reason}`),
+    failure && block(configured ? "To rerun it" : "To rerun it, with your suite and adapter", `${rerun} --id ${quoted(id)}`),
   );
 }
 
-function scores(title, key) {
-  const groups = new Map();
-  for (const row of rows) {
-    if (!groups.has(row[key])) groups.set(row[key], data.map(() => ({ passed: 0, scored: 0 })));
-    groups.get(row[key]).forEach((score, index) => {
-      score.passed += row.results[index]?.outcome === "passed";
-      score.scored += Boolean(isScored(row.results[index]));
-    });
-  }
-  const cell = ({ passed, scored }) =>
-    el("td", { class: "result" }, el("span", { class: !scored ? "absent" : passed === scored ? "passed" : "failed" }, percent(passed, scored)), el("span", { class: "quiet" }, ` ${count(passed)}/${count(scored)}`));
-  const lines = [...groups].map(([name, each]) => el("tr", {}, el("th", { scope: "row" }, name), each.map(cell)));
-  return el("section", {}, el("h2", {}, `By ${title.toLowerCase()}`), el("div", { class: "scroll", tabindex: 0 }, el("table", {}, headings([title, ...names]), el("tbody", {}, lines))));
+/** @param {ResultRow} row */
+function detail({ id, file, tier, results }) {
+  const inputs = distinct(results.flatMap((result) => result?.failure?.input ?? []));
+  const line = results.find(Boolean)?.line;
+  /** @param {string} input */
+  const shown = (input) =>
+    input.endsWith("…")
+      ? block(["Input, cut short. All of it is printed by ", el("code", {}, `conformkit list --json --requests --id ${quoted(id)}`)], visible(input))
+      : block("Input", visible(input));
+  const accounts = results.map((result, index) => result && (result.failure || !held(result)) && account(result, index));
+  return [el("p", { class: "quiet" }, `${file}${line ? `:${line}` : ""}, tier ${tier}`), ...inputs.map(shown), el("div", { class: "columns" }, accounts)];
 }
 
-function detail(row) {
-  const input = row.results.find((result) => result?.failure?.input)?.failure.input;
-  const diffLine = (line) => el("div", { class: { "-": "want", "+": "got" }[line[0]] ?? "quiet" }, line);
-  const failures = row.results.flatMap((result, index) => {
-    if (!result?.failure) return [];
-    const { code, message, diff } = result.failure;
-    return block(names[index], el("div", {}, `[${code}] ${message}`), result.reason && el("div", { class: "xfailed" }, `Known: ${result.reason}`), diff?.split("\n").map(diffLine));
-  });
-  const line = row.results.find(Boolean).line;
-  return [el("p", { class: "quiet" }, `${row.id.split("::")[0]}${line ? `:${line}` : ""}, tier ${row.tier}`), el("div", { class: "columns" }, input && block("Input", input), failures)];
+/** An input is also found by the text that its escapes stand for. @param {ResultRow} row */
+function textOf({ id, results }) {
+  /** @param {string} json */
+  const unescaped = (json) => (json.includes("\\") ? json.replace(/\\(u[0-9a-f]{4}|["\\])/g, (escape) => JSON.parse(`"${escape}"`)) : "");
+  /** @param {Result | undefined} result */
+  const parts = (result) => {
+    const { code, message, diff, input = "" } = result?.failure ?? {};
+    return [code, message, diff, input, unescaped(input), result?.reason];
+  };
+  return [id, ...results.flatMap(parts)].join(" ");
 }
 
-const views = [["All cases", () => true], ["Not holding", (row) => row.results.some(fellShort)]];
-if (data.length > 1) {
-  views.push(["They disagree", (row) => row.results.some(fellShort) && row.results.some(held)], ["All of them fail", (row) => row.results.every(fellShort)]);
-}
-if (data.length === 2) {
-  views.push(
-    ["Regressions: only the second fails", ({ results }) => held(results[0]) && fellShort(results[1])],
-    ["Fixes: only the first fails", ({ results }) => fellShort(results[0]) && held(results[1])],
-    ["New: only in the second", ({ results }) => !results[0]],
-  );
-}
-const outcomes = Object.keys(MARKS).filter((outcome) => data.some((report) => report.summary[outcome]));
-const suites = distinct(data.map(({ suite }) => (suite ? `version ${suite.version}, ${suite.digest.slice(0, 19)}` : "")));
+/** @type {Filter<ResultRow>[]} */
+const filters = [
+  { key: "view", label: "View", any: "All cases", valuesOf: (row) => row.views, names: new Map(VIEWS.map(([key, name]) => [key, name])) },
+  {
+    key: "failing",
+    label: "Implementation",
+    any: "Any implementation",
+    valuesOf: ({ results }) => names.filter((_, index) => fellShort(results[index])),
+    names: new Map(names.map((name) => [name, `Failures of ${name}`])),
+  },
+  { key: "outcome", label: "Outcome", any: "Any outcome", valuesOf: (row) => distinct(resultsInView(row).map(({ outcome }) => outcome)) },
+  byValue("Tier", (row) => row.tier),
+  byValue("Folder", (row) => row.folder),
+  byValue("File", (row) => row.file),
+  { key: "cause", label: "Cause", any: "Any cause", valuesOf: (row) => distinct(resultsInView(row).filter(fellShort).map(causeOf)) },
+];
 
-document.querySelector("main").append(
-  el("h1", {}, document.title),
-  el("p", { class: suites.length > 1 ? "failed" : "quiet" }, suites.length > 1 && "The suite differs between these runs: ", suites.join("; ")),
-  el("div", { class: "columns" }, data.map(card)),
-  el("div", { class: "columns" }, scores("Tier", "tier"), scores("Folder", "folder")),
-  browser({
-    rows,
-    columns: ["Case", ...names],
-    filters: [
-      { label: "View", options: views.map(([name, test]) => [`${name} (${count(rows.filter(test).length)})`, test]) },
-      { label: "Outcome", options: [["Any outcome", () => true], ...outcomes.map((outcome) => [outcome, (row) => row.results.some((result) => result?.outcome === outcome)])] },
-      byValue("Tier", rows, (row) => row.tier),
-      byValue("Folder", rows, (row) => row.folder),
-    ],
-    cells: (row) => row.results.map((result) => el("td", { class: `result ${result?.outcome ?? "absent"}` }, result ? `${MARKS[result.outcome]} ${result.outcome}` : "not run")),
-    detail,
-  }),
-);
+/** The index of the run whose failures are listed, or -1. */
+let runInView = -1;
+drawers.push(() => (runInView = names.indexOf(chosen().failing ?? "")));
+
+/** With one implementation chosen, outcomes and causes are its own. @param {ResultRow} row */
+function resultsInView({ results }) {
+  return results.flatMap((result, index) => (result && (runInView < 0 || runInView === index) ? result : []));
+}
+
+/** @param {Result | undefined} result */
+const resultCell = (result) =>
+  result
+    ? el("td", { class: `result ${result.outcome}`, title: OUTCOMES[result.outcome][1] }, `${OUTCOMES[result.outcome][0]} ${result.outcome}`)
+    : el("td", { class: "result absent" }, "not run");
+
+document.body.style.setProperty("--columns", String(reports.length));
+showPage(overview(), caseList({ rows, columns: ["Case", ...names], filters, textOf, cells: (row) => row.results.map(resultCell), detail }));

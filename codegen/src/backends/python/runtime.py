@@ -67,11 +67,19 @@ def _line_of(reply: Mapping[str, object]) -> bytes:
     return f"{_with_long_integers(_encoder.encode, reply)}\n".encode()
 
 
+def _keyboard() -> BinaryIO:
+    """Under `conformkit run --verbose` it is the terminal, so that `breakpoint()` works."""
+    try:
+        return open("/dev/tty" if "CONFORMKIT_VERBOSE" in os.environ else os.devnull, "rb")
+    except OSError:
+        return open(os.devnull, "rb")
+
+
 def _take_streams() -> tuple[BinaryIO, BinaryIO]:
     """Whatever else then writes to stdout, even C code or a child process, reaches stderr."""
     requests, replies = os.fdopen(os.dup(0), "rb", 1 << 16), os.fdopen(os.dup(1), "wb")
-    with open(os.devnull, "rb") as nothing:
-        os.dup2(nothing.fileno(), 0)
+    with _keyboard() as keyboard:
+        os.dup2(keyboard.fileno(), 0)
     os.dup2(2, 1)
     sys.stdout.flush()
     sys.stdout = sys.stderr

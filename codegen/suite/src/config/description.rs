@@ -1,10 +1,11 @@
 //! Where a suite's config comes from.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::languages::{self, Language};
-use super::written::Fixtures;
-use super::{parse_config, presets, tables};
+use super::written::{Fixtures, Implementation};
+use super::{LOCAL_KEYS, parse_config, presets, tables};
 use crate::patterns::{self, Reach};
 use crate::{ErrorCode, Problem, files};
 
@@ -33,7 +34,7 @@ impl Description {
         let Some((place, keys)) = config.as_ref().and_then(|it| {
             Some((
                 it.get("suite")?.as_str()?,
-                it.len() - usize::from(it.contains_key(languages::KEY)),
+                it.iter().filter(|(key, _)| !LOCAL_KEYS.contains(key)).count(),
             ))
         }) else {
             return Ok((folder.to_owned(), self.clone()));
@@ -49,6 +50,16 @@ impl Description {
             .map_err(|problem| problem.in_file(&file))
     }
 
+    /// The implementations that the config in or for `folder` names.
+    pub fn implementations(
+        &self,
+        folder: &Path,
+    ) -> Result<BTreeMap<String, Implementation>, Problem> {
+        let written = parse_config(&self.text(folder)?)
+            .map_err(|problem| problem.in_file(self.file(folder)))?;
+        Ok(written.implementations)
+    }
+
     /// The file of the schema that the config calls `path`. It is in the suite at `root` or, if it
     /// is not there, beside a config that is kept elsewhere.
     pub(crate) fn schema_file(&self, root: &Path, path: &str) -> PathBuf {
@@ -59,7 +70,7 @@ impl Description {
     }
 
     /// Where the config for the suite at `root` is, for messages.
-    pub(super) fn file(&self, root: &Path) -> PathBuf {
+    pub fn file(&self, root: &Path) -> PathBuf {
         match self {
             Self::Own => root.join(CONFIG_FILE),
             Self::File(path) => path.clone(),

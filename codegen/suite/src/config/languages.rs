@@ -5,8 +5,6 @@ use std::path::{Path, PathBuf};
 use super::written::Generate;
 use crate::{ErrorCode, Problem};
 
-pub(super) const KEY: &str = "generate";
-
 /// A language besides Rust in which types can be generated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -31,22 +29,11 @@ pub(super) fn folders(asked: Generate, config: &Path) -> Result<Vec<(Language, P
         let Some(folder) = folder else { continue };
         if Path::new(&folder).has_root() || Path::new(&folder).file_name().is_none() {
             let message = format!(
-                "`{KEY}` has the folder {folder:?}; name a folder of its own, by a path that is relative to this file"
+                "`generate` has the folder {folder:?}; name a folder of its own, by a path that is relative to this file"
             );
             return Err(ErrorCode::UnusableConfig.because(message));
         }
         found.push((language, config.with_file_name("").join(folder)));
     }
     Ok(found)
-}
-
-/// The config `text` without that request, which says nothing about the suite itself.
-pub(super) fn without_them(text: &str) -> String {
-    match text.parse::<toml_edit::DocumentMut>() {
-        Ok(mut config) if config.contains_key(KEY) => {
-            config.remove(KEY);
-            config.to_string()
-        }
-        _ => text.to_owned(),
-    }
 }

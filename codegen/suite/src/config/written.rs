@@ -50,6 +50,8 @@ pub(super) struct Written {
     pub unexercised: BTreeMap<String, String>,
     /// The languages besides Rust that `conformkit generate` writes types and `serve` for.
     pub generate: Generate,
+    /// The implementations that `conformkit run` runs, by name.
+    pub implementations: BTreeMap<String, Implementation>,
     /// Keys that each `[[fixtures]]` table has, unless it gives them itself.
     pub shared: Fixtures,
     /// One table per kind of fixture. With none, the suite is an envelope suite.
@@ -66,6 +68,26 @@ pub(super) struct Generate {
     pub javascript: Option<String>,
     /// The folder for a Python package.
     pub python: Option<String>,
+}
+
+/// How to run one implementation. Its paths start at the folder of this file.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Implementation {
+    /// The command of its adapter, which starts in the folder of this file.
+    pub command: String,
+    /// Its file of known failures and pinned answers.
+    pub baseline: Option<String>,
+    /// Its table of text that the message of each named rejection must contain.
+    pub errors: Option<String>,
+    /// Whether each case gets a process of its own.
+    #[serde(default)]
+    pub one_shot: bool,
+    /// Whether it speaks JSON lines, even if the suite has an interface of its own.
+    #[serde(default)]
+    pub persistent: bool,
+    /// How many seconds one answer may take.
+    pub timeout: Option<f64>,
 }
 
 /// How requests reach an adapter.

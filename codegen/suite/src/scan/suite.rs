@@ -188,6 +188,11 @@ impl Suite {
         self.file(id).or_else(|| id.match_indices("::").find_map(|(at, _)| self.file(&id[..at])))
     }
 
+    /// How many bytes `file` has; 0 if that cannot be told.
+    pub fn size_of(&self, file: &FixtureFile) -> u64 {
+        self.root.join(&*file.path).metadata().map_or(0, |it| it.len())
+    }
+
     /// The kinds that reach `file`.
     pub fn kinds_of<'a>(&'a self, file: &'a FixtureFile) -> impl Iterator<Item = &'a Arc<Kind>> {
         file.kinds.iter().map(|index| &self.config.kinds[*index])

@@ -1,0 +1,51 @@
+//! The options that write a report for people and for other tools, which `run` and `report` share.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use conformkit_suite::Result;
+use conformkit_suite::files::Staged;
+
+use super::outputs::Sort;
+use crate::report::stored::Stored;
+use crate::report::views;
+
+/// A file to write, what it is, and what writes it.
+pub type View<'a> = (&'a PathBuf, Sort, fn(&[Stored], &mut dyn Write) -> io::Result<()>);
+
+#[derive(Args)]
+pub struct ViewArgs {
+    /// Write one self-contained page; several implementations make a matrix
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    html: Option<PathBuf>,
+    /// Write a summary for a CI page
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    markdown: Option<PathBuf>,
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    junit: Option<PathBuf>,
+    /// Write an SVG badge of the score; of the last run, if there are several
+    #[arg(long, value_name = "FILE", help_heading = "Reports")]
+    badge: Option<PathBuf>,
+}
+
+impl ViewArgs {
+    /// Those that are asked for.
+    pub fn all(&self) -> Vec<View<'_>> {
+        let all: [Option<View<'_>>; 4] = [
+            self.html.as_ref().map(|path| (path, Sort::ReportPage, views::html as _)),
+            self.markdown.as_ref().map(|path| (path, Sort::Markdown, views::markdown as _)),
+            self.junit.as_ref().map(|path| (path, Sort::Junit, views::junit as _)),
+            self.badge.as_ref().map(|path| (path, Sort::Badge, views::badge as _)),
+        ];
+        all.into_iter().flatten().collect()
+    }
+}
+
+pub fn write(views: &[View<'_>], runs: &[Stored]) -> Result<()> {
+    for (path, _, view) in views {
+        Staged::new(path, |out| view(runs, out))?.commit()?;
+    }
+    Ok(())
+}
