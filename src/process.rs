@@ -1,26 +1,26 @@
 //! A child process whose pipes can never block the runner.
 
+mod pipes;
 pub mod platform;
 mod trace;
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::process::{ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel, sync_channel};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+pub(crate) use pipes::Output;
+use pipes::{PIPE_CAPACITY, read_chunks};
 use process_wrap::std::ChildWrapper;
 #[cfg(feature = "cli")]
 pub(crate) use trace::note;
 
 /// How long a wait lasts before the caller gets to look around.
 pub(crate) const TICK: Duration = Duration::from_millis(20);
-/// Every system's pipes take this much without a reader.
-const PIPE_CAPACITY: usize = 4096;
 const STDERR_BYTES: usize = 4096;
 const STDERR_LINES: usize = 20;
-const CHUNK: usize = 1 << 16;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 #[cfg(feature = "cli")]
@@ -56,45 +56,19 @@ enum Input {
     Closed,
 }
 
-pub(crate) enum Output {
-    Bytes(Vec<u8>),
-    /// Nothing came within a [`TICK`].
-    Quiet,
-    /// There will be no more.
-    Ended,
-}
-
 /// Dropping it ends the process and all that the process started.
 pub(crate) struct Process {
     child: Box<dyn ChildWrapper>,
     input: Input,
     /// How many bytes are queued for it.
     unwritten: Arc<AtomicUsize>,
-    output: Receiver<Vec<u8>>,
+    output: pipes::Stdout,
     stderr: Arc<Mutex<Vec<u8>>>,
     /// Disconnects when stderr has been read to its end.
     stderr_open: Option<Receiver<()>>,
     status: Option<ExitStatus>,
-    is_traced: bool,
-}
-
-fn read_chunks(
-    mut pipe: impl Read + Send + 'static,
-    mut take: impl FnMut(&[u8]) -> bool + Send + 'static,
-) -> io::Result<()> {
-    let read = move || {
-        let mut chunk = vec![0; PIPE_CAPACITY];
-        loop {
-            match pipe.read(&mut chunk) {
-                Ok(count @ 1..) if take(&chunk[..count]) => {
-                    chunk.resize(if count == chunk.len() { CHUNK } else { chunk.len() }, 0)
-                }
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                _ => return,
-            }
-        }
-    };
-    std::thread::Builder::new().stack_size(CHUNK).spawn(read).map(drop)
+    /// Shows its stdout, if it is traced.
+    trace: Option<trace::Lines>,
 }
 
 impl Process {
@@ -102,9 +76,8 @@ impl Process {
     pub(crate) fn spawn(mut command: Command, is_traced: bool) -> io::Result<Self> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = platform::spawn(command, !is_traced)?;
-        let (stdin, stdout) = (child.stdin().take(), child.stdout().take());
-        let (chunks, output) = sync_channel(64);
-        let input = stdin.map_or(Input::Closed, |stdin| Input::Direct(stdin, 0));
+        let input = child.stdin().take().map_or(Input::Closed, |stdin| Input::Direct(stdin, 0));
+        let output = pipes::Stdout::of(child.stdout().take().ok_or(io::ErrorKind::BrokenPipe)?)?;
         let mut process = Self {
             child,
             input,
@@ -113,19 +86,12 @@ impl Process {
             stderr: Arc::default(),
             stderr_open: None,
             status: None,
-            is_traced,
+            trace: is_traced.then(|| trace::Lines::after("<-")),
         };
-        let mut shown = is_traced.then(|| trace::Lines::after("<-"));
         if is_traced {
             trace::note(format_args!("started the adapter as process {}", process.child.id()));
             process.drain_stderr();
         }
-        read_chunks(stdout.ok_or(io::ErrorKind::BrokenPipe)?, move |chunk| {
-            if let Some(shown) = &mut shown {
-                shown.add(chunk);
-            }
-            chunks.send(chunk.to_vec()).is_ok()
-        })?;
         Ok(process)
     }
 
@@ -135,7 +101,7 @@ impl Process {
         let Some(pipe) = self.child.stderr().take() else { return };
         let ((still_open, stderr_open), tail) = (channel(), Arc::clone(&self.stderr));
         self.stderr_open = Some(stderr_open);
-        let is_traced = self.is_traced;
+        let is_traced = self.trace.is_some();
         let _ = read_chunks(pipe, move |chunk| {
             if is_traced {
                 trace::pass_on(chunk);
@@ -151,7 +117,7 @@ impl Process {
 
     /// Never waits. A process that has stopped reading is noticed by its silence.
     pub(crate) fn send(&mut self, bytes: Vec<u8>) {
-        if self.is_traced {
+        if self.trace.is_some() {
             trace::Lines::after("->").add(&bytes);
         }
         self.write(bytes);
@@ -207,14 +173,19 @@ impl Process {
         } else {
             TICK
         };
-        match self.output.recv_timeout(patience) {
-            Ok(bytes) => Output::Bytes(bytes),
-            Err(RecvTimeoutError::Timeout) if !had_ended => {
+        match self.output.read_within(patience) {
+            Output::Bytes(bytes) => {
+                if let Some(trace) = &mut self.trace {
+                    trace.add(&bytes);
+                }
+                Output::Bytes(bytes)
+            }
+            Output::Quiet if !had_ended => {
                 self.drain_stderr();
                 self.poll();
                 Output::Quiet
             }
-            Err(_) => Output::Ended,
+            _ => Output::Ended,
         }
     }
 

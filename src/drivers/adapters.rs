@@ -82,6 +82,10 @@ pub struct Finished {
 impl Run<'_> {
     /// Runs the sound cases, even those of a broken suite. An error means that none was run.
     pub fn execute(&self, observer: &mut dyn Observer) -> Result<Finished> {
+        self.adapter.warmed_up(|| self.read_and_judge(observer))
+    }
+
+    fn read_and_judge(&self, observer: &mut dyn Observer) -> Result<Finished> {
         let files = self.selection.files_to_read(self.suite);
         let is_read = |id: &&str| {
             let is_among =

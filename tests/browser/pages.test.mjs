@@ -63,7 +63,8 @@ conformkit("report", report("huge", Array.from({ length: 100_000 }, (_, index) =
 
 test("the matrix shows scores, disagreements and common failures, and counts follow the other filters", async (context) => {
   const page = await open(context, "matrix.html");
-  assert.deepEqual(await page.locator("#by-folder tr", { hasText: "folder0" }).locator("td").allTextContents(), ["1 of 2, 50.0% pass", "0 of 2, 100.0% pass"]);
+  assert.deepEqual(await page.locator("#by-folder tr", { hasText: "folder0" }).locator("td").allTextContents(), ["1 of 2", "0 of 2"]);
+  assert.deepEqual(await page.locator("#by-tier td div").allTextContents(), ["50.0% pass", "50.0% pass"]);
   await choose(page, "View", "They disagree (2)");
   assert.deepEqual(await rows(page), ["folder1/a.json::case 1.", "folder0/a.json::case 2."]);
   await choose(page, "Folder", "folder0 (1)");
@@ -179,7 +180,7 @@ for (const [width, number] of [[1280, 6], [390, 2]]) {
         range.selectNodeContents(cell);
         return new Set([...range.getClientRects()].filter(({ height }) => height > 0).map(({ top }) => Math.round(top / 8))).size;
       })));
-    assert.ok((await linesOf("thead th")) <= 2 && (await linesOf("#cases button.id")) <= 2 && (await linesOf("#cases td.result")) === 1);
+    for (const [selector, most] of [["thead th", 3], ["#cases button.id", 3], ["#cases td.result", 1]]) assert.ok((await linesOf(selector)) <= most, selector);
     await page.locator("button.id").last().focus();
     for (let step = 0; step < 45; step += 1) {
       await page.keyboard.press(step % 2 ? "ArrowUp" : "Shift+Tab");

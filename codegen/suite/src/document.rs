@@ -152,6 +152,11 @@ impl Document {
         Self::new(Value::Array(values), marks)
     }
 
+    /// How many values it has in all.
+    pub(crate) fn count_values(&self) -> usize {
+        self.marks.len()
+    }
+
     /// The line of the value at the JSON Pointer, or of the nearest value around it.
     pub fn line_of(&self, pointer: &str) -> u32 {
         self.mark_of(pointer).line

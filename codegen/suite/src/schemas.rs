@@ -176,7 +176,8 @@ pub(crate) fn violations(validator: &Validator, name: &str, document: &Document)
     };
     let plain = document.has_repeats.then(|| crate::odd::without_repeats(&document.value));
     let value = plain.as_ref().unwrap_or(&document.value);
-    validator.errors(Tape::of(value).root()).into_iter().map(violation).collect()
+    let tape = Tape::of_counted(value, document.count_values());
+    validator.errors(tape.root()).into_iter().map(violation).collect()
 }
 
 /// Reads the documents that references lead to, and remembers them.

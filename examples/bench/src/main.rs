@@ -2,7 +2,9 @@
 
 mod building;
 mod exploring;
+mod formats;
 mod growth;
+mod large;
 mod loading;
 mod measure;
 mod running;
@@ -39,11 +41,13 @@ impl Bench {
 
 type Row = fn(&Bench);
 
-const ROWS: [(&str, Row); 12] = [
+const ROWS: [(&str, Row); 14] = [
     ("python", running::python),
     ("one-shot", running::one_shot),
-    ("large", running::large),
-    ("huge", running::huge),
+    ("large", large::large),
+    ("commands", large::commands),
+    ("formats", large::formats),
+    ("huge", large::huge),
     ("explore", exploring::explore),
     ("growth", growth::growth),
     ("loader", loading::loader),
@@ -67,7 +71,11 @@ fn main() {
     let bench = Bench {
         checkout: Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap(),
         suites: std::env::var_os("CONFORMKIT_SUITES").expect("set CONFORMKIT_SUITES").into(),
-        scratch: tempfile::tempdir().unwrap(),
+        scratch: tempfile::Builder::new()
+            .prefix("bench-")
+            .disable_cleanup(std::env::var_os("BENCH_KEEP").is_some())
+            .tempdir()
+            .unwrap(),
     };
     measure::heading();
     ROWS.iter()

@@ -94,9 +94,5 @@ fn all_load() {
     };
     let plan = types.plan().unwrap();
     assert!(plan.summary.starts_with("134 schemas"));
-    println!(
-        "{}: {}",
-        plan.summary,
-        plan.notes.last().unwrap().heading
-    );
+    println!("{}: {}", plan.summary, plan.notes.last().unwrap().heading);
 }

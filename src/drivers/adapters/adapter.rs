@@ -20,7 +20,6 @@ const SUITE_VARIABLE: &str = "CONFORMKIT_SUITE";
 const VERBOSE_VARIABLE: &str = "CONFORMKIT_VERBOSE";
 
 /// How to reach an implementation, and what has been learnt about it.
-#[derive(Debug)]
 pub struct Adapter {
     /// The program and its arguments.
     pub words: Vec<String>,
@@ -42,6 +41,8 @@ pub struct Adapter {
     pub timeout: Duration,
     pub(super) hello: OnceLock<Hello>,
     misbehaviour: Mutex<Misbehaviour>,
+    /// A process that has been started ahead of its first request.
+    warming_up: Mutex<Option<Process>>,
 }
 
 /// What an adapter has done wrong that belongs to no one case.
@@ -97,6 +98,7 @@ impl Adapter {
             timeout,
             hello: OnceLock::new(),
             misbehaviour: Mutex::default(),
+            warming_up: Mutex::default(),
         })
     }
 
@@ -137,7 +139,25 @@ impl Adapter {
         misbehaviour.stderr = failure.stderr;
     }
 
+    /// Does `work` with a process started ahead, so that an interpreter loads while the suite is read.
+    pub(super) fn warmed_up<T>(&self, work: impl FnOnce() -> T) -> T {
+        if self.interface == Interface::Lines && !self.is_traced {
+            let process = self.spawn().ok();
+            *self.warming_up() = process;
+        }
+        let done = work();
+        *self.warming_up() = None;
+        done
+    }
+
+    fn warming_up(&self) -> MutexGuard<'_, Option<Process>> {
+        self.warming_up.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub(super) fn spawn(&self) -> Result<Process, Failure> {
+        if let Some(process) = self.warming_up().take() {
+            return Ok(process);
+        }
         let mut command = Command::new(&self.words[0]);
         command.args(&self.words[1..]);
         if let Some(folder) = &self.suite_folder {

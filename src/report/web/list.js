@@ -83,13 +83,13 @@ function caseList({ rows, columns, filters, textOf, cells, detail, besides }) {
     if (search.value !== (choices.search ?? "")) search.value = choices.search ?? "";
     filters.forEach(({ key }, index) => (selects[index].value = choices[key] ?? ""));
     const toggle = drawOpenCase(choices.case);
-    status.replaceChildren(el("span", {}, `${count(matching.length)} of ${count(rows.length)} cases. `, narrowing !== "#" && link({}, "Show all")));
+    status.replaceChildren(el("span", {}, `${count(matching.length)} of ${count(rows.length)} cases. `, narrowing !== "#" && link({ show: "cases" }, "Show all")));
     if (choices.case && !toggle) status.append(el("span", { class: "failed" }, ` The case ${choices.case} is not among them.`));
     fitHeader();
     if (hasArrived && toggle) {
       toggle.scrollIntoView({ block: "start" });
       toggle.focus();
-    } else if (hasArrived && (narrowing !== "#" || choices.case)) section.scrollIntoView();
+    } else if (hasArrived && (narrowing !== "#" || choices.case || choices.show)) section.scrollIntoView();
     else toggle?.scrollIntoView({ block: "nearest" });
   });
 

@@ -68,9 +68,10 @@ function ranking(label, groupOf) {
     /** @param {Score} score @param {number} index */
     const cell = ({ failing, passed, scored }, index) => {
       // A share of the cases that were run would pass for a share of them all.
-      const rest = key === "cause" ? "" : ` of ${count(scored)}${notRun(reports[index]) ? " run" : `, ${percent(passed, scored)} pass`}`;
+      const share = key === "tier" && !notRun(reports[index]) && el("div", { class: "quiet" }, `${percent(passed, scored)} pass`);
+      const rest = key === "cause" ? "" : ` of ${count(scored)}${notRun(reports[index]) ? " run" : ""}`;
       const number = failing ? link({ [key]: name, failing: names[index] }, count(failing)) : "0";
-      return el("td", { class: "result" }, el("span", { class: failing ? "failed" : scored ? "passed" : "absent" }, number), el("span", { class: "quiet" }, rest));
+      return el("td", { class: "result" }, el("span", { class: failing ? "failed" : scored ? "passed" : "absent" }, number), el("span", { class: "quiet" }, rest), share);
     };
     return el("tr", {}, el("th", { scope: "row" }, link({ [key]: name, view: failures ? "failing" : "" }, breakable(name))), scores.map(cell));
   }
@@ -88,7 +89,7 @@ function ranking(label, groupOf) {
 function overview() {
   const suites = distinct(reports.map(({ suite }) => (suite ? `version ${suite.version}, ${suite.digest.slice(0, 19)}` : "")));
   return [
-    el("p", { class: suites.length > 1 ? "failed" : "quiet" }, suites.length > 1 && "The suite differs between these runs: ", suites.join("; ")),
+    el("p", { class: suites.length > 1 ? "failed" : "quiet" }, suites.length > 1 && "The suite differs between these runs: ", suites.join("; "), " ", link({ show: "cases" }, "Go to the cases")),
     el("div", { class: "columns" }, reports.map(card)),
     legend(),
     el(

@@ -81,7 +81,8 @@ pub fn parse_marked(
     limit: usize,
     lenience: Option<&mut dyn Lenience>,
 ) -> Result<(Value, Vec<Mark>), ParseError> {
-    let (tape, mut marks) = Parser::document(text, limit, Some(Vec::new()), lenience)?;
+    let marks = Vec::with_capacity(limit.min(text.len() / 16));
+    let (tape, mut marks) = Parser::document(text, limit, Some(marks), lenience)?;
     let (mut line, mut counted) = (1, 0);
     for mark in &mut marks {
         line += line_breaks(&text.as_bytes()[counted..mark.start as usize]);

@@ -49,7 +49,13 @@ pub struct Tape<'t>(pub(super) Vec<Slot<'t>>);
 impl<'t> Tape<'t> {
     /// The document that `value` is.
     pub fn of(value: &'t Value) -> Self {
-        let mut tape = Self(Vec::new());
+        Self::of_counted(value, 0)
+    }
+
+    /// Like [`Tape::of`], and quicker for a large `value`, given how many `values` it has in all.
+    #[doc(hidden)]
+    pub fn of_counted(value: &'t Value, values: usize) -> Self {
+        let mut tape = Self(Vec::with_capacity(2 * values));
         tape.push(value);
         tape
     }

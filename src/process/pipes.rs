@@ -1,0 +1,93 @@
+//! Reading what a process prints, without ever waiting on it for long.
+
+use std::io::{self, Read};
+use std::process::ChildStdout;
+use std::time::Duration;
+
+/// Every system's pipes take this much without a reader.
+pub(super) const PIPE_CAPACITY: usize = 4096;
+const CHUNK: usize = 1 << 16;
+
+pub(crate) enum Output {
+    Bytes(Vec<u8>),
+    /// Nothing came in the time that was allowed.
+    Quiet,
+    /// There will be no more.
+    Ended,
+}
+
+/// A pipe, and a buffer that grows once the pipe has filled it.
+struct Chunks<R> {
+    pipe: R,
+    buffer: Vec<u8>,
+}
+
+impl<R: Read> Chunks<R> {
+    fn of(pipe: R) -> Self {
+        Self { pipe, buffer: vec![0; PIPE_CAPACITY] }
+    }
+
+    /// Waits for some bytes. `None` is the end.
+    fn next(&mut self) -> Option<&[u8]> {
+        let count = loop {
+            match self.pipe.read(&mut self.buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                read => break read.ok().filter(|count| *count > 0)?,
+            }
+        };
+        if count == self.buffer.len() {
+            self.buffer.resize(CHUNK, 0);
+        }
+        Some(&self.buffer[..count])
+    }
+}
+
+/// Reads `pipe` on a thread of its own, for as long as `take` says that it wants more.
+pub(super) fn read_chunks(
+    pipe: impl Read + Send + 'static,
+    mut take: impl FnMut(&[u8]) -> bool + Send + 'static,
+) -> io::Result<()> {
+    let mut chunks = Chunks::of(pipe);
+    let read = move || while chunks.next().is_some_and(&mut take) {};
+    std::thread::Builder::new().stack_size(CHUNK).spawn(read).map(drop)
+}
+
+/// Unix can wait on a pipe for a time, which spares a thread for each process.
+#[cfg(unix)]
+pub(super) struct Stdout(Chunks<ChildStdout>);
+
+#[cfg(unix)]
+impl Stdout {
+    pub(super) fn of(pipe: ChildStdout) -> io::Result<Self> {
+        Ok(Self(Chunks::of(pipe)))
+    }
+
+    pub(super) fn read_within(&mut self, patience: Duration) -> Output {
+        use rustix::event::{PollFd, PollFlags, Timespec, poll};
+        let timeout = Timespec::try_from(patience).unwrap_or_default();
+        match poll(&mut [PollFd::new(&self.0.pipe, PollFlags::IN)], Some(&timeout)) {
+            Ok(0) | Err(_) => Output::Quiet,
+            Ok(_) => self.0.next().map_or(Output::Ended, |bytes| Output::Bytes(bytes.to_vec())),
+        }
+    }
+}
+
+#[cfg(not(unix))]
+pub(super) struct Stdout(std::sync::mpsc::Receiver<Vec<u8>>);
+
+#[cfg(not(unix))]
+impl Stdout {
+    pub(super) fn of(pipe: ChildStdout) -> io::Result<Self> {
+        let (sender, chunks) = std::sync::mpsc::sync_channel(64);
+        read_chunks(pipe, move |chunk| sender.send(chunk.to_vec()).is_ok())?;
+        Ok(Self(chunks))
+    }
+
+    pub(super) fn read_within(&mut self, patience: Duration) -> Output {
+        match self.0.recv_timeout(patience) {
+            Ok(bytes) => Output::Bytes(bytes),
+            Err(std::sync::mpsc::RecvTimeoutError::Timeout) => Output::Quiet,
+            Err(std::sync::mpsc::RecvTimeoutError::Disconnected) => Output::Ended,
+        }
+    }
+}
