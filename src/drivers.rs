@@ -6,4 +6,5 @@ pub mod in_process;
 mod last_words;
 #[cfg(feature = "cli")]
 pub mod selection;
+pub mod serving;
 pub mod typed;

@@ -46,7 +46,8 @@ pub use types::hello::Root as Hello;
 #[doc(hidden)]
 pub use conformkit_suite::exact;
 #[doc(hidden)]
-pub use drivers::in_process::{Driver, serve};
+pub use drivers::in_process::Driver;
+pub use drivers::serving::serve;
 #[doc(hidden)]
 pub use reply::Answer;
 #[doc(hidden)]

@@ -49,6 +49,18 @@ pub fn is_interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }
 
+/// Who follows a process.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Audience {
+    /// Only the runner.
+    Nobody,
+    /// All that passes its pipes is shown on stderr.
+    #[cfg(feature = "cli")]
+    Reader,
+    /// The same, and it may use the terminal. What it starts is then not ended with it.
+    Debugger,
+}
+
 enum Input {
     /// The pipe, and how much it has been given.
     Direct(ChildStdin, usize),
@@ -72,10 +84,10 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    /// If it `is_traced`, all that passes its pipes is shown on stderr, and it may use the terminal.
-    pub(crate) fn spawn(mut command: Command, is_traced: bool) -> io::Result<Self> {
+    pub(crate) fn spawn(mut command: Command, audience: Audience) -> io::Result<Self> {
+        let is_traced = audience != Audience::Nobody;
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = platform::spawn(command, !is_traced)?;
+        let mut child = platform::spawn(command, audience != Audience::Debugger)?;
         let input = child.stdin().take().map_or(Input::Closed, |stdin| Input::Direct(stdin, 0));
         let output = pipes::Stdout::of(child.stdout().take().ok_or(io::ErrorKind::BrokenPipe)?)?;
         let mut process = Self {

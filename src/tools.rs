@@ -7,6 +7,8 @@ pub mod archive;
 #[cfg(feature = "cli")]
 pub mod catalogue;
 #[cfg(feature = "cli")]
+pub mod changelog;
+#[cfg(feature = "cli")]
 pub mod check;
 pub mod coverage;
 #[cfg(feature = "cli")]

@@ -6,4 +6,5 @@ mod outline;
 mod verdicts;
 
 pub(crate) use changes::Drift;
-pub(crate) use lock::{LOCK_FILE, Lock};
+pub(crate) use conformkit_suite::scan::LOCK_FILE;
+pub(crate) use lock::Lock;

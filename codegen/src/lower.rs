@@ -4,7 +4,6 @@ mod alternatives;
 mod arrays;
 mod copies;
 mod draft;
-mod drafts;
 mod forms;
 mod freeze;
 mod input_schemas;
@@ -14,6 +13,7 @@ mod naming;
 mod objects;
 mod outputs;
 mod renames;
+mod schema_drafts;
 mod shaper;
 mod short_names;
 #[cfg(test)]
@@ -89,7 +89,7 @@ struct Lowering<'a> {
 impl<'a> Lowering<'a> {
     fn start(files: &[PathBuf], loader: &SchemaLoader, settings: &'a Settings) -> Result<Self> {
         let loader = loader.asserting_formats(settings.keys.assert_formats);
-        let loader = drafts::with_other_drafts(loader, files, settings)?;
+        let loader = schema_drafts::with_other_drafts(loader, files, settings)?;
         let mut problems = Problems::default();
         let schemas =
             Vec::from_iter(files.iter().filter_map(|file| problems.absorb(loader.load(file))));

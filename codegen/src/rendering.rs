@@ -82,13 +82,9 @@ impl Rendering {
 
     /// The files that are committed for review, by their path within the generated folder.
     pub(crate) fn review_files(&self) -> Result<Vec<(String, String)>> {
-        let types = self
-            .lowered
-            .ir
-            .modules
-            .iter()
-            .zip(&self.bodies)
-            .map(|(module, body)| (format!("types/{}.rs", module.name), body));
+        let types = self.lowered.ir.modules.iter().zip(&self.bodies).map(|(module, body)| {
+            (format!("{}/{}.rs", crate::backends::TYPES_FOLDER, module.name), body)
+        });
         let all =
             types.chain(self.interface.iter().map(|body| ("implementation.rs".to_owned(), body)));
         all.map(|(path, body)| Ok((path, rust::source(body.clone())?))).collect()

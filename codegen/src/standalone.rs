@@ -43,7 +43,8 @@ impl TypesCrate {
         with_deep_stack(|| {
             let mut schemas = self.schemas.clone();
             schemas.sort();
-            schemas.dedup_by_key(|file| files::real_path(file));
+            let mut seen = std::collections::HashSet::new();
+            schemas.retain(|file| seen.insert(files::real_path(file)));
             let mut settings = Settings::read(self.settings.as_deref())?;
             settings.wants_forms = !self.languages.is_empty();
             let loader = SchemaLoader::new(&schemas, &self.map);

@@ -49,6 +49,8 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
 pub struct Subject {
     /// The value of `--impl` that stands for it.
     pub asked: String,
+    /// Its command and, if it has one, its name.
+    pub label: String,
     pub adapter: Adapter,
     /// That which the config gives it.
     pub baseline: Option<PathBuf>,
@@ -71,8 +73,28 @@ impl Configured {
         Ok(Self { file: description.file(source), by_name: description.implementations(source)? })
     }
 
-    pub fn names(&self) -> Vec<String> {
+    fn names(&self) -> Vec<String> {
         self.by_name.keys().cloned().collect()
+    }
+
+    /// The entry that `asked` names, or `None` for a command. A word that is neither is a slip.
+    fn entry(&self, asked: &str) -> Result<Option<&Implementation>> {
+        let (entry, folders) =
+            (self.by_name.get(asked), std::env::var_os("PATH").unwrap_or_default());
+        let program = format!("{asked}{}", std::env::consts::EXE_SUFFIX);
+        let is_a_program = || std::env::split_paths(&folders).any(|it| it.join(&program).is_file());
+        if entry.is_none()
+            && !self.by_name.is_empty()
+            && Implementation::is_name(asked)
+            && !is_a_program()
+        {
+            let message = format!(
+                "`{asked}` is no program, and the implementations in the config are: {}",
+                self.names().join(", ")
+            );
+            return Err(ErrorCode::UnusableAdapter.because(message).into());
+        }
+        Ok(entry)
     }
 
     /// What was `asked` for or, if that is nothing, all of them.
@@ -97,7 +119,7 @@ impl AdapterArgs {
         suite: Option<&Suite>,
         usual_timeout: Duration,
     ) -> Result<Subject> {
-        let entry = configured.by_name.get(asked);
+        let entry = configured.entry(asked)?;
         let folder = entry.and(configured.file.parent()).unwrap_or(Path::new(""));
         let given = Implementation { command: asked.to_owned(), ..Implementation::default() };
         let own = entry.unwrap_or(&given);
@@ -129,7 +151,9 @@ impl AdapterArgs {
             [&own.baseline, &own.errors].map(|path| Some(folder.join(path.as_ref()?)));
         let errors = self.errors.clone().or(errors);
         adapter.messages = errors.as_deref().map(Messages::read).transpose()?;
-        Ok(Subject { asked: asked.to_owned(), adapter, baseline, errors })
+        let label =
+            visible(&entry.map_or(asked.to_owned(), |it| format!("{asked}: {}", it.command)));
+        Ok(Subject { asked: asked.to_owned(), label, adapter, baseline, errors })
     }
 
     pub fn has_timeout(&self) -> bool {
@@ -152,6 +176,15 @@ impl AdapterArgs {
         let errors = self.errors.as_ref().map(|file| format!("--errors={}", file.display()));
         flags.chain(timeout.map(|seconds| format!("--timeout={seconds}"))).chain(errors).collect()
     }
+}
+
+/// Two copies of one implementation have one name, so each gets its position too.
+pub fn distinct_names(names: &[String]) -> Vec<String> {
+    let is_shared = |name: &String| names.iter().filter(|other| *other == name).count() > 1;
+    let distinct = |(number, name): (usize, &String)| {
+        if is_shared(name) { format!("{name} #{number}") } else { name.clone() }
+    };
+    (1..).zip(names).map(distinct).collect()
 }
 
 /// A guard, after which nothing that adapters started is left. From here on, Ctrl-C ends the

@@ -7,7 +7,6 @@ use crate::tools::archive::{OpenSuite, is_archive};
 use crate::tools::check::{self, Strategy};
 use clap::Args;
 use conformkit_codegen::Generator;
-use conformkit_suite::config::Description;
 use conformkit_suite::{Result, counted, visible};
 
 use super::location::{DescriptionArgs, usual_suite};
@@ -37,11 +36,7 @@ impl Check {
         let suite = &OpenSuite::open(&self.suite, &description, None)?.suite;
         let findings = check::check(suite)?;
         if let Some(old) = &self.since {
-            let old = OpenSuite::open(
-                old,
-                if is_archive(old) { &Description::Own } else { &description },
-                None,
-            )?;
+            let old = OpenSuite::release(old, &description)?;
             for (path, document) in check::newly_rejected(&old.suite, suite) {
                 say(format!(
                     "{} accepted, and now rejects: {}",

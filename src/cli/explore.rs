@@ -10,7 +10,7 @@ use clap::Args;
 use conformkit_suite::{Problems, Result, counted, visible};
 use findings::{Presenter, json, reason};
 
-use super::adapter::{AdapterArgs, Configured, seconds, supervise};
+use super::adapter::{AdapterArgs, Configured, distinct_names, seconds, supervise};
 use super::location::SelectionArgs;
 use super::terminal::{BAD, GOOD, complain, emit, progress_bar, say, warn};
 use crate::drivers::adapters::Adapter;
@@ -61,20 +61,6 @@ pub struct Explore {
     adapter: AdapterArgs,
 }
 
-/// Two copies of one implementation have one name, so each gets its position too.
-fn distinct_names(adapters: &[Adapter]) -> Vec<String> {
-    let names = Vec::from_iter(adapters.iter().map(Adapter::name));
-    let is_shared = |name: &String| names.iter().filter(|other| *other == name).count() > 1;
-    (1..)
-        .zip(&names)
-        .map(
-            |(number, name)| {
-                if is_shared(name) { format!("{name} #{number}") } else { name.clone() }
-            },
-        )
-        .collect()
-}
-
 impl Explore {
     pub fn execute(self) -> Result<u8> {
         let (opened, selection) = self.selection.open()?;
@@ -112,7 +98,8 @@ impl Explore {
         };
         let explored = exploration.run();
         bar.finish_and_clear();
-        let (explored, names) = (explored?, distinct_names(&adapters));
+        let (explored, names) =
+            (explored?, distinct_names(&Vec::from_iter(adapters.iter().map(Adapter::name))));
         let mut faults = Problems::default();
         for (index, (adapter, name)) in adapters.iter().zip(&names).enumerate() {
             let (own, warnings) = adapter.faults_and_warnings();

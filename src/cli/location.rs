@@ -140,6 +140,17 @@ impl SelectionArgs {
                 ".".into()
             });
         };
+        // A config here that names a suite elsewhere also describes the paths within that suite.
+        let usual = usual_suite();
+        if let Ok((named, _)) = description.follow(&usual)
+            && named != usual
+            && self
+                .paths
+                .iter()
+                .all(|path| within_suite(&named, path).is_ok() && !is_same_file(path, &usual))
+        {
+            return Ok(usual);
+        }
         if is_archive(first) { Ok(first.clone()) } else { root_around(&self.paths, description) }
     }
 }
@@ -148,10 +159,8 @@ impl SelectionArgs {
 pub fn root_around(paths: &[PathBuf], description: &Description) -> Result<PathBuf> {
     let first = paths.first().map_or(Path::new(USUAL_SUITE), PathBuf::as_path);
     if let Some(missing) = paths.iter().find(|path| !path.exists()) {
-        let is_like_a_report = missing.extension().is_some_and(|it| it == "json");
-        let hint = if is_like_a_report { " (a path for --full-report follows a `=`)" } else { "" };
         return Err(ErrorCode::NoSuite
-            .because(format!("there is no such file or folder{hint}"))
+            .because("there is no such file or folder")
             .in_file(missing)
             .into());
     }

@@ -11,11 +11,11 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use conformkit_suite::files::{Staged, has_contents};
 use conformkit_suite::scan::Suite;
-use conformkit_suite::{Result, visible};
+use conformkit_suite::{Problems, Result, visible};
 use last_failed::LastFailed;
 use screen::Screen;
 
-use super::adapter::{AdapterArgs, Configured, Subject, USUAL_TIMEOUT, supervise};
+use super::adapter::{AdapterArgs, Configured, Subject, USUAL_TIMEOUT, distinct_names, supervise};
 use super::location::SelectionArgs;
 use super::outputs::{Sort, refuse_repeats, spare, spare_suite};
 use super::summary;
@@ -24,6 +24,7 @@ use super::views::{self, ViewArgs};
 use crate::drivers::adapters::{self, Finished};
 use crate::drivers::selection::Selection;
 use crate::ledger::{Baseline, Mode};
+use crate::process::Audience;
 use crate::report::ReportWriter;
 use crate::report::stored::Stored;
 use crate::tools::archive::OpenSuite;
@@ -93,8 +94,21 @@ pub struct Run {
 struct Plan {
     opened: OpenSuite,
     selection: Selection,
-    configured: Configured,
     subjects: Vec<Subject>,
+}
+
+/// A path after `--full-report` or `--watch`, with no `=`, is taken for the suite's.
+fn with_advice_on_values(mut problems: Problems) -> Problems {
+    let words = Vec::from_iter(std::env::args_os().map(|word| word.to_string_lossy().into_owned()));
+    let is_slip = |pair: &&[String]| {
+        ["--full-report", "--watch"].contains(&&*pair[0]) && !pair[1].starts_with('-')
+    };
+    if let (Some([option, path]), Some(first)) =
+        (words.windows(2).find(is_slip), problems.0.first_mut())
+    {
+        first.message += &format!("\na path for {option} follows a `=`, as in {option}={path}");
+    }
+    problems
 }
 
 impl Run {
@@ -110,10 +124,19 @@ impl Run {
         for (subject, baseline) in plan.subjects.iter().zip(&baselines) {
             if process::is_interrupted() {
                 break;
-            } else if plan.subjects.len() > 1 || self.commands.is_empty() {
-                self.tell(summary::heading(&subject.asked));
+            } else if plan.subjects.len() > 1 || subject.adapter.configured_name.is_some() {
+                self.tell(summary::heading(&subject.label));
             }
             statuses.push(self.run_one(&plan, subject, baseline, &mut runs)?);
+        }
+        let names = Vec::from_iter(
+            runs.iter()
+                .flat_map(|run: &Stored| Some(run.head.implementation.as_ref()?.name.clone())),
+        );
+        for (own, name) in
+            runs.iter_mut().flat_map(|run| &mut run.head.implementation).zip(distinct_names(&names))
+        {
+            own.name = name;
         }
         views::write(&self.views.all(), &runs)?;
         if plan.subjects.len() > 1 {
@@ -123,7 +146,7 @@ impl Run {
     }
 
     fn plan(&self) -> Result<Plan> {
-        let (opened, mut selection) = self.selection.open()?;
+        let (opened, mut selection) = self.selection.open().map_err(with_advice_on_values)?;
         // A report and an update of the baseline are about the whole suite.
         selection.is_only_about_cases = !self.wants_a_report() && !self.update_baseline;
         let configured = Configured::read(&opened.source, &self.selection.described.description())?;
@@ -132,9 +155,11 @@ impl Run {
             let mut subject =
                 self.adapter.subject(&asked, &configured, Some(&opened.suite), USUAL_TIMEOUT)?;
             subject.baseline = self.baseline.clone().or(subject.baseline);
-            subject.adapter.is_traced = self.verbose;
-            if self.verbose && !self.adapter.has_timeout() {
-                subject.adapter.timeout = NO_TIMEOUT;
+            if self.verbose && self.adapter.has_timeout() {
+                subject.adapter.audience = Audience::Reader;
+            } else if self.verbose {
+                (subject.adapter.audience, subject.adapter.timeout) =
+                    (Audience::Debugger, NO_TIMEOUT);
             }
             subjects.push(subject);
         }
@@ -151,7 +176,11 @@ impl Run {
                 format!("{option} is for one implementation; choose it with --impl, of: {names}");
             return Err(ErrorCode::UnusableCall.because(message).into());
         }
-        Ok(Plan { opened, selection, configured, subjects })
+        if self.update_baseline && subjects.iter().all(|it| it.baseline.is_none()) {
+            let message = "there is no baseline to update; pass --baseline FILE, or give the implementation `baseline` in the config";
+            return Err(ErrorCode::UnusableCall.because(message).into());
+        }
+        Ok(Plan { opened, selection, subjects })
     }
 
     fn wants_a_report(&self) -> bool {
@@ -176,14 +205,7 @@ impl Run {
 
     fn open_baseline(&self, subject: &Subject, suite: &Suite) -> Result<Baseline> {
         match (&subject.baseline, self.update_baseline) {
-            (None, false) => Ok(Baseline::default()),
-            (None, true) => {
-                let message = format!(
-                    "{} has no baseline to update; pass --baseline FILE, or give it `baseline` in the config",
-                    visible(&subject.asked)
-                );
-                Err(ErrorCode::UnusableCall.because(message).into())
-            }
+            (None, _) => Ok(Baseline::default()),
             (Some(path), false) => Ok(Baseline::existing(path, suite)?),
             (Some(path), true) => {
                 let baseline = Baseline::open(path, Mode::Update)?;
@@ -235,21 +257,51 @@ impl Run {
         baseline: &Baseline,
         runs: &mut Vec<Stored>,
     ) -> Result<u8> {
-        let (started, suite) = (Instant::now(), &plan.opened.suite);
         let mut last_failed = LastFailed::of(&plan.opened.source, &subject.asked);
-        let selection = match self.last_failed {
-            true => last_failed.narrow(plan.selection.clone(), suite),
-            false => plan.selection.clone(),
-        };
+        if self.last_failed
+            && let Some(narrow) = last_failed.among(&plan.selection, &plan.opened.suite)
+        {
+            let earlier_runs = runs.len();
+            match self.run_selection(plan, &narrow, subject, baseline, &mut last_failed, runs) {
+                Err(problems)
+                    if problems.0.iter().all(|it| it.code == ErrorCode::NothingSelected) =>
+                {
+                    complain("None of those is among the selected cases, so none is left out.");
+                }
+                // A watch must not come to rest on a green that the other cases may not share.
+                Ok(0) if self.watched => complain("Those hold now, so the others are run too."),
+                Ok(0) => {
+                    self.tell(
+                        "Those hold now. The same command runs the others next time.".to_owned(),
+                    );
+                    return Ok(0);
+                }
+                outcome => return outcome,
+            }
+            runs.truncate(earlier_runs);
+        }
+        self.run_selection(plan, &plan.selection, subject, baseline, &mut last_failed, runs)
+    }
+
+    fn run_selection(
+        &self,
+        plan: &Plan,
+        selection: &Selection,
+        subject: &Subject,
+        baseline: &Baseline,
+        last_failed: &mut LastFailed,
+        runs: &mut Vec<Stored>,
+    ) -> Result<u8> {
+        let (started, OpenSuite { suite, source, .. }) = (Instant::now(), &plan.opened);
+        let folder = if source.is_dir() { &suite.root } else { source };
         let unwritable =
             |error| ErrorCode::CannotWrite.because(error).in_file(std::env::temp_dir());
         let report = self.wants_a_report().then(ReportWriter::new);
-        let mut screen =
-            Screen::new(&plan.opened.source, self.advice(plan, subject), report, &mut last_failed);
+        let mut screen = Screen::new(folder, self.advice(plan, subject), report, last_failed);
         (screen.shows_known, screen.is_verbose) = (self.show_known, self.verbose);
         let run = adapters::Run {
             suite,
-            selection: &selection,
+            selection,
             adapter: &subject.adapter,
             baseline,
             workers: if self.verbose { 1 } else { self.adapter.workers() },
@@ -257,13 +309,8 @@ impl Run {
         };
         let finished = run.execute(&mut screen);
         let writer = screen.finish(finished.as_ref().ok());
-        let was_exhaustive = match &finished {
-            Ok(finished) => !finished.conclusion.is_partial,
-            Err(problems) => problems.0.iter().all(|it| it.code == ErrorCode::NothingSelected),
-        };
-        last_failed.store(was_exhaustive && plan.selection.is_everything());
         let mut finished = finished?;
-        self.point_to_names(plan, subject, &finished);
+        last_failed.store(!finished.conclusion.is_partial && plan.selection.is_everything());
         self.tell(summary::of_run(&finished, suite));
         if let Some(writer) = writer {
             finished.report.seconds =
@@ -271,18 +318,6 @@ impl Run {
             self.write_report(writer.map_err(unwritable)?, &mut finished, runs)?;
         }
         Ok(finished.conclusion.exit_status())
-    }
-
-    /// A mistyped name is taken for a command.
-    fn point_to_names(&self, plan: &Plan, subject: &Subject, finished: &Finished) {
-        let (names, problems) = (plan.configured.names(), &finished.conclusion.problems.0);
-        let is_unusable = problems.iter().any(|it| it.code == ErrorCode::UnusableAdapter);
-        if is_unusable && !names.is_empty() && !names.contains(&subject.asked) {
-            complain(format!(
-                "The implementations in the config are: {}",
-                visible(&names.join(", "))
-            ));
-        }
     }
 
     fn write_report(

@@ -1,16 +1,19 @@
 //! The lines at the end of a run.
 
-use crate::Outcome;
 use crate::drivers::adapters::Finished;
 use crate::ledger::Tally;
 use crate::ledger::tiers::FORMAT;
 use crate::report::percent;
 use crate::report::stored::Stored;
 use crate::types::report::{Root, Tier};
+use crate::{ErrorCode, Outcome};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::{counted, visible};
 
 use super::terminal::{BAD, GOOD, NOTE};
+
+/// More than fit on a few screens.
+const MANY_FAILURES: usize = 20;
 
 /// One line for each tier.
 fn of_tiers(report: &Root, tally: &Tally) -> Vec<String> {
@@ -45,7 +48,8 @@ fn details_of(tier: &Tier, report: &Root, tally: &Tally) -> Vec<String> {
     if let Some(count) = tier.missing_files {
         details.push(format!("{} missing", counted(count as usize, "file")));
     }
-    if !tier.reached && report.problems.iter().flatten().next().is_some() {
+    let has_stopped = report.partial == Some(true) && not_run > 0;
+    if !tier.reached && !has_stopped && report.problems.iter().flatten().next().is_some() {
         details.push("the run failed as a whole".to_owned());
     } else if let Some(base) =
         tier.builds_on.as_ref().filter(|_| !tier.reached && details.is_empty())
@@ -55,9 +59,9 @@ fn details_of(tier: &Tier, report: &Root, tally: &Tally) -> Vec<String> {
     details
 }
 
-/// What stands before the run of an implementation that was not plainly named.
-pub fn heading(asked: &str) -> String {
-    format!("{NOTE}Running {}{NOTE:#}", visible(asked))
+/// What stands before the run of the implementation with this `label`.
+pub fn heading(label: &str) -> String {
+    format!("{NOTE}Running {label}{NOTE:#}")
 }
 
 /// A line for each of the implementations `asked`, of which the first were run and had these `statuses`.
@@ -114,6 +118,14 @@ pub fn of_run(finished: &Finished, suite: &Suite) -> String {
         lines.extend(causes.into_iter().map(|(reason, count)| {
             format!("  {count:>5}  {:>6}  {}", percent(passed + count, scored), visible(reason))
         }));
+    }
+    if finished.conclusion.problems.0.iter().any(|it| it.code == ErrorCode::StoppedAtAFailure) {
+        lines.push("Stopped at the first failure.".to_owned());
+    } else if tally.total.red() > MANY_FAILURES {
+        lines.push(
+            "With so many failures, --html FILE ranks them, and --fail-fast shows only the first."
+                .to_owned(),
+        );
     }
     lines.extend(finished.conclusion.note_on_features());
     lines.extend(finished.conclusion.update.as_ref().map(ToString::to_string));

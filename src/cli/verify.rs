@@ -8,7 +8,7 @@ use crate::tools::verify;
 use clap::Args;
 use conformkit_suite::{Problems, Result};
 
-use super::adapter::{AdapterArgs, Configured, USUAL_TIMEOUT, supervise};
+use super::adapter::{AdapterArgs, Configured, Subject, USUAL_TIMEOUT, supervise};
 use super::location::DescriptionArgs;
 use super::summary;
 use super::terminal::{GOOD, say};
@@ -42,10 +42,9 @@ impl Verify {
         let mut problems = verify::inconsistencies(&report, &opened.suite)?;
         if let Some(command) = &self.command {
             let configured = Configured::read(&self.suite, &self.described.description())?;
-            let adapter = self
-                .adapter
-                .subject(command, &configured, Some(&opened.suite), USUAL_TIMEOUT)?
-                .adapter;
+            let Subject { adapter, label, .. } =
+                self.adapter.subject(command, &configured, Some(&opened.suite), USUAL_TIMEOUT)?;
+            say(summary::heading(&label));
             let _strays = supervise();
             problems.extend(verify::differences(
                 &report,

@@ -8,7 +8,7 @@ use conformkit_suite::limits::MAX_REPLY_BYTES;
 use conformkit_suite::odd;
 
 use crate::judge::{Conversation, Failure, Procedure, Verdict, abridged};
-use crate::process::{Output, Process, is_interrupted};
+use crate::process::{Audience, Output, Process, is_interrupted};
 use crate::{Answer, ErrorCode, Value};
 
 /// How long the judge may think before each line.
@@ -82,7 +82,13 @@ fn next_line(judge: &mut Process, received: &mut Vec<u8>) -> Result<Value, Failu
             _ if is_interrupted() => {
                 return Err(Failure::new(ErrorCode::Interrupted, "the run was stopped"));
             }
-            _ if Instant::now() > deadline || searched > MAX_REPLY_BYTES => {
+            _ if searched > MAX_REPLY_BYTES => {
+                return Err(broken(format!(
+                    "printed a line past the limit of {} MiB",
+                    MAX_REPLY_BYTES >> 20
+                )));
+            }
+            _ if Instant::now() > deadline => {
                 return Err(broken("did not finish a line in time; is it flushing?"));
             }
             Output::Bytes(bytes) => received.extend(bytes),
@@ -101,7 +107,7 @@ impl Procedure for External {
         let Some(Judge::Command(command)) = case.kind.judge() else {
             return Err(broken("is no command"));
         };
-        let mut judge = Process::spawn(command.to_process(), false)
+        let mut judge = Process::spawn(command.to_process(), Audience::Nobody)
             .map_err(|error| broken(format!("cannot start: {error}")))?;
         let mut verdict = Self::converse(&mut judge, case, implementation);
         // It may have a folder to clear away.

@@ -4,12 +4,14 @@
 //! own adapter process. The calling thread puts the verdicts back in the suite's order.
 
 mod adapter;
+mod backlog;
 mod command_line;
 mod conversation;
 mod dealer;
 mod messages;
 mod pool;
 mod session;
+mod shared;
 mod single_use;
 mod worker;
 
@@ -26,7 +28,8 @@ pub use conversation::AdapterConversation;
 use dealer::{Dealer, in_order};
 pub use messages::Messages;
 pub use pool::Pool;
-use worker::{Purpose, Shared, Worker};
+use shared::{Purpose, Shared};
+use worker::Worker;
 
 use super::selection::{Selected, Selection};
 use crate::ledger::{Baseline, Circumstances, Conclusion, Judged, Ledger, tiers};

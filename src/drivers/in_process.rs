@@ -1,15 +1,14 @@
 //! An implementation in this process.
 
-use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use conformkit_suite::cases::Case;
-use conformkit_suite::{Document, Fields, odd};
+use conformkit_suite::{Fields, odd};
 
 use super::last_words;
-use crate::exact::{self, Json, Read, Tape};
+use crate::exact::{self, Json, Tape};
 use crate::judge::{Conversation, Failure, Verdict};
-use crate::{ErrorCode, Hello, Reply, Value, dialects};
+use crate::{ErrorCode, Hello, Reply, dialects};
 
 /// Answers requests of any kind. The generated `driver` function makes one from the typed trait.
 pub trait Driver {
@@ -86,47 +85,6 @@ impl Conversation for Calls<'_> {
     }
 }
 
-fn odd_input() -> Reply {
+pub(super) fn odd_input() -> Reply {
     Reply::unsupported("Rust's types cannot hold a repeated key or half a surrogate pair")
-}
-
-/// Speaks the adapter protocol on stdin and stdout, until stdin ends.
-///
-/// A panic ends the process, which the runner counts against that one case.
-pub fn serve(mut driver: impl Driver) -> io::Result<()> {
-    let mut requests = BufReader::with_capacity(1 << 16, io::stdin().lock());
-    let mut replies = BufWriter::with_capacity(1 << 16, io::stdout());
-    writeln!(replies, "{}", Value::object([("hello", Value::from_serialize(&driver.hello())?)]))?;
-    let (mut line, mut last_flush) = (String::new(), std::time::Instant::now());
-    loop {
-        // Replies to requests that were sent ahead can share a write, but none may wait long.
-        if !requests.buffer().contains(&b'\n') || last_flush.elapsed().as_millis() >= 5 {
-            replies.flush()?;
-            last_flush = std::time::Instant::now();
-        }
-        line.clear();
-        if requests.read_line(&mut line)? == 0 {
-            return Ok(());
-        }
-        let (seq, reply) = answer_line(&mut driver, &line).map_err(io::Error::other)?;
-        line.clear();
-        Value::Object(reply.into_members()).write_compact(&mut line);
-        writeln!(replies, "{{\"seq\":{seq},{}", &line[1..])?;
-    }
-}
-
-/// The input goes from the line's text to its own type, with no copy between.
-fn answer_line(driver: &mut impl Driver, line: &str) -> exact::Result<(u64, Reply)> {
-    let Ok(tape) = Tape::parse(line, usize::MAX) else {
-        let request = Document::parse_fixture(line, false)
-            .map_err(|problem| exact::Error::new(problem.message))?;
-        let seq = request.value.get("seq").unwrap_or(&Value::Null);
-        return Ok((u64::read(Tape::of(seq).root())?, odd_input()));
-    };
-    let member = |name| {
-        tape.root()
-            .child(name)
-            .ok_or_else(|| exact::Error::new(format!("the request has no `{name}`")))
-    };
-    Ok((u64::read(member("seq")?)?, driver.answer(member("kind")?.string()?, member("input")?)?))
 }

@@ -130,7 +130,7 @@ impl Selection {
         self
     }
 
-    /// The files that a scan reads, in the suite's order. Those are all of them, unless ids say where
+    /// The files that a scan reads, in the suite's order. Those are all of them, unless ids alone say where
     /// the cases are, and the other files would take a while.
     pub fn files_to_read<'a>(&self, suite: &'a Suite) -> Vec<&'a FixtureFile> {
         let mut ids = Vec::new();
@@ -138,7 +138,8 @@ impl Selection {
             match criterion {
                 Criterion::Id(id) => ids.push(id),
                 Criterion::LastFailed(failed) => ids.extend(failed),
-                _ => {}
+                // Only all the files can tell that such a criterion is a slip.
+                _ => return suite.files.iter().collect(),
             }
         }
         if ids.is_empty() || !self.is_only_about_cases {
@@ -256,10 +257,6 @@ impl Selection {
     ) {
         let nothing = |message: String| ErrorCode::NothingSelected.because(message);
         for criterion in unused {
-            // The cases that have it may be in the files that were not read.
-            if selected.only_files.is_some() && !matches!(criterion, Criterion::Id(_)) {
-                continue;
-            }
             let problem = nothing(format!("no case has {criterion}"));
             // `run conformance/*` also names the manifest and the schemas, and that is no mistake.
             if suite.config.has_envelopes() && matches!(criterion, Criterion::Path(_)) {

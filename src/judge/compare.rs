@@ -45,7 +45,8 @@ fn prepared<'a>(check: &Check, want: &'a Value, got: &'a Value) -> [Cow<'a, Valu
 
 fn lower_case(value: &mut Value) {
     match value {
-        Value::String(text) => *text = text.to_lowercase(),
+        // A final sigma is the same letter as any other.
+        Value::String(text) => *text = text.to_lowercase().replace('ς', "σ"),
         Value::Array(items) => items.iter_mut().for_each(lower_case),
         Value::Object(members) => members.values_mut().for_each(lower_case),
         _ => {}

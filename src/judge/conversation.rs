@@ -46,9 +46,9 @@ impl Procedure for ByChecks {
         implementation: &mut dyn Conversation,
     ) -> Result<Verdict, Failure> {
         let mut replies = Vec::new();
-        for run in case.runs() {
+        for (index, run) in case.runs().enumerate() {
             let reply = implementation.ask(&run.input);
-            replies.push(reply.map_err(|failure| failure.within(&run.label))?);
+            replies.push(reply.map_err(|failure| failure.at_request(case, index))?);
         }
         Ok(judge(case, &replies, implementation.hello()))
     }

@@ -109,10 +109,8 @@ fn lock(path: &Path) -> Result<File, Problem> {
 
 pub(super) fn apply(path: &Path, edits: &[Edit]) -> Result<(), Problem> {
     let _lock = lock(path)?;
-    let saved = if path.exists() { files::read_verbatim(path)? } else { String::new() };
-    let (mark, old) = saved.split_at(if saved.starts_with('\u{feff}') { 3 } else { 0 });
-    let has_crlf = old.matches("\r\n").count() * 2 > old.matches('\n').count();
-    let old = if old.trim().is_empty() { HEADER.to_owned() } else { old.replace("\r\n", "\n") };
+    let saved = if path.exists() { files::read_text(path)? } else { String::new() };
+    let old = if saved.trim().is_empty() { HEADER.to_owned() } else { saved };
     let unusable = |reason: String| ErrorCode::UnusableBaseline.because(reason).in_file(path);
     let new = edited(&old, edits).map_err(|error| unusable(error.to_string()))?;
     if new.len() > MAX_TEXT_BYTES {
@@ -121,8 +119,7 @@ pub(super) fn apply(path: &Path, edits: &[Edit]) -> Result<(), Problem> {
             MAX_TEXT_BYTES >> 20
         )));
     }
-    let new = if has_crlf { new.replace('\n', "\r\n") } else { new };
-    files::write_atomically(path, format!("{mark}{new}"))
+    files::rewrite(path, &new)
 }
 
 fn edited(text: &str, edits: &[Edit]) -> Result<String, toml_edit::TomlError> {

@@ -5,7 +5,7 @@ mod spelling;
 
 use std::sync::Arc;
 
-use conformkit_suite::cases::{Case, Expect, Step};
+use conformkit_suite::cases::Case;
 use conformkit_suite::config::{Checks, Kind, Syntax};
 use conformkit_suite::scan::{FixtureFile, Reading, Suite};
 use conformkit_suite::{Document, Fields, PerField, Result, files};
@@ -65,12 +65,7 @@ impl<'a> Target<'a> {
 
     /// A case that sends `input` as this file's cases send theirs.
     pub fn sending(&self, input: Fields) -> Case {
-        self.cases[0].with_only(Step {
-            input,
-            expect: Expect::Unstated,
-            wants: Vec::new(),
-            label: String::new(),
-        })
+        self.cases[0].sending(input)
     }
 
     /// The file's text with the new case, and its id. That text is valid, has its old cases

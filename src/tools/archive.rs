@@ -38,6 +38,11 @@ pub fn is_archive(path: &Path) -> bool {
 }
 
 impl OpenSuite {
+    /// An earlier release of a suite that has this `description`. A ZIP carries its own config.
+    pub fn release(source: &Path, description: &Description) -> Result<Self> {
+        Self::open(source, if is_archive(source) { &Description::Own } else { description }, None)
+    }
+
     /// Opens a folder or a ZIP. A config that comes in a ZIP may not run commands.
     pub fn open(
         source: &Path,

@@ -5,6 +5,7 @@ mod causes;
 mod dice;
 mod maker;
 mod panel;
+mod parts;
 mod search;
 mod shrinking;
 mod space;
@@ -137,7 +138,8 @@ impl Exploration<'_> {
             let (_is_searching, searching) = channel::<()>();
             if let Some(time) = self.time {
                 // It takes two time-outs to tell a hang, and a search must not end on one unnoticed.
-                let limit = time + 2 * self.adapters[0].timeout + Duration::from_secs(1);
+                let timeout = self.adapters.iter().map(|it| it.timeout).max().unwrap_or_default();
+                let limit = time + 2 * timeout + Duration::from_secs(1);
                 scope.spawn(move || {
                     (searching.recv_timeout(limit) == Err(RecvTimeoutError::Timeout))
                         .then(process::stop)

@@ -2,12 +2,15 @@
 
 mod reference;
 
+use std::io::Write;
+
 use conformkit_suite::cases::{Case, Expect};
 use conformkit_suite::config::{Check, Compare};
 use conformkit_suite::scan::{Scan, Suite};
 use conformkit_suite::{PerField, Result, odd};
 use reference::{Use, Uses};
-use serde_json::{Value as Json, json};
+use serde::Serialize;
+use serde_json::json;
 
 use crate::Value;
 use crate::dialects::Dialects;
@@ -19,12 +22,21 @@ const MAX_SHOWN_BYTES: usize = 4096;
 /// The page for `suite`.
 pub fn gallery(suite: &Suite) -> Result<String> {
     let (mut cases, mut texts, mut uses) = (Vec::new(), PerField::new(shown), Uses::new());
-    let findings =
-        Scan::whole(suite, &Dialects, |case| cases.push(entry(case, &mut texts, &mut uses)))?
-            .sound()?;
-    let data = json!({ "version": findings.inventory.version, "cases": cases, "kinds": reference::kinds(suite, &uses)? });
+    let add = |case: &Case| {
+        cases.push(if cases.is_empty() { b'[' } else { b',' });
+        // Writing strings to memory cannot fail.
+        let _ = serde_json::to_writer(&mut cases, &entry(case, &mut texts, &mut uses));
+    };
+    let findings = Scan::whole(suite, &Dialects, add)?.sound()?;
+    let (version, kinds) =
+        (json!(findings.inventory.version), json!(reference::kinds(suite, &uses)?));
+    let write_data = |out: &mut dyn Write| {
+        write!(out, r#"{{"version":{version},"kinds":{kinds},"cases":"#)?;
+        out.write_all(&cases)?;
+        out.write_all(b"]}")
+    };
     let mut page = Vec::new();
-    (web::GALLERY.write(suite.name(), &mut page, |out| write!(out, "{data}")))
+    (web::GALLERY.write(suite.name(), &mut page, write_data))
         .map_err(|error| crate::ErrorCode::CannotWrite.because(error))?;
     Ok(String::from_utf8_lossy(&page).into_owned())
 }
@@ -58,7 +70,29 @@ fn note_on(check: &Check) -> String {
     if check.any_of { note + " (any of)" } else { note }
 }
 
-fn entry(case: &Case, texts: &mut PerField, uses: &mut Uses) -> Json {
+/// A field's path, what else there is to say of it, and its value.
+type Shown = [String; 3];
+
+#[derive(Serialize)]
+struct ShownStep {
+    input: Vec<Shown>,
+    expected: Vec<Shown>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    id: &'a str,
+    line: u32,
+    kind: &'a str,
+    tier: &'a str,
+    verdict: &'a str,
+    description: Option<&'a str>,
+    tags: &'a [String],
+    rules: &'a [String],
+    steps: Vec<ShownStep>,
+}
+
+fn entry<'a>(case: &'a Case, texts: &mut PerField, uses: &mut Uses) -> Entry<'a> {
     let own = uses.entry(case.origin.kind_name.to_string()).or_default();
     let mut used = |name: String, how: Use, note: String, text: String| {
         own.entry(name.clone()).or_insert(how);
@@ -80,7 +114,7 @@ fn entry(case: &Case, texts: &mut PerField, uses: &mut Uses) -> Json {
         let expected = wants.chain(judged).map(|(field, note, value)| {
             used(field.tokens().join("/"), Use::Expected, note, shown(value))
         });
-        steps.push(json!({ "input": input, "expected": Vec::from_iter(expected) }));
+        steps.push(ShownStep { input, expected: expected.collect() });
     }
     let verdict = match case.steps[0].expect {
         _ if case.is_skipped => "skipped",
@@ -90,8 +124,15 @@ fn entry(case: &Case, texts: &mut PerField, uses: &mut Uses) -> Json {
         Expect::Either => "right or rejected",
         Expect::Unstated => "recorded",
     };
-    json!({
-        "id": case.id, "line": case.line, "kind": *case.origin.kind_name, "tier": *case.origin.tier, "verdict": verdict,
-        "description": case.description, "tags": case.tags, "rules": case.rules, "steps": steps,
-    })
+    Entry {
+        id: &case.id,
+        line: case.line,
+        kind: &case.origin.kind_name,
+        tier: &case.origin.tier,
+        verdict,
+        description: case.description.as_deref(),
+        tags: &case.tags,
+        rules: &case.rules,
+        steps,
+    }
 }

@@ -123,7 +123,7 @@ test("tiers, folders, files and causes are ranked by failures, and a click lists
     await until(page, "5 of 5");
   }
   assert.match(await page.locator(".legend").textContent(), /xfailed: An expected failure/);
-  assert.deepEqual(await options(page, "Implementation"), ["Any implementation", "Failures of ranked (3)", "Failures of other (0)"]);
+  assert.deepEqual(await options(page, "Implementation"), ["Any run", "Failures of ranked (3)", "Failures of other (0)"]);
   await choose(page, "Implementation", "Failures of ranked (3)");
   assert.deepEqual(await options(page, "Outcome"), ["Any outcome", "failed (1)", "xfailed (2)"]);
 });
@@ -200,6 +200,7 @@ test("the keyboard alone finds and opens a failure, whose text stays text", asyn
   for (const key of ["ArrowDown", "ArrowDown", "Enter"]) await page.keyboard.press(key);
   assert.match(await page.locator(".detail").textContent(), /the input <\/script><img.*wanted: 1given: 2/);
   assert.equal(await page.locator("img").count(), 0);
+  assert.ok(await isInView(page.locator(".detail .diff").last()));
   await page.keyboard.press("Enter");
   assert.equal(await page.locator(".detail").count(), 0);
 });
@@ -230,8 +231,8 @@ test("the gallery shows cases, whose fields lead to their meaning in a reference
   await page.locator(".detail").getByRole("link", { name: "template" }).click();
   assert.match(await page.locator("details[open] .found").textContent(), /^templateinputstring, required\w/);
   assert.ok(await isInView(page.locator(".found")));
-  await page.goBack();
   await choose(page, "Kind", "Any kind");
+  assert.doesNotMatch(page.url(), /field=/);
   await filter(page, "Search").fill("source of each partial");
   await page.locator("#found-fields").getByRole("link", { name: "partials of partials" }).click();
   assert.match(await page.locator(".found").textContent(), /^partialsinputobject, requiredThe source of each partial/);

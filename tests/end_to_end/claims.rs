@@ -256,3 +256,39 @@ fn an_archive_cannot_escape_expand_or_run_commands() {
         scratch.run("check s.zip").exits(2).says(&["CK-2012", said]);
     }
 }
+
+#[test]
+fn the_checksums_of_an_archive_count_inside_a_folder_too() {
+    let sound = sums(&[("a", 1, 1, 2)]);
+    for (digest, status) in [(conformkit_suite::files::digest(&sound), 0), ("00".to_owned(), 2)] {
+        let scratch = Scratch::new();
+        let mut zip = zip::ZipWriter::new(std::fs::File::create(scratch.path("s.zip")).unwrap());
+        for (name, text) in [("s/a.json", &sound), ("s/SHA256SUMS", &format!("{digest}  a.json\n"))]
+        {
+            zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+            std::io::Write::write_all(&mut zip, text.as_bytes()).unwrap();
+        }
+        zip.finish().unwrap();
+        scratch.run("list s.zip").exits(status);
+    }
+}
+
+#[test]
+fn the_digest_has_each_sidecar_of_a_file_that_two_tables_read() {
+    let scratch = Scratch::new();
+    let table = |kind| {
+        format!(
+            "[[fixtures]]\nkind = '{kind}'\nid = '{kind}'\nfiles = ['*.in']\nformat = 'bytes'\nsidecar = '{kind}'\ncheck = [{{ want = '/sidecar' }}]\n"
+        )
+    };
+    scratch.write("conformance/conformkit.toml", table("one") + &table("two"));
+    scratch.write("conformance/a.in", "x").write("conformance/a.two", "x");
+    let digests = ["y", "z"].map(|first| {
+        scratch
+            .write("conformance/a.one", first)
+            .run(&format!("run {} --full-report=r.json", adapter("")))
+            .exits(1);
+        scratch.json("r.json")["suite"]["digest"].clone()
+    });
+    assert_ne!(digests[0], digests[1]);
+}

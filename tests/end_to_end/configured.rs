@@ -1,6 +1,6 @@
 //! Implementations that the config names.
 
-use crate::support::{Scratch, adapter_program};
+use crate::support::{Scratch, adapter, adapter_program};
 
 /// `right` passes, and `wrong` fails the case `n13`, as its baseline knows.
 fn with_two() -> Scratch {
@@ -20,8 +20,8 @@ fn with_two() -> Scratch {
 fn run_alone_runs_each_with_its_baseline_from_any_folder() {
     let scratch = with_two();
     scratch.run("run").exits(2).says(&["known.toml", "no such file"]);
-    scratch.run("run --update-baseline").exits(2).says(&["right has no baseline"]);
-    scratch.run("run --impl wrong --update-baseline").exits(0);
+    scratch.run("run --impl right --update-baseline").exits(2).says(&["no baseline to update"]);
+    scratch.run("run --update-baseline").exits(0);
     scratch.run("run --markdown both.md").exits(0).says(&[
         "Running right",
         "14 passed, 1 xfailed",
@@ -60,6 +60,8 @@ fn other_commands_know_the_names_and_slips_are_explained() {
     scratch.run("run --impl rihgt").exits(2).says(&["in the config are: right, wrong"]);
     scratch.edit("conformance/conformkit.toml", "baseline", "timeout = 0\nbaseline");
     scratch.run("run").exits(2).says(&["conformkit.toml", "implementations.wrong", "`timeout`"]);
+    scratch.write("conformance/conformkit.toml", "implementations.'./mine'.command = 'true'");
+    scratch.run("run --impl ./mine").exits(2).says(&["needs a name of letters"]);
     Scratch::with_sums().run("run").exits(2).says(&["pass --impl"]);
 }
 
@@ -73,4 +75,28 @@ fn they_are_no_part_of_the_suite() {
     scratch.run("verify r.json s.zip").exits(0);
     scratch.write("conformance/conformkit.toml", "");
     scratch.run("verify r.json conformance").exits(0);
+}
+
+#[test]
+fn a_config_that_names_a_suite_elsewhere_describes_the_paths_in_it() {
+    let scratch = Scratch::new();
+    let table =
+        "[[fixtures]]\nkind = 'k'\nfiles = ['*.json']\ninput = ['/a']\ncheck = [{ want = '/sum' }]";
+    scratch.write("conformkit.toml", format!("suite = 'theirs'\n{table}"));
+    scratch
+        .write("theirs/a.json", r#"[{"name": "n", "a": 1, "sum": 2}]"#)
+        .write("theirs/b.json", r#"[{"name": "n", "a": 1, "sum": 1}]"#);
+    for path in ["a.json", "theirs/a.json"] {
+        scratch
+            .run(&format!("run {path} {}", adapter("")))
+            .exits(1)
+            .says(&["at theirs/a.json:1", "1 case:"]);
+    }
+}
+
+#[test]
+fn two_commands_of_one_program_are_not_two_runs_of_one_implementation() {
+    let scratch = Scratch::with_many_sums(15);
+    scratch.run(&format!("run {} {} --markdown m.md", adapter(""), adapter("wrong"))).exits(1);
+    assert!(!scratch.read("m.md").contains("Regressions"));
 }

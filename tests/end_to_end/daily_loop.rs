@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use crate::support::{Ran, Scratch, adapter, sums};
+use crate::support::{Ran, Scratch, adapter, adapter_program, sums};
 
 fn with_cases(cases: serde_json::Value) -> Scratch {
     let scratch = Scratch::new();
@@ -65,7 +65,7 @@ fn failing_fast_stops_at_the_first_failure_for_any_number_of_processes() {
         scratch
             .run(&run)
             .exits(1)
-            .says(&["CK-1022", "PARTIAL: 14 cases: 13 passed, 1 failed"])
+            .says(&["Stopped at the first failure", "PARTIAL: 14 cases: 13 passed, 1 failed"])
             .lacks("n2000");
         assert_eq!(scratch.json("r.json")["partial"], true);
     }
@@ -86,13 +86,15 @@ fn the_last_failures_are_run_until_they_hold_and_then_all() {
     // A run of other cases, or one that stops early, forgets nothing.
     run("--grep hundred").exits(0);
     run("--last-failed -x").exits(1);
+    run("--last-failed --grep hundred").exits(0).says(&["ok: 1 case"]);
     run("--last-failed").exits(1).says(&["FAILED: 2 cases"]);
     scratch.run(&format!("run {} --last-failed", adapter("other"))).says(&["FAILED: 3 cases"]);
     scratch.write(file, sums(&[("zero", 0, 0, 0), ("one", 1, 0, 5)]));
     run("--last-failed").exits(1).says(&["2 cases: 1 passed"]);
     run("--last-failed").exits(1).says(&["1 case: 0 passed", "2 not run"]);
     scratch.write(file, sums(&[("zero", 0, 0, 0), ("renamed", 1, 0, 1)]));
-    run("--last-failed").exits(2);
+    run("--last-failed --tier core").exits(0).says(&["ok: 3 cases"]);
+    run("--last-failed").exits(0).says(&["None of those", "ok: 3 cases"]);
     run("--last-failed").exits(0).says(&["none is left out", "ok: 3 cases"]);
 }
 
@@ -144,6 +146,57 @@ fn watching_runs_again_after_an_edit_and_not_after_its_own_output() {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_watch_does_not_rest_on_a_result_that_is_stale_or_only_of_the_last_failures() {
+    let (scratch, file) = (Scratch::with_sums(), "conformance/small/ones.json");
+    let watch = |options: &str, edit: &dyn Fn()| {
+        let mut child = scratch
+            .command(&format!("run --watch -j1 {options}"))
+            .stderr(Stdio::piped())
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+        let mut next_run = || {
+            Vec::from_iter(lines.by_ref().take_while(|line| !line.starts_with("Waiting")))
+                .join("\n")
+        };
+        let first = next_run();
+        edit();
+        let both = [first, next_run()];
+        Ran::of(Command::new("kill").arg(child.id().to_string())).exits(0);
+        child.wait().unwrap();
+        both
+    };
+    scratch.write(file, sums(&[("zero", 0, 0, 5), ("one", 1, 0, 1)]));
+    let [_, second] = watch(&format!("{} --last-failed -x", adapter("")), &|| {
+        scratch.write(file, sums(&[("zero", 0, 0, 0), ("one", 1, 0, 50)]));
+    });
+    assert!(second.contains("FAILED small/ones.json::one"), "{second}");
+    // An adapter that writes stands for edits during the run, which are followed until they seem endless.
+    let writing = format!("--impl \"echo >> log; '{}'\"", adapter_program());
+    let counts = watch(&writing, &|| {
+        scratch.write("new", "");
+    })
+    .map(|run| run.matches("FAILED").count());
+    assert_eq!(counts, [5, 1]);
+}
+
+#[test]
+fn a_crash_in_a_follow_up_shows_the_input_of_that_step() {
+    let scratch = Scratch::new();
+    let config = "[[fixtures]]\nkind = 'k'\nfiles = ['a.json']\ninput = ['/a']\nsteps = '/then'\ncheck = [{ want = '/sum' }]";
+    let cases = json!([{"name": "n", "a": 1, "sum": 1, "then": [{"a": 13, "sum": 13}]}]);
+    scratch
+        .write("conformance/conformkit.toml", config)
+        .write("conformance/a.json", cases.to_string());
+    scratch
+        .run(&format!("run {}", adapter("caught")))
+        .exits(1)
+        .says(&["input: {\"a\":13}", "follow-up 1"]);
+}
+
+#[test]
 fn a_run_by_id_leaves_large_files_unread_and_says_so() {
     let scratch = Scratch::with_sums();
     scratch.run("generate").exits(0);
@@ -155,6 +208,7 @@ fn a_run_by_id_leaves_large_files_unread_and_says_so() {
     scratch.write("conformance/large.json", "broken".repeat(400_000));
     run("").exits(0).says(&["Only 1 of ", "were not checked", "ok: 1 case"]).lacks("reached");
     run("--full-report=r.json").exits(3);
+    run("--skip-tag slip").exits(3);
     run("--id large.json::hundred").exits(3);
     run("--id small/ones.json::two").exits(2);
     let known = |id: &str| format!("version = 2\n[[known]]\nreason = 'r'\ncases = ['{id}']");

@@ -13,7 +13,6 @@ mod records;
 mod replacements;
 mod rust_type;
 
-use conformkit_suite::files::GENERATED_MARKER;
 use conformkit_suite::{ErrorCode, Problem};
 pub(crate) use docs::doc;
 pub(crate) use error_codes::{error_code_enum, error_code_page};
@@ -65,8 +64,7 @@ pub(crate) fn formatted(tokens: TokenStream) -> Result<String, Problem> {
 /// Formats `tokens` as a file, under the header that marks it as generated.
 pub(crate) fn source(tokens: TokenStream) -> Result<String, Problem> {
     let text = formatted(tokens)?;
-    let mut spaced =
-        format!("// {GENERATED_MARKER}. Do not edit: change the source and regenerate.\n");
+    let mut spaced = super::header("//");
     let mut is_between_items = true;
     for line in text.lines() {
         let is_import = line.starts_with("use ");

@@ -12,7 +12,6 @@ use super::outline::{Outline, outline};
 use crate::lower::Lowered;
 use crate::settings::Settings;
 
-pub(crate) const LOCK_FILE: &str = "conformkit.lock";
 const FORMAT: usize = 1;
 
 #[derive(Default)]

@@ -330,9 +330,7 @@ impl Shaper {
     /// A node's `unevaluatedProperties`, with every node that might evaluate a member first.
     fn unevaluated(&self, id: NodeId) -> Option<(NodeId, Conjunction)> {
         let schema = self.graph[id].unevaluated?;
-        let evaluators = self.graph.reachable([id], |node| {
-            node.in_place().chain(node.condition.map(|condition| condition.test))
-        });
+        let evaluators = self.graph.evaluators(id);
         evaluators
             .iter()
             .all(|node| *node == id || self.graph[*node].unevaluated.is_none())
@@ -419,9 +417,6 @@ impl Shaper {
 
     /// A node that allows the JSON types of `values`.
     pub(super) fn node_like<'a>(&mut self, values: impl IntoIterator<Item = &'a Value>) -> NodeId {
-        self.graph.add(Node {
-            types: values.into_iter().fold(Types::NONE, |types, value| types | Types::of(value)),
-            ..Node::default()
-        })
+        self.graph.add(Node { types: Types::of_all(values), ..Node::default() })
     }
 }

@@ -61,7 +61,7 @@ impl Summary {
             values.retain(|text, value| {
                 self.types.meets(Types::of(value)) && !self.excluded.contains_key(text)
             });
-            self.types = values.values().fold(Types::NONE, |types, value| types | Types::of(value));
+            self.types = Types::of_all(values.values());
             self.strings = Some(by_text(values.values().filter(|value| value.as_str().is_some())));
             let integers = values
                 .values()

@@ -146,8 +146,8 @@ impl Case {
         rest.strip_prefix("::").unwrap_or(rest)
     }
 
-    /// A case of the same file and kind, which has no name and only this step.
-    pub fn with_only(&self, step: Step) -> Self {
+    /// A case of the same file and kind, which has no name, sends `input` and wants nothing.
+    pub fn sending(&self, input: Fields) -> Self {
         Self {
             id: String::new(),
             origin: self.origin.clone(),
@@ -157,7 +157,7 @@ impl Case {
             rules: Vec::new(),
             operation: None,
             is_skipped: false,
-            steps: vec![step],
+            steps: vec![Step::new(input, Expect::Unstated, Vec::new())],
             fields: Fields::default(),
             weight: 0,
             kind: Arc::clone(&self.kind),

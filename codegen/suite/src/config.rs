@@ -41,6 +41,9 @@ use crate::limits::MAX_TEXT_BYTES;
 use crate::patterns::{Exclusions, Patterns};
 use crate::{ErrorCode, Problem};
 
+/// The tier of a case for which nothing names another.
+pub(crate) const DEFAULT_TIER: &str = "core";
+
 /// The keys that say how one user works with a suite, and nothing about the suite itself.
 pub const LOCAL_KEYS: [&str; 2] = ["generate", "implementations"];
 
@@ -76,10 +79,7 @@ impl Config {
     /// Reads the config of the suite at `root`.
     pub fn read(root: &Path, description: &Description) -> Result<Self, Problem> {
         let (text, file) = (without_suite_key(description.text(root)?), description.file(root));
-        Self::lower(text, file.clone(), root).map_err(|problem| match problem.file {
-            Some(_) => problem,
-            None => problem.in_file(file),
-        })
+        Self::lower(text, file.clone(), root).map_err(|problem| problem.or_in_file(file))
     }
 
     fn lower(text: String, file: PathBuf, root: &Path) -> Result<Self, Problem> {

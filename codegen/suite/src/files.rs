@@ -48,10 +48,17 @@ pub fn read_text(path: &Path) -> Result<String, Problem> {
     read_text_within(path, MAX_FILE_BYTES)
 }
 
-/// Replaces what [`read_text`] gave for a file that people edit, and keeps its line ends.
+/// Replaces what [`read_text`] gave for a file that people edit, and keeps its line ends and its byte order mark.
 pub fn rewrite(path: &Path, text: &str) -> Result<(), Problem> {
-    let has_crlf = read_verbatim(path)?.contains("\r\n");
-    write_atomically(path, if has_crlf { text.replace('\n', "\r\n") } else { text.to_owned() })
+    let old = if path.exists() { read_verbatim(path)? } else { String::new() };
+    let mark = if old.starts_with('\u{feff}') { "\u{feff}" } else { "" };
+    write_atomically(path, format!("{mark}{}", with_line_ends_of(&old, text)))
+}
+
+/// `text`, which has LF line ends, with those that most lines of `model` have.
+pub fn with_line_ends_of(model: &str, text: &str) -> String {
+    let has_crlf = model.matches("\r\n").count() * 2 > model.matches('\n').count();
+    if has_crlf { text.replace('\n', "\r\n") } else { text.to_owned() }
 }
 
 /// Like [`read_text`], for a kind of file with a limit of its own.

@@ -65,10 +65,7 @@ struct Items {
 impl Items {
     fn push(&mut self, item: Value, line: u32) -> Result<(), Problem> {
         self.values += count_values(&item);
-        if self.values > MAX_VALUES {
-            let message = format!("there are more values than the limit of {MAX_VALUES}");
-            return Err(ErrorCode::LimitExceeded.because(message).on_line(line));
-        }
+        refuse_too_many(self.values).map_err(|problem| problem.on_line(line))?;
         self.items.push((item, line));
         Ok(())
     }
@@ -80,6 +77,14 @@ impl Items {
     fn into_contents(self, source: &str) -> Contents {
         Contents { lost: self.lost, ..Contents::whole(Document::of_items(self.items), source) }
     }
+}
+
+fn refuse_too_many(values: usize) -> Result<(), Problem> {
+    if values > MAX_VALUES {
+        return Err(ErrorCode::LimitExceeded
+            .because(format!("there are more values than the limit of {MAX_VALUES}")));
+    }
+    Ok(())
 }
 
 fn count_values(value: &Value) -> usize {

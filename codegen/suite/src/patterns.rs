@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
+pub use globset::escape as literal;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::{ErrorCode, Problem, files};
 
-const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
+pub(crate) const WILDCARDS: [char; 5] = ['*', '?', '[', '{', '\\'];
 
 fn glob_set(
     patterns: impl IntoIterator<Item = impl AsRef<str>>,

@@ -86,6 +86,20 @@ impl Pointer {
         follow(value, &self.0)
     }
 
+    /// Whether it points at something in `value`, where [`EACH`] stands for any item of a list.
+    pub(crate) fn finds_any(&self, value: &Value) -> bool {
+        fn finds(tokens: &[String], value: &Value) -> bool {
+            match (tokens, value) {
+                ([], _) => true,
+                ([each, rest @ ..], Value::Array(items)) if each == EACH => {
+                    items.iter().any(|item| finds(rest, item))
+                }
+                ([token, rest @ ..], _) => value.get(token).is_some_and(|inner| finds(rest, inner)),
+            }
+        }
+        finds(&self.0, value)
+    }
+
     /// The value that it points at, for changing it.
     pub fn get_mut<'a>(&self, value: &'a mut Value) -> Option<&'a mut Value> {
         follow_mut(value, &self.0)

@@ -44,6 +44,11 @@ impl Problem {
         self
     }
 
+    /// Names `file`, unless it names one already.
+    pub(crate) fn or_in_file(self, file: impl AsRef<Path>) -> Self {
+        if self.file.is_some() { self } else { self.in_file(file) }
+    }
+
     /// Names the line.
     #[doc(hidden)]
     pub fn on_line(mut self, line: u32) -> Self {
@@ -102,11 +107,7 @@ impl Problems {
     /// Names `file` in each that names none.
     #[doc(hidden)]
     pub fn in_file(self, file: impl AsRef<Path>) -> Self {
-        let placed = |problem: Problem| match problem.file {
-            Some(_) => problem,
-            None => problem.in_file(&file),
-        };
-        self.0.into_iter().map(placed).collect()
+        self.0.into_iter().map(|problem| problem.or_in_file(&file)).collect()
     }
 
     /// Puts them in the order of their files and lines, each once.

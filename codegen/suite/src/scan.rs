@@ -5,6 +5,7 @@
 mod defaults;
 mod discovery;
 mod envelopes;
+mod identity;
 mod idle;
 mod inventory;
 pub mod levels;
@@ -20,9 +21,11 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::mpsc::sync_channel;
 
-pub use envelopes::{ENVELOPE_SCHEMA, kind_of_schema};
+pub use discovery::LOCK_FILE;
+pub use envelopes::{ENVELOPE_SCHEMA, declares_a_draft, kind_of_schema};
+pub use identity::Identity;
 use manifest::Inventory;
-pub use reading::{FileReport, FileSummary, Identity, Reading};
+pub use reading::{FileReport, FileSummary, Reading};
 pub use schema_files::SchemaFiles;
 pub use suite::{FixtureFile, Suite, Tier};
 

@@ -32,19 +32,19 @@ impl LastFailed {
         Self { file, earlier, failed: Vec::new(), is_asked_for: false }
     }
 
-    /// The cases of `selection` that failed. If none did, it stays whole, as to run nothing would show nothing.
-    pub fn narrow(&mut self, selection: Selection, suite: &Suite) -> Selection {
+    /// The cases of `selection` that failed, if any case did.
+    pub fn among(&mut self, selection: &Selection, suite: &Suite) -> Option<Selection> {
         self.is_asked_for = true;
         self.earlier.retain(|id| suite.file_of_id(id).is_some());
         if self.earlier.is_empty() {
             complain("No case failed when it was last run, so none is left out.");
-            return selection;
+            return None;
         }
         complain(format!(
             "Only what failed when it was last run: {}.",
             counted(self.earlier.len(), "case")
         ));
-        selection.and(Criterion::LastFailed(self.earlier.clone()))
+        Some(selection.clone().and(Criterion::LastFailed(self.earlier.clone())))
     }
 
     pub fn note(&mut self, id: &str, has_failed: bool) {
@@ -54,16 +54,17 @@ impl LastFailed {
         }
     }
 
-    /// If the run `was_exhaustive`, the earlier failures that it has not met are no cases any more.
-    pub fn store(mut self, was_exhaustive: bool) {
-        let Some(file) = self.file else { return };
-        if !was_exhaustive {
-            self.failed.extend(self.earlier);
+    /// Ends a run. If that `was_exhaustive`, the earlier failures that it has not met are no cases any more.
+    pub fn store(&mut self, was_exhaustive: bool) {
+        if was_exhaustive {
+            self.earlier.clear();
         }
-        if self.failed.is_empty() {
+        self.earlier.extend(self.failed.drain(..));
+        let Some(file) = &self.file else { return };
+        if self.earlier.is_empty() {
             let _ = std::fs::remove_file(file);
         } else if let Err(problem) =
-            files::write_atomically(&file, serde_json::json!(self.failed).to_string())
+            files::write_atomically(file, serde_json::json!(self.earlier).to_string())
             && self.is_asked_for
         {
             warn(&problem);

@@ -8,11 +8,11 @@ use conformkit_suite::visible;
 use indicatif::ProgressBar;
 
 use super::last_failed::LastFailed;
-use crate::ErrorCode;
 use crate::cli::terminal::{BAD, GOOD, complain, progress_bar, shell_line, warn};
 use crate::drivers::adapters::{Finished, Observer};
 use crate::ledger::Judged;
 use crate::report::{self, ReportWriter};
+use crate::{ErrorCode, Problems};
 
 pub struct Screen<'a> {
     pub shows_known: bool,
@@ -82,8 +82,12 @@ impl<'a> Screen<'a> {
             ));
         }
         conclusion.warnings.iter().for_each(warn);
-        if !conclusion.problems.is_empty() {
-            complain(&conclusion.problems);
+        // A stop that was asked for is no error; the summary tells of it.
+        let errors =
+            conclusion.problems.0.iter().filter(|it| it.code != ErrorCode::StoppedAtAFailure);
+        let errors = Problems::from_iter(errors.cloned());
+        if !errors.is_empty() {
+            complain(errors);
         }
         self.report
     }

@@ -20,6 +20,9 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(150);
 /// A pause is this many times as long as the look before it, which keeps a large folder from taking a core.
 const PAUSE_PER_LOOK: u32 = 5;
 
+/// An adapter that writes into a watched folder would start run after run.
+const MAX_RUNS_IN_A_ROW: usize = 5;
+
 /// When each file was written, and its size.
 type Snapshot = BTreeMap<PathBuf, (Option<SystemTime>, u64)>;
 
@@ -35,6 +38,7 @@ impl Watched {
     /// Adds what `run` reads and writes. While its config is broken, what was known before stays.
     fn learn(&mut self, run: &Run) {
         self.paths.extend(run.watch.iter().map(|path| real_path(path)));
+        self.outputs.extend(["/dev/stdout", "/dev/stderr"].map(|path| real_path(Path::new(path))));
         self.outputs.extend(run.outputs().into_iter().map(|(path, _)| real_path(path)));
         let Ok(plan) = run.plan() else { return };
         let (source, suite) = (&plan.opened.source, &plan.opened.suite);
@@ -116,6 +120,37 @@ fn run_once() -> Result<()> {
         .map_err(|error| ErrorCode::UnusableCall.because(format!("a run cannot start: {error}")))?)
 }
 
+/// Runs again for as long as files are edited during the run, and gives their state after the last.
+/// Files that change during every one of several runs are added to the `logs`, which start no run.
+fn run_until_current(
+    run: &Run,
+    watched: &mut Watched,
+    logs: &mut BTreeSet<PathBuf>,
+) -> Result<Snapshot> {
+    let mut changes_of_each = Vec::new();
+    loop {
+        watched.learn(run);
+        let before = watched.look()?;
+        run_once()?;
+        let after = watched.look()?;
+        let during = &changes(&before, &after) - logs;
+        if during.is_empty() || process::is_interrupted() {
+            return Ok(after);
+        }
+        complain(format!("\n{NOTE}{} changed during the run.{NOTE:#}", in_words(&during)));
+        changes_of_each.push(during);
+        if changes_of_each.len() == MAX_RUNS_IN_A_ROW {
+            complain(
+                "Files keep changing, and are taken for the adapter's output. If you edited one, this result is stale: save it again.",
+            );
+            logs.extend(
+                changes_of_each.into_iter().reduce(|all, own| &all & &own).unwrap_or_default(),
+            );
+            return Ok(after);
+        }
+    }
+}
+
 /// Runs until it is interrupted.
 pub fn watch(run: &Run) -> Result<u8> {
     if let Some(missing) = run.watch.iter().find(|path| !path.exists()) {
@@ -127,25 +162,9 @@ pub fn watch(run: &Run) -> Result<u8> {
     // A call that is wrong from the start is not mended by an edit.
     run.refuse_to_overwrite(&run.plan()?)?;
     let _ = ctrlc::set_handler(process::interrupt);
-    let (mut watched, mut logs, mut is_repeat) = (Watched::default(), BTreeSet::new(), false);
+    let (mut watched, mut logs) = (Watched::default(), BTreeSet::new());
     while !process::is_interrupted() {
-        watched.learn(run);
-        let before = watched.look()?;
-        run_once()?;
-        let mut after = watched.look()?;
-        let during = &changes(&before, &after) - &logs;
-        // An edit during a run needs another. What changes during that one too is taken for the adapter's work.
-        if !during.is_empty() && !is_repeat {
-            complain(format!("\n{NOTE}{} changed during the run.{NOTE:#}", in_words(&during)));
-            is_repeat = true;
-            continue;
-        } else if !during.is_empty() {
-            complain(format!(
-                "{} changed during two runs in a row, and is taken for their output.",
-                in_words(&during)
-            ));
-            logs.extend(during);
-        }
+        let mut after = run_until_current(run, &mut watched, &mut logs)?;
         complain(format!("{NOTE}Waiting for a change. Ctrl-C ends it.{NOTE:#}"));
         // A log of this command's own output has only just got that line.
         std::thread::sleep(SHORTEST_PAUSE);
@@ -154,7 +173,7 @@ pub fn watch(run: &Run) -> Result<u8> {
         if !process::is_interrupted() {
             complain(format!("\n{NOTE}{} changed.{NOTE:#}", in_words(&edited)));
         }
-        (logs, is_repeat) = (&logs - &edited, false);
+        logs = &logs - &edited;
     }
     Ok(INTERRUPTED)
 }

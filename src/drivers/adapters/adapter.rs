@@ -11,7 +11,7 @@ use conformkit_suite::limits::MAX_REPLY_BYTES;
 
 use super::{Messages, command_line};
 use crate::judge::Failure;
-use crate::process::Process;
+use crate::process::{Audience, Process};
 use crate::{ErrorCode, Hello, Problem, Problems};
 
 /// The environment variable that tells an adapter where the suite and its assets are.
@@ -35,8 +35,8 @@ pub struct Adapter {
     pub interface: Interface,
     /// Whether each case gets a process of its own. Only JSON lines can do without.
     pub is_one_shot: bool,
-    /// Whether all that it is sent and prints is shown, a case at a time.
-    pub is_traced: bool,
+    /// If anyone follows it, it gets a case at a time.
+    pub audience: Audience,
     /// How long one answer may take.
     pub timeout: Duration,
     pub(super) hello: OnceLock<Hello>,
@@ -90,7 +90,7 @@ impl Adapter {
             words: command_line::words(command, folder)?,
             folder: folder.to_owned(),
             configured_name: None,
-            is_traced: false,
+            audience: Audience::Nobody,
             suite_folder: None,
             messages: None,
             interface: Interface::Lines,
@@ -141,13 +141,17 @@ impl Adapter {
 
     /// Does `work` with a process started ahead, so that an interpreter loads while the suite is read.
     pub(super) fn warmed_up<T>(&self, work: impl FnOnce() -> T) -> T {
-        if self.interface == Interface::Lines && !self.is_traced {
+        if self.interface == Interface::Lines && !self.is_traced() {
             let process = self.spawn().ok();
             *self.warming_up() = process;
         }
         let done = work();
         *self.warming_up() = None;
         done
+    }
+
+    pub(super) fn is_traced(&self) -> bool {
+        self.audience != Audience::Nobody
     }
 
     fn warming_up(&self) -> MutexGuard<'_, Option<Process>> {
@@ -166,10 +170,10 @@ impl Adapter {
         if self.folder != Path::new("") {
             command.current_dir(&self.folder);
         }
-        if self.is_traced {
+        if self.is_traced() {
             command.env(VERBOSE_VARIABLE, "1");
         }
-        Process::spawn(command, self.is_traced).map_err(|error| {
+        Process::spawn(command, self.audience).map_err(|error| {
             Failure::new(
                 ErrorCode::UnusableAdapter,
                 format!("`{}` cannot start: {error}", self.words[0]),

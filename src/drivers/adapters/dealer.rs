@@ -5,7 +5,7 @@ use std::sync::mpsc::SyncSender;
 
 use conformkit_suite::cases::Case;
 
-use super::worker::{Done, Job};
+use super::backlog::{Done, Job};
 use crate::judge::Verdict;
 
 /// The requests that a case with a judge of its own may number.

@@ -8,7 +8,9 @@ use std::thread::Scope;
 use conformkit_suite::cases::Case;
 
 use super::adapter::Adapter;
-use super::worker::{Done, Job, Purpose, Shared, Worker};
+use super::backlog::{Done, Job};
+use super::shared::{Purpose, Shared};
+use super::worker::Worker;
 use crate::judge::{Failure, Verdict};
 use crate::process::TICK;
 use crate::{ErrorCode, Problem, Reply};

@@ -1,197 +1,31 @@
 //! One worker: sends its cases ahead and, after a fault, finds the case that is to blame.
 
 use std::collections::VecDeque;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, SyncSender, TryRecvError};
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{Receiver, SyncSender};
 use std::time::{Duration, Instant};
 
-use conformkit_suite::cases::Case;
-use conformkit_suite::config::Interface;
-use conformkit_suite::{counted, visible};
+use conformkit_suite::visible;
 
-use super::adapter::Adapter;
+use super::backlog::{Backlog, Done, Job};
 use super::conversation::AdapterConversation;
-use super::session::Session;
+use super::session::{Replied, Session};
+use super::shared::{Purpose, Shared};
 use crate::judge::{Conversation, Failure, Verdict, Way, judge};
 use crate::process::TICK;
-use crate::{ErrorCode, Problem, Reply, dialects};
+use crate::{ErrorCode, Reply, dialects};
 
-/// More replies than any output buffer holds, so an adapter that never flushes keeps moving.
-const MAX_SENT_AHEAD: usize = 4096;
-/// Fewer are taken on once they hold this many bytes.
-const MAX_WEIGHT_AHEAD: usize = 128 << 20;
 /// After a fault, this many suspects are tried one by one before the groups begin to double.
 const TRIED_ALONE: usize = 32;
 /// Where more jobs wait for these replies, stdin is closed after so long, in case they are in a buffer.
 const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
-const PROBES: usize = 8;
 const RESULTS_PER_MESSAGE: usize = 128;
-
-#[derive(Clone)]
-pub(super) struct Job {
-    /// Its place among the selected cases.
-    pub index: usize,
-    /// The number of its first request, which is the same for any number of workers.
-    pub seq: u64,
-    pub case: Case,
-    /// What was replied, if that is wanted in place of a verdict.
-    pub replies: Vec<Reply>,
-}
-
-impl Job {
-    pub(super) fn new(index: usize, seq: u64, case: Case) -> Self {
-        Self { index, seq, case, replies: Vec::new() }
-    }
-}
-
-pub(super) type Done = (Job, Verdict);
-
-/// What the jobs are for.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Purpose {
-    /// A verdict each. If some kind `has_judge`, what is sent can depend on what was answered.
-    Verdicts { has_judge: bool },
-    /// Their replies. More jobs may then come only once these are answered.
-    Replies,
-}
-
-/// What all workers of a run share.
-pub(super) struct Shared<'a> {
-    adapter: &'a Adapter,
-    /// Whether what is sent can depend on what was answered, so that nothing can be sent ahead.
-    takes_turns: bool,
-    purpose: Purpose,
-    /// Whether the adapter gives up its replies only when its stdin ends.
-    never_flushes: AtomicBool,
-    /// Cases from all over the selection, to try on an adapter that has answered none.
-    probes: Vec<Job>,
-    /// Whether the selection has no other cases.
-    probes_are_all: bool,
-    has_answered: AtomicBool,
-    /// Set once it is known whether the adapter can be used at all.
-    pub unusable: OnceLock<Option<Problem>>,
-}
-
-impl<'a> Shared<'a> {
-    pub(super) fn new(adapter: &'a Adapter, purpose: Purpose, cases: &[Case]) -> Self {
-        let live: Vec<&Case> = cases.iter().filter(|case| !case.is_skipped).collect();
-        let count = live.len().min(PROBES);
-        let spread = (0..count).map(|number| live[number * (live.len() - 1) / (count - 1).max(1)]);
-        Self {
-            adapter,
-            takes_turns: adapter.interface != Interface::Lines
-                || purpose == Purpose::Verdicts { has_judge: true },
-            purpose,
-            never_flushes: AtomicBool::new(false),
-            probes: spread.map(|case| Job::new(0, 1, case.clone())).collect(),
-            probes_are_all: live.len() <= PROBES,
-            has_answered: AtomicBool::new(false),
-            unusable: OnceLock::new(),
-        }
-    }
-
-    pub(super) fn is_stopped(&self) -> bool {
-        crate::process::is_interrupted() || self.unusable.get().is_some_and(Option::is_some)
-    }
-
-    /// Called after a fault. An adapter that has never answered is tried on the probes, all at
-    /// once: the first cases alone could be just the ones that it dies on.
-    fn doubt(&self, failure: &Failure) {
-        let refuse = |reason: String| {
-            let stderr: String =
-                failure.stderr.lines().map(|line| format!("\nstderr | {line}")).collect();
-            Some(ErrorCode::UnusableAdapter.because(format!("{reason}{stderr}")))
-        };
-        self.unusable.get_or_init(|| {
-            if self.has_answered.load(Ordering::Relaxed) {
-                return None;
-            } else if failure.code == ErrorCode::UnusableAdapter {
-                return refuse(failure.message.clone());
-            }
-            let probes = &self.probes;
-            if self.adapter.is_traced
-                || self.probes_are_all && failure.code != ErrorCode::AdapterCrashed
-            {
-                return None;
-            }
-            std::thread::scope(|scope| {
-                for job in probes {
-                    scope.spawn(|| Worker::new(self, None).alone(job.clone()));
-                }
-            });
-            let starts = || {
-                let Ok(mut process) = self.adapter.spawn() else { return false };
-                process.close_input();
-                process
-                    .status_by(Instant::now() + self.adapter.timeout)
-                    .is_none_or(|status| status.success())
-            };
-            if self.has_answered.load(Ordering::Relaxed)
-                || crate::process::is_interrupted()
-                || probes.len() == 1 && starts()
-            {
-                return None;
-            }
-            refuse(format!(
-                "the adapter answered nothing, tried on {}: [{}] {}",
-                counted(probes.len(), "case"),
-                failure.code,
-                failure.message
-            ))
-        });
-    }
-}
 
 /// A fault, and how far the process had come.
 struct Fault {
     failure: Box<Failure>,
     /// Whether the process was given one case only, which is then to blame.
     is_conclusive: bool,
-}
-
-/// The jobs of one process.
-struct Backlog<'a> {
-    /// Unanswered, oldest first. The first `sent` have been sent.
-    jobs: &'a mut VecDeque<Job>,
-    sent: usize,
-    ever_sent: usize,
-    more: Option<&'a Receiver<Vec<Job>>>,
-}
-
-impl Backlog<'_> {
-    fn top_up(&mut self, session: &mut Session<'_>) {
-        let weight_of = |job: &Job| job.case.weight;
-        let mut weight: usize = self.jobs.iter().map(weight_of).sum();
-        while self.jobs.len() < MAX_SENT_AHEAD
-            && weight < MAX_WEIGHT_AHEAD
-            && let Some(more) = self.more
-        {
-            match if self.jobs.is_empty() {
-                more.recv().map_err(|_| TryRecvError::Disconnected)
-            } else {
-                more.try_recv()
-            } {
-                Ok(block) => {
-                    weight += block.iter().map(weight_of).sum::<usize>();
-                    self.jobs.extend(block);
-                }
-                Err(TryRecvError::Empty) => break,
-                Err(TryRecvError::Disconnected) => self.more = None,
-            }
-        }
-        for job in self.jobs.range(self.sent..) {
-            if self.sent > 0 && session.is_full() {
-                break;
-            }
-            for (seq, run) in (job.seq..).zip(job.case.runs()) {
-                session.queue(seq, &job.case.origin.kind_name, &run.input);
-            }
-            self.sent += 1;
-            self.ever_sent += 1;
-        }
-        session.flush(self.more.is_none() && self.sent == self.jobs.len());
-    }
 }
 
 pub(super) struct Worker<'a> {
@@ -216,9 +50,9 @@ impl<'a> Worker<'a> {
                 queue.extend(block);
             }
             let adapter = self.shared.adapter;
-            if self.shared.takes_turns || adapter.is_one_shot || adapter.is_traced {
+            if self.shared.takes_turns || adapter.is_one_shot || adapter.is_traced() {
                 if let Some(job) = queue.pop_front() {
-                    if adapter.is_traced {
+                    if adapter.is_traced() {
                         crate::process::note(visible(&job.case.id));
                     }
                     self.alone(job);
@@ -253,7 +87,7 @@ impl<'a> Worker<'a> {
         self.unsent.push((job, verdict));
     }
 
-    fn alone(&mut self, mut job: Job) {
+    pub(super) fn alone(&mut self, mut job: Job) {
         if !self.shared.takes_turns {
             let mut queue = VecDeque::from([job]);
             if let (Err(fault), Some(job)) = (self.stream(&mut queue, None), queue.pop_front()) {
@@ -295,7 +129,7 @@ impl<'a> Worker<'a> {
     ) -> Result<(), Fault> {
         let mut session = Session::start(self.shared.adapter)
             .map_err(|failure| Fault { failure: failure.into(), is_conclusive: true })?;
-        let mut backlog = Backlog { jobs, sent: 0, ever_sent: 0, more };
+        let mut backlog = Backlog::new(jobs, more);
         // A verdict waits for the next line, which might be a second reply to the same request.
         let mut held: Option<Done> = None;
         let mut has_failed = false;
@@ -306,9 +140,7 @@ impl<'a> Worker<'a> {
                 self.unsent.extend(held.take());
                 self.send_results();
             }
-            if backlog.sent <= MAX_SENT_AHEAD / 2
-                && (backlog.sent.is_multiple_of(64) || backlog.ever_sent == 0)
-            {
+            if backlog.is_due() {
                 backlog.top_up(&mut session);
             }
             let Some((first, count)) = backlog
@@ -340,9 +172,13 @@ impl<'a> Worker<'a> {
             if closed_early.take().is_some_and(|closed| closed.elapsed() < 5 * TICK) {
                 self.shared.never_flushes.store(true, Ordering::Relaxed);
             }
-            backlog.sent -= 1;
-            let done = backlog.jobs.pop_front().map(|mut job| {
-                let verdict = self.conclude(&mut job, replies.into_iter().collect());
+            let done = backlog.pop_answered().map(|mut job| {
+                let placed = |(index, reply): (usize, Replied)| match is_awaited {
+                    true => reply,
+                    false => reply.map_err(|crash| crash.at_request(&job.case, index)),
+                };
+                let replies = replies.into_iter().enumerate().map(placed).collect();
+                let verdict = self.conclude(&mut job, replies);
                 has_failed |= matches!(verdict, Verdict::Failed(_));
                 (job, verdict)
             });

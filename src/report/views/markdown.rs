@@ -43,7 +43,7 @@ fn table(
     writeln!(out, "\n### {heading} ({count})\n\n| Case | Outcome | Why |\n|---|---|---|")?;
     for case in cases.take(MAX_LISTED.min(count)) {
         let texts = case.failure.iter().flat_map(|it| [&it.message].into_iter().chain(&it.diff));
-        let why = Vec::from_iter(texts.flat_map(|text| text.lines()).take(4)).join(" ");
+        let why = Vec::from_iter(texts.flat_map(|text| text.lines()).take(4)).join("; ");
         writeln!(out, "| {} | {} | {} |", plain(&case.id), case.outcome, plain(&why))?;
     }
     if count > MAX_LISTED {

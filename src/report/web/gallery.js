@@ -85,4 +85,4 @@ const list = caseList({
 });
 drawers.push(drawReference);
 document.body.style.setProperty("--columns", "3");
-showPage(el("p", { class: "quiet" }, `Version ${version}. `, link({ of: kinds[0]?.name }, "Field reference")), list, el("section", { id: "fields" }, referenceTitle, reference.map(({ section }) => section)));
+showPage(el("p", { class: "quiet" }, versionInWords(version), " ", link({ of: kinds[0]?.name }, "Field reference")), list, el("section", { id: "fields" }, referenceTitle, reference.map(({ section }) => section)));

@@ -2,6 +2,8 @@
 // The list of cases, with its search and filters. Only some rows are ever on the page, so any number stays quick.
 
 const PAGE_SIZE = 100;
+/** The choices that point at one place on the page, unmade. */
+const NOTHING_OPEN = { case: "", of: "", field: "", show: "" };
 
 /**
  * @template {Row} R
@@ -31,7 +33,7 @@ function caseList({ rows, columns, filters, textOf, cells, detail, besides }) {
   /** @param {R} row */
   function line(row) {
     const toggle = el("button", { class: "id", "aria-expanded": false }, row.id);
-    toggle.onclick = () => choose({ case: chosen().case === row.id ? "" : row.id, field: "", of: "" });
+    toggle.onclick = () => choose({ ...NOTHING_OPEN, case: chosen().case === row.id ? "" : row.id });
     toggles.set(row.id, toggle);
     return el("tr", {}, el("th", { scope: "row" }, toggle), cells(row));
   }
@@ -90,7 +92,7 @@ function caseList({ rows, columns, filters, textOf, cells, detail, besides }) {
       toggle.scrollIntoView({ block: "start" });
       toggle.focus();
     } else if (hasArrived && (narrowing !== "#" || choices.case || choices.show)) section.scrollIntoView();
-    else toggle?.scrollIntoView({ block: "nearest" });
+    else for (const shown of [body.querySelector(".detail"), toggle]) shown?.scrollIntoView({ block: "nearest" });
   });
 
   /** What is scrolled to must stop below the header, which stays at the top. */
@@ -103,12 +105,12 @@ function caseList({ rows, columns, filters, textOf, cells, detail, besides }) {
   // The letters of one search are one step for Back.
   let isTyping = false;
   search.oninput = () => {
-    choose({ search: search.value, case: "" }, !isTyping);
+    choose({ ...NOTHING_OPEN, search: search.value }, !isTyping);
     isTyping = true;
   };
   search.onblur = () => (isTyping = false);
   addEventListener("hashchange", () => (isTyping = false));
-  selects.forEach((select, index) => (select.onchange = () => choose({ [filters[index].key]: select.value, case: "" })));
+  selects.forEach((select, index) => (select.onchange = () => choose({ ...NOTHING_OPEN, [filters[index].key]: select.value })));
   earlier.onclick = () => addRows(start - PAGE_SIZE, start).at(-1)?.focus();
   more.onclick = () => addRows(end, end + PAGE_SIZE)[0]?.focus();
   document.onkeydown = (event) => steerByKey(event, search, body);

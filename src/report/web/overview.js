@@ -83,13 +83,14 @@ function ranking(label, groupOf) {
   }
   more.onclick = () => addLines(RANKED_AT_ONCE);
   addLines(RANKED_AT_FIRST);
-  return groups.length > 0 && el("section", { id: `by-${key}` }, el("h2", {}, `Failures by ${key}`), el("table", { class: "matrix" }, headings([label, ...names]), body), more);
+  const isWorthShowing = groups.length > (["folder", "file"].includes(key) ? 1 : 0);
+  return isWorthShowing && el("section", { id: `by-${key}` }, el("h2", {}, `Failures by ${key}`), el("table", { class: "matrix" }, headings([label, ...names]), body), more);
 }
 
 function overview() {
-  const suites = distinct(reports.map(({ suite }) => (suite ? `version ${suite.version}, ${suite.digest.slice(0, 19)}` : "")));
+  const suites = distinct(reports.map(({ suite }) => (suite ? `${versionInWords(suite.version)} Digest ${suite.digest.slice(0, 19)}.` : "")));
   return [
-    el("p", { class: suites.length > 1 ? "failed" : "quiet" }, suites.length > 1 && "The suite differs between these runs: ", suites.join("; "), " ", link({ show: "cases" }, "Go to the cases")),
+    el("p", { class: suites.length > 1 ? "failed" : "quiet" }, suites.length > 1 && "The suite differs between these runs: ", suites.join(" Or: "), " ", link({ show: "cases" }, "Go to the cases")),
     el("div", { class: "columns" }, reports.map(card)),
     legend(),
     el(

@@ -34,6 +34,8 @@ function el(tag, attributes, ...children) {
 
 /** @param {number} number */
 const count = (number) => number.toLocaleString("en");
+/** A suite that states no version has 0.0.0. @param {string} version */
+const versionInWords = (version) => (version === "0.0.0" ? "" : `Version ${version}.`);
 /** @param {string} id */
 const fileOf = (id) => id.split("::", 1)[0];
 /** @param {string} id */

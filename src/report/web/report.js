@@ -28,7 +28,7 @@ function account({ id, outcome, failure, reason }, index) {
     failure ? el("p", { class: "message" }, `[${failure.code}] ${failure.message}`) : el("p", {}, OUTCOMES[outcome][1]),
     failure?.diff !== undefined && el("div", { class: "diff" }, failure.diff.split("\n").map(diffLine)),
     reason !== undefined && el("p", { class: "xfailed" }, `The baseline expects it to fail: ${reason}`),
-    failure && block(configured ? "To rerun it" : "To rerun it, with your suite and adapter", `${rerun} --id ${quoted(id)}`),
+    failure && block(configured ? "To rerun it; add the suite's folder if the run named one" : "To rerun it, with your suite and adapter", `${rerun} --id ${quoted(id)}`),
   );
 }
 
@@ -63,7 +63,7 @@ const filters = [
   {
     key: "failing",
     label: "Implementation",
-    any: "Any implementation",
+    any: "Any run",
     valuesOf: ({ results }) => names.filter((_, index) => fellShort(results[index])),
     names: new Map(names.map((name) => [name, `Failures of ${name}`])),
   },

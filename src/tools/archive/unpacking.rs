@@ -137,18 +137,24 @@ impl Unpacked {
 
     fn finish(self) -> io::Result<(tempfile::TempDir, PathBuf)> {
         let Self { folder, mut sums, .. } = self;
-        let listed = sums.remove(CHECKSUMS);
         // Finder adds a folder of its own beside the one that was compressed.
         sums.retain(|name, _| {
             !Path::new(name).ancestors().any(|part| patterns::is_litter(&folder.path().join(part)))
         });
-        if listed.is_some_and(|listed| listed != files::digest(checksums(&sums))) {
+        let top_of = |name: &str| name.split_once('/').map(|(top, _)| format!("{top}/"));
+        let tops = BTreeSet::from_iter(
+            sums.keys().filter(|name| *name != CHECKSUMS).map(|name| top_of(name)),
+        );
+        // Archives from elsewhere often wrap the suite in one folder.
+        let wrapper = if tops.len() == 1 { tops.into_iter().next().flatten() } else { None };
+        let start =
+            wrapper.as_deref().filter(|_| !sums.contains_key(CHECKSUMS)).unwrap_or_default();
+        let mut own = BTreeMap::from_iter(
+            sums.into_iter().map(|(name, sum)| (name[start.len()..].to_owned(), sum)),
+        );
+        if own.remove(CHECKSUMS).is_some_and(|listed| listed != files::digest(checksums(&own))) {
             return Err(io::Error::other(format!("its files do not match its {CHECKSUMS}")));
         }
-        // Archives from elsewhere often wrap the suite in one folder.
-        let tops =
-            BTreeSet::from_iter(sums.keys().map(|name| name.split_once('/').map(|(top, _)| top)));
-        let wrapper = if tops.len() == 1 { tops.first().copied().flatten() } else { None };
         let root = folder.path().join(wrapper.unwrap_or_default());
         Ok((folder, root))
     }

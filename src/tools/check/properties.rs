@@ -10,7 +10,7 @@ use crate::tools::coverage::{Coverage, Property};
 use crate::{ErrorCode, Problem, Problems};
 
 /// Properties that say nothing about behaviour, and so need no fixture.
-const REMARKS: [&str; 4] = ["$schema", "$comment", "comment", "description"];
+const NEED_NO_FIXTURE: [&str; 4] = ["$schema", "$comment", "comment", "description"];
 
 pub(super) struct Properties<'a> {
     suite: &'a Suite,
@@ -27,7 +27,7 @@ impl<'a> Properties<'a> {
             let Some(mut coverage) = coverage.and_then(|it| problems.absorb(it)) else { continue };
             declared.extend(coverage.missing());
             coverage.exempt(|property: &Property| {
-                REMARKS.contains(&property.name.as_str())
+                NEED_NO_FIXTURE.contains(&property.name.as_str())
                     || config.unexercised.keys().any(|exemption| property.is_named_by(exemption))
             });
             schemas.insert(path.as_str(), Mutex::new((coverage, false)));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use conformkit_suite::cases::{Case, Expect, Step};
+use conformkit_suite::cases::{Case, Expect};
 use conformkit_suite::config::{Format, Input};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::schemas::LoadedSchema;
@@ -72,12 +72,7 @@ impl Seed {
         let own = input.children().map(|(name, value)| (name.into_owned(), value.clone()));
         let mut input = Fields::from_iter(bytes.into_iter().chain(own));
         input.share_all();
-        self.case.with_only(Step {
-            input,
-            expect: Expect::Unstated,
-            wants: Vec::new(),
-            label: String::new(),
-        })
+        self.case.sending(input)
     }
 
     fn sent(&self, input: &Value) -> Value {

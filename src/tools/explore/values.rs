@@ -9,6 +9,7 @@ use conformkit_suite::{Pointer, Problem};
 use foldhash::{HashMap, HashSet};
 
 use super::dice::Dice;
+use super::parts::{Part, mentions, parts_of, place_of, surroundings};
 use super::space::Space;
 use super::texts::{Reach, Surroundings, Texts};
 use crate::{Map, Number, Value};
@@ -26,91 +27,11 @@ struct Examples {
     texts: Texts,
 }
 
-/// A value within an input.
-struct Part<'a> {
-    value: &'a Value,
-    /// The index of the part that holds it, and its position there.
-    holder: Option<(usize, usize)>,
-    /// The input's field that it is in, and the nearest name of a member.
-    field: &'a str,
-    name: &'a str,
-    /// How likely it is to be changed.
-    weight: usize,
-}
-
 pub(super) struct Mutator<'a> {
     space: &'a Space,
     walker: Walker<'a>,
     /// By field, and then by name. The empty name has all of the field's.
     examples: HashMap<String, HashMap<String, Examples>>,
-}
-
-/// The words of the fields that are text, which tend to refer to the other fields' members.
-fn mentions(input: &Value) -> Vec<&str> {
-    let texts = input.children().filter_map(|(_, field)| field.as_str());
-    texts.flat_map(tokens::split).filter(|token| Class::of(token) == Class::Word).collect()
-}
-
-fn surroundings<'a>(parts: &[Part<'a>]) -> Surroundings<'a> {
-    Surroundings {
-        names: parts.iter().filter(|part| part.name != part.field).map(|part| part.name).collect(),
-        lengths: parts
-            .iter()
-            .filter_map(|part| Some(part.value.as_array()?.len()))
-            .filter(|length| *length > 1)
-            .collect(),
-    }
-}
-
-/// The fields and all within them. The fields share the weight, and so do the parts of each.
-fn parts_of(input: &Value) -> Vec<Part<'_>> {
-    let mut parts = Vec::with_capacity(32);
-    for (name, value) in input.as_object().into_iter().flatten() {
-        parts.push(Part { value, holder: None, field: name, name, weight: 1 << 20 });
-    }
-    let mentioned = mentions(input);
-    for index in 0.. {
-        let Some(&Part { value, field, name, weight, .. }) = parts.get(index) else { break };
-        let first_child = parts.len();
-        let child = |position, name, value, share| Part {
-            value,
-            holder: Some((index, position)),
-            field,
-            name,
-            weight: share,
-        };
-        match value {
-            Value::Array(items) => {
-                parts.extend(items.iter().enumerate().map(|(at, item)| child(at, name, item, 1)))
-            }
-            Value::Object(members) => {
-                parts.extend(members.iter().enumerate().map(|(at, (name, member))| {
-                    child(at, name, member, if mentioned.contains(&name.as_str()) { 20 } else { 1 })
-                }))
-            }
-            _ => continue,
-        }
-        let shares: usize = parts[first_child..].iter().map(|child| child.weight).sum();
-        parts[index].weight = if shares == 0 { weight / 2 } else { weight / 4 };
-        for child in &mut parts[first_child..] {
-            child.weight = weight * 3 / 4 * child.weight / shares + 1;
-        }
-    }
-    parts
-}
-
-fn place_of(parts: &[Part<'_>], mut index: usize) -> Pointer {
-    let mut way = Vec::new();
-    while let Some((holder, position)) = parts[index].holder {
-        way.push(if parts[holder].value.as_array().is_some() {
-            position.to_string()
-        } else {
-            parts[index].name.to_owned()
-        });
-        index = holder;
-    }
-    way.push(parts[index].field.to_owned());
-    Pointer::of(way.into_iter().rev())
 }
 
 fn odd_value(dice: &mut Dice) -> Value {

@@ -14,6 +14,9 @@ use crate::{Map, Value};
 /// Members of members are listed down to this depth.
 const MAX_DEPTH: usize = 3;
 
+/// The files of a kind are walked until they have shown so many cases.
+const ENOUGH_CASES: usize = 5000;
+
 /// What cases do with a field.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -48,6 +51,7 @@ struct Sighted {
     cases: BTreeSet<BTreeSet<NodeId>>,
     /// Those that apply to what lies around a case, which it may inherit from.
     around: BTreeSet<NodeId>,
+    count: usize,
 }
 
 /// Each kind in `uses`. The fields that are sent come first, and then those that are expected.
@@ -65,15 +69,15 @@ pub(super) fn kinds(suite: &Suite, uses: &Uses) -> Result<Vec<Kind>> {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(place) => place.insert(Walker::new(schema)?),
             };
+            let own = sighted.entry((identity.kind_name, path)).or_default();
+            if own.count >= ENOUGH_CASES {
+                continue;
+            }
             let kind = &suite.config.kinds[identity.kind];
             let document = suite.unchecked_document(file, kind)?;
             let (places, _) = kind.layout.find_cases(&document);
             let ways = Vec::from_iter(places.iter().map(|place| place.pointer.tokens()));
-            sighted.entry((identity.kind_name, path)).or_default().add(
-                walker,
-                &document.value,
-                &ways,
-            );
+            own.add(walker, &document.value, &ways);
         }
     }
     let mut kinds = Vec::new();
@@ -91,6 +95,7 @@ pub(super) fn kinds(suite: &Suite, uses: &Uses) -> Result<Vec<Kind>> {
 impl Sighted {
     /// `ways` lead to the cases of `document`.
     fn add(&mut self, walker: &mut Walker<'_>, document: &Value, ways: &[&[String]]) {
+        self.count += ways.len();
         let to_cases = HashSet::<&[String]>::from_iter(ways.iter().copied());
         let around = HashSet::<&[String]>::from_iter(
             ways.iter().flat_map(|way| (0..way.len()).map(|end| &way[..end])),

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+pub use conformkit_suite::patterns::literal;
+
 /// The folder of `path`, with its slash; empty at the top.
 pub fn folder_of(path: &str) -> &str {
     &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
@@ -16,15 +18,6 @@ pub fn extension_of(path: &str) -> &str {
 /// `path` without its extension.
 pub fn stem_of(path: &str) -> &str {
     &path[..path.len() - extension_of(path).len()]
-}
-
-/// A pattern for `path` itself.
-pub fn literal(path: &str) -> String {
-    let escaped = |character: char| match "*?[{}".contains(character) {
-        true => format!("[{character}]"),
-        false => character.to_string(),
-    };
-    path.chars().map(escaped).collect()
 }
 
 /// The deepest folder that has all of `files`, with its slash.

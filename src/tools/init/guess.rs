@@ -200,8 +200,7 @@ fn is_envelope(file: &Value) -> bool {
 }
 
 fn is_schema(name: &str, file: &Value) -> bool {
-    let draft = file.get("$schema").and_then(Value::as_str);
-    draft.is_some_and(|uri| uri.contains("json-schema.org"))
+    conformkit_suite::scan::declares_a_draft(file)
         || name.ends_with(".schema.json") && file.get("properties").is_some()
 }
 

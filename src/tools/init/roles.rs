@@ -46,7 +46,7 @@ impl<'a> Column<'a> {
         self.values.iter().flatten().copied()
     }
 
-    fn is_flag(&self) -> bool {
+    pub fn is_flag(&self) -> bool {
         self.present().all(|value| matches!(value, Value::Bool(_) | Value::Null))
     }
 

@@ -90,6 +90,7 @@ fn main() {
                 "log" => writeln!(out, "working on it\n{{\"level\": \"info\"}}\n{line}").unwrap(),
                 "garble" => reply = "}{ oops".to_owned(),
                 "cut" => reply.truncate(12),
+                "caught" => reply = format!("{{\"seq\": {seq}, \"crashed\": \"oops\"}}"),
                 "silent" => reply.clear(),
                 "twice" => reply = format!("{reply}\n{reply}"),
                 "other-seq" => reply = format!("{{\"seq\": {}, {answer}}}", seq + 1),

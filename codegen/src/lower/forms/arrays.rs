@@ -39,9 +39,7 @@ impl Former<'_> {
     fn most_evaluated(&self, id: NodeId) -> Option<usize> {
         let graph = &self.shaper.graph;
         graph[id].scalars.get("unevaluatedItems").filter(|it| **it == false.into())?;
-        let evaluators = graph.reachable([id], |node| {
-            node.in_place().chain(node.condition.map(|condition| condition.test))
-        });
+        let evaluators = graph.evaluators(id);
         let has = |node: &Node, keyword: &str| node.assertions.iter().any(|it| it == keyword);
         let mut most = 0;
         for other in evaluators {

@@ -214,7 +214,7 @@ impl<'a> Search<'a> {
     }
 
     fn lacks_input(&self, reached: &Reached<'_>, group: Node<'_>, name: &str) -> bool {
-        let is_input = reached.kind.sending.listed().iter().any(|sent| sent.field() == Some(name));
+        let is_input = reached.kind.sending.lists_field(name);
         let first = reached.cases.partition_point(|case| case.index < group.index);
         let mut inside =
             reached.cases[first..].iter().take_while(|case| group.span().contains(&case.index));
@@ -259,7 +259,7 @@ impl<'a> Search<'a> {
     fn looks_like_a_case(&self, value: &Value) -> bool {
         let has = |field: &Pointer| {
             let name = field.field().unwrap_or_default();
-            field.get(value).is_some()
+            field.finds_any(value)
                 && !LABELS.contains(&name)
                 && !self.inherited().any(|inherited| inherited == name)
         };

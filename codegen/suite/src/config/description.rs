@@ -57,6 +57,14 @@ impl Description {
     ) -> Result<BTreeMap<String, Implementation>, Problem> {
         let written = parse_config(&self.text(folder)?)
             .map_err(|problem| problem.in_file(self.file(folder)))?;
+        // A name that could be a command would take the place of that command in `--impl`.
+        if let Some(name) =
+            written.implementations.keys().find(|name| !Implementation::is_name(name))
+        {
+            let message =
+                format!("the implementation {name:?} needs a name of letters, digits, `-` and `_`");
+            return Err(ErrorCode::UnusableConfig.because(message).in_file(self.file(folder)));
+        }
         Ok(written.implementations)
     }
 
@@ -104,10 +112,8 @@ impl Description {
         }
         let is_there = |pattern: &String| {
             // Only a pattern's fixed folders are looked for: a wildcard could walk the whole disk.
-            let fixed: PathBuf = pattern
-                .split('/')
-                .take_while(|part| !part.contains(['*', '?', '[', '{']))
-                .collect();
+            let fixed: PathBuf =
+                pattern.split('/').take_while(|part| !part.contains(patterns::WILDCARDS)).collect();
             let is_cheap = !pattern.contains("**") && !pattern.contains('{');
             let has_match = || {
                 patterns::find(folder, pattern, Reach::Everywhere)

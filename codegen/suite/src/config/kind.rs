@@ -222,12 +222,12 @@ impl Kind {
 
     /// Whether `value` has a field that the config lists as input.
     pub(crate) fn has_input(&self, value: &Value) -> bool {
-        self.sending.listed().iter().any(|field| field.get(value).is_some())
+        self.sending.listed().iter().any(|field| field.finds_any(value))
     }
 
     /// Whether `value` has a field that decides a verdict.
     pub(crate) fn has_expectation(&self, value: &Value) -> bool {
-        self.expectations().any(|field| field.get(value).is_some())
+        self.expectations().any(|field| field.finds_any(value))
     }
 
     /// Whether an envelope's case sends its field `name` as input: it has no other use, and is
@@ -287,6 +287,11 @@ impl Layout {
 }
 
 impl Sending {
+    /// Whether the field `name`, or a part of it, is listed as input.
+    pub(crate) fn lists_field(&self, name: &str) -> bool {
+        self.listed().iter().any(|sent| sent.field() == Some(name))
+    }
+
     /// The fields that the config lists as input.
     pub fn listed(&self) -> &[Pointer] {
         if let Input::Listed(fields) = &self.input { fields } else { &[] }

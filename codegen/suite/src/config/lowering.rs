@@ -232,7 +232,7 @@ fn sending(
             format!("the adapter would get the answers of the `steps`, as {sent} is input");
         return Err(keys.mistake("steps", message));
     }
-    let is_input = |name: &&String| sending.listed().iter().any(|sent| sent.field() == Some(name));
+    let is_input = |name: &&String| sending.lists_field(name);
     if let Some(name) = table.runs.iter().flat_map(|run| run.keys()).find(is_input) {
         return Err(keys.mistake("runs", format!("`runs` would replace the case's own `{name}`")));
     }
@@ -287,9 +287,10 @@ fn completion(
     for (name, value) in &table.defaults {
         steps.push(Completion::Default(name.clone(), Arc::new(value.clone())));
     }
-    steps.extend(
-        table.derive.clone().into_iter().map(|(name, from)| Completion::Derive(name, from)),
-    );
+    let mut derived = Vec::from_iter(table.derive.clone());
+    // A field that is made from another has more sources than that one, and must come after it.
+    derived.sort_by_cached_key(|(name, _)| sources(table, &Pointer::of([name])).len());
+    steps.extend(derived.into_iter().map(|(name, from)| Completion::Derive(name, from)));
     for include in &table.include {
         if include.at.tokens().is_empty() || include.at.wildcards() > 0 {
             return Err(keys.mistake("include", "`at` names one field, with no `*`"));
@@ -347,7 +348,8 @@ fn naming(table: &Fixtures, checks: &[Arc<Check>], is_gherkin: bool, tiers: &[Ti
             naming.tags.push(Pointer::of(["tags"]));
         }
         naming.tier.get_or_insert_with(|| built_in("{/tier}"));
-        naming.usual_tier = tiers.iter().map(|tier| tier.name.clone()).find(|name| name == "core");
+        naming.usual_tier =
+            tiers.iter().map(|tier| tier.name.clone()).find(|name| name == super::DEFAULT_TIER);
     }
     naming
 }

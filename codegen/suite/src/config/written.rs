@@ -90,6 +90,14 @@ pub struct Implementation {
     pub timeout: Option<f64>,
 }
 
+impl Implementation {
+    /// Whether one may be called `word`.
+    pub fn is_name(word: &str) -> bool {
+        word.starts_with(char::is_alphanumeric)
+            && word.chars().all(|it| it.is_alphanumeric() || "-_".contains(it))
+    }
+}
+
 /// How requests reach an adapter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

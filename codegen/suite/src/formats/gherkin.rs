@@ -9,10 +9,10 @@ use std::sync::LazyLock;
 use gherkin::{Feature, GherkinEnv, Rule, Scenario, Step, StepType, Table};
 use regex::{Captures, Regex};
 
-use super::Contents;
-use crate::config::Vocabulary;
+use super::{Contents, Items};
+use crate::config::{DEFAULT_TIER, Vocabulary};
 use crate::exact::Value;
-use crate::{Document, ErrorCode, Problem, Problems, files, spelling};
+use crate::{ErrorCode, Problem, Problems, spelling};
 
 const HEADINGS: [&str; 4] = ["Scenario", "Scenario Outline", "Background", "Examples"];
 
@@ -38,16 +38,18 @@ pub(super) fn read(text: &str, vocabulary: &Vocabulary) -> Result<Contents, Prob
     let mut lost = Problems::default();
     lost.extend(steps_taken_for_prose(&feature, text, vocabulary));
     lost.extend(ragged_tables(&feature, text));
-    let mut items = Vec::new();
+    let mut items = Items::default();
     for (rule, scenario) in scenarios(&feature) {
         let outline = Outline { feature: &feature, rule, scenario, vocabulary };
         for row in lost.absorb(rows(scenario)).unwrap_or_default() {
             let line = scenario.position.line as u32;
-            items.extend(lost.absorb(outline.item(row)).map(|item| (item, line)));
+            if let Some(item) = lost.absorb(outline.item(row)) {
+                items.push(item, line)?;
+            }
         }
     }
     lost.0.dedup();
-    Ok(Contents { document: Document::of_items(items), digest: files::digest(text), lost })
+    Ok(Items { lost, ..items }.into_contents(text))
 }
 
 fn scenarios(feature: &Feature) -> impl Iterator<Item = (Option<&Rule>, &Scenario)> {
@@ -205,7 +207,7 @@ impl Outline<'_> {
             .collect();
         // Every scenario may be tagged `core`, so a tier that builds on it wins.
         let tiers = tags.iter().filter_map(|tag| tag.strip_prefix("tier:"));
-        let tier = tiers.max_by_key(|tier| *tier != "core");
+        let tier = tiers.max_by_key(|tier| *tier != DEFAULT_TIER);
         let cells = || row.cells.iter().copied();
         let values: String =
             cells().map(|(name, value, _)| format!(" [{name}: {value}]")).collect();

@@ -16,6 +16,7 @@ pub(super) fn read(text: &str) -> Result<Document, Problem> {
         ErrorCode::SyntaxError.because(error.message()).on_line(line)
     })?;
     let value = reader.members(document.as_table())?;
+    super::refuse_too_many(reader.lines.len())?;
     Ok(Document::with_lines(value, reader.lines))
 }
 

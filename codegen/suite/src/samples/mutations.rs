@@ -90,9 +90,7 @@ pub fn other_values(
 }
 
 pub(super) fn numbers_at_limits(node: &Node) -> Vec<Value> {
-    let limits = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]
-        .into_iter()
-        .filter_map(|keyword| node.number(keyword));
+    let limits = crate::exact::BOUNDS.into_iter().filter_map(|keyword| node.number(keyword));
     let near = limits.flat_map(|limit| {
         [-1, 0, 1].into_iter().filter_map(|step: i8| match limit.as_integer::<i128>() {
             Some(whole) => Some(whole.saturating_add(step.into()).into()),

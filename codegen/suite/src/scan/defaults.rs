@@ -16,8 +16,7 @@ pub(super) fn violations(
     let mut problems = Vec::new();
     for step in &kind.completion {
         let Completion::Default(name, value) = step else { continue };
-        let is_input = kind.is_envelope_input(name)
-            || kind.sending.listed().iter().any(|sent| sent.field() == Some(name));
+        let is_input = kind.is_envelope_input(name) || kind.sending.lists_field(name);
         let lacks_it = |case: &&Place| {
             let fields = case.pointer.get(document).and_then(Value::as_object);
             fields.is_some_and(|fields| !fields.contains_key(name))

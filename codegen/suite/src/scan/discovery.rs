@@ -12,7 +12,8 @@ use crate::patterns::{self, Exclusions, Met, Patterns, Reach};
 use crate::{Document, ErrorCode, Problem, Problems, Result, files, formats, spelling};
 
 const DEFAULT_SCHEMAS: [&str; 3] = ["**/*.schema.json", "schema/**/*.json", "schemas/**/*.json"];
-const LOCK_FILE: &str = "conformkit.lock";
+/// The name of the lock, among the generated files.
+pub const LOCK_FILE: &str = "conformkit.lock";
 
 /// A file that may hold cases.
 #[derive(Default)]

@@ -91,6 +91,6 @@ fn expectation_in(value: &Value, is_item: bool, depth: usize) -> Option<String> 
 }
 
 /// Whether `file` says that it is a JSON Schema.
-pub(super) fn declares_a_draft(file: &Value) -> bool {
+pub fn declares_a_draft(file: &Value) -> bool {
     file.get("$schema").and_then(Value::as_str).is_some_and(|uri| uri.contains("json-schema.org"))
 }

@@ -7,9 +7,8 @@ use super::discovery::Candidate;
 use super::levels::{self, LevelManifest};
 use super::manifest::FileFacts;
 use super::{Suite, Tier};
+use crate::config::DEFAULT_TIER;
 use crate::{ErrorCode, Problem, Result, Template};
-
-const DEFAULT_TIER: &str = "core";
 
 impl Suite {
     fn stored_files(&self) -> impl Iterator<Item = (&String, &FileFacts)> {

@@ -54,6 +54,11 @@ impl Types {
         }
     }
 
+    /// The types that `values` have.
+    pub fn of_all<'a>(values: impl IntoIterator<Item = &'a Value>) -> Self {
+        values.into_iter().fold(Self::NONE, |types, value| types | Self::of(value))
+    }
+
     /// Whether the two share a type.
     pub fn meets(self, other: Self) -> bool {
         self & other != Self::NONE
@@ -249,6 +254,13 @@ impl Graph {
             }
         }
         found
+    }
+
+    /// The nodes whose evaluations an `unevaluated` keyword of `start` sees.
+    pub fn evaluators(&self, start: NodeId) -> BTreeSet<NodeId> {
+        self.reachable([start], |node| {
+            node.in_place().chain(node.condition.map(|condition| condition.test))
+        })
     }
 
     /// `start`, and every node that is sure to apply with it.

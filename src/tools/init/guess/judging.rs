@@ -86,7 +86,7 @@ pub(super) fn add(
 /// The filter for the cases in which the field says yes.
 fn is_set(name: &str, column: &Column<'_>) -> String {
     let field = format!("@{}", step_to(name));
-    if column.present().all(|value| matches!(value, Value::Bool(_) | Value::Null)) {
+    if column.is_flag() {
         return format!("{field} == true");
     }
     let noes =
