@@ -73,8 +73,8 @@ pub struct Run<'a> {
 pub struct Finished {
     /// Its outcome.
     pub conclusion: Conclusion,
-    /// The report, without its cases, which the [`Observer`] was given. If files were left unread,
-    /// it says nothing of the suite and its tiers.
+    /// The report, without its cases, which the [`Observer`] was given. For a selection that is only about
+    /// cases it does not describe the suite, and it has no tiers if files were left unread.
     pub report: report::Root,
     /// How many of the suite's files were read, if some were left unread on purpose.
     pub only_files: Option<usize>,
@@ -242,7 +242,9 @@ impl Run<'_> {
                 version: hello.version.clone(),
                 configured: self.adapter.configured_name.is_some().then_some(true),
             }),
-            suite: is_all_read.then(|| suite_facts(suite, findings)).transpose()?,
+            suite: (!self.selection.is_only_about_cases)
+                .then(|| suite_facts(suite, findings))
+                .transpose()?,
             partial: Some(*is_partial),
             selection: self.selection.describe(),
             shard: self.selection.shard.map(|shard| report::Shard {

@@ -23,6 +23,8 @@ pub fn quietly(command: &mut Command, statuses: &[i32]) {
 
 /// The median seconds of each piece of work. They take turns, so that all meet the same machine.
 pub fn medians<const N: usize>(rounds: usize, mut works: [&mut dyn FnMut(); N]) -> [f64; N] {
+    // Otherwise the first to write a file also waits for the suites that have just been made.
+    must(&mut Command::new("sync"));
     let mut times = [const { Vec::new() }; N];
     for _ in 0..rounds {
         for (work, times) in works.iter_mut().zip(&mut times) {

@@ -49,6 +49,13 @@ impl<'a> Pool<'a> {
         Self { shared, queues, results, early: BTreeMap::new(), sent: 0, received: 0, seq: 1 }
     }
 
+    /// Starts its processes, which otherwise start with the first case.
+    pub fn wake(&self) {
+        for queue in &self.queues {
+            let _ = queue.send(Vec::new());
+        }
+    }
+
     /// Never waits.
     pub fn send(&mut self, cases: &[Case]) {
         for (queue, block) in

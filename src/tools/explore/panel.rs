@@ -52,6 +52,11 @@ impl<'a> Panel<'a> {
         Self { spaces, adapters, pools, unanswered: VecDeque::new() }
     }
 
+    /// Lets the adapters load while other work goes on.
+    pub(super) fn wake(&self) {
+        self.pools.iter().for_each(Pool::wake);
+    }
+
     /// Never waits, so more can be made while these are answered.
     pub(super) fn send(&mut self, trials: Vec<Trial>) {
         let cases = Vec::from_iter(

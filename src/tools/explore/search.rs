@@ -24,17 +24,19 @@ use crate::judge::{Verdict, judge};
 const BATCH: usize = 250;
 /// Each stage has as many tries as all before it.
 const FIRST_STAGE: usize = 2000;
-const SHRUNK_AT_ONCE: usize = 16;
+const SHRUNK_AT_ONCE: usize = 32;
 /// How many disagreements are shrunk in one stage, besides those of the suite's own cases.
 const SHRUNK_PER_STAGE: usize = 128;
 
-pub(super) struct Search<'a, 'env> {
-    scope: &'a Scope<'a, 'env>,
+pub(super) struct Search<'a> {
     wanted: &'a Exploration<'a>,
     spaces: &'a [Space],
     panel: Panel<'a>,
     /// Other processes, which are asked again, as an answer may have depended on the requests before it.
     witnesses: Panel<'a>,
+    /// Processes that are asked only the findings, at the end.
+    newcomers: Panel<'a>,
+    has_met_a_split: bool,
     makers: Vec<Maker<'a>>,
     dice: Dice,
     started: Instant,
@@ -43,18 +45,19 @@ pub(super) struct Search<'a, 'env> {
     pub tallies: Vec<KindTally>,
 }
 
-impl<'a, 'env> Search<'a, 'env> {
+impl<'a> Search<'a> {
     pub(super) fn new(
-        scope: &'a Scope<'a, 'env>,
+        scope: &'a Scope<'a, '_>,
         wanted: &'a Exploration<'a>,
         spaces: &'a [Space],
     ) -> Result<Self, Problem> {
         Ok(Self {
-            scope,
             wanted,
             spaces,
             panel: Panel::start(scope, spaces, wanted.adapters, wanted.workers),
             witnesses: Panel::start(scope, spaces, wanted.adapters, 1),
+            newcomers: Panel::start(scope, spaces, wanted.adapters, 1),
+            has_met_a_split: false,
             makers: spaces.iter().map(Maker::new).collect::<Result<_, _>>()?,
             dice: Dice(fastrand::Rng::with_seed(wanted.seed)),
             started: Instant::now(),
@@ -190,6 +193,10 @@ impl<'a, 'env> Search<'a, 'env> {
         case: Option<String>,
     ) {
         if answered.split.is_some() {
+            if !std::mem::replace(&mut self.has_met_a_split, true) {
+                self.witnesses.wake();
+                self.newcomers.wake();
+            }
             return self.causes.add(Disagreement::new(answered, excuse, case));
         }
         let Answered { trial: Trial { space, seed, input }, outcomes, .. } = answered;
@@ -227,7 +234,7 @@ impl<'a, 'env> Search<'a, 'env> {
     /// What is shown must also happen to someone who tries it, in a process that has had few requests.
     fn confirm_in_new_processes(&mut self) -> Result<(), Problem> {
         let (spaces, adapters) = (self.spaces, self.wanted.adapters);
-        let again = Panel::start(self.scope, spaces, adapters, 1).ask(self.causes.to_confirm())?;
+        let again = self.newcomers.ask(self.causes.to_confirm())?;
         self.causes.confirmed(&again, |first, again| is_repeated(spaces, adapters, first, again));
         Ok(())
     }

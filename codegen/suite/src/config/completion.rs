@@ -336,6 +336,10 @@ impl Change {
 }
 
 fn json_values(text: &str) -> Result<Vec<Value>, Problem> {
+    // Nearly always it is one value, which is quicker to read alone.
+    if let Ok(value) = text.parse() {
+        return Ok(vec![value]);
+    }
     let values: Result<_, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
     values
         .map_err(|error| ErrorCode::MalformedCase.because(format!("the text is not JSON: {error}")))
