@@ -42,6 +42,13 @@ def place_for(page: Path, scratch: Path) -> Path:
     return scratch / "work"
 
 
+def with_known_versions(commands: str) -> str:
+    """A crate that `init` writes gets the versions that the checkout has built already."""
+    lock = shlex.quote(str(CHECKOUT / "Cargo.lock"))
+    init = re.compile(r"^conformkit init (\S+) --adapter rust$", re.MULTILINE)
+    return init.sub(lambda found: f"{found[0]}; cp {lock} {found[1]}/adapter", commands)
+
+
 def faults_of(page: Path) -> list[str]:
     text = page.read_text()
     faults = [
@@ -61,7 +68,9 @@ def faults_of(page: Path) -> list[str]:
         elif use == "printed":
             printed += [line.strip() for line in body.splitlines()]
         elif language == "sh" and not note:
-            script.append(re.sub(r"(?m)^(.*?)\s+# fails$", r"if \1; then exit 9; fi", body))
+            script.append(
+                with_known_versions(re.sub(r"(?m)^(.*?)\s+# fails$", r"if \1; then exit 9; fi", body))
+            )
         elif language != "text" and use != "tested":
             faults.append(f"a {language} block is not tested")
     with tempfile.TemporaryDirectory() as scratch:
