@@ -173,7 +173,8 @@ fn what_cases_inherit_is_held_once_and_sent_as_it_is_read() {
 #[test]
 #[ignore = "its input is large; CI runs it"]
 fn a_report_takes_little_more_memory_than_its_size() {
-    let count = 150_000;
+    // So many that the 30 MB of a debug build itself do not decide it.
+    let count = 300_000;
     let failure = json!({"code": "CK-1001", "message": "m".repeat(100)});
     let cases = (0..count)
         .map(|at| json!({"id": format!("a.json::{at}"), "outcome": "failed", "failure": failure}));

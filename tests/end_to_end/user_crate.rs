@@ -106,7 +106,7 @@ fn failures_baselines_and_single_cases() {
         "unlucky",
         "FAILED large.json::wrong",
         "conformance/large.json:3",
-        "- 5\n    + 4",
+        "wanted: 5\n    given:  4",
         "1 passed, 1 failed, 1 errored",
     ]);
     test(&user, &[("CONFORMKIT_CASE", "large.json::fine")]).exits(0).says(&[
