@@ -6,8 +6,8 @@ use std::ops::ControlFlow;
 use std::str::FromStr;
 
 use conformkit_suite::cases::Case;
-use conformkit_suite::counted;
 use conformkit_suite::scan::{Findings, FixtureFile, Scan, Suite};
+use conformkit_suite::{counted, spelling};
 
 use crate::dialects::Dialects;
 use crate::{ErrorCode, Problem, Problems};
@@ -59,6 +59,23 @@ impl Criterion {
             Self::Level(name) => tier == name || tier.strip_prefix("level-") == Some(name),
             Self::Kind(kind) => *case.origin.kind_name == **kind,
         }
+    }
+
+    /// What `case` has that this may be a slip for.
+    fn meant_in<'a>(&self, case: &'a Case) -> Option<&'a str> {
+        let (written, own): (&str, Vec<&str>) = match self {
+            Self::Id(id) if case.id.split_once("::").is_some_and(|(_, name)| name == id) => {
+                return Some(&case.id);
+            }
+            Self::Id(id) => (id, vec![&case.id]),
+            Self::Tag(tag) | Self::WithoutTag(tag) => {
+                (tag, case.tags.iter().map(String::as_str).collect())
+            }
+            Self::Tier(tier) | Self::Level(tier) => (tier, vec![&case.origin.tier]),
+            Self::Kind(kind) => (kind, vec![&case.origin.kind_name]),
+            Self::Path(_) | Self::LastFailed(_) | Self::Containing(_) => return None,
+        };
+        own.into_iter().find(|meant| spelling::is_slip(written, meant))
     }
 }
 
@@ -228,7 +245,8 @@ impl Selection {
         };
         if scan.is_complete() && selected.findings.problems().is_empty() {
             let unused = self.criteria.iter().zip(is_used).filter(|(_, is_used)| !is_used);
-            self.note_mistakes(suite, unused.map(|(criterion, _)| criterion), &mut selected);
+            let unused = Vec::from_iter(unused.map(|(criterion, _)| criterion));
+            self.note_mistakes(suite, &unused, &mut selected);
         }
         Ok(selected)
     }
@@ -249,15 +267,28 @@ impl Selection {
         meets_all
     }
 
-    fn note_mistakes<'a>(
-        &self,
-        suite: &Suite,
-        unused: impl Iterator<Item = &'a Criterion>,
-        selected: &mut Selected,
-    ) {
+    /// What each of the `unused` may be a slip for. The suite is read again, so that a run with no slip pays nothing.
+    fn meant(&self, unused: &[&Criterion], suite: &Suite) -> Vec<Option<String>> {
+        let mut meant = vec![None; unused.len()];
+        if unused.iter().any(|it| !matches!(it, Criterion::Path(_) | Criterion::LastFailed(_)))
+            && let Ok(scan) = Scan::new(suite, &Dialects)
+        {
+            scan.only(self.files_to_read(suite)).read(|cases| {
+                for (criterion, meant) in unused.iter().zip(&mut meant) {
+                    let found = || cases.iter().find_map(|case| criterion.meant_in(case));
+                    *meant = meant.take().or_else(|| found().map(str::to_owned));
+                }
+                ControlFlow::Continue(())
+            });
+        }
+        meant
+    }
+
+    fn note_mistakes(&self, suite: &Suite, unused: &[&Criterion], selected: &mut Selected) {
         let nothing = |message: String| ErrorCode::NothingSelected.because(message);
-        for criterion in unused {
-            let problem = nothing(format!("no case has {criterion}"));
+        for (criterion, meant) in unused.iter().zip(self.meant(unused, suite)) {
+            let advice = meant.map(|it| format!("; did you mean {it:?}?"));
+            let problem = nothing(format!("no case has {criterion}{}", advice.unwrap_or_default()));
             // `run conformance/*` also names the manifest and the schemas, and that is no mistake.
             if suite.config.has_envelopes() && matches!(criterion, Criterion::Path(_)) {
                 selected.warnings.push(problem);

@@ -60,6 +60,8 @@ fn other_commands_know_the_names_and_slips_are_explained() {
     scratch.run("run --impl rihgt").exits(2).says(&["in the config are: right, wrong"]);
     scratch.edit("conformance/conformkit.toml", "baseline", "timeout = 0\nbaseline");
     scratch.run("run").exits(2).says(&["conformkit.toml", "implementations.wrong", "`timeout`"]);
+    scratch.edit("conformance/conformkit.toml", "timeout = 0", "timeout = '5s'");
+    scratch.run("run").exits(2).says(&["expected a number"]);
     scratch.write("conformance/conformkit.toml", "implementations.'./mine'.command = 'true'");
     scratch.run("run --impl ./mine").exits(2).says(&["needs a name of letters"]);
     Scratch::with_sums().run("run").exits(2).says(&["pass --impl"]);

@@ -221,6 +221,21 @@ fn a_run_by_id_leaves_large_files_unread_and_says_so() {
 }
 
 #[test]
+fn a_selection_that_names_nothing_gets_a_suggestion() {
+    let scratch = Scratch::with_sums();
+    for (option, meant) in [
+        ("--id small/ones.json::zeor", "small/ones.json::zero"),
+        ("--id hundred", "large.json::hundred"),
+        ("--tier Core", "core"),
+        ("--kind sums", "sum"),
+    ] {
+        let advice = format!("did you mean \"{meant}\"?");
+        scratch.run(&format!("list {option}")).exits(2).says(&[&advice]);
+    }
+    scratch.run("list --tier extended").exits(2).lacks("did you mean");
+}
+
+#[test]
 fn a_run_writes_the_views_that_its_report_gives() {
     let scratch = Scratch::with_many_sums(20);
     let views = |name: &str| {
@@ -261,4 +276,7 @@ fn types_prints_a_summary_first_and_long_lists_on_request() {
         .lacks("/properties/f");
     assert!(ran.stdout.starts_with("Generated: 1 schema"), "{}", ran.stdout);
     scratch.run("types s.json --crate out --verbose").exits(0).says(&["/properties/f"]);
+    scratch.write("other/a.json", "{}");
+    let with_a_repeat = "types s.json other/a.json other/../s.json --crate out";
+    scratch.run(with_a_repeat).exits(0).says(&["Generated: 2 schemas"]);
 }

@@ -162,6 +162,12 @@ fn answers_that_change_are_no_finding_and_runs_that_differ_are_one() {
 }
 
 #[test]
+fn what_a_new_process_does_not_show_is_no_finding() {
+    let report = explored(&small_sums(10), &["", "worn wrong"], "-j1", 0);
+    assert_eq!(report["setApart"][0]["reason"], "unsteady");
+}
+
+#[test]
 fn a_kind_that_cannot_be_explored_is_named() {
     let scratch = small_sums(10);
     scratch.write("conformance/schema/later-fixture.schema.json", SUM_SCHEMA);

@@ -161,6 +161,13 @@ fn values_cases_and_the_size_of_a_baseline() {
 
 #[test]
 #[ignore = "its input is large; CI runs it"]
+fn values_in_toml() {
+    let values = format!("in = [{}0]", "0,".repeat(3_000_000));
+    suite_of("a.toml", values, "").run("list").exits(3).says(&["CK-3004", "limit of 3000000"]);
+}
+
+#[test]
+#[ignore = "its input is large; CI runs it"]
 fn what_cases_inherit_is_held_once_and_sent_as_it_is_read() {
     let (shared, case) = ("x".repeat(200_000), |name| json!({"name": name, "sum": 0}));
     let file = json!({"in": shared, "tests": Vec::from_iter((0..1500).map(case))});
@@ -235,6 +242,15 @@ fn questions_from_a_judge() {
         "judge = [\"sh\", \"-c\", \"while read line; do echo '{\\\"ask\\\": {}}'; done\"]",
     );
     scratch.run(&format!("run {}", adapter(""))).exits(3).says(&["CK-2011", "1000 questions"]);
+}
+
+#[test]
+fn a_line_from_a_judge() {
+    let judge = "judge = ['sh', '-c', 'read case; head -c 40000000 /dev/zero']";
+    suite_of("a.json", r#"{"in": 1}"#, judge)
+        .run(&format!("run {}", adapter("")))
+        .exits(3)
+        .says(&["a line past the limit of 32 MiB"]);
 }
 
 #[test]

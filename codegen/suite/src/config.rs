@@ -180,8 +180,10 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(
         let limit = MAX_TEXT_BYTES >> 20;
         return Err(code.because(format!("the file is larger than the limit of {limit} MiB")));
     }
-    toml_edit::de::from_str(text)
-        .map_err(|error| code.because(error.message()).on_line(line_at(text, error.span())))
+    toml_edit::de::from_str(text).map_err(|error| {
+        let message = error.message().replace("expected f64", "expected a number");
+        code.because(message).on_line(line_at(text, error.span()))
+    })
 }
 
 /// Reads a config. A line that is added at its end falls into its last table, so that is pointed out.

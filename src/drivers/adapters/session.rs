@@ -1,6 +1,7 @@
 //! The JSON-lines protocol with one process.
 
 use std::fmt::Write;
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use conformkit_suite::{Fields, odd};
@@ -20,6 +21,13 @@ const GRACE: Duration = Duration::from_secs(1);
 const MAX_UNREAD_BYTES: usize = 8 << 20;
 const MAX_TRACE_LINES: usize = 40;
 
+/// No adapter that flushes each reply takes less than this for one.
+const QUICKEST_REPLY: Duration = Duration::from_micros(2);
+/// A shorter sleep cannot be had, and in a longer one a pipe may fill.
+const GATHERING: RangeInclusive<Duration> = Duration::from_micros(60)..=Duration::from_millis(1);
+/// A read of fewer bytes has found the pipe nearly empty.
+const TRICKLE: usize = 4096;
+
 /// A reply, or a crash of the implementation that its adapter has caught and outlived.
 pub(super) type Replied = Result<Reply, Failure>;
 
@@ -27,6 +35,10 @@ pub(super) struct Session<'a> {
     adapter: &'a Adapter,
     pub process: Process,
     unsent: String,
+    /// How many requests have no reply yet.
+    awaited: u32,
+    /// Whether the last read brought little.
+    is_trickling: bool,
     received: Vec<u8>,
     /// How much of `received` has been used, and how much is known to have no line break.
     used: usize,
@@ -67,6 +79,8 @@ impl<'a> Session<'a> {
             adapter,
             process: adapter.spawn()?,
             unsent: String::new(),
+            awaited: 0,
+            is_trickling: false,
             received: Vec::new(),
             used: 0,
             searched: 0,
@@ -83,6 +97,7 @@ impl<'a> Session<'a> {
         self.unsent.push_str(",\"input\":");
         input.write_compact(&mut self.unsent);
         self.unsent.push_str("}\n");
+        self.awaited += 1;
     }
 
     /// Whether the process has so much left to read that more would only take memory.
@@ -188,6 +203,7 @@ impl<'a> Session<'a> {
                     Ok(None) => {}
                     Ok(Some(reply)) => {
                         self.bytes_waited = self.received.len() - self.used;
+                        self.awaited = self.awaited.saturating_sub(1);
                         self.stray_line = None;
                         self.is_past_hello = true;
                         return Ok(Some(reply));
@@ -204,8 +220,10 @@ impl<'a> Session<'a> {
             (self.used, self.searched) = (0, self.received.len());
             let deadline = *deadline.get_or_insert_with(|| Instant::now() + timeout);
             keep_waiting(self.bytes_waited, deadline, timeout)?;
+            self.let_replies_gather();
             match self.process.read() {
                 Output::Bytes(bytes) => {
+                    self.is_trickling = bytes.len() < TRICKLE;
                     self.bytes_waited += bytes.len();
                     self.received.extend(bytes);
                 }
@@ -216,6 +234,15 @@ impl<'a> Session<'a> {
                     has_ended = true;
                 }
             }
+        }
+    }
+
+    /// To wake this thread for each reply costs the adapter more than a small case does. So it sleeps
+    /// for a moment, in which the adapter cannot run out of requests.
+    fn let_replies_gather(&mut self) {
+        let pause = (QUICKEST_REPLY * self.awaited).min(*GATHERING.end());
+        if std::mem::take(&mut self.is_trickling) && GATHERING.contains(&pause) {
+            std::thread::sleep(pause);
         }
     }
 

@@ -1,5 +1,6 @@
 //! An adapter for the end-to-end tests. It adds `a` and `b`, and misbehaves as its arguments say:
-//! on the case whose `a` is 13 or, given `always`, on every case. It needs nothing but `rustc`.
+//! on the case whose `a` is 13 or, given `always`, on every case. Given `worn`, it is right on its
+//! first two. It needs nothing but `rustc`.
 
 use std::io::{BufRead, BufWriter, Write};
 use std::process::{Command, exit};
@@ -79,7 +80,8 @@ fn main() {
             Some(status) => exit(status.parse().unwrap()),
             None => {}
         }
-        for fault in arguments.iter().filter(|_| a == 13 || given("always")) {
+        let is_due = (a == 13 || given("always")) && (count >= 2 || !given("worn"));
+        for fault in arguments.iter().filter(|_| is_due) {
             match fault.as_str() {
                 "complain" => eprintln!("the last words"),
                 "flood" => (0..20_000).for_each(|_| eprintln!("{}", "noise ".repeat(20))),
