@@ -45,7 +45,7 @@ pub struct Exploration<'a> {
     pub selection: &'a Selection,
     pub adapters: &'a [Adapter],
     pub baselines: &'a [Baseline],
-    /// How many processes each adapter has.
+    /// The most processes that one adapter gets.
     pub workers: usize,
     pub seed: u64,
     pub tries: usize,
@@ -174,7 +174,7 @@ impl Exploration<'_> {
             let seed = &space.seeds[answered.trial.seed];
             Finding {
                 kind: space.name.clone(),
-                input: seed.with_input(&answered.trial.input).steps[0].input.to_value(),
+                input: seed.with_input(answered.trial.input).steps[0].input.to_value(),
                 majority: answered.split.and_then(|split| split.majority()),
                 outcomes: answered.outcomes,
                 count: cause.count,

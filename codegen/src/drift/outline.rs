@@ -99,7 +99,7 @@ pub(super) fn differences<'a>(
 
 fn has_inexact_number(value: &Value) -> bool {
     value.as_number().is_some_and(|number| Number::from(&number.to_serde()) != *number)
-        || value.children().any(|(_, child)| has_inexact_number(child))
+        || value.child_values().any(has_inexact_number)
 }
 
 /// The keywords at which the two differ, prose aside.

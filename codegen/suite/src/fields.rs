@@ -302,6 +302,14 @@ impl Fields {
         }
     }
 
+    /// Each field with its name. Only a value that is still shared is copied.
+    pub fn into_members(self) -> impl Iterator<Item = (String, Value)> {
+        self.fields.into_iter().map(|(name, held)| match held {
+            Held::Own(value) => (name, value),
+            Held::Shared(value) => (name, Arc::unwrap_or_clone(value)),
+        })
+    }
+
     /// Appends a compact JSON object, which holds no line break, with odd input as it was written.
     pub fn write_compact(&self, out: &mut String) {
         let start = out.len();

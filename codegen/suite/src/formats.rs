@@ -88,8 +88,7 @@ fn refuse_too_many(values: usize) -> Result<(), Problem> {
 }
 
 fn count_values(value: &Value) -> usize {
-    let members = value.as_object().into_iter().flat_map(|members| members.values());
-    1 + members.chain(value.as_array().into_iter().flatten()).map(count_values).sum::<usize>()
+    1 + value.child_values().map(count_values).sum::<usize>()
 }
 
 /// Reads the file at `path` within the suite at `root`. Problems may lack the file's name.

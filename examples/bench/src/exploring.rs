@@ -10,6 +10,9 @@ use crate::Bench;
 use crate::measure::{medians, quietly, row};
 
 const CASES_PER_FILE: usize = 1000;
+/// One search may meet inputs on which an implementation is very slow, and another may not.
+const SEEDS: usize = 5;
+const JOBS: [&str; 2] = ["-j1", "-j2"];
 
 struct Search<'a> {
     name: &'a str,
@@ -21,10 +24,10 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn command(&self, bench: &Bench, slower: &str, jobs: &str) -> Command {
+    fn command(&self, bench: &Bench, slower: &str, jobs: &str, seed: usize) -> Command {
         let mut explore = bench.conformkit("explore", &self.suite.0);
         explore.args(self.suite.1).args([jobs, "--impl", slower]);
-        explore.arg(format!("--tries={}", self.tries));
+        explore.args([format!("--tries={}", self.tries), format!("--seed={seed}")]);
         if let Some(faster) = &self.faster {
             explore.arg("--impl").arg(faster);
         }
@@ -32,11 +35,11 @@ impl Search<'_> {
     }
 
     /// Each request that the slower adapter gets, with its reply.
-    fn exchanges(&self, bench: &Bench) -> Vec<(Value, Value)> {
+    fn exchanges(&self, bench: &Bench, seed: usize) -> Vec<(Value, Value)> {
         let logs = tempfile::tempdir().unwrap();
         let log = logs.path().display();
         let logging = format!("tee '{log}/'$$.in | {} | tee '{log}/'$$.out", self.slower);
-        quietly(&mut self.command(bench, &logging, "-j1"), &[0, 1]);
+        quietly(&mut self.command(bench, &logging, "-j1", seed), &[0, 1]);
         let lines = |path: PathBuf| -> Vec<Option<Value>> {
             let text = std::fs::read_to_string(path).unwrap();
             let replies = text.lines().filter(|line| !line.starts_with("{\"hello\""));
@@ -51,9 +54,9 @@ impl Search<'_> {
     }
 
     /// A suite with a case for each of those, and how many that are.
-    fn as_a_suite(&self, bench: &Bench) -> (PathBuf, usize) {
+    fn as_a_suite(&self, bench: &Bench, seed: usize) -> (PathBuf, usize) {
         let mut kinds = BTreeMap::<String, (BTreeSet<String>, Vec<Value>)>::new();
-        let exchanges = self.exchanges(bench);
+        let exchanges = self.exchanges(bench, seed);
         for (number, (request, reply)) in exchanges.iter().enumerate() {
             let (fields, cases) =
                 kinds.entry(request["kind"].as_str().unwrap().to_owned()).or_default();
@@ -66,7 +69,8 @@ impl Search<'_> {
             }
             cases.push(case);
         }
-        let (folder, mut config) = (self.name.replace(' ', "-"), String::new());
+        let (folder, mut config) =
+            (format!("{}-{seed}", self.name.replace(' ', "-")), String::new());
         config +=
             "[shared]\ncases = '$[*]'\nfails = '@.rejected'\ncheck = [{ want = '/wanted' }]\n";
         for (kind, (fields, cases)) in kinds {
@@ -83,18 +87,26 @@ impl Search<'_> {
     }
 
     fn measure(&self, bench: &Bench) {
-        let (suite, requests) = self.as_a_suite(bench);
-        for jobs in ["-j1", "-j2"] {
-            let (mut explore, mut run) =
-                (self.command(bench, &self.slower, jobs), bench.conformkit("run", &suite));
-            run.args([jobs, "--impl", &self.slower]);
-            let [explore, run] = medians(
-                3,
-                [&mut || quietly(&mut explore, &[0, 1]), &mut || quietly(&mut run, &[0, 1])],
-            );
+        let (mut requests, mut means) = (0, [[0.0; 2]; JOBS.len()]);
+        for seed in 1..=SEEDS {
+            let (suite, count) = self.as_a_suite(bench, seed);
+            requests += count;
+            for (jobs, [explore_mean, run_mean]) in JOBS.into_iter().zip(&mut means) {
+                let mut explore = self.command(bench, &self.slower, jobs, seed);
+                let mut run = bench.conformkit("run", &suite);
+                run.args([jobs, "--impl", &self.slower]);
+                let [explore, run] = medians(
+                    1,
+                    [&mut || quietly(&mut explore, &[0, 1]), &mut || quietly(&mut run, &[0, 1])],
+                );
+                *explore_mean += explore / SEEDS as f64;
+                *run_mean += run / SEEDS as f64;
+            }
+        }
+        for (jobs, [explore, run]) in JOBS.into_iter().zip(means) {
             row(
                 (&format!("`explore {jobs}`, {}, {} tries", self.name, self.tries), explore),
-                (&format!("`run {jobs}` on its {requests} requests"), run),
+                (&format!("`run {jobs}` on its {} requests", requests / SEEDS), run),
                 Some(2.0),
             );
         }

@@ -39,7 +39,7 @@ fn is_partial(rule: Compare) -> bool {
 
 fn add_names(value: &Value, names: &mut BTreeSet<String>) {
     names.extend(value.as_object().into_iter().flatten().map(|(name, _)| name.clone()));
-    value.children().for_each(|(_, child)| add_names(child, names));
+    value.child_values().for_each(|child| add_names(child, names));
 }
 
 fn with_only(value: &Value, names: &BTreeSet<String>) -> Value {

@@ -74,6 +74,8 @@ pub(super) struct Maker<'a> {
     /// The seeds whose offspring have hung, which is slow, and how often.
     strikes: HashMap<usize, usize>,
     made: HashSet<u64>,
+    /// The bytes of the largest of those.
+    pub largest: usize,
 }
 
 /// What is left of an output without its particulars.
@@ -94,8 +96,8 @@ fn outline(value: &Value, depth: usize) -> u64 {
         }
         Value::Bool(flag) => quick_hash(flag),
         _ => {
-            let children = value.children().take(if depth == 0 { 0 } else { 12 });
-            let mut inside = Vec::from_iter(children.map(|(_, child)| outline(child, depth - 1)));
+            let children = value.child_values().take(if depth == 0 { 0 } else { 12 });
+            let mut inside = Vec::from_iter(children.map(|child| outline(child, depth - 1)));
             let length = inside.len().min(3);
             inside.sort_unstable();
             inside.dedup();
@@ -137,6 +139,7 @@ impl<'a> Maker<'a> {
             records: HashMap::default(),
             strikes: HashMap::default(),
             made: space.seeds.iter().map(|seed| quick_hash(seed.input.to_string())).collect(),
+            largest: 0,
         })
     }
 
@@ -250,9 +253,10 @@ impl<'a> Maker<'a> {
             let is_in_bounds = text.len() <= 4 * SMALL_INPUT
                 || text.len() <= 2 * self.space.seeds[made.seed].input.to_string().len();
             if is_in_bounds
-                && self.made.insert(quick_hash(text))
+                && self.made.insert(quick_hash(&text))
                 && self.space.allows(made.seed, &made.input)
             {
+                self.largest = self.largest.max(text.len());
                 return Some((made, traits));
             }
         }

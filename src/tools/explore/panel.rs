@@ -32,11 +32,12 @@ pub(super) struct Panel<'a> {
     spaces: &'a [Space],
     adapters: &'a [Adapter],
     pools: Vec<Pool<'a>>,
-    unanswered: VecDeque<(Trial, Case)>,
+    /// Each with the indexes of its kind and its seed.
+    unanswered: VecDeque<(usize, usize, Case)>,
 }
 
 impl<'a> Panel<'a> {
-    /// With `workers` new processes of each adapter.
+    /// With `workers` new processes, which the adapters share. Each has at least one, and a slow one gets as many of its own.
     pub(super) fn start(
         scope: &'a Scope<'a, '_>,
         spaces: &'a [Space],
@@ -46,9 +47,10 @@ impl<'a> Panel<'a> {
         let some_seeds = spaces
             .iter()
             .flat_map(|space| space.seeds.iter().step_by(space.seeds.len().div_ceil(16)));
-        let probes = Vec::from_iter(some_seeds.map(|seed| seed.with_input(&seed.input)));
+        let probes = Vec::from_iter(some_seeds.map(|seed| seed.with_input(seed.input.clone())));
+        let share = workers.div_ceil(adapters.len());
         let pools =
-            adapters.iter().map(|adapter| Pool::start(scope, adapter, workers, &probes)).collect();
+            adapters.iter().map(|it| Pool::start(scope, it, share..=workers, &probes)).collect();
         Self { spaces, adapters, pools, unanswered: VecDeque::new() }
     }
 
@@ -59,16 +61,18 @@ impl<'a> Panel<'a> {
 
     /// Never waits, so more can be made while these are answered.
     pub(super) fn send(&mut self, trials: Vec<Trial>) {
-        let cases = Vec::from_iter(
-            trials.iter().map(|it| self.spaces[it.space].seeds[it.seed].with_input(&it.input)),
-        );
-        self.pools.iter_mut().for_each(|pool| pool.send(&cases));
-        self.unanswered.extend(trials.into_iter().zip(cases));
+        let (first, spaces) = (self.unanswered.len(), self.spaces);
+        self.unanswered.extend(trials.into_iter().map(|Trial { space, seed, input }| {
+            (space, seed, spaces[space].seeds[seed].with_input(input))
+        }));
+        for pool in &mut self.pools {
+            pool.send(self.unanswered.range(first..).map(|(.., case)| case));
+        }
     }
 
     /// The answers to the oldest trial, if any has none yet.
     pub(super) fn receive(&mut self) -> Result<Option<Answered>, Problem> {
-        let Some((trial, case)) = self.unanswered.pop_front() else { return Ok(None) };
+        let Some((space, seed, case)) = self.unanswered.pop_front() else { return Ok(None) };
         let mut outcomes = Vec::with_capacity(self.pools.len());
         for (pool, adapter) in self.pools.iter_mut().zip(self.adapters) {
             outcomes.push(one_reply(
@@ -76,7 +80,8 @@ impl<'a> Panel<'a> {
                 pool.receive().map_err(|problem| problem.within(adapter.name()))?,
             ));
         }
-        let split = Split::of(&self.spaces[trial.space], trial.seed, &outcomes, self.adapters);
+        let split = Split::of(&self.spaces[space], seed, &outcomes, self.adapters);
+        let trial = Trial { space, seed, input: self.spaces[space].seeds[seed].input_of(case) };
         Ok(Some(Answered { trial, outcomes, split }))
     }
 

@@ -1,6 +1,7 @@
 //! The values within an input, each with how likely it is to be changed.
 
-use conformkit_suite::Pointer;
+use std::cell::LazyCell;
+
 use conformkit_suite::samples::tokens::{self, Class};
 
 use super::texts::Surroundings;
@@ -20,8 +21,10 @@ pub(super) struct Part<'a> {
 
 /// The words of the fields that are text, which tend to refer to the other fields' members.
 pub(super) fn mentions(input: &Value) -> Vec<&str> {
-    let texts = input.children().filter_map(|(_, field)| field.as_str());
-    texts.flat_map(tokens::split).filter(|token| Class::of(token) == Class::Word).collect()
+    let (texts, mut words) =
+        (input.child_values().filter_map(Value::as_str), Vec::with_capacity(16));
+    words.extend(texts.flat_map(tokens::split).filter(|token| Class::of(token) == Class::Word));
+    words
 }
 
 pub(super) fn surroundings<'a>(parts: &[Part<'a>]) -> Surroundings<'a> {
@@ -41,7 +44,7 @@ pub(super) fn parts_of(input: &Value) -> Vec<Part<'_>> {
     for (name, value) in input.as_object().into_iter().flatten() {
         parts.push(Part { value, holder: None, field: name, name, weight: 1 << 20 });
     }
-    let mentioned = mentions(input);
+    let mentioned = LazyCell::new(|| mentions(input));
     for index in 0.. {
         let Some(&Part { value, field, name, weight, .. }) = parts.get(index) else { break };
         let first_child = parts.len();
@@ -72,16 +75,23 @@ pub(super) fn parts_of(input: &Value) -> Vec<Part<'_>> {
     parts
 }
 
-pub(super) fn place_of(parts: &[Part<'_>], mut index: usize) -> Pointer {
+/// The positions that lead from the input to the part at `index`, the last first.
+pub(super) fn way_to(parts: &[Part<'_>], mut index: usize) -> Vec<usize> {
     let mut way = Vec::new();
     while let Some((holder, position)) = parts[index].holder {
-        way.push(if parts[holder].value.as_array().is_some() {
-            position.to_string()
-        } else {
-            parts[index].name.to_owned()
-        });
+        way.push(position);
         index = holder;
     }
-    way.push(parts[index].field.to_owned());
-    Pointer::of(way.into_iter().rev())
+    // The fields are the first parts.
+    way.push(index);
+    way
+}
+
+/// The value at the end of such a `way`.
+pub(super) fn at_end_of<'a>(way: &[usize], input: &'a mut Value) -> Option<&'a mut Value> {
+    way.iter().rev().try_fold(input, |holder, position| match holder {
+        Value::Array(items) => items.get_mut(*position),
+        Value::Object(members) => members.get_index_mut(*position).map(|(_, member)| member),
+        _ => None,
+    })
 }

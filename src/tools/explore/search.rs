@@ -20,8 +20,14 @@ use crate::Value;
 use crate::drivers::adapters::Adapter;
 use crate::judge::{Verdict, judge};
 
-/// The inputs that are made while the batch before is answered.
+/// The inputs that are sent together.
 const BATCH: usize = 250;
+/// While one adapter is slow on some input, the others need work. But inputs that are sent ahead have not
+/// learnt from the answers before them, so they are only this fraction of the tries so far,
+const AHEAD_ONE_IN: usize = 6;
+/// and they take memory.
+const MAX_BYTES_AHEAD: usize = 32 << 20;
+const MAX_AHEAD: usize = 8000;
 /// Each stage has as many tries as all before it.
 const FIRST_STAGE: usize = 2000;
 const SHRUNK_AT_ONCE: usize = 32;
@@ -128,10 +134,9 @@ impl<'a> Search<'a> {
         let mut traits_of_each = VecDeque::new();
         let weights = Vec::from_iter(self.spaces.iter().map(|space| space.seeds.len().isqrt()));
         loop {
-            let (earlier, mut batch) = (self.panel.unanswered(), Vec::new());
+            let (made, mut batch) = (self.tries() + self.panel.unanswered(), Vec::new());
             // The rest of the time is for shrinking.
-            let count =
-                if self.has_time(0.8) { BATCH.min(goal - self.tries() - earlier) } else { 0 };
+            let count = if self.has_time(0.75) { BATCH.min(goal - made) } else { 0 };
             while batch.len() < count && self.tallies.iter().any(|tally| !tally.is_exhausted) {
                 let weight = |(weight, tally): (&usize, &KindTally)| {
                     if tally.is_exhausted { 0 } else { *weight }
@@ -145,17 +150,24 @@ impl<'a> Search<'a> {
                     None => self.tallies[space].is_exhausted = true,
                 }
             }
-            if earlier == 0 && batch.is_empty() {
-                return Ok(());
-            }
+            let ahead = if batch.is_empty() { 0 } else { self.ahead() };
             self.panel.send(batch);
-            for _ in 0..earlier {
+            while self.panel.unanswered() > ahead {
                 let Some(answered) = self.panel.receive()? else { break };
                 self.count(&answered);
                 self.take(answered, &traits_of_each.pop_front().unwrap_or_default(), None, None);
                 (self.wanted.progress)(self.tries(), self.causes.found.len());
             }
+            if ahead == 0 {
+                return Ok(());
+            }
         }
+    }
+
+    /// How many inputs may be unanswered while the next are made.
+    fn ahead(&self) -> usize {
+        let largest = self.makers.iter().map(|maker| maker.largest).max().unwrap_or(0);
+        (self.tries() / AHEAD_ONE_IN).min(MAX_BYTES_AHEAD / largest.max(1)).clamp(BATCH, MAX_AHEAD)
     }
 
     fn count(&mut self, Answered { trial, outcomes, split }: &Answered) {

@@ -10,7 +10,7 @@ use conformkit_suite::{Document, Fields, Result, files, odd};
 
 use super::agreement::Agreement;
 use crate::tools::infer;
-use crate::{Value, dialects};
+use crate::{Map, Value, dialects};
 
 /// A field with no more words than this, each in several cases, sets a mode and is no text.
 const MOST_MODES: usize = 16;
@@ -50,7 +50,7 @@ pub(super) fn obstacle(case: &Case) -> Option<&'static str> {
 
 fn seeds_of(case: &Case) -> impl Iterator<Item = Seed> {
     case.steps.iter().filter_map(|step| {
-        let mut input = step.input.to_value();
+        let mut input = Value::object(step.input.iter().map(|(name, value)| (name, value.clone())));
         if let (Format::Bytes(_), Value::Object(fields)) = (&case.kind.format, &mut input) {
             fields.get("text")?;
             fields.shift_remove("base64");
@@ -61,22 +61,31 @@ fn seeds_of(case: &Case) -> impl Iterator<Item = Seed> {
 }
 
 impl Seed {
+    fn sends_bytes(&self) -> bool {
+        matches!(self.case.kind.format, Format::Bytes(_))
+            && self.case.steps[0].input.field("base64").is_some()
+    }
+
     /// A case that sends `input` as this one sends its own, and wants nothing.
-    pub(super) fn with_input(&self, input: &Value) -> Case {
-        let is_bytes = matches!(self.case.kind.format, Format::Bytes(_))
-            && self.case.steps[0].input.field("base64").is_some();
-        let text = input.get("text").and_then(Value::as_str).filter(|_| is_bytes);
-        let bytes = text.map(|text| {
+    pub(super) fn with_input(&self, input: Value) -> Case {
+        let bytes = self.sends_bytes().then(|| {
+            let text = input.get("text").and_then(Value::as_str).unwrap_or_default();
             ("base64".to_owned(), data_encoding::BASE64.encode(text.as_bytes()).into())
         });
-        let own = input.children().map(|(name, value)| (name.into_owned(), value.clone()));
+        let own = if let Value::Object(fields) = input { fields } else { Map::default() };
         let mut input = Fields::from_iter(bytes.into_iter().chain(own));
         input.share_all();
         self.case.sending(input)
     }
 
+    /// Gives back what [`Self::with_input`] took.
+    pub(super) fn input_of(&self, mut case: Case) -> Value {
+        let sent = std::mem::take(&mut case.steps[0].input);
+        Value::object(sent.into_members().skip(usize::from(self.sends_bytes())))
+    }
+
     fn sent(&self, input: &Value) -> Value {
-        let case = self.with_input(input);
+        let case = self.with_input(input.clone());
         case.run(&case.steps[0], 0).input.to_value()
     }
 }
@@ -127,7 +136,8 @@ impl Space {
         let (sending, is_bytes) =
             (&seed.case.kind.sending, matches!(seed.case.kind.format, Format::Bytes(_)));
         let is_sent_as_it_is = sending.chunks.is_none() && sending.runs.is_empty() && !is_bytes;
-        self.usual_fields.iter().all(|name| input.get(name).is_some())
+        input.as_object().is_some()
+            && self.usual_fields.iter().all(|name| input.get(name).is_some())
             && self
                 .modes
                 .iter()

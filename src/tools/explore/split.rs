@@ -63,7 +63,7 @@ fn manner(one: &Value, other: &Value) -> Option<Manner> {
     let [size, other_size] = [one, other].map(|value| match value {
         Value::Number(number) => number.as_f64(),
         Value::String(text) => text.len() as f64,
-        _ => value.children().count() as f64,
+        _ => value.child_values().count() as f64,
     });
     if one == other {
         return None;

@@ -1,11 +1,9 @@
 //! Changes to text, which is often a small language. Its syntax is known only from the suite's examples.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use conformkit_suite::samples::tokens::{self, Class};
+use conformkit_suite::samples::tokens::{self, Class, Gist};
 
-use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 
 use super::dice::Dice;
@@ -38,7 +36,7 @@ pub(super) struct Texts {
     /// For a token, or for the stand-in of its class: each example that has it, and the position after it.
     places: HashMap<String, Vec<(usize, usize)>>,
     /// How often each two tokens stand in a row, with all words alike and all numbers.
-    pairs: HashMap<u64, usize>,
+    pairs: HashMap<[Gist; 2], u32>,
     /// Each distinct token of a class.
     vocabulary: HashMap<Class, Vec<String>>,
 }
@@ -53,9 +51,11 @@ fn context(all: &[impl AsRef<str>], index: Option<usize>, is_loose: bool) -> &st
 }
 
 /// Stands for the tokens on both sides of `position`.
-fn pair_at(all: &[impl AsRef<str>], position: usize) -> u64 {
-    FixedState::default()
-        .hash_one([position.checked_sub(1), Some(position)].map(|index| context(all, index, true)))
+fn pair_at(all: &[impl AsRef<str>], position: usize) -> [Gist; 2] {
+    let gist = |index: Option<usize>| {
+        Gist::of(index.and_then(|index| all.get(index)).map_or("", AsRef::as_ref))
+    };
+    [position.checked_sub(1), Some(position)].map(gist)
 }
 
 /// These tokens become that text.
@@ -97,14 +97,15 @@ impl Texts {
     }
 
     /// `text` with one change, or `None` if the one that was tried has no place in it.
-    pub(super) fn changed(
+    pub(super) fn changed<'a>(
         &self,
         text: &str,
-        around: &Surroundings<'_>,
+        around: &dyn Fn() -> Surroundings<'a>,
         reach: Reach,
         dice: &mut Dice,
     ) -> Option<String> {
-        let all = Vec::from_iter(tokens::split(text));
+        let mut all = Vec::with_capacity(text.len().min(MAX_TOKENS));
+        all.extend(tokens::split(text));
         let weights = match reach {
             Reach::Values => [0, 0, 55, 28, 0, 0, 0, 5, 12],
             Reach::Anything => [25, 6, 12, 28, 13, 3, 3, 7, 3],
@@ -124,13 +125,16 @@ impl Texts {
             _ if dice.percent(50) => change_escape(&all, dice)?,
             _ => self.add_escape(&all, dice)?,
         };
-        Some([all[..range.start].concat(), new, all[range.end..].concat()].concat())
+        let [start, end] =
+            [range.start, range.end].map(|at| all[..at].iter().map(|it| it.len()).sum());
+        Some([&text[..start], &new, &text[end..]].concat())
     }
 
     /// The index of a token, which is as likely as it is heavy. Half of the time, one in a rare construct is preferred.
     fn position(&self, all: &[&str], weight: impl Fn(usize) -> usize, dice: &mut Dice) -> usize {
         let rarity = |position| {
-            4096 / (1 + self.pairs.get(&pair_at(all, position)).copied().unwrap_or(0).isqrt())
+            let count = self.pairs.get(&pair_at(all, position)).copied().unwrap_or(0);
+            4096 / (1 + f64::from(count).sqrt() as usize)
         };
         let rarities =
             if dice.percent(50) { Vec::from_iter((0..=all.len()).map(rarity)) } else { Vec::new() };
@@ -175,10 +179,10 @@ impl Texts {
         Some((range, donor[group].concat()))
     }
 
-    fn swap_token(
+    fn swap_token<'a>(
         &self,
         all: &[&str],
-        around: &Surroundings<'_>,
+        around: &dyn Fn() -> Surroundings<'a>,
         reach: Reach,
         dice: &mut Dice,
     ) -> Option<Change> {
@@ -196,8 +200,8 @@ impl Texts {
                 return Some((at - 1..at, String::new()));
             }
             (Class::Digits, 2) => format!("-{old}"),
-            (Class::Digits, 3 | 4) if !around.lengths.is_empty() => {
-                (dice.pick(&around.lengths)? + dice.below(3)).saturating_sub(1).to_string()
+            (Class::Digits, 3 | 4) if let Some(length) = dice.pick(&around().lengths) => {
+                (length + dice.below(3)).saturating_sub(1).to_string()
             }
             (Class::Digits, 3..8) | (Class::Word, 0) => {
                 let old = if Class::of(old) == Class::Digits { old } else { "1" };
@@ -207,8 +211,8 @@ impl Texts {
                 }
             }
             (Class::Word, 1) => dice.odd_word().to_owned(),
-            (Class::Word, 2..5) if !around.names.is_empty() => {
-                (*dice.pick(&around.names)?).to_owned()
+            (Class::Word, 2..5) if let Some(name) = dice.pick(&around().names) => {
+                (*name).to_owned()
             }
             (_, 8..) => {
                 // What follows the same token elsewhere, such as another keyword.

@@ -9,7 +9,7 @@ use conformkit_suite::{Pointer, Problem};
 use foldhash::{HashMap, HashSet};
 
 use super::dice::Dice;
-use super::parts::{Part, mentions, parts_of, place_of, surroundings};
+use super::parts::{Part, at_end_of, mentions, parts_of, surroundings, way_to};
 use super::space::Space;
 use super::texts::{Reach, Surroundings, Texts};
 use crate::{Map, Number, Value};
@@ -44,7 +44,7 @@ fn odd_value(dice: &mut Dice) -> Value {
 
 /// A number or a word from a field that is text, to stand in the place of `old`.
 fn echo(input: &Value, old: &Value, dice: &mut Dice) -> Option<Value> {
-    let texts = input.children().filter_map(|(_, field)| field.as_str());
+    let texts = input.child_values().filter_map(Value::as_str);
     let found = Vec::from_iter(
         texts.flat_map(tokens::split).filter(|token| Class::of(token) != Class::Mark),
     );
@@ -100,10 +100,10 @@ impl<'a> Mutator<'a> {
             }
         }
         // Text soon stops being of its language, while data takes many changes at once.
-        let has_data = input.children().any(|(_, field)| {
-            field.children().count() > 1
-                || field.children().any(|(_, it)| it.children().count() > 1)
-        });
+        let has_several = |value: &Value| value.child_values().nth(1).is_some();
+        let has_data = input
+            .child_values()
+            .any(|field| has_several(field) || field.child_values().any(has_several));
         let mut wanted = 1 + dice.weighted([74, 20, 6].into_iter());
         if has_data && dice.percent(35) {
             for _ in 0..2 + dice.below(7) {
@@ -149,20 +149,19 @@ impl<'a> Mutator<'a> {
             _ if self.space.modes.contains_key(part.field) => 0,
             // Each part is then as likely as any other, however deep it is.
             _ if is_for_data && part.holder.is_some() => part.weight.isqrt().isqrt() + 1,
-            _ if is_for_data => usize::from(part.value.children().next().is_some()),
+            _ if is_for_data => usize::from(part.value.child_values().next().is_some()),
             Value::String(_) if part.holder.is_none() => 2 * part.weight,
             Value::Bool(_) | Value::Null if part.holder.is_none() => part.weight / 4,
             _ => part.weight,
         };
-        let index = dice.weighted(parts.iter().map(weight));
+        let weights = Vec::from_iter(parts.iter().map(weight));
+        let index = dice.weighted(weights.iter().copied());
         let part = parts.get(index)?;
         let examples = self.examples(part, dice)?;
-        let is_alone = parts
-            .iter()
-            .filter(|it| it.field == part.field && it.value.children().next().is_none())
-            .count()
-            == 1;
-        let is_a_language = is_alone && part.value.as_str().is_some();
+        let is_a_leaf =
+            |it: &&Part<'_>| it.field == part.field && it.value.child_values().next().is_none();
+        let is_a_language =
+            part.value.as_str().is_some() && parts.iter().filter(is_a_leaf).nth(1).is_none();
         let new = match part.value {
             _ if !is_a_language && dice.percent(8) => dice.pick(&examples.values)?.clone(),
             // Values that are equal, or nearly, are where comparisons go wrong.
@@ -175,7 +174,7 @@ impl<'a> Mutator<'a> {
             _ if dice.percent(if is_a_language { 1 } else { 8 }) => odd_value(dice),
             _ if !is_a_language && dice.percent(3) => Value::Array(vec![part.value.clone()]),
             Value::String(text) => {
-                examples.texts.changed(text, &surroundings(&parts), reach, dice)?.into()
+                examples.texts.changed(text, &|| surroundings(&parts), reach, dice)?.into()
             }
             Value::Number(number) => {
                 let new: Number = dice.number(&number.to_string()).parse().ok()?;
@@ -192,8 +191,7 @@ impl<'a> Mutator<'a> {
                 Value::Object(changed_members(members, examples, &mentions(input), dice)?)
             }
         };
-        let place = place_of(&parts, index);
-        *place.get_mut(input)? = new;
+        *at_end_of(&way_to(&parts, index), input)? = new;
         Some(())
     }
 
@@ -313,7 +311,7 @@ fn changed_members(
         6 | 7 => dice.character().to_string().repeat(1 + dice.below(2)),
         _ => examples.texts.changed(
             members.get_index(at).map_or("", |(name, _)| name),
-            &Surroundings { names: mentioned.to_vec(), lengths: Vec::new() },
+            &|| Surroundings { names: mentioned.to_vec(), lengths: Vec::new() },
             Reach::Anything,
             dice,
         )?,

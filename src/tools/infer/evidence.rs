@@ -73,7 +73,7 @@ pub(super) fn is_payload(values: &[&Value], name: &str) -> bool {
     // A text, a list of texts or a map of them is still a form.
     let is_plain = |sort: &str| {
         let containers = values.iter().filter(|value| value.type_name() == sort);
-        let inside = types(containers.flat_map(|it| it.children()).map(|(_, child)| child));
+        let inside = types(containers.flat_map(|it| it.child_values()));
         inside.len() <= 2 && !inside.contains("array") && !inside.contains("object")
     };
     OPEN_NAMES.contains(&name) || seen.len() == 5 || !is_plain("array") || !is_plain("object")

@@ -19,7 +19,7 @@ fn exact_in(unrounded: &Unrounded, copy: &serde_json::Value) -> Value {
 
 fn has_long_number(value: &Value) -> bool {
     value.as_number().is_some_and(|number| !number.is_short())
-        || value.children().any(|(_, child)| has_long_number(child))
+        || value.child_values().any(has_long_number)
 }
 
 /// A schema and all that it refers to, in the form that `jsonschema` reads.

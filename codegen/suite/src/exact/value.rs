@@ -92,6 +92,13 @@ impl Value {
         )
     }
 
+    /// Each member or item.
+    #[doc(hidden)]
+    pub fn child_values(&self) -> impl Iterator<Item = &Value> {
+        let members = self.as_object().into_iter().flat_map(Map::values);
+        self.as_array().unwrap_or_default().iter().chain(members)
+    }
+
     /// A string's text, or any other value's JSON.
     #[doc(hidden)]
     pub fn to_text(&self) -> Cow<'_, str> {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::tokens::{self, Class};
 use crate::exact::{Number, Value};
@@ -39,21 +40,22 @@ pub struct Shrinker {
     /// The simplest value that was kept.
     pub best: Value,
     /// What the edits are applied to, coarse ones first.
-    edits: Vec<(Pointer, Edit)>,
+    edits: Vec<(Rc<Pointer>, Edit)>,
     position: usize,
     has_gained: bool,
     offered: HashSet<u64>,
 }
 
 /// Shorter is simpler, and then what has fewer odd characters.
-fn complexity(text: &str) -> (usize, Vec<u8>) {
+fn is_simpler(text: &str, other: &str) -> bool {
     let rank = |byte: u8| match byte {
         b'a'..=b'z' => byte - b'a',
         b'0'..=b'9' => byte - b'0' + 26,
         b' ' => 36,
         other => other.saturating_add(37),
     };
-    (text.len(), text.bytes().map(rank).collect())
+    let by_characters = || text.bytes().map(rank).cmp(other.bytes().map(rank));
+    text.len().cmp(&other.len()).then_with(by_characters).is_lt()
 }
 
 impl Shrinker {
@@ -74,7 +76,8 @@ impl Shrinker {
         count: usize,
         is_allowed: &dyn Fn(&Value) -> bool,
     ) -> Vec<Candidate> {
-        let (best, mut found) = (complexity(&self.best.to_string()), Vec::new());
+        let (best, mut found) = (self.best.to_string(), Vec::new());
+        let mut text = String::new();
         while found.len() < count {
             let Some((place, edit)) = self.edits.get(self.position) else {
                 if !found.is_empty() || !std::mem::take(&mut self.has_gained) {
@@ -84,8 +87,9 @@ impl Shrinker {
                 continue;
             };
             let value = edit.applied(place, &self.best);
-            let text = value.to_string();
-            if complexity(&text) < best
+            text.clear();
+            value.write_compact(&mut text);
+            if is_simpler(&text, &best)
                 && self.offered.insert(files::quick_hash(&text))
                 && is_allowed(&value)
             {
@@ -124,7 +128,7 @@ impl Edit {
             (Self::Remove(range), Value::Array(items)) => drop(items.drain(range.clone())),
             (Self::Remove(range), Value::Object(members)) => drop(members.drain(range.clone())),
             (Self::Hoist(index), part) => {
-                let child = part.children().nth(*index).map(|(_, child)| child.clone());
+                let child = part.child_values().nth(*index).cloned();
                 *part = child.unwrap_or_default();
             }
             (Self::Replace(range, new), Value::String(text)) => {
@@ -156,29 +160,29 @@ fn stretches(length: usize) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-fn edits_of(whole: &Value) -> Vec<(Pointer, Edit)> {
-    let mut parts = vec![(Pointer::default(), whole)];
+fn edits_of(whole: &Value) -> Vec<(Rc<Pointer>, Edit)> {
+    let mut parts = vec![(Rc::new(Pointer::default()), whole)];
     let mut next = 0;
     while let Some((place, part)) = parts.get(next).cloned() {
-        let within = |token| Pointer::of(place.tokens().iter().cloned().chain([token]));
+        let within = |token| Rc::new(Pointer::of(place.tokens().iter().cloned().chain([token])));
         parts.extend(part.children().map(|(token, child)| (within(token.into_owned()), child)));
         next += 1;
     }
     let mut edits = Vec::new();
     for pass in [removals, cuts, simplifications] {
         for (place, part) in &parts {
-            edits.extend(pass(part).into_iter().map(|edit| (place.clone(), edit)));
+            edits.extend(pass(part).into_iter().map(|edit| (Rc::clone(place), edit)));
         }
     }
     let mut words = indexmap::IndexSet::new();
-    for (_, member) in whole.children() {
+    for member in whole.child_values() {
         tokens::each_text(member, &mut |text| {
             words.extend(tokens::split(text).filter(|it| Class::of(it) == Class::Word))
         });
     }
     if let Some(unused) = PLAIN_WORDS.into_iter().find(|plain| !words.contains(plain)) {
         edits.extend(
-            words.iter().map(|word| (Pointer::default(), Edit::Rename((*word).to_owned(), unused))),
+            words.iter().map(|word| (Rc::default(), Edit::Rename((*word).to_owned(), unused))),
         );
     }
     edits
@@ -201,7 +205,7 @@ fn removals(part: &Value) -> Vec<Edit> {
             .map(|it| Edit::Replace(at[it.start]..at[it.end], ""))
             .collect();
     }
-    let count = part.children().count();
+    let count = part.child_values().count();
     stretches(count).map(Edit::Remove).chain((0..count.min(3)).map(Edit::Hoist)).collect()
 }
 

@@ -26,6 +26,21 @@ impl Class {
     }
 }
 
+/// A token, with all words alike and all numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Gist(u32);
+
+impl Gist {
+    /// That of `token`, which may be empty.
+    pub fn of(token: &str) -> Self {
+        Self(match Class::of(token) {
+            Class::Word => 'a'.into(),
+            Class::Digits => '0'.into(),
+            Class::Mark => token.chars().next().map_or(u32::MAX, u32::from),
+        })
+    }
+}
+
 /// The tokens of `text`, which joined give it again.
 pub fn split(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;

@@ -87,7 +87,7 @@ fn expectation_in(value: &Value, is_item: bool, depth: usize) -> Option<String> 
         return Some(name.clone());
     }
     let (is_list, depth) = (value.as_array().is_some(), depth.checked_sub(1)?);
-    value.children().find_map(|(_, child)| expectation_in(child, is_list, depth))
+    value.child_values().find_map(|child| expectation_in(child, is_list, depth))
 }
 
 /// Whether `file` says that it is a JSON Schema.

@@ -158,6 +158,6 @@ fn has_whole_float(value: &Value) -> bool {
             written == "-0"
                 || number.is_integer() && written.contains('.') && !written.contains(['e', 'E'])
         }
-        None => value.children().any(|(_, child)| has_whole_float(child)),
+        None => value.child_values().any(has_whole_float),
     }
 }
