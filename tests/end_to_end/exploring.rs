@@ -168,6 +168,15 @@ fn what_a_new_process_does_not_show_is_no_finding() {
 }
 
 #[test]
+#[ignore = "it waits for seconds; CI runs it"]
+fn an_adapter_that_is_waited_for_gets_all_the_processes() {
+    let scratch = small_sums(10);
+    let slow = format!("echo >> starts; '{}' always slow", adapter_program());
+    scratch.run(&format!("explore {} --impl \"{slow}\" --tries 600 -j2", adapter(""))).exits(0);
+    assert_eq!(scratch.read("starts").lines().count(), 2);
+}
+
+#[test]
 fn a_kind_that_cannot_be_explored_is_named() {
     let scratch = small_sums(10);
     scratch.write("conformance/schema/later-fixture.schema.json", SUM_SCHEMA);

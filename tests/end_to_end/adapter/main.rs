@@ -89,6 +89,7 @@ fn main() {
                 "crash" => exit(7),
                 "abort" => std::process::abort(),
                 "hang" => sleep(),
+                "slow" => std::thread::sleep(Duration::from_millis(8)),
                 "log" => writeln!(out, "working on it\n{{\"level\": \"info\"}}\n{line}").unwrap(),
                 "garble" => reply = "}{ oops".to_owned(),
                 "cut" => reply.truncate(12),
