@@ -27,8 +27,8 @@ pub struct AdapterArgs {
     /// Speak JSON lines, even if the suite has an interface of its own
     #[arg(long, visible_alias = "lines", help_heading = "Adapter")]
     persistent: bool,
-    /// How many adapter processes run at once [default: one per core]
-    #[arg(short, long, value_name = "N", help_heading = "Adapter")]
+    /// How many processes of an adapter may run at once [default: one per core]
+    #[arg(short, long, value_name = "N", value_parser = count, help_heading = "Adapter")]
     jobs: Option<NonZeroUsize>,
     /// How long one answer may take [default: 30, and 5 for `explore`]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Adapter")]
@@ -42,7 +42,11 @@ pub fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().filter(|seconds| (0.001..=1e8).contains(seconds));
     seconds
         .map(Duration::from_secs_f64)
-        .ok_or_else(|| "give a number of seconds, such as 2.5".to_owned())
+        .ok_or_else(|| "give a number of seconds above 0, such as 2.5".to_owned())
+}
+
+pub fn count(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse().map_err(|_| "give a whole number above 0")
 }
 
 /// An implementation that a command is about: one that the config names, or a command that was given.

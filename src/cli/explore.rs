@@ -10,7 +10,7 @@ use clap::Args;
 use conformkit_suite::{Problems, Result, counted, visible};
 use findings::{Presenter, json, reason};
 
-use super::adapter::{AdapterArgs, Configured, distinct_names, seconds, supervise};
+use super::adapter::{AdapterArgs, Configured, count, distinct_names, seconds, supervise};
 use super::location::SelectionArgs;
 use super::terminal::{BAD, GOOD, complain, emit, progress_bar, say, warn};
 use crate::drivers::adapters::Adapter;
@@ -44,7 +44,7 @@ pub struct Explore {
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     /// How many inputs to make up [default: 10000, or as many as --time allows]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = count)]
     tries: Option<std::num::NonZeroUsize>,
     /// Stop after about this long
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]

@@ -38,6 +38,11 @@ pub enum Criterion {
     Kind(String),
 }
 
+/// In a suite with level manifests, a tier is `VERSION/LEVEL`.
+fn level_of(case: &Case) -> Option<&str> {
+    Some(case.origin.tier.split_once('/')?.1)
+}
+
 impl Criterion {
     fn names(&self, case: &Case, has_level_manifests: bool) -> bool {
         let (file, tier) = (&*case.origin.file, &*case.origin.tier);
@@ -53,29 +58,43 @@ impl Criterion {
             Self::Containing(text) => case.id.contains(text),
             Self::Tag(tag) | Self::WithoutTag(tag) => case.tags.contains(tag),
             Self::Tier(name) => tier == name,
-            Self::Level(name) if has_level_manifests => {
-                tier.split_once('/').is_some_and(|(_, level)| level == name)
-            }
+            Self::Level(name) if has_level_manifests => level_of(case) == Some(name),
             Self::Level(name) => tier == name || tier.strip_prefix("level-") == Some(name),
             Self::Kind(kind) => *case.origin.kind_name == **kind,
         }
     }
 
-    /// What `case` has that this may be a slip for.
-    fn meant_in<'a>(&self, case: &'a Case) -> Option<&'a str> {
-        let (written, own): (&str, Vec<&str>) = match self {
-            Self::Id(id) if case.id.split_once("::").is_some_and(|(_, name)| name == id) => {
-                return Some(&case.id);
+    /// What this may be a slip for: something that one of `cases` has, or the `best` so far.
+    fn meant_in(
+        &self,
+        cases: &[Case],
+        best: Option<&str>,
+        has_level_manifests: bool,
+    ) -> Option<String> {
+        let (all, best) = (cases.iter(), best.into_iter());
+        let meant = match self {
+            Self::Id(id) => {
+                let ids = best.chain(all.map(|case| &*case.id));
+                let has_that_name =
+                    |own: &&str| own.split_once("::").is_some_and(|(_, name)| name == id);
+                ids.clone().find(has_that_name).or_else(|| spelling::meant(id, ids))
             }
-            Self::Id(id) => (id, vec![&case.id]),
-            Self::Tag(tag) | Self::WithoutTag(tag) => {
-                (tag, case.tags.iter().map(String::as_str).collect())
+            Self::Tag(tag) | Self::WithoutTag(tag) => spelling::meant(
+                tag,
+                best.chain(all.flat_map(|case| &case.tags).map(String::as_str)),
+            ),
+            Self::Level(level) if has_level_manifests => {
+                spelling::meant(level, best.chain(all.filter_map(level_of)))
             }
-            Self::Tier(tier) | Self::Level(tier) => (tier, vec![&case.origin.tier]),
-            Self::Kind(kind) => (kind, vec![&case.origin.kind_name]),
-            Self::Path(_) | Self::LastFailed(_) | Self::Containing(_) => return None,
+            Self::Tier(tier) | Self::Level(tier) => {
+                spelling::meant(tier, best.chain(all.map(|case| &*case.origin.tier)))
+            }
+            Self::Kind(kind) => {
+                spelling::meant(kind, best.chain(all.map(|case| &*case.origin.kind_name)))
+            }
+            Self::Path(_) | Self::LastFailed(_) | Self::Containing(_) => None,
         };
-        own.into_iter().find(|meant| spelling::is_slip(written, meant))
+        meant.map(str::to_owned)
     }
 }
 
@@ -268,15 +287,14 @@ impl Selection {
     }
 
     /// What each of the `unused` may be a slip for. The suite is read again, so that a run with no slip pays nothing.
-    fn meant(&self, unused: &[&Criterion], suite: &Suite) -> Vec<Option<String>> {
+    fn meant(unused: &[&Criterion], suite: &Suite) -> Vec<Option<String>> {
         let mut meant = vec![None; unused.len()];
         if unused.iter().any(|it| !matches!(it, Criterion::Path(_) | Criterion::LastFailed(_)))
-            && let Ok(scan) = Scan::new(suite, &Dialects)
+            && let Ok(mut scan) = Scan::new(suite, &Dialects)
         {
-            scan.only(self.files_to_read(suite)).read(|cases| {
+            scan.read(|cases| {
                 for (criterion, meant) in unused.iter().zip(&mut meant) {
-                    let found = || cases.iter().find_map(|case| criterion.meant_in(case));
-                    *meant = meant.take().or_else(|| found().map(str::to_owned));
+                    *meant = criterion.meant_in(&cases, meant.as_deref(), !suite.levels.is_empty());
                 }
                 ControlFlow::Continue(())
             });
@@ -286,9 +304,14 @@ impl Selection {
 
     fn note_mistakes(&self, suite: &Suite, unused: &[&Criterion], selected: &mut Selected) {
         let nothing = |message: String| ErrorCode::NothingSelected.because(message);
-        for (criterion, meant) in unused.iter().zip(self.meant(unused, suite)) {
+        for (criterion, meant) in unused.iter().zip(Self::meant(unused, suite)) {
             let advice = meant.map(|it| format!("; did you mean {it:?}?"));
-            let problem = nothing(format!("no case has {criterion}{}", advice.unwrap_or_default()));
+            let lacked = match criterion {
+                Criterion::Containing(text) => format!("{text:?} in its id"),
+                Criterion::WithoutTag(tag) => Criterion::Tag(tag.clone()).to_string(),
+                other => other.to_string(),
+            };
+            let problem = nothing(format!("no case has {lacked}{}", advice.unwrap_or_default()));
             // `run conformance/*` also names the manifest and the schemas, and that is no mistake.
             if suite.config.has_envelopes() && matches!(criterion, Criterion::Path(_)) {
                 selected.warnings.push(problem);

@@ -2,7 +2,9 @@
 
 mod agreement;
 mod causes;
+mod clock;
 mod dice;
+mod lead;
 mod maker;
 mod panel;
 mod parts;
@@ -91,6 +93,8 @@ pub struct Finding {
     pub file: Arc<str>,
     /// A case of the suite that has the same cause.
     pub case: Option<String>,
+    /// One that has this very input.
+    pub case_with_input: Option<String>,
     pub excuse: Option<Excuse>,
 }
 
@@ -161,7 +165,10 @@ impl Exploration<'_> {
                     0 if tally.is_exhausted => {
                         "its schema allows no input besides those of its cases"
                     }
-                    0 => "there were too few tries, or too little time",
+                    0 if self.time.is_some() => {
+                        "the time went on the suite's own cases, or on other kinds; raise --time"
+                    }
+                    0 => "the tries went to other kinds; raise --tries",
                     _ if tally.declined == 0 => "every implementation crashed on every input",
                     _ => "too few implementations answered, and the others declined",
                 };
@@ -172,7 +179,13 @@ impl Exploration<'_> {
             let causes::Disagreement { answered, excuse, case, .. } = cause.smallest;
             let space = &spaces[answered.trial.space];
             let seed = &space.seeds[answered.trial.seed];
+            let text = answered.trial.input.to_string();
+            let twin = space
+                .seeds
+                .iter()
+                .find(|it| it.input == answered.trial.input && it.input.to_string() == text);
             Finding {
+                case_with_input: twin.map(|it| it.case.id.clone()),
                 kind: space.name.clone(),
                 input: seed.with_input(answered.trial.input).steps[0].input.to_value(),
                 majority: answered.split.and_then(|split| split.majority()),

@@ -211,6 +211,8 @@ fn a_run_by_id_leaves_large_files_unread_and_says_so() {
     run("--skip-tag slip").exits(3);
     run("--id large.json::hundred").exits(3);
     run("--id small/ones.json::two").exits(2);
+    let by_name = format!("run {} --id zero", adapter(""));
+    scratch.run(&by_name).exits(2).says(&["did you mean \"small/ones.json::zero\"?"]);
     let known = |id: &str| format!("version = 2\n[[known]]\nreason = 'r'\ncases = ['{id}']");
     scratch.write("k.toml", known("large.json::hundred"));
     run("--baseline k.toml").exits(0);
@@ -223,7 +225,9 @@ fn a_run_by_id_leaves_large_files_unread_and_says_so() {
 #[test]
 fn a_selection_that_names_nothing_gets_a_suggestion() {
     let scratch = Scratch::with_sums();
+    scratch.write("conformance/near.json", sums(&[("sum-min", 0, 0, 0), ("sum-max", 0, 0, 0)]));
     for (option, meant) in [
+        ("--id near.json::sum-mxa", "near.json::sum-max"),
         ("--id small/ones.json::zeor", "small/ones.json::zero"),
         ("--id hundred", "large.json::hundred"),
         ("--tier Core", "core"),

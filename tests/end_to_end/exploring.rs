@@ -169,11 +169,25 @@ fn what_a_new_process_does_not_show_is_no_finding() {
 
 #[test]
 #[ignore = "it waits for seconds; CI runs it"]
-fn an_adapter_that_is_waited_for_gets_all_the_processes() {
-    let scratch = small_sums(10);
-    let slow = format!("echo >> starts; '{}' always slow", adapter_program());
-    scratch.run(&format!("explore {} --impl \"{slow}\" --tries 600 -j2", adapter(""))).exits(0);
-    assert_eq!(scratch.read("starts").lines().count(), 2);
+fn adapters_that_are_waited_for_each_get_all_the_processes() {
+    let scratch = Scratch::with_many_sums(300);
+    let slow =
+        |log| format!("--impl \"echo started >> {log}; '{}' always slow\"", adapter_program());
+    scratch.run(&format!("explore {} {} --tries 1 -j2", slow("one"), slow("other"))).exits(0);
+    assert_eq!(["one", "other"].map(|log| scratch.read(log).lines().count()), [2, 2]);
+}
+
+#[test]
+#[ignore = "it waits for seconds; CI runs it"]
+fn a_slow_adapter_is_sent_no_more_than_it_can_answer_in_the_time() {
+    let options = format!("{} --time 1 --timeout 30 -j1", adapter("always slow"));
+    let ran = small_sums(10).run(&format!("explore {options} --json")).exits(0);
+    let tries = serde_json::from_str::<Json>(&ran.stdout).unwrap()["tries"].as_u64().unwrap();
+    assert!((1..=125).contains(&tries), "{tries} answers take more than a second");
+    Scratch::with_many_sums(300)
+        .run(&format!("explore {options}"))
+        .exits(2)
+        .says(&["raise --time"]);
 }
 
 #[test]
@@ -210,6 +224,10 @@ fn a_finding_becomes_a_case_by_the_command_that_is_printed_and_not_before() {
         .exits(0);
     scratch.run(&format!("run {}", adapter(""))).exits(0).says(&["11 passed"]);
     scratch.run(&format!("run {}", adapter("wrong"))).exits(1).says(&["::explored-"]);
+    scratch
+        .run(&format!("explore {} {} --tries 1", adapter(""), adapter("wrong")))
+        .exits(1)
+        .says(&["keep: the case sums.json::explored-", "has this input already"]);
 }
 
 #[test]

@@ -647,7 +647,7 @@ impl ErrorCode {
                 "Run the command by hand and type a request; docs/adapters.md has the protocol."
             }
             Self::UnusableBaseline => {
-                "Correct it as docs/baselines.md describes. If there is none yet, create it with --update-baseline."
+                "Correct it as docs/baselines.md describes. If there is none yet, create it with `conformkit run --update-baseline`."
             }
             Self::CannotWrite => "Check the folder, its permissions and the free space.",
             Self::WouldOverwrite => {

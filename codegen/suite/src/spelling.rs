@@ -17,6 +17,12 @@ pub fn is_slip(written: &str, meant: &str) -> bool {
         && digits(written) == digits(meant)
 }
 
+/// Of `words`, the one that `written` is most likely a slip for.
+pub fn meant<'a>(written: &str, words: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let near = words.filter(|word| is_slip(written, word));
+    near.min_by_key(|word| strsim::osa_distance(written, word))
+}
+
 #[test]
 fn slips_are_told_from_other_words() {
     for (written, meant) in [("exepct", "expect"), ("Cases", "cases"), ("jsn", "json")] {

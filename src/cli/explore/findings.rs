@@ -92,7 +92,9 @@ impl Presenter<'_> {
             None => {}
         }
         let by_hand = || "write the case by hand, as `ask --append` cannot".to_owned();
-        if finding.outcomes.iter().any(Result::is_ok) {
+        if let Some(id) = &finding.case_with_input {
+            text += &format!("  keep: the case {} has this input already\n", visible(id));
+        } else if finding.outcomes.iter().any(Result::is_ok) {
             text += &format!("  keep: {}\n", self.command_to_keep(finding).unwrap_or_else(by_hand));
         }
         text

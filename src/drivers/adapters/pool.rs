@@ -1,11 +1,9 @@
 //! The workers of one adapter, for requests that have no expected answer.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
 use std::thread::Scope;
-use std::time::{Duration, Instant};
 
 use conformkit_suite::cases::Case;
 
@@ -17,11 +15,6 @@ use crate::judge::{Failure, Verdict};
 use crate::process::TICK;
 use crate::{ErrorCode, Problem, Reply};
 
-/// A process more has to load and warm up, which pays only for an adapter that is waited for this share of the time.
-const MOSTLY: f64 = 0.75;
-/// In less time than this, the waiting may be only for its start.
-const TIME_TO_TELL: Duration = Duration::from_secs(1);
-
 /// A reply to each run of a case, or the crash or the hang that it causes when it is sent alone.
 pub type Replies = Result<Vec<Reply>, Failure>;
 
@@ -29,10 +22,6 @@ pub type Replies = Result<Vec<Reply>, Failure>;
 pub struct Pool<'a> {
     shared: Arc<Shared<'a>>,
     queues: Vec<Sender<Vec<Job>>>,
-    /// How many of those get cases.
-    in_use: usize,
-    started: Instant,
-    waited: Duration,
     results: Receiver<Vec<Done>>,
     /// The replies that have come before their turn, by the index of their case.
     early: BTreeMap<usize, Replies>,
@@ -42,12 +31,11 @@ pub struct Pool<'a> {
 }
 
 impl<'a> Pool<'a> {
-    /// It has the fewest `workers` until it proves slow, and then the most. An adapter that answers
-    /// nothing is tried on some of the `probes`.
+    /// An adapter that answers nothing is tried on some of the `probes`.
     pub fn start(
         scope: &'a Scope<'a, '_>,
         adapter: &'a Adapter,
-        workers: RangeInclusive<usize>,
+        workers: usize,
         probes: &[Case],
     ) -> Self {
         let (shared, (sender, results)) =
@@ -57,33 +45,20 @@ impl<'a> Pool<'a> {
             scope.spawn(move || Worker::new(&shared, Some(sender)).work(&jobs));
             queue
         };
-        Self {
-            queues: (0..*workers.end()).map(start_worker).collect(),
-            in_use: *workers.start(),
-            shared,
-            started: Instant::now(),
-            waited: Duration::ZERO,
-            results,
-            early: BTreeMap::new(),
-            sent: 0,
-            received: 0,
-            seq: 1,
-        }
+        let queues = (0..workers).map(start_worker).collect();
+        Self { shared, queues, results, early: BTreeMap::new(), sent: 0, received: 0, seq: 1 }
     }
 
     /// Starts its processes, which otherwise start with the first case.
     pub fn wake(&self) {
-        for queue in &self.queues[..self.in_use] {
+        for queue in &self.queues {
             let _ = queue.send(Vec::new());
         }
     }
 
-    /// Never waits.
-    pub fn send<'c>(&mut self, mut cases: impl ExactSizeIterator<Item = &'c Case>) {
-        if self.waited > self.started.elapsed().max(TIME_TO_TELL).mul_f64(MOSTLY) {
-            self.in_use = self.queues.len();
-        }
-        let share = cases.len().div_ceil(self.in_use);
+    /// Deals `cases` to the first so many `workers`. Never waits.
+    pub fn send<'c>(&mut self, mut cases: impl ExactSizeIterator<Item = &'c Case>, workers: usize) {
+        let share = cases.len().div_ceil(workers);
         for queue in &self.queues {
             if cases.len() == 0 {
                 return;
@@ -109,9 +84,7 @@ impl<'a> Pool<'a> {
                 return Err(unusable
                     .unwrap_or_else(|| ErrorCode::Interrupted.because("the search was stopped")));
             }
-            let (since, done) = (Instant::now(), self.results.recv_timeout(TICK));
-            self.waited += since.elapsed();
-            for (job, verdict) in done.unwrap_or_default() {
+            for (job, verdict) in self.results.recv_timeout(TICK).unwrap_or_default() {
                 let replies = if let Verdict::Failed(failure) = verdict {
                     Err(*failure)
                 } else {

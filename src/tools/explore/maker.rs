@@ -74,8 +74,6 @@ pub(super) struct Maker<'a> {
     /// The seeds whose offspring have hung, which is slow, and how often.
     strikes: HashMap<usize, usize>,
     made: HashSet<u64>,
-    /// The bytes of the largest of those.
-    pub largest: usize,
 }
 
 /// What is left of an output without its particulars.
@@ -139,7 +137,6 @@ impl<'a> Maker<'a> {
             records: HashMap::default(),
             strikes: HashMap::default(),
             made: space.seeds.iter().map(|seed| quick_hash(seed.input.to_string())).collect(),
-            largest: 0,
         })
     }
 
@@ -253,10 +250,9 @@ impl<'a> Maker<'a> {
             let is_in_bounds = text.len() <= 4 * SMALL_INPUT
                 || text.len() <= 2 * self.space.seeds[made.seed].input.to_string().len();
             if is_in_bounds
-                && self.made.insert(quick_hash(&text))
+                && self.made.insert(quick_hash(text))
                 && self.space.allows(made.seed, &made.input)
             {
-                self.largest = self.largest.max(text.len());
                 return Some((made, traits));
             }
         }

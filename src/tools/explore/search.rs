@@ -3,12 +3,13 @@
 
 use std::collections::{HashSet, VecDeque};
 use std::thread::Scope;
-use std::time::Instant;
 
 use conformkit_suite::Problem;
 
 use super::causes::{Causes, Disagreement, Excuse};
+use super::clock::Clock;
 use super::dice::Dice;
+use super::lead::{BATCH, Lead};
 use super::maker::{Maker, Parent};
 use super::panel::{Answered, Panel, Trial};
 use super::shrinking::shrink_all;
@@ -20,14 +21,6 @@ use crate::Value;
 use crate::drivers::adapters::Adapter;
 use crate::judge::{Verdict, judge};
 
-/// The inputs that are sent together.
-const BATCH: usize = 250;
-/// While one adapter is slow on some input, the others need work. But inputs that are sent ahead have not
-/// learnt from the answers before them, so they are only this fraction of the tries so far,
-const AHEAD_ONE_IN: usize = 6;
-/// and they take memory.
-const MAX_BYTES_AHEAD: usize = 32 << 20;
-const MAX_AHEAD: usize = 8000;
 /// Each stage has as many tries as all before it.
 const FIRST_STAGE: usize = 2000;
 const SHRUNK_AT_ONCE: usize = 32;
@@ -44,8 +37,9 @@ pub(super) struct Search<'a> {
     newcomers: Panel<'a>,
     has_met_a_split: bool,
     makers: Vec<Maker<'a>>,
+    lead: Lead,
     dice: Dice,
-    started: Instant,
+    clock: Clock,
     pub causes: Causes,
     /// One for each kind.
     pub tallies: Vec<KindTally>,
@@ -65,8 +59,9 @@ impl<'a> Search<'a> {
             newcomers: Panel::start(scope, spaces, wanted.adapters, 1),
             has_met_a_split: false,
             makers: spaces.iter().map(Maker::new).collect::<Result<_, _>>()?,
+            lead: Lead::default(),
             dice: Dice(fastrand::Rng::with_seed(wanted.seed)),
-            started: Instant::now(),
+            clock: Clock::start(wanted.time),
             causes: Causes::default(),
             tallies: spaces
                 .iter()
@@ -92,42 +87,46 @@ impl<'a> Search<'a> {
         self.tallies.iter().map(|tally| tally.tries).sum()
     }
 
-    /// Whether less than this `share` of the time is used up.
-    fn has_time(&self, share: f64) -> bool {
-        self.wanted.time.is_none_or(|time| self.started.elapsed() < time.mul_f64(share))
+    /// How many inputs to send together.
+    fn batch(&self) -> usize {
+        BATCH.min(self.clock.allowance(&self.panel))
     }
 
     /// The suite's own cases show which inputs to start from, and which disagreements are known or allowed.
     fn ask_seeds(&mut self, listed: &HashSet<&str>) -> Result<(), Problem> {
         for (space, Space { seeds, .. }) in self.spaces.iter().enumerate() {
-            let trials = seeds.iter().enumerate().map(|(seed, it)| Trial {
+            let mut trials = seeds.iter().enumerate().map(|(seed, it)| Trial {
                 space,
                 seed,
                 input: it.input.clone(),
             });
-            for answered in self.panel.ask(trials.collect())? {
-                let case = &seeds[answered.trial.seed].case;
-                let mut verdicts =
-                    answered.outcomes.iter().zip(self.wanted.adapters).map(|(outcome, adapter)| {
-                        outcome.as_ref().ok().map(|reply| {
-                            judge(case, &vec![reply.clone(); case.runs_per_step()], adapter.hello())
-                        })
-                    });
-                let excuse = match answered.split {
-                    Some(_) if listed.contains(case.id.as_str()) => {
-                        Some(Excuse::Known(case.id.clone()))
-                    }
-                    Some(_) if verdicts.all(|it| it == Some(Verdict::Passed)) => {
-                        Some(Excuse::Allowed(case.id.clone()))
-                    }
-                    _ => None,
-                };
-                let traits = traits::of(&answered.trial.input);
-                self.take(answered, &traits, excuse, Some(case.id.clone()));
+            while trials.len() > 0 && self.clock.has_time(1.0) {
+                for answered in self.panel.ask(trials.by_ref().take(self.batch()).collect())? {
+                    self.take_seed(answered, listed);
+                }
             }
             self.makers[space].weigh_seeds();
         }
         Ok(())
+    }
+
+    fn take_seed(&mut self, answered: Answered, listed: &HashSet<&str>) {
+        let case = &self.spaces[answered.trial.space].seeds[answered.trial.seed].case;
+        let mut verdicts =
+            answered.outcomes.iter().zip(self.wanted.adapters).map(|(outcome, adapter)| {
+                outcome.as_ref().ok().map(|reply| {
+                    judge(case, &vec![reply.clone(); case.runs_per_step()], adapter.hello())
+                })
+            });
+        let excuse = match answered.split {
+            Some(_) if listed.contains(case.id.as_str()) => Some(Excuse::Known(case.id.clone())),
+            Some(_) if verdicts.all(|it| it == Some(Verdict::Passed)) => {
+                Some(Excuse::Allowed(case.id.clone()))
+            }
+            _ => None,
+        };
+        let traits = traits::of(&answered.trial.input);
+        self.take(answered, &traits, excuse, Some(case.id.clone()));
     }
 
     fn make_up(&mut self, goal: usize) -> Result<(), Problem> {
@@ -136,7 +135,7 @@ impl<'a> Search<'a> {
         loop {
             let (made, mut batch) = (self.tries() + self.panel.unanswered(), Vec::new());
             // The rest of the time is for shrinking.
-            let count = if self.has_time(0.75) { BATCH.min(goal - made) } else { 0 };
+            let count = if self.clock.has_time(0.8) { self.batch().min(goal - made) } else { 0 };
             while batch.len() < count && self.tallies.iter().any(|tally| !tally.is_exhausted) {
                 let weight = |(weight, tally): (&usize, &KindTally)| {
                     if tally.is_exhausted { 0 } else { *weight }
@@ -150,10 +149,16 @@ impl<'a> Search<'a> {
                     None => self.tallies[space].is_exhausted = true,
                 }
             }
-            let ahead = if batch.is_empty() { 0 } else { self.ahead() };
+            let ahead = match self.wanted.time {
+                _ if batch.is_empty() => 0,
+                // An adapter may also slow down, and a long lead would then outlast the time.
+                Some(_) => self.batch(),
+                None => self.lead.inputs(),
+            };
             self.panel.send(batch);
             while self.panel.unanswered() > ahead {
                 let Some(answered) = self.panel.receive()? else { break };
+                self.lead.add(&answered);
                 self.count(&answered);
                 self.take(answered, &traits_of_each.pop_front().unwrap_or_default(), None, None);
                 (self.wanted.progress)(self.tries(), self.causes.found.len());
@@ -162,12 +167,6 @@ impl<'a> Search<'a> {
                 return Ok(());
             }
         }
-    }
-
-    /// How many inputs may be unanswered while the next are made.
-    fn ahead(&self) -> usize {
-        let largest = self.makers.iter().map(|maker| maker.largest).max().unwrap_or(0);
-        (self.tries() / AHEAD_ONE_IN).min(MAX_BYTES_AHEAD / largest.max(1)).clamp(BATCH, MAX_AHEAD)
     }
 
     fn count(&mut self, Answered { trial, outcomes, split }: &Answered) {
@@ -221,7 +220,7 @@ impl<'a> Search<'a> {
     /// Shrinks and confirms the disagreements that no cause explains.
     fn examine(&mut self) -> Result<(), Problem> {
         let trials = self.causes.due_for_repeat();
-        if !trials.is_empty() && self.has_time(1.0) {
+        if !trials.is_empty() && self.clock.has_time(1.0) {
             let again = self.witnesses.ask(trials)?;
             self.causes.repeated(&again, |first, again| {
                 is_repeated(self.spaces, self.wanted.adapters, first, again)
@@ -229,7 +228,7 @@ impl<'a> Search<'a> {
         }
         self.causes.reconsider();
         let mut left = SHRUNK_PER_STAGE;
-        while left > 0 && self.has_time(1.0) {
+        while left > 0 && self.clock.has_time(1.0) {
             let next = self.causes.next(SHRUNK_AT_ONCE);
             if next.is_empty() {
                 break;
@@ -255,10 +254,8 @@ impl<'a> Search<'a> {
         &mut self,
         found: &[Disagreement],
     ) -> Result<Vec<Disagreement>, Problem> {
-        let (time, started) = (self.wanted.time, self.started);
-        let goes_on = || time.is_none_or(|time| started.elapsed() < time);
         let answered = found.iter().map(|it| it.answered.clone()).collect();
-        let shrunk = shrink_all(&mut self.panel, self.spaces, answered, &goes_on)?;
+        let shrunk = shrink_all(&mut self.panel, self.spaces, answered, &self.clock)?;
         let again = self.witnesses.ask(shrunk.iter().map(|it| it.trial.clone()).collect())?;
         let mut confirmed = Vec::new();
         for ((first, shrunk), again) in found.iter().zip(shrunk).zip(again) {

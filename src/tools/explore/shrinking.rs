@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use conformkit_suite::Problem;
 use conformkit_suite::samples::{Candidate, Shrinker};
 
+use super::clock::Clock;
 use super::panel::{Answered, Panel, Trial};
 use super::space::Space;
 
@@ -35,13 +36,13 @@ impl Work {
         Self { shrinker, best, offered: Vec::new(), at_once: *AT_ONCE.start(), asked: 0, hangs: 0 }
     }
 
-    /// Sends its next candidates, unless it is done.
-    fn offer(&mut self, panel: &mut Panel<'_>, spaces: &[Space]) {
+    /// Sends its next candidates, and no more than `most`, unless it is done.
+    fn offer(&mut self, panel: &mut Panel<'_>, spaces: &[Space], most: usize) {
         if self.asked >= MAX_ASKED || self.hangs >= MAX_HANGS {
             return;
         }
         let Trial { space, seed, .. } = self.best.trial;
-        let count = if has_hang(&self.best) { 1 } else { self.at_once };
+        let count = if has_hang(&self.best) { 1 } else { self.at_once.min(most) };
         self.at_once = (2 * self.at_once).min(*AT_ONCE.end());
         self.offered = self.shrinker.candidates(count, &|input| spaces[space].allows(seed, input));
         panel.send(
@@ -68,20 +69,21 @@ impl Work {
     }
 }
 
-/// For each of `found`, the simplest input with the same split, or the simplest by the time that `goes_on` is false.
+/// For each of `found`, the simplest input with the same split, or the simplest when the time is up.
 pub(super) fn shrink_all(
     panel: &mut Panel<'_>,
     spaces: &[Space],
     found: Vec<Answered>,
-    goes_on: &dyn Fn() -> bool,
+    clock: &Clock,
 ) -> Result<Vec<Answered>, Problem> {
     let mut all = Vec::from_iter(found.into_iter().map(Work::new));
     loop {
         // Each sends more as soon as it has its answers, so the adapters have those of the others to work on.
+        let share = clock.allowance(panel).div_ceil(all.len().max(1));
         for work in &mut all {
             work.take_answers(panel)?;
-            if goes_on() {
-                work.offer(panel, spaces);
+            if clock.has_time(1.0) {
+                work.offer(panel, spaces, share);
             }
         }
         if panel.unanswered() == 0 {

@@ -72,7 +72,7 @@ pub(super) struct Generate {
 
 /// How to run one implementation. Its paths start at the folder of this file.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a table with a `command`")]
 pub struct Implementation {
     /// The command of its adapter, which starts in the folder of this file.
     pub command: String,

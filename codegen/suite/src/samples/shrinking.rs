@@ -259,6 +259,7 @@ fn simplifications(part: &Value) -> Vec<Edit> {
             edits.extend(Number::from_f64(0.5).map(|half| Edit::Set(Value::Number(half))));
         }
         Value::String(text) => {
+            edits.push(Edit::Set(text.to_ascii_lowercase().into()));
             let (all, at) = tokens_of(text);
             for (token, start) in all.iter().zip(at) {
                 let plain: &[&str] =
