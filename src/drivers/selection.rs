@@ -5,7 +5,7 @@ use std::mem::discriminant;
 use std::ops::ControlFlow;
 use std::str::FromStr;
 
-use conformkit_suite::cases::Case;
+use conformkit_suite::cases::{Case, split_id};
 use conformkit_suite::scan::{Findings, FixtureFile, Scan, Suite};
 use conformkit_suite::{counted, spelling};
 
@@ -75,8 +75,7 @@ impl Criterion {
         let meant = match self {
             Self::Id(id) => {
                 let ids = best.chain(all.map(|case| &*case.id));
-                let has_that_name =
-                    |own: &&str| own.split_once("::").is_some_and(|(_, name)| name == id);
+                let has_that_name = |own: &&str| split_id(own).1.strip_prefix("::") == Some(id);
                 ids.clone().find(has_that_name).or_else(|| spelling::meant(id, ids))
             }
             Self::Tag(tag) | Self::WithoutTag(tag) => spelling::meant(
@@ -289,8 +288,9 @@ impl Selection {
     /// What each of the `unused` may be a slip for. The suite is read again, so that a run with no slip pays nothing.
     fn meant(unused: &[&Criterion], suite: &Suite) -> Vec<Option<String>> {
         let mut meant = vec![None; unused.len()];
-        if unused.iter().any(|it| !matches!(it, Criterion::Path(_) | Criterion::LastFailed(_)))
-            && let Ok(mut scan) = Scan::new(suite, &Dialects)
+        if unused.iter().any(|it| {
+            !matches!(it, Criterion::Path(_) | Criterion::LastFailed(_) | Criterion::Containing(_))
+        }) && let Ok(mut scan) = Scan::new(suite, &Dialects)
         {
             scan.read(|cases| {
                 for (criterion, meant) in unused.iter().zip(&mut meant) {

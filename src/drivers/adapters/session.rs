@@ -1,7 +1,6 @@
 //! The JSON-lines protocol with one process.
 
 use std::fmt::Write;
-use std::ops::RangeInclusive;
 use std::time::{Duration, Instant};
 
 use conformkit_suite::{Fields, odd};
@@ -23,8 +22,10 @@ const MAX_TRACE_LINES: usize = 40;
 
 /// No adapter that flushes each reply takes less than this for one.
 const QUICKEST_REPLY: Duration = Duration::from_micros(2);
-/// A shorter sleep cannot be had, and in a longer one a pipe may fill.
-const GATHERING: RangeInclusive<Duration> = Duration::from_micros(60)..=Duration::from_millis(1);
+/// A shorter sleep cannot be had.
+const SHORTEST_PAUSE: Duration = Duration::from_micros(60);
+/// In a longer one, a pipe may fill.
+const LONGEST_PAUSE: Duration = Duration::from_millis(1);
 /// A read of fewer bytes has found the pipe nearly empty.
 const TRICKLE: usize = 4096;
 
@@ -240,8 +241,8 @@ impl<'a> Session<'a> {
     /// To wake this thread for each reply costs the adapter more than a small case does. So it sleeps
     /// for a moment, in which the adapter cannot run out of requests.
     fn let_replies_gather(&mut self) {
-        let pause = (QUICKEST_REPLY * self.awaited).min(*GATHERING.end());
-        if std::mem::take(&mut self.is_trickling) && GATHERING.contains(&pause) {
+        let pause = (QUICKEST_REPLY * self.awaited).min(LONGEST_PAUSE);
+        if std::mem::take(&mut self.is_trickling) && pause >= SHORTEST_PAUSE {
             std::thread::sleep(pause);
         }
     }

@@ -78,8 +78,8 @@ pub(super) fn shrink_all(
 ) -> Result<Vec<Answered>, Problem> {
     let mut all = Vec::from_iter(found.into_iter().map(Work::new));
     loop {
-        // Each sends more as soon as it has its answers, so the adapters have those of the others to work on.
         let share = clock.allowance(panel).div_ceil(all.len().max(1));
+        // Each sends more as soon as it has its answers, so the adapters have those of the others to work on.
         for work in &mut all {
             work.take_answers(panel)?;
             if clock.has_time(1.0) {

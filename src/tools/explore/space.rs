@@ -98,8 +98,9 @@ impl Space {
         written: Option<&Value>,
     ) -> Result<Option<Self>> {
         let seeds = Vec::from_iter(cases.iter().flat_map(seeds_of));
-        let Some(first) =
-            seeds.first().filter(|_| seeds.iter().any(|it| it.input.children().next().is_some()))
+        let Some(first) = seeds
+            .first()
+            .filter(|_| seeds.iter().any(|it| it.input.child_values().next().is_some()))
         else {
             return Ok(None);
         };

@@ -52,10 +52,7 @@ fn context(all: &[impl AsRef<str>], index: Option<usize>, is_loose: bool) -> &st
 
 /// Stands for the tokens on both sides of `position`.
 fn pair_at(all: &[impl AsRef<str>], position: usize) -> [Gist; 2] {
-    let gist = |index: Option<usize>| {
-        Gist::of(index.and_then(|index| all.get(index)).map_or("", AsRef::as_ref))
-    };
-    [position.checked_sub(1), Some(position)].map(gist)
+    [position.checked_sub(1), Some(position)].map(|index| Gist::of(context(all, index, false)))
 }
 
 /// These tokens become that text.

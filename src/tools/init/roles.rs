@@ -148,7 +148,7 @@ fn by_name(name: &str, columns: &Columns<'_, '_>) -> Role {
     let suggests = |words| words::suggests(name, words);
     let all = |test: fn(&Value) -> bool| column.present().all(test);
     let is_plain =
-        |value: &Value| value.one_or_many().iter().all(|it| it.children().next().is_none());
+        |value: &Value| value.one_or_many().iter().all(|it| it.child_values().next().is_none());
     // An `id` or a `title` after the input may have been found in it.
     let is_heading = || {
         columns

@@ -59,7 +59,7 @@ fn verdict_in(name: &str) -> Option<bool> {
 }
 
 fn is_nesting(name: &str, member: &Value) -> bool {
-    let has_containers = || member.children().any(|(_, it)| it.children().next().is_some());
+    let has_containers = || member.child_values().any(|it| it.child_values().next().is_some());
     words::of(name).last().is_some_and(|last| NESTING.contains(&last.as_str()))
         && !name.contains(' ')
         && has_containers()
@@ -72,7 +72,7 @@ fn is_case(members: &Map) -> bool {
             members.keys().any(|other| words::of(other).iter().any(|word| words::is_input(word)));
         let is_list = member.as_array().is_some_and(|items| !items.is_empty());
         let is_label = verdict_in(name).is_some() && is_list || name.contains(' ');
-        is_nesting(name, member) || is_label && !has_input && member.children().next().is_some()
+        is_nesting(name, member) || is_label && !has_input && member.child_values().next().is_some()
     };
     members.len() > 1
         && members.keys().any(|name| words::decides(name) || name == "code")

@@ -64,7 +64,7 @@ impl Loaders {
 fn answer(line: Vec<u8>, path: &str) -> Result<Contents, String> {
     let mut reply = contents(line)?;
     let named = reply.document.value.get("path").and_then(Value::as_str);
-    let is_all = named == Some(path) && reply.document.value.children().count() == 2;
+    let is_all = named == Some(path) && reply.document.value.child_values().count() == 2;
     let document = reply.document.member("document").filter(|_| is_all);
     reply.document = document.ok_or_else(|| {
         format!("did not print {{\"path\": {}, \"document\": ...}}", Value::from(path))
