@@ -19,6 +19,7 @@ mod report;
 mod run;
 mod scaffold;
 mod schema;
+mod show;
 mod summary;
 mod terminal;
 mod test_crate;
@@ -50,7 +51,7 @@ Exit status:
 
 /// The commands, by who uses them.
 const GROUPS: [(&str, &[&str]); 4] = [
-    ("To test an implementation", &["init", "run", "list", "report", "explain"]),
+    ("To test an implementation", &["init", "run", "list", "show", "report", "explain"]),
     ("To generate types and tests", &["generate", "types", "infer"]),
     ("To maintain a suite", &["check", "ask", "explore", "catalogue", "pack", "verify"]),
     ("For reference", &["preset", "schema", "completions", "help"]),
@@ -84,6 +85,7 @@ enum Command {
     Types(types::Types),
     Check(check::Check),
     List(list::List),
+    Show(show::Show),
     Run(run::Run),
     Ask(ask::Ask),
     Explore(explore::Explore),
@@ -111,6 +113,7 @@ fn execute(command: Command) -> Result<u8> {
         Command::Types(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::List(command) => command.execute(),
+        Command::Show(command) => command.execute(),
         Command::Run(command) => command.execute(),
         Command::Ask(command) => command.execute(),
         Command::Explore(command) => command.execute(),

@@ -9,7 +9,8 @@ mod pairing;
 
 pub use compare::{differences, holds};
 use conformkit_suite::cases::{Case, Expect, Step, Want};
-use conformkit_suite::config::{Check, Numbers, Source, is_blank};
+use conformkit_suite::config::{Check, Numbers, Source};
+use conformkit_suite::fates::is_blank;
 use conformkit_suite::visible;
 pub use conversation::{ByChecks, Conversation, Procedure};
 pub use diff::{Difference, abridged, abridged_to, escaped, short_digest, show};

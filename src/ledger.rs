@@ -193,6 +193,7 @@ impl<'a> Ledger<'a> {
     /// Ends the run. An update of the baseline is written now, unless cases may be missing.
     pub fn close(mut self, run: Circumstances<'_>) -> Conclusion {
         let (mut problems, mut warnings) = (run.obstacles, Vec::new());
+        problems.extend(run.suite.config.unconfirmed());
         if let Some(first) = self.unjudged.first() {
             let (count, first) = (counted(self.unjudged.len(), "case"), visible(first));
             let message = format!("{count} could not be judged; the first is {first}");

@@ -108,7 +108,7 @@ pub(crate) fn by_name(arms: Vec<TokenStream>, otherwise: &TokenStream) -> TokenS
 fn ids_in(suite: &Suite, path: &str) -> Option<Vec<(String, bool)>> {
     let reading = suite.read(suite.file(path)?, &());
     let ids = reading.cases.into_iter().map(|case| (case.id, case.is_skipped));
-    reading.report.problems.is_empty().then(|| ids.collect())
+    reading.report.problems().is_empty().then(|| ids.collect())
 }
 
 /// The ids that a baseline lists as failing. If it cannot be read, the tests will say so.

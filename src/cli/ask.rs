@@ -14,7 +14,7 @@ use conformkit_suite::{Document, Fields, Pointer, Result, files, visible};
 
 use super::adapter::{AdapterArgs, Configured, USUAL_TIMEOUT, supervise};
 use super::location::DescriptionArgs;
-use super::location::{root_around, usual_suite, within_suite};
+use super::location::{folder_for, root_around, within_suite};
 use super::terminal::{complain, emit};
 
 /// Put one input to an implementation, and print its answer or keep it as a new case
@@ -43,9 +43,9 @@ pub struct Ask {
     /// Add the input and the answer to this fixture file, as its last case
     #[arg(long, value_name = "FILE", requires = "name")]
     append: Option<PathBuf>,
-    /// The folder in which the adapter finds assets, without --append
-    #[arg(long, value_name = "DIR", default_value_os_t = usual_suite(), conflicts_with = "append")]
-    suite: PathBuf,
+    /// The folder in which the adapter finds assets, without --append [default: conformance]
+    #[arg(long, value_name = "DIR", conflicts_with = "append")]
+    suite: Option<PathBuf>,
     /// The new case's name
     #[arg(long, requires = "append")]
     name: Option<String>,
@@ -98,8 +98,12 @@ impl Ask {
     pub fn execute(self) -> Result<u8> {
         let (mut input, description) = (self.input()?, self.described.description());
         let source = match &self.append {
-            Some(file) => root_around(std::slice::from_ref(file), &description)?,
-            None => self.suite.clone(),
+            Some(file) => {
+                let paths = std::slice::from_ref(file);
+                folder_for(paths, &description)
+                    .map_or_else(|| root_around(paths, &description), Ok)?
+            }
+            None => self.described.suite_or_usual(self.suite.as_deref()),
         };
         let suite =
             self.append.is_some().then(|| Suite::open(&source, &description)).transpose()?;
@@ -123,8 +127,8 @@ impl Ask {
             .adapter;
         let _strays = supervise();
         adapter.interface = Interface::Lines;
-        if suite.is_none() && self.suite.is_dir() {
-            adapter.suite_folder = Some(files::real_path(&self.suite));
+        if suite.is_none() && source.is_dir() {
+            adapter.suite_folder = Some(files::real_path(&description.follow(&source)?.0));
         }
         adapter.is_one_shot = true;
         let mut reply = ask(&adapter, kind, &input, target.as_ref())?;

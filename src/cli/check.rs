@@ -9,8 +9,8 @@ use clap::Args;
 use conformkit_codegen::Generator;
 use conformkit_suite::{Result, counted, visible};
 
-use super::location::{DescriptionArgs, usual_suite};
-use super::terminal::{BAD, GOOD, complain, say};
+use super::location::DescriptionArgs;
+use super::terminal::{BAD, GOOD, complain, say, warn};
 
 /// Report everything that is wrong with a suite
 #[derive(Args)]
@@ -20,9 +20,8 @@ Examples:
   conformkit check ../golden-liquid --preset liquid
   conformkit check suite-1.2.0.zip")]
 pub struct Check {
-    /// The suite's folder or ZIP
-    #[arg(default_value_os_t = usual_suite())]
-    suite: PathBuf,
+    /// The suite's folder or ZIP [default: conformance]
+    suite: Option<PathBuf>,
     #[command(flatten)]
     described: DescriptionArgs,
     /// Show a document that each schema accepted in this folder or ZIP, and now rejects [default: since the lock]
@@ -32,8 +31,9 @@ pub struct Check {
 
 impl Check {
     pub fn execute(self) -> Result<u8> {
+        let folder = self.described.suite_or_usual(self.suite.as_deref());
         let description = self.described.description();
-        let suite = &OpenSuite::open(&self.suite, &description, None)?.suite;
+        let suite = &OpenSuite::open(&folder, &description, None)?.suite;
         let findings = check::check(suite)?;
         if let Some(old) = &self.since {
             let old = OpenSuite::release(old, &description)?;
@@ -44,9 +44,9 @@ impl Check {
                     visible(&document.to_string())
                 ));
             }
-        } else if !is_archive(&self.suite) {
+        } else if !is_archive(&folder) {
             // What keeps the schemas from being compared is among the problems, or is for `generate` to say.
-            let changes = Generator::suite(&self.suite)
+            let changes = Generator::suite(&folder)
                 .described_by(description)
                 .schema_changes()
                 .unwrap_or_default();
@@ -54,6 +54,7 @@ impl Check {
                 say(format!("Since `conformkit generate` was run, {}", change.located()))
             });
         }
+        suite.config.unconfirmed().iter().for_each(warn);
         let count = findings.problems.0.len();
         if count > 0 {
             complain(&findings.problems);

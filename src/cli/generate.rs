@@ -12,7 +12,7 @@ use conformkit_suite::config::Description;
 use conformkit_suite::scan::Suite;
 
 use super::languages::LanguageArgs;
-use super::location::{DescriptionArgs, refuse_part_of_a_suite, usual_suite};
+use super::location::{DescriptionArgs, refuse_part_of_a_suite};
 use super::outputs::Sort;
 use super::terminal::say;
 
@@ -25,9 +25,8 @@ Examples:
   conformkit generate ../cts --preset jsonpath --out generated
   conformkit generate ../cts --preset jsonpath --python fixtures")]
 pub struct Generate {
-    /// The suite's folder
-    #[arg(default_value_os_t = usual_suite())]
-    suite: PathBuf,
+    /// The suite's folder [default: conformance]
+    suite: Option<PathBuf>,
     #[command(flatten)]
     described: DescriptionArgs,
     /// List every file that is written, and every field that has no type
@@ -57,15 +56,16 @@ pub struct Generate {
 
 impl Generate {
     pub fn execute(self) -> Result<u8> {
+        let folder = self.described.suite_or_usual(self.suite.as_deref());
         if let Some(page) = self.gallery.as_ref().filter(|_| !self.check) {
             Sort::Gallery.claim(page)?;
         }
         if !self.schemas_only {
-            refuse_part_of_a_suite(&self.suite, &self.described.description())?;
+            refuse_part_of_a_suite(&folder, &self.described.description())?;
         }
         let mut generator = match self.schemas_only {
-            true => Generator::schemas(&self.suite),
-            false => Generator::suite(&self.suite).described_by(self.described.description()),
+            true => Generator::schemas(&folder),
+            false => Generator::suite(&folder).described_by(self.described.description()),
         };
         let languages = self.languages.folders();
         // A suite that is described from outside is someone else's, and is not written to.
@@ -86,10 +86,7 @@ impl Generate {
         // The gallery shows a sound suite, so the manifest has to be written first.
         if let Some(path) = self.gallery {
             let mut page = Artefacts::default();
-            page.add(
-                path.clone(),
-                gallery(&Suite::open(&self.suite, &self.described.description())?)?,
-            );
+            page.add(path.clone(), gallery(&Suite::open(&folder, &self.described.description())?)?);
             if self.check {
                 page.check().or(())?
             } else {

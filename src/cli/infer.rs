@@ -8,7 +8,7 @@ use conformkit_suite::config::Description;
 use conformkit_suite::files::{read_text, rewrite, write_atomically};
 use conformkit_suite::scan::Suite;
 
-use super::location::{DescriptionArgs, refuse_part_of_a_suite, usual_suite};
+use super::location::{DescriptionArgs, refuse_part_of_a_suite};
 use super::terminal::say;
 use crate::ErrorCode;
 use crate::tools::infer::{Inferred, is_replaceable, pointed_config, schemas};
@@ -22,9 +22,8 @@ Examples:
   conformkit infer
   conformkit infer path/to/suite --out /tmp/compare")]
 pub struct Infer {
-    /// The suite's folder, or a test crate's
-    #[arg(default_value_os_t = usual_suite())]
-    suite: PathBuf,
+    /// The suite's folder, or a test crate's [default: conformance]
+    suite: Option<PathBuf>,
     #[command(flatten)]
     described: DescriptionArgs,
     /// Write the schemas to this folder instead, and leave the config as it is
@@ -34,11 +33,12 @@ pub struct Infer {
 
 impl Infer {
     pub fn execute(self) -> Result<u8> {
+        let folder = self.described.suite_or_usual(self.suite.as_deref());
         let description = self.described.description();
-        refuse_part_of_a_suite(&self.suite, &description)?;
-        let changes = infer(&self.suite, &description, self.out.as_deref())?.ok_or_else(|| {
+        refuse_part_of_a_suite(&folder, &description)?;
+        let changes = infer(&folder, &description, self.out.as_deref())?.ok_or_else(|| {
             let message = "it has no fixtures that a schema could be written for: scenarios have none, and an envelope needs a `schema` that ends in .json";
-            ErrorCode::NothingSelected.because(message).in_file(&self.suite)
+            ErrorCode::NothingSelected.because(message).in_file(&folder)
         })?;
         if changes > 0 && self.out.is_none() {
             say("Read them, then run `conformkit generate` to bring the types up to date.");

@@ -75,15 +75,33 @@ impl Init {
     fn first_config(&self) -> Result<Option<Guess>> {
         let presets = if self.no_preset { Vec::new() } else { presets_for(&self.folder) };
         let Some((preset, others)) = presets.split_first() else {
-            return Ok(guess(&self.folder, self.adapter.folder())?.map(|mut guess| {
-                guess.remarks.insert(0, "It is a guess from the fixtures, so read it.".to_owned());
-                guess
-            }));
+            let draft = guess(&self.folder, self.adapter.folder())?;
+            draft.iter().try_for_each(|draft| self.refuse_unusable(&draft.config))?;
+            return Ok(draft);
         };
         let mut remarks =
             vec![format!("It is a copy of the preset {preset}, whose comments say what to reply.")];
         remarks.extend(others.iter().map(|other| format!("The preset {other} fits too.")));
         Ok(Some(Guess { config: presets::text(preset)?, remarks }))
+    }
+
+    /// Tries a drafted `config` on the folder, so that none is written that cannot be read.
+    fn refuse_unusable(&self, config: &str) -> Result<()> {
+        let scratch = tempfile::tempdir()
+            .map_err(|error| ErrorCode::CannotWrite.because(error).in_file(std::env::temp_dir()))?;
+        let trial = scratch.path().join(CONFIG_FILE);
+        write_atomically(&trial, config)?;
+        let Err(problems) = Suite::open(&self.folder, &Description::File(trial)) else {
+            return Ok(());
+        };
+        let reasons: Vec<&str> =
+            problems.0.iter().map(|problem| problem.message.as_str()).collect();
+        let message = format!(
+            "nothing was written, as the config that its files suggest cannot be used: {}\n\
+             write one as docs/config.md describes",
+            reasons.join("; ")
+        );
+        Err(ErrorCode::UnusableCall.because(message).in_file(&self.folder).into())
     }
 
     /// A suite that has no config is often someone else's, so its config goes into the crate.
@@ -209,7 +227,7 @@ impl Init {
             ));
         }
         let faults = &findings.faults;
-        say_questions(faults);
+        say_questions(&suite, faults);
         if self.adapter == Language::Rust && is_new && faults.is_empty() {
             self.generator().plan(&Dialects)?.carry_out(false, false)?;
         }
@@ -267,11 +285,22 @@ pub fn say_what_was_found(findings: &Findings) {
     say(format!("Found {} in {files}.", counted(findings.cases(), "case")));
 }
 
-pub fn say_questions(faults: &Problems) {
+/// Says what keeps a run of `suite` from being green.
+pub fn say_questions(suite: &Suite, faults: &Problems) {
+    if suite.config.is_guessed {
+        let config = suite.config.file.display();
+        say(format!(
+            "No run is green until you have read {config}, and deleted its line `guessed = true`."
+        ));
+    }
     if !faults.is_empty() {
         let questions = counted(faults.0.len(), "question");
-        say(format!("No run is green until the config settles {questions}, such as:"));
-        faults.0.iter().take(SHOWN_FAULTS).for_each(|fault| say(format!("  {}", fault.located())));
+        say(format!("The config must settle {questions}, such as:"));
+        faults
+            .0
+            .iter()
+            .take(SHOWN_FAULTS)
+            .for_each(|fault| say(format!("  {}", fault.located().replace('\n', "\n  "))));
     }
 }
 

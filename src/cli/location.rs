@@ -39,6 +39,12 @@ impl DescriptionArgs {
         }
     }
 
+    /// The suite that is `named`, or else the one that the config names, or else the usual one.
+    pub fn suite_or_usual(&self, named: Option<&Path>) -> PathBuf {
+        let named = named.map(Path::to_owned);
+        named.or_else(|| self.description().usual_folder()).unwrap_or_else(usual_suite)
+    }
+
     pub fn description(&self) -> Description {
         let config = self.config.clone().map(Description::File);
         config.or(self.preset.clone().map(Description::Preset)).unwrap_or_default()
@@ -130,6 +136,9 @@ impl SelectionArgs {
         if let Some(suite) = &self.suite {
             return Ok(suite.clone());
         }
+        if let Some(folder) = folder_for(&self.paths, description) {
+            return Ok(folder);
+        }
         let Some(first) = self.paths.first() else {
             // A preset is also used from inside its checkout.
             let is_elsewhere = *description == Description::Own
@@ -140,19 +149,18 @@ impl SelectionArgs {
                 ".".into()
             });
         };
-        // A config here that names a suite elsewhere also describes the paths within that suite.
-        let usual = usual_suite();
-        if let Ok((named, _)) = description.follow(&usual)
-            && named != usual
-            && self
-                .paths
-                .iter()
-                .all(|path| within_suite(&named, path).is_ok() && !is_same_file(path, &usual))
-        {
-            return Ok(usual);
-        }
         if is_archive(first) { Ok(first.clone()) } else { root_around(&self.paths, description) }
     }
+}
+
+/// The folder of a config that names a suite elsewhere, if all the `paths` are within that suite.
+/// That config is the one given, or else the one here.
+pub fn folder_for(paths: &[PathBuf], description: &Description) -> Option<PathBuf> {
+    let folder = description.usual_folder().unwrap_or_else(usual_suite);
+    let (suite, _) = description.follow(&folder).ok()?;
+    let is_within =
+        |path: &PathBuf| within_suite(&suite, path).is_ok() && !is_same_file(path, &folder);
+    (suite.as_os_str() != folder.as_os_str() && paths.iter().all(is_within)).then_some(folder)
 }
 
 /// The nearest folder, at or above `paths`, that looks like the top of such a suite.

@@ -8,7 +8,7 @@ use clap::Args;
 use conformkit_suite::scan::Suite;
 use conformkit_suite::{Result, visible};
 
-use super::location::{DescriptionArgs, refuse_part_of_a_suite, usual_suite};
+use super::location::{DescriptionArgs, refuse_part_of_a_suite};
 use super::outputs::{spare, spare_suite};
 use super::terminal::{complain, say, warn};
 
@@ -19,9 +19,8 @@ Examples:
   conformkit pack --out suite-1.2.0.zip
   conformkit pack --out suite-1.3.0.zip --since suite-1.2.0.zip")]
 pub struct Pack {
-    /// The suite's folder
-    #[arg(default_value_os_t = usual_suite())]
-    suite: PathBuf,
+    /// The suite's folder [default: conformance]
+    suite: Option<PathBuf>,
     #[command(flatten)]
     described: DescriptionArgs,
     /// The ZIP to write
@@ -34,9 +33,10 @@ pub struct Pack {
 
 impl Pack {
     pub fn execute(self) -> Result<u8> {
+        let folder = self.described.suite_or_usual(self.suite.as_deref());
         let description = self.described.description();
-        refuse_part_of_a_suite(&self.suite, &description)?;
-        let suite = Suite::open(&self.suite, &description)?;
+        refuse_part_of_a_suite(&folder, &description)?;
+        let suite = Suite::open(&folder, &description)?;
         if let Some(out) = &self.out {
             spare(&self.since, out)?;
             spare_suite(&suite, out)?;

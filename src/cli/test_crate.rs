@@ -109,7 +109,7 @@ impl<'a> TestCrate<'a> {
             say("No library lies around it, so add yours to its dev-dependencies.");
         }
         say_what_was_found(&findings);
-        say_questions(&findings.faults);
+        say_questions(&suite, &findings.faults);
         if findings.faults.is_empty() {
             say(generator.plan(&Dialects)?.carry_out(false, false)?);
             say("Next:");

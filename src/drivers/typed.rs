@@ -110,7 +110,7 @@ impl Subject {
     fn run(&self, path: &str, only: Option<&str>) -> Result<Conclusion> {
         let (suite, file) = self.tested.file(path)?;
         let (baseline, cases) = (self.baseline(suite)?, self.tested.cases(suite, file));
-        let mut obstacles = self.tested.report(suite, file).problems.clone();
+        let mut obstacles = self.tested.report(suite, file).problems();
         let chosen = match only {
             Some(id) => cases.position_of_id.get(id).map_or(0..0, |at| *at..at + 1),
             None => 0..cases.all.len(),

@@ -189,13 +189,15 @@ impl Comparison<'_> {
                 Value::Array(want),
                 Value::Array(got),
             ) => {
-                let [want, got] = [want, got].map(|items| self.projected(items));
+                // `items` and `by` are about the outermost list. In one inside it, items are exact.
+                let (items, [want, got]) = match trail {
+                    None => (self.check.items, [want, got].map(|items| self.projected(items))),
+                    Some(_) => (Compare::Exact, [want, got].map(Cow::from)),
+                };
                 return match rule {
-                    Compare::Prefix => {
-                        self.in_order(self.check.items, &want, &got, want.len(), trail)
-                    }
-                    Compare::Multiset => self.one_to_one(&want, &got, trail),
-                    _ => self.unordered(&want, &got, rule == Compare::Set, trail),
+                    Compare::Prefix => self.in_order(items, &want, &got, want.len(), trail),
+                    Compare::Multiset => self.one_to_one(items, &want, &got, trail),
+                    _ => self.unordered(items, &want, &got, rule == Compare::Set, trail),
                 };
             }
             (Compare::Set | Compare::Multiset | Compare::Includes, ..) => (false, "a list with"),
@@ -249,15 +251,17 @@ impl Comparison<'_> {
 
     fn unordered(
         &mut self,
+        items: Compare,
         want: &[Value],
         got: &[Value],
         is_set: bool,
         trail: Option<&Trail<'_>>,
     ) -> bool {
         let Self { check, patterns, .. } = *self;
-        let candidates = Candidates::new(want, got, check.items, check.tolerance);
-        let fits =
-            |wanted: usize, given: usize| item_fits(check, patterns, &want[wanted], &got[given]);
+        let candidates = Candidates::new(want, got, items, check.tolerance);
+        let fits = |wanted: usize, given: usize| {
+            item_fits(check, items, patterns, &want[wanted], &got[given])
+        };
         let has_all = self.every(0..want.len(), |this, wanted| {
             candidates.any_for_wanted(wanted, |given| fits(wanted, given))
                 || this.differ(trail, "an item", Some(&want[wanted]), None)
@@ -270,13 +274,20 @@ impl Comparison<'_> {
         has_all && has_no_more
     }
 
-    fn one_to_one(&mut self, want: &[Value], got: &[Value], trail: Option<&Trail<'_>>) -> bool {
+    fn one_to_one(
+        &mut self,
+        items: Compare,
+        want: &[Value],
+        got: &[Value],
+        trail: Option<&Trail<'_>>,
+    ) -> bool {
         let Self { check, patterns, .. } = *self;
-        let fits =
-            |wanted: usize, given: usize| item_fits(check, patterns, &want[wanted], &got[given]);
+        let fits = |wanted: usize, given: usize| {
+            item_fits(check, items, patterns, &want[wanted], &got[given])
+        };
         let mut pairing = Pairing::of_equals(want, got, fits);
-        if check.items != Compare::Exact || check.tolerance.is_some() {
-            pairing.enlarge(&Candidates::new(want, got, check.items, check.tolerance), fits);
+        if items != Compare::Exact || check.tolerance.is_some() {
+            pairing.enlarge(&Candidates::new(want, got, items, check.tolerance), fits);
         }
         let has_all = self.every(want.iter().zip(pairing.of_wanted), |this, (item, partner)| {
             partner.is_some() || this.differ(trail, "one more item", Some(item), None)
@@ -295,18 +306,12 @@ impl Comparison<'_> {
         compiled.as_ref().is_some_and(|compiled| compiled.is_match(text))
     }
 
-    /// With one pointer in `by`, an object stands for that part, and other items for themselves.
+    /// What is compared of the `items` of a list.
     fn projected<'a>(&self, items: &'a [Value]) -> Cow<'a, [Value]> {
-        let project = |item: &Value| match (self.check.by.as_slice(), item) {
-            ([only], Value::Object(_)) => only.get(item).unwrap_or(item).clone(),
-            (parts, Value::Object(_)) => Value::object(
-                parts
-                    .iter()
-                    .filter_map(|part| Some((part.tokens().join("/"), part.get(item)?.clone()))),
-            ),
-            _ => item.clone(),
-        };
-        if self.check.by.is_empty() { items.into() } else { items.iter().map(project).collect() }
+        if self.check.by.is_empty() {
+            return items.into();
+        }
+        items.iter().map(|item| self.check.compared_part(item).into_owned()).collect()
     }
 
     fn is_close(&self, want: &Number, got: &Number) -> bool {
@@ -328,8 +333,9 @@ impl Comparison<'_> {
     }
 }
 
-fn item_fits(check: &Check, patterns: &Patterns, want: &Value, got: &Value) -> bool {
-    Comparison { check, patterns, found: None }.compare(check.items, want, got, None)
+fn item_fits(check: &Check, rule: Compare, patterns: &Patterns, want: &Value, got: &Value) -> bool {
+    let in_a_list = Trail { parent: None, token: Token::Position(0) };
+    Comparison { check, patterns, found: None }.compare(rule, want, got, Some(&in_a_list))
 }
 
 fn texts<'a>(want: &'a Value, got: &'a Value) -> Option<(&'a str, &'a str)> {

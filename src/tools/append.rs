@@ -36,7 +36,7 @@ impl<'a> Target<'a> {
     /// Fails if `file` is broken, or its cases are not items of a list in JSON or YAML.
     pub fn new(suite: &'a Suite, file: &'a FixtureFile) -> Result<Self> {
         let Reading { cases, report } = suite.read(file, &Dialects);
-        report.problems.or(())?;
+        report.problems().or(())?;
         let target = || {
             let last = cases.last()?;
             let kind = suite.kinds_of(file).find(|kind| Arc::ptr_eq(kind, &last.kind))?;
@@ -131,7 +131,7 @@ impl<'a> Target<'a> {
     fn verify(&self, text: &str, input: &Value, reply: &Reply) -> Result<String> {
         let document = Document::parse_fixture(text, self.is_yaml)?;
         let Reading { mut cases, report } = self.suite.read_instead(self.file, &document);
-        if let Some(problem) = report.problems.0.first() {
+        if let Some(problem) = report.problems().0.first() {
             return Err(match problem.code {
                 ErrorCode::DuplicateId => cannot("it has a case of that name already"),
                 _ => {

@@ -120,6 +120,7 @@ pub struct Packed {
 /// Writes `suite` to `target`: its fixtures, all that they depend on, its config, a manifest, its
 /// notes and checksums. A suite that is broken is refused; one that could cover more is not.
 pub fn pack(suite: &Suite, target: &Path) -> Result<Packed> {
+    Problems::from_iter(suite.config.unconfirmed()).or(())?;
     let findings = Scan::inspect(suite, &Dialects)?.sound()?;
     let release = format!("{} {}", suite.name(), findings.inventory.version);
     let digest = suite.digest(&findings)?;

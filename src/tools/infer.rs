@@ -11,7 +11,6 @@ use conformkit_suite::scan::Suite;
 use conformkit_suite::{Document, Result, Template, files};
 use toml_edit::{DocumentMut, Item, TableLike};
 
-use super::init::UNSURE_KIND;
 use crate::{ErrorCode, Value};
 
 const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
@@ -42,7 +41,7 @@ pub fn schemas(suite: &Suite) -> Result<Vec<Inferred>> {
     for (table, kind) in suite.config.kinds.iter().enumerate() {
         let name = kind.name.as_ref().and_then(Template::literal);
         // The steps of a scenario are not written as data.
-        if matches!(kind.format, Format::Gherkin(_)) || name == Some(UNSURE_KIND) {
+        if matches!(kind.format, Format::Gherkin(_)) {
             continue;
         }
         let own_path = new_path(suite, name.map_or(format!("cases-{}", table + 1), file_stem));

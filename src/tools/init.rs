@@ -1,11 +1,14 @@
-//! A first config for a folder that has fixtures: a preset if one fits, and otherwise a guess.
+//! A first config for a folder that has fixtures: a preset if one fits, and otherwise a draft.
 //!
-//! A guess may be wrong only in ways that fail a run. So a field is sent as input, or left out, only
-//! on evidence, and what has none is left unaccounted for, which the first run then asks about.
+//! A draft finds the structure: which files, where their cases are, and which are of one kind. It
+//! gives a field a role only on plain evidence. A person decides the rest, and confirms the whole.
 
+mod case_set;
+mod data_files;
 mod file_pairs;
 mod file_patterns;
 mod guess;
+mod judging;
 mod recognition;
 mod references;
 mod roles;
@@ -13,5 +16,5 @@ mod survey;
 mod table;
 mod words;
 
-pub use guess::{Guess, UNSURE_KIND, guess};
+pub use guess::{Guess, guess};
 pub use recognition::presets_for;

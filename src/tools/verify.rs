@@ -49,6 +49,9 @@ impl Mismatches {
 
 /// Every way in which `claim` does not follow from `suite` and from its own cases. Nothing is run.
 pub fn inconsistencies(claim: &Stored, suite: &Suite) -> Result<Vec<Problem>> {
+    if let Some(problem) = suite.config.unconfirmed() {
+        return Err(problem.into());
+    }
     let (claimed, mut found) = (ById::new(claim), Mismatches::default());
     for id in claimed.repeated() {
         found.add(&id, "appears more than once");

@@ -35,7 +35,7 @@ impl Sources {
     }
 
     fn add_file(&mut self, file: &FixtureFile, identities: Vec<Identity>) {
-        for Identity { kind, kind_name, schema } in identities {
+        for Identity { kind, kind_name, schema, .. } in identities {
             self.files.entry(Arc::clone(&file.path)).or_insert_with(|| schema.clone());
             self.kinds.entry(kind_name).or_default().insert((kind, schema));
         }

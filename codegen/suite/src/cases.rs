@@ -2,23 +2,27 @@
 
 mod expectation;
 mod extraction;
+mod finding;
 mod ids;
-mod repeats;
+mod labels;
 mod scenario;
 mod sightings;
-mod unreached;
+mod steps;
+mod unused;
+mod wanted;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-pub(crate) use extraction::Extraction;
+pub(crate) use extraction::{Extracted, Extraction};
+pub(crate) use finding::Finder;
 pub(crate) use ids::make_ids_unique;
-pub(crate) use repeats::refuse_repeats_outside_input;
 pub(crate) use sightings::Sightings;
-pub(crate) use unreached::{Reached, unreached};
+pub(crate) use unused::{TableCases, UnusedValues};
 
-use crate::config::{Check, Compare, Judge, Kind};
+use crate::config::{Check, Compare, Judge, Kind, Source};
 use crate::exact::Value;
+use crate::fates::is_blank;
 use crate::{Fields, Held, PerField, Pointer, files};
 
 /// What all cases of one file share.
@@ -123,14 +127,18 @@ impl Want {
 
     /// Whether any answer of the right type satisfies it.
     fn is_vacuous(&self) -> bool {
-        self.alternatives().iter().any(|wanted| match (self.check.compare, wanted) {
-            (Compare::Subset | Compare::TopSubset, Value::Object(members)) => members.is_empty(),
-            (Compare::Includes | Compare::Prefix, Value::Array(items)) => items.is_empty(),
-            (Compare::Prefix | Compare::Substring | Compare::Pattern, Value::String(text)) => {
-                text.is_empty()
-            }
-            _ => false,
-        })
+        let wants_no_error = self.check.from == Source::Error && is_blank(&self.value);
+        wants_no_error
+            || self.alternatives().iter().any(|wanted| match (self.check.compare, wanted) {
+                (Compare::Subset | Compare::TopSubset, Value::Object(members)) => {
+                    members.is_empty()
+                }
+                (Compare::Includes | Compare::Prefix, Value::Array(items)) => items.is_empty(),
+                (Compare::Prefix | Compare::Substring | Compare::Pattern, Value::String(text)) => {
+                    text.is_empty()
+                }
+                _ => false,
+            })
     }
 }
 

@@ -1,16 +1,18 @@
 //! What describes a suite: the TOML as it is written, lowered once to a [`Kind`] per table.
 
-mod accounting;
 mod check;
 mod completion;
 mod description;
+mod filtered;
 mod format;
 mod inclusion;
 mod kind;
 mod languages;
 mod lowering;
+mod migration;
 pub mod presets;
 mod tables;
+mod unchecked;
 mod uses;
 mod vocabulary;
 mod written;
@@ -19,18 +21,19 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use accounting::is_blank;
 pub use check::{Assertion, Check, Compare, Numbers, Source};
 pub(crate) use completion::Surroundings;
 pub use completion::{Change, Completion, Effect};
 pub use description::{CONFIG_FILE, Description};
+pub(crate) use filtered::FilteredField;
 pub(crate) use format::LinePattern;
 pub use format::{Columns, Format, Sidecar, Syntax, TextPatterns};
 pub(crate) use inclusion::Included;
 pub use inclusion::{FileReading, Include};
-pub use kind::REMARKS;
 pub use kind::{Checks, Command, Files, Input, Judge, Judging, Kind, Layout, Naming, Sending};
+pub use kind::{LABELS, REMARKS, is_label};
 pub use languages::Language;
+pub use unchecked::Unchecked;
 pub(crate) use uses::{Probe, Sighting, Use};
 pub use vocabulary::Vocabulary;
 use written::Written;
@@ -70,9 +73,10 @@ pub struct Config {
     pub text: String,
     /// Where it is, for messages.
     pub file: PathBuf,
-    /// Whether it is a built-in config, or an unchanged copy of one. Such a config is written for
-    /// all of a public suite, so a checkout need not use every part of it.
-    pub is_preset: bool,
+    /// The preset that it is, or started as a copy of.
+    pub preset: Option<String>,
+    /// Whether it is a draft from `init` that nobody has confirmed yet.
+    pub is_guessed: bool,
 }
 
 impl Config {
@@ -86,12 +90,19 @@ impl Config {
         let written = parse_config(&text)?;
         refuse_misplaced_tiers(&written.tiers)?;
         let mut tables = tables::of(&text)?;
-        if tables.is_empty() {
-            tables = tables::of(presets::ENVELOPE)?;
+        let mut preset = written.preset.clone();
+        if let Some(name) = &preset {
+            presets::text(name).map_err(|problem| {
+                let line = line_with(&text, "preset");
+                Problem { code: ErrorCode::UnusableConfig, ..problem }.on_line(line)
+            })?;
+        } else if let Some(name) = &written.name {
+            preset = migration::of_released_preset(name, &text, &mut tables)?;
         }
-        let kind = |(table, keys)| lowering::kind(table, &keys, &written.tiers, root).map(Arc::new);
+        let kind = |(table, keys)| lowering::kind(table, &keys, &written, root).map(Arc::new);
+        let kinds = tables.into_iter().map(kind).collect::<Result<_, _>>()?;
         Ok(Self {
-            kinds: tables.into_iter().map(kind).collect::<Result<_, _>>()?,
+            kinds,
             name: written.name,
             version: written.version,
             schemas: written.schemas.as_deref().map(Patterns::new).transpose()?,
@@ -105,7 +116,8 @@ impl Config {
             rules: written.rules,
             operations: written.operations,
             unexercised: written.unexercised,
-            is_preset: presets::is_one(&without_local_keys(&text)),
+            preset,
+            is_guessed: written.guessed,
             text,
             file,
         })
@@ -123,15 +135,34 @@ impl Config {
 
     /// Places `problem` at the first line of the config that has `text`, comments aside.
     pub fn place(&self, problem: Problem, text: &str) -> Problem {
-        let has_it = |line: &str| !line.trim_start().starts_with('#') && line.contains(text);
-        let line = self.text.lines().position(has_it).unwrap_or(0);
-        problem.in_file(&self.file).on_line(line as u32 + 1)
+        problem.in_file(&self.file).on_line(line_with(&self.text, text))
+    }
+
+    /// Says where to write `setting`, which is a line for the table of `kind`.
+    pub(crate) fn advice(&self, kind: &Kind, setting: &str) -> String {
+        let file = self.file.strip_prefix(".").unwrap_or(&self.file).display();
+        match kind.line {
+            Some(line) => format!("the table at {file}:{line} needs: {setting}"),
+            None => format!("{file} needs this under `[shared]`: {setting}"),
+        }
+    }
+
+    /// Says so if it is a guess that nobody has confirmed, on which no run may be green.
+    pub fn unconfirmed(&self) -> Option<Problem> {
+        let problem = ErrorCode::UnconfirmedGuess.because("the config is still a guess");
+        self.is_guessed.then(|| self.place(problem, "guessed"))
     }
 
     /// The JSON Schema of the config, for editors.
     pub fn json_schema() -> Value {
         Value::from_serialize(&schemars::schema_for!(Written)).unwrap_or_default()
     }
+}
+
+/// The first line of a `config` that has `text`, comments aside.
+fn line_with(config: &str, text: &str) -> u32 {
+    let has_it = |line: &str| !line.trim_start().starts_with('#') && line.contains(text);
+    config.lines().position(has_it).unwrap_or(0) as u32 + 1
 }
 
 /// Where a suite is checked out is no part of it, and must not get into its digest or its archive.

@@ -2,7 +2,7 @@
 
 mod yaml;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -26,10 +26,24 @@ pub struct Document {
     marks: Vec<Mark>,
     /// For the mark of each large container, the marks of its children.
     children: OnceLock<HashMap<usize, Vec<usize>>>,
-    /// The canonical text of each value that a YAML alias repeats.
-    aliased: HashSet<String>,
+    /// How the format relates its values to one another.
+    pub(crate) relations: Relations,
     /// Whether any of its keys is [marked](crate::odd) as repeated.
     pub(crate) has_repeats: bool,
+}
+
+/// What a format knows of some values besides their place. Values go by their numbers, and each is
+/// a scalar, or an empty list or object.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Relations {
+    /// Each value that an alias made, with the one that it repeats. The latest come first.
+    pub aliases: Vec<(usize, usize)>,
+    /// The values that a merge key offered to a mapping that has its own.
+    pub overridden: Vec<usize>,
+    /// Two spellings of the same bytes.
+    pub twins: Option<(usize, usize)>,
+    /// The file's own path.
+    pub path: Option<usize>,
 }
 
 impl From<ParseError> for Problem {
@@ -49,7 +63,7 @@ impl Document {
             value,
             marks,
             children: OnceLock::new(),
-            aliased: HashSet::new(),
+            relations: Relations::default(),
             has_repeats: false,
         }
     }
@@ -106,31 +120,25 @@ impl Document {
         document
     }
 
-    /// Fails at the first repeated key, unless `is_allowed` for the way to its object.
-    pub(crate) fn refuse_repeats(
-        &self,
-        is_allowed: impl Fn(&[String]) -> bool,
-    ) -> Result<(), Problem> {
-        let mut pending = Vec::from_iter(self.has_repeats.then(|| (Vec::new(), self.root())));
-        while let Some((way, node)) = pending.pop() {
+    /// Fails at the first repeated key, unless `is_allowed` for the number of its value.
+    pub(crate) fn refuse_repeats(&self, is_allowed: impl Fn(usize) -> bool) -> Result<(), Problem> {
+        let mut pending: Vec<Node<'_>> =
+            self.has_repeats.then(|| self.root()).into_iter().collect();
+        while let Some(node) = pending.pop() {
             let first = pending.len();
             for (key, child) in node.children() {
-                let token = key.to_string();
-                if let Some(name) = odd::repeated(&token).filter(|_| !is_allowed(&way)) {
+                if let Key::Name(marked) = key
+                    && let Some(name) = odd::repeated(marked)
+                    && !is_allowed(child.index)
+                {
                     let message = format!("the key {name:?} appears twice");
                     return Err(ErrorCode::DuplicateKey.because(message).on_line(child.line()));
-                } else if child.span().len() > 1 {
-                    pending.push(([&way[..], &[token]].concat(), child));
                 }
+                pending.push(child);
             }
             pending[first..].reverse();
         }
         Ok(())
-    }
-
-    /// Whether a YAML alias repeats `value`, which is then a template for other parts of the file.
-    pub(crate) fn is_aliased(&self, value: &Value) -> bool {
-        !self.aliased.is_empty() && self.aliased.contains(&value.canonical())
     }
 
     /// The member `name` of an object, as a document of its own.
@@ -155,6 +163,16 @@ impl Document {
     /// How many values it has in all.
     pub(crate) fn count_values(&self) -> usize {
         self.marks.len()
+    }
+
+    /// For each value, how many values it spans with itself.
+    pub(crate) fn sizes(&self) -> impl Iterator<Item = u32> {
+        self.marks.iter().map(|mark| mark.size)
+    }
+
+    /// The line of the value with this number.
+    pub(crate) fn line_at(&self, number: usize) -> u32 {
+        self.marks[number].line
     }
 
     /// The line of the value at the JSON Pointer, or of the nearest value around it.
@@ -201,6 +219,17 @@ impl Document {
     }
 }
 
+/// The start of `value` as JSON, for a message.
+pub fn sample(value: &Value) -> String {
+    const SHOWN_CHARACTERS: usize = 60;
+    let whole = value.to_string();
+    let written = odd::as_written(&whole);
+    match written.char_indices().nth(SHOWN_CHARACTERS) {
+        Some((cut, _)) => format!("{}...", &written[..cut]),
+        None => written.into_owned(),
+    }
+}
+
 fn mark_all(value: &Value, line: u32, marks: &mut Vec<Mark>) {
     let index = marks.len();
     marks.push(Mark { line, ..Mark::default() });
@@ -236,6 +265,16 @@ pub(crate) enum Key<'a> {
     Position(usize),
 }
 
+impl<'a> Key<'a> {
+    /// The items or members of `value`.
+    pub(crate) fn children(value: &'a Value) -> impl Iterator<Item = (Self, &'a Value)> {
+        let members = value.as_object().into_iter().flatten();
+        let items = value.as_array().into_iter().flatten().enumerate();
+        let named = members.map(|(name, member)| (Self::Name(name), member));
+        named.chain(items.map(|(position, item)| (Self::Position(position), item)))
+    }
+}
+
 impl fmt::Display for Key<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -251,15 +290,13 @@ impl<'a> Node<'a> {
     }
 
     /// The numbers of this value and of all values inside it.
-    pub(crate) fn span(self) -> std::ops::Range<usize> {
+    #[cfg(feature = "suites")]
+    fn span(self) -> std::ops::Range<usize> {
         self.index..self.index + self.document.marks[self.index].size as usize
     }
 
     pub(crate) fn children(self) -> impl Iterator<Item = (Key<'a>, Node<'a>)> {
-        let members = self.value.as_object().into_iter().flatten();
-        let items = self.value.as_array().into_iter().flatten().enumerate();
-        (members.map(|(name, member)| (Key::Name(name), member)))
-            .chain(items.map(|(position, item)| (Key::Position(position), item)))
+        Key::children(self.value)
             .zip(self.document.child_marks(self.index))
             .map(move |((key, value), index)| (key, Node { value, index, ..self }))
     }

@@ -99,7 +99,7 @@ pub enum ErrorCode {
     LimitExceeded,
     /// CK-3005: A fixture file gives no cases.
     NoCases,
-    /// CK-3006: A case or group has a field that is neither input nor checked, so an expectation may be ignored.
+    /// CK-3006: A case or group has a value that nothing uses, so an input or an expectation may be lost.
     UnaccountedField,
     /// CK-3007: A field of a case has a form that its use in the config does not allow.
     MalformedCase,
@@ -143,7 +143,7 @@ pub enum ErrorCode {
     MalformedRegistry,
     /// CK-3041: A pointer, field name or pattern in the config selects nothing in the whole suite.
     SelectsNothing,
-    /// CK-3042: A part of a fixture file could hold cases, and the config does not reach it.
+    /// CK-3042: A part of a fixture file is in no case, and is not set aside.
     UnreachedCase,
     /// CK-3043: A file looks like a fixture file, and would give no cases.
     MistypedFixture,
@@ -151,8 +151,10 @@ pub enum ErrorCode {
     MisreadFlag,
     /// CK-3045: The suite or its judge failed, so nothing is known of the implementation.
     CaseNotJudged,
-    /// CK-3046: In a text file, a case starts where the pattern of a case does not match.
+    /// CK-3046: In a text file, a case starts where the pattern of a case does not match, or inside another case.
     UnmatchedStart,
+    /// CK-3047: The config is a draft from `conformkit init`, which nobody has confirmed.
+    UnconfirmedGuess,
 }
 
 impl ErrorCode {
@@ -233,6 +235,7 @@ impl ErrorCode {
         Self::MisreadFlag,
         Self::CaseNotJudged,
         Self::UnmatchedStart,
+        Self::UnconfirmedGuess,
     ];
     /// The code itself.
     pub const fn code(self) -> &'static str {
@@ -312,6 +315,7 @@ impl ErrorCode {
             Self::MisreadFlag => "CK-3044",
             Self::CaseNotJudged => "CK-3045",
             Self::UnmatchedStart => "CK-3046",
+            Self::UnconfirmedGuess => "CK-3047",
         }
     }
     /// Its short name.
@@ -392,6 +396,7 @@ impl ErrorCode {
             Self::MisreadFlag => "misread flag",
             Self::CaseNotJudged => "case not judged",
             Self::UnmatchedStart => "unmatched start",
+            Self::UnconfirmedGuess => "unconfirmed guess",
         }
     }
     /// What it means.
@@ -512,7 +517,7 @@ impl ErrorCode {
             }
             Self::NoCases => "A fixture file gives no cases.",
             Self::UnaccountedField => {
-                "A case or group has a field that is neither input nor checked, so an expectation may be ignored."
+                "A case or group has a value that nothing uses, so an input or an expectation may be lost."
             }
             Self::MalformedCase => {
                 "A field of a case has a form that its use in the config does not allow."
@@ -560,7 +565,7 @@ impl ErrorCode {
                 "A pointer, field name or pattern in the config selects nothing in the whole suite."
             }
             Self::UnreachedCase => {
-                "A part of a fixture file could hold cases, and the config does not reach it."
+                "A part of a fixture file is in no case, and is not set aside."
             }
             Self::MistypedFixture => {
                 "A file looks like a fixture file, and would give no cases."
@@ -572,7 +577,10 @@ impl ErrorCode {
                 "The suite or its judge failed, so nothing is known of the implementation."
             }
             Self::UnmatchedStart => {
-                "In a text file, a case starts where the pattern of a case does not match."
+                "In a text file, a case starts where the pattern of a case does not match, or inside another case."
+            }
+            Self::UnconfirmedGuess => {
+                "The config is a draft from `conformkit init`, which nobody has confirmed."
             }
         }
     }
@@ -690,7 +698,7 @@ impl ErrorCode {
                 "Add a case, correct `cases` in the config, or `exclude` the file."
             }
             Self::UnaccountedField => {
-                "Correct its name, or list it under `input`, `check` or `unchecked` in the config."
+                "Correct it, send it with `input`, compare it in a `check`, or ignore it as shown. `conformkit show FILE` gives the fate of each value."
             }
             Self::MalformedCase => "Correct the case or the config.",
             Self::UnknownSchema => {
@@ -742,7 +750,7 @@ impl ErrorCode {
                 "Correct its spelling or remove it. A field of cases that are yet to come can be listed under `optional`."
             }
             Self::UnreachedCase => {
-                "Correct the file, or reach the part with `cases` in this or another table. If it holds no case to run, list its JSONPath under `aside` in its table; `conformkit preset envelope` prints the table for envelopes."
+                "Correct the file, or reach the part with `cases` or `pattern` in this or another table. If it holds no case to run, set it aside with `aside` or, in text, with `comments`."
             }
             Self::MistypedFixture => {
                 "Correct its name or its members. If it is other data, list it under `exclude` or `assets` in the config."
@@ -753,6 +761,9 @@ impl ErrorCode {
             }
             Self::UnmatchedStart => {
                 "Correct the case, or `pattern` in the config. If it is no case, narrow `starts`."
+            }
+            Self::UnconfirmedGuess => {
+                "Read the config, and see with `conformkit show FILE` what it sends and compares. Then delete its line `guessed = true`."
             }
         }
     }

@@ -171,11 +171,6 @@ impl Fields {
         self.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
     }
 
-    /// Whether it has a field called `name` that no other case shares.
-    pub(crate) fn is_own(&self, name: &str) -> bool {
-        self.fields.iter().any(|(known, held)| known == name && matches!(held, Held::Own(_)))
-    }
-
     pub(crate) fn held_mut(&mut self, name: &str) -> Option<&mut Held> {
         self.fields.iter_mut().find(|(known, _)| known == name).map(|(_, held)| held)
     }
@@ -261,9 +256,10 @@ impl Fields {
         }
     }
 
-    /// Takes out the fields whose names are `wanted`.
-    pub(crate) fn extract(&mut self, wanted: impl Fn(&str) -> bool) -> Self {
-        let fields = self.fields.extract_if(.., |(name, _)| wanted(name)).collect();
+    /// Takes out each field for whose position `chosen` is true.
+    pub(crate) fn extract(&mut self, chosen: &[bool]) -> Self {
+        let mut is_chosen = chosen.iter().copied();
+        let fields = self.fields.extract_if(.., |_| is_chosen.next() == Some(true)).collect();
         Self { fields, positions: None }
     }
 

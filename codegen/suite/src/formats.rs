@@ -10,6 +10,7 @@ mod json_lines;
 #[cfg(feature = "suites")]
 mod jsonc;
 mod loader;
+mod loose_text;
 #[cfg(feature = "suites")]
 mod persistent_loader;
 mod text;
@@ -17,6 +18,7 @@ mod toml;
 
 use std::path::Path;
 
+pub(crate) use loose_text::LooseText;
 #[cfg(feature = "suites")]
 pub(crate) use persistent_loader::Loaders;
 
@@ -28,6 +30,13 @@ use crate::{Document, ErrorCode, Problem, Problems, files};
 #[cfg(not(feature = "suites"))]
 #[derive(Default)]
 pub(crate) struct Loaders {}
+
+#[cfg(not(feature = "suites"))]
+impl Loaders {
+    pub(crate) fn finish(&self) -> Vec<Problem> {
+        Vec::new()
+    }
+}
 
 #[cfg(not(feature = "suites"))]
 fn needs_the_feature() -> Problem {
@@ -46,11 +55,18 @@ pub struct Contents {
     pub digest: String,
     /// What is wrong with parts of the file, which the document then lacks.
     pub lost: Problems,
+    /// Of a text file, what is in no value and is not set aside.
+    pub(crate) loose_text: Option<LooseText>,
 }
 
 impl Contents {
     pub(crate) fn whole(document: Document, source: impl AsRef<[u8]>) -> Self {
-        Self { document, digest: files::digest(source), lost: Problems::default() }
+        Self {
+            document,
+            digest: files::digest(source),
+            lost: Problems::default(),
+            loose_text: None,
+        }
     }
 }
 

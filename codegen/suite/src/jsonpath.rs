@@ -12,6 +12,8 @@ use regex::Regex;
 use serde_json_path::{JsonPath, PathElement};
 
 use crate::document::{Key, Node};
+use crate::exact::Value;
+use crate::fates::is_empty_container;
 use crate::pointer::from_config_string;
 use crate::{Document, Pointer};
 
@@ -78,6 +80,13 @@ fn plain_segments(mut text: &str) -> (Vec<Segment>, &str) {
         text = &text[step[0].len()..];
     }
     (segments, text)
+}
+
+/// The step of a JSONPath to the member `name`.
+pub fn step_to(name: &str) -> String {
+    let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+        && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_');
+    if is_plain { format!(".{name}") } else { format!("[{}]", Value::from(name)) }
 }
 
 /// Each character of `text` that is outside quotes, with its offset and its depth in brackets.
@@ -186,9 +195,26 @@ impl CasePath {
         &self.filters
     }
 
-    /// Whether its last step is a filter.
-    pub(crate) fn ends_in_a_filter(&self) -> bool {
-        self.filters.last().is_some_and(|(query, _)| query.text == self.text)
+    /// The empty lists and objects that it looks into, and in which a case could be added.
+    pub(crate) fn empty_lists(&self, document: &Document) -> Vec<Place> {
+        let mut queries = Vec::new();
+        if let Some(outline) = self.outline() {
+            let open = |length: &usize| !matches!(outline.get(*length), Some(Segment::Name(_)));
+            // With a filter, the last step finds only some of what its outline does.
+            let longest = if self.filters.is_empty() { outline.len() + 1 } else { outline.len() };
+            for length in (0..longest).filter(open) {
+                queries.push(Self { plain: Some(outline[..length].to_vec()), ..Self::default() });
+            }
+        } else {
+            let steps = unquoted(&self.text).into_iter().filter(|(_, _, depth)| *depth == 0);
+            let last_step = steps.rev().find(|(_, character, _)| matches!(character, '[' | '.'));
+            let around =
+                last_step.and_then(|(at, ..)| Self::without_filters(&self.text[..at]).ok());
+            queries.extend(around);
+            queries.push(self.clone());
+        }
+        let walk = || Walk { keeps_only_empty: true, ..Walk::default() };
+        queries.iter().flat_map(|query| query.walk(document, walk())).collect()
     }
 
     /// Each match, in the order of the file.
@@ -199,13 +225,17 @@ impl CasePath {
     /// Like [`CasePath::find`]. If `opens_lists`, a match that is a list stands for its items,
     /// unless it is itself an item among others.
     pub(crate) fn find_with(&self, document: &Document, opens_lists: bool) -> Vec<Place> {
-        let mut walk = Walk { opens_lists, path: Vec::new(), found: Vec::new() };
+        self.walk(document, Walk { opens_lists, ..Walk::default() })
+    }
+
+    fn walk<'a>(&self, document: &'a Document, mut walk: Walk<'a>) -> Vec<Place> {
         if let Some(segments) = &self.plain {
             // Plain paths are the common case, and need no copy of the file for the query engine.
             walk.follow(document.root(), segments);
             return walk.found;
         }
         let copy = document.value.to_serde();
+        let mut walk: Walk<'_> = walk;
         let located = self.query.query_located(&copy);
         let matches = located.locations().map(|path| path.iter().map(key_of).collect());
         walk.search(document.root(), &matches.collect());
@@ -223,8 +253,10 @@ fn key_of<'a>(element: &PathElement<'a>) -> Key<'a> {
     }
 }
 
+#[derive(Default)]
 struct Walk<'a> {
     opens_lists: bool,
+    keeps_only_empty: bool,
     path: Vec<Key<'a>>,
     found: Vec<Place>,
 }
@@ -243,6 +275,9 @@ impl<'a> Walk<'a> {
     }
 
     fn add(&mut self, node: Node<'a>) {
+        if self.keeps_only_empty && !is_empty_container(node.value) {
+            return;
+        }
         let pointer = Pointer::of(self.path.iter().map(Key::to_string));
         self.found.push(Place { pointer, line: node.line(), index: node.index });
     }

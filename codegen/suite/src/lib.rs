@@ -11,6 +11,8 @@ mod error_codes;
 
 mod problem;
 
+mod causes;
+
 pub mod limits;
 
 pub mod files;
@@ -25,9 +27,11 @@ mod pointer;
 
 mod fields;
 
-mod template;
-
 mod document;
+
+pub mod fates;
+
+mod template;
 
 mod jsonpath;
 
@@ -43,10 +47,10 @@ pub mod cases;
 
 pub mod scan;
 
-pub use document::Document;
+pub use document::{Document, sample};
 pub use error_codes::ErrorCode;
 pub use fields::{Fields, Held, PerField};
-pub use jsonpath::{CasePath, Filter, Place, Segment};
+pub use jsonpath::{CasePath, Filter, Place, Segment, step_to};
 pub use pointer::{EACH, Pointer};
 pub use problem::{Problem, Problems, Result, counted, visible};
 pub use template::{FileName, Template};

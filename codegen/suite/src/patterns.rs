@@ -175,6 +175,10 @@ fn spellings(root: &Path, names: &[&str], is_file: bool) -> Vec<PathBuf> {
     let mut paths = vec![root.to_owned()];
     for name in names {
         let inside = |folder: &PathBuf| -> Vec<PathBuf> {
+            // The search is to meet such a link, and say that it is dead.
+            if leads_nowhere(folder) {
+                return vec![folder.clone()];
+            }
             let entries = folder.read_dir().into_iter().flatten().flatten();
             let listed: Vec<PathBuf> = entries
                 .filter(|entry| entry.file_name().eq_ignore_ascii_case(name))
@@ -211,7 +215,20 @@ impl Search<'_> {
         while let Some(entry) = entries.next() {
             let entry = match entry {
                 Ok(entry) => entry,
-                Err(error) if self.is_harmless(&error) => continue,
+                Err(error)
+                    if tool_folder_depth.is_some_and(|depth| error.depth() > depth)
+                        && is_dead_link(&error) =>
+                {
+                    continue;
+                }
+                Err(error) if self.is_harmless(&error, depth) => continue,
+                Err(error) if is_dead_link(&error) => {
+                    let message = "this link leads nowhere, and cases may be missing with its target\n\
+                                   restore that or, if it holds no cases, list the link under `exclude`";
+                    return Err(ErrorCode::UnreadableFile
+                        .because(message)
+                        .in_file(error.path().unwrap_or(start)));
+                }
                 Err(error) => {
                     let path = error.path().unwrap_or(start);
                     let reason = error.io_error().map_or(error.to_string(), ToString::to_string);
@@ -238,7 +255,8 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn is_harmless(&self, error: &walkdir::Error) -> bool {
+    /// `depth` is how deep the search goes.
+    fn is_harmless(&self, error: &walkdir::Error, depth: usize) -> bool {
         // All that a link to a folder around it leads to is found anyway.
         if error.loop_ancestor().is_some() {
             return true;
@@ -246,15 +264,25 @@ impl Search<'_> {
         let Some(path) = error.path() else { return false };
         let relative = self.relative(path);
         let is_gone = error.io_error().is_some_and(|error| error.kind() == ErrorKind::NotFound);
-        let is_dead_link = path.is_symlink() && !path.exists();
         if is_litter(path) || self.is_excluded_folder(&relative) {
             true
-        } else if is_dead_link {
-            !self.patterns.matches(&relative) || self.excluded.iter().any(|it| it.covers(&relative))
+        } else if is_dead_link(error) {
+            // Nothing tells whether it led to a file or to a folder.
+            let could_be_entered = self.reach == Reach::Everywhere && error.depth() < depth;
+            let is_excluded = self.excluded.iter().any(|excluded| excluded.covers(&relative));
+            is_excluded || !could_be_entered && !self.patterns.matches(&relative)
         } else {
             is_gone
         }
     }
+}
+
+fn is_dead_link(error: &walkdir::Error) -> bool {
+    error.path().is_some_and(leads_nowhere)
+}
+
+fn leads_nowhere(path: &Path) -> bool {
+    path.is_symlink() && !path.exists()
 }
 
 fn is_dotted(entry: &DirEntry) -> bool {

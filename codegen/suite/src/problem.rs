@@ -62,6 +62,11 @@ impl Problem {
         Self { message: format!("{part}: {}", self.message), ..self }
     }
 
+    /// Says in which case it happened, unless that has no `name`.
+    pub(crate) fn of_case(self, name: &str) -> Self {
+        if name.is_empty() { self } else { self.within(format_args!("case {name:?}")) }
+    }
+
     /// The code, place and message, without the advice.
     #[doc(hidden)]
     pub fn headline(&self) -> String {

@@ -2,11 +2,14 @@
 //! in them, and take an inventory. Every command reads a suite through here, so none of them can
 //! disagree about whether it is sound.
 
+mod accounts;
 mod defaults;
 mod discovery;
 mod envelopes;
+mod explanation;
 mod identity;
 mod idle;
+mod inclusions;
 mod inventory;
 pub mod levels;
 pub mod manifest;
@@ -23,6 +26,7 @@ use std::sync::mpsc::sync_channel;
 
 pub use discovery::LOCK_FILE;
 pub use envelopes::{ENVELOPE_SCHEMA, declares_a_draft, kind_of_schema};
+pub use explanation::{Explained, Explanation, Part};
 pub use identity::Identity;
 use manifest::Inventory;
 pub use reading::{FileReport, FileSummary, Reading};
@@ -30,6 +34,7 @@ pub use schema_files::SchemaFiles;
 pub use suite::{FixtureFile, Suite, Tier};
 
 use crate::cases::{Case, Sightings};
+use crate::causes::Causes;
 use crate::config::Kind;
 use crate::{Document, ErrorCode, Problem, Problems, Result};
 
@@ -71,7 +76,8 @@ pub struct Scan<'a> {
     done: usize,
     /// Whether those are all the files, and each could be parsed, so that what was not seen is not there.
     is_all_seen: bool,
-    faults: Problems,
+    /// What is wrong with the files that have been read.
+    causes: Causes,
     files: BTreeMap<Arc<str>, FileSummary>,
     tiers: Vec<TierSize>,
     /// For each kind.
@@ -129,7 +135,7 @@ impl<'a> Scan<'a> {
             chosen: suite.files.iter().collect(),
             done: 0,
             is_all_seen: true,
-            faults: suite.faults.clone().into_iter().chain(suite.schemas.problems()).collect(),
+            causes: Causes::default(),
             files: BTreeMap::new(),
             tiers: Vec::new(),
             sightings: suite.config.kinds.iter().map(|kind| Sightings::new(kind)).collect(),
@@ -206,7 +212,7 @@ impl<'a> Scan<'a> {
     pub fn add(&mut self, report: FileReport) {
         let file = self.chosen[self.done];
         self.done += 1;
-        self.faults.extend(report.problems);
+        self.causes.merge(report.causes);
         self.is_all_seen &= report.summary.is_some();
         self.files.extend(report.summary.map(|summary| (Arc::clone(&file.path), summary)));
         for (kind, sightings) in &report.sightings {
@@ -219,7 +225,11 @@ impl<'a> Scan<'a> {
 
     /// What has been found. Until the scan is complete, this lacks all that takes the whole suite.
     pub fn findings(&self) -> Findings {
-        let (suite, mut faults) = (self.suite, self.faults.clone());
+        let suite = self.suite;
+        let mut faults = self.causes.to_problems();
+        faults.extend(suite.faults.clone());
+        faults.extend(suite.schemas.problems());
+        faults.extend(suite.loaders.finish());
         let mut inventory = suite.inventory(&self.files);
         if self.chosen.len() < suite.files.len() {
             // A file that is not read may hold no cases, and is then rightly not listed.
@@ -232,6 +242,10 @@ impl<'a> Scan<'a> {
         if !self.is_complete() || !self.is_all_seen {
             // Whatever seems to be missing may be in a file that was not read.
         } else if has_cases {
+            // A case that could not be read may be the one that includes a file.
+            if faults.is_empty() {
+                faults.extend(suite.files_never_included(&self.files));
+            }
             faults.extend(idle::in_tables(&suite.config, &self.sightings));
         } else if faults.is_empty() {
             let message = "no file is an envelope of `schema`, `version` and `cases`, and no config says otherwise";

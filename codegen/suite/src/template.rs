@@ -5,6 +5,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::exact::Value;
+use crate::fates::{Claim, Fates, Source, Traced, is_scalar};
 use crate::pointer::{follow, from_config_string};
 use crate::{ErrorCode, Fields, Pointer, Problem};
 
@@ -76,6 +77,8 @@ impl<'a> FileName<'a> {
 pub(crate) struct Whereabouts<'a> {
     pub file: FileName<'a>,
     pub place: &'a Pointer,
+    /// The number of its value in the document.
+    pub number: usize,
     pub document: &'a Value,
 }
 
@@ -91,6 +94,27 @@ impl Hole {
             Self::Key(up) => Cow::Owned(above(*up)?.last()?.as_str().into()),
             Self::File(part) => Cow::Owned(at.file.part(*part).into()),
         })
+    }
+
+    /// The value that fills it, with its source. A key or a part of a path is no value.
+    fn locate<'a>(
+        &self,
+        case: &'a Traced,
+        at: Whereabouts<'a>,
+        fates: &mut Fates,
+    ) -> Option<(&'a Value, Source)> {
+        let Self::Value(up, pointer) = self else { return None };
+        if *up == 0 {
+            return case.locate(pointer, fates);
+        }
+        let above = &at.place.tokens()[..at.place.tokens().len().checked_sub(*up)?];
+        let (around, source) = fates.locate(at.document, &Source::ROOT, above)?;
+        fates.locate(around, &source, pointer.tokens())
+    }
+
+    /// Whether it could lead from one case into another.
+    pub(crate) fn may_read_other_cases(&self) -> bool {
+        matches!(self, Self::Value(up, pointer) if (1..=pointer.tokens().len()).contains(up))
     }
 
     pub(crate) fn can_be_filled(&self, case: &Fields, at: Whereabouts<'_>) -> bool {
@@ -205,6 +229,30 @@ impl Template {
         }
     }
 
+    /// Where [`Template::value`] comes from.
+    pub(crate) fn source(&self, case: &Traced, at: Whereabouts<'_>, fates: &mut Fates) -> Source {
+        let located = self.holes().filter_map(|hole| hole.locate(case, at, fates));
+        let mut sources: Vec<Source> = located.map(|(_, source)| source).collect();
+        if self.is_one_hole() { sources.pop().unwrap_or_default() } else { Source::Joined(sources) }
+    }
+
+    /// Records that its holes make a name of what fills them. A list or an object is more than a name.
+    pub(crate) fn claim(
+        &self,
+        case: &Traced,
+        at: Whereabouts<'_>,
+        claim: Claim,
+        fates: &mut Fates,
+    ) {
+        for hole in self.holes() {
+            if let Some((value, source)) = hole.locate(case, at, fates)
+                && is_scalar(value)
+            {
+                fates.claim(&source, claim);
+            }
+        }
+    }
+
     /// The text for `file`, of a template that reads nothing else.
     pub(crate) fn fill_from(&self, file: FileName<'_>) -> String {
         self.filled(|hole| match hole {
@@ -213,12 +261,12 @@ impl Template {
         })
     }
 
-    /// A pattern for all that [`Template::fill_from`] gives for the files of the pattern `files`.
+    /// A pattern for all that it gives for the cases in the files of the pattern `files`.
     pub(crate) fn pattern_for(&self, files: FileName<'_>) -> String {
         let part = |part: &Part| match part {
             Part::Text(text) => globset::escape(text),
             Part::Hole(Hole::File(part)) => files.part(*part).to_owned(),
-            Part::Hole(_) => String::new(),
+            Part::Hole(_) => "?*".to_owned(),
         };
         self.0.iter().map(part).collect()
     }

@@ -140,7 +140,7 @@ impl TestedSuite {
         let mut implementation = InProcess::new(make_driver);
         let verdicts: Vec<Verdict> =
             cases.iter().map(|case| implementation.conduct(case)).collect();
-        report.problems.or(cases.into_iter().zip(verdicts).collect())
+        report.problems().or(cases.into_iter().zip(verdicts).collect())
     }
 
     /// The suite may have grown since the tests were compiled, as for an archive of nextest.

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::file_patterns::{common_folder, extension_of, folder_of, literal, stem_of};
-use super::table::{Table, inline, list, quoted};
-use super::words::{self, EXPECTATION, FAILURE};
+use super::roles::Role;
+use super::table::{Table, inline, quoted};
+use super::words::{self, EXPECTATION, FAILURE, INPUT, LIKELY_INPUT};
 
 /// How the files of one sort find their expectations.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,9 +54,13 @@ pub fn find<'a>(files: &BTreeSet<&'a str>) -> Vec<Pairs<'a>> {
                     add(Pairing::Folders([other, folder], [extension_of(input), extension]), input);
                 }
             }
-        } else if EXPECTATION.contains(&stem_of(name_of(answer))) {
-            for input in by_folder[folder].iter().filter(|it| words::is_input(stem_of(name_of(it))))
-            {
+        } else if words::is_among(stem_of(name_of(answer)), EXPECTATION) {
+            let is_input = |path: &&&str| {
+                [INPUT, LIKELY_INPUT]
+                    .iter()
+                    .any(|list| words::is_among(stem_of(name_of(path)), list))
+            };
+            for input in by_folder[folder].iter().filter(is_input) {
                 add(Pairing::Names(name_of(input), name_of(answer)), input);
             }
         } else if is_answer_extension(answer) {
@@ -82,9 +87,9 @@ pub fn find<'a>(files: &BTreeSet<&'a str>) -> Vec<Pairs<'a>> {
     sorts
 }
 
-impl Pairs<'_> {
+impl<'f> Pairs<'f> {
     /// Whether `path` is named like one of the inputs.
-    pub fn is_like_an_input(&self, path: &str) -> bool {
+    fn is_like_an_input(&self, path: &str) -> bool {
         match self.pairing {
             Pairing::Extensions(input, _) => extension_of(path) == input,
             Pairing::Folders([folder, _], [input, _]) => {
@@ -111,41 +116,54 @@ impl Pairs<'_> {
     }
 
     /// The table of the cases with an answer, and that of those which must be rejected, if any.
-    pub fn tables(&self, files: &BTreeSet<&str>) -> Vec<Table> {
-        let inputs =
-            BTreeSet::from_iter(files.iter().copied().filter(|it| self.is_like_an_input(it)));
-        let (folder, (name, sidecar)) = (literal(common_folder(&inputs)), self.name_and_sidecar());
+    /// With them come all the files that they read.
+    pub fn tables(&self, files: &BTreeSet<&'f str>) -> (Vec<Table>, BTreeSet<&'f str>) {
+        let inputs: BTreeSet<&str> =
+            files.iter().copied().filter(|file| self.is_like_an_input(file)).collect();
+        let folder = literal(common_folder(&inputs));
+        let (name, sidecar) = self.name_and_sidecar();
         let deeper = if matches!(self.pairing, Pairing::Folders(..)) { "" } else { "**/" };
-        let patterns_of_failure = |input: &str| {
-            let folders = folder_of(input).split('/').filter(|it| words::suggests(it, FAILURE));
-            let by_folder = folders.map(|it| format!("**/{}/**/{name}", literal(it)));
-            let (stem, extension) = (stem_of(name_of(input)), literal(extension_of(input)));
-            let end = stem.rfind(['_', '-', '.']).map(|at| &stem[at..]);
-            let end = end.filter(|end| words::suggests(end, FAILURE));
-            Vec::from_iter(
-                by_folder.chain(end.map(|end| format!("{folder}{deeper}*{end}{extension}"))),
-            )
+        let says_invalid = |name: &&str| words::verdict_in(name) == Some(false);
+        let patterns_of_failure = |input: &&str| -> Vec<String> {
+            let folders = folder_of(input).split('/').filter(says_invalid);
+            let by_folder = folders.map(|invalid| format!("**/{}/**/{name}", literal(invalid)));
+            let stem = stem_of(name_of(input));
+            let end = stem.rfind(['_', '-', '.']).map(|at| &stem[at..]).filter(says_invalid);
+            let extension = literal(extension_of(input));
+            by_folder.chain(end.map(|end| format!("{folder}{deeper}*{end}{extension}"))).collect()
         };
-        let lone = inputs.iter().filter(|input| !self.answers.contains_key(*input));
-        let mut failing = BTreeSet::from_iter(lone.flat_map(|input| patterns_of_failure(input)));
-        for answered in self.answers.keys().flat_map(|input| patterns_of_failure(input)) {
-            failing.remove(&answered);
+        let (answered, lone): (Vec<&str>, Vec<&str>) =
+            inputs.iter().partition(|input| self.answers.contains_key(*input));
+        let mut failing: BTreeSet<String> = lone.iter().flat_map(patterns_of_failure).collect();
+        for pattern in answered.iter().flat_map(patterns_of_failure) {
+            failing.remove(&pattern);
         }
-        let mut accepted = Table::new(&inputs, ["text".to_owned()].into());
-        accepted.set("files", list([format!("{folder}{deeper}{name}")]));
-        accepted.set_list("exclude", &failing);
-        accepted.set("format", quoted("bytes"));
+
+        let mut taken = inputs.clone();
+        taken.extend(self.answers.values());
+        let table_of_bytes = |patterns: &[String], exclusions: &BTreeSet<String>| {
+            let mut table = Table::new(&inputs, patterns, exclusions);
+            table.likeness.clone_from(&name);
+            table.fields.push(("text".to_owned(), Role::Input, "the file itself".to_owned()));
+            table.set("format", quoted("bytes"));
+            table
+        };
+        let mut accepted = table_of_bytes(&[format!("{folder}{deeper}{name}")], &failing);
+        let first_answer = self.answers.values().next().copied().unwrap_or_default();
+        accepted.fields.push(("sidecar".to_owned(), Role::Wanted, first_answer.to_owned()));
         accepted.set("sidecar", quoted(&sidecar));
         accepted.set("check", format!("[{}]", inline(&[("want", quoted("/sidecar"))])));
-        let mut rejected = Table::new(&inputs, ["text".to_owned()].into());
-        rejected.set("files", list(&failing));
-        rejected.set("format", quoted("bytes"));
-        rejected.set("fails", quoted("@"));
-        let (answered, lone): (Vec<&str>, Vec<&str>) =
-            inputs.iter().partition(|it| self.answers.contains_key(*it));
-        self.ask_about_companions(&answered, files, &mut accepted);
-        self.ask_about_companions(&lone, files, &mut rejected);
-        [accepted].into_iter().chain((!failing.is_empty()).then_some(rejected)).collect()
+        taken.extend(self.ask_about_companions(&answered, files, &mut accepted));
+        let mut tables = vec![accepted];
+        if !failing.is_empty() {
+            let patterns: Vec<String> = failing.into_iter().collect();
+            let mut rejected = table_of_bytes(&patterns, &BTreeSet::new());
+            rejected.summary += ", which must be rejected";
+            rejected.set("fails", quoted("@"));
+            taken.extend(self.ask_about_companions(&lone, files, &mut rejected));
+            tables.push(rejected);
+        }
+        (tables, taken)
     }
 
     fn name_and_sidecar(&self) -> (String, String) {
@@ -161,31 +179,43 @@ impl Pairs<'_> {
     }
 
     /// A third file of a case may be more input or another expectation, so it becomes a field.
-    fn ask_about_companions(&self, inputs: &[&str], files: &BTreeSet<&str>, table: &mut Table) {
+    /// Returns all such files.
+    fn ask_about_companions(
+        &self,
+        inputs: &[&str],
+        files: &BTreeSet<&'f str>,
+        table: &mut Table,
+    ) -> Vec<&'f str> {
         let key = |path: &str| match self.pairing {
             Pairing::Names(..) => folder_of(path).to_owned(),
             Pairing::Extensions(..) => stem_of(path).to_owned(),
             Pairing::Folders(..) => stem_of(name_of(path)).to_owned(),
         };
-        let by_key = BTreeMap::from_iter(inputs.iter().map(|input| (key(input), *input)));
-        let templates = BTreeSet::from_iter(files.iter().filter_map(|other| {
-            let input = by_key.get(&key(other))?;
-            let is_known = other == input || self.answers.get(input) == Some(other);
-            self.companion(input, other).filter(|_| !is_known)
-        }));
+        let by_key: BTreeMap<String, &str> =
+            inputs.iter().map(|input| (key(input), *input)).collect();
+        let mut by_template = BTreeMap::<String, Vec<&str>>::new();
+        for other in files {
+            if let Some(input) = by_key.get(&key(other))
+                && other != input
+                && self.answers.get(input) != Some(other)
+                && let Some(template) = self.companion(input, other)
+            {
+                by_template.entry(template).or_default().push(other);
+            }
+        }
         let mut includes = Vec::new();
-        for template in templates {
-            let field =
-                words::of(&template.replace("{file.folder}", "").replace("{file.stem}", ""))
-                    .join("_");
-            table.unsure.push(field.clone());
+        for (template, companions) in &by_template {
+            let own_part = template.replace("{file.folder}", "").replace("{file.stem}", "");
+            let field = words::of(&own_part).join("_");
             let at = quoted(&format!("/{field}"));
             includes.push(inline(&[
                 ("at", at),
-                ("file", quoted(&template)),
+                ("file", quoted(template)),
                 ("if_present", "true".into()),
             ]));
+            table.fields.push((field, Role::Undecided, companions[0].to_owned()));
         }
         table.set_rows("include", includes);
+        by_template.into_values().flatten().collect()
     }
 }

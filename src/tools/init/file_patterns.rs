@@ -59,7 +59,7 @@ pub fn patterns_for(
 }
 
 /// The highest folder around `path` that has none of the `wanted` files, or else `path`.
-fn widest_without<'a>(path: &'a str, wanted: &BTreeSet<&str>) -> &'a str {
+pub fn widest_without<'a>(path: &'a str, wanted: &BTreeSet<&str>) -> &'a str {
     let has_none =
         |folder: &&str| !wanted.range(*folder..).next().is_some_and(|it| it.starts_with(folder));
     let mut folders = path.match_indices('/').map(|(slash, _)| &path[..=slash]);

@@ -1,102 +1,116 @@
-//! A config for a folder of fixtures, from how they look.
-
-mod cases;
-mod judging;
+//! A draft of a config for a folder of fixtures: each file is given to a table, or listed as left out.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use conformkit_suite::config::{Columns, Syntax};
+use conformkit_suite::config::{Check, Compare, Syntax, presets};
 use conformkit_suite::patterns::{self, Reach};
-use conformkit_suite::{Document, Result, formats};
+use conformkit_suite::{Document, Result, counted, visible};
 
-use super::file_patterns::{extension_of, folder_of, patterns_for, stem_of};
+use super::case_set::CaseSet;
+use super::data_files::{self, Reading};
+use super::file_patterns::{extension_of, folder_of, patterns_for, stem_of, widest_without};
 use super::references::Directory;
-use super::survey::CaseList;
-use super::table::{Table, list, quoted};
-use super::{file_pairs, survey};
-use crate::Value;
-use cases::Cases;
+use super::survey::{self, CaseList};
+use super::table::{Table, list};
+use super::{file_pairs, words};
+use crate::judge::holds;
 
-const HEADER: &str =
-    "# A guess from the fixtures. Make sure that nothing in `input` gives the answer away.\n";
-/// What package managers and compilers keep beside a suite.
-const FILES_OF_TOOLS: [&str; 7] = [
-    "package.json",
-    "package-lock.json",
-    "tsconfig.json",
-    "composer.json",
-    "pnpm-lock.yaml",
-    "Cargo.toml",
-    "pyproject.toml",
-];
-const NOTICES: [&str; 7] =
-    ["README", "LICEN", "COPYING", "NOTICE", "CHANGE", "CONTRIBUT", "AUTHORS"];
-const PROSE_AND_CODE: [&str; 16] = [
-    "md", "rst", "py", "js", "mjs", "ts", "rb", "rs", "go", "java", "c", "h", "sh", "lock", "png",
-    "svg",
-];
-
-/// The kind of the files of which a guess cannot tell whether they have cases.
-pub const UNSURE_KIND: &str = "unsure";
+const HEADER: &str = "\
+# A draft from the fixtures. Check the role of each field, and that nothing in `input` gives the answer
+# away; `conformkit show FILE` helps. No run is green until you delete the next line.
+guessed = true
+";
+/// So many files that are left out of one folder, with one extension, are each named.
+const NAMED_ONE_BY_ONE: usize = 10;
 
 /// A config, and what to tell its reader.
 pub struct Guess {
     /// Its text.
     pub config: String,
-    /// What is unsure or assumed in it, a line for each.
+    /// What the reader should check, a line for each.
     pub remarks: Vec<String>,
 }
 
-/// The guess for `folder`, or `None` if nothing in it looks like a fixture. `excluded` is the folder
+/// The draft for `folder`, or `None` if nothing in it looks like a fixture. `adapter` is the folder
 /// that the adapter will be in, if it needs one.
-pub fn guess(folder: &Path, excluded: Option<&str>) -> Result<Option<Guess>> {
+pub fn guess(folder: &Path, adapter: Option<&str>) -> Result<Option<Guess>> {
     let all = patterns::find(folder, "**/*", Reach::Authored)?;
-    let (documents, unreadable) = read_data(folder, &all);
-    // All JSON in a folder of schemas would be taken for a schema.
-    let is_no_schema = |file: &&str| file.starts_with("schema") && is_of_a_tool(file);
-    let excluded =
-        Vec::from_iter(all.iter().map(String::as_str).filter(is_no_schema).chain(excluded));
-    let exclusion =
-        if excluded.is_empty() { String::new() } else { format!("exclude = {}\n", list(excluded)) };
-    if documents.values().any(|file| is_envelope(&file.value)) {
-        let config = format!("# The files are envelopes, which need no [[fixtures]].\n{exclusion}");
-        return Ok(Some(Guess { config, remarks: Vec::new() }));
-    }
-    let mut sorting = Sorting::new(&all, &documents);
-    let twins = sorting.take_twins();
-    let of_pairs = sorting.take_pairs();
-    let mut tables = sorting.take_cases(unreadable);
+    let readings = all.iter().map(|file| (file.as_str(), data_files::read(folder, file))).collect();
+    let mut sorter = Sorter::new(&all, &readings);
+    let envelopes = sorter.take_envelopes();
+    sorter.leave_out_twins();
+    let of_pairs = sorter.take_pairs();
+    let mut tables = sorter.take_cases();
     tables.extend(of_pairs);
-    let Some(first) = tables.first_mut() else { return Ok(None) };
-    if let Some(twin) = twins.first() {
-        first
-            .notes
-            .push(format!("YAML such as {twin} only repeats the JSON beside it, and is left out."));
+    if tables.is_empty() && envelopes.is_empty() {
+        return Ok(None);
     }
-    let mut guess = assembled(&tables, &exclusion);
-    if let Some(table) = sorting.table_of_the_rest() {
-        guess.config += &format!("\n{}", table.to_toml(UNSURE_KIND));
-        guess.remarks.extend(table.remarks());
+
+    // All JSON in a folder of schemas would be taken for a schema.
+    let paths = all.iter().map(String::as_str);
+    let no_schemas =
+        paths.filter(|file| file.starts_with("schema") && data_files::is_of_a_tool(file));
+    let excluded: Vec<&str> = no_schemas.chain(adapter).collect();
+    let mut config = HEADER.to_owned();
+    if !excluded.is_empty() {
+        config += &format!("exclude = {}\n", list(excluded));
     }
-    Ok(Some(guess))
+    let left_out = sorter.left_out(folder);
+    config.extend(left_out.iter().map(|line| format!("# {line}\n")));
+
+    let mut remarks = Vec::new();
+    if !envelopes.is_empty() {
+        remarks.push(format!(
+            "{} of the form {{schema, version, cases}}.",
+            counted(envelopes.len(), "file")
+        ));
+        config += &envelope_table(&envelopes, &all, tables.is_empty());
+    }
+    for (table, kind) in tables.iter().zip(kind_names(&tables)) {
+        config += &format!("\n{}", table.to_toml(&kind));
+        remarks.extend(table.remarks(&kind));
+    }
+    remarks.extend(left_out);
+    Ok(Some(Guess { config, remarks }))
 }
 
 /// Gives each file of a folder its use.
-struct Sorting<'a> {
+struct Sorter<'a> {
     all: &'a BTreeSet<String>,
-    documents: &'a BTreeMap<&'a str, Document>,
-    /// The files that have no use yet.
+    readings: &'a BTreeMap<&'a str, Reading>,
+    /// The files that no table has yet.
     left: BTreeSet<&'a str>,
-    /// The cases in each file that has some.
+    /// The cases in each of those that has some.
     lists: BTreeMap<&'a str, BTreeSet<CaseList>>,
+    /// The files that only repeat, in YAML, the JSON beside them.
+    twins: BTreeSet<&'a str>,
 }
 
-impl<'a> Sorting<'a> {
-    fn new(all: &'a BTreeSet<String>, documents: &'a BTreeMap<&'a str, Document>) -> Self {
-        let lists = documents.iter().map(|(file, it)| (*file, survey::case_lists(&it.value)));
-        let lists = lists.filter(|(_, lists)| !lists.is_empty()).collect();
-        Self { all, documents, left: all.iter().map(String::as_str).collect(), lists }
+impl<'a> Sorter<'a> {
+    fn new(all: &'a BTreeSet<String>, readings: &'a BTreeMap<&'a str, Reading>) -> Self {
+        let mut lists = BTreeMap::new();
+        for (file, reading) in readings {
+            if let Reading::Data(document, _) = reading {
+                lists.insert(*file, survey::case_lists(&document.value));
+            }
+        }
+        lists.retain(|_, found| !found.is_empty());
+        Self {
+            all,
+            readings,
+            left: readings.keys().copied().collect(),
+            lists,
+            twins: BTreeSet::new(),
+        }
+    }
+
+    fn document(&self, file: &str) -> Option<&'a Document> {
+        if let Reading::Data(document, _) = self.readings.get(file)? {
+            Some(document)
+        } else {
+            None
+        }
     }
 
     fn take(&mut self, file: &str) {
@@ -104,138 +118,170 @@ impl<'a> Sorting<'a> {
         self.lists.remove(file);
     }
 
-    /// The files that only repeat, in YAML, the JSON beside them.
-    fn take_twins(&mut self) -> Vec<&'a str> {
+    fn take_envelopes(&mut self) -> BTreeSet<&'a str> {
+        let mut envelopes = self.left.clone();
+        envelopes.retain(|file| {
+            self.document(file).is_some_and(|found| data_files::is_envelope(&found.value))
+        });
+        envelopes.iter().for_each(|file| self.take(file));
+        if !envelopes.is_empty() {
+            ["manifest.json", "error-codes.json"].into_iter().for_each(|own| self.take(own));
+        }
+        envelopes
+    }
+
+    fn leave_out_twins(&mut self) {
         let is_twin = |file: &&str| {
-            let json = self.documents.get(format!("{}.json", stem_of(file)).as_str());
+            let pair = self.document(file).zip(self.document(&format!("{}.json", stem_of(file))));
+            let within = Check { compare: Compare::Subset, ..Check::default() };
             Document::is_yaml(Path::new(file))
-                && json.is_some_and(|it| Cases::repeat(&self.documents[file], it))
+                && pair.is_some_and(|(yaml, json)| holds(&within, &yaml.value, &json.value))
         };
-        let twins = Vec::from_iter(self.lists.keys().copied().filter(is_twin));
-        twins.iter().for_each(|twin| self.take(twin));
-        twins
+        self.twins = self.lists.keys().copied().filter(is_twin).collect();
+        self.lists.retain(|file, _| !self.twins.contains(file));
     }
 
     /// The tables of the files that are cases.
     fn take_pairs(&mut self) -> Vec<Table> {
-        let (files, with_cases) = (self.left.clone(), self.lists.len());
+        let files = self.left.clone();
         let mut tables = Vec::new();
-        // A few files that happen to look like pairs do not decide what the suite is.
-        for sort in file_pairs::find(&files).iter().filter(|it| it.answers.len() > with_cases) {
-            let inputs = files.iter().filter(|file| sort.is_like_an_input(file));
-            inputs.chain(sort.answers.values()).for_each(|file| self.take(file));
-            tables.extend(sort.tables(&files));
+        for pairs in file_pairs::find(&files) {
+            // A few files that happen to look like pairs do not decide what the suite is.
+            let members: BTreeSet<&str> =
+                pairs.answers.iter().flat_map(|(input, answer)| [*input, *answer]).collect();
+            let with_cases = self.lists.keys().filter(|file| !members.contains(*file)).count();
+            let are_fixtures = pairs
+                .answers
+                .keys()
+                .all(|input| self.lists.contains_key(input) && extension_of(input) != ".json");
+            if pairs.answers.len() > with_cases && !are_fixtures {
+                let (new, taken) = pairs.tables(&files);
+                taken.iter().for_each(|file| self.take(file));
+                tables.extend(new);
+            }
         }
         tables
     }
 
-    /// The tables of the cases in files of data. Such a file in which none was found joins the first
-    /// table, which may yet describe it, and otherwise asks.
-    fn take_cases(&mut self, unreadable: BTreeSet<&'a str>) -> Vec<Table> {
-        let (directory, mut sorts) =
-            (Directory::of(self.all), Cases::sorted(&self.lists, self.documents));
+    /// The cases in files of data, sorted by where they are and by their fields.
+    fn case_sets(&self) -> Vec<CaseSet<'a>> {
+        let mut sets: Vec<CaseSet<'a>> = Vec::new();
+        for (file, lists) in &self.lists {
+            let Some(Reading::Data(document, delimiter)) = self.readings.get(file) else {
+                continue;
+            };
+            for list in lists {
+                let new = CaseSet::read(file, document, list, *delimiter);
+                match sets.iter_mut().find(|known| known.is_like(&new)) {
+                    Some(known) => known.append(new),
+                    None => sets.push(new),
+                }
+            }
+        }
+        sets.sort_by_key(|set| std::cmp::Reverse(set.count()));
+        sets
+    }
+
+    fn take_cases(&mut self) -> Vec<Table> {
+        let directory = Directory::of(self.all);
+        let mut sets = self.case_sets();
         let mut named = BTreeSet::new();
-        for cases in &mut sorts {
-            named.extend(cases.find_references(&directory, |file| self.lists.contains_key(file)));
+        for set in &mut sets {
+            named.extend(set.find_references(&directory, |file| self.lists.contains_key(file)));
         }
-        sorts.retain(|cases| !cases.files().iter().all(|file| named.contains(*file)));
+        sets.retain(|set| !set.files().iter().all(|file| named.contains(*file)));
         named.iter().for_each(|file| self.take(file));
-        let mut unplaced = unreadable;
-        unplaced.extend(self.documents.keys().filter(|file| !self.lists.contains_key(*file)));
-        unplaced.retain(|file| self.left.contains(file));
+
+        let shared: BTreeSet<&str> =
+            self.lists.iter().filter(|(_, lists)| lists.len() > 1).map(|(file, _)| *file).collect();
+        let mut unplaced = self.left.clone();
+        unplaced.retain(|file| !self.lists.contains_key(file) && !self.twins.contains(file));
+        unplaced.retain(|file| !matches!(self.readings[file], Reading::Machinery | Reading::Other));
         let mut tables = Vec::new();
-        for cases in &sorts {
-            let mut files = cases.files();
-            files.append(&mut unplaced);
+        for set in sets {
+            // Data beside fixtures, in which no case was found, stays in their table and is an error there.
+            let mut files = set.files();
+            let places: BTreeSet<_> =
+                files.iter().map(|file| (folder_of(file), extension_of(file))).collect();
+            files
+                .extend(unplaced.extract_if(.., |file| {
+                    places.contains(&(folder_of(file), extension_of(file)))
+                }));
             files.iter().for_each(|file| self.take(file));
-            tables.push(cases.table(patterns_for(&files, self.all)));
+            tables.push(set.table(&files, self.all, !files.is_disjoint(&shared)));
         }
         tables
     }
 
-    /// A table for the files that are left and could be cases. It asserts nothing, so no run is green with it.
-    fn table_of_the_rest(mut self) -> Option<Table> {
-        self.left.retain(|file| {
-            let is_data = self.documents.contains_key(file) || Syntax::by_extension(file).is_none();
-            is_data && !is_of_a_tool(file) && !is_prose_or_code(file)
-        });
-        let mut table = Table::new(&self.left, BTreeSet::new());
-        table.notes.push(format!(
-            "Unsure of files such as {}: describe them in the table of the kind `unsure` or, if they have no cases, delete it.",
-            self.left.first()?
-        ));
-        let (files, exclude) = patterns_for(&self.left, self.all);
-        table.set("files", list(files));
-        table.set_list("exclude", exclude);
-        table.set("format", quoted("bytes"));
-        Some(table)
-    }
-}
-
-/// The files of data that may be fixtures, and apart from them those that cannot be read.
-fn read_data<'a>(
-    folder: &Path,
-    all: &'a BTreeSet<String>,
-) -> (BTreeMap<&'a str, Document>, BTreeSet<&'a str>) {
-    let (mut documents, mut unreadable) = (BTreeMap::new(), BTreeSet::new());
-    for file in all {
-        let Some(syntax) = Syntax::by_extension(file).filter(|_| !is_of_a_tool(file)) else {
-            continue;
-        };
-        match formats::read_data(&folder.join(file), syntax, Columns::default()) {
-            Ok(contents) if is_schema(file, &contents.document.value) => {}
-            Ok(contents) => drop(documents.insert(file.as_str(), contents.document)),
-            Err(_) => drop(unreadable.insert(file.as_str())),
+    /// Names all that no table has, with the reason.
+    fn left_out(&self, folder: &Path) -> Vec<String> {
+        let mut groups = BTreeMap::<_, Vec<&str>>::new();
+        for file in &self.left {
+            let reason = match self.readings[file] {
+                _ if self.twins.contains(file) => "it repeats the JSON beside it",
+                Reading::Machinery => "a schema, or a tool's settings",
+                Reading::Unreadable => "it cannot be parsed",
+                Reading::Data(..) => "no case was found in it",
+                Reading::Other => "not read as data",
+            };
+            groups.entry((reason, folder_of(file), extension_of(file))).or_default().push(file);
         }
+        let mut lines = Vec::new();
+        for ((reason, place, extension), files) in groups {
+            if files.len() > NAMED_ONE_BY_ONE {
+                lines.push(format!(
+                    "  {place}*{extension}, {}: {reason}",
+                    counted(files.len(), "file")
+                ));
+            } else {
+                lines.extend(files.iter().map(|file| format!("  {file}: {reason}")));
+            }
+        }
+
+        let seen = self.readings.keys().copied().collect();
+        let everything = patterns::find(folder, "**/*", Reach::Everywhere).unwrap_or_default();
+        let hidden: BTreeSet<&str> =
+            everything.difference(self.all).map(|file| widest_without(file, &seen)).collect();
+        lines.extend(hidden.iter().map(|place| format!("  {place}: hidden, or filled by a tool")));
+        if !lines.is_empty() {
+            lines.insert(0, "Left out. Unsure of any that has cases: give it a table.".to_owned());
+        }
+        lines.iter().map(|line| visible(line)).collect()
     }
-    (documents, unreadable)
 }
 
-fn is_of_a_tool(path: &str) -> bool {
-    path.rsplit('/').next().is_some_and(|name| FILES_OF_TOOLS.contains(&name))
-}
-
-fn is_envelope(file: &Value) -> bool {
-    ["schema", "version", "cases"].iter().all(|member| file.get(member).is_some())
-}
-
-fn is_schema(name: &str, file: &Value) -> bool {
-    conformkit_suite::scan::declares_a_draft(file)
-        || name.ends_with(".schema.json") && file.get("properties").is_some()
-}
-
-/// Whether `path` is named like what a repository has besides its tests.
-fn is_prose_or_code(path: &str) -> bool {
-    let name = &path[folder_of(path).len()..];
-    let is_notice = NOTICES.iter().any(|start| name.to_uppercase().starts_with(start));
-    let extension = extension_of(name).trim_start_matches('.');
-    is_notice
-        || name.starts_with('.')
-        || name.ends_with("file")
-        || PROSE_AND_CODE.contains(&extension)
-}
-
-fn assembled(tables: &[Table], exclusion: &str) -> Guess {
-    let mut kinds: Vec<&Table> = Vec::new();
-    let kind_of = |table: &Table, kinds: &[&Table]| {
-        let is_alike =
-            |it: &&Table| it.inputs.is_subset(&table.inputs) || table.inputs.is_subset(&it.inputs);
-        kinds.iter().position(is_alike)
-    };
-    for table in tables {
-        kinds.extend(kind_of(table, &kinds).is_none().then_some(table));
+/// The table for `envelopes`. A suite that has only those, in JSON or YAML, needs none.
+fn envelope_table(envelopes: &BTreeSet<&str>, all: &BTreeSet<String>, is_alone: bool) -> String {
+    let is_usual =
+        |file: &&str| matches!(Syntax::by_extension(file), Some(Syntax::Json | Syntax::Yaml));
+    if is_alone && envelopes.iter().all(is_usual) {
+        return "# The files are envelopes, which need no [[fixtures]].\n".to_owned();
     }
+    let (patterns, exclusions) = patterns_for(envelopes, all);
+    let lines = presets::ENVELOPE.lines().filter(|line| !line.starts_with('#'));
+    let own = lines.map(|line| match line.split_once(" = ") {
+        Some(("files", _)) => format!("\nfiles = {}", list(&patterns)),
+        Some(("exclude", _)) => format!("\nexclude = {}", list(&exclusions)),
+        _ => format!("\n{line}"),
+    });
+    own.collect::<String>() + "\n"
+}
+
+/// The kind of each table. With only one kind, there is nothing to name it after.
+fn kind_names(tables: &[Table]) -> Vec<String> {
+    let has_one_kind = tables.iter().all(|table| table.likeness == tables[0].likeness);
     let mut names: Vec<String> = Vec::new();
-    for (number, kind) in (1..).zip(&kinds) {
-        let name = if kinds.len() == 1 || kind.subject.is_empty() { "case" } else { &kind.subject };
-        names.push(if names.iter().any(|it| it == name) {
-            format!("{name}_{number}")
-        } else {
-            name.to_owned()
-        });
+    for (index, table) in tables.iter().enumerate() {
+        let subject = Some(words::of(&table.subject).join("_"))
+            .filter(|name| !name.is_empty() && !has_one_kind);
+        let name = subject.unwrap_or_else(|| "case".to_owned());
+        names.push(
+            match tables[..index].iter().position(|earlier| earlier.likeness == table.likeness) {
+                Some(earlier) => names[earlier].clone(),
+                None if names.contains(&name) => format!("{name}_{}", index + 1),
+                None => name,
+            },
+        );
     }
-    let texts =
-        tables.iter().map(|table| table.to_toml(&names[kind_of(table, &kinds).unwrap_or(0)]));
-    let config = format!("{HEADER}{exclusion}\n{}", Vec::from_iter(texts).join("\n"));
-    Guess { config, remarks: tables.iter().flat_map(Table::remarks).collect() }
+    names
 }

@@ -1,26 +1,21 @@
-//! Tells what each field of a case is for, from its name and from which cases have it.
+//! Proposes what each field of a case is for. Without plain evidence, it proposes nothing.
 
-use std::collections::BTreeSet;
-
-use conformkit_suite::config::is_blank;
+use conformkit_suite::config::is_label;
+use conformkit_suite::fates::{is_blank, is_scalar};
 
 use super::words::{
-    self, EXPECTATION, FAILURE, MAYBE_ANSWER, MAYBE_INPUT, PERMISSION, SKIPPING, SUBJECT, SUCCESS,
-    TAG,
+    self, EXPECTATION, FAILURE, INPUT, LIKELY_INPUT, NEGATION, NOTE, PERMISSION, SKIPPING,
 };
 use crate::{Map, Value};
 
-/// A field with no more values than this is a setting, and not data.
-const FEW_VALUES: usize = 4;
-
-/// The fields of some cases, in the order in which they are written.
-pub type Columns<'a, 'v> = Map<&'a str, Column<'v>>;
-pub type Roles<'a> = Map<&'a str, Role>;
-
 /// What a field is for.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Role {
-    Remark,
+    #[default]
+    Undecided,
+    Label,
+    /// Prose that the config must set aside.
+    Note,
     Tag,
     Skip,
     Input,
@@ -30,200 +25,148 @@ pub enum Role {
     /// Where it is false, the case must be rejected.
     Success,
     MayFail,
-    Unsure,
+}
+
+impl Role {
+    /// For the list of fields.
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Undecided => "UNDECIDED",
+            Self::Label => "label",
+            Self::Note => "ignored",
+            Self::Tag => "tags",
+            Self::Skip => "skips the case",
+            Self::Input => "sent",
+            Self::Wanted => "compared",
+            Self::Failure => "must fail if set",
+            Self::Success => "must fail if false",
+            Self::MayFail => "may fail if true",
+        }
+    }
 }
 
 /// What the cases have in one field.
+#[derive(Default)]
 pub struct Column<'a> {
-    /// For each case.
-    pub values: Vec<Option<&'a Value>>,
-    /// Whether it comes from an object around them.
+    /// Each value, with the number of its case.
+    pub values: Vec<(usize, &'a Value)>,
+    /// Whether some case has it as its own.
+    pub is_own: bool,
+    /// Whether an object around some case has it.
     pub is_inherited: bool,
+    pub role: Role,
 }
+
+/// The fields of some cases, in the order in which they are written.
+pub type Columns<'a> = Map<&'a str, Column<'a>>;
 
 impl<'a> Column<'a> {
     pub fn present(&self) -> impl Iterator<Item = &'a Value> + Clone {
-        self.values.iter().flatten().copied()
+        self.values.iter().map(|(_, value)| *value)
     }
 
     pub fn is_flag(&self) -> bool {
         self.present().all(|value| matches!(value, Value::Bool(_) | Value::Null))
     }
 
-    fn is_set_in(&self, case: usize) -> bool {
-        self.values[case].is_some_and(|value| !says_nothing(value))
+    fn is_text(&self) -> bool {
+        self.present().all(|value| value.as_str().is_some() || *value == Value::Null)
     }
-
-    /// Its values in the cases that must be rejected, or in the others.
-    fn among(&self, fails: &[bool], failing: bool) -> Vec<Option<&'a Value>> {
-        let chosen = self.values.iter().zip(fails).filter(|(_, fails)| **fails == failing);
-        chosen.map(|(value, _)| *value).collect()
-    }
-}
-
-fn is_among(value: &Value, words: &[&str]) -> bool {
-    !matches!(value, Value::Array(_) | Value::Object(_))
-        && words.contains(&value.to_text().to_lowercase().as_str())
 }
 
 /// Whether `value`, in a field that says that a case fails, says that it does not.
-pub fn says_nothing(value: &Value) -> bool {
-    is_blank(value) || is_among(value, &["false", "no", "0"])
+pub fn says_no(value: &Value) -> bool {
+    is_blank(value) || is_scalar(value) && words::is_among(&value.to_text(), "false no 0")
 }
 
 /// Whether it says that the case fails, and no more.
 pub fn says_only_yes(value: &Value) -> bool {
-    is_among(value, &["true", "yes"])
+    is_scalar(value) && words::is_among(&value.to_text(), "true yes")
 }
 
-/// The role of each of the `columns`, and the fields that are taken for input though their names do
-/// not say so. With `all_fail`, every case must be rejected.
-pub fn of<'a>(columns: &Columns<'a, '_>, all_fail: bool) -> (Roles<'a>, Vec<&'a str>) {
-    let mut roles: Roles<'a> = columns.keys().map(|name| (*name, by_name(name, columns))).collect();
-    let count = columns.first().map_or(0, |(_, column)| column.values.len());
-    let wanted = with(Role::Wanted, &roles, columns);
-    let wants_something = |case: usize| wanted.iter().any(|(_, it)| it.values[case].is_some());
-    if let Some(code) = columns.get("code").filter(|_| !wanted.is_empty())
-        && (0..count).all(|case| code.values[case].is_none() || !wants_something(case))
-    {
-        roles["code"] = Role::Failure;
+/// Gives each of the `columns` of `count` cases its role. `is_accepted` is the verdict on all of
+/// them, if the name of their list gives one.
+pub fn propose(columns: &mut Columns<'_>, count: usize, is_accepted: Option<bool>) {
+    for (name, column) in columns.iter_mut() {
+        column.role = by_name(name, column);
     }
-    let unnamed = with(Role::Unsure, &roles, columns);
-    let says_it_fails = |case: usize, (name, column): (&&str, &Column<'_>)| match roles[name] {
-        Role::Failure => column.is_set_in(case),
-        Role::Success => column.values[case] == Some(&false.into()),
-        _ => false,
-    };
-    let fails = Vec::from_iter(
-        (0..count).map(|case| all_fail || columns.iter().any(|it| says_it_fails(case, it))),
-    );
-    if fails.contains(&true) && fails.contains(&false) {
-        let is_only_for_accepted =
-            |it: &Column<'_>| it.among(&fails, true).into_iter().flatten().all(is_blank);
-        let answers = Vec::from_iter(wanted.iter().filter(|(_, it)| is_only_for_accepted(it)));
-        for (name, column) in columns {
-            let has_other_answer = answers.iter().any(|(other, _)| other != name);
-            roles[name] = by_verdicts(name, roles[name], column, &fails, has_other_answer);
+    let mut fails = vec![is_accepted == Some(false); count];
+    for column in columns.values() {
+        for (case, value) in &column.values {
+            fails[*case] |= column.role == Role::Failure && !says_no(value)
+                || column.role == Role::Success && **value == false.into();
         }
     }
-    if with(Role::Wanted, &roles, columns).is_empty() {
-        // With nothing else to compare, whether the input is valid is the answer.
-        roles
-            .values_mut()
-            .filter(|role| **role == Role::Success)
-            .for_each(|role| *role = Role::Wanted);
-    }
-    by_elimination(&mut roles, columns);
-    let inferred =
-        unnamed.iter().map(|(name, _)| *name).filter(|name| roles[name] == Role::Input).collect();
-    (roles, inferred)
-}
 
-fn with<'a, 'c, 'v>(
-    role: Role,
-    roles: &Roles<'a>,
-    columns: &'c Columns<'a, 'v>,
-) -> Vec<(&'a str, &'c Column<'v>)> {
-    columns.iter().filter(|(name, _)| roles[*name] == role).map(|(name, it)| (*name, it)).collect()
+    // A case that must be rejected has no answer, so what it has is not one.
+    let has_answer = columns.values().any(|column| column.role == Role::Wanted);
+    let has_plain_input = columns.contains_key("input");
+    for (name, column) in columns.iter_mut() {
+        let is_in_rejected =
+            column.values.iter().any(|(case, value)| fails[*case] && !is_blank(value));
+        let is_beside_the_answer = has_answer && !has_plain_input && !fails.contains(&true);
+        let cannot_be_answer = is_in_rejected || !column.is_own || is_beside_the_answer;
+        if column.role == Role::Undecided && words::is_among(name, LIKELY_INPUT) && cannot_be_answer
+        {
+            column.role = Role::Input;
+        } else if column.role == Role::Wanted && is_in_rejected && !fails.contains(&false) {
+            column.role = Role::Undecided;
+        } else if column.role == Role::Success && !has_answer {
+            // With nothing else to compare, whether the input is valid is the answer.
+            column.role = Role::Wanted;
+        }
+    }
+    by_elimination(columns, count);
 }
 
 /// A case has some input of its own. If only one field could be that, it is.
-fn by_elimination<'a>(roles: &mut Roles<'a>, columns: &Columns<'a, '_>) {
-    if with(Role::Input, roles, columns).iter().any(|(_, column)| !column.is_inherited) {
+fn by_elimination(columns: &mut Columns<'_>, count: usize) {
+    if columns.values().any(|column| column.is_own && column.role == Role::Input) {
         return;
     }
-    let mut left = with(Role::Unsure, roles, columns);
-    left.retain(|(_, column)| !column.is_inherited);
-    if left.len() > 1 {
-        left.retain(|(name, _)| words::suggests(name, MAYBE_INPUT));
-    }
-    // A new value is given, and not found.
-    if left.iter().filter(|(name, _)| !words::suggests(name, &["new"])).count() == 1 {
-        left.iter().for_each(|(name, _)| roles[name] = Role::Input);
-    }
-}
-
-fn by_name(name: &str, columns: &Columns<'_, '_>) -> Role {
-    let column = &columns[name];
-    let suggests = |words| words::suggests(name, words);
-    let all = |test: fn(&Value) -> bool| column.present().all(test);
-    let is_plain =
-        |value: &Value| value.one_or_many().iter().all(|it| it.child_values().next().is_none());
-    // An `id` or a `title` after the input may have been found in it.
-    let is_heading = || {
-        columns
-            .keys()
-            .take_while(|other| **other != name)
-            .all(|it| words::is_remark(it) || TAG.contains(it))
-    };
-    let is_reason = |value: &Value| {
-        says_nothing(value)
-            || says_only_yes(value)
-            || value.as_str().is_some_and(|it| it.contains(' '))
-    };
-    if words::is_remark(name) && all(is_plain) && (!["id", "title"].contains(&name) || is_heading())
+    let mut open =
+        columns.values_mut().filter(|column| column.is_own && column.role == Role::Undecided);
+    if let (Some(only), None) = (open.next(), open.next())
+        && only.values.len() == count
     {
-        Role::Remark
-    } else if TAG.contains(&name) && all(is_plain) && (name == "tags" || column.is_inherited) {
+        only.role = Role::Input;
+    }
+}
+
+fn by_name(name: &str, column: &Column<'_>) -> Role {
+    let all = |test: fn(&Value) -> bool| column.present().all(test);
+    let name_words = words::of(name);
+    let starts_or_ends_with = |list| {
+        [name_words.first(), name_words.last()]
+            .iter()
+            .flatten()
+            .any(|word| words::is_among(word, list))
+    };
+    let is_about_failure = words::suggests(name, FAILURE);
+    let verdict = words::verdict_in(name);
+    if is_label(name) && column.is_text() || name == "id" && column.is_own && all(is_scalar) {
+        Role::Label
+    } else if words::is_among(name, NOTE) && column.is_text() {
+        Role::Note
+    } else if name == "tags" && all(|value| value.one_or_many().iter().all(is_scalar)) {
         Role::Tag
-    } else if SKIPPING.contains(&name) && all(is_reason) {
+    } else if words::is_among(name, SKIPPING) && all(|value| says_no(value) || says_only_yes(value))
+    {
         Role::Skip
-    } else if suggests(FAILURE) && suggests(PERMISSION) {
-        if column.is_flag() { Role::MayFail } else { Role::Unsure }
-    } else if suggests(FAILURE) {
-        if all(|value| value.as_array().is_none()) { Role::Failure } else { Role::Wanted }
-    } else if suggests(SUCCESS) && column.is_flag() {
+    } else if words::suggests(name, NEGATION) {
+        Role::Undecided
+    } else if is_about_failure && words::suggests(name, PERMISSION) && column.is_flag() {
+        Role::MayFail
+    } else if verdict == Some(false) && all(|value| value.as_array().is_none()) {
+        Role::Failure
+    } else if verdict == Some(true) && column.is_flag() {
         Role::Success
-    } else if suggests(EXPECTATION) {
-        Role::Wanted
-    } else if SUBJECT.contains(&name) && columns.contains_key("input") && !column.is_inherited {
-        Role::Unsure
-    } else if is_named_as_input(name) {
+    } else if words::is_among(name, INPUT) || starts_or_ends_with("input") && !words::decides(name)
+    {
         Role::Input
+    } else if starts_or_ends_with(EXPECTATION) && !is_about_failure {
+        Role::Wanted
     } else {
-        Role::Unsure
-    }
-}
-
-/// `input` and `inputText` are. `is_in_range` and `data_size` may well be answers.
-pub fn is_named_as_input(name: &str) -> bool {
-    match words::of(name).as_slice() {
-        [only] => words::is_input(only),
-        [first, second] => {
-            [first, second].iter().any(|word| *word == "input")
-                || second == "file" && words::is_input(first)
-        }
-        _ => false,
-    }
-}
-
-/// What the cases that must be rejected, which have no answer, tell of a field with this `role`.
-fn by_verdicts(
-    name: &str,
-    role: Role,
-    column: &Column<'_>,
-    fails: &[bool],
-    has_other_answer: bool,
-) -> Role {
-    let [rejected, accepted] = [true, false].map(|failing| column.among(fails, failing));
-    let [of_rejected, of_accepted] = [&rejected, &accepted].map(|values| {
-        BTreeSet::from_iter(
-            values.iter().flatten().filter(|it| !is_blank(it)).map(|it| it.canonical()),
-        )
-    });
-    // A few words that go with both verdicts choose what is done with the input.
-    let is_a_mode = (of_accepted.is_subset(&of_rejected) || of_rejected.is_subset(&of_accepted))
-        && [&of_rejected, &of_accepted].iter().all(|all| (1..=FEW_VALUES).contains(&all.len()))
-        && column.values.iter().all(|value| value.and_then(Value::as_str).is_some())
-        && !words::suggests(name, MAYBE_ANSWER);
-    let is_usual = accepted.iter().flatten().count() * 2 > accepted.len();
-    match role {
-        Role::Unsure if is_a_mode => Role::Input,
-        Role::Unsure if of_rejected.is_empty() && is_usual => Role::Wanted,
-        Role::Wanted if !has_other_answer || of_rejected.is_empty() => role,
-        Role::Wanted if of_accepted.is_empty() => Role::Failure,
-        // A suite may use one file in two directions, and keep the names of the first.
-        Role::Wanted if !rejected.contains(&None) && of_rejected.len() > FEW_VALUES => Role::Input,
-        _ => role,
+        Role::Undecided
     }
 }

@@ -1,48 +1,67 @@
-//! One `[[fixtures]]` table of a guess, as text.
+//! One `[[fixtures]]` table of a draft, as text.
 
 use std::collections::BTreeSet;
 
-use conformkit_suite::visible;
+use conformkit_suite::{Pointer, visible};
 
 use super::file_patterns::{common_folder, stem_of};
-use super::words;
+use super::roles::Role;
 
 /// `text` as a TOML string.
 pub fn quoted(text: &str) -> String {
     toml_edit::Value::from(text).to_string()
 }
 
+/// `texts` as a TOML list.
 pub fn list(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    format!("[{}]", Vec::from_iter(texts.into_iter().map(|text| quoted(text.as_ref()))).join(", "))
+    let items: Vec<String> = texts.into_iter().map(|text| quoted(text.as_ref())).collect();
+    format!("[{}]", items.join(", "))
 }
 
 /// An inline table of keys and their values, which are TOML.
 pub fn inline(members: &[(&str, String)]) -> String {
     let member = |(key, value): &(&str, String)| format!("{} = {value}", toml_edit::Key::new(*key));
-    format!("{{ {} }}", Vec::from_iter(members.iter().map(member)).join(", "))
+    format!("{{ {} }}", members.iter().map(member).collect::<Vec<_>>().join(", "))
+}
+
+/// The pointer to the field `name`.
+pub fn pointer(name: &str) -> String {
+    Pointer::of([name]).to_string()
 }
 
 /// A table without its kind.
 pub struct Table {
     /// What its kind is called, if the suite has several.
     pub subject: String,
-    /// The names of its input fields. Tables that send the same are of one kind.
-    pub inputs: BTreeSet<String>,
-    /// The fields whose use it does not know.
-    pub unsure: Vec<String>,
-    /// What a reader should know of the guess.
+    /// Tables that have the same here are of one kind.
+    pub likeness: String,
+    /// Which cases it has, in words.
+    pub summary: String,
+    /// Each field, with its role and a sample.
+    pub fields: Vec<(String, Role, String)>,
+    /// What else a reader should decide.
     pub notes: Vec<String>,
     lines: Vec<String>,
 }
 
 impl Table {
-    pub fn new(files: &BTreeSet<&str>, inputs: BTreeSet<String>) -> Self {
+    /// It has these `files`, which its `patterns` and `exclusions` reach.
+    pub fn new(files: &BTreeSet<&str>, patterns: &[String], exclusions: &BTreeSet<String>) -> Self {
         let place = match files.first() {
             Some(only) if files.len() == 1 => stem_of(only),
             _ => common_folder(files).trim_end_matches('/'),
         };
-        let subject = words::of(place.rsplit('/').next().unwrap_or_default()).join("_");
-        Self { subject, inputs, unsure: Vec::new(), notes: Vec::new(), lines: Vec::new() }
+        let mut table = Self {
+            subject: place.rsplit('/').next().unwrap_or_default().to_owned(),
+            likeness: String::new(),
+            summary: patterns.join(", "),
+            fields: Vec::new(),
+            notes: Vec::new(),
+            lines: Vec::new(),
+        };
+        table.set("files", list(patterns));
+        table.set_list("exclude", exclusions);
+        table
     }
 
     /// Adds `key`, with a `value` that is TOML.
@@ -52,7 +71,7 @@ impl Table {
 
     /// Adds `key`, unless there are no `texts`.
     pub fn set_list(&mut self, key: &str, texts: impl IntoIterator<Item = impl AsRef<str>>) {
-        let texts = Vec::from_iter(texts);
+        let texts: Vec<_> = texts.into_iter().collect();
         if !texts.is_empty() {
             self.set(key, list(texts));
         }
@@ -67,24 +86,28 @@ impl Table {
         }
     }
 
-    /// Notes what is assumed of these `fields`, if there are any.
-    pub fn note_of(&mut self, fields: &[&str], assumption: &str) {
-        if !fields.is_empty() {
-            self.notes.push(format!("{assumption}: `{}`.", fields.join("`, `")));
+    /// What a reader should check, a line for each.
+    pub fn remarks(&self, kind: &str) -> Vec<String> {
+        let mut remarks = vec![format!("Kind `{kind}`: {}", self.summary)];
+        let width = self.fields.iter().map(|(name, ..)| name.chars().count()).max().unwrap_or(0);
+        for (name, role, sample) in &self.fields {
+            remarks.push(format!("  {name:width$}  {:18}  {sample}", role.in_words()));
         }
-    }
-
-    /// What it is unsure of and what it assumes, a line for each.
-    pub fn remarks(&self) -> Vec<String> {
-        let names = Vec::from_iter(self.unsure.iter().map(|name| format!("`{name}`"))).join(", ");
-        let unsure = format!("Unsure of {names}: list each under `input`, `check` or `unchecked`.");
-        let remarks = (!self.unsure.is_empty()).then_some(&unsure).into_iter().chain(&self.notes);
-        remarks.map(|remark| visible(remark)).collect()
+        let open = self.fields.iter().filter(|(_, role, _)| *role == Role::Undecided);
+        let names: Vec<String> = open.map(|(name, ..)| format!("`{name}`")).collect();
+        if !names.is_empty() {
+            remarks.push(format!(
+                "Unsure of {}: list each under `input`, `check` or `unchecked`.",
+                names.join(", ")
+            ));
+        }
+        remarks.extend(self.notes.iter().cloned());
+        remarks.iter().map(|remark| visible(remark)).collect()
     }
 
     pub fn to_toml(&self, kind: &str) -> String {
-        let comments =
-            String::from_iter(self.remarks().iter().map(|remark| format!("# {remark}\n")));
+        let comments: String =
+            self.remarks(kind).iter().map(|remark| format!("# {remark}\n")).collect();
         format!("{comments}[[fixtures]]\nkind = {}\n{}\n", quoted(kind), self.lines.join("\n"))
     }
 }

@@ -1,120 +1,29 @@
-//! What the name of a field, a file or a folder suggests.
+//! What the name of a field, a file or a folder suggests. Each list has its words between spaces.
 
 /// What a case wants.
-pub const EXPECTATION: &[&str] = &[
-    "expect",
-    "expected",
-    "expects",
-    "expectation",
-    "exp",
-    "want",
-    "wanted",
-    "result",
-    "results",
-    "output",
-    "outputs",
-    "out",
-    "answer",
-    "outcome",
-    "returns",
-    "canonical",
-    "golden",
-    "stdout",
-    "parsed",
-    "rendered",
-    "serialized",
-    "normalized",
-    "matches",
-];
+pub const EXPECTATION: &str = "expect expected expects expectation exp want wanted \
+                               result results output outputs out answer returns stdout golden";
 /// That a case must be rejected.
-pub const FAILURE: &[&str] = &[
-    "error",
-    "errors",
-    "err",
-    "invalid",
-    "fail",
-    "fails",
-    "failure",
-    "failures",
-    "failing",
-    "throw",
-    "throws",
-    "raise",
-    "raises",
-    "reject",
-    "rejects",
-    "rejected",
-    "exception",
-    "negative",
-    "bad",
-];
+pub const FAILURE: &str = "error errors err invalid fail fails failure failures failing \
+                           throw throws raise raises reject rejects rejected exception bad";
 /// That it must be accepted.
-pub const SUCCESS: &[&str] = &["valid", "success", "succeeds", "ok", "good", "positive"];
+pub const SUCCESS: &str = "valid success succeeds ok good";
+/// What turns the word beside it round.
+pub const NEGATION: &str = "not no non never without";
 /// Beside a word of failure: that the failure is only allowed.
-pub const PERMISSION: &[&str] = &["can", "may", "might", "allow", "allowed"];
-pub const SKIPPING: &[&str] = &["skip", "skipped", "disabled"];
+pub const PERMISSION: &str = "can may might allow allowed";
+pub const SKIPPING: &str = "skip skipped disabled";
 /// What is input wherever it stands.
-pub const INPUT: &[&str] = &[
-    "input",
-    "inputs",
-    "in",
-    "given",
-    "stdin",
-    "src",
-    "template",
-    "partials",
-    "dataset",
-    "expr",
-    "expression",
-    "selector",
-    "patch",
-    "args",
-    "arguments",
-    "params",
-    "parameters",
-    "options",
-    "config",
-    "variables",
-    "vars",
-    "bindings",
-    "context",
-    "base",
-    "request",
-    "locale",
-];
-/// What is input too, unless another field is called `input`.
-pub const SUBJECT: &[&str] = &[
-    "data", "doc", "document", "instance", "schema", "query", "raw", "a", "b", "x", "y", "left",
-    "right", "lhs", "rhs",
-];
-/// What is input only if nothing else is, as it can also be an answer.
-pub const MAYBE_INPUT: &[&str] =
-    &["value", "text", "string", "source", "code", "pattern", "url", "uri", "href"];
-/// What is so often an answer that it is never sent unless it is named as input.
-pub const MAYBE_ANSWER: &[&str] = &[
-    "tree",
-    "ast",
-    "tokens",
-    "events",
-    "dump",
-    "trace",
-    "status",
-    "exit",
-    "stderr",
-    "verdict",
-    "warnings",
-    "diagnostics",
-    "html",
-    "json",
-];
-/// What names a case, best first.
-pub const NAME: &[&str] = &["name", "id", "title", "description", "desc", "comment"];
-/// Prose for people.
-pub const NOTE: &[&str] = &["$comment", "comments", "note", "notes", "overview", "spec"];
-pub const TAG: &[&str] = &["tags", "tag", "category", "section", "level"];
+pub const INPUT: &str =
+    "input inputs in given stdin src template expr expression selector args arguments";
+/// What is usually input, and is the answer in some suites.
+pub const LIKELY_INPUT: &str = "data dataset doc document instance schema query raw patch params \
+                                parameters options config variables vars bindings context base \
+                                partials request locale a b x y left right lhs rhs";
+/// Prose for people, besides the labels that need no config.
+pub const NOTE: &str = "desc comments note notes overview license";
 /// What holds cases, or groups of them.
-pub const NESTING: &[&str] =
-    &["tests", "cases", "testcases", "groups", "suites", "examples", "vectors", "fixtures"];
+pub const NESTING: &str = "tests cases testcases groups suites examples vectors fixtures scenarios";
 
 /// The words of `name`, in lower case: `expErrors` and `exp-errors` have the same.
 pub fn of(name: &str) -> Vec<String> {
@@ -128,22 +37,40 @@ pub fn of(name: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_lowercase).collect()
 }
 
-/// Whether any word of `name` is among `words`.
-pub fn suggests(name: &str, words: &[&str]) -> bool {
-    of(name).iter().any(|word| words.contains(&word.as_str()))
+/// Whether all of `name` is one word of the `list`.
+pub fn is_among(name: &str, list: &str) -> bool {
+    list.split(' ').any(|word| word.eq_ignore_ascii_case(name))
 }
 
-/// Whether `word` is among those for input.
-pub fn is_input(word: &str) -> bool {
-    INPUT.contains(&word) || SUBJECT.contains(&word)
+/// Whether any word of `name` is in the `list`.
+pub fn suggests(name: &str, list: &str) -> bool {
+    of(name).iter().any(|word| is_among(word, list))
 }
 
-/// Whether a field of this name would decide a verdict.
+/// Whether a field of this name could decide a verdict.
 pub fn decides(name: &str) -> bool {
-    [EXPECTATION, FAILURE, SUCCESS].iter().any(|words| suggests(name, words))
+    [EXPECTATION, FAILURE, SUCCESS].iter().any(|list| suggests(name, list))
 }
 
-/// Whether a field of this name is there only for people.
-pub fn is_remark(name: &str) -> bool {
-    NAME.contains(&name) || NOTE.contains(&name)
+/// Whether `name` plainly says that something is valid, or that it is not. `not_valid` and
+/// `error_recovery` say neither.
+pub fn verdict_in(name: &str) -> Option<bool> {
+    let mut words = of(name);
+    words.retain(|word| !is_among(word, NESTING));
+    let (last, before) = words.split_last()?;
+    let changes_it = |word: &String| {
+        [NEGATION, PERMISSION, FAILURE, SUCCESS].iter().any(|list| is_among(word, list))
+    };
+    if before.len() > 1 || before.iter().any(changes_it) {
+        return None;
+    }
+    if is_among(last, FAILURE) { Some(false) } else { is_among(last, SUCCESS).then_some(true) }
+}
+
+#[test]
+fn only_a_plain_name_gives_a_verdict() {
+    let verdicts = |names: &str| names.split(' ').map(verdict_in).collect::<Vec<_>>();
+    assert_eq!(verdicts("valid is_valid validTests"), [Some(true); 3]);
+    assert_eq!(verdicts("invalid parseErrors must_fail"), [Some(false); 3]);
+    assert_eq!(verdicts("not_valid no_errors error_recovery can_fail should_not_fail"), [None; 5]);
 }

@@ -2,162 +2,172 @@
 
 use std::sync::Arc;
 
-use super::{Expect, Want, sightings};
-use crate::config::{Check, Checks, Compare, Kind, Sighting, Source, is_blank};
-use crate::exact::Value;
+use super::{Expect, Want, wanted};
+use crate::config::{Check, Checks, Kind, Source};
+use crate::fates::{Claim, Fates, Traced, is_blank};
 use crate::fields::Copies;
 use crate::{ErrorCode, Fields, Filter, Pointer, Problem};
 
-/// Whether a case is to be accepted.
-pub(super) struct Verdict {
+/// What is wanted of the answer to one step.
+pub(super) struct Expectation<'a> {
     pub expect: Expect,
     /// Whether a filter says so, which is an assertion even with nothing to compare.
     pub is_stated: bool,
+    /// Whether an answer may be an error.
+    may_be_rejected: bool,
+    /// The checks that are made.
+    applying: Vec<&'a Arc<Check>>,
 }
 
-/// The checks that are made of a case.
-pub(super) fn applying<'a>(checks: &'a Checks, fields: &Fields) -> Vec<&'a Arc<Check>> {
-    checks.checks.iter().filter(|check| check.applies_to(fields)).collect()
-}
+impl<'a> Expectation<'a> {
+    pub(super) fn of(checks: &'a Checks, case: &Fields) -> Self {
+        let holds = |filter: &Option<Filter>| filter.as_ref().is_some_and(|own| own.matches(case));
+        let fails = holds(&checks.fails);
+        let may_fail = !fails && holds(&checks.may_fail);
+        let accepts = !fails && holds(&checks.accepts);
 
-pub(super) fn verdict(checks: &Checks, applying: &[&Arc<Check>], fields: &Fields) -> Verdict {
-    let holds = |filter: &Option<Filter>| filter.as_ref().is_some_and(|it| it.matches(fields));
-    let (expect, is_stated) = if holds(&checks.fails) {
-        (Expect::Reject, true)
-    } else if holds(&checks.may_fail) && holds(&checks.accepts) && checks.record.is_none() {
-        (Expect::Either, true)
-    } else if holds(&checks.may_fail) {
-        (if applying.is_empty() { Expect::Unstated } else { Expect::Either }, false)
-    } else if holds(&checks.accepts) {
-        (Expect::Accept, true)
-    } else if applying.iter().any(|check| check.requires.is_none()) {
-        (Expect::Accept, false)
-    } else {
-        (Expect::Unstated, false)
-    };
-    Verdict { expect, is_stated }
+        // In a format with a place for every field, a blank error says only that there is none.
+        let wants_no_error = |check: &Check| {
+            !fails && check.from == Source::Error && case.get(&check.want).is_some_and(is_blank)
+        };
+        let applying: Vec<&Arc<Check>> = (checks.checks.iter())
+            .filter(|check| check.applies_to(case) && !wants_no_error(check))
+            .collect();
+
+        let (expect, is_stated) = if fails {
+            (Expect::Reject, true)
+        } else if may_fail && accepts && checks.record.is_none() {
+            (Expect::Either, true)
+        } else if may_fail {
+            (if applying.is_empty() { Expect::Unstated } else { Expect::Either }, false)
+        } else if accepts {
+            (Expect::Accept, true)
+        } else if applying.iter().any(|check| check.requires.is_none()) {
+            (Expect::Accept, false)
+        } else {
+            (Expect::Unstated, false)
+        };
+        Self { expect, is_stated, may_be_rejected: fails || may_fail, applying }
+    }
+
+    /// A case that must be rejected has no output to compare.
+    fn is_moot(&self, check: &Check) -> bool {
+        self.expect == Expect::Reject && check.from == Source::Output
+    }
+
+    /// Records what each of the `checks` makes of its field in `case`.
+    pub(super) fn claim(
+        &self,
+        checks: &Checks,
+        case: &Traced,
+        is_skipped: bool,
+        fates: &mut Fates,
+    ) {
+        for check in &checks.checks {
+            let applies = self.applying.iter().any(|other| Arc::ptr_eq(other, check));
+            if check.want.tokens().is_empty() && applies && !self.is_moot(check) {
+                let claim = if is_skipped { Claim::Skipped } else { Claim::Check };
+                case.claim(&check.want, claim, fates);
+            }
+            for field in case.each(&check.want).iter() {
+                let Some((value, source)) = case.locate(field, fates) else { continue };
+                let claim = if is_skipped {
+                    Claim::Skipped
+                } else if applies && !self.is_moot(check) {
+                    wanted::claim(check, value, &source, fates);
+                    continue;
+                } else if is_blank(value) {
+                    Claim::Blank
+                } else if applies {
+                    Claim::Moot
+                } else if check.is_meant_for(case) {
+                    Claim::Otherwise
+                } else {
+                    Claim::Doubted
+                };
+                fates.claim(&source, claim);
+            }
+        }
+    }
+
+    /// Says so if a rewrite has `removed` something that an answer would have been compared with.
+    pub(super) fn lost_want(
+        &self,
+        checks: &Checks,
+        case: &Fields,
+        removed: &Pointer,
+    ) -> Option<Problem> {
+        let is_lost = checks.checks.iter().any(|check| {
+            check.want.overlaps(removed) && !self.is_moot(check) && check.is_meant_for(case)
+        });
+        let message = "does not hold exactly one JSON value, so it cannot be compared";
+        is_lost.then(|| malformed(removed, message))
+    }
+
+    /// Takes the wants out of `case`. Fails if no answer could satisfy one.
+    pub(super) fn take_wants(
+        &self,
+        case: &mut Traced,
+        may_move: bool,
+        copies: &mut Copies,
+    ) -> Result<Vec<Want>, Problem> {
+        let mut wants = Vec::new();
+        let mut alternatives = None;
+        for check in self.at_each_item(case, copies)? {
+            let Some(value) = case.take(&check.want, may_move, copies)? else { continue };
+            let count = value.one_or_many().len();
+            if check.any_of && (count == 0 || *alternatives.get_or_insert(count) != count) {
+                let message = "must list alternatives, as many as the case's other such lists";
+                return Err(malformed(&check.want, message));
+            }
+            if check.from == Source::Error && !self.may_be_rejected && !is_blank(&value) {
+                let message = "is a wanted error, and the case must be accepted, so no answer could pass\n\
+                               make `fails` or `may_fail` hold for it, or narrow the check with `when`";
+                return Err(malformed(&check.want, message));
+            }
+            let want = Want { check, value };
+            if !self.is_moot(&want.check) {
+                let refused = |message| malformed(&want.check.want, message);
+                wanted::refuse_misshapen(&want).map_err(refused)?;
+                wanted::refuse_misspelt_parts(&want).map_err(refused)?;
+            }
+            wants.push(want);
+        }
+        Ok(wants)
+    }
+
+    /// The checks of a case: one with `*` in its `want` is made once for each item of that list.
+    fn at_each_item(&self, case: &Fields, copies: &mut Copies) -> Result<Vec<Arc<Check>>, Problem> {
+        const CHECK_BYTES: usize = 1024;
+        let mut all = Vec::with_capacity(self.applying.len());
+        for &check in &self.applying {
+            for want in case.each(&check.want).iter() {
+                if *want != check.want {
+                    copies.count_bytes(CHECK_BYTES)?;
+                    let got = check.got.at_same_items(&check.want, want);
+                    all.push(Arc::new(Check { want: want.clone(), got, ..Check::clone(check) }));
+                } else {
+                    all.push(Arc::clone(check));
+                }
+            }
+        }
+        Ok(all)
+    }
 }
 
 fn malformed(field: &Pointer, message: impl std::fmt::Display) -> Problem {
     ErrorCode::MalformedCase.because(format!("{field} {message}"))
 }
 
-/// A case that must be rejected has no output to compare, so a wanted output needs another use.
-/// What the case only shares with others is not its mistake.
-pub(super) fn refuse_moot_wants(
-    kind: &Kind,
-    applying: &[&Arc<Check>],
-    fields: &Fields,
-) -> Result<(), Problem> {
-    for check in applying.iter().filter(|check| check.from == Source::Output) {
-        let is_wanted = fields.get(&check.want).is_some_and(|wanted| !is_blank(wanted));
-        let is_own = check.want.field().is_some_and(|name| fields.is_own(name));
-        let left_over = || kind.accounted_if_rejected.left_over(fields, false);
-        if is_wanted && is_own && left_over().iter().any(|part| part.overlaps(&check.want)) {
-            let message = "is never checked, as the case must be rejected\n\
-                           compare it in a check with `from = \"error\"`, or list it under `unchecked`";
-            return Err(malformed(&check.want, message));
-        }
-    }
-    Ok(())
-}
-
 /// Any implementation would reject a case whose input was forgotten.
-pub(super) fn refuse_absent_input(kind: &Kind, input: &Fields) -> Result<(), Problem> {
-    let mut required = kind.uses.iter().filter(|used| used.key == "input");
-    match (input.iter().next(), required.next()) {
-        (None, Some(field)) => Err(ErrorCode::MalformedCase.because(format!(
-            "it must be rejected, and has no input, such as {}\n\
-             if that is the very fault, list the fields of `input` under `optional`",
-            field.text
-        ))),
-        _ => Ok(()),
+pub(super) fn absent_input(kind: &Kind, input: &Fields) -> Option<Problem> {
+    if input.iter().next().is_some() {
+        return None;
     }
-}
-
-/// Says so if a rewrite has `removed` something that an answer would have been compared with.
-pub(super) fn lost_want(
-    checks: &Checks,
-    fields: &Fields,
-    expect: Expect,
-    removed: &[&Pointer],
-) -> Option<Problem> {
-    let is_lost = |field: &&&Pointer| {
-        checks.checks.iter().any(|check| {
-            let is_moot = expect == Expect::Reject && check.from == Source::Output;
-            check.want.overlaps(field) && !is_moot && check.is_meant_for(fields)
-        })
-    };
-    let field = removed.iter().find(is_lost)?;
-    Some(malformed(field, "does not hold exactly one JSON value, so it cannot be compared"))
-}
-
-/// Takes the wants out of `fields`. Fails if one is not of the form that its rule needs.
-pub(super) fn wants(
-    applying: &[&Arc<Check>],
-    fields: &mut Fields,
-    may_move: bool,
-    copies: &mut Copies,
-) -> Result<Vec<Want>, Problem> {
-    let (mut wants, mut alternatives) = (Vec::new(), None);
-    for check in at_each_item(applying, fields, copies)? {
-        let Some(value) = fields.take(&check.want, may_move, copies)? else { continue };
-        let count = value.one_or_many().len();
-        if check.any_of && (count == 0 || *alternatives.get_or_insert(count) != count) {
-            let message = "must list alternatives, as many as the case's other such lists";
-            return Err(malformed(&check.want, message));
-        }
-        let want = Want { check, value };
-        (refuse_misshapen(&want).and_then(|()| refuse_misspelt_parts(&want)))
-            .map_err(|message| malformed(&want.check.want, message))?;
-        wants.push(want);
-    }
-    Ok(wants)
-}
-
-/// The checks of a case: one with `*` in its `want` is made once for each item of that list.
-fn at_each_item(
-    applying: &[&Arc<Check>],
-    fields: &Fields,
-    copies: &mut Copies,
-) -> Result<Vec<Arc<Check>>, Problem> {
-    const CHECK_BYTES: usize = 1024;
-    let mut all = Vec::with_capacity(applying.len());
-    for &check in applying {
-        for want in fields.each(&check.want).iter() {
-            if *want != check.want {
-                copies.count_bytes(CHECK_BYTES)?;
-                let got = check.got.at_same_items(&check.want, want);
-                all.push(Arc::new(Check { want: want.clone(), got, ..Check::clone(check) }));
-            } else {
-                all.push(Arc::clone(check));
-            }
-        }
-    }
-    Ok(all)
-}
-
-/// `by` leaves out all other members of an item, and would leave out a misspelt one with them.
-fn refuse_misspelt_parts(want: &Want) -> Result<(), String> {
-    for part in &want.check.by {
-        let mut items = want.alternatives().iter().flat_map(Value::one_or_many);
-        if items.any(|item| sightings::at_member(item, part.tokens()) == Sighting::Missed) {
-            return Err(format!("has an item whose {part}, which `by` names, seems misspelt"));
-        }
-    }
-    Ok(())
-}
-
-pub(super) fn refuse_misshapen(want: &Want) -> Result<(), String> {
-    want.alternatives().iter().try_for_each(|wanted| match (want.check.compare, wanted) {
-        (Compare::Exact | Compare::Subset | Compare::TopSubset, _)
-        | (Compare::Set | Compare::Multiset | Compare::Length, Value::Array(_))
-        | (Compare::Includes | Compare::Prefix, Value::Array(_))
-        | (Compare::Prefix | Compare::Substring, Value::String(_)) => Ok(()),
-        (Compare::Pattern, Value::String(pattern)) => regex::Regex::new(pattern)
-            .map(drop)
-            .map_err(|error| format!("is not a regular expression: {error}")),
-        (Compare::Substring | Compare::Pattern, _) => Err("must be a string".to_owned()),
-        _ => Err("must be a list".to_owned()),
-    })
+    let required = kind.uses.iter().find(|used| used.key == "input")?;
+    Some(ErrorCode::MalformedCase.because(format!(
+        "it must be rejected, and has no input, such as {}\n\
+         if that is the very fault, list the fields of `input` under `optional`",
+        required.text
+    )))
 }

@@ -4,31 +4,48 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Expect, Step, Want, expectation, follow_up_label};
+use super::{Expect, Step, Want, follow_up_label, wanted};
 use crate::config::{Assertion, Check, Vocabulary};
 use crate::document::decimal_literal;
 use crate::exact::{Number, Value};
-use crate::{ErrorCode, Fields, Held, Pointer, Problem};
+use crate::fates::{Claim, Fates, Traced};
+use crate::{ErrorCode, Held, Pointer, Problem};
 
 /// One request for each run of `Then` steps, holding every action before it.
 pub(super) fn steps(
-    scenario: &Fields,
+    scenario: &Traced,
     assertions: &BTreeMap<String, Vec<Assertion>>,
     vocabulary: &Vocabulary,
+    is_skipped: bool,
+    fates: &mut Fates,
 ) -> Result<Vec<Step>, Problem> {
     let written = scenario.field("steps").map_or(&[][..], Value::one_or_many);
     let is_action = |step: &Value| step.get("perform").is_some();
     if written.iter().all(is_action) {
         return Err(ErrorCode::AssertsNothing.because("the scenario has no `Then` step"));
     }
-    let (mut actions, mut steps) = (Vec::new(), Vec::new());
-    for stretch in written.chunk_by(|before, step| is_action(before) || !is_action(step)) {
-        actions.extend(stretch.iter().filter_map(|step| step.get("perform")).cloned());
+    let mut claim = |index: usize, member: &str, claim: Claim| {
+        let pointer = Pointer::of(["steps", &index.to_string(), member]);
+        scenario.claim(&pointer, if is_skipped { Claim::Skipped } else { claim }, fates);
+    };
+    let mut actions = Vec::new();
+    let mut steps = Vec::new();
+    let numbered: Vec<(usize, &Value)> = written.iter().enumerate().collect();
+    for stretch in numbered.chunk_by(|(_, before), (_, step)| is_action(before) || !is_action(step))
+    {
+        for (index, step) in stretch {
+            actions.extend(step.get("perform").cloned());
+            claim(*index, "perform", Claim::Action);
+        }
         let mut request = request(&actions, vocabulary);
-        for step in stretch.iter().filter(|step| !is_action(step)) {
+        for (index, step) in stretch.iter().filter(|(_, step)| !is_action(step)) {
             let line = step.get("line").and_then(Value::as_number).and_then(Number::as_integer);
             let wants = wants(step, assertions).map_err(|problem| Problem { line, ..problem })?;
             request.wants.extend(wants);
+            claim(*index, "assert", Claim::Assertion);
+            claim(*index, "args", Claim::Assertion);
+            claim(*index, "literals", Claim::AboutTheFile);
+            claim(*index, "line", Claim::AboutTheFile);
         }
         request.label = follow_up_label(steps.len());
         steps.push(request);
@@ -120,7 +137,7 @@ impl Arguments<'_> {
             ..Check::default()
         };
         let want = Want { check: Arc::new(check), value: Held::Own(value) };
-        expectation::refuse_misshapen(&want).map_err(|reason| format!("wants what {reason}"))?;
+        wanted::refuse_misshapen(&want).map_err(|reason| format!("wants what {reason}"))?;
         Ok(want)
     }
 }

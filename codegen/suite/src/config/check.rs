@@ -1,5 +1,6 @@
 //! What is compared with what, and by which rule.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
@@ -218,6 +219,20 @@ impl Check<OneOrMany<Pointer>> {
 }
 
 impl Check {
+    /// What is compared of an `item` of a list. With one pointer in `by`, an object stands for that
+    /// part, and other items for themselves.
+    pub fn compared_part<'a>(&self, item: &'a Value) -> Cow<'a, Value> {
+        match (self.by.as_slice(), item) {
+            ([only], Value::Object(_)) => Cow::Borrowed(only.get(item).unwrap_or(item)),
+            (parts @ [_, _, ..], Value::Object(_)) => {
+                let member =
+                    |part: &Pointer| Some((part.tokens().join("/"), part.get(item)?.clone()));
+                Cow::Owned(Value::object(parts.iter().filter_map(member)))
+            }
+            _ => Cow::Borrowed(item),
+        }
+    }
+
     /// Whether `when` lets it be made of `case`.
     pub(crate) fn is_meant_for(&self, case: &Fields) -> bool {
         self.when.as_ref().is_none_or(|filter| filter.matches(case))

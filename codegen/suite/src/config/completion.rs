@@ -10,11 +10,11 @@ use regex::{NoExpand, Regex};
 
 use super::{Include, Included};
 use crate::exact::{Map, Value};
+use crate::fates::{Added, Claim, Fates, Source, Traced, children_mut, is_empty_container};
 use crate::fields::Copies;
 use crate::limits::MAX_REPEAT_BYTES;
-use crate::pointer::follow;
 use crate::template::Whereabouts;
-use crate::{ErrorCode, Fields, Held, Pointer, Problem, Template};
+use crate::{ErrorCode, Held, Pointer, Problem, Template};
 
 /// One step.
 #[derive(Debug)]
@@ -88,36 +88,132 @@ pub enum Effect<'a> {
 }
 
 /// What completing the cases of one file keeps from one case to the next.
-pub(crate) struct Surroundings {
-    carried: HashMap<String, Held>,
+pub(crate) struct Surroundings<'a> {
+    carried: HashMap<String, (Held, Source)>,
     /// The values that cases have taken from the document, by their address in it.
     shared: HashMap<*const Value, Arc<Value>>,
     pub repeated_bytes: usize,
     pub copies: Copies,
     pub included: Included,
+    pub fates: &'a mut Fates,
 }
 
-impl Surroundings {
+impl<'a> Surroundings<'a> {
     /// For a file of the suite at `root`.
-    pub(crate) fn new(root: &Path) -> Self {
+    pub(crate) fn new(root: &Path, fates: &'a mut Fates) -> Self {
         Self {
             carried: HashMap::new(),
             shared: HashMap::new(),
             repeated_bytes: 0,
             copies: Copies::default(),
             included: Included::new(root),
+            fates,
         }
     }
 
-    fn share(&mut self, value: &Value) -> Held {
-        let shared = self.shared.entry(value).or_insert_with(|| Arc::new(value.clone()));
-        Held::Shared(Arc::clone(shared))
+    /// What the objects around a case have under `name`, nearest first.
+    fn enclosing<'v>(&mut self, at: Whereabouts<'v>, name: &str) -> Vec<(&'v Value, Source)> {
+        let mut found = Vec::new();
+        let mut around = Some((at.document, Source::ROOT));
+        for token in at.place.tokens() {
+            let Some((value, source)) = around else { break };
+            if value.as_object().is_some() {
+                found.extend(self.fates.locate(value, &source, &[name]));
+            }
+            around = self.fates.locate(value, &source, &[token]);
+        }
+        found.reverse();
+        found
     }
 
-    fn offer(&mut self, case: &mut Fields, name: &str, value: &Value) {
+    /// Gives `case` the field `name`, unless it has its own.
+    fn offer(&mut self, case: &mut Traced, name: &str, value: &Value, source: Source) {
         if case.field(name).is_none() {
-            case.push(name.to_owned(), self.share(value));
+            let shared = self.shared.entry(value).or_insert_with(|| Arc::new(value.clone()));
+            self.fates.claim(&source, Claim::Taken);
+            case.push(name, Held::Shared(Arc::clone(shared)), source);
         }
+    }
+
+    fn carry(&mut self, case: &mut Traced, name: &str) {
+        match case.field_mut(name) {
+            Some((own, source)) if **own == Value::Null => {
+                self.fates.claim(source, Claim::Carry);
+                case.remove(&Pointer::of([name]), self.fates);
+                self.carried.remove(name);
+            }
+            Some((own, source)) => {
+                self.carried.insert(name.to_owned(), (own.share(), source.clone()));
+            }
+            None => {
+                if let Some((carried, source)) = self.carried.get(name) {
+                    case.push(name, carried.clone(), source.clone());
+                }
+            }
+        }
+    }
+
+    fn merge(&mut self, case: &mut Traced, name: &str, at: Whereabouts<'_>) -> Result<(), Problem> {
+        for (outer, outer_source) in self.enclosing(at, name) {
+            match case.field_mut(name) {
+                None => self.offer(case, name, outer, outer_source),
+                Some((own, source)) if outer.as_object().is_some() => {
+                    self.copies.count_shared(own)?;
+                    self.copies.count(outer)?;
+                    merge(own.to_mut(), source, outer, &outer_source, self.fates);
+                }
+                Some(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn stack(&mut self, case: &mut Traced, name: &str, at: Whereabouts<'_>) -> Result<(), Problem> {
+        let mut layers = self.enclosing(at, name);
+        layers.reverse();
+        layers.extend(case.traced_field(name).map(|(own, source)| (own, source.clone())));
+        if layers.is_empty() {
+            return Ok(());
+        }
+        for (layer, source) in &layers {
+            self.copies.count(layer)?;
+            self.fates.claim(source, Claim::Taken);
+        }
+        let (values, sources) =
+            layers.into_iter().map(|(layer, source)| (layer.clone(), source)).unzip();
+        let stack = Held::Own(Value::Array(values));
+        case.set(&Pointer::of([name]), stack, Source::Children(sources), self.fates);
+        Ok(())
+    }
+
+    fn offer_file_defaults(&mut self, case: &mut Traced, pointer: &Pointer, at: Whereabouts<'_>) {
+        let found = self.fates.locate(at.document, &Source::ROOT, pointer.tokens());
+        let Some((defaults @ Value::Object(members), source)) = found else { return };
+        for ((name, value), source) in members.iter().zip(self.fates.children(defaults, &source)) {
+            self.offer(case, name, value, source);
+        }
+    }
+
+    fn derive(
+        &mut self,
+        case: &mut Traced,
+        name: &str,
+        template: &Template,
+        at: Whereabouts<'_>,
+    ) -> Result<(), Problem> {
+        let source = template.source(case, at, self.fates);
+        let Some(value) = template.value(case, at).map(Cow::into_owned) else {
+            // Its holes found nothing, or `null`.
+            self.fates.claim(&source, Claim::Blank);
+            return Ok(());
+        };
+        if case.field(name).is_some() {
+            let message = format!("`derive` would replace its own `{name}`");
+            return Err(ErrorCode::MalformedCase.because(message));
+        }
+        self.copies.count(&value)?;
+        case.push(name, Held::Own(value), source);
+        Ok(())
     }
 }
 
@@ -179,116 +275,64 @@ impl Completion {
     /// Adds to `case` what this step gives it.
     pub(crate) fn fill(
         &self,
-        case: &mut Fields,
+        case: &mut Traced,
         at: Whereabouts<'_>,
-        around: &mut Surroundings,
+        around: &mut Surroundings<'_>,
     ) -> Result<(), Problem> {
-        let (tokens, document) = (at.place.tokens(), at.document);
-        let enclosing = |name| {
-            (0..tokens.len())
-                .rev()
-                .filter_map(move |depth| follow(document, &tokens[..depth])?.as_object()?.get(name))
-        };
         self.template().map_or(Ok(()), |template| template.refuse_half_filled(case, at))?;
         match self {
             Self::Positions { names, .. } => case.name_items(names),
-            Self::Derive(name, template) => {
-                let Some(value) = template.value(case, at).map(Cow::into_owned) else {
-                    return Ok(());
-                };
-                if case.field(name).is_some() {
-                    let message = format!("`derive` would replace its own `{name}`");
-                    return Err(ErrorCode::MalformedCase.because(message));
-                }
-                around.copies.count(&value)?;
-                case.push(name.clone(), Held::Own(value));
-            }
-            Self::Include(include) => {
-                around.included.add_to(case, include, at, &mut around.copies)?
-            }
-            Self::Carry(name) => match case.held_mut(name) {
-                Some(own) if **own == Value::Null => {
-                    case.remove(&Pointer::of([name]));
-                    around.carried.remove(name);
-                }
-                Some(own) => drop(around.carried.insert(name.clone(), own.share())),
-                None => {
-                    if let Some(carried) = around.carried.get(name) {
-                        case.push(name.clone(), carried.clone());
-                    }
-                }
-            },
+            Self::Carry(name) => around.carry(case, name),
             Self::Inherit(name) => {
-                if let Some(nearest) = enclosing(name).next() {
-                    around.offer(case, name, nearest);
+                if let Some((nearest, source)) = around.enclosing(at, name).into_iter().next() {
+                    around.offer(case, name, nearest, source);
                 }
             }
-            Self::Merge(name) => {
-                for outer in enclosing(name) {
-                    match (case.held_mut(name), outer) {
-                        (None, _) => around.offer(case, name, outer),
-                        (Some(own), Value::Object(members)) => {
-                            around.copies.count_shared(own)?;
-                            around.copies.count(outer)?;
-                            merge(own.to_mut(), members);
-                        }
-                        (Some(_), _) => {}
-                    }
-                }
-            }
-            Self::Stack(name) => {
-                let mut layers =
-                    Vec::from_iter(case.field(name).into_iter().chain(enclosing(name)));
-                layers.reverse();
-                layers.iter().try_for_each(|layer| around.copies.count(layer))?;
-                if !layers.is_empty() {
-                    let stack = layers.into_iter().cloned().collect();
-                    case.set(&Pointer::of([name]), Held::Own(stack));
-                }
-            }
-            Self::FileDefaults(pointer) => {
-                for (name, value) in
-                    pointer.get(document).and_then(Value::as_object).into_iter().flatten()
-                {
-                    around.offer(case, name, value);
-                }
-            }
+            Self::Merge(name) => around.merge(case, name, at)?,
+            Self::Stack(name) => around.stack(case, name, at)?,
+            Self::FileDefaults(pointer) => around.offer_file_defaults(case, pointer, at),
             Self::Default(name, value) => {
                 if case.field(name).is_none() {
-                    case.push(name.clone(), Held::Shared(Arc::clone(value)));
+                    case.push(name, Held::Shared(Arc::clone(value)), Source::Config);
                 }
+            }
+            Self::Derive(name, template) => around.derive(case, name, template, at)?,
+            Self::Include(include) => {
+                around.included.add_to(case, include, at, &mut around.copies, around.fates)?;
             }
             Self::Rewrite(..) => {}
         }
         Ok(())
     }
 
-    /// Changes the field of `case` that this step rewrites. Returns the field if it was removed.
+    /// Changes the field of `case` that this step rewrites. If that removes the field, it is
+    /// returned with the source of what it held.
     pub(crate) fn rewrite(
         &self,
-        case: &mut Fields,
-        around: &mut Surroundings,
-    ) -> Result<Option<&Pointer>, Problem> {
-        let Self::Rewrite(at, change) = self else { return Ok(None) };
-        let mut removed = None;
-        for field in case.each(at).iter() {
-            if !change.apply(case, field, around).map_err(|problem| problem.within(field))? {
-                removed = Some(at);
-            }
+        case: &mut Traced,
+        at: Whereabouts<'_>,
+        around: &mut Surroundings<'_>,
+    ) -> Result<Option<(&Pointer, Source)>, Problem> {
+        let Self::Rewrite(pointer, change) = self else { return Ok(None) };
+        let mut lost = Vec::new();
+        for field in case.each(pointer).iter() {
+            let applied = change.apply(case, field, at, around);
+            lost.extend(applied.map_err(|problem| problem.within(field))?);
         }
-        Ok(removed)
+        Ok((!lost.is_empty()).then_some((pointer, Source::Joined(lost))))
     }
 }
 
 impl Change {
-    /// Changes the field `at` of `case`. Returns `false` if what it held is lost.
+    /// Changes the `field` of `case`. If what it held is lost, the source of that is returned.
     fn apply(
         &self,
-        case: &mut Fields,
-        at: &Pointer,
-        around: &mut Surroundings,
-    ) -> Result<bool, Problem> {
-        let Some(old) = case.get(at) else { return Ok(true) };
+        case: &mut Traced,
+        field: &Pointer,
+        at: Whereabouts<'_>,
+        around: &mut Surroundings<'_>,
+    ) -> Result<Option<Source>, Problem> {
+        let Some((old, old_source)) = case.locate(field, around.fates) else { return Ok(None) };
         let text = || {
             old.as_str().ok_or_else(|| {
                 ErrorCode::MalformedCase
@@ -296,42 +340,51 @@ impl Change {
             })
         };
         let (place, new) = match self {
-            Self::Join => (Some(at), joined(old, &mut around.repeated_bytes)?.into()),
+            Self::Join => (Some(field), joined(old, &mut around.repeated_bytes)?.into()),
             Self::Replace(pattern, with) => match pattern.replace_all(text()?, NoExpand(with)) {
-                Cow::Borrowed(_) => return Ok(true),
-                Cow::Owned(new) => (Some(at), new.into()),
+                Cow::Borrowed(_) => return Ok(None),
+                Cow::Owned(new) => (Some(field), new.into()),
             },
             Self::Split(separator) => {
-                let mut pieces = Vec::from_iter(separator.split(text()?));
+                let mut pieces: Vec<&str> = separator.split(text()?).collect();
                 pieces.pop_if(|last| last.is_empty());
                 around.copies.count_bytes(64 * pieces.len())?;
-                (Some(at), pieces.into_iter().collect())
+                (Some(field), pieces.into_iter().collect())
             }
             Self::ParseLiteral => {
-                match old.as_str().filter(|it| it.trim() == *it).map(str::parse) {
+                match old.as_str().filter(|text| text.trim() == *text).map(str::parse) {
                     Some(Ok(literal @ (Value::Null | Value::Bool(_) | Value::Number(_)))) => {
-                        (Some(at), literal)
+                        (Some(field), literal)
                     }
-                    _ => return Ok(true),
+                    _ => return Ok(None),
                 }
             }
             Self::ParseJson(otherwise) => match <[Value; 1]>::try_from(json_values(text()?)?) {
-                Ok([only]) => (Some(at), only),
+                Ok([only]) => (Some(field), only),
                 Err(all) => (otherwise.as_ref(), Value::Array(all)),
             },
         };
-        let mut new = Held::Own(new);
-        if let Some(shared @ Held::Shared(_)) = at.field().and_then(|name| case.held_mut(name)) {
-            around.copies.count_shared(shared)?;
-            // It is still not what this case itself says.
-            new.share();
+        if let Some((around_it, _)) = field.field().and_then(|name| case.field_mut(name)) {
+            around.copies.count_shared(around_it)?;
         }
-        if place != Some(at) {
-            case.remove(at);
+        if place != Some(field) {
+            case.remove(field, around.fates);
         }
-        let Some(place) = place else { return Ok(false) };
-        case.set(place, new);
-        Ok(true)
+        let Some(place) = place else { return Ok(Some(old_source)) };
+        if new.child_values().next().is_none() {
+            case.set(place, Held::Own(new), old_source, around.fates);
+            return Ok(None);
+        }
+        // The text now has parts, each of which needs a use.
+        let value = Arc::new(new);
+        let source = around.fates.add(Added {
+            value: Arc::clone(&value),
+            made_from: Some(old_source),
+            field: place.clone(),
+            case: at.number,
+        });
+        case.set(place, Held::Shared(value), source, around.fates);
+        Ok(None)
     }
 }
 
@@ -376,13 +429,29 @@ fn joined(field: &Value, repeated_bytes: &mut usize) -> Result<String, Problem> 
     Ok(text)
 }
 
-fn merge(own: &mut Value, outer: &Map) {
-    let Value::Object(own) = own else { return };
-    for (name, value) in outer {
-        match (own.get_mut(name), value) {
-            (Some(own), Value::Object(outer)) => merge(own, outer),
-            (Some(_), _) => {}
-            (None, _) => drop(own.insert(name.clone(), value.clone())),
+/// Gives `own` the members of `outer` that it lacks, at every depth.
+fn merge(
+    own: &mut Value,
+    own_source: &mut Source,
+    outer: &Value,
+    outer_source: &Source,
+    fates: &mut Fates,
+) {
+    let Some(offered) = outer.as_object().filter(|offered| !offered.is_empty()) else { return };
+    if own.as_object().is_none() {
+        return;
+    } else if is_empty_container(own) {
+        fates.claim(own_source, Claim::Blank);
+    }
+    let own_sources = children_mut(own, own_source, fates);
+    let Value::Object(members) = own else { return };
+    for ((name, value), source) in offered.iter().zip(fates.children(outer, outer_source)) {
+        if let Some((position, _, member)) = members.get_full_mut(name) {
+            merge(member, &mut own_sources[position], value, &source, fates);
+        } else {
+            fates.claim(&source, Claim::Taken);
+            members.insert(name.clone(), value.clone());
+            own_sources.push(source);
         }
     }
 }

@@ -12,6 +12,12 @@ use crate::{ErrorCode, Problem, files};
 /// The config's name within a suite.
 pub const CONFIG_FILE: &str = "conformkit.toml";
 
+/// The folder that the `config` is in.
+fn folder_of(config: &Path) -> PathBuf {
+    let parent = config.parent().filter(|parent| !parent.as_os_str().is_empty());
+    parent.unwrap_or(Path::new(".")).to_owned()
+}
+
 /// What describes a suite.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Description {
@@ -28,7 +34,13 @@ impl Description {
     /// The suite that `folder` stands for, and what describes it: another, if the config in `folder`
     /// has the key `suite`.
     pub fn follow(&self, folder: &Path) -> Result<(PathBuf, Self), Problem> {
-        let text = if *self == Self::Own { self.text(folder)? } else { String::new() };
+        let is_beside =
+            |config: &Path| files::real_path(&folder_of(config)) == files::real_path(folder);
+        let text = match self {
+            Self::Own => self.text(folder)?,
+            Self::File(config) if is_beside(config) => self.text(folder)?,
+            Self::File(_) | Self::Preset(_) => String::new(),
+        };
         // What else is wrong with the config is said when it is read.
         let config = toml_edit::Document::parse(text).ok();
         let Some((place, keys)) = config.as_ref().and_then(|it| {
@@ -40,6 +52,14 @@ impl Description {
             return Ok((folder.to_owned(), self.clone()));
         };
         Ok((folder.join(place), if keys == 1 { Self::Own } else { Self::File(self.file(folder)) }))
+    }
+
+    /// The folder that stands for the suite, if this is a config that has the key `suite`.
+    pub fn usual_folder(&self) -> Option<PathBuf> {
+        let Self::File(config) = self else { return None };
+        let folder = folder_of(config);
+        let (suite, _) = self.follow(&folder).ok()?;
+        (suite.as_os_str() != folder.as_os_str()).then_some(folder)
     }
 
     /// The languages that the config in or for `folder` asks `generate` for, each with its folder.

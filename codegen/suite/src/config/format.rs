@@ -6,7 +6,7 @@ use std::str::FromStr;
 use fancy_regex::{Regex, RegexBuilder};
 
 use super::tables::KeyLines;
-use super::written::{self, Fixtures};
+use super::written::{self, Comments, Fixtures};
 use super::{Command, Vocabulary};
 use crate::limits::MAX_FILE_BYTES;
 use crate::pointer::from_config_string;
@@ -71,7 +71,10 @@ pub enum Sidecar {
 pub struct TextPatterns {
     pub(crate) starts: LinePattern,
     pub(crate) case: LinePattern,
+    /// The same, for searching.
+    pub(crate) any_case: LinePattern,
     pub(crate) context: Vec<LinePattern>,
+    pub(crate) comments: Vec<LinePattern>,
 }
 
 /// A regular expression in which `^` and `$` match at lines, and which may look ahead.
@@ -160,6 +163,10 @@ impl Format {
                 keys.refuse(own_keys, &format!("without `format = \"{name}\"`"))?;
             }
         }
+        if table.format != Some(Written::Text) && matches!(table.comments, Comments::Matching(_)) {
+            let message = "`comments` is true or false, unless `format = \"text\"`";
+            return Err(keys.mistake("comments", message));
+        }
         if let Some(command) = Command::new(table.persistent_loader.clone(), root) {
             keys.refuse(&["format", "loader"], "with a `persistent_loader`")?;
             return Ok(Self::PersistentLoader(command));
@@ -200,7 +207,7 @@ impl Format {
 }
 
 fn text_patterns(table: &Fixtures, keys: &KeyLines) -> Result<TextPatterns, Problem> {
-    let ignored = ["cases", "envelope", "count", "defaults_from", "positions", "comments"];
+    let ignored = ["cases", "envelope", "count", "defaults_from", "positions"];
     keys.refuse(
         &ignored,
         "with `format = \"text\"`, where the cases are the matches of `pattern`",
@@ -226,7 +233,14 @@ fn text_patterns(table: &Fixtures, keys: &KeyLines) -> Result<TextPatterns, Prob
         }
     }
     let context = context.iter().map(LinePattern::for_searching).collect();
-    Ok(TextPatterns { starts: starts.for_searching(), case, context })
+    let comments = match &table.comments {
+        Comments::Flag(false) => Vec::new(),
+        // Only whole lines, so that what is left over on the line of a case still shows.
+        Comments::Flag(true) => vec!["^.+$".parse().expect("the pattern is valid")],
+        Comments::Matching(all) => all.as_slice().iter().map(LinePattern::for_searching).collect(),
+    };
+    let any_case = case.for_searching();
+    Ok(TextPatterns { starts: starts.for_searching(), case, any_case, context, comments })
 }
 
 impl Sidecar {

@@ -8,9 +8,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::exact::Value;
+use crate::fates::{Added, Claim, Fates, Source, Traced};
 use crate::fields::Copies;
 use crate::template::Whereabouts;
-use crate::{Document, ErrorCode, Fields, Held, Pointer, Problem, Template, files};
+use crate::{Document, ErrorCode, Held, Pointer, Problem, Template, files};
 
 /// Gives a field the contents of a file.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -78,7 +79,7 @@ impl FileReading {
 /// The files that the cases of one fixture file include. Each is read once.
 pub(crate) struct Included {
     root: PathBuf,
-    values: HashMap<(String, FileReading, bool), Arc<Value>>,
+    values: HashMap<(String, FileReading, bool), (Arc<Value>, Source)>,
     /// The digest of what each gave, by its path.
     pub digests: BTreeMap<String, String>,
 }
@@ -90,11 +91,13 @@ impl Included {
 
     pub(super) fn add_to(
         &mut self,
-        case: &mut Fields,
+        case: &mut Traced,
         include: &Include,
         at: Whereabouts<'_>,
         copies: &mut Copies,
+        fates: &mut Fates,
     ) -> Result<(), Problem> {
+        include.file.claim(case, at, Claim::Include, fates);
         let Some(named) = include.file.fill_whole(case, at) else { return Ok(()) };
         let outside = || {
             ErrorCode::UnsafePath.because(format!("it names {named}, which is outside the suite"))
@@ -121,13 +124,21 @@ impl Included {
                 .entry(path.clone())
                 .or_default()
                 .push_str(&files::digest(value.to_string()));
-            self.values.insert(key.clone(), Arc::new(value));
+            let value = Arc::new(value);
+            let source = fates.add(Added {
+                value: Arc::clone(&value),
+                made_from: None,
+                field: include.at.clone(),
+                case: at.number,
+            });
+            self.values.insert(key.clone(), (value, source));
         }
         if case.has(&include.at) && !include.file.fields().any(|field| *field == include.at) {
             let message = format!("it has its own {}, and also takes that from {path}", include.at);
             return Err(ErrorCode::MalformedCase.because(message));
         }
-        case.set(&include.at, Held::Shared(Arc::clone(&self.values[&key])));
+        let (value, source) = self.values[&key].clone();
+        case.set(&include.at, Held::Shared(value), source, fates);
         Ok(())
     }
 }

@@ -4,14 +4,22 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::accounting::Accounted;
-use super::{Assertion, Check, Chunks, Completion, Format, Record, Syntax, Use};
+use super::{
+    Assertion, Check, Chunks, Completion, FilteredField, Format, Record, Syntax, Unchecked, Use,
+};
 use crate::exact::{Value, index_of};
 use crate::patterns::{Exclusions, Patterns};
-use crate::{CasePath, Document, FileName, Filter, Place, Pointer, Template, spelling};
+use crate::{CasePath, Document, FileName, Filter, Place, Pointer, Template, odd, spelling};
 
-/// Fields that any case may have without the config naming them.
+/// The names under which a case, or an object around cases, may have text for people.
+pub const LABELS: [&str; 6] = ["name", "title", "description", "comment", "$comment", "$schema"];
+/// Those of them that an envelope does not send as input.
 pub const REMARKS: [&str; 4] = ["name", "description", "comment", "$comment"];
+
+/// Whether text under `name` is a label.
+pub fn is_label(name: &str) -> bool {
+    LABELS.contains(&name)
+}
 
 /// A kind of fixture: where its cases are, what is sent of them, and how answers are judged.
 #[derive(Debug)]
@@ -34,10 +42,14 @@ pub struct Kind {
     pub sending: Sending,
     /// What is wanted of its answer.
     pub judging: Judging,
-    /// The fields of a case that have a use.
-    pub(crate) accounted: Accounted,
-    /// Those that have one even if there is no output to compare.
-    pub(crate) accounted_if_rejected: Accounted,
+    /// The fields that are knowingly ignored.
+    pub unchecked: Vec<Unchecked>,
+    /// The fields that filters read.
+    pub(crate) filtered: Vec<FilteredField>,
+    /// Those of [`Kind::fields`] that are parts of a field.
+    pub(crate) nested_fields: Vec<Pointer>,
+    /// The line of its table in the config. The table for envelopes has none unless it is written.
+    pub(crate) line: Option<u32>,
     /// What the table names, each of which must select something.
     pub(crate) uses: Vec<Use>,
 }
@@ -77,6 +89,8 @@ pub struct Layout {
     pub has_positions: bool,
     /// How many items of a list make one case, if cases follow one another in it with no brackets.
     pub items_per_case: Option<usize>,
+    /// The items that a case which is a list must have.
+    pub(crate) required_items: Vec<String>,
     /// Whether strings among the cases are comments.
     pub has_comments: bool,
     /// Find the parts that are knowingly not run.
@@ -171,6 +185,15 @@ impl Kind {
         FileName { path, fixed_folders: self.files.fixed_folders }
     }
 
+    /// Patterns for all the paths that `template` could give for its cases.
+    pub(crate) fn patterns_of(&self, template: &Template) -> Vec<String> {
+        let pattern_for = |pattern: &String| {
+            let files = self.file_name(pattern.trim_start_matches("./"));
+            crate::files::simplified(&template.pattern_for(files))
+        };
+        self.files.patterns.texts().iter().filter_map(pattern_for).collect()
+    }
+
     /// The path of the sidecar of the file at `path`, if it has sidecars.
     pub fn sidecar_of(&self, path: &str) -> Option<String> {
         let Format::Bytes(Some(sidecar)) = &self.format else { return None };
@@ -209,7 +232,32 @@ impl Kind {
         });
         let all = verdicts.chain([("skip", &self.skip)]);
         let all = all.chain(self.comparisons().iter().map(|check| ("when", &check.when)));
+        let all = all.chain(self.unchecked.iter().map(|entry| ("unchecked", &entry.when)));
         all.filter_map(|(key, filter)| Some((key, filter.as_ref()?)))
+    }
+
+    /// Each of its templates that is filled from a case.
+    pub(crate) fn templates(&self) -> impl Iterator<Item = &Template> {
+        let completing = self.completion.iter().filter_map(Completion::template);
+        completing.chain(&self.naming.id).chain(&self.naming.tier).chain(&self.name)
+    }
+
+    /// Each field of a case that some key gives a use.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = &Pointer> {
+        let naming = &self.naming;
+        (self.sending.listed().iter())
+            .chain(self.expectations())
+            .chain(naming.tags.iter().chain(&naming.rules).chain(&naming.operation))
+            .chain(self.templates().flat_map(Template::fields))
+            .chain(self.unchecked.iter().map(|entry| &entry.at))
+    }
+
+    /// The names of the items of a case that is a list.
+    pub(crate) fn position_names(&self) -> &[String] {
+        match self.completion.first() {
+            Some(Completion::Positions { names, .. }) => names,
+            _ => &[],
+        }
     }
 
     /// The fields that decide a verdict.
@@ -241,7 +289,9 @@ impl Kind {
                 .any(|meant| spelling::is_slip(name, meant))
         };
         matches!(self.sending.input, Input::Rest)
-            && !self.accounted.names(name)
+            && !REMARKS.contains(&name)
+            && odd::repeated(name).is_none()
+            && !self.fields().any(|field| field.field() == Some(name))
             && !starts_like_one()
             && !is_slip_for_one()
     }
@@ -266,23 +316,31 @@ impl Kind {
 }
 
 impl Layout {
-    /// The cases in `document`, and apart from them what else is settled among them: comments, or
-    /// the items after the first of each case in a flat list.
+    /// The cases in `document`, and apart from them the comments among them.
     pub fn find_cases(&self, document: &Document) -> (Vec<Place>, Vec<Place>) {
-        let found = self.cases.find_with(document, !self.has_positions);
+        let mut found = self.cases.find_with(document, !self.has_positions);
         if let Some(length) = self.items_per_case {
             let index = |place: &Place| index_of(place.pointer.tokens().last()?);
-            return found.into_iter().partition(|place| index(place).unwrap_or(0) % length == 0);
-        } else if !self.has_comments {
+            found.retain(|place| index(place).unwrap_or(0) % length == 0);
+        }
+        if !self.has_comments {
             return (found, Vec::new());
         }
-        found.into_iter().partition(|place| match place.pointer.get(&document.value) {
-            Some(Value::Object(members)) => {
-                members.is_empty()
-                    || members.keys().any(|it| it.trim_start_matches('$') != "comment")
-            }
-            other => other.and_then(Value::as_str).is_none(),
-        })
+        found
+            .into_iter()
+            .partition(|place| !place.pointer.get(&document.value).is_some_and(is_comment))
+    }
+}
+
+/// Whether `value` is a string, or an object that has only text under `comment`.
+fn is_comment(value: &Value) -> bool {
+    let is_remark = |(name, text): (&String, &Value)| {
+        name.trim_start_matches('$') == "comment"
+            && text.one_or_many().iter().all(|line| line.as_str().is_some())
+    };
+    match value {
+        Value::Object(members) => !members.is_empty() && members.iter().all(is_remark),
+        other => other.as_str().is_some(),
     }
 }
 

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::accounting::Accounted;
 use super::tables::KeyLines;
-use super::written::{self, Fixtures, Reading, Recording};
+use super::written::{self, Fixtures, Reading, Recording, Written};
 use super::{
-    Change, Check, Checks, Command, Completion, Files, Format, Include, Input, Judge, Judging,
-    Kind, Layout, Naming, Record, Sending, Source, TierRule, uses,
+    Change, Check, Checks, Command, Completion, Files, FilteredField, Format, Include, Input,
+    Judge, Judging, Kind, Layout, Naming, Record, Sending, TierRule, is_label, uses,
 };
+use crate::fates::Claim;
 use crate::patterns::{Exclusions, Patterns};
 use crate::{Filter, Pointer, Problem, Segment, files};
 
@@ -44,7 +44,7 @@ const DATA_KEYS: [&str; 18] = [
 pub(super) fn kind(
     table: Fixtures,
     keys: &KeyLines,
-    tiers: &[TierRule],
+    config: &Written,
     root: &Path,
 ) -> Result<Kind, Problem> {
     if table.files.is_empty() {
@@ -63,11 +63,11 @@ pub(super) fn kind(
     }
     if table.positions.is_empty() {
         keys.refuse(&["flat"], "without `positions`")?;
-    } else if table.flat && (table.comments || table.cases.plain().is_none()) {
+    } else if table.flat && (table.comments.is_on() || table.cases.plain().is_none()) {
         return Err(keys.mistake("flat", "`flat` takes every item, so no `comments` and no filter"));
     }
     let judging = judging(&table, &format, keys, root)?;
-    let sending = sending(&table, &format, &judging, keys)?;
+    let sending = sending(&table, &format, &judging, config.guessed, keys)?;
     let checks = if let Judging::Checks(checks) = &judging { &checks.checks[..] } else { &[] };
     let uses = uses::of(&table, checks, keys)?;
     // These files are lists of cases, whatever the cases look like.
@@ -91,24 +91,66 @@ pub(super) fn kind(
             cases: if is_a_list { built_in("$[*]") } else { table.cases.clone() },
             has_positions: !table.positions.is_empty() || uses::names_a_position(&table, checks),
             items_per_case: table.flat.then_some(table.positions.len()),
-            has_comments: table.comments,
+            required_items: uses::required_items(&table, &uses),
+            has_comments: table.comments.is_on(),
             aside: table.aside.clone(),
             count: table.count.clone(),
         },
         completion: completion(&table, &sending, keys)?,
-        naming: naming(&table, checks, is_gherkin, tiers),
+        naming: naming(&table, checks, is_gherkin, &config.tiers),
         skip: table.skip.clone(),
         format,
         sending,
         judging,
-        accounted: Accounted::default(),
-        accounted_if_rejected: Accounted::default(),
+        unchecked: table.unchecked.clone(),
+        filtered: Vec::new(),
+        nested_fields: Vec::new(),
+        line: keys.table_line(),
         uses,
     };
-    kind.accounted = Accounted::of(&kind, &table.unchecked, |_| true);
-    kind.accounted_if_rejected =
-        Accounted::of(&kind, &table.unchecked, |it| it.from != Source::Output);
+    kind.filtered = filtered_fields(&kind);
+    let nested: BTreeSet<&Pointer> =
+        kind.fields().filter(|field| field.tokens().len() > 1).collect();
+    kind.nested_fields = nested.into_iter().cloned().collect();
+    refuse_unused_additions(&kind, &table, keys)?;
     Ok(kind)
+}
+
+fn filtered_fields(kind: &Kind) -> Vec<FilteredField> {
+    let mut fields = Vec::new();
+    for (key, filter) in kind.filters() {
+        let claim = match key {
+            "fails" => Claim::Fails,
+            "may_fail" => Claim::MayFail,
+            "accepts" => Claim::Accepts,
+            "skip" => Claim::Skip,
+            "when" => Claim::When,
+            _ => continue,
+        };
+        FilteredField::gather(&mut fields, filter, claim);
+    }
+    // A `when` that reads a `want` picks cases, and checks nothing of those that it leaves out.
+    for filtered in &mut fields {
+        if kind.comparisons().iter().any(|check| check.want.overlaps(&filtered.field)) {
+            filtered.forget(Claim::When);
+        }
+    }
+    fields
+}
+
+/// A field that the config itself adds is in no fixture, so only here can a slip in its name show.
+fn refuse_unused_additions(kind: &Kind, table: &Fixtures, keys: &KeyLines) -> Result<(), Problem> {
+    let defaults = table.defaults.keys().map(|name| ("defaults", name));
+    let derived = table.derive.keys().map(|name| ("derive", name));
+    for (key, name) in defaults.chain(derived) {
+        let is_named = kind.fields().any(|field| field.field().is_none_or(|first| first == name));
+        if !is_named && !kind.is_envelope_input(name) && !is_label(name) {
+            let message =
+                format!("`{key}` gives cases the field `{name}`, and no other key names it");
+            return Err(keys.mistake(key, message));
+        }
+    }
+    Ok(())
 }
 
 fn built_in<T: std::str::FromStr<Err = String>>(text: &str) -> T {
@@ -174,6 +216,7 @@ fn sending(
     table: &Fixtures,
     format: &Format,
     judging: &Judging,
+    is_guessed: bool,
     keys: &KeyLines,
 ) -> Result<Sending, Problem> {
     let refuse = |message: &str| Err(keys.mistake("input", message));
@@ -190,6 +233,8 @@ fn sending(
         }
         _ if !table.input.is_empty() => Input::Listed(table.input.clone()),
         _ if table.envelope => Input::Rest,
+        // A draft may leave it to a person to say what the input is.
+        _ if is_guessed => Input::Listed(Vec::new()),
         _ => return refuse("`input` is missing: list the fields that the adapter sees"),
     };
     let sending = Sending {
@@ -334,13 +379,14 @@ fn naming(table: &Fixtures, checks: &[Arc<Check>], is_gherkin: bool, tiers: &[Ti
     let mut read = table.input.iter().chain(checks.iter().map(|check| &check.want));
     let has_other_use = read.any(|field| field.overlaps(&rules))
         || table.steps.as_ref().is_some_and(|field| field.overlaps(&rules));
+    let stated_or_usual = table.rules.clone().or((!has_other_use).then_some(rules));
     let mut naming = Naming {
         id: table.id.clone(),
         repeated_names: table.repeated_names,
         tags: table.tags.clone(),
         tier: table.tier.clone(),
         usual_tier: None,
-        rules: table.rules.clone().or((!has_other_use).then_some(rules)),
+        rules: stated_or_usual.filter(|field| !field.tokens().is_empty()),
         operation: table.operation.clone(),
     };
     if is_gherkin {

@@ -1,5 +1,9 @@
 //! Configs for public suites, as they are checked out upstream.
 
+use std::collections::BTreeSet;
+
+use super::{parse_toml, tables, uses};
+use crate::exact::Value;
 use crate::{ErrorCode, Problem};
 
 /// What describes a suite that has no `[[fixtures]]` of its own.
@@ -36,10 +40,6 @@ pub const ALL: &[(&str, &str)] = &[
 /// A line that starts with this and a word belongs to that option, and counts only if it is given.
 const OPTION_MARK: &str = "#+";
 
-fn option_in(line: &str) -> Option<(&str, &str)> {
-    line.strip_prefix(OPTION_MARK)?.split_once(' ')
-}
-
 /// The text of a preset. `toml+int-as-float` is `toml` with the lines of that option switched on.
 pub fn text(name_and_options: &str) -> Result<String, Problem> {
     let mut words = name_and_options.split('+');
@@ -63,11 +63,27 @@ pub fn text(name_and_options: &str) -> Result<String, Problem> {
     Ok(text)
 }
 
-/// Whether `text` is that of a preset, with any of its options and whatever its schemas are.
-pub(super) fn is_one(text: &str) -> bool {
-    fn with_all_options(text: &str) -> impl Iterator<Item = &str> {
-        let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with("schema = "));
-        lines.map(|line| option_in(line).map_or(line, |(_, rest)| rest))
+/// All the pointers, patterns and other names in the preset `name`, with any of its options.
+pub(crate) fn names_in(name: &str) -> Result<BTreeSet<String>, Problem> {
+    fn add_strings(value: &Value, names: &mut BTreeSet<String>) {
+        names.extend(value.as_str().map(str::to_owned));
+        names.extend(value.as_object().into_iter().flat_map(|members| members.keys().cloned()));
+        value.child_values().for_each(|child| add_strings(child, names));
     }
-    ALL.iter().any(|(_, preset)| with_all_options(preset).eq(with_all_options(text)))
+    let written = text(name)?;
+    let lines = written.lines().map(|line| match line.strip_prefix(OPTION_MARK) {
+        Some(option) => option.split_once(' ').map_or("", |(_, setting)| setting),
+        None => line,
+    });
+    let with_all_options = lines.collect::<Vec<_>>().join("\n");
+
+    let mut names = BTreeSet::new();
+    add_strings(&parse_toml(&with_all_options, ErrorCode::UnusableConfig)?, &mut names);
+    for (table, keys) in tables::of(&with_all_options)? {
+        let checks =
+            table.check.iter().flat_map(|check| check.for_each_field().unwrap_or_default());
+        let checks: Vec<_> = checks.map(std::sync::Arc::new).collect();
+        names.extend(uses::of(&table, &checks, &keys)?.into_iter().map(|used| used.text));
+    }
+    Ok(names)
 }

@@ -2,35 +2,35 @@
 
 use toml_edit::{InlineTable, Item, TableLike};
 
-use super::line_at;
 use super::written::Fixtures;
+use super::{line_at, presets};
 use crate::{ErrorCode, Problem};
 
 /// Where a table and its keys are in the config. A key that is empty or false is not given.
 pub(super) struct KeyLines {
-    table: u32,
+    /// `None` for the table of envelopes that a config with no tables stands for.
+    table: Option<u32>,
     given: Vec<(String, u32)>,
     /// The keys that it takes from `[shared]`.
     shared: Vec<String>,
 }
 
-/// The tables of the config `text`, which has been read without an error.
+/// The tables of the config `text`, which has been read without an error. With none of its own, it
+/// has the one for envelopes.
 pub(super) fn of(text: &str) -> Result<Vec<(Fixtures, KeyLines)>, Problem> {
     let unusable = |message: &str| ErrorCode::UnusableConfig.because(message);
     let document = toml_edit::Document::parse(text).map_err(|error| unusable(error.message()))?;
-    let tables: Vec<(&dyn TableLike, _)> = match document.get("fixtures") {
-        Some(Item::ArrayOfTables(tables)) => {
-            tables.iter().map(|table| (table as &dyn TableLike, table.span())).collect()
-        }
-        Some(Item::Value(toml_edit::Value::Array(values))) => (values.iter())
-            .filter_map(|value| Some((value.as_inline_table()? as &dyn TableLike, value.span())))
-            .collect(),
-        _ => Vec::new(),
-    };
+    let envelope = toml_edit::Document::parse(presets::ENVELOPE).expect("the preset is valid");
+    let mut tables = fixtures_in(&document);
+    let is_implied = tables.is_empty();
+    if is_implied {
+        tables = fixtures_in(&envelope);
+    }
     let nothing = InlineTable::new();
     let shared = document.get("shared").and_then(Item::as_table_like).unwrap_or(&nothing);
     let line_of = |table: &dyn TableLike, name: &str| {
-        line_at(text, table.key(name).and_then(toml_edit::Key::span))
+        let is_written = !is_implied || shared.contains_key(name);
+        line_at(text, table.key(name).and_then(toml_edit::Key::span).filter(|_| is_written))
     };
     for (name, item) in shared.iter() {
         if tables.iter().all(|(table, _)| table.contains_key(name) && !item.is_table_like()) {
@@ -45,7 +45,7 @@ pub(super) fn of(text: &str) -> Result<Vec<(Fixtures, KeyLines)>, Problem> {
         let given = merged.iter().filter(|(_, item)| !says_nothing(item));
         let taken = shared.iter().map(|(name, _)| name).filter(|name| !own.contains_key(name));
         let keys = KeyLines {
-            table: line_at(text, span),
+            table: (!is_implied).then(|| line_at(text, span)),
             given: given.map(|(name, _)| (name.to_owned(), line_of(source(name), name))).collect(),
             shared: taken.map(str::to_owned).collect(),
         };
@@ -53,6 +53,21 @@ pub(super) fn of(text: &str) -> Result<Vec<(Fixtures, KeyLines)>, Problem> {
         lowered.push((table.map_err(|error| keys.mistake("", error.message()))?, keys));
     }
     Ok(lowered)
+}
+
+/// Each `[[fixtures]]` table, with its place.
+fn fixtures_in<'a>(
+    config: &'a toml_edit::Document<&str>,
+) -> Vec<(&'a dyn TableLike, Option<std::ops::Range<usize>>)> {
+    match config.get("fixtures") {
+        Some(Item::ArrayOfTables(tables)) => {
+            tables.iter().map(|table| (table as &dyn TableLike, table.span())).collect()
+        }
+        Some(Item::Value(toml_edit::Value::Array(values))) => (values.iter())
+            .filter_map(|value| Some((value.as_inline_table()? as &dyn TableLike, value.span())))
+            .collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// A table's own key replaces a shared one, except that two tables are joined member by member.
@@ -87,7 +102,12 @@ impl KeyLines {
 
     /// The line of `key`, or else of the table.
     pub(super) fn line_of(&self, key: &str) -> u32 {
-        self.given.iter().find(|(name, _)| name == key).map_or(self.table, |(_, line)| *line)
+        let given = self.given.iter().find(|(name, _)| name == key);
+        given.map(|(_, line)| *line).or(self.table).unwrap_or(1)
+    }
+
+    pub(super) fn table_line(&self) -> Option<u32> {
+        self.table
     }
 
     pub(super) fn mistake(&self, key: &str, message: impl std::fmt::Display) -> Problem {

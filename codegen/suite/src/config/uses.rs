@@ -91,7 +91,7 @@ pub(super) fn of(
         uses.push(Use { key, text, line: keys.line_of(table_key), probe });
     };
     add("cases", table.cases.as_str().to_owned(), Probe::Cases);
-    if table.comments {
+    if table.comments.is_on() && table.pattern.is_none() {
         add("comments", "a comment among its cases".to_owned(), Probe::Comments);
     }
     for (index, query) in table.aside.iter().enumerate() {
@@ -155,6 +155,21 @@ pub(super) fn of(
     Ok(uses)
 }
 
+/// The items that a case which is a list must have: those that are named, and are not optional.
+pub(super) fn required_items(table: &Fixtures, uses: &[Use]) -> Vec<String> {
+    let mut required = Vec::new();
+    for used in uses {
+        if let Probe::Field(field) = &used.probe
+            && let Some(name) = field.field().map(str::to_owned)
+            && (used.key == "positions" || index_of(&name).is_some() && table.positions.is_empty())
+            && !required.contains(&name)
+        {
+            required.push(name);
+        }
+    }
+    required
+}
+
 /// Whether `table` takes its cases for lists: it names a field by its position, or wants all of a case.
 pub(super) fn names_a_position(table: &Fixtures, checks: &[Arc<Check>]) -> bool {
     let is_position = |field: &Pointer| field.field().is_none_or(|name| index_of(name).is_some());
@@ -167,9 +182,7 @@ fn fields<'a>(table: &'a Fixtures, checks: &'a [Arc<Check>]) -> Vec<(&'static st
         ("input", table.input.as_slice()),
         ("steps", table.steps.as_slice()),
         ("judged", &table.judged),
-        ("unchecked", &table.unchecked),
         ("tags", &table.tags),
-        ("rules", table.rules.as_slice()),
         ("operation", table.operation.as_slice()),
     ];
     let filters = [
@@ -182,7 +195,13 @@ fn fields<'a>(table: &'a Fixtures, checks: &'a [Arc<Check>]) -> Vec<(&'static st
     for (key, list) in lists {
         fields.extend(list.iter().map(|field| (key, field)));
     }
-    for (key, filter) in filters.into_iter().chain(checks.iter().map(|it| ("when", &it.when))) {
+    fields.extend(
+        table.rules.iter().filter(|field| field.field().is_some()).map(|field| ("rules", field)),
+    );
+    fields.extend(table.unchecked.iter().map(|entry| ("unchecked", &entry.at)));
+    let of_checks = checks.iter().map(|check| ("when", &check.when));
+    let of_unchecked = table.unchecked.iter().map(|entry| ("unchecked", &entry.when));
+    for (key, filter) in filters.into_iter().chain(of_checks).chain(of_unchecked) {
         fields.extend(filter.iter().flat_map(|filter| filter.fields()).map(|field| (key, field)));
     }
     fields.extend(table.rewrite.iter().flat_map(|rewrite| &rewrite.at).map(|at| ("rewrite", at)));

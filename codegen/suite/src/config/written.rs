@@ -9,7 +9,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use super::check::{Assertion, Check};
-use super::{Include, LinePattern};
+use super::{Include, LinePattern, Unchecked};
 use crate::exact::Value;
 use crate::pointer::from_config_string;
 use crate::{CasePath, Filter, Pointer, Template};
@@ -22,6 +22,10 @@ pub(super) struct Written {
     /// The suite's folder, from this file's, for a config that is kept elsewhere. Naming this
     /// file's folder then names that suite. With no other key, the suite describes itself.
     pub suite: Option<String>,
+    /// `init` wrote this config as a draft. No run is green until the line is deleted.
+    pub guessed: bool,
+    /// The preset that this config is a copy of. A checkout need not use all that the preset names.
+    pub preset: Option<String>,
     /// The suite's name in reports and archives.
     pub name: Option<String>,
     /// The suite's version. Without it, the manifest's.
@@ -179,11 +183,12 @@ pub(super) struct Fixtures {
     /// The JSONPath that finds the cases in a file. By default the file is a case, or a list of them.
     #[schemars(with = "Option<String>")]
     pub cases: CasePath,
-    /// JSONPaths of the parts of a file that hold no case to run, though they may look like it.
+    /// JSONPaths of the parts of a file that are knowingly ignored.
     #[schemars(with = "Option<Vec<String>>")]
     pub aside: Vec<CasePath>,
-    /// Strings among the cases are comments, and so are objects that have only a `comment`.
-    pub comments: bool,
+    /// With `true`, strings among the cases are comments, and so are objects that have only a
+    /// `comment`. In text, all other lines are, or else what these regular expressions match.
+    pub comments: Comments,
     /// Cases are lists, whose items have these names. In CSV, there is then no row of names.
     pub positions: Vec<String>,
     /// With `positions`: the cases follow one another in a list, with no brackets around each.
@@ -243,15 +248,16 @@ pub(super) struct Fixtures {
     pub judge_options: Vec<String>,
     /// The fields that the `judge` reads.
     pub judged: Vec<Pointer>,
-    /// Fields that are knowingly neither input nor checked.
-    pub unchecked: Vec<Pointer>,
+    /// Fields that are knowingly neither input nor checked, in all cases or `when` a filter holds.
+    pub unchecked: Vec<Unchecked>,
     /// Fields that this table names, and that no case needs to have.
     pub optional: Vec<Pointer>,
     /// Fields that hold tags: a list, or one string of words.
     pub tags: Vec<Pointer>,
     /// The case's tier. By default its file's.
     pub tier: Option<Template>,
-    /// The field that lists the rules a case covers. By default `/rules`, unless that is input.
+    /// The field that lists the rules a case covers. By default `/rules`, unless that is input;
+    /// `""` for none.
     pub rules: Option<Pointer>,
     /// The field that names a case's operation. By default the operation is the kind.
     pub operation: Option<Pointer>,
@@ -353,18 +359,54 @@ impl<T> OneOrMany<T> {
     }
 }
 
-/// Unlike a derived one, it passes on what is wrong with a string.
-impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for OneOrMany<T> {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+impl<T: FromStr<Err: Display>> OneOrMany<T> {
+    fn of(written: Value) -> Result<Self, String> {
         let parse = |item: &Value| match item.as_str() {
-            Some(text) => text.parse().map_err(D::Error::custom),
-            None => Err(D::Error::custom("expected a string, or a list of strings")),
+            Some(text) => text.parse().map_err(|error: T::Err| error.to_string()),
+            None => Err("expected a string, or a list of strings".to_owned()),
         };
-        match Value::deserialize(from)? {
+        match written {
             Value::Array(items) => {
                 items.iter().map(parse).collect::<Result<_, _>>().map(Self::Many)
             }
             one => parse(&one).map(Self::One),
+        }
+    }
+}
+
+/// Unlike a derived one, it passes on what is wrong with a string.
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for OneOrMany<T> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        Self::of(Value::deserialize(from)?).map_err(D::Error::custom)
+    }
+}
+
+/// What in a file is a comment.
+#[derive(Clone, Debug, JsonSchema)]
+#[serde(untagged)]
+pub(super) enum Comments {
+    Flag(bool),
+    Matching(OneOrMany<LinePattern>),
+}
+
+impl Default for Comments {
+    fn default() -> Self {
+        Self::Flag(false)
+    }
+}
+
+impl Comments {
+    /// Whether it is `true`.
+    pub(super) fn is_on(&self) -> bool {
+        matches!(self, Self::Flag(true))
+    }
+}
+
+impl<'de> Deserialize<'de> for Comments {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        match Value::deserialize(from)? {
+            Value::Bool(flag) => Ok(Self::Flag(flag)),
+            other => OneOrMany::of(other).map(Self::Matching).map_err(D::Error::custom),
         }
     }
 }

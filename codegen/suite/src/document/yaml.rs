@@ -1,10 +1,10 @@
 //! YAML 1.2 with the core schema and merge keys, read into the same value as JSON.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
-use super::Document;
+use super::{Document, Relations};
 use crate::exact::{self, Lenience, Map, Mark, ParseError, ParseErrorKind, Value};
 use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_TEXT_BYTES, MAX_VALUES};
 
@@ -22,7 +22,8 @@ pub(super) fn parse(
         line: 1,
         marks: Vec::new(),
         anchors: HashMap::new(),
-        aliased: HashSet::new(),
+        repeated: Vec::new(),
+        overridden: Vec::new(),
         copied: 0,
         lenience,
     };
@@ -41,23 +42,33 @@ pub(super) fn parse(
         }
     }
     let Some(value) = document else { return Ok(Value::Null.into()) };
-    let aliased = reader.aliased.iter().map(|anchor| reader.anchors[anchor].0.canonical());
-    Ok(Document { aliased: aliased.collect(), ..Document::new(value, reader.marks) })
+    let marks = reader.marks.iter().map(|numbered| numbered.mark).collect();
+    Ok(Document { relations: reader.relations(), ..Document::new(value, marks) })
 }
 
 fn is_merge_key(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> bool {
     text == "<<" && tag.map_or(style == ScalarStyle::Plain, |tag| tag.suffix == "merge")
 }
 
+/// The mark of a value, with a serial number that stays the same when a merge key moves it.
+#[derive(Clone, Copy)]
+struct Numbered {
+    mark: Mark,
+    serial: usize,
+}
+
 /// The members that merge keys bring to a mapping, each with its marks.
-type Merged = Map<String, (Value, Vec<Mark>)>;
+type Merged = Map<String, (Value, Vec<Numbered>)>;
 
 struct Reader<'a, 'l> {
     parser: Parser<'a, StrInput<'a>>,
     line: u32,
-    marks: Vec<Mark>,
-    anchors: HashMap<usize, (Value, Vec<Mark>)>,
-    aliased: HashSet<usize>,
+    marks: Vec<Numbered>,
+    anchors: HashMap<usize, (Value, Vec<Numbered>)>,
+    /// For each serial number, that of the value which an alias repeats there.
+    repeated: Vec<Option<usize>>,
+    /// The serial numbers of the values that merge keys brought in vain.
+    overridden: Vec<usize>,
     copied: usize,
     lenience: Option<&'l mut dyn Lenience>,
 }
@@ -99,8 +110,9 @@ impl<'a> Reader<'a, '_> {
             let (value, marks) =
                 known.ok_or_else(|| self.syntax("an alias refers to a node around it"))?;
             self.count_copy(&value, depth)?;
-            self.marks.extend(marks);
-            self.aliased.insert(anchor);
+            for original in marks {
+                self.push_mark(original.mark, Some(original.serial));
+            }
             return Ok(value);
         }
         let index = self.marks.len();
@@ -108,7 +120,7 @@ impl<'a> Reader<'a, '_> {
             let message = format!("there are more values than the limit of {MAX_VALUES}");
             return Err(self.error(ParseErrorKind::Limit, message));
         }
-        self.marks.push(Mark { line: self.line, size: 1, ..Mark::default() });
+        self.push_mark(Mark { line: self.line, size: 1, ..Mark::default() }, None);
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 (self.scalar(&text, style, tag.as_deref())?, anchor)
@@ -124,12 +136,35 @@ impl<'a> Reader<'a, '_> {
             }
             _ => return Err(self.syntax("expected a value")),
         };
-        self.marks[index].size = (self.marks.len() - index) as u32;
+        self.marks[index].mark.size = (self.marks.len() - index) as u32;
         if anchor != 0 {
             self.count_copy(&value, depth)?;
             self.anchors.insert(anchor, (value.clone(), self.marks[index..].to_vec()));
         }
         Ok(value)
+    }
+
+    fn push_mark(&mut self, mark: Mark, repeats: Option<usize>) {
+        self.marks.push(Numbered { mark, serial: self.repeated.len() });
+        self.repeated.push(repeats);
+    }
+
+    /// Which values of the finished document the aliases repeat.
+    fn relations(&self) -> Relations {
+        let mut relations = Relations::default();
+        if self.anchors.is_empty() {
+            return relations;
+        }
+        let mut leaf_numbers = vec![None; self.repeated.len()];
+        for (number, numbered) in self.marks.iter().enumerate() {
+            leaf_numbers[numbered.serial] = (numbered.mark.size == 1).then_some(number);
+        }
+        let original_of = |serial: usize| leaf_numbers[self.repeated[serial]?];
+        for serial in (0..self.repeated.len()).rev() {
+            relations.aliases.extend(leaf_numbers[serial].zip(original_of(serial)));
+        }
+        relations.overridden.extend(self.overridden.iter().copied().filter_map(original_of));
+        relations
     }
 
     fn count_copy(&mut self, value: &Value, depth: usize) -> Result<(), ParseError> {
@@ -206,7 +241,12 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// Adds the members of `source`, the value of a merge key. Of several mappings, the first wins.
-    fn gather(&self, source: Value, marks: &[Mark], merged: &mut Merged) -> Result<(), ParseError> {
+    fn gather(
+        &mut self,
+        source: Value,
+        marks: &[Numbered],
+        merged: &mut Merged,
+    ) -> Result<(), ParseError> {
         let (mappings, mut next) = match source {
             Value::Array(items) => (items, 1),
             single => (vec![single], 0),
@@ -219,9 +259,13 @@ impl<'a> Reader<'a, '_> {
             };
             next += 1;
             for (name, value) in members {
-                let own_marks = &marks[next..next + marks[next].size as usize];
+                let own_marks = &marks[next..next + marks[next].mark.size as usize];
                 next += own_marks.len();
-                merged.entry(name).or_insert_with(|| (value, own_marks.to_vec()));
+                if merged.contains_key(&name) {
+                    self.overridden.extend(own_marks.iter().map(|numbered| numbered.serial));
+                } else {
+                    merged.insert(name, (value, own_marks.to_vec()));
+                }
             }
         }
         Ok(())
@@ -232,7 +276,9 @@ impl<'a> Reader<'a, '_> {
         if merged.is_empty() {
             return Value::Object(own);
         }
-        merged.retain(|name, _| !own.contains_key(name));
+        for (_, (_, marks)) in merged.extract_if(.., |name, _| own.contains_key(name)) {
+            self.overridden.extend(marks.iter().map(|numbered| numbered.serial));
+        }
         let marks = merged.values().flat_map(|(_, marks)| marks.iter().copied());
         self.marks.splice(first_mark..first_mark, marks);
         Value::object(merged.into_iter().map(|(name, (value, _))| (name, value)).chain(own))

@@ -37,6 +37,13 @@ pub(super) fn read(text: &str, columns: Columns) -> Result<Contents, Problem> {
             Some(names)
                 if StringRecord::len(names) > 1
                     && written.trim_matches([' ', '\r', '\n']).is_empty() => {}
+            _ if row.len() > 1
+                && !written.contains('"')
+                && row.iter().all(|cell| cell.trim().is_empty()) =>
+            {
+                let message = "the row has only empty cells; delete it or, if it is a case, write its first cell as \"\"";
+                items.lost.push(broken(message.to_owned()));
+            }
             _ if !columns.has_header => items.push(row.iter().collect(), line)?,
             None => header = Some(names(&row, columns).map_err(|problem| problem.on_line(line))?),
             Some(names) if names.len() == row.len() => {

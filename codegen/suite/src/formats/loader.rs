@@ -12,7 +12,11 @@ use crate::{Document, ErrorCode, Problem};
 const LINE: &str = "$line";
 
 pub(super) fn failed(command: &Command, reason: impl std::fmt::Display) -> Problem {
-    ErrorCode::CommandFailed.because(format!("the loader `{}` {reason}", command.program()))
+    failed_program(command.program(), reason)
+}
+
+pub(super) fn failed_program(program: &str, reason: impl std::fmt::Display) -> Problem {
+    ErrorCode::CommandFailed.because(format!("the loader `{program}` {reason}"))
 }
 
 pub(super) fn read_once(command: &Command, path: &str) -> Result<Contents, Problem> {

@@ -2,19 +2,21 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
-use std::process::{Child, Stdio};
+use std::process::{Child, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Contents;
-use super::loader::{contents, failed};
+use super::loader::{contents, failed, failed_program};
 use crate::Problem;
 use crate::config::Command;
 use crate::exact::Value;
 use crate::limits::MAX_FILE_BYTES;
 
 const PATIENCE: Duration = Duration::from_secs(30);
+/// How long one whose status does not matter gets to finish what it is saying.
+const A_MOMENT: Duration = Duration::from_secs(1);
 
 /// The persistent loaders of a suite that have been started.
 #[derive(Default)]
@@ -25,6 +27,8 @@ struct Pool {
     idle: Vec<Loader>,
     /// The commands that gave no answer in time. Waiting again for each file would take hours.
     silent: Vec<Vec<String>>,
+    /// What was wrong with the way in which some ended.
+    bad_ends: Vec<Problem>,
 }
 
 impl Loaders {
@@ -55,8 +59,26 @@ impl Loaders {
         };
         // After a line that is wrong, the next might not be the answer to the next question.
         let contents = answer(line, path).map_err(|reason| failed(command, reason))?;
+        loader.last_answered = path.to_owned();
         self.pool().idle.push(loader);
         Ok(contents)
+    }
+
+    /// Ends those that are idle, and says which have failed. A loader that fails may have printed
+    /// only a part of its last file, so its answers count only if it ends well.
+    pub(crate) fn finish(&self) -> Vec<Problem> {
+        let mut pool = self.pool();
+        let mut loaders = std::mem::take(&mut pool.idle);
+        // All are told first, so that they end side by side.
+        loaders.iter_mut().for_each(|loader| drop(loader.process.stdin.take()));
+        for mut loader in loaders {
+            if let Some(reason) = loader.bad_end() {
+                let file = loader.last_answered.clone();
+                let reason = format!("answered for {file}, and then {reason}\n{}", loader.stderr());
+                pool.bad_ends.push(failed_program(&loader.words[0], reason));
+            }
+        }
+        pool.bad_ends.clone()
     }
 }
 
@@ -77,6 +99,8 @@ struct Loader {
     process: Child,
     lines: Receiver<Vec<u8>>,
     stderr: File,
+    /// The path of the last file that it gave a document for.
+    last_answered: String,
 }
 
 impl Loader {
@@ -96,7 +120,13 @@ impl Loader {
                 }
             }
         })?;
-        Ok(Self { words: command.words().to_vec(), process, lines, stderr })
+        Ok(Self {
+            words: command.words().to_vec(),
+            process,
+            lines,
+            stderr,
+            last_answered: String::new(),
+        })
     }
 
     fn ask(&mut self, path: &str) -> Result<Vec<u8>, RecvTimeoutError> {
@@ -109,27 +139,50 @@ impl Loader {
     }
 
     fn last_words(mut self) -> String {
-        self.stop();
-        let mut stderr = Vec::new();
-        let _ = self.stderr.rewind().and_then(|()| self.stderr.read_to_end(&mut stderr));
-        format!("ended without an answer\n{}", String::from_utf8_lossy(&stderr))
+        self.stop(A_MOMENT);
+        let after = match self.last_answered.as_str() {
+            "" => String::new(),
+            file => format!(", after one for {file}"),
+        };
+        format!("ended without an answer{after}\n{}", self.stderr())
     }
 
-    /// It gets a moment to end by itself, and to finish what it is saying.
-    fn stop(&mut self) {
-        drop(self.process.stdin.take());
-        for _ in 0..200 {
-            if !matches!(self.process.try_wait(), Ok(None)) {
-                return;
+    /// Lets it end, and says what is wrong with how it does.
+    fn bad_end(&mut self) -> Option<String> {
+        match self.stop(PATIENCE) {
+            None => Some("did not end when its input did".to_owned()),
+            Some(status) if !status.success() => Some(format!("ended with {status}")),
+            Some(_) => {
+                let surplus = self.lines.recv_timeout(A_MOMENT).ok();
+                let has_more = surplus.is_some_and(|line| !line.trim_ascii().is_empty());
+                has_more.then(|| "printed a line that answers nothing".to_owned())
             }
-            std::thread::sleep(Duration::from_millis(5));
+        }
+    }
+
+    fn stderr(&mut self) -> String {
+        let mut stderr = Vec::new();
+        let _ = self.stderr.rewind().and_then(|()| self.stderr.read_to_end(&mut stderr));
+        String::from_utf8_lossy(&stderr).into_owned()
+    }
+
+    /// Its exit status, if it ends by itself within `patience`. Otherwise it is killed.
+    fn stop(&mut self, patience: Duration) -> Option<ExitStatus> {
+        drop(self.process.stdin.take());
+        let start = Instant::now();
+        while start.elapsed() < patience {
+            match self.process.try_wait() {
+                Ok(None) => std::thread::sleep(Duration::from_millis(1)),
+                ended => return ended.ok().flatten(),
+            }
         }
         let _ = self.process.kill().and_then(|()| self.process.wait());
+        None
     }
 }
 
 impl Drop for Loader {
     fn drop(&mut self) {
-        self.stop();
+        self.stop(A_MOMENT);
     }
 }

@@ -8,6 +8,7 @@ use serde_json_path::JsonPath;
 
 use super::{Segment, parse_query, plain_segments, unquoted};
 use crate::exact::Value;
+use crate::fates::{is_empty_container, is_scalar};
 use crate::pointer::from_config_string;
 use crate::{ErrorCode, Fields, Pointer, Problem};
 
@@ -45,7 +46,7 @@ pub(crate) enum Test {
     Compared(Option<Value>),
     /// Whether its text fits a pattern: `match(@.path, 'invalid/.*')`.
     Matched,
-    /// Whether one of its items is so: `@.tags[?@ == 'slow']`.
+    /// Whether one of its items equals something: `@.tags[?@ == 'slow']`.
     Searched,
     /// How long it is, or whether it has items: `length(@.errors) > 0`, `@.errors[*]`.
     Measured,
@@ -55,7 +56,6 @@ impl Test {
     /// Whether `value` says no more than this test can hear. `@.error` hears all of `true`, but of
     /// an error code it hears only that there is one, and so does `@.error != ''`.
     pub(crate) fn exhausts(&self, value: &Value) -> bool {
-        let is_scalar = |value: &Value| !matches!(value, Value::Array(_) | Value::Object(_));
         match (self, value) {
             (_, Value::Bool(_) | Value::Null) => true,
             (Self::Compared(Some(zero)), _) if *zero == 0.into() => {
@@ -64,9 +64,9 @@ impl Test {
             (Self::Compared(Some(empty)), _) if empty.as_str() == Some("") => value == empty,
             (Self::Compared(Some(literal)), _) => value.type_name() == literal.type_name(),
             (Self::Compared(None), _) => is_scalar(value),
-            (Self::Matched, Value::String(_)) => true,
             (Self::Searched, Value::Array(items)) => items.iter().all(is_scalar),
-            (Self::Measured, Value::String(text)) => text.is_empty(),
+            (Self::Matched | Self::Measured, Value::String(text)) => text.is_empty(),
+            (Self::Measured, _) => is_empty_container(value),
             _ => false,
         }
     }
@@ -92,7 +92,8 @@ impl Test {
         if function.ends_with("length") || function.ends_with("count") {
             Self::Measured
         } else if after.starts_with(['[', '.']) {
-            Self::Searched
+            let inside = after.split(']').next().unwrap_or_default();
+            if inside.contains("==") { Self::Searched } else { Self::Measured }
         } else if function.ends_with("match") || function.ends_with("search") {
             Self::Matched
         } else if let Some(operand) = right {
@@ -170,6 +171,11 @@ impl Filter {
     /// The fields that it names.
     pub fn fields(&self) -> impl Iterator<Item = &Pointer> {
         self.mentions.iter().map(|mention| &mention.field)
+    }
+
+    /// Whether it compares `field` with something, and does not only ask whether that exists.
+    pub(crate) fn compares(&self, field: &Pointer) -> bool {
+        self.mentions.iter().any(|mention| mention.field == *field && mention.test != Test::Exists)
     }
 
     /// Whether it holds for `case`.

@@ -95,6 +95,13 @@ pub(super) fn discover(
     unmatched.or(Discovered { fixtures, schemas: schemas.into_iter().collect(), assets, faults })
 }
 
+/// Whether the file at `path` is conformkit's own: the config, manifest or registry, or an output.
+pub(super) fn is_own_file(root: &Path, path: &str, keeps_own_manifest: bool) -> bool {
+    path == CONFIG_FILE
+        || keeps_own_manifest && [MANIFEST_FILE, REGISTRY_FILE].contains(&path)
+        || is_output(root, path)
+}
+
 /// Whether `generate` wrote the file at `path`.
 fn is_output(root: &Path, path: &str) -> bool {
     let file = root.join(path);
@@ -160,14 +167,7 @@ impl Discovery<'_> {
     /// to be the sidecar of a file in some table.
     fn note_stray_sidecars(&mut self, kind: &Kind) -> Result<()> {
         let Format::Bytes(Some(Sidecar::Path(template))) = &kind.format else { return Ok(()) };
-        let pattern_for = |pattern: &String| {
-            files::simplified(
-                &template.pattern_for(kind.file_name(pattern.trim_start_matches("./"))),
-            )
-        };
-        let places = Patterns::new(&Vec::from_iter(
-            kind.files.patterns.texts().iter().filter_map(pattern_for),
-        ))?;
+        let places = Patterns::new(&kind.patterns_of(template))?;
         for met in patterns::search(self.root, &places, Reach::Everywhere, &[])? {
             if places.matches(&met.path)
                 && !kind.files.patterns.matches(&met.path)
@@ -188,10 +188,8 @@ impl Discovery<'_> {
             let mut named = kind.layout.schema.iter().chain(&kind.files.list).chain(vocabulary);
             named.any(|named| named == path)
         };
-        path == CONFIG_FILE
-            || self.keeps_own_manifest && [MANIFEST_FILE, REGISTRY_FILE].contains(&path)
+        is_own_file(self.root, path, self.keeps_own_manifest)
             || self.config.kinds.iter().any(|kind| is_named(kind))
-            || is_output(self.root, path)
             || self.is_schema(kind, path)
     }
 
@@ -313,7 +311,7 @@ fn extensions(patterns: &Patterns) -> impl Iterator<Item = &str> {
 }
 
 /// The paths that `path` could be a slip for, given the words of `patterns`.
-fn corrections(path: &str, patterns: &Patterns) -> Vec<String> {
+pub(super) fn corrections(path: &str, patterns: &Patterns) -> Vec<String> {
     let is_separator = |character: char| !character.is_alphanumeric();
     let meant_words = patterns.texts().iter().flat_map(|pattern| pattern.split(is_separator));
     let mut corrections = vec![path.trim_end().to_owned()];

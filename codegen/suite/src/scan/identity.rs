@@ -17,6 +17,8 @@ pub struct Identity {
     pub kind_name: String,
     /// The path of the file's schema.
     pub schema: Option<String>,
+    /// Whether the file's member `schema` names that schema.
+    pub(super) is_schema_stated: bool,
 }
 
 impl Suite {
@@ -95,7 +97,14 @@ impl Suite {
             || kind_of_schema(schema.or(stated.map(|(_, name)| name)).unwrap_or_default());
         let kind_name =
             kind.name.as_ref().and_then(Template::literal).map_or_else(of_schema, str::to_owned);
-        Ok(Some(Identity { kind: index, kind_name, schema: schema.map(str::to_owned) }))
+        let is_schema_stated = stated
+            .is_some_and(|(member, _)| member == "schema" && schema.is_some() && named() == schema);
+        Ok(Some(Identity {
+            kind: index,
+            kind_name,
+            schema: schema.map(str::to_owned),
+            is_schema_stated,
+        }))
     }
 
     /// Whether `value` is an envelope, and not other data. Fails if it is a mistyped one.

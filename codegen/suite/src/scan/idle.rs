@@ -4,15 +4,12 @@ use std::sync::Arc;
 
 use super::Suite;
 use crate::cases::Sightings;
-use crate::config::{Config, Format, Judging, Kind, Sighting, Use};
+use crate::config::{Config, Format, Judging, Kind, Sighting, Use, presets};
 use crate::patterns::Patterns;
 use crate::{ErrorCode, Problem};
 
 /// The names in tables that no case has, given each kind's `sightings`.
 pub(super) fn in_tables(config: &Config, sightings: &[Sightings]) -> Vec<Problem> {
-    if config.is_preset {
-        return Vec::new();
-    }
     let tables = || config.kinds.iter().zip(sightings);
     // Tables of one kind repeat one another's keys, and any tables those of `[shared]`, so such a name
     // need select something in only one.
@@ -41,9 +38,21 @@ pub(super) fn in_tables(config: &Config, sightings: &[Sightings]) -> Vec<Problem
             _ => "case has",
         };
         let message = format!("no {holder} {text}, which `{key}` names");
-        ErrorCode::SelectsNothing.because(message).in_file(&config.file).on_line(*line)
+        let problem = ErrorCode::SelectsNothing.because(message);
+        (text.clone(), problem.in_file(&config.file).on_line(*line))
     };
-    idle.map(problem).collect()
+    beyond_the_preset(config, idle.map(problem).collect())
+}
+
+/// A preset is written for all of a public suite, so a checkout need not use every name in it.
+/// Of the `idle` names, each with its problem, this keeps those that the preset does not have.
+fn beyond_the_preset(config: &Config, idle: Vec<(String, Problem)>) -> Vec<Problem> {
+    let preset = config.preset.as_deref().filter(|_| !idle.is_empty());
+    let excused = preset.and_then(|name| presets::names_in(name).ok()).unwrap_or_default();
+    idle.into_iter()
+        .filter(|(name, _)| !excused.contains(name))
+        .map(|(_, problem)| problem)
+        .collect()
 }
 
 /// The actions in `assertions` that no `Then` step of the vocabulary has.
@@ -55,11 +64,12 @@ pub(super) fn assertions(config: &Config) -> Vec<Problem> {
         {
             for action in all.keys().filter(|action| !vocabulary.asserts(action)) {
                 let message = format!("no `Then` step has `{action}`, which `assertions` names");
-                problems.push(config.place(ErrorCode::SelectsNothing.because(message), action));
+                let problem = config.place(ErrorCode::SelectsNothing.because(message), action);
+                problems.push((action.clone(), problem));
             }
         }
     }
-    problems
+    beyond_the_preset(config, problems)
 }
 
 /// The patterns of tiers, assets and schemas that match no file, and mapped folders that are missing.
@@ -82,7 +92,8 @@ pub(super) fn patterns(suite: &Suite) -> Result<Vec<Problem>, Problem> {
     idle.extend(missing.map(|folder| ("map", folder.clone())));
     let problem = |(key, pattern): (&str, String)| {
         let message = format!("no file matches `{pattern}`, which `{key}` names");
-        config.place(ErrorCode::SelectsNothing.because(message), &pattern)
+        let problem = config.place(ErrorCode::SelectsNothing.because(message), &pattern);
+        (pattern, problem)
     };
-    Ok(idle.into_iter().map(problem).collect())
+    Ok(beyond_the_preset(config, idle.into_iter().map(problem).collect()))
 }

@@ -9,7 +9,7 @@ use super::{FileSummary, Findings, Suite, levels};
 use crate::config::{Format, parse_toml};
 use crate::exact::Value;
 use crate::patterns::{self, Reach};
-use crate::{ErrorCode, Problem, files};
+use crate::{ErrorCode, Pointer, Problem, files};
 
 impl Suite {
     /// What is there, given what each file turned out to hold. Files that are not in `read` count
@@ -80,8 +80,10 @@ impl Suite {
     /// A digest of the config and all files. Comments in the config, byte order marks and CRLF do
     /// not change it, except in files whose bytes are the case.
     pub fn digest(&self, findings: &Findings) -> Result<String, Problem> {
-        let mut listing =
-            parse_toml::<Value>(&self.config.shared_text(), ErrorCode::UnusableConfig)?.canonical();
+        let mut config: Value = parse_toml(&self.config.shared_text(), ErrorCode::UnusableConfig)?;
+        // Where a config comes from changes no case.
+        Pointer::of(["preset"]).remove(&mut config);
+        let mut listing = config.canonical();
         for file in &self.files {
             if let Some(summary) = findings.files.get(&file.path).filter(|it| it.cases > 0) {
                 listing += &format!("\n{:?} {:?} {}", file.path, file.tier, summary.digest);

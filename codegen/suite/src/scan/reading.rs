@@ -1,17 +1,23 @@
 //! From one fixture file to its cases, and to all that is wrong with it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::accounts::{Accounts, DocumentReader};
+use super::explanation::{Explained, Explanation};
 use super::manifest::StoredManifest;
-use super::{FixtureFile, Identity, Inspector, Suite, TierSize, defaults, envelopes};
-use crate::cases::{self, Case, Extraction, Origin, Reached, Sightings};
-use crate::config::{Config, Format, Kind};
+use super::{FixtureFile, Identity, Inspector, Suite, TierSize, envelopes};
+use crate::cases::{self, Case, Sightings};
+use crate::causes::Causes;
+use crate::config::{Config, Kind};
 use crate::exact::Value;
-use crate::formats::{self, Contents};
-use crate::limits::MAX_CASES;
-use crate::{Document, ErrorCode, Problem, Problems, Result, counted, files};
+use crate::fates::Fates;
+use crate::formats::{self, Contents, LooseText};
+use crate::{Document, ErrorCode, Problem, Problems, Result, files};
+
+/// Reads a file in the format of a kind. `None` is a file that is other data.
+type ReadContents<'a> = &'a dyn Fn(&Kind) -> Result<Option<Contents>, Problem>;
 
 /// One file, read.
 #[derive(Debug, Default)]
@@ -26,11 +32,18 @@ pub struct Reading {
 #[derive(Clone, Debug, Default)]
 pub struct FileReport {
     /// What is wrong with it.
-    pub problems: Problems,
+    pub(super) causes: Causes,
     /// `None` if it, or a part of it, could not be read.
     pub summary: Option<FileSummary>,
     pub(super) sightings: Vec<(usize, Sightings)>,
     pub(super) tiers: Vec<TierSize>,
+}
+
+impl FileReport {
+    /// What is wrong with the file: one problem for each cause.
+    pub fn problems(&self) -> Problems {
+        self.causes.to_problems()
+    }
 }
 
 /// What the manifest and the suite's digest need of a file.
@@ -51,12 +64,23 @@ pub struct FileSummary {
 impl Suite {
     /// Reads the cases of `file`. A file among envelopes that is other data gives none.
     pub fn read(&self, file: &FixtureFile, inspector: &dyn Inspector) -> Reading {
-        self.read_from(file, inspector, &|kind| self.contents(file, kind))
+        FileReader::new(self, file, inspector).read(&|kind| self.contents(file, kind)).0
+    }
+
+    /// The fate of each value in `file`, whether or not it is sound.
+    pub fn explain(&self, file: &FixtureFile, inspector: &dyn Inspector) -> Explanation {
+        let reader =
+            FileReader { explained: Some(Vec::new()), ..FileReader::new(self, file, inspector) };
+        let (reading, documents) = reader.read(&|kind| self.contents(file, kind));
+        let mut problems = reading.report.problems();
+        problems.extend(self.loaders.finish());
+        Explanation { documents, problems }
     }
 
     /// Reads `file` as if `document` were what it holds.
     pub fn read_instead(&self, file: &FixtureFile, document: &Document) -> Reading {
-        self.read_from(file, &(), &|_| Ok(Some(Contents::whole(document.clone(), ""))))
+        let contents = |_: &Kind| Ok(Some(Contents::whole(document.clone(), "")));
+        FileReader::new(self, file, &()).read(&contents).0
     }
 
     /// The document that `file` holds, if its schema accepts it.
@@ -112,34 +136,6 @@ impl Suite {
             read => read.map(Some),
         }
     }
-
-    fn read_from(
-        &self,
-        file: &FixtureFile,
-        inspector: &dyn Inspector,
-        contents: &dyn Fn(&Kind) -> Result<Option<Contents>, Problem>,
-    ) -> Reading {
-        let report = FileReport { summary: Some(FileSummary::default()), ..FileReport::default() };
-        let mut reader = FileReader {
-            suite: self,
-            file,
-            inspector,
-            reading: Reading { cases: Vec::new(), report },
-        };
-        let kind = |index: &usize| &*self.config.kinds[*index];
-        let read_alike = |one: &usize, other: &usize| {
-            kind(one).format.reads_like(&kind(other).format, &file.path)
-        };
-        for kinds in file.kinds.chunk_by(read_alike) {
-            let added = contents(kind(&kinds[0]))
-                .and_then(|contents| contents.map_or(Ok(()), |it| reader.add(it, kinds)));
-            if let Err(problem) = added {
-                reader.reading.report.problems.push(problem);
-                reader.reading.report.summary = None;
-            }
-        }
-        reader.finish()
-    }
 }
 
 /// If the config lists the rules of the spec, a case may name no other.
@@ -155,121 +151,144 @@ struct FileReader<'a> {
     suite: &'a Suite,
     file: &'a FixtureFile,
     inspector: &'a dyn Inspector,
-    reading: Reading,
+    cases: Vec<Case>,
+    report: FileReport,
+    /// Of a text file, what no table has claimed so far, and the first table that read it.
+    loose_text: Option<(LooseText, &'a Kind)>,
+    /// The documents with their fates, if those are asked for.
+    explained: Option<Vec<Explained>>,
 }
 
-impl FileReader<'_> {
-    /// Adds the cases that the `kinds`, which share a format, have in `contents`.
-    fn add(&mut self, contents: Contents, kinds: &[usize]) -> Result<(), Problem> {
+impl<'a> FileReader<'a> {
+    fn new(suite: &'a Suite, file: &'a FixtureFile, inspector: &'a dyn Inspector) -> Self {
+        let report = FileReport { summary: Some(FileSummary::default()), ..FileReport::default() };
+        Self {
+            suite,
+            file,
+            inspector,
+            cases: Vec::new(),
+            report,
+            loose_text: None,
+            explained: None,
+        }
+    }
+
+    fn read(mut self, contents: ReadContents<'_>) -> (Reading, Vec<Explained>) {
+        let (config, file) = (&self.suite.config, self.file);
+        let read_alike = |one: &usize, other: &usize| {
+            config.kinds[*one].format.reads_like(&config.kinds[*other].format, &file.path)
+        };
+        for kinds in file.kinds.chunk_by(read_alike) {
+            if let Err(problem) = self.add(contents, kinds) {
+                self.report.causes.push(problem);
+                self.report.summary = None;
+            }
+        }
+        if let Some((text, kind)) = &self.loose_text {
+            text.report(|setting| config.advice(kind, setting), &mut self.report.causes);
+        }
+        let explained = self.explained.take().unwrap_or_default();
+        (self.finish(), explained)
+    }
+
+    /// Adds the cases of the `kinds`, which share a format.
+    fn add(&mut self, read_contents: ReadContents<'_>, kinds: &[usize]) -> Result<(), Problem> {
+        let kind: &'a Kind = &self.suite.config.kinds[kinds[0]];
+        let Some(mut contents) = read_contents(kind)? else { return Ok(()) };
+        if let Some(text) = contents.loose_text.take() {
+            self.loose_text = Some(match self.loose_text.take() {
+                Some((earlier, first)) => (earlier.shared_with(&text), first),
+                None => (text, kind),
+            });
+        }
+        let mut fates = None;
+        let added = self.add_document(&mut contents, kinds, &|| read_contents(kind), &mut fates);
+        if let Some(explained) = &mut self.explained {
+            let fates = fates.unwrap_or_else(|| Fates::new(&contents.document));
+            explained.push(Explained { document: contents.document, fates });
+        }
+        added
+    }
+
+    /// Leaves the fates of the document in `fates`, if it gets as far as that.
+    fn add_document(
+        &mut self,
+        contents: &mut Contents,
+        kinds: &[usize],
+        read_again: &dyn Fn() -> Result<Option<Contents>, Problem>,
+        fates: &mut Option<Fates>,
+    ) -> Result<(), Problem> {
         let (suite, file) = (self.suite, self.file);
-        let Contents { mut document, mut digest, lost } = contents;
-        let identify = |index: &usize| suite.identity(file, *index, Some(&document)).transpose();
+        let document = &mut contents.document;
+        let identify = |index: &usize| suite.identity(file, *index, Some(document)).transpose();
         let identities: Vec<Identity> =
             kinds.iter().filter_map(identify).collect::<Result<_, _>>()?;
         if identities.is_empty() {
-            self.check_inner_manifest(&document);
+            self.check_inner_manifest(document);
             return Ok(());
-        }
-        let is_whole = lost.is_empty();
-        let mut problems = lost;
-        let mut sightings = Vec::new();
-        let mut reached = Vec::new();
-        for identity in &identities {
-            let kind = &suite.config.kinds[identity.kind];
-            let mut seen = Sightings::new(kind);
-            let found = Reached::find(kind, &document, &mut seen, &mut problems);
-            if found.cases.len() > MAX_CASES {
-                let message = format!("it has more cases than the limit of {MAX_CASES}");
-                return Err(ErrorCode::LimitExceeded.because(message));
-            }
-            problems.extend(self.validate(kind, identity, &document, &found));
-            sightings.push((identity.kind, seen));
-            reached.push(found);
-        }
-        cases::refuse_repeats_outside_input(&document, &reached)?;
-        problems.extend(cases::unreached(&document, &reached));
-        let count: usize = reached.iter().map(|reached| reached.cases.len()).sum();
-        if count == 0 && is_whole {
-            let paths = Vec::from_iter(suite.kinds_of(file).map(|kind| match kind.format {
-                Format::Text(_) => "a match of `starts`",
-                _ => kind.layout.cases.as_str(),
-            }));
-            let message = format!("it has no case at {}", paths.join(" or "));
-            problems.push(ErrorCode::NoCases.because(message).on_line(1));
         }
         let version = (document.value.get("version"))
             .filter(|version| matches!(version, Value::String(_) | Value::Number(_)))
             .map(|version| version.to_text().into_owned());
-        let mut included = BTreeMap::new();
-        for ((identity, reached), (_, seen)) in identities.iter().zip(&reached).zip(&mut sightings)
-        {
-            let kind = &suite.config.kinds[identity.kind];
-            let usual_tier = kind.naming.usual_tier.as_deref().filter(|_| !file.is_named_by_tier);
-            let origin = Origin {
-                file: Arc::clone(&file.path),
-                tier: usual_tier.map_or_else(|| Arc::clone(&file.tier), Arc::from),
-                kind_name: identity.kind_name.as_str().into(),
-            };
-            let (value, may_empty) = (&mut document.value, identities.len() == 1);
-            let mut extraction = Extraction::new(&suite.root, kind, &origin, seen);
-            let mut cases = extraction.cases(value, &reached.cases, may_empty, &mut problems);
-            self.reading.cases.append(&mut cases);
-            included.extend(extraction.included());
+        let is_whole = contents.lost.is_empty();
+        let causes = &mut self.report.causes;
+        causes.extend(std::mem::take(&mut contents.lost));
+
+        let may_empty = self.explained.is_none() && !document.has_repeats;
+        let reader = DocumentReader {
+            suite,
+            file,
+            inspector: self.inspector,
+            identities: &identities,
+            causes,
+        };
+        let mut accounts = reader.read(document, may_empty)?;
+        if let Err(problem) = accounts.refuse_repeats(document) {
+            *fates = Some(accounts.fates);
+            return Err(problem);
         }
-        for (path, of_contents) in &included {
-            digest = files::digest(format!("{digest} {path:?} {of_contents}"));
+
+        let causes = &mut self.report.causes;
+        let count = accounts.count();
+        let has_unused = accounts.has_unused();
+        if count == 0 {
+            causes.extend(accounts.without_cases().filter(|_| is_whole));
+        } else if has_unused && may_empty {
+            // The cases were moved out of the document. Only a broken file pays for naming them.
+            let again = read_again()?.filter(|again| again.digest == contents.digest);
+            let changed = || ErrorCode::UnreadableFile.because("it changed while it was read");
+            accounts.report_unused(suite, &again.ok_or_else(changed)?.document, causes);
+        } else if has_unused {
+            accounts.report_unused(suite, document, causes);
         }
-        let report = &mut self.reading.report;
-        let is_counted = is_whole && count > 0;
-        report.summary = report.summary.take().filter(|_| is_counted).map(|earlier| FileSummary {
-            version,
-            cases: earlier.cases + count,
-            // Two tables may read one file with other sidecars.
-            digest: match earlier.digest {
-                first if first.is_empty() || first == digest => digest,
-                first => files::digest(first + &digest),
-            },
-            schema: identities.last().and_then(|identity| identity.schema.clone()),
-            included: earlier.included.into_iter().chain(included.into_keys()).collect(),
-        });
-        report.sightings.append(&mut sightings);
-        report.problems.extend(problems);
+        accounts.move_cases(&mut self.cases, has_unused, causes);
+
+        let schema = identities.last().and_then(|identity| identity.schema.clone());
+        let digest = std::mem::take(&mut contents.digest);
+        let summary =
+            FileSummary { version, cases: count, digest, schema, included: BTreeSet::new() };
+        self.add_summary((is_whole && count > 0).then_some(summary), &mut accounts);
+        *fates = Some(accounts.fates);
         Ok(())
     }
 
-    /// What is wrong with `document` as a whole.
-    fn validate(
-        &self,
-        kind: &Kind,
-        identity: &Identity,
-        document: &Document,
-        reached: &Reached<'_>,
-    ) -> Vec<Problem> {
-        let (suite, mut problems) = (self.suite, Vec::new());
-        let is_plain_envelope = kind.layout.is_envelope
-            && kind.layout.cases.as_str() == "$.cases[*]"
-            && kind.naming.id.is_none();
-        if let Some(path) = &identity.schema {
-            self.inspector.document(document, path);
-            if let Some(schema) = suite.schemas.get(path) {
-                let (value, cases) = (&document.value, &reached.cases);
-                problems = schema.violations(document);
-                problems.extend(defaults::violations(&suite.config, kind, schema, value, cases));
-            }
-        } else if is_plain_envelope {
-            problems = envelopes::violations(document);
+    /// Adds the `summary` of one document to that of the file. `None` is one that is not whole.
+    fn add_summary(&mut self, summary: Option<FileSummary>, accounts: &mut Accounts<'_>) {
+        self.report.sightings.append(&mut accounts.sightings);
+        let (Some(earlier), Some(mut summary)) = (self.report.summary.take(), summary) else {
+            return;
+        };
+        for (path, of_contents) in &accounts.included {
+            summary.digest = files::digest(format!("{} {path:?} {of_contents}", summary.digest));
         }
-        if let Some(pointer) = &kind.layout.count {
-            let (stated, count) = (pointer.get(&document.value), reached.cases.len());
-            if stated != Some(&count.into()) {
-                let stated = stated.map_or("missing".to_owned(), Value::to_string);
-                let message =
-                    format!("{pointer} is {stated}, and the file has {}", counted(count, "case"));
-                let line = document.line_of(&pointer.to_string());
-                problems.push(ErrorCode::CaseCountChanged.because(message).on_line(line));
-            }
+        // Two tables may read one file with other sidecars.
+        if !earlier.digest.is_empty() && earlier.digest != summary.digest {
+            summary.digest = files::digest(earlier.digest + &summary.digest);
         }
-        problems
+        summary.cases += earlier.cases;
+        summary.included = earlier.included;
+        summary.included.extend(accounts.included.keys().cloned());
+        self.report.summary = Some(summary);
     }
 
     /// A suite that is run from a folder around it still has its manifest, and what that lists
@@ -280,30 +299,30 @@ impl FileReader<'_> {
         let missing = stored.missing_files(file.parent().unwrap_or(Path::new("")));
         // A manifest of which nothing is here is a copy, or another folder's.
         if missing.len() < stored.inventory.files.len() {
-            self.reading.report.problems.extend(missing);
+            self.report.causes.extend(missing);
         }
     }
 
     fn finish(self) -> Reading {
-        let Reading { mut cases, mut report } = self.reading;
-        report.problems.extend(cases::make_ids_unique(&mut cases));
+        let Self { suite, inspector, mut cases, mut report, .. } = self;
+        report.causes.extend(cases::make_ids_unique(&mut cases));
         cases.retain(|case| !case.steps.is_empty());
         cases.retain(|case| {
-            let placed = |problem: Problem| {
-                problem.within(format_args!("case {:?}", case.name())).on_line(case.line)
-            };
-            let registry = self.suite.registry.iter();
-            report.problems.extend(registry.flat_map(|it| it.unregistered(case)).map(placed));
-            report.problems.extend(unlisted_rules(&self.suite.config, case).map(placed));
-            report.problems.absorb(self.inspector.case(case).map_err(placed)).is_some()
+            let unregistered =
+                suite.registry.iter().flat_map(|registry| registry.unregistered(case));
+            let unfit = inspector.case(case).err();
+            let can_be_judged = unfit.is_none();
+            for problem in unregistered.chain(unlisted_rules(&suite.config, case)).chain(unfit) {
+                report.causes.push_of_case(case.name(), problem.on_line(case.line));
+            }
+            can_be_judged
         });
         for case in &cases {
-            let (name, skipped) = (Arc::clone(&case.origin.tier), case.is_skipped.into());
-            TierSize { name, cases: 1, skipped }.add_to(&mut report.tiers);
+            let name = Arc::clone(&case.origin.tier);
+            TierSize { name, cases: 1, skipped: case.is_skipped.into() }.add_to(&mut report.tiers);
         }
-        if !report.problems.is_empty() {
-            report.problems = report.problems.in_file(self.suite.root.join(&*self.file.path));
-            report.problems.sort();
+        if !report.causes.is_empty() {
+            report.causes.in_file(&suite.root.join(&*self.file.path));
         }
         Reading { cases, report }
     }

@@ -134,10 +134,8 @@ impl Suite {
             });
         }
         suite.faults.extend(suite.faults_in_levels());
-        if !suite.config.is_preset {
-            suite.faults.extend(idle::patterns(&suite)?);
-            suite.faults.extend(idle::assertions(&suite.config));
-        }
+        suite.faults.extend(idle::patterns(&suite)?);
+        suite.faults.extend(idle::assertions(&suite.config));
         Ok(suite)
     }
 

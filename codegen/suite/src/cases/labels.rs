@@ -1,0 +1,72 @@
+//! The values that name, describe or sort a case.
+
+use crate::Pointer;
+use crate::config::{LABELS, is_label};
+use crate::exact::Value;
+use crate::fates::{Claim, Fates, Source, Traced, is_scalar};
+
+/// Whether `value`, under the label `name`, is text for people. A remark may be a list of lines.
+fn is_text(name: &str, value: &Value) -> bool {
+    let may_have_lines = matches!(name, "description" | "comment" | "$comment");
+    match value {
+        Value::String(_) | Value::Null => true,
+        Value::Array(lines) => may_have_lines && lines.iter().all(|line| line.as_str().is_some()),
+        _ => false,
+    }
+}
+
+/// Claims the labels of an object that has cases inside it.
+pub(super) fn claim_in_group(group: &Value, source: &Source, fates: &mut Fates) {
+    for name in LABELS {
+        if let Some((value, source)) = fates.locate(group, source, &[name])
+            && is_text(name, value)
+        {
+            fates.claim(&source, Claim::Remark);
+        }
+    }
+}
+
+/// Claims the labels of a case, or of a follow-up.
+pub(super) fn claim_in_case(case: &Traced, fates: &mut Fates) {
+    for (name, value, source) in case.traced_fields() {
+        if is_label(name) && is_text(name, value) {
+            fates.claim(source, Claim::Remark);
+        }
+    }
+}
+
+/// The text of `field`, if that is a scalar.
+pub(super) fn word(
+    case: &Traced,
+    field: &Pointer,
+    claim: Claim,
+    fates: &mut Fates,
+) -> Option<String> {
+    let (value, source) = case.locate(field, fates).filter(|(value, _)| is_scalar(value))?;
+    fates.claim(&source, claim);
+    Some(value.to_text().into_owned())
+}
+
+/// The words of each of the `fields` that is a string, and the items of each that is a list.
+/// Anything else is no name, and is left unclaimed.
+pub(super) fn words(
+    case: &Traced,
+    fields: &[Pointer],
+    claim: Claim,
+    fates: &mut Fates,
+) -> Vec<String> {
+    let mut found = Vec::new();
+    for field in fields {
+        let Some((value, source)) = case.locate(field, fates) else { continue };
+        match value {
+            Value::Null => {}
+            Value::String(text) => found.extend(text.split_whitespace().map(str::to_owned)),
+            _ if value.one_or_many().iter().all(is_scalar) => {
+                found.extend(value.one_or_many().iter().map(|item| item.to_text().into_owned()));
+            }
+            _ => continue,
+        }
+        fates.claim(&source, claim);
+    }
+    found
+}

@@ -1,0 +1,283 @@
+//! Reports the values that nothing has claimed: one error for each field, with the line of config
+//! that would set it aside.
+
+use std::ops::Range;
+
+use super::Extracted;
+use crate::causes::Causes;
+use crate::config::{Config, Kind, Unchecked};
+use crate::document::{Key, sample};
+use crate::exact::{Value, index_of};
+use crate::fates::{Claim, Fates, is_scalar};
+use crate::jsonpath::{Segment, step_to};
+use crate::{Document, ErrorCode, Filter, Pointer, Problem, spelling};
+
+/// The cases that one table found in a document.
+pub(crate) struct TableCases<'a> {
+    pub kind: &'a Kind,
+    /// In the order of the file.
+    pub cases: Vec<Extracted>,
+}
+
+/// A part of a value in which nothing is claimed.
+struct Unused<'v> {
+    /// The way to it, with the number of each value on that way.
+    path: Vec<(Key<'v>, usize)>,
+    number: usize,
+    value: &'v Value,
+}
+
+/// What is unused in one document, once its fates are settled.
+pub(crate) struct UnusedValues<'a> {
+    pub config: &'a Config,
+    pub document: &'a Document,
+    pub fates: &'a Fates,
+    pub tables: &'a [TableCases<'a>],
+}
+
+impl UnusedValues<'_> {
+    /// Adds an error for each to `causes`.
+    pub(crate) fn report(&self, causes: &mut Causes) {
+        self.search(&self.document.value, 0, &mut Vec::new(), &mut |unused| match self
+            .case_around(unused.number)
+        {
+            Some((kind, case)) => {
+                let field = field_of(kind, &case.span, &unused.path, self.fates);
+                let line = self.document.line_at(unused.number);
+                self.report_field(kind, case, &field, unused, line, causes);
+            }
+            None => self.report_outside(unused, causes),
+        });
+        for (number, added) in self.fates.unsettled_additions() {
+            let Some((kind, case)) = self.case_around(added.case) else { continue };
+            self.search(&added.value, *number, &mut Vec::new(), &mut |unused| {
+                let inside = unused.path.iter().map(|(key, _)| general_token(*key));
+                let field = Pointer::of(added.field.tokens().iter().cloned().chain(inside));
+                self.report_field(kind, case, &field, unused, case.line, causes);
+            });
+        }
+    }
+
+    /// Shows `found` each largest part of `value` in which nothing is claimed. A case is looked
+    /// into all the same, as its fields are what the config names.
+    fn search<'v>(
+        &self,
+        value: &'v Value,
+        number: usize,
+        path: &mut Vec<(Key<'v>, usize)>,
+        found: &mut dyn FnMut(&Unused<'v>),
+    ) {
+        if self.fates.settled_within(number).all(|is_settled| is_settled) {
+            return;
+        }
+        let has_parts = value.child_values().next().is_some();
+        let has_a_claim = self.fates.settled_within(number).any(|is_settled| is_settled);
+        if !has_parts || !has_a_claim && !self.holds_a_case(number) {
+            return found(&Unused { path: path.clone(), number, value });
+        }
+        for ((key, child), child_number) in
+            Key::children(value).zip(self.fates.child_numbers(number))
+        {
+            path.push((key, child_number));
+            self.search(child, child_number, path, found);
+            path.pop();
+        }
+    }
+
+    /// Whether the value with this number is a case, or has one inside it.
+    fn holds_a_case(&self, number: usize) -> bool {
+        let span = self.fates.span(number);
+        self.tables.iter().any(|table| {
+            let next = table.cases.partition_point(|case| case.span.start < span.start);
+            let is_inside = |case: &Extracted| case.span.end <= span.end;
+            table.cases.get(next).is_some_and(is_inside)
+        })
+    }
+
+    /// The innermost case that the value with this number is a part of.
+    fn case_around(&self, number: usize) -> Option<(&Kind, &Extracted)> {
+        self.tables.iter().find_map(|table| Some((table.kind, table.case_around(number)?)))
+    }
+
+    fn report_field(
+        &self,
+        kind: &Kind,
+        case: &Extracted,
+        field: &Pointer,
+        unused: &Unused<'_>,
+        line: u32,
+        causes: &mut Causes,
+    ) {
+        let is_moot = self.fates.claims_on(unused.number).has(Claim::Moot);
+        let cause = format!("{:?} {field} {is_moot}", kind.name);
+        causes.push_with(ErrorCode::UnaccountedField, cause, Some(line), || {
+            let mut lines = vec![format!(
+                "the config does not account for {field}, which is {}",
+                sample(unused.value)
+            )];
+            lines.extend(why_unused(kind, field, is_moot));
+            // A field that some cases use must stay guarded in those.
+            let fails = kind.checks().and_then(|checks| checks.fails.as_ref());
+            let when = fails.filter(|_| is_moot).cloned();
+            let entry =
+                Unchecked { at: field.clone(), when: when.or_else(|| unless_checked(kind, field)) };
+            let entries: Vec<String> =
+                kind.unchecked.iter().chain([&entry]).map(ToString::to_string).collect();
+            let setting = format!("unchecked = [{}]", entries.join(", "));
+            lines.push(format!("to ignore it, {}", self.config.advice(kind, &setting)));
+            ErrorCode::UnaccountedField.because(lines.join("\n")).of_case(&case.name)
+        });
+    }
+
+    fn report_outside(&self, unused: &Unused<'_>, causes: &mut Causes) {
+        let Some(kind) = self.tables.first().map(|table| table.kind) else { return };
+        let outline = kind.layout.cases.outline().unwrap_or_default();
+        let mut general = Vec::new();
+        for (depth, (key, _)) in unused.path.iter().enumerate() {
+            let is_last = depth + 1 == unused.path.len();
+            let is_any = outline.get(depth) == Some(&Segment::Each) && !is_last;
+            general.push(match key {
+                Key::Name(name) if !is_any => step_to(name),
+                _ => "[*]".to_owned(),
+            });
+        }
+        let query = format!("${}", general.concat());
+        let is_plain =
+            is_scalar(unused.value) && matches!(unused.path.last(), Some((Key::Name(_), _)));
+        let code = if is_plain { ErrorCode::UnaccountedField } else { ErrorCode::UnreachedCase };
+        let line = self.document.line_at(unused.number);
+        causes.push_with(code, query.clone(), Some(line), || {
+            self.outside(kind, code, unused, &query)
+        });
+    }
+
+    /// `query` finds `unused`, and all that is like it.
+    fn outside(&self, kind: &Kind, code: ErrorCode, unused: &Unused<'_>, query: &str) -> Problem {
+        let pointer = Pointer::of(unused.path.iter().map(|(key, _)| key.to_string()));
+        let place =
+            if unused.path.is_empty() { "the file".to_owned() } else { pointer.to_string() };
+        let paths: Vec<&str> =
+            self.tables.iter().map(|table| table.kind.layout.cases.as_str()).collect();
+        let mut lines = vec![format!(
+            "{place} is in no case at {}, and has no use; it is {}",
+            paths.join(" or "),
+            sample(unused.value)
+        )];
+        if let Some((Key::Name(name), _)) = unused.path.last() {
+            lines.extend(self.meant_for_cases(kind, name, unused));
+        }
+        if self.would_hide_a_case(query) {
+            lines.push(
+                "to ignore it, give `aside` a JSONPath with a filter that finds it and no case"
+                    .to_owned(),
+            );
+        } else {
+            let queries = kind.layout.aside.iter().map(|known| known.as_str()).chain([query]);
+            let quoted: Vec<String> =
+                queries.map(|text| toml_edit::Value::from(text).to_string()).collect();
+            let setting = format!("aside = [{}]", quoted.join(", "));
+            lines.push(format!("to ignore it, {}", self.config.advice(kind, &setting)));
+        }
+        code.because(lines.join("\n"))
+    }
+
+    /// Says how the member `name` of a group may be meant for the cases in it.
+    fn meant_for_cases(&self, kind: &Kind, name: &str, unused: &Unused<'_>) -> Option<String> {
+        if self.fates.claims_on(unused.number).has(Claim::Taken) {
+            let field = Pointer::of([name]);
+            let is_moot = self.fates.claims_on(unused.number).has(Claim::Moot);
+            let unnamed = "cases take it, and neither send nor compare it".to_owned();
+            return Some(why_unused(kind, &field, is_moot).unwrap_or(unnamed));
+        } else if kind.fields().any(|field| field.field() == Some(name)) {
+            return Some(format!("cases would get it only if `inherit` listed \"{name}\""));
+        }
+        let outline = kind.layout.cases.outline().unwrap_or_default();
+        let pointers =
+            kind.fields().chain(kind.templates().flat_map(|template| template.pointers()));
+        let steps = outline.iter().filter_map(|segment| match segment {
+            Segment::Name(name) => Some(name.as_str()),
+            _ => None,
+        });
+        let meant = spelling::meant(name, pointers.filter_map(Pointer::field).chain(steps))?;
+        Some(format!("is `{meant}` meant?"))
+    }
+
+    /// Whether `query`, as an entry of `aside`, would also take a case out of the run.
+    fn would_hide_a_case(&self, query: &str) -> bool {
+        let Ok(query) = query.parse::<crate::CasePath>() else { return true };
+        query.find(self.document).iter().any(|place| self.holds_a_case(place.index))
+    }
+}
+
+impl TableCases<'_> {
+    /// The innermost case that the value with this number is a part of.
+    pub(crate) fn case_around(&self, number: usize) -> Option<&Extracted> {
+        let begun = &self.cases[..self.cases.partition_point(|case| case.span.start <= number)];
+        // Only a query that goes to any depth finds one case inside another.
+        let candidates = if self.kind.layout.cases.plain().is_some() { 1 } else { begun.len() };
+        begun.iter().rev().take(candidates).find(|case| case.span.contains(&number))
+    }
+}
+
+/// What the config would call the value at `path`, which is in the case that has this `span`.
+fn field_of(kind: &Kind, span: &Range<usize>, path: &[(Key<'_>, usize)], fates: &Fates) -> Pointer {
+    let depth = path.iter().position(|(_, number)| span.contains(number)).unwrap_or(0);
+    let is_root = span.start == 0;
+    let is_item = kind.layout.items_per_case.is_some() || span.len() == 1;
+    let (first, rest) = match &path[depth..] {
+        // The case has no brackets of its own, so its items are counted from its first.
+        [(_, number), rest @ ..] if is_item && !is_root => {
+            let items = std::iter::successors(Some(span.start), |item| Some(fates.span(*item).end));
+            (items.take_while(|item| item != number).count().to_string(), rest)
+        }
+        [(key, _), rest @ ..] if is_root => (key.to_string(), rest),
+        [_, (key, _), rest @ ..] => (key.to_string(), rest),
+        _ => return Pointer::default(),
+    };
+    let name = index_of(&first).and_then(|index| kind.position_names().get(index)).cloned();
+    let inside = rest.iter().map(|(key, _)| general_token(*key));
+    Pointer::of([name.unwrap_or(first)].into_iter().chain(inside))
+}
+
+/// The token of a pointer that stands for `key` and, in a list, for all that are like it.
+fn general_token(key: Key<'_>) -> String {
+    match key {
+        Key::Name(name) => name.to_owned(),
+        Key::Position(_) => crate::EACH.to_owned(),
+    }
+}
+
+/// Why a key that names `field`, or nearly does, has not claimed it.
+fn why_unused(kind: &Kind, field: &Pointer, is_moot: bool) -> Option<String> {
+    if is_moot {
+        return Some(
+            "it is never checked, as the case must be rejected; a check with `from = \"error\"` would compare it"
+                .to_owned(),
+        );
+    }
+    let mut checks = kind.comparisons().iter().filter(|check| field.overlaps(&check.want));
+    if let Some(when) = checks.find_map(|check| check.when.as_ref()) {
+        return Some(format!("it is checked only when `{}`", when.as_str()));
+    }
+    let mut filters = kind.filters();
+    if let Some((key, filter)) =
+        filters.find(|(_, filter)| filter.fields().any(|read| read == field))
+    {
+        return Some(format!(
+            "`{key}` is `{}`, which does not compare that value",
+            filter.as_str()
+        ));
+    }
+    let (name, around) = field.tokens().split_last()?;
+    let beside = kind.fields().filter_map(|known| known.tokens().strip_prefix(around)?.first());
+    let meant = spelling::meant(name, beside.map(String::as_str))?;
+    Some(format!("is `{meant}` meant?"))
+}
+
+/// The filter for the cases of which no check of `field` is made, if some check has one.
+fn unless_checked(kind: &Kind, field: &Pointer) -> Option<Filter> {
+    let checks = kind.comparisons().iter().filter(|check| field.overlaps(&check.want));
+    let filters = checks.filter_map(|check| check.when.as_ref());
+    let negated: Vec<String> = filters.map(|when| format!("!({})", when.as_str())).collect();
+    negated.join(" && ").parse().ok()
+}

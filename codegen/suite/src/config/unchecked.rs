@@ -1,0 +1,73 @@
+//! The entries of `unchecked`: fields that are knowingly ignored.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
+use crate::exact::Value;
+use crate::{Filter, Pointer};
+
+/// A field that needs no other use.
+#[derive(Clone, Debug)]
+pub struct Unchecked {
+    /// The field.
+    pub at: Pointer,
+    /// The cases in which it needs none; by default all.
+    pub when: Option<Filter>,
+}
+
+/// A field, or a table with a field and a filter.
+#[derive(JsonSchema)]
+#[serde(untagged, deny_unknown_fields)]
+#[allow(dead_code, reason = "it only describes the two spellings to editors")]
+enum Spelling {
+    Always(Pointer),
+    InSomeCases {
+        /// The field.
+        at: Pointer,
+        /// A filter for the cases in which it is ignored.
+        when: Filter,
+    },
+}
+
+impl JsonSchema for Unchecked {
+    fn schema_name() -> String {
+        "Unchecked".to_owned()
+    }
+
+    fn json_schema(generator: &mut schemars::r#gen::SchemaGenerator) -> schemars::schema::Schema {
+        Spelling::json_schema(generator)
+    }
+}
+
+impl<'de> Deserialize<'de> for Unchecked {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let written = Value::deserialize(from)?;
+        let text = |name: &str| written.get(name).and_then(Value::as_str);
+        let (at, when) = match (written.as_str(), text("at"), text("when")) {
+            (Some(at), ..) => (at, None),
+            (_, Some(at), Some(when)) if written.child_values().count() == 2 => (at, Some(when)),
+            _ => return Err(D::Error::custom("expected a pointer, or a table of `at` and `when`")),
+        };
+        Ok(Self {
+            at: at.parse().map_err(D::Error::custom)?,
+            when: when.map(str::parse).transpose().map_err(D::Error::custom)?,
+        })
+    }
+}
+
+/// As it is written in the config.
+impl fmt::Display for Unchecked {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let at = toml_edit::Value::from(self.at.to_string());
+        match &self.when {
+            None => at.fmt(formatter),
+            Some(when) => {
+                let when = toml_edit::Value::from(when.as_str());
+                write!(formatter, "{{ at = {at}, when = {when} }}")
+            }
+        }
+    }
+}
