@@ -162,21 +162,22 @@ fn what_a_config_passes_over_is_found() {
             .write(&format!("conformance/{orphan}"), "x")
             .run("check")
     };
-    check("{}", "", "b.out").exits(0);
+    let sound = r#"{"tests": []}"#;
+    check(sound, "", "b.out").exits(0);
     check(r#"{"test": [{"in": 2, "out": 2}]}"#, "", "b.out")
         .exits(3)
-        .says(&["/1/test could be a list of cases"]);
+        .says(&["/1 is in no case at $[*].tests[*]"]);
     check(r#"{"bad": true, "tests": [{"in": 2, "out": 2}]}"#, "", "b.out")
         .exits(3)
-        .says(&["/1/bad would decide"]);
+        .says(&["only if `inherit` listed \"bad\""]);
     check(r#"{"tests": [{"in": 2, "out": 2, "bad": true}]}"#, "", "b.out")
         .exits(3)
-        .says(&["/out is never checked"]);
-    check("{}", "assets = [\"dat/*\"]", "b.out")
+        .says(&["it is never checked"]);
+    check(sound, "assets = [\"dat/*\"]", "b.out")
         .exits(3)
         .says(&["conformkit.toml:1: no file matches `dat/*`"]);
-    check("{}", "tiers = [{ name = \"t\", files = [\"ful/*\"] }]", "b.out")
+    check(sound, "tiers = [{ name = \"t\", files = [\"ful/*\"] }]", "b.out")
         .exits(3)
         .says(&["`ful/*`"]);
-    check("{}", "", "c.out").exits(3).says(&["c.out: this is a sidecar"]);
+    check(sound, "", "c.out").exits(3).says(&["c.out: this is a sidecar"]);
 }

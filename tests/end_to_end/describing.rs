@@ -20,7 +20,8 @@ fn lines(scratch: &Scratch) -> Vec<u64> {
 
 #[test]
 fn every_format_gives_true_lines() {
-    let text = "format = \"text\"\nstarts = '^>'\npattern = '>(?<a>.+)\\n(?<out>.+)'";
+    let text =
+        "format = \"text\"\ncomments = true\nstarts = '^>'\npattern = '>(?<a>.+)\\n(?<out>.+)'";
     for (name, keys, file) in [
         ("a.txt", text, "prose\n>1\n1\n\n>2\n2\n"),
         ("a.csv", "", "a,out\n1,\"1\n1\"\n \n2,2\n"),

@@ -37,11 +37,11 @@ fn a_broken_suite_gets_its_verdicts_and_then_fails() {
     for (group, said) in [
         (
             r#"{"test": [{"name": "y", "a": 1, "sum": 2}]}"#,
-            "[CK-3042] conformance/a.json:1: /groups/1/test",
+            "[CK-3042] conformance/a.json:1: /groups/1 is in no case",
         ),
         (
             r#"{"invalid": true, "tests": [{"name": "y", "a": 1, "sum": 1}]}"#,
-            "/groups/1/invalid would decide",
+            "/groups/1/invalid is in no case",
         ),
         (r#"{"tests": [{"name": "y", "a": 1, "invalid": "true"}]}"#, "does not compare that value"),
         (r#"{"tests": [{"name": "y", "a": 1}]}"#, "CK-3033"),
@@ -167,8 +167,8 @@ fn no_case_is_lost_inside_a_file() {
         ),
         (
             "$[?@.description]",
-            r#"["remark", {"description": "d", "a": 1, "sum": 1}, {"a": 1, "sum": 2}]"#,
-            "$[2]",
+            r#"[{"description": "d", "a": 1, "sum": 1}, {"a": 1, "sum": 2}]"#,
+            "$[?!@.description]",
         ),
     ] {
         let scratch = suite(&keys(cases), "a.json", text);

@@ -2,14 +2,22 @@
 
 use crate::support::{Ran, Scratch, adapter};
 
-/// A folder `s` with these files, after `init`, and what that printed.
+/// A folder `s` with these files, after `init` and with its draft confirmed, and what `init` printed.
 fn guessed(files: &[(&str, &str)]) -> (Scratch, Ran) {
     let scratch = Scratch::new();
     for (path, text) in files {
         scratch.write(&format!("s/{path}"), text);
     }
     let ran = scratch.run("init s").exits(0);
+    if scratch.read("s/conformkit.toml").contains("guessed = true") {
+        confirm(&scratch, "s");
+    }
     (scratch, ran)
+}
+
+/// Does what the reader of a draft does last.
+fn confirm(scratch: &Scratch, folder: &str) {
+    scratch.edit(&format!("{folder}/conformkit.toml"), "guessed = true\n", "");
 }
 
 fn requests(scratch: &Scratch) -> Ran {
@@ -39,6 +47,7 @@ fn it_describes_an_existing_folder() {
     let scratch = Scratch::new();
     scratch.write("old/sums.yaml", "tests:\n- {title: one, a: 1, b: 2, expected: 3}\n- {title: two, a: 13, b: 0, throws: true, skip: true}\n");
     scratch.write("old/package.json", "{}").run("init old").exits(0);
+    confirm(&scratch, "old");
     scratch.run("list old").says(&["sums.yaml::one\nsums.yaml::two\n"]);
     scratch.run(&format!("run old {}", adapter(""))).exits(0).says(&["1 passed, 1 skipped"]);
     scratch.run("list old --json --requests").says(&[r#""requests":[{"a":1,"b":2}],"wants":[3]"#]);
@@ -55,6 +64,7 @@ fn it_loses_no_list_of_cases_and_knows_a_file_per_case() {
         case("c")
     );
     scratch.write("lists/t.json", nested).run("init lists").exits(0);
+    confirm(&scratch, "lists");
     scratch
         .run(&format!("run lists {}", adapter("")))
         .exits(1)
@@ -65,6 +75,7 @@ fn it_loses_no_list_of_cases_and_knows_a_file_per_case() {
         .write("files/invalid/b.in", "")
         .run("init files")
         .exits(0);
+    confirm(&scratch, "files");
     scratch
         .run(&format!("run files {}", adapter(r#"answer '"output": "y"'"#)))
         .exits(1)
@@ -90,7 +101,6 @@ fn what_could_be_an_answer_is_not_sent() {
         r#""value": 1"#,
         r#""is_in_range": true"#,
         r#""data": "a""#,
-        r#""title": "a""#,
         r#""category": "Ll""#,
         r#""skip": "ruby""#,
     ] {
@@ -108,13 +118,19 @@ fn what_could_be_an_answer_is_not_sent() {
     guessed(&[("a.json", of_a_group)]).1.says(&["Unsure of `digest`"]);
     let decoded =
         r#"[{"source": "61", "text": "a", "valid": true}, {"source": "ff", "valid": false}]"#;
-    requests(&guessed(&[("a.json", decoded)]).0).says(&[r#"[{"source":"61"}],"wants":["a"]"#]);
+    guessed(&[("a.json", decoded)]).1.says(&["Unsure of `source`, `text`"]);
+    let parsed = r#"[{"input": "/u/1", "params": {"id": "1"}, "valid": true}, {"input": "/x", "valid": false}]"#;
+    guessed(&[("a.json", parsed)]).1.says(&["Unsure of `params`"]);
+    let placeholders = r#"[{"address": "a?x", "valid": true, "options": {"x": 1}}, {"address": "", "valid": false, "options": null}]"#;
+    guessed(&[("a.json", placeholders)]).1.says(&["Unsure of `address`, `options`"]);
+    let version = r#"{"test_cases": [{"banner": "tool 1.2.3", "minor": "2", "patch": "3"}]}"#;
+    guessed(&[("a.json", version)]).1.says(&["Unsure of `banner`, `minor`, `patch`"]);
 }
 
 #[test]
 fn no_file_is_left_out_in_silence() {
     let cases = r#"[{"input": "a", "expected": 1}]"#;
-    let (scratch, _) = guessed(&[("a.json", cases), ("b.json", r#"{"more": [{"p": 1, "q": 2}]}"#)]);
+    let (scratch, _) = guessed(&[("a.json", cases), ("b.json", r#"{"more": [1, 2]}"#)]);
     requests(&scratch).exits(3).says(&["b.json"]);
     let (scratch, _) = guessed(&[("a.json", cases), ("a.yaml", "[{input: a, expected: 1}]")]);
     requests(&scratch).exits(0).says(&["1 case"]);
@@ -122,8 +138,9 @@ fn no_file_is_left_out_in_silence() {
     requests(&scratch).exits(0).says(&["2 cases"]);
     for other in ["invalid.txt", "b.test", "more/x.in"] {
         let (scratch, ran) = guessed(&[("a.json", cases), ("README.md", ""), (other, "x")]);
-        ran.says(&[&format!("Unsure of files such as {other}")]);
-        requests(&scratch).exits(3).says(&[other]).lacks("README");
+        let line = format!("  {other}: not read as data");
+        ran.says(&["Left out", &line, "README.md"]);
+        assert!(scratch.read("s/conformkit.toml").contains(&line));
     }
     let (scratch, ran) = guessed(&[("a.in", "1"), ("a.out", "2"), ("a.log", "3")]);
     ran.says(&["Unsure of `log`"]);
@@ -139,7 +156,13 @@ fn pairs_keys_and_named_files_are_found() {
         .says(&[r#"[{"input":"a","variables":{"x":1}}],"wants":["A"]"#]);
     let keyed =
         r#"{"up": ["some remark", {"input": 1, "out": 2}], "down": [{"input": 1, "out": 0}]}"#;
-    requests(&guessed(&[("a.json", keyed)]).0).exits(0).says(&[r#"{"input":1,"group":"down"}"#]);
+    requests(&guessed(&[("a.json", keyed)]).0)
+        .exits(0)
+        .says(&[r#""kind":"up""#, r#""kind":"down""#]);
+    let lists: Vec<String> =
+        (0..5).map(|key| format!(r#""k{key}": [{{"input": 1, "out": 2}}]"#)).collect();
+    let many = format!("{{{}}}", lists.join(","));
+    requests(&guessed(&[("a.json", &many)]).0).exits(0).says(&[r#"{"input":1,"group":"k4"}"#]);
     let naming =
         [("t/a.json", r#"{"dataset": "x", "result": 1}"#), ("d/x.json", "[7]"), ("d/y.json", "8")];
     requests(&guessed(&naming).0).exits(0).says(&[r#"{"dataset":[7]}"#]);
@@ -149,6 +172,101 @@ fn pairs_keys_and_named_files_are_found() {
     run_answering(&scratch, r#""output": "A""#).exits(1).says(&["1 passed, 1 failed"]);
     let apart = [("input/a.x", "1"), ("expected/a.y", "2"), ("input/b_fail.x", "3")];
     requests(&guessed(&apart).0).exits(0).says(&[r#""wants":["2"]"#, "2 cases"]);
+}
+
+#[test]
+fn a_draft_works_and_is_never_green() {
+    let scratch = Scratch::new();
+    scratch.write("s/a.json", r#"[{"name": "one", "a": 1, "b": 1, "expected": 2}]"#);
+    scratch
+        .run("init s")
+        .exits(0)
+        .says(&["    a         sent                1", "expected  compared"]);
+    for command in ["list s", "check s", "generate s", "infer s", "show s/a.json"] {
+        scratch.run(command).exits(0);
+    }
+    let run = format!("run s {} --full-report=r.json", adapter(""));
+    scratch.run(&run).exits(3).says(&["CK-3047", "1 passed"]);
+    scratch.run(&format!("{run} --id a.json::one")).exits(3);
+    scratch.run(&format!("{run} --baseline b.toml --update-baseline")).exits(3);
+    scratch.run("verify r.json s").exits(3).says(&["CK-3047"]);
+    scratch.run("pack s --out s.zip").exits(3).says(&["CK-3047"]);
+    assert!(!scratch.path("s.zip").exists() && !scratch.path("b.toml").exists());
+
+    confirm(&scratch, "s");
+    scratch.run(&run).exits(0);
+    scratch.run("pack s --out s.zip").exits(0);
+}
+
+#[test]
+fn a_name_that_is_turned_round_gives_no_verdict() {
+    for file in
+        [r#"{"valid": ["1"], "not_valid": ["x"]}"#, r#"{"errors": ["x"], "no_errors": ["1"]}"#]
+    {
+        let (scratch, ran) = guessed(&[("a.json", file)]);
+        ran.says(&["Unsure what these cases expect"]);
+        requests(&scratch).exits(3).says(&["CK-3033"]);
+    }
+    let flagged = r#"[{"input": "1", "no_error": true}, {"input": "x", "no_error": false}]"#;
+    guessed(&[("a.json", flagged)]).1.says(&["Unsure of `no_error`"]);
+}
+
+#[test]
+fn fixtures_are_found_whatever_they_are_called() {
+    let cases = r#"[{"input": "1", "expected": 1}]"#;
+    let with_a_draft = r#"{"$schema": "http://json-schema.org/draft-07/schema#", "tests": [{"input": "1", "expected": 5}]}"#;
+    let (scratch, _) = guessed(&[
+        ("npm.json", cases),
+        ("composer.json", cases),
+        ("a.test", cases),
+        ("draft.json", with_a_draft),
+        ("changes.tsv", "input\texpected\n1\t5\n"),
+        ("excel.csv", "input;expected\n1;5\n"),
+    ]);
+    requests(&scratch).exits(0).says(&["6 cases"]);
+
+    let (scratch, _) = guessed(&[
+        ("a.json", &crate::support::sums(&[("one", 1, 1, 2)])),
+        (
+            "more.toml",
+            "schema = 'sum-fixture.schema.json'\nversion = '1'\n[[cases]]\nname = 'x'\na = 1\nexpect = 7\n",
+        ),
+        ("more.csv", "input,expect\n1,7\n"),
+        ("more.json", cases),
+    ]);
+    requests(&scratch).exits(0).says(&["4 cases"]);
+}
+
+#[test]
+fn folders_with_other_fields_are_other_kinds() {
+    let (scratch, _) = guessed(&[
+        ("parse/a.json", r#"[{"input": "1", "expected": 1}]"#),
+        ("parse/b.json", r#"[{"input": "2", "expected": 2}]"#),
+        ("print/a.json", r#"[{"input": 1, "expected": "1"}]"#),
+        ("add/a.json", r#"[{"a": 1, "b": 1, "expected": 2}]"#),
+    ]);
+    for (kind, count) in [("parse", "2 cases"), ("print", "1 case"), ("add", "1 case")] {
+        scratch.run(&format!("list s --kind {kind}")).exits(0).says(&[count]);
+    }
+}
+
+#[test]
+fn the_spelling_of_numbers_is_not_guessed() {
+    let (scratch, _) = guessed(&[("a.json", r#"[{"input": [1, 3], "expected": 2.0}]"#)]);
+    run_answering(&scratch, r#""output": 2"#).exits(0);
+}
+
+#[test]
+fn a_draft_with_no_input_can_be_read() {
+    let scratch = Scratch::new();
+    scratch.write("s/a.json", r#"{"valid": [{"canonical_hex": "01", "canonical_text": "1"}]}"#);
+    scratch
+        .run("init s")
+        .exits(0)
+        .says(&["Unsure of `canonical_hex`, `canonical_text`", "adapter.py"]);
+    scratch.run("show s/a.json").exits(3).says(&["2 unused"]);
+    confirm(&scratch, "s");
+    scratch.run("check s").exits(2).says(&["`input` is missing"]);
 }
 
 #[test]
@@ -164,10 +282,10 @@ fn a_checkout_is_recognised_and_a_lookalike_is_not() {
         )
     );
     scratch.remove("s/conformkit.toml").write("s/adapter.py", "mine");
-    scratch.run("init s --no-preset").exits(0).says(&["a guess"]);
+    scratch.run("init s --no-preset").exits(0).says(&["guessed = true"]);
     assert_eq!(scratch.read("s/adapter.py"), "mine");
     let like_purl = r#"{"tests": [{"description": "a", "input": 1, "expected_output": 2}]}"#;
-    guessed(&[("tests/a.json", like_purl)]).1.says(&["a guess"]).lacks("purl");
+    guessed(&[("tests/a.json", like_purl)]).1.says(&["guessed = true"]).lacks("purl");
 }
 
 #[test]

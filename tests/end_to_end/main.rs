@@ -1,6 +1,7 @@
 //! The program and the generated code, used as a user would use them.
 #![cfg(feature = "cli")]
 
+mod accounting;
 mod adapter_faults;
 mod asking;
 mod baseline_file;
@@ -15,6 +16,7 @@ mod describing;
 mod drift;
 mod exact_types;
 mod exploring;
+mod fates;
 mod generate;
 mod green_means_green;
 mod inferring;
@@ -32,6 +34,7 @@ mod reports;
 mod running;
 mod served;
 mod shared_build;
+mod showing;
 mod slips;
 mod support;
 mod test_crate;

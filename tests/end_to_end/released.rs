@@ -1,5 +1,7 @@
 //! What users of a release have stored must still open, build and pass.
 
+use conformkit_suite::config::{Config, Description};
+
 use crate::support::{CHECKOUT, Ran, Scratch, adapter};
 
 fn user_of(version: &str) -> Scratch {
@@ -40,6 +42,52 @@ fn the_reports_zip_and_baseline_of_0_1_0_still_hold() {
     user.run(&format!("run {wrong} --baseline known.toml --grep rounds --update-baseline"))
         .exits(0);
     assert_eq!(user.read("known.toml"), before.replace("version = 1", "version = 2"));
+}
+
+#[test]
+fn a_test_crate_of_0_2_0_builds_and_passes_unchanged() {
+    let user = user_of("99a26e5");
+    user.run("check").exits(0);
+    let checkout = CHECKOUT.replace('\\', "/");
+    let manifest = user.read("conformance/Cargo.toml").replace("../../conformkit", &checkout);
+    user.write("conformance/Cargo.toml", manifest);
+    Ran::of(&mut user.cargo("test -p calculator-conformance"))
+        .exits(0)
+        .says(&["2 passed"])
+        .lacks("warning");
+    user.run("generate").exits(0).lacks("changed").lacks("manifest.json");
+}
+
+#[test]
+fn the_report_zip_and_baseline_of_0_2_0_still_hold() {
+    let user = user_of("99a26e5");
+    for suite in ["conformance", "divide-1.0.0.zip"] {
+        user.run(&format!("verify claim.json {suite}")).exits(0);
+    }
+    user.run("report claim.json --html m.html --junit j.xml --markdown m.md").exits(0);
+    user.run("pack --since divide-1.0.0.zip").exits(0).says(&["No case was added"]);
+    let run =
+        format!("run {} --baseline conformance/known.toml", adapter(r#"answer '"output": -3'"#));
+    user.run(&format!("{run} --grep negative --grep open"))
+        .exits(0)
+        .says(&["1 xfailed", "1 recorded"]);
+}
+
+#[test]
+fn a_copy_of_a_preset_of_0_2_0_is_still_that_preset() {
+    let scratch = Scratch::new();
+    scratch.copy_from("tests/released/0.2.0-presets");
+    scratch.write("bdd/grammar.yaml", "steps: []");
+    for file in scratch.files().iter().filter(|file| file.ends_with(".toml")) {
+        let config =
+            Config::read(&scratch.path(""), &Description::File(scratch.path(file))).unwrap();
+        assert_eq!(config.preset.as_deref(), file.strip_suffix(".toml"));
+    }
+
+    let spec = r#"{"overview": "prose", "tests": [{"template": "", "data": {}, "expected": ""}]}"#;
+    scratch.write("suite/specs/a.json", spec).run("check suite --config mustache.toml").exits(0);
+    scratch.edit("mustache.toml", "repeated_names = true", "");
+    scratch.run("check suite --config mustache.toml").exits(3).says(&["/overview"]);
 }
 
 #[test]

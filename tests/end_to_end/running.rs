@@ -208,7 +208,7 @@ fn every_path_that_is_named_counts() {
     let scratch = Scratch::with_sums();
     assert_eq!(ids(&scratch, "conformance/small --file large.json").len(), 3);
     assert_eq!(ids(&scratch, "conformance --file large.json").len(), 1);
-    scratch.write("c.toml", "[[fixtures]]\nkind = \"k\"\nfiles = [\"small/*\"]\ncases = \"$.cases[*]\"\ninput = [\"/a\", \"/b\"]\ncheck = [{ want = \"/expect\" }]");
+    scratch.write("c.toml", "[[fixtures]]\nkind = \"k\"\nfiles = [\"small/*\"]\naside = [\"$.version\", \"$.schema\"]\ncases = \"$.cases[*]\"\ninput = [\"/a\", \"/b\"]\ncheck = [{ want = \"/expect\" }]");
     scratch
         .run("list conformance/small conformance/large.json --config c.toml")
         .exits(2)

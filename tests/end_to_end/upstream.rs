@@ -173,7 +173,7 @@ fn omni_ir_updates_go_to_the_same_parser_and_are_each_judged() {
     assert!(!holds(json!([right])));
     assert!(!holds(json!([right, {"applied": false, "issues": [issue(1)]}])));
     scratch.edit("conformance/cases/a.json", "applied", "aplied");
-    scratch.run("list . --preset omni-ir").exits(3).says(&["/updates/0/expect/aplied"]);
+    scratch.run("list . --preset omni-ir").exits(3).says(&["/updates/*/expect/aplied"]);
 }
 
 #[test]

@@ -195,6 +195,18 @@ impl CasePath {
         &self.filters
     }
 
+    /// The filter that is its last step, if there is one, with a query for all that this is asked of.
+    pub(crate) fn last_filter(&self) -> Option<(Self, &Filter)> {
+        let (_, filter) = self.filters.last().filter(|(query, _)| query.text == self.text)?;
+        Some((Self::without_filters(&format!("{}[*]", self.without_last_step())).ok()?, filter))
+    }
+
+    fn without_last_step(&self) -> &str {
+        let mut outermost = unquoted(&self.text).into_iter().filter(|(_, _, depth)| *depth == 0);
+        let last_step = outermost.rfind(|(_, character, _)| matches!(character, '[' | '.'));
+        &self.text[..last_step.map_or(self.text.len(), |(at, ..)| at)]
+    }
+
     /// The empty lists and objects that it looks into, and in which a case could be added.
     pub(crate) fn empty_lists(&self, document: &Document) -> Vec<Place> {
         let mut queries = Vec::new();
@@ -206,11 +218,7 @@ impl CasePath {
                 queries.push(Self { plain: Some(outline[..length].to_vec()), ..Self::default() });
             }
         } else {
-            let steps = unquoted(&self.text).into_iter().filter(|(_, _, depth)| *depth == 0);
-            let last_step = steps.rev().find(|(_, character, _)| matches!(character, '[' | '.'));
-            let around =
-                last_step.and_then(|(at, ..)| Self::without_filters(&self.text[..at]).ok());
-            queries.extend(around);
+            queries.extend(Self::without_filters(self.without_last_step()).ok());
             queries.push(self.clone());
         }
         let walk = || Walk { keeps_only_empty: true, ..Walk::default() };

@@ -7,7 +7,7 @@ use std::str::FromStr;
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source, Traced, is_scalar};
 use crate::pointer::{follow, from_config_string};
-use crate::{ErrorCode, Fields, Pointer, Problem};
+use crate::{Document, ErrorCode, Fields, Pointer, Problem};
 
 /// Text with holes: `{/name}` is a field of the case. Holes can also be Relative JSON Pointers:
 /// `{2/title}` starts two levels above the case, and `{0#}` is the case's own index or key.
@@ -79,7 +79,7 @@ pub(crate) struct Whereabouts<'a> {
     pub place: &'a Pointer,
     /// The number of its value in the document.
     pub number: usize,
-    pub document: &'a Value,
+    pub document: &'a Document,
 }
 
 impl Hole {
@@ -89,7 +89,7 @@ impl Hole {
         Some(match self {
             Self::Value(0, pointer) => Cow::Borrowed(case.get(pointer)?),
             Self::Value(up, pointer) => {
-                Cow::Borrowed(pointer.get(follow(at.document, above(*up)?)?)?)
+                Cow::Borrowed(pointer.get(follow(&at.document.value, above(*up)?)?)?)
             }
             Self::Key(up) => Cow::Owned(above(*up)?.last()?.as_str().into()),
             Self::File(part) => Cow::Owned(at.file.part(*part).into()),
@@ -108,7 +108,7 @@ impl Hole {
             return case.locate(pointer, fates);
         }
         let above = &at.place.tokens()[..at.place.tokens().len().checked_sub(*up)?];
-        let (around, source) = fates.locate(at.document, &Source::ROOT, above)?;
+        let (around, source) = fates.locate(&at.document.value, &Source::ROOT, above)?;
         fates.locate(around, &source, pointer.tokens())
     }
 

@@ -47,9 +47,12 @@ pub struct Table {
 impl Table {
     /// It has these `files`, which its `patterns` and `exclusions` reach.
     pub fn new(files: &BTreeSet<&str>, patterns: &[String], exclusions: &BTreeSet<String>) -> Self {
+        let folder = common_folder(files).trim_end_matches('/');
+        let has_a_folder =
+            !folder.is_empty() && patterns.iter().all(|pattern| pattern.contains('*'));
         let place = match files.first() {
-            Some(only) if files.len() == 1 => stem_of(only),
-            _ => common_folder(files).trim_end_matches('/'),
+            Some(only) if files.len() == 1 && !has_a_folder => stem_of(only),
+            _ => folder,
         };
         let mut table = Self {
             subject: place.rsplit('/').next().unwrap_or_default().to_owned(),

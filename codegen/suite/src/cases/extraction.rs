@@ -12,7 +12,7 @@ use crate::exact::{Value, index_of};
 use crate::fates::{Claim, Fates, Source, Traced, is_scalar};
 use crate::pointer::follow;
 use crate::template::Whereabouts;
-use crate::{ErrorCode, Fields, Place, Pointer, Problem, Template, counted};
+use crate::{Document, ErrorCode, Fields, Place, Pointer, Problem, Template, counted};
 
 /// What came of one place at which a case stands.
 pub(crate) struct Extracted {
@@ -68,12 +68,12 @@ impl<'a> Extraction<'a> {
     /// `document`.
     pub(crate) fn cases(
         &mut self,
-        document: &mut Value,
+        document: &mut Document,
         places: &[Place],
         may_empty: bool,
     ) -> Vec<Extracted> {
         let kind: &Kind = self.kind;
-        let size = size_in_memory(document);
+        let size = size_in_memory(&document.value);
         let mut holes = kind.templates().flat_map(Template::holes);
         let may_empty = may_empty
             && kind.layout.items_per_case.is_none()
@@ -81,7 +81,7 @@ impl<'a> Extraction<'a> {
 
         let mut all = Vec::with_capacity(places.len());
         for (index, place) in places.iter().enumerate() {
-            let Some(written) = place.pointer.get_mut(document) else { continue };
+            let Some(written) = place.pointer.get_mut(&mut document.value) else { continue };
             // A case may have cases inside it; and a file that is one case, its defaults.
             let is_read_again = place.pointer.tokens().is_empty() && !kind.completion.is_empty()
                 || places.get(index + 1).is_some_and(|next| next.pointer.is_within(&place.pointer));
@@ -104,7 +104,7 @@ impl<'a> Extraction<'a> {
         all
     }
 
-    fn extract(&mut self, written: Value, place: &Place, document: &Value) -> Extracted {
+    fn extract(&mut self, written: Value, place: &Place, document: &Document) -> Extracted {
         let at = Whereabouts {
             file: self.kind.file_name(&self.origin.file),
             place: &place.pointer,
@@ -151,7 +151,7 @@ impl<'a> Extraction<'a> {
         let fates = &mut *self.around.fates;
         let source = Source::Written(at.number);
         if let Some(length) = layout.items_per_case {
-            let items = flat_case(at.document, at.place, length);
+            let items = flat_case(&at.document.value, at.place, length);
             let mut sources = vec![source];
             for _ in 1..items.len() {
                 sources.push(Source::Written(span.end));

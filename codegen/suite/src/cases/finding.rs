@@ -4,7 +4,7 @@ use super::{Sightings, labels};
 use crate::config::{Completion, FilteredField, Kind, Probe};
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source, is_empty_container};
-use crate::{Document, Place, Problem};
+use crate::{CasePath, Document, Filter, Place, Problem};
 
 /// The work of finding the cases of one kind in one document.
 pub(crate) struct Finder<'a> {
@@ -37,7 +37,12 @@ impl Finder<'_> {
         for places in [&cases, &comments, &empty_lists, &aside] {
             self.claim_groups_around(places);
         }
-        self.claim_what_filters_compare();
+        for (query, filter) in layout.cases.filters() {
+            self.claim_compared(query, filter, Claim::Cases);
+        }
+        for (candidates, filter) in layout.aside.iter().filter_map(CasePath::last_filter) {
+            self.claim_compared(&candidates, filter, Claim::AsideFilter);
+        }
         self.claim_file_defaults();
         cases
     }
@@ -97,24 +102,23 @@ impl Finder<'_> {
         }
     }
 
-    /// A filter in `cases` steers by the values that it compares.
-    fn claim_what_filters_compare(&mut self) {
-        for (query, filter) in self.kind.layout.cases.filters() {
-            let mut fields = Vec::new();
-            FilteredField::gather(&mut fields, filter, Claim::Cases);
-            // To ask whether a member exists says nothing of its value.
-            fields.retain(|filtered| filter.compares(&filtered.field));
-            if fields.is_empty() {
-                continue;
-            }
-            for place in query.find(self.document) {
-                let Some(chosen) = place.pointer.get(&self.document.value) else { continue };
-                for filtered in &fields {
-                    let source = Source::Written(place.index);
-                    let found = self.fates.locate(chosen, &source, filtered.field.tokens());
-                    if let Some((value, source)) = found {
-                        filtered.claim(value, &source, false, self.fates);
-                    }
+    /// Records what `filter` makes of the values that it compares in all that `query` finds.
+    fn claim_compared(&mut self, query: &CasePath, filter: &Filter, claim: Claim) {
+        let mut fields = Vec::new();
+        FilteredField::gather(&mut fields, filter, claim);
+        // To ask whether a member exists says nothing of its value.
+        fields.retain(|filtered| filter.compares(&filtered.field));
+        if fields.is_empty() {
+            return;
+        }
+        for place in query.find(self.document) {
+            let Some(part) = place.pointer.get(&self.document.value) else { continue };
+            for filtered in &fields {
+                let source = Source::Written(place.index);
+                if let Some((value, source)) =
+                    self.fates.locate(part, &source, filtered.field.tokens())
+                {
+                    filtered.claim(value, &source, false, self.fates);
                 }
             }
         }

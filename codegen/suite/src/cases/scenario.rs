@@ -7,50 +7,104 @@ use std::sync::Arc;
 use super::{Expect, Step, Want, follow_up_label, wanted};
 use crate::config::{Assertion, Check, Vocabulary};
 use crate::document::decimal_literal;
-use crate::exact::{Number, Value};
-use crate::fates::{Claim, Fates, Traced};
-use crate::{ErrorCode, Held, Pointer, Problem};
+use crate::exact::Value;
+use crate::fates::{Claim, Fates, Source, Traced};
+use crate::{Document, ErrorCode, Held, Pointer, Problem};
 
-/// One request for each run of `Then` steps, holding every action before it.
-pub(super) fn steps(
-    scenario: &Traced,
-    assertions: &BTreeMap<String, Vec<Assertion>>,
-    vocabulary: &Vocabulary,
-    is_skipped: bool,
-    fates: &mut Fates,
-) -> Result<Vec<Step>, Problem> {
-    let written = scenario.field("steps").map_or(&[][..], Value::one_or_many);
-    let is_action = |step: &Value| step.get("perform").is_some();
-    if written.iter().all(is_action) {
-        return Err(ErrorCode::AssertsNothing.because("the scenario has no `Then` step"));
-    }
-    let mut claim = |index: usize, member: &str, claim: Claim| {
-        let pointer = Pointer::of(["steps", &index.to_string(), member]);
-        scenario.claim(&pointer, if is_skipped { Claim::Skipped } else { claim }, fates);
-    };
-    let mut actions = Vec::new();
-    let mut steps = Vec::new();
-    let numbered: Vec<(usize, &Value)> = written.iter().enumerate().collect();
-    for stretch in numbered.chunk_by(|(_, before), (_, step)| is_action(before) || !is_action(step))
-    {
-        for (index, step) in stretch {
-            actions.extend(step.get("perform").cloned());
-            claim(*index, "perform", Claim::Action);
+/// Makes the requests of one scenario.
+pub(super) struct Scenario<'a> {
+    pub fields: &'a Traced,
+    pub is_skipped: bool,
+    pub document: &'a Document,
+    pub fates: &'a mut Fates,
+}
+
+impl Scenario<'_> {
+    /// One request for each run of `Then` steps, holding every action before it.
+    pub(super) fn steps(
+        mut self,
+        assertions: &BTreeMap<String, Vec<Assertion>>,
+        vocabulary: &Vocabulary,
+    ) -> Result<Vec<Step>, Problem> {
+        let written = self.fields.field("steps").map_or(&[][..], Value::one_or_many);
+        let is_action = |step: &Value| step.get("perform").is_some();
+        if written.iter().all(is_action) {
+            return Err(ErrorCode::AssertsNothing.because("the scenario has no `Then` step"));
         }
-        let mut request = request(&actions, vocabulary);
-        for (index, step) in stretch.iter().filter(|(_, step)| !is_action(step)) {
-            let line = step.get("line").and_then(Value::as_number).and_then(Number::as_integer);
-            let wants = wants(step, assertions).map_err(|problem| Problem { line, ..problem })?;
-            request.wants.extend(wants);
-            claim(*index, "assert", Claim::Assertion);
-            claim(*index, "args", Claim::Assertion);
-            claim(*index, "literals", Claim::AboutTheFile);
-            claim(*index, "line", Claim::AboutTheFile);
+        let mut actions = Vec::new();
+        let mut requests = Vec::new();
+        let numbered: Vec<(usize, &Value)> = written.iter().enumerate().collect();
+        for stretch in
+            numbered.chunk_by(|(_, before), (_, step)| is_action(before) || !is_action(step))
+        {
+            for (index, step) in stretch {
+                actions.extend(step.get("perform").cloned());
+                self.claim(*index, &["perform"], Claim::Action);
+            }
+            let mut request = request(&actions, vocabulary);
+            for (index, step) in stretch.iter().filter(|(_, step)| !is_action(step)) {
+                let wants = self.wants(*index, step, assertions);
+                request.wants.extend(
+                    wants.map_err(|problem| Problem { line: self.line_of(*index), ..problem })?,
+                );
+            }
+            request.label = follow_up_label(requests.len());
+            requests.push(request);
         }
-        request.label = follow_up_label(steps.len());
-        steps.push(request);
+        Ok(requests)
     }
-    Ok(steps)
+
+    /// Records a use of the `part` of step number `index`.
+    fn claim(&mut self, index: usize, part: &[&str], claim: Claim) {
+        let pointer = Pointer::of(["steps", &index.to_string()].iter().chain(part).copied());
+        self.fields.claim(
+            &pointer,
+            if self.is_skipped { Claim::Skipped } else { claim },
+            self.fates,
+        );
+    }
+
+    fn line_of(&mut self, index: usize) -> Option<u32> {
+        match self.fields.locate(&Pointer::of(["steps", &index.to_string()]), self.fates)? {
+            (_, Source::Written(number)) => Some(self.document.line_at(number)),
+            _ => None,
+        }
+    }
+
+    /// What the `Then` step with this `index` wants.
+    fn wants(
+        &mut self,
+        index: usize,
+        step: &Value,
+        assertions: &BTreeMap<String, Vec<Assertion>>,
+    ) -> Result<Vec<Want>, Problem> {
+        let action = step.get("assert").map(Value::to_text).unwrap_or_default();
+        let unknown = |reason: &str| ErrorCode::UnknownStep.because(format!("`{action}` {reason}"));
+        let list = |name: &str| step.get(name).map_or(&[][..], Value::one_or_many);
+        let assertions = (assertions.get(&*action).filter(|assertions| !assertions.is_empty()))
+            .ok_or_else(|| unknown("is asserted, and the config's `assertions` lacks it"))?;
+        let all = list("args").iter().chain(list("literals"));
+        let mut arguments = Arguments(all.map(|argument| (argument, false)).collect());
+        let wants: Vec<Want> = (assertions.iter().map(|assertion| arguments.want(assertion)))
+            .collect::<Result<_, _>>()
+            .map_err(|reason| unknown(&reason))?;
+
+        let (captures, literals) = arguments.0.split_at(list("args").len());
+        if let Some(position) = captures.iter().position(|(_, is_used)| !is_used) {
+            return Err(ErrorCode::UnaccountedField.because(format!(
+                "the `assertions` of `{action}` never use its argument {{{position}}}, which is {}",
+                captures[position].0
+            )));
+        }
+        self.claim(index, &["assert"], Claim::Assertion);
+        self.claim(index, &["args"], Claim::Assertion);
+        // A literal is the vocabulary's, and no part of the scenario, so it need not be used.
+        for (position, (_, is_used)) in literals.iter().enumerate() {
+            let claim = if *is_used { Claim::Assertion } else { Claim::Default };
+            self.claim(index, &["literals", &position.to_string()], claim);
+        }
+        Ok(wants)
+    }
 }
 
 /// The reply must list the actions that were performed, so one that is passed over shows.
@@ -63,29 +117,6 @@ fn request(actions: &[Value], vocabulary: &Vocabulary) -> Step {
     let typing = vocabulary.value_typing.clone().map(|typing| ("valueTyping".to_owned(), typing));
     let input = [("steps".to_owned(), Value::Array(actions.to_vec()))].into_iter().chain(typing);
     Step::new(input.collect(), Expect::Accept, vec![performed])
-}
-
-fn wants(
-    step: &Value,
-    assertions: &BTreeMap<String, Vec<Assertion>>,
-) -> Result<Vec<Want>, Problem> {
-    let action = step.get("assert").map(Value::to_text).unwrap_or_default();
-    let unknown = |reason: &str| ErrorCode::UnknownStep.because(format!("`{action}` {reason}"));
-    let list = |name: &str| step.get(name).map_or(&[][..], Value::one_or_many);
-    let assertions = (assertions.get(&*action).filter(|assertions| !assertions.is_empty()))
-        .ok_or_else(|| unknown("is asserted, and the config's `assertions` lacks it"))?;
-    let all = list("args").iter().chain(list("literals"));
-    let mut arguments = Arguments(all.map(|argument| (argument, false)).collect());
-    let wants: Vec<Want> = (assertions.iter().map(|assertion| arguments.want(assertion)))
-        .collect::<Result<_, _>>()
-        .map_err(|reason| unknown(&reason))?;
-    match arguments.0[..list("args").len()].iter().position(|(_, is_used)| !is_used) {
-        None => Ok(wants),
-        Some(index) => Err(ErrorCode::UnaccountedField.because(format!(
-            "the `assertions` of `{action}` never use its argument {{{index}}}, which is {}",
-            arguments.0[index].0
-        ))),
-    }
 }
 
 /// The value that `text` stands for: JSON other than a string, a number as people write it, `null`

@@ -56,7 +56,7 @@ fn sight(probe: &Probe, case: &Fields, at: Whereabouts<'_>) -> Sighting {
         Probe::Field(field) => found_if(case.has(field)),
         Probe::Hole(hole) => found_if(hole.can_be_filled(case, at)),
         Probe::FileDefaults(pointer) => {
-            found_if(pointer.get(at.document).and_then(Value::as_object).is_some())
+            found_if(pointer.get(&at.document.value).and_then(Value::as_object).is_some())
         }
         Probe::By { want, part } => in_items(case.get(want), part),
         Probe::Ignored { want, member } => {

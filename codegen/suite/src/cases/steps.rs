@@ -1,7 +1,8 @@
 //! From the fields of a complete case to its steps: what is sent, and what is wanted.
 
 use super::expectation::{self, Expectation};
-use super::{Case, Expect, Extraction, Step, Want, follow_up_label, labels, scenario};
+use super::scenario::Scenario;
+use super::{Case, Expect, Extraction, Step, Want, follow_up_label, labels};
 use crate::config::{self, Checks, Format, Input, Judging, Kind};
 use crate::exact::Value;
 use crate::fates::{Claim, Source, Traced, is_empty_container};
@@ -46,9 +47,13 @@ impl<'m, 'a> StepMaker<'m, 'a> {
             (Judging::Checks(checks), _) => return self.checked_steps(checks, fields, removed),
             (Judging::Assertions(assertions), Format::Gherkin(vocabulary)) => {
                 self.claim_other_uses(fields, &removed)?;
-                let fates = &mut *self.extraction.around.fates;
-                self.case.steps =
-                    scenario::steps(fields, assertions, vocabulary, self.case.is_skipped, fates)?;
+                let scenario = Scenario {
+                    fields,
+                    is_skipped: self.case.is_skipped,
+                    document: self.at.document,
+                    fates: self.extraction.around.fates,
+                };
+                self.case.steps = scenario.steps(assertions, vocabulary)?;
             }
             (Judging::Judge(..) | Judging::Assertions(_), _) => {
                 self.claim_other_uses(fields, &removed)?;

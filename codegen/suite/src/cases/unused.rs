@@ -58,8 +58,8 @@ impl UnusedValues<'_> {
         }
     }
 
-    /// Shows `found` each largest part of `value` in which nothing is claimed. A case is looked
-    /// into all the same, as its fields are what the config names.
+    /// Shows `found` each largest part of `value` in which nothing is claimed. Cases and defaults
+    /// are looked into all the same, as their fields are what the config names.
     fn search<'v>(
         &self,
         value: &'v Value,
@@ -72,7 +72,11 @@ impl UnusedValues<'_> {
         }
         let has_parts = value.child_values().next().is_some();
         let has_a_claim = self.fates.settled_within(number).any(|is_settled| is_settled);
-        if !has_parts || !has_a_claim && !self.holds_a_case(number) {
+        let is_taken = |inner: usize| self.fates.claims_on(inner).has(Claim::Taken);
+        let has_fields = || {
+            self.holds_a_case(number) || !is_taken(number) && self.fates.span(number).any(is_taken)
+        };
+        if !has_parts || !has_a_claim && !has_fields() {
             return found(&Unused { path: path.clone(), number, value });
         }
         for ((key, child), child_number) in

@@ -114,7 +114,7 @@ impl<'a> Surroundings<'a> {
     /// What the objects around a case have under `name`, nearest first.
     fn enclosing<'v>(&mut self, at: Whereabouts<'v>, name: &str) -> Vec<(&'v Value, Source)> {
         let mut found = Vec::new();
-        let mut around = Some((at.document, Source::ROOT));
+        let mut around = Some((&at.document.value, Source::ROOT));
         for token in at.place.tokens() {
             let Some((value, source)) = around else { break };
             if value.as_object().is_some() {
@@ -187,7 +187,7 @@ impl<'a> Surroundings<'a> {
     }
 
     fn offer_file_defaults(&mut self, case: &mut Traced, pointer: &Pointer, at: Whereabouts<'_>) {
-        let found = self.fates.locate(at.document, &Source::ROOT, pointer.tokens());
+        let found = self.fates.locate(&at.document.value, &Source::ROOT, pointer.tokens());
         let Some((defaults @ Value::Object(members), source)) = found else { return };
         for ((name, value), source) in members.iter().zip(self.fates.children(defaults, &source)) {
             self.offer(case, name, value, source);
@@ -280,6 +280,10 @@ impl Completion {
         around: &mut Surroundings<'_>,
     ) -> Result<(), Problem> {
         self.template().map_or(Ok(()), |template| template.refuse_half_filled(case, at))?;
+        // A case may have cases inside it. What it has for itself is then more than their default.
+        if let Some((_, own)) = self.inherited().and_then(|name| case.traced_field(name)) {
+            around.fates.claim(own, Claim::Taken);
+        }
         match self {
             Self::Positions { names, .. } => case.name_items(names),
             Self::Carry(name) => around.carry(case, name),

@@ -133,11 +133,12 @@ impl Included {
             });
             self.values.insert(key.clone(), (value, source));
         }
+        let (value, source) = self.values[&key].clone();
         if case.has(&include.at) && !include.file.fields().any(|field| *field == include.at) {
+            fates.claim(&source, Claim::Unread);
             let message = format!("it has its own {}, and also takes that from {path}", include.at);
             return Err(ErrorCode::MalformedCase.because(message));
         }
-        let (value, source) = self.values[&key].clone();
         case.set(&include.at, Held::Shared(value), source, fates);
         Ok(())
     }

@@ -62,6 +62,8 @@ claims! {
     Accepts => Steers, "accepts";
     Skip => Steers, "skip";
     When => Steers, "when";
+    /// A filter that sets whole cases or groups aside.
+    AsideFilter => Steers, "aside";
     Cases => Steers, "cases";
     Kind => Steers, "kind";
     Tier => Steers, "tier";

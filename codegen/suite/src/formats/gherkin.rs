@@ -2,13 +2,14 @@
 //!
 //! An item has `name`, `tags` and `steps`, and may have `description`, `tier` and `examples`, the
 //! cells of its row that nothing uses. A step is bound by the vocabulary: one to perform is
-//! `{perform: {action, args, table, text}}`, and a `Then` step is `{assert, args, literals, line}`.
+//! `{perform: {action, args, table, text}}`, and a `Then` step is `{assert, args, literals}`.
 
 use std::sync::LazyLock;
 
 use gherkin::{Feature, GherkinEnv, Rule, Scenario, Step, StepType, Table};
 use regex::{Captures, Regex};
 
+use super::loader::{LINE, with_stated_lines};
 use super::{Contents, Items};
 use crate::config::{DEFAULT_TIER, Vocabulary};
 use crate::exact::Value;
@@ -49,7 +50,10 @@ pub(super) fn read(text: &str, vocabulary: &Vocabulary) -> Result<Contents, Prob
         }
     }
     lost.0.dedup();
-    Ok(Items { lost, ..items }.into_contents(text))
+    let list = items.items.into_iter().map(|(item, _)| item).collect();
+    let document =
+        with_stated_lines(list).map_err(|reason| ErrorCode::SyntaxError.because(reason))?;
+    Ok(Contents { lost, ..Contents::whole(document, text) })
 }
 
 fn scenarios(feature: &Feature) -> impl Iterator<Item = (Option<&Rule>, &Scenario)> {
@@ -214,6 +218,7 @@ impl Outline<'_> {
         let unused = cells().filter(|(.., is_used)| !is_used);
         let unused = Vec::from_iter(unused.map(|(name, value, _)| (name, value.into())));
         Ok(object([
+            (LINE, Some(scenario.position.line.into())),
             ("name", Some(format!("{}{values}", scenario.name).into())),
             ("description", scenario.description.clone().map(Value::from)),
             ("tier", tier.map(Value::from)),
@@ -239,11 +244,13 @@ impl Outline<'_> {
         } else if phrase.is_assertion && (step.table.is_some() || step.docstring.is_some()) {
             return Err(unknown("asserts a table or a text, which nothing would check"));
         } else if phrase.is_assertion {
-            return Ok(Value::object([
-                ("assert", phrase.action.as_str().into()),
-                ("args", Value::Array(arguments)),
-                ("literals", Value::Array(phrase.literals.clone())),
-                ("line", step.position.line.into()),
+            let unless_empty =
+                |values: Vec<Value>| (!values.is_empty()).then_some(Value::Array(values));
+            return Ok(object([
+                ("assert", Some(phrase.action.as_str().into())),
+                ("args", unless_empty(arguments)),
+                ("literals", unless_empty(phrase.literals.clone())),
+                (LINE, Some(step.position.line.into())),
             ]));
         }
         arguments.extend(phrase.literals.iter().cloned());
@@ -257,6 +264,6 @@ impl Outline<'_> {
             ("table", table),
             ("text", step.docstring.as_ref().map(|text| row.filled(text).into())),
         ]);
-        Ok(Value::object([("perform", action)]))
+        Ok(Value::object([("perform", action), (LINE, step.position.line.into())]))
     }
 }

@@ -9,7 +9,7 @@ use crate::exact::{Number, Value};
 use crate::{Document, ErrorCode, Problem};
 
 /// The member by which an object says on which line of the file it begins.
-const LINE: &str = "$line";
+pub(super) const LINE: &str = "$line";
 
 pub(super) fn failed(command: &Command, reason: impl std::fmt::Display) -> Problem {
     failed_program(command.program(), reason)
@@ -32,14 +32,19 @@ pub(super) fn read_once(command: &Command, path: &str) -> Result<Contents, Probl
 
 pub(super) fn contents(printed: Vec<u8>) -> Result<Contents, String> {
     let text = String::from_utf8(printed).map_err(|_| "printed text that is not UTF-8")?;
-    let Document { mut value, has_repeats, .. } = Document::parse_fixture(&text, false)
+    let Document { value, has_repeats, .. } = Document::parse_fixture(&text, false)
         .map_err(|problem| format!("did not print JSON: {}", problem.message))?;
+    let mut document = with_stated_lines(value)?;
+    document.has_repeats = has_repeats;
+    let source = document.value.to_string();
+    Ok(Contents::whole(document, source))
+}
+
+/// A document of `value`, whose objects may say in [`LINE`] where they begin.
+pub(super) fn with_stated_lines(mut value: Value) -> Result<Document, String> {
     let mut lines = Vec::new();
     take_lines(&mut value, 1, &mut lines)?;
-    let source = value.to_string();
-    let mut document = Document::with_lines(value, lines);
-    document.has_repeats = has_repeats;
-    Ok(Contents::whole(document, source))
+    Ok(Document::with_lines(value, lines))
 }
 
 /// Gives `lines` one for each value. An object's own line holds for all that is in it.

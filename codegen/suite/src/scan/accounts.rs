@@ -69,7 +69,7 @@ impl<'a> DocumentReader<'a, '_> {
             let origin = self.origin(kind, identity);
             let mut extraction =
                 Extraction::new(&suite.root, kind, &origin, &mut sightings, &mut accounts.fates);
-            let cases = extraction.cases(&mut document.value, &places, may_empty);
+            let cases = extraction.cases(document, &places, may_empty);
             accounts.included.extend(extraction.included());
             accounts.tables.push(TableCases { kind, cases });
             accounts.sightings.push((identity.kind, sightings));
