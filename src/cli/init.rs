@@ -296,11 +296,9 @@ pub fn say_questions(suite: &Suite, faults: &Problems) {
     if !faults.is_empty() {
         let questions = counted(faults.0.len(), "question");
         say(format!("The config must settle {questions}, such as:"));
-        faults
-            .0
-            .iter()
-            .take(SHOWN_FAULTS)
-            .for_each(|fault| say(format!("  {}", fault.located().replace('\n', "\n  "))));
+        for fault in faults.0.iter().take(SHOWN_FAULTS) {
+            say(format!("  {}", fault.located().lines().next().unwrap_or_default()));
+        }
     }
 }
 

@@ -142,9 +142,7 @@ fn no_file_is_left_out_in_silence() {
         ran.says(&["Left out", &line, "README.md"]);
         assert!(scratch.read("s/conformkit.toml").contains(&line));
     }
-    let (scratch, ran) = guessed(&[("a.in", "1"), ("a.out", "2"), ("a.log", "3")]);
-    ran.says(&["Unsure of `log`"]);
-    requests(&scratch).exits(3).says(&["CK-3006"]);
+    guessed(&[("a.in", "1"), ("a.out", "2"), ("a.log", "3")]).1.says(&["Left out", "a.log"]);
 }
 
 #[test]

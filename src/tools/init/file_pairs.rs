@@ -99,22 +99,6 @@ impl<'f> Pairs<'f> {
         }
     }
 
-    /// The template for a file that goes with `input` as `other` does, if it does.
-    fn companion(&self, input: &str, other: &str) -> Option<String> {
-        match self.pairing {
-            Pairing::Names(..) if folder_of(other) == folder_of(input) => {
-                Some(format!("{{file.folder}}/{}", name_of(other)))
-            }
-            Pairing::Extensions(..) if stem_of(other) == stem_of(input) => {
-                Some(format!("{{file.folder}}/{{file.stem}}{}", extension_of(other)))
-            }
-            Pairing::Folders(..) if stem_of(name_of(other)) == stem_of(name_of(input)) => {
-                Some(format!("{}{{file.stem}}{}", folder_of(other), extension_of(other)))
-            }
-            _ => None,
-        }
-    }
-
     /// The table of the cases with an answer, and that of those which must be rejected, if any.
     /// With them come all the files that they read.
     pub fn tables(&self, files: &BTreeSet<&'f str>) -> (Vec<Table>, BTreeSet<&'f str>) {
@@ -153,14 +137,12 @@ impl<'f> Pairs<'f> {
         accepted.fields.push(("sidecar".to_owned(), Role::Wanted, first_answer.to_owned()));
         accepted.set("sidecar", quoted(&sidecar));
         accepted.set("check", format!("[{}]", inline(&[("want", quoted("/sidecar"))])));
-        taken.extend(self.ask_about_companions(&answered, files, &mut accepted));
         let mut tables = vec![accepted];
         if !failing.is_empty() {
             let patterns: Vec<String> = failing.into_iter().collect();
             let mut rejected = table_of_bytes(&patterns, &BTreeSet::new());
             rejected.summary += ", which must be rejected";
             rejected.set("fails", quoted("@"));
-            taken.extend(self.ask_about_companions(&lone, files, &mut rejected));
             tables.push(rejected);
         }
         (tables, taken)
@@ -176,46 +158,5 @@ impl<'f> Pairs<'f> {
             }
             Pairing::Names(input, answer) => (literal(input), format!("{{file.folder}}/{answer}")),
         }
-    }
-
-    /// A third file of a case may be more input or another expectation, so it becomes a field.
-    /// Returns all such files.
-    fn ask_about_companions(
-        &self,
-        inputs: &[&str],
-        files: &BTreeSet<&'f str>,
-        table: &mut Table,
-    ) -> Vec<&'f str> {
-        let key = |path: &str| match self.pairing {
-            Pairing::Names(..) => folder_of(path).to_owned(),
-            Pairing::Extensions(..) => stem_of(path).to_owned(),
-            Pairing::Folders(..) => stem_of(name_of(path)).to_owned(),
-        };
-        let by_key: BTreeMap<String, &str> =
-            inputs.iter().map(|input| (key(input), *input)).collect();
-        let mut by_template = BTreeMap::<String, Vec<&str>>::new();
-        for other in files {
-            if let Some(input) = by_key.get(&key(other))
-                && other != input
-                && self.answers.get(input) != Some(other)
-                && let Some(template) = self.companion(input, other)
-            {
-                by_template.entry(template).or_default().push(other);
-            }
-        }
-        let mut includes = Vec::new();
-        for (template, companions) in &by_template {
-            let own_part = template.replace("{file.folder}", "").replace("{file.stem}", "");
-            let field = words::of(&own_part).join("_");
-            let at = quoted(&format!("/{field}"));
-            includes.push(inline(&[
-                ("at", at),
-                ("file", quoted(template)),
-                ("if_present", "true".into()),
-            ]));
-            table.fields.push((field, Role::Undecided, companions[0].to_owned()));
-        }
-        table.set_rows("include", includes);
-        by_template.into_values().flatten().collect()
     }
 }

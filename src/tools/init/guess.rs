@@ -150,10 +150,10 @@ impl<'a> Sorter<'a> {
             let members: BTreeSet<&str> =
                 pairs.answers.iter().flat_map(|(input, answer)| [*input, *answer]).collect();
             let with_cases = self.lists.keys().filter(|file| !members.contains(*file)).count();
-            let are_fixtures = pairs
-                .answers
-                .keys()
-                .all(|input| self.lists.contains_key(input) && extension_of(input) != ".json");
+            let are_fixtures = pairs.answers.iter().all(|(input, answer)| {
+                self.lists.contains_key(answer)
+                    && (self.twins.contains(input) || self.lists.contains_key(input))
+            });
             if pairs.answers.len() > with_cases && !are_fixtures {
                 let (new, taken) = pairs.tables(&files);
                 taken.iter().for_each(|file| self.take(file));

@@ -104,12 +104,14 @@ pub fn propose(columns: &mut Columns<'_>, count: usize, is_accepted: Option<bool
     for (name, column) in columns.iter_mut() {
         let is_in_rejected =
             column.values.iter().any(|(case, value)| fails[*case] && !is_blank(value));
+        let is_in_accepted =
+            column.values.iter().any(|(case, value)| !fails[*case] && !is_blank(value));
         let is_beside_the_answer = has_answer && !has_plain_input && !fails.contains(&true);
         let cannot_be_answer = is_in_rejected || !column.is_own || is_beside_the_answer;
         if column.role == Role::Undecided && words::is_among(name, LIKELY_INPUT) && cannot_be_answer
         {
             column.role = Role::Input;
-        } else if column.role == Role::Wanted && is_in_rejected && !fails.contains(&false) {
+        } else if column.role == Role::Wanted && is_in_rejected && !is_in_accepted {
             column.role = Role::Undecided;
         } else if column.role == Role::Success && !has_answer {
             // With nothing else to compare, whether the input is valid is the answer.
@@ -143,7 +145,8 @@ fn by_name(name: &str, column: &Column<'_>) -> Role {
             .any(|word| words::is_among(word, list))
     };
     let is_about_failure = words::suggests(name, FAILURE);
-    let verdict = words::verdict_in(name);
+    let verdict = words::verdict_in(name)
+        .or((name.starts_with("invalid") && column.is_flag()).then_some(false));
     if is_label(name) && column.is_text() || name == "id" && column.is_own && all(is_scalar) {
         Role::Label
     } else if words::is_among(name, NOTE) && column.is_text() {

@@ -32,10 +32,13 @@ impl CaseList {
 /// The lists of cases in `file`.
 pub fn case_lists(file: &Value) -> BTreeSet<CaseList> {
     let start = CaseList { path: "$".to_owned(), ..CaseList::default() };
-    match file {
-        Value::Object(members) if is_case(members) => BTreeSet::from([start]),
-        _ => search(file, &start, is_table(file)),
+    let Value::Object(members) = file else { return search(file, &start, is_table(file)) };
+    if is_case(members) {
+        return BTreeSet::from([start]);
     }
+    // Where no name tells of cases, any list of records is taken for them.
+    let by_name = search_object(members, &start, false, false);
+    if by_name.is_empty() { search_object(members, &start, false, true) } else { by_name }
 }
 
 /// Whether the `member` called `name` is a case, or has some.
@@ -101,7 +104,7 @@ fn is_a_case(value: &Value) -> bool {
 fn search(value: &Value, at: &CaseList, is_announced: bool) -> BTreeSet<CaseList> {
     match value {
         Value::Array(items) => search_list(items, at, is_announced),
-        Value::Object(members) => search_object(members, at, is_announced),
+        Value::Object(members) => search_object(members, at, is_announced, false),
         _ => BTreeSet::new(),
     }
 }
@@ -115,6 +118,8 @@ fn search_list(items: &[Value], at: &CaseList, is_announced: bool) -> BTreeSet<C
         nestings.extend(nesting.map(|(name, _)| format!("!@{}", step_to(&name))));
     }
 
+    // A member of an announced case may look like a case itself.
+    inner.retain(|list| !is_announced || !nestings.is_empty() || list.path.ends_with(']'));
     let has_cases = items.iter().any(is_a_case);
     if has_cases && !nestings.is_empty() {
         let is_no_group = nestings.into_iter().collect::<Vec<_>>().join(" && ");
@@ -126,7 +131,13 @@ fn search_list(items: &[Value], at: &CaseList, is_announced: bool) -> BTreeSet<C
     inner
 }
 
-fn search_object(members: &Map, at: &CaseList, is_announced: bool) -> BTreeSet<CaseList> {
+/// With `takes_tables`, a member that is a list of records has cases, whatever it is called.
+fn search_object(
+    members: &Map,
+    at: &CaseList,
+    is_announced: bool,
+    takes_tables: bool,
+) -> BTreeSet<CaseList> {
     let has_nesting = members.iter().any(|(name, member)| is_nesting(name, member));
     let mut found = BTreeSet::new();
     let mut groups = Vec::new();
@@ -140,8 +151,7 @@ fn search_object(members: &Map, at: &CaseList, is_announced: bool) -> BTreeSet<C
         } else if is_a_case(member) {
             found.insert(at.below(".*"));
         } else {
-            // A list of records is one of cases, unless the cases beside it say otherwise.
-            let has_records = !has_nesting && is_table(member);
+            let has_records = takes_tables && is_table(member);
             let lists =
                 search(member, &CaseList { path: String::new(), ..at.clone() }, has_records);
             groups.extend((!lists.is_empty()).then_some((name, lists)));
