@@ -119,7 +119,13 @@ fn search_list(items: &[Value], at: &CaseList, is_announced: bool) -> BTreeSet<C
     }
 
     // A member of an announced case may look like a case itself.
-    inner.retain(|list| !is_announced || !nestings.is_empty() || list.path.ends_with(']'));
+    let is_group = |item: &Value| {
+        item.children()
+            .any(|(name, member)| announces_cases(&name, member) && member.as_array().is_some())
+    };
+    if is_announced && nestings.is_empty() && !items.iter().any(is_group) {
+        inner.clear();
+    }
     let has_cases = items.iter().any(is_a_case);
     if has_cases && !nestings.is_empty() {
         let is_no_group = nestings.into_iter().collect::<Vec<_>>().join(" && ");
@@ -149,7 +155,7 @@ fn search_object(
             let inside = CaseList { is_accepted, ..at.below(&step_to(name)) };
             found.append(&mut search(member, &inside, true));
         } else if is_a_case(member) {
-            found.insert(at.below(".*"));
+            found.extend((!has_nesting).then(|| at.below(".*")));
         } else {
             let has_records = takes_tables && is_table(member);
             let lists =
