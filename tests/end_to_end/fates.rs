@@ -291,11 +291,16 @@ fn check(
     claimed
 }
 
-fn check_all_of(files: &suites::Files, seed: u64) -> BTreeMap<(&'static str, &'static str), usize> {
+fn written(files: &suites::Files) -> Scratch {
     let scratch = Scratch::new();
     for (path, text) in files {
         scratch.write(path, text);
     }
+    scratch
+}
+
+fn check_all_of(files: &suites::Files, seed: u64) -> BTreeMap<(&'static str, &'static str), usize> {
+    let scratch = written(files);
     let suite = Suite::open(scratch.path(""), &Description::Own).unwrap();
     check(&suite, 100, 1000, &mut Rng::with_seed(seed))
 }
@@ -318,6 +323,17 @@ fn each_key_gives_the_fate_that_it_should() {
         let told: Vec<String> =
             claimed.iter().map(|((fate, key), count)| format!("{count} {fate} {key}")).collect();
         assert_eq!(told.join(", "), expected, "{}", files[0].1);
+    }
+}
+
+#[test]
+fn each_slip_leaves_its_own_value_unused_and_no_other() {
+    for (expected, files) in suites::with_one_slip() {
+        let scratch = written(&files);
+        let suite = Suite::open(scratch.path(""), &Description::Own).unwrap();
+        let problems = suite.explain(&suite.files[0], &()).problems;
+        let told: Vec<String> = problems.0.iter().map(|problem| problem.headline()).collect();
+        assert!(told.len() == 1 && told[0].contains(expected), "{expected}: {told:?}");
     }
 }
 

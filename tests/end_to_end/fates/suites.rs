@@ -180,6 +180,11 @@ pub fn with_every_key() -> Vec<(&'static str, Files)> {
         "kind = 'k'\nfiles = ['*.in']\nformat = 'bytes'\ninput = ['/text']\nfails = \"search(@.path, 'n_')\"",
         &[("n_a.in", "contents")],
     );
+    let encoded = suite(
+        "kind = 'k'\nfiles = ['*.in']\nformat = 'bytes'\ninput = ['/base64']\naccepts = '@'",
+        &[("a.in", "contents")],
+    );
+    let empty = json("kind = 'k'\ncases = '$[?!@.a]'\ninput = ['/a']\naccepts = '@'", "[{}]");
     let envelope = r#"{"schema": "k-fixture", "version": "1", "cases": [{"name": "n", "title": "sent", "expect": 1}]}"#;
     let envelopes = vec![
         ("conformkit.toml".to_owned(), String::new()),
@@ -210,6 +215,8 @@ pub fn with_every_key() -> Vec<(&'static str, Files)> {
         ("1 label (file), 1 steers include", including),
         ("1 aside (overridden), 1 compared check, 2 sent input", aliased),
         ("1 label (file), 2 sent input", bytes),
+        ("1 label (file), 2 sent input", encoded),
+        ("1 steers cases", empty),
         (
             "1 compared check, 1 label (file), 1 label id, 1 sent envelope, 1 steers envelope",
             envelopes,
@@ -218,6 +225,71 @@ pub fn with_every_key() -> Vec<(&'static str, Files)> {
             "4 aside skip, 2 compared assertions, 2 label id, 2 sent vocabulary, 2 steers skip, 1 \
              steers tier",
             scenarios(tagged),
+        ),
+    ]
+}
+
+/// Broken suites, each with a part of its one error. In some, a weak claim would hide the slip. In
+/// the others, a case stops short, and what it has not yet claimed must not be blamed.
+pub fn with_one_slip() -> Vec<(&'static str, Files)> {
+    let json = |keys: &str, text: &str| {
+        let table = format!("kind = 'k'\nfiles = ['a.json']\ncases = '$..tests[*]'\n{keys}");
+        suite(&table, &[("a.json", text), ("d.json", "[1]")])
+    };
+    let labelled = |keys: &str, value: &str| {
+        let keys = format!("id = '{{/x}}'\ninput = ['/a']\naccepts = '@'\n{keys}");
+        json(&keys, &format!(r#"{{"tests": [{{"a": 1, "x": {value}}}]}}"#))
+    };
+    let shared = |key: &str, text: &str| {
+        json(&format!("{key} = ['env']\ninput = ['/env/a']\naccepts = '@'"), text)
+    };
+    let stopping = |keys: &str, case: &str| {
+        let keys = format!(
+            "inherit = ['mode']\nid = '{{2/heading}}'\ninput = ['/a', '/mode']\naccepts = '@'\n{keys}"
+        );
+        json(&keys, &format!(r#"{{"heading": "h", "mode": 1, "tests": [{case}]}}"#))
+    };
+    let joined = "rewrite = [{ at = ['/a'], as = 'joined' }]\ninput = ['/a']\naccepts = '@'";
+    vec![
+        ("account for /x", labelled("fails = '@'\ncheck = [{ want = '/x' }]", "1")),
+        ("account for /x", labelled("check = [{ want = '/x', when = '@.a == 2' }]", "1")),
+        ("account for /x", labelled("fails = '@.x'", r#""E1""#)),
+        ("account for /x", labelled("skip = \"@.x == 'later'\"", r#""Later""#)),
+        ("/env/b is in no case", shared("inherit", r#"{"env": {"a": 1, "b": 2}, "tests": [{}]}"#)),
+        (
+            "/env/b is in no case",
+            shared("merge", r#"{"env": {"b": 2}, "tests": [{"env": {"a": 1}}]}"#),
+        ),
+        (
+            "/env is in no case",
+            json(
+                "stack = ['env']\ninput = ['/a']\naccepts = '@'",
+                r#"{"env": 1, "tests": [{"a": 1}]}"#,
+            ),
+        ),
+        (
+            "account for /env/b",
+            shared(
+                "inherit",
+                r#"{"tests": [{"env": {"a": 1, "b": 2}, "tests": [{"env": {"a": 1}}]}]}"#,
+            ),
+        ),
+        (
+            "found string",
+            json("input = ['/a']\naccepts = '@'", r#"{"tests": [{"a": 1}, "stray"]}"#),
+        ),
+        ("expected text", stopping("rewrite = [{ at = ['/a'], split = ',' }]", r#"{"a": 1}"#)),
+        ("has its own /a", stopping("include = [{ at = '/a', file = 'd.json' }]", r#"{"a": 1}"#)),
+        (
+            "expected text",
+            json(
+                "carry = ['a']\nrewrite = [{ at = ['/b'], split = ',' }]\ninput = ['/a', '/b']",
+                r#"{"tests": [{"a": null, "b": 1, "c": {}}]}"#,
+            ),
+        ),
+        (
+            "past the limit",
+            json(joined, r#"{"tests": [{"a": [{"repeat": "x", "times": 1e9}]}, {"a": "b"}]}"#),
         ),
     ]
 }
