@@ -140,7 +140,7 @@ impl Init {
         {
             let message = format!(
                 "nothing was written: it has files, such as {}, and it is not plain where their cases are\n\
-                 write {} for them as docs/config.md describes, or name a new folder for the demo",
+                 write {} for them as docs/config.md describes (lines of text need `format = \"text\"`), or name a new folder for the demo",
                 visible(own),
                 self.test_crate.as_ref().unwrap_or(&self.folder).join(CONFIG_FILE).display()
             );
@@ -192,10 +192,10 @@ impl Init {
         let suite = Suite::open(&self.folder, &Description::Own)?;
         let mut examples: BTreeMap<String, Case> = BTreeMap::new();
         let findings = Scan::whole(&suite, &Dialects, |case| {
-            // One that wants an output shows the most.
-            let known = examples.get(&*case.origin.kind_name).map(|it| it.steps[0].expect);
-            if known.is_none_or(|it| it != Expect::Accept && case.steps[0].expect == Expect::Accept)
-            {
+            // One that is run, and wants an output, shows the most.
+            let merit = |case: &Case| (!case.is_skipped, case.steps[0].expect == Expect::Accept);
+            let known = examples.get(&*case.origin.kind_name);
+            if known.is_none_or(|known| merit(known) < merit(case)) {
                 examples.insert(case.origin.kind_name.to_string(), case.clone());
             }
         })?;

@@ -24,8 +24,11 @@ fn a_link_to_a_missing_folder_loses_no_case() {
     scratch.run("check").exits(0);
 
     link("conformance/tests/upstream");
-    scratch.run("check").exits(3).says(&["tests/upstream: this link leads nowhere"]);
-    scratch.edit(CONFIG, "files", "exclude = [\"tests/upstream\"]\nfiles").run("check").exits(0);
+    link("conformance/tests/upstream2");
+    scratch.run("check").exits(3).says(&["upstream: this link leads nowhere", "upstream2: this"]);
+    scratch.run("show conformance/tests/a.json").says(&["compared"]);
+    scratch.run(&format!("run {}", adapter(""))).exits(3);
+    scratch.edit(CONFIG, "files", "exclude = [\"tests/upstream*\"]\nfiles").run("check").exits(0);
 
     link("conformance/vendor");
     let optional = format!("{TABLE}files = [\"vendor/v1/*.json\"]\nif_present = true\n");
@@ -127,6 +130,61 @@ fn each_cause_is_one_error_whose_advice_works() {
     }
     scratch.run("check").exits(0).says(&["1500 cases"]);
     assert!(scratch.read(CONFIG).contains(r#"{ at = "/out", when = "@.bad == true" }"#));
+}
+
+#[test]
+fn the_last_error_has_the_line_for_all() {
+    let scratch = Scratch::new();
+    let config = format!("{TABLE}files = [\"*.json\"]\n");
+    scratch
+        .write(CONFIG, &config)
+        .write("conformance/a.json", r#"{"a": 1, "out": 1, "p": 1, "q": 1}"#);
+    let line = r#"unchecked = ["/p", "/q"]"#;
+    scratch.run("check").exits(3).says(&["to ignore all 2", line]);
+    scratch.write(CONFIG, config + line).run("check").exits(0);
+}
+
+#[test]
+fn no_advice_sets_aside_the_cases_of_another_file() {
+    let scratch = Scratch::new();
+    let config = format!("{TABLE}files = [\"*.json\"]\ncases = \"$.*.tests[*]\"\n");
+    let group = r#"{"tests": [{"a": 1, "out": 1}]}"#;
+    scratch.write(
+        "conformance/a.json",
+        format!(r#"{{"basic": {group}, "extra": {{"todo": "later"}}}}"#),
+    );
+    scratch.write("conformance/b.json", format!(r#"{{"extra": {group}}}"#));
+    let line = r#"aside = ["$[*].todo"]"#;
+    scratch.write(CONFIG, &config).run("check").exits(3).says(&[line]);
+    scratch.write(CONFIG, config + line).run("check").exits(0).says(&["2 cases"]);
+
+    let slips: String =
+        (0..500).map(|number| format!(r#", "g{number}": {{"name": "g", "tets": [1]}}"#)).collect();
+    scratch.write("conformance/b.json", format!(r#"{{"extra": {group}{slips}}}"#));
+    scratch.run("check").exits(3).says(&["500 times", "is `tests` meant?", "1 problem"]);
+}
+
+#[test]
+fn advice_is_for_the_table_that_a_value_stands_by() {
+    let scratch = Scratch::new();
+    let table =
+        |list: &str| format!("{TABLE}files = [\"*.json\"]\ncases = \"$.{list}[*].tests[*]\"\n");
+    scratch.write(CONFIG, table("one") + &table("two"));
+    let tests = r#""tests": [{"a": 1, "out": 1}]"#;
+    scratch.write(
+        "conformance/a.json",
+        format!(r#"{{"one": [{{{tests}}}], "two": [{{"a": 2, {tests}}}]}}"#),
+    );
+    scratch.run("check").exits(3).says(&["`inherit` listed \"a\"", "conformkit.toml:7 needs"]);
+}
+
+#[test]
+fn a_config_that_is_misnamed_is_named_as_the_cause() {
+    let scratch = Scratch::new();
+    scratch.write(&format!("{CONFIG}.txt"), TABLE).write("conformance/a.json", "[]");
+    scratch.run("check").exits(2).says(&["rename it to conformkit.toml"]);
+    scratch.run("check --config nowhere.toml").exits(2).says(&["there is no such file"]);
+    scratch.write(CONFIG, "[fixtures]\n").run("check").exits(2).says(&["two brackets"]);
 }
 
 #[test]

@@ -166,7 +166,7 @@ fn what_a_config_passes_over_is_found() {
     check(sound, "", "b.out").exits(0);
     check(r#"{"test": [{"in": 2, "out": 2}]}"#, "", "b.out")
         .exits(3)
-        .says(&["/1 is in no case at $[*].tests[*]"]);
+        .says(&["/1/test is in no case at $[*].tests[*]"]);
     check(r#"{"bad": true, "tests": [{"in": 2, "out": 2}]}"#, "", "b.out")
         .exits(3)
         .says(&["only if `inherit` listed \"bad\""]);

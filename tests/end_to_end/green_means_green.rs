@@ -37,7 +37,7 @@ fn a_broken_suite_gets_its_verdicts_and_then_fails() {
     for (group, said) in [
         (
             r#"{"test": [{"name": "y", "a": 1, "sum": 2}]}"#,
-            "[CK-3042] conformance/a.json:1: /groups/1 is in no case",
+            "[CK-3042] conformance/a.json:1: /groups/1/test is in no case",
         ),
         (
             r#"{"invalid": true, "tests": [{"name": "y", "a": 1, "sum": 1}]}"#,

@@ -249,6 +249,44 @@ fn folders_with_other_fields_are_other_kinds() {
 }
 
 #[test]
+fn files_in_valid_and_invalid_are_inputs() {
+    let files = [("valid/a.json", "[1]"), ("valid/b.json", "{}"), ("invalid/c.json", "[1,")];
+    let (scratch, ran) = guessed(&files);
+    ran.says(&["which must be accepted", "which must be rejected"]);
+    run_answering(&scratch, r#""output":1"#).exits(1).says(&["2 passed", "1 failed"]);
+}
+
+#[test]
+fn a_word_in_a_longer_name_gives_no_role() {
+    let case = r#"[{"input": 1, "expected": 2, "max_error": 0.1, "normalized_input": 1, "output_format": "x"}]"#;
+    guessed(&[("a.json", case)])
+        .1
+        .says(&["Unsure of `max_error`, `normalized_input`, `output_format`"]);
+}
+
+#[test]
+fn rows_of_two_lengths_have_two_tables() {
+    let files =
+        [("a.json", r#"[["a", 1], ["b", 2]]"#), ("b.json", r#"[["a", 1, 3], ["b", 2, 4]]"#)];
+    let config = guessed(&files).0.read("s/conformkit.toml");
+    assert!(config.contains(r#"positions = ["input", "expected"]"#), "{config}");
+    assert!(config.contains(r#"positions = ["input", "second", "expected"]"#), "{config}");
+}
+
+#[test]
+fn a_case_around_cases_is_not_taken_for_their_default() {
+    let nested = r#"{"tests": [{"input": 1, "expected": 2, "tests": [{"input": 3, "expected": 4}]}, {"input": 5, "expected": 6}]}"#;
+    guessed(&[("a.json", nested)]).0.run("check s").exits(3).says(&["/tests/0/expected"]);
+}
+
+#[test]
+fn a_table_may_be_called_bad_and_a_path_may_lead_up() {
+    let tables = "[plain]\ninput = '../data/p.json'\nexpected = 1\n[bad]\ninput = '../data/p.json'\nexpected = 2\n";
+    let (scratch, _) = guessed(&[("tests/a.toml", tables), ("data/p.json", "[7]")]);
+    requests(&scratch).exits(0).says(&["a.toml::plain", "a.toml::bad", r#"{"input":[7]}"#]);
+}
+
+#[test]
 fn the_spelling_of_numbers_is_not_guessed() {
     let (scratch, _) = guessed(&[("a.json", r#"[{"input": [1, 3], "expected": 2.0}]"#)]);
     run_answering(&scratch, r#""output": 2"#).exits(0);

@@ -8,6 +8,7 @@ mod labels;
 mod scenario;
 mod sightings;
 mod steps;
+mod table_cases;
 mod unused;
 mod wanted;
 
@@ -18,7 +19,8 @@ pub(crate) use extraction::{Extracted, Extraction};
 pub(crate) use finding::Finder;
 pub(crate) use ids::make_ids_unique;
 pub(crate) use sightings::Sightings;
-pub(crate) use unused::{TableCases, UnusedValues};
+pub(crate) use table_cases::TableCases;
+pub(crate) use unused::UnusedValues;
 
 use crate::config::{Check, Compare, Judge, Kind, Source};
 use crate::exact::Value;
@@ -128,10 +130,14 @@ impl Want {
     /// Whether any answer of the right type satisfies it.
     fn is_vacuous(&self) -> bool {
         let wants_no_error = self.check.from == Source::Error && is_blank(&self.value);
+        let is_ignored = |name: &String| {
+            let mut ignored = self.check.ignore.iter().map(Pointer::tokens);
+            ignored.any(|tokens| matches!(tokens, [only] if only == name || only == crate::EACH))
+        };
         wants_no_error
             || self.alternatives().iter().any(|wanted| match (self.check.compare, wanted) {
                 (Compare::Subset | Compare::TopSubset, Value::Object(members)) => {
-                    members.is_empty()
+                    members.keys().all(is_ignored)
                 }
                 (Compare::Includes | Compare::Prefix, Value::Array(items)) => items.is_empty(),
                 (Compare::Prefix | Compare::Substring | Compare::Pattern, Value::String(text)) => {

@@ -5,6 +5,8 @@ use crate::{ErrorCode, Problem, Problems, counted};
 
 /// How many places of one cause are named besides the first.
 const MORE_PLACES: usize = 3;
+/// How many causes in one file are told apart. The others are counted by their code.
+const MAX_CAUSES: usize = 50;
 
 /// The problems of one file, or of several, with one entry for each cause.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +20,15 @@ struct Cause {
     more: Vec<(Option<String>, Option<u32>)>,
     count: usize,
     files: usize,
+    remedy: Option<Remedy>,
+}
+
+/// One more entry for a list in the config, with which a cause would be set aside.
+#[derive(Clone, Debug)]
+pub(crate) struct Remedy {
+    /// Which table needs it, and the line of that list up to the new entry.
+    pub lead_in: String,
+    pub entry: String,
 }
 
 impl Causes {
@@ -33,7 +44,7 @@ impl Causes {
             Some(_) => problem.located(),
             None => without_indexes(&problem.message),
         };
-        self.push_with(problem.code, cause, problem.line, || problem.of_case(name));
+        self.push_with(problem.code, cause, problem.line, || (problem.of_case(name), None));
     }
 
     /// Counts one more of `cause`. Only the first is put into words, by `describe`.
@@ -42,12 +53,22 @@ impl Causes {
         code: ErrorCode,
         cause: String,
         line: Option<u32>,
-        describe: impl FnOnce() -> Problem,
+        describe: impl FnOnce() -> (Problem, Option<Remedy>),
     ) {
-        let key = (code, cause);
+        let mut key = (code, cause);
+        let is_one_too_many = self.0.len() >= MAX_CAUSES && !self.0.contains_key(&key);
+        if is_one_too_many {
+            key.1.clear();
+        }
         let Some(known) = self.0.get_mut(&key) else {
-            let first = Problem { line, ..describe() };
-            self.0.insert(key, Cause { first, more: Vec::new(), count: 1, files: 1 });
+            let (first, remedy) = match is_one_too_many {
+                true => {
+                    (code.because("the file has more errors of this sort than are listed"), None)
+                }
+                false => describe(),
+            };
+            let first = Problem { line, ..first };
+            self.0.insert(key, Cause { first, more: Vec::new(), count: 1, files: 1, remedy });
             return;
         };
         if known.first.file.is_none() {
@@ -87,7 +108,28 @@ impl Causes {
 
     /// One problem for each cause, by file and line.
     pub(crate) fn to_problems(&self) -> Problems {
-        let mut problems: Problems = self.0.values().map(Cause::to_problem).collect();
+        let mut causes: Vec<&Cause> = self.0.values().collect();
+        causes.sort_by_key(|cause| (&cause.first.file, cause.first.line));
+        // Each cause has its own line of config, and the last for a list has the line for them all.
+        let mut entries = Map::<&str, Vec<&str>>::default();
+        for Remedy { lead_in, entry } in causes.iter().filter_map(|cause| cause.remedy.as_ref()) {
+            entries.entry(lead_in).or_default().push(entry);
+        }
+        let mut problems = Problems::default();
+        for cause in causes {
+            let mut problem = cause.to_problem();
+            if let Some(Remedy { lead_in, entry }) = &cause.remedy {
+                problem.message += &format!("\nto ignore it, {lead_in}{entry}]");
+                let all = &entries[lead_in.as_str()];
+                if all.len() > 1
+                    && all.last().is_some_and(|last| std::ptr::eq(*last, entry.as_str()))
+                {
+                    problem.message +=
+                        &format!("\nto ignore all {}, {lead_in}{}]", all.len(), all.join(", "));
+                }
+            }
+            problems.push(problem);
+        }
         problems.sort();
         problems
     }
@@ -151,6 +193,15 @@ mod tests {
         }
         causes.in_file(file.as_ref());
         causes
+    }
+
+    #[test]
+    fn causes_past_the_limit_are_only_counted() {
+        let messages: Vec<String> = (0..200).map(|number| format!("x{number} is odd")).collect();
+        let problems: Vec<(&str, u32)> = messages.iter().map(String::as_str).zip(1..).collect();
+        let told = of_file("a", &problems).to_problems().0;
+        assert_eq!(told.len(), MAX_CAUSES + 1);
+        assert!(told[MAX_CAUSES].message.contains("this occurs 150 times"));
     }
 
     #[test]

@@ -228,6 +228,9 @@ fn parse_config(text: &str) -> Result<Written, Problem> {
                 message: "this key is not one of a table; move it above the first `[`".to_owned(),
                 ..problem
             },
+            false if line.trim() == "[fixtures]" => {
+                Problem { message: "write `[[fixtures]]`, with two brackets".to_owned(), ..problem }
+            }
             false => problem,
         }
     })

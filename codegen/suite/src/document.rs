@@ -40,6 +40,8 @@ pub(crate) struct Relations {
     pub aliases: Vec<(usize, usize)>,
     /// The values that a merge key offered to a mapping that has its own.
     pub overridden: Vec<usize>,
+    /// The items of YAML lists at which nothing is written, in order.
+    pub unwritten: Vec<usize>,
     /// Two spellings of the same bytes.
     pub twins: Option<(usize, usize)>,
     /// The file's own path.

@@ -203,7 +203,7 @@ pub fn slashed(path: &Path) -> String {
 }
 
 /// `path` without its `.` and `..` parts; `None` if it leads out of the folder that it starts at.
-pub(crate) fn simplified(path: &str) -> Option<String> {
+pub fn simplified(path: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in path.split('/') {
         match part {

@@ -127,7 +127,7 @@ pub(crate) fn read(
             read_data(&file, kind.format.syntax_of(path).unwrap_or(Syntax::Json), *columns)
         }
         Format::Bytes(_) => bytes::read(root, path, kind.sidecar_of(path)),
-        Format::Text(patterns) => text::read(&files::read_text_keeping_cr(&file)?, patterns),
+        Format::Text(patterns) => text::read(&files::read_text_keeping_cr(&file)?, patterns, kind),
         Format::Loader(command) => loader::read_once(command, path),
         #[cfg(feature = "suites")]
         Format::PersistentLoader(command) => loaders.read(command, path),

@@ -53,7 +53,7 @@ pub enum Segment {
 }
 
 impl Segment {
-    fn selects(&self, key: Key<'_>) -> bool {
+    pub(crate) fn selects(&self, key: Key<'_>) -> bool {
         match (self, key) {
             (Self::Name(wanted), Key::Name(name)) => wanted == name,
             (Self::Position(wanted), Key::Position(position)) => *wanted == position,
@@ -243,6 +243,7 @@ impl CasePath {
             return walk.found;
         }
         let copy = document.value.to_serde();
+        // The walk now borrows names from the copy, which lives less long than the document.
         let mut walk: Walk<'_> = walk;
         let located = self.query.query_located(&copy);
         let matches = located.locations().map(|path| path.iter().map(key_of).collect());

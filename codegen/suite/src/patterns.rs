@@ -129,6 +129,21 @@ pub(crate) struct Met {
     pub is_in_tool_folder: bool,
 }
 
+/// What a search came upon.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub files: BTreeSet<Met>,
+    /// The links that lead nowhere, and might have led to matching files.
+    pub dead_links: BTreeSet<PathBuf>,
+}
+
+/// The problem with one of the [`Findings::dead_links`].
+pub(crate) fn dead_link(path: &Path) -> Problem {
+    let message = "this link leads nowhere, and cases may be missing with its target\n\
+                   restore that or, if it holds no cases, list the link under `exclude`";
+    ErrorCode::UnreadableFile.because(message).in_file(path)
+}
+
 /// The files under `root` that match `pattern`, sorted.
 pub fn find(root: &Path, pattern: &str, reach: Reach) -> Result<BTreeSet<String>, Problem> {
     find_all(root, &Patterns::new(&[pattern])?, reach, &Exclusions::default())
@@ -141,7 +156,11 @@ pub fn find_all(
     reach: Reach,
     excluded: &Exclusions,
 ) -> Result<BTreeSet<String>, Problem> {
-    let paths = search(root, patterns, reach, &[excluded])?.into_iter().map(|met| met.path);
+    let found = search(root, patterns, reach, &[excluded])?;
+    if let Some(link) = found.dead_links.first() {
+        return Err(dead_link(link));
+    }
+    let paths = found.files.into_iter().map(|met| met.path);
     Ok(paths.filter(|path| patterns.matches(path) && !excluded.covers(path)).collect())
 }
 
@@ -151,19 +170,19 @@ pub(crate) fn search(
     patterns: &Patterns,
     reach: Reach,
     excluded: &[&Exclusions],
-) -> Result<BTreeSet<Met>, Problem> {
+) -> Result<Findings, Problem> {
     let search = Search { root, patterns, reach, excluded };
-    let mut met = BTreeSet::new();
+    let mut found = Findings::default();
     for pattern in patterns.texts() {
         let parts: Vec<&str> = pattern.trim_start_matches("./").split('/').collect();
         let fixed = parts.iter().take_while(|part| !part.contains(WILDCARDS)).count();
         let is_unbounded = pattern.contains('{') || pattern.contains("**");
         let depth = if is_unbounded { usize::MAX } else { parts.len() - fixed };
         for start in spellings(root, &parts[..fixed], depth == 0) {
-            search.walk(&start, depth, &mut met)?;
+            search.walk(&start, depth, &mut found)?;
         }
     }
-    Ok(met)
+    Ok(found)
 }
 
 /// The paths that are `names` in any letter case. A file that is named exactly stands alone.
@@ -209,7 +228,7 @@ impl Search<'_> {
         self.excluded.iter().any(|excluded| excluded.folders.is_match(path))
     }
 
-    fn walk(&self, start: &Path, depth: usize, met: &mut BTreeSet<Met>) -> Result<(), Problem> {
+    fn walk(&self, start: &Path, depth: usize, found: &mut Findings) -> Result<(), Problem> {
         let mut entries = WalkDir::new(start).follow_links(true).max_depth(depth).into_iter();
         let mut tool_folder_depth = None;
         while let Some(entry) = entries.next() {
@@ -223,11 +242,8 @@ impl Search<'_> {
                 }
                 Err(error) if self.is_harmless(&error, depth) => continue,
                 Err(error) if is_dead_link(&error) => {
-                    let message = "this link leads nowhere, and cases may be missing with its target\n\
-                                   restore that or, if it holds no cases, list the link under `exclude`";
-                    return Err(ErrorCode::UnreadableFile
-                        .because(message)
-                        .in_file(error.path().unwrap_or(start)));
+                    found.dead_links.insert(error.path().unwrap_or(start).to_owned());
+                    continue;
                 }
                 Err(error) => {
                     let path = error.path().unwrap_or(start);
@@ -249,7 +265,7 @@ impl Search<'_> {
             if is_folder && (is_passed_over || self.is_excluded_folder(&path)) {
                 entries.skip_current_dir();
             } else if entry.file_type().is_file() && !is_passed_over {
-                met.insert(Met { path, is_in_tool_folder });
+                found.files.insert(Met { path, is_in_tool_folder });
             }
         }
         Ok(())

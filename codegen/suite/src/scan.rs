@@ -3,13 +3,13 @@
 //! disagree about whether it is sound.
 
 mod accounts;
+mod companions;
 mod defaults;
 mod discovery;
 mod envelopes;
 mod explanation;
 mod identity;
 mod idle;
-mod inclusions;
 mod inventory;
 pub mod levels;
 pub mod manifest;
@@ -244,7 +244,7 @@ impl<'a> Scan<'a> {
         } else if has_cases {
             // A case that could not be read may be the one that includes a file.
             if faults.is_empty() {
-                faults.extend(suite.files_never_included(&self.files));
+                faults.extend(suite.files_never_used(&self.files));
             }
             faults.extend(idle::in_tables(&suite.config, &self.sightings));
         } else if faults.is_empty() {

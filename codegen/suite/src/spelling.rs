@@ -1,7 +1,8 @@
 //! Tells a slip of the keyboard from another word.
 
 /// Whether `written` is not `meant`, and could be a slip for it: it differs in letter case, or by
-/// one letter that is added, dropped, changed or swapped. A long word may have two such slips.
+/// one letter that is added, dropped, changed or swapped. A long word may have two such slips,
+/// and one of two letters only those swapped or one doubled.
 /// `draft6` is no slip for `draft7`, as a number is chosen and not spelt.
 pub fn is_slip(written: &str, meant: &str) -> bool {
     let allowed = match meant.chars().count() {
@@ -10,10 +11,18 @@ pub fn is_slip(written: &str, meant: &str) -> bool {
         _ => 2,
     };
     let digits = |word: &str| word.replace(|character: char| !character.is_ascii_digit(), "");
+    let is_short_slip = match meant.as_bytes() {
+        [first, second] => {
+            [&[*second, *first][..], &[*first, *first, *second], &[*first, *second, *second]]
+                .contains(&written.as_bytes())
+        }
+        _ => false,
+    };
     // Most words are told apart by their length alone, which is far cheaper.
     written != meant
-        && written.len().abs_diff(meant.len()) <= 4 * allowed
-        && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= allowed
+        && (is_short_slip
+            || written.len().abs_diff(meant.len()) <= 4 * allowed
+                && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= allowed)
         && digits(written) == digits(meant)
 }
 
@@ -25,11 +34,13 @@ pub fn meant<'a>(written: &str, words: impl Iterator<Item = &'a str>) -> Option<
 
 #[test]
 fn slips_are_told_from_other_words() {
-    for (written, meant) in [("exepct", "expect"), ("Cases", "cases"), ("jsn", "json")] {
+    for (written, meant) in
+        [("exepct", "expect"), ("Cases", "cases"), ("jsn", "json"), ("inn", "in")]
+    {
         assert!(is_slip(written, meant), "{written}");
     }
     for (written, meant) in
-        [("expect", "expect"), ("export", "expect"), ("is", "id"), ("v10", "v11")]
+        [("expect", "expect"), ("export", "expect"), ("is", "id"), ("ini", "in"), ("v10", "v11")]
     {
         assert!(!is_slip(written, meant), "{written}");
     }

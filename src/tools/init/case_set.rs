@@ -8,7 +8,7 @@ use conformkit_suite::{CasePath, Document, Pointer, counted, sample};
 
 use super::file_patterns::{common_folder, folder_of, patterns_for};
 use super::references::Directory;
-use super::roles::{self, Columns, Role};
+use super::roles::{self, Column, Columns, Role};
 use super::survey::{self, CaseList};
 use super::table::{Table, inline, list, pointer, quoted};
 use super::{judging, words};
@@ -51,12 +51,15 @@ impl<'a> CaseSet<'a> {
             references: BTreeMap::new(),
         };
         let mut groups = BTreeSet::new();
-        for place in list.path.parse::<CasePath>().unwrap_or_default().find(document) {
+        let places = list.path.parse::<CasePath>().unwrap_or_default().find(document);
+        let cases = places.iter().filter_map(|place| place.pointer.get(&document.value));
+        let width = cases.map(|case| case.one_or_many().len()).max().unwrap_or(0);
+        for place in places {
             match place.pointer.get(&document.value) {
                 Some(Value::Object(members)) => {
                     members.iter().for_each(|(name, value)| set.add(name, value, true))
                 }
-                Some(case) if list.has_positions => set.add_by_position(case.one_or_many()),
+                Some(case) if list.has_positions => set.add_by_position(case.one_or_many(), width),
                 other => {
                     set.has_comments |=
                         other.and_then(Value::as_str).is_some_and(|text| text.contains(' '));
@@ -80,19 +83,15 @@ impl<'a> CaseSet<'a> {
     fn add(&mut self, name: &'a str, value: &'a Value, is_own: bool) {
         let column = self.columns.entry(name).or_default();
         column.values.push((self.files.len(), value));
-        column.is_own |= is_own;
+        column.owners += usize::from(is_own);
         column.is_inherited |= !is_own;
     }
 
-    /// The last item is the expectation, unless the name of the list says all that is expected.
-    fn add_by_position(&mut self, items: &'a [Value]) {
+    /// The last of `width` items is the expectation, unless the name of the list says all of that.
+    fn add_by_position(&mut self, items: &'a [Value], width: usize) {
         let last_name = if self.list.is_accepted == Some(false) { "error" } else { "expected" };
         for (index, (name, item)) in POSITIONS.into_iter().zip(items).enumerate() {
-            self.add(
-                if index > 0 && index + 1 == items.len() { last_name } else { name },
-                item,
-                true,
-            );
+            self.add(if index > 0 && index + 1 == width { last_name } else { name }, item, true);
         }
     }
 
@@ -119,7 +118,8 @@ impl<'a> CaseSet<'a> {
 
     /// The fields that tell one kind from another: those of the cases, but for labels and verdicts.
     fn telling_fields(&self) -> BTreeSet<&'a str> {
-        let own = self.columns.iter().filter(|(_, column)| column.is_own).map(|(name, _)| *name);
+        let own =
+            self.columns.iter().filter(|(_, column)| column.owners > 0).map(|(name, _)| *name);
         own.filter(|name| {
             !is_label(name) && !words::decides(name) && !words::is_among(name, "id tags")
         })
@@ -137,8 +137,12 @@ impl<'a> CaseSet<'a> {
     pub(super) fn is_like(&self, other: &Self) -> bool {
         let (own, others) = (self.telling_fields(), other.telling_fields());
         let shared = own.intersection(&others).count();
-        let has_alike_fields =
-            shared * 2 > own.len().min(others.len()) || own.is_empty() || others.is_empty();
+        let has_alike_fields = match self.list.has_positions {
+            true => own == others,
+            false => {
+                shared * 2 > own.len().min(others.len()) || own.is_empty() || others.is_empty()
+            }
+        };
         let is_beside = self.files.last().map(|file| folder_of(file))
             == other.files.first().map(|file| folder_of(file));
         let (own_types, other_types) = (self.types_of("input"), other.types_of("input"));
@@ -157,7 +161,7 @@ impl<'a> CaseSet<'a> {
             column
                 .values
                 .extend(new.values.iter().map(|(case, value)| (case + self.files.len(), *value)));
-            column.is_own |= new.is_own;
+            column.owners += new.owners;
             column.is_inherited |= new.is_inherited;
         }
         self.files.extend(other.files);
@@ -211,6 +215,9 @@ impl<'a> CaseSet<'a> {
         let place =
             if self.list.path == "$" { String::new() } else { format!(" at {}", self.list.path) };
         table.summary = format!("{}{place} in {}", counted(self.count(), "case"), table.summary);
+        if self.list.is_accepted == Some(false) {
+            table.summary += ", which must be rejected";
+        }
         for (name, column) in &self.columns {
             let telling =
                 column.present().find(|value| !is_blank(value)).or(column.present().next());
@@ -263,10 +270,12 @@ impl<'a> CaseSet<'a> {
             table.set("comments", "true".to_owned());
         }
         if self.list.has_positions {
-            let own = self.columns.iter().filter(|(_, column)| column.is_own);
+            let own = self.columns.iter().filter(|(_, column)| column.owners > 0);
             table.set_list("positions", own.map(|(name, _)| name));
         }
-        let inherited = self.columns.iter().filter(|(_, column)| column.is_inherited);
+        // If every case has its own, that of the group may be a case of its own.
+        let is_taken = |column: &Column<'_>| column.is_inherited && column.owners < self.count();
+        let inherited = self.columns.iter().filter(|(_, column)| is_taken(column));
         table.set_list("inherit", inherited.map(|(name, _)| name));
         if let Some(name) = self.defaults {
             table.set("defaults_from", quoted(&pointer(name)));

@@ -126,10 +126,8 @@ impl<'f> Pairs<'f> {
         let mut taken = inputs.clone();
         taken.extend(self.answers.values());
         let table_of_bytes = |patterns: &[String], exclusions: &BTreeSet<String>| {
-            let mut table = Table::new(&inputs, patterns, exclusions);
+            let mut table = Table::of_bytes(&inputs, patterns, exclusions);
             table.likeness.clone_from(&name);
-            table.fields.push(("text".to_owned(), Role::Input, "the file itself".to_owned()));
-            table.set("format", quoted("bytes"));
             table
         };
         let mut accepted = table_of_bytes(&[format!("{folder}{deeper}{name}")], &failing);
@@ -141,8 +139,7 @@ impl<'f> Pairs<'f> {
         if !failing.is_empty() {
             let patterns: Vec<String> = failing.into_iter().collect();
             let mut rejected = table_of_bytes(&patterns, &BTreeSet::new());
-            rejected.summary += ", which must be rejected";
-            rejected.set("fails", quoted("@"));
+            rejected.set_verdict(false);
             tables.push(rejected);
         }
         (tables, taken)

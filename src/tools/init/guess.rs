@@ -40,7 +40,8 @@ pub fn guess(folder: &Path, adapter: Option<&str>) -> Result<Option<Guess>> {
     let mut sorter = Sorter::new(&all, &readings);
     let envelopes = sorter.take_envelopes();
     sorter.leave_out_twins();
-    let of_pairs = sorter.take_pairs();
+    let mut of_pairs = sorter.take_pairs();
+    of_pairs.extend(sorter.take_judged_by_folder());
     let mut tables = sorter.take_cases();
     tables.extend(of_pairs);
     if tables.is_empty() && envelopes.is_empty() {
@@ -163,6 +164,29 @@ impl<'a> Sorter<'a> {
         tables
     }
 
+    /// The tables of files that are inputs, in folders with names such as `valid` and `invalid`.
+    fn take_judged_by_folder(&mut self) -> Vec<Table> {
+        let [accepted, rejected] = [true, false].map(|is_accepted| {
+            let says_so = |file: &&str| {
+                folder_of(file).rsplit('/').find_map(words::verdict_in) == Some(is_accepted)
+            };
+            self.left.iter().copied().filter(says_so).collect::<BTreeSet<&str>>()
+        });
+        let with_cases = accepted.union(&rejected).filter(|file| self.lists.contains_key(*file));
+        let are_fixtures = with_cases.count() * 2 > accepted.len() + rejected.len();
+        if accepted.is_empty() || rejected.is_empty() || are_fixtures {
+            return Vec::new();
+        }
+        let table = |(files, is_accepted): (BTreeSet<&str>, bool)| {
+            files.iter().for_each(|file| self.take(file));
+            let (patterns, exclusions) = patterns_for(&files, self.all);
+            let mut table = Table::of_bytes(&files, &patterns, &exclusions);
+            table.set_verdict(is_accepted);
+            table
+        };
+        [(accepted, true), (rejected, false)].map(table).into()
+    }
+
     /// The cases in files of data, sorted by where they are and by their fields.
     fn case_sets(&self) -> Vec<CaseSet<'a>> {
         let mut sets: Vec<CaseSet<'a>> = Vec::new();
@@ -244,7 +268,7 @@ impl<'a> Sorter<'a> {
             everything.difference(self.all).map(|file| widest_without(file, &seen)).collect();
         lines.extend(hidden.iter().map(|place| format!("  {place}: hidden, or filled by a tool")));
         if !lines.is_empty() {
-            lines.insert(0, "Left out. Unsure of any that has cases: give it a table.".to_owned());
+            lines.insert(0, "Left out. Unsure of any that belongs to the cases: give it a table or an `include`.".to_owned());
         }
         lines.iter().map(|line| visible(line)).collect()
     }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use conformkit_suite::files::simplified;
+
 use super::file_patterns::folder_of;
 
 /// The files that a field names.
@@ -36,7 +38,7 @@ impl<'a> Directory<'a> {
         let all_there = |path_of: &dyn Fn(&str, &str) -> String| {
             let paths = values.iter().map(|(file, value)| path_of(file, value));
             paths
-                .map(|path| self.files.contains(&path).then_some(path))
+                .map(|path| simplified(&path).filter(|path| self.files.contains(path)))
                 .collect::<Option<BTreeSet<_>>>()
         };
         let (_, first) = values.first()?;

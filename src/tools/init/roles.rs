@@ -50,8 +50,8 @@ impl Role {
 pub struct Column<'a> {
     /// Each value, with the number of its case.
     pub values: Vec<(usize, &'a Value)>,
-    /// Whether some case has it as its own.
-    pub is_own: bool,
+    /// How many cases have it as their own.
+    pub owners: usize,
     /// Whether an object around some case has it.
     pub is_inherited: bool,
     pub role: Role,
@@ -107,7 +107,7 @@ pub fn propose(columns: &mut Columns<'_>, count: usize, is_accepted: Option<bool
         let is_in_accepted =
             column.values.iter().any(|(case, value)| !fails[*case] && !is_blank(value));
         let is_beside_the_answer = has_answer && !has_plain_input && !fails.contains(&true);
-        let cannot_be_answer = is_in_rejected || !column.is_own || is_beside_the_answer;
+        let cannot_be_answer = is_in_rejected || column.owners == 0 || is_beside_the_answer;
         if column.role == Role::Undecided && words::is_among(name, LIKELY_INPUT) && cannot_be_answer
         {
             column.role = Role::Input;
@@ -123,11 +123,11 @@ pub fn propose(columns: &mut Columns<'_>, count: usize, is_accepted: Option<bool
 
 /// A case has some input of its own. If only one field could be that, it is.
 fn by_elimination(columns: &mut Columns<'_>, count: usize) {
-    if columns.values().any(|column| column.is_own && column.role == Role::Input) {
+    if columns.values().any(|column| column.owners > 0 && column.role == Role::Input) {
         return;
     }
     let mut open =
-        columns.values_mut().filter(|column| column.is_own && column.role == Role::Undecided);
+        columns.values_mut().filter(|column| column.owners > 0 && column.role == Role::Undecided);
     if let (Some(only), None) = (open.next(), open.next())
         && only.values.len() == count
     {
@@ -138,16 +138,16 @@ fn by_elimination(columns: &mut Columns<'_>, count: usize) {
 fn by_name(name: &str, column: &Column<'_>) -> Role {
     let all = |test: fn(&Value) -> bool| column.present().all(test);
     let name_words = words::of(name);
-    let starts_or_ends_with = |list| {
-        [name_words.first(), name_words.last()]
-            .iter()
-            .flatten()
-            .any(|word| words::is_among(word, list))
-    };
+    let is_at = |word: Option<&String>, list| word.is_some_and(|word| words::is_among(word, list));
+    // `output_format` is no answer, and `normalized_input` may be one.
+    let is_answer = is_at(name_words.last(), EXPECTATION)
+        || is_at(name_words.first(), "expect expects expected exp want wanted");
+    let is_input = words::plainly_says(name, INPUT)
+        || is_at(name_words.first(), "input") && !words::decides(name);
     let is_about_failure = words::suggests(name, FAILURE);
     let verdict = words::verdict_in(name)
         .or((name.starts_with("invalid") && column.is_flag()).then_some(false));
-    if is_label(name) && column.is_text() || name == "id" && column.is_own && all(is_scalar) {
+    if is_label(name) && column.is_text() || name == "id" && column.owners > 0 && all(is_scalar) {
         Role::Label
     } else if words::is_among(name, NOTE) && column.is_text() {
         Role::Note
@@ -164,10 +164,9 @@ fn by_name(name: &str, column: &Column<'_>) -> Role {
         Role::Failure
     } else if verdict == Some(true) && column.is_flag() {
         Role::Success
-    } else if words::is_among(name, INPUT) || starts_or_ends_with("input") && !words::decides(name)
-    {
+    } else if is_input {
         Role::Input
-    } else if starts_or_ends_with(EXPECTATION) && !is_about_failure {
+    } else if is_answer && !is_about_failure {
         Role::Wanted
     } else {
         Role::Undecided

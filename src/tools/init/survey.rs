@@ -94,6 +94,7 @@ fn is_case(members: &Map) -> bool {
     members.len() > 1
         && members.keys().any(|name| words::decides(name) || name == "code")
         && !members.iter().any(is_group)
+        && !members.values().all(is_a_case)
 }
 
 fn is_a_case(value: &Value) -> bool {
@@ -154,8 +155,11 @@ fn search_object(
             let is_accepted = words::verdict_in(name).or(at.is_accepted);
             let inside = CaseList { is_accepted, ..at.below(&step_to(name)) };
             found.append(&mut search(member, &inside, true));
+        } else if has_nesting && member.as_object().is_some() {
+            // Beside a list of tests, an object is their setting, whatever is in it.
+            continue;
         } else if is_a_case(member) {
-            found.extend((!has_nesting).then(|| at.below(".*")));
+            found.insert(at.below(".*"));
         } else {
             let has_records = takes_tables && is_table(member);
             let lists =

@@ -67,6 +67,25 @@ impl Table {
         table
     }
 
+    /// Like [`Table::new`], for files that are each the input of one case.
+    pub fn of_bytes(
+        files: &BTreeSet<&str>,
+        patterns: &[String],
+        exclusions: &BTreeSet<String>,
+    ) -> Self {
+        let mut table = Self::new(files, patterns, exclusions);
+        table.fields.push(("text".to_owned(), Role::Input, "the file itself".to_owned()));
+        table.set("format", quoted("bytes"));
+        table
+    }
+
+    /// Says that all of its cases must be accepted, or that they must be rejected.
+    pub fn set_verdict(&mut self, is_accepted: bool) {
+        self.summary +=
+            if is_accepted { ", which must be accepted" } else { ", which must be rejected" };
+        self.set(if is_accepted { "accepts" } else { "fails" }, quoted("@"));
+    }
+
     /// Adds `key`, with a `value` that is TOML.
     pub fn set(&mut self, key: &str, value: String) {
         self.lines.push(format!("{key} = {value}"));
@@ -100,7 +119,7 @@ impl Table {
         let names: Vec<String> = open.map(|(name, ..)| format!("`{name}`")).collect();
         if !names.is_empty() {
             remarks.push(format!(
-                "Unsure of {}: list each under `input`, `check` or `unchecked`.",
+                "Unsure of {}: give each a key, such as `input`, `check`, `fails`, `id` or `unchecked`.",
                 names.join(", ")
             ));
         }

@@ -12,6 +12,9 @@ pub const SUCCESS: &str = "valid success succeeds ok good";
 pub const NEGATION: &str = "not no non never without";
 /// Beside a word of failure: that the failure is only allowed.
 pub const PERMISSION: &str = "can may might allow allowed";
+/// What may stand before another word of these lists, and leave its meaning as it is.
+const QUALIFIERS: &str = "is has must should shall will expect expects expected exp want \
+                          parse parser syntax compile runtime test raw";
 pub const SKIPPING: &str = "skip skipped disabled";
 /// What is input wherever it stands.
 pub const INPUT: &str =
@@ -52,19 +55,22 @@ pub fn decides(name: &str) -> bool {
     [EXPECTATION, FAILURE, SUCCESS].iter().any(|list| suggests(name, list))
 }
 
-/// Whether `name` plainly says that something is valid, or that it is not. `not_valid` and
-/// `error_recovery` say neither.
-pub fn verdict_in(name: &str) -> Option<bool> {
+/// Whether `name` is a word of the `list`, with at most a word such as `is` or `must` before it.
+pub fn plainly_says(name: &str, list: &str) -> bool {
     let mut words = of(name);
     words.retain(|word| !is_among(word, NESTING));
-    let (last, before) = words.split_last()?;
-    let changes_it = |word: &String| {
-        [NEGATION, PERMISSION, FAILURE, SUCCESS].iter().any(|list| is_among(word, list))
-    };
-    if before.len() > 1 || before.iter().any(changes_it) {
-        return None;
+    match words.as_slice() {
+        [only] => is_among(only, list),
+        [first, last] => is_among(first, QUALIFIERS) && is_among(last, list),
+        _ => false,
     }
-    if is_among(last, FAILURE) { Some(false) } else { is_among(last, SUCCESS).then_some(true) }
+}
+
+/// Whether `name` plainly says that something is valid, or that it is not. `not_valid`,
+/// `max_error` and `error_recovery` say neither.
+pub fn verdict_in(name: &str) -> Option<bool> {
+    let is_valid = plainly_says(name, SUCCESS);
+    (is_valid || plainly_says(name, FAILURE)).then_some(is_valid)
 }
 
 #[test]
@@ -73,4 +79,5 @@ fn only_a_plain_name_gives_a_verdict() {
     assert_eq!(verdicts("valid is_valid validTests"), [Some(true); 3]);
     assert_eq!(verdicts("invalid parseErrors must_fail"), [Some(false); 3]);
     assert_eq!(verdicts("not_valid no_errors error_recovery can_fail should_not_fail"), [None; 5]);
+    assert_eq!(verdicts("almost_valid max_error on_error ignore_errors"), [None; 4]);
 }

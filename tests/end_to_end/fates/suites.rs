@@ -288,6 +288,13 @@ pub fn with_one_slip() -> Vec<(&'static str, Files)> {
             ),
         ),
         (
+            "expected text",
+            stopping(
+                "rewrite = [{ at = ['/b'], as = 'json' }, { at = ['/a'], split = ',' }]",
+                r#"{"a": 1, "b": "1 2"}"#,
+            ),
+        ),
+        (
             "past the limit",
             json(joined, r#"{"tests": [{"a": [{"repeat": "x", "times": 1e9}]}, {"a": "b"}]}"#),
         ),

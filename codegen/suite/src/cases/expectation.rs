@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Expect, Want, wanted};
-use crate::config::{Check, Checks, Kind, Source};
+use crate::config::{Check, Checks, Kind, Probe, Source, Use};
 use crate::fates::{Claim, Fates, Traced, is_blank};
 use crate::fields::Copies;
 use crate::{ErrorCode, Fields, Filter, Pointer, Problem};
@@ -161,12 +161,22 @@ fn malformed(field: &Pointer, message: impl std::fmt::Display) -> Problem {
 
 /// Any implementation would reject a case whose input was forgotten.
 pub(super) fn absent_input(kind: &Kind, input: &Fields) -> Option<Problem> {
-    if input.iter().next().is_some() {
+    // What a case has from its group, or from the config, does not make it a case.
+    let is_shared = |field: &Pointer| {
+        kind.completion
+            .iter()
+            .any(|step| step.shared_field().is_some_and(|name| field.field() == Some(name)))
+    };
+    let mut own = kind.sending.listed().iter().filter(|field| !is_shared(field));
+    if own.any(|field| field.field().is_none_or(|name| input.field(name).is_some())) {
         return None;
     }
-    let required = kind.uses.iter().find(|used| used.key == "input")?;
+    let inputs = || kind.uses.iter().filter(|used| used.key == "input");
+    let is_own = |used: &&Use| matches!(&used.probe, Probe::Field(field) if !is_shared(field));
+    let is_bare = input.iter().next().is_none();
+    let required = inputs().find(is_own).or(inputs().next().filter(|_| is_bare))?;
     Some(ErrorCode::MalformedCase.because(format!(
-        "it must be rejected, and has no input, such as {}\n\
+        "it must be rejected, and has no input of its own, such as {}\n\
          if that is the very fault, list the fields of `input` under `optional`",
         required.text
     )))

@@ -165,6 +165,10 @@ impl<'a> Extraction<'a> {
             Traced::of(Value::Array(items.to_vec()), &Source::Children(sources), fates)
         } else if !is_scalar(&written) {
             Traced::of(written, &source, fates)
+        } else if at.document.relations.unwritten.binary_search(&at.number).is_ok() {
+            Err(ErrorCode::MalformedCase.because(
+                "this item is empty\nwrite `null` if that is meant, and put text that starts with # in quotes",
+            ))
         } else if layout.has_positions {
             Traced::of(Value::Array(vec![written]), &Source::Children(vec![source]), fates)
         } else {

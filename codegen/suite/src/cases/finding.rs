@@ -34,8 +34,12 @@ impl Finder<'_> {
         let empty_lists = layout.cases.empty_lists(self.document);
         self.claim_all(&comments, Claim::Comments);
         self.claim_all(&empty_lists, Claim::Cases);
-        for places in [&cases, &comments, &empty_lists, &aside] {
-            self.claim_groups_around(places);
+        for places in [&cases, &aside] {
+            self.for_groups_around(places, Self::claim_group);
+        }
+        // With no case to override them, defaults would be lost.
+        for places in [&comments, &empty_lists] {
+            self.for_groups_around(places, Self::claim_labels);
         }
         for (query, filter) in layout.cases.filters() {
             self.claim_compared(query, filter, Claim::Cases);
@@ -76,8 +80,8 @@ impl Finder<'_> {
         aside
     }
 
-    /// Claims the labels of each object around `places`, and what it offers to the cases in it.
-    fn claim_groups_around(&mut self, places: &[Place]) {
+    /// Calls `claim` for each value around the `places`.
+    fn for_groups_around(&mut self, places: &[Place], claim: fn(&mut Self, &Value, &Source)) {
         let mut last_parent = None;
         for place in places {
             let Some((_, parent)) = place.pointer.tokens().split_last() else { continue };
@@ -87,14 +91,19 @@ impl Finder<'_> {
             let mut around = Some((&self.document.value, Source::ROOT));
             for token in place.pointer.tokens() {
                 let Some((group, source)) = around else { break };
-                self.claim_group(group, &source);
+                claim(self, group, &source);
                 around = self.fates.locate(group, &source, &[token]);
             }
         }
     }
 
+    fn claim_labels(&mut self, group: &Value, source: &Source) {
+        labels::claim_in_group(self.kind, group, source, self.fates);
+    }
+
+    /// Claims the labels of `group`, and what it offers to the cases in it.
     fn claim_group(&mut self, group: &Value, source: &Source) {
-        labels::claim_in_group(group, source, self.fates);
+        self.claim_labels(group, source);
         for name in self.kind.completion.iter().filter_map(Completion::inherited) {
             if let Some((_, default)) = self.fates.locate(group, source, &[name]) {
                 self.fates.claim(&default, Claim::Default);

@@ -1,7 +1,7 @@
 //! The values that name, describe or sort a case.
 
 use crate::Pointer;
-use crate::config::{LABELS, is_label};
+use crate::config::{Kind, LABELS, is_label};
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source, Traced, is_scalar};
 
@@ -15,11 +15,13 @@ fn is_text(name: &str, value: &Value) -> bool {
     }
 }
 
-/// Claims the labels of an object that has cases inside it.
-pub(super) fn claim_in_group(group: &Value, source: &Source, fates: &mut Fates) {
+/// Claims the labels of an object that has cases inside it. One that cases send or compare is no
+/// label there, as it may be meant for them.
+pub(super) fn claim_in_group(kind: &Kind, group: &Value, source: &Source, fates: &mut Fates) {
     for name in LABELS {
         if let Some((value, source)) = fates.locate(group, source, &[name])
             && is_text(name, value)
+            && !kind.sends_or_compares(name)
         {
             fates.claim(&source, Claim::Remark);
         }

@@ -154,7 +154,8 @@ impl<'m, 'a> StepMaker<'m, 'a> {
         }
         for (field, source) in removed {
             let is_input = kind.sending.listed().iter().any(|sent| sent.overlaps(field));
-            if !is_input {
+            let mut wanted = kind.expectations();
+            if !is_input && wanted.any(|expectation| expectation.overlaps(field)) {
                 fates.claim(source, Claim::Rewrite);
             }
         }

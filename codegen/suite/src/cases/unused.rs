@@ -1,23 +1,17 @@
 //! Reports the values that nothing has claimed: one error for each field, with the line of config
 //! that would set it aside.
 
+use std::fmt::Display;
 use std::ops::Range;
 
-use super::Extracted;
-use crate::causes::Causes;
-use crate::config::{Config, Kind, Unchecked};
+use super::{Extracted, TableCases};
+use crate::causes::{Causes, Remedy};
+use crate::config::{Config, Kind, Unchecked, is_label};
 use crate::document::{Key, sample};
 use crate::exact::{Value, index_of};
 use crate::fates::{Claim, Fates, is_scalar};
 use crate::jsonpath::{Segment, step_to};
-use crate::{Document, ErrorCode, Filter, Pointer, Problem, spelling};
-
-/// The cases that one table found in a document.
-pub(crate) struct TableCases<'a> {
-    pub kind: &'a Kind,
-    /// In the order of the file.
-    pub cases: Vec<Extracted>,
-}
+use crate::{Document, ErrorCode, Filter, Pointer, spelling};
 
 /// A part of a value in which nothing is claimed.
 struct Unused<'v> {
@@ -29,13 +23,25 @@ struct Unused<'v> {
 
 /// What is unused in one document, once its fates are settled.
 pub(crate) struct UnusedValues<'a> {
-    pub config: &'a Config,
-    pub document: &'a Document,
-    pub fates: &'a Fates,
-    pub tables: &'a [TableCases<'a>],
+    config: &'a Config,
+    document: &'a Document,
+    fates: &'a Fates,
+    tables: &'a [TableCases<'a>],
+    /// For each table, the steps to its cases, unless they are at any depth.
+    outlines: Vec<Option<Vec<Segment>>>,
 }
 
-impl UnusedValues<'_> {
+impl<'a> UnusedValues<'a> {
+    pub(crate) fn new(
+        config: &'a Config,
+        document: &'a Document,
+        fates: &'a Fates,
+        tables: &'a [TableCases<'a>],
+    ) -> Self {
+        let outlines = tables.iter().map(|table| table.kind.layout.cases.outline()).collect();
+        Self { config, document, fates, tables, outlines }
+    }
+
     /// Adds an error for each to `causes`.
     pub(crate) fn report(&self, causes: &mut Causes) {
         self.search(&self.document.value, 0, &mut Vec::new(), &mut |unused| match self
@@ -58,8 +64,8 @@ impl UnusedValues<'_> {
         }
     }
 
-    /// Shows `found` each largest part of `value` in which nothing is claimed. Cases and defaults
-    /// are looked into all the same, as their fields are what the config names.
+    /// Shows `found` each largest part of `value` in which nothing is claimed. Cases, groups and
+    /// defaults are looked into all the same, as their fields are what the config names.
     fn search<'v>(
         &self,
         value: &'v Value,
@@ -74,14 +80,25 @@ impl UnusedValues<'_> {
         let has_a_claim = self.fates.settled_within(number).any(|is_settled| is_settled);
         let is_taken = |inner: usize| self.fates.claims_on(inner).has(Claim::Taken);
         let has_fields = || {
-            self.holds_a_case(number) || !is_taken(number) && self.fates.span(number).any(is_taken)
+            self.holds_a_case(number)
+                || number < self.fates.span(0).end && self.is_where_a_group_is(path, value)
+                || !is_taken(number) && self.fates.span(number).any(is_taken)
         };
         if !has_parts || !has_a_claim && !has_fields() {
             return found(&Unused { path: path.clone(), number, value });
         }
+        // The labels of a group that has lost its cases are unused only because of that.
+        let is_a_label = |key: &Key<'_>| matches!(key, Key::Name(name) if is_label(name));
+        let has_lost_its_cases = !has_a_claim
+            && self.is_where_a_group_is(path, value)
+            && !self.holds_a_case(number)
+            && Key::children(value).any(|(key, _)| !is_a_label(&key));
         for ((key, child), child_number) in
             Key::children(value).zip(self.fates.child_numbers(number))
         {
+            if has_lost_its_cases && is_a_label(&key) && is_scalar(child) {
+                continue;
+            }
             path.push((key, child_number));
             self.search(child, child_number, path, found);
             path.pop();
@@ -91,10 +108,18 @@ impl UnusedValues<'_> {
     /// Whether the value with this number is a case, or has one inside it.
     fn holds_a_case(&self, number: usize) -> bool {
         let span = self.fates.span(number);
-        self.tables.iter().any(|table| {
-            let next = table.cases.partition_point(|case| case.span.start < span.start);
-            let is_inside = |case: &Extracted| case.span.end <= span.end;
-            table.cases.get(next).is_some_and(is_inside)
+        self.tables.iter().any(|table| table.has_case_within(&span))
+    }
+
+    /// Whether the way to some table's cases leads through `value`, which is at `path`.
+    fn is_where_a_group_is(&self, path: &[(Key<'_>, usize)], value: &Value) -> bool {
+        self.outlines.iter().flatten().any(|outline| {
+            steps_taken(outline, path) == path.len()
+                && match outline.get(path.len()) {
+                    Some(Segment::Name(_)) => value.as_object().is_some(),
+                    Some(_) => path.len() + 1 < outline.len(),
+                    None => false,
+                }
         })
     }
 
@@ -125,17 +150,39 @@ impl UnusedValues<'_> {
             let when = fails.filter(|_| is_moot).cloned();
             let entry =
                 Unchecked { at: field.clone(), when: when.or_else(|| unless_checked(kind, field)) };
-            let entries: Vec<String> =
-                kind.unchecked.iter().chain([&entry]).map(ToString::to_string).collect();
-            let setting = format!("unchecked = [{}]", entries.join(", "));
-            lines.push(format!("to ignore it, {}", self.config.advice(kind, &setting)));
-            ErrorCode::UnaccountedField.because(lines.join("\n")).of_case(&case.name)
+            let remedy = self.remedy(kind, "unchecked", &kind.unchecked, entry);
+            let problem = ErrorCode::UnaccountedField.because(lines.join("\n"));
+            (problem.of_case(&case.name), Some(remedy))
         });
     }
 
+    /// The `entry` that the list under `key` needs, besides those that it has.
+    fn remedy(
+        &self,
+        kind: &Kind,
+        key: &str,
+        known: impl IntoIterator<Item = impl Display>,
+        entry: impl Display,
+    ) -> Remedy {
+        let known: String = known.into_iter().map(|entry| format!("{entry}, ")).collect();
+        let lead_in = self.config.advice(kind, &format!("{key} = [{known}"));
+        Remedy { lead_in, entry: entry.to_string() }
+    }
+
+    /// The index of the table whose cases `unused` stands nearest to.
+    fn nearest_table(&self, unused: &Unused<'_>) -> usize {
+        let nearness = |index: &usize| {
+            let outline = self.outlines[*index].as_deref().unwrap_or_default();
+            let is_named = matches!(unused.path.last(), Some((Key::Name(name), _))
+                if self.tables[*index].kind.sends_or_compares(name));
+            (steps_taken(outline, &unused.path), is_named)
+        };
+        (0..self.tables.len()).rev().max_by_key(nearness).unwrap_or(0)
+    }
+
     fn report_outside(&self, unused: &Unused<'_>, causes: &mut Causes) {
-        let Some(kind) = self.tables.first().map(|table| table.kind) else { return };
-        let outline = kind.layout.cases.outline().unwrap_or_default();
+        let table = self.nearest_table(unused);
+        let outline = self.outlines[table].as_deref().unwrap_or_default();
         let mut general = Vec::new();
         for (depth, (key, _)) in unused.path.iter().enumerate() {
             let is_last = depth + 1 == unused.path.len();
@@ -151,12 +198,19 @@ impl UnusedValues<'_> {
         let code = if is_plain { ErrorCode::UnaccountedField } else { ErrorCode::UnreachedCase };
         let line = self.document.line_at(unused.number);
         causes.push_with(code, query.clone(), Some(line), || {
-            self.outside(kind, code, unused, &query)
+            let kind = self.tables[table].kind;
+            let mut lines = self.describe_outside(kind, unused);
+            if self.would_hide_a_case(table, unused, &query) {
+                lines += "\nto ignore it, give `aside` a JSONPath with a filter that finds it and no case";
+                return (code.because(lines), None);
+            }
+            let known = kind.layout.aside.iter().map(|known| toml_edit::Value::from(known.as_str()));
+            let remedy = self.remedy(kind, "aside", known, toml_edit::Value::from(&query));
+            (code.because(lines), Some(remedy))
         });
     }
 
-    /// `query` finds `unused`, and all that is like it.
-    fn outside(&self, kind: &Kind, code: ErrorCode, unused: &Unused<'_>, query: &str) -> Problem {
+    fn describe_outside(&self, kind: &Kind, unused: &Unused<'_>) -> String {
         let pointer = Pointer::of(unused.path.iter().map(|(key, _)| key.to_string()));
         let place =
             if unused.path.is_empty() { "the file".to_owned() } else { pointer.to_string() };
@@ -170,19 +224,7 @@ impl UnusedValues<'_> {
         if let Some((Key::Name(name), _)) = unused.path.last() {
             lines.extend(self.meant_for_cases(kind, name, unused));
         }
-        if self.would_hide_a_case(query) {
-            lines.push(
-                "to ignore it, give `aside` a JSONPath with a filter that finds it and no case"
-                    .to_owned(),
-            );
-        } else {
-            let queries = kind.layout.aside.iter().map(|known| known.as_str()).chain([query]);
-            let quoted: Vec<String> =
-                queries.map(|text| toml_edit::Value::from(text).to_string()).collect();
-            let setting = format!("aside = [{}]", quoted.join(", "));
-            lines.push(format!("to ignore it, {}", self.config.advice(kind, &setting)));
-        }
-        code.because(lines.join("\n"))
+        lines.join("\n")
     }
 
     /// Says how the member `name` of a group may be meant for the cases in it.
@@ -192,6 +234,8 @@ impl UnusedValues<'_> {
             let is_moot = self.fates.claims_on(unused.number).has(Claim::Moot);
             let unnamed = "cases take it, and neither send nor compare it".to_owned();
             return Some(why_unused(kind, &field, is_moot).unwrap_or(unnamed));
+        } else if kind.completion.iter().any(|step| step.inherited() == Some(name)) {
+            return Some("there is no case under it to take it".to_owned());
         } else if kind.fields().any(|field| field.field() == Some(name)) {
             return Some(format!("cases would get it only if `inherit` listed \"{name}\""));
         }
@@ -206,21 +250,27 @@ impl UnusedValues<'_> {
         Some(format!("is `{meant}` meant?"))
     }
 
-    /// Whether `query`, as an entry of `aside`, would also take a case out of the run.
-    fn would_hide_a_case(&self, query: &str) -> bool {
-        let Ok(query) = query.parse::<crate::CasePath>() else { return true };
-        query.find(self.document).iter().any(|place| self.holds_a_case(place.index))
+    /// Whether `query`, which finds `unused`, could also take a case out of the run if it were an
+    /// entry of `aside`, be it in this file or in another.
+    fn would_hide_a_case(&self, table: usize, unused: &Unused<'_>, query: &str) -> bool {
+        let Some(outline) = &self.outlines[table] else {
+            let Ok(query) = query.parse::<crate::CasePath>() else { return true };
+            return query.find(self.document).iter().any(|place| self.holds_a_case(place.index));
+        };
+        let is_on_the_way = steps_taken(outline, &unused.path) == unused.path.len();
+        // A group or a case is taken to be of one type in all files.
+        let is_of_another_type = match outline.get(unused.path.len()) {
+            Some(Segment::Name(_)) => unused.value.as_object().is_none(),
+            _ => is_scalar(unused.value),
+        };
+        let is_named = matches!(unused.path.last(), Some((Key::Name(_), _)));
+        is_on_the_way && !(is_named && is_of_another_type)
     }
 }
 
-impl TableCases<'_> {
-    /// The innermost case that the value with this number is a part of.
-    pub(crate) fn case_around(&self, number: usize) -> Option<&Extracted> {
-        let begun = &self.cases[..self.cases.partition_point(|case| case.span.start <= number)];
-        // Only a query that goes to any depth finds one case inside another.
-        let candidates = if self.kind.layout.cases.plain().is_some() { 1 } else { begun.len() };
-        begun.iter().rev().take(candidates).find(|case| case.span.contains(&number))
-    }
+/// How many steps of `outline` the start of `path` takes.
+fn steps_taken(outline: &[Segment], path: &[(Key<'_>, usize)]) -> usize {
+    outline.iter().zip(path).take_while(|(step, (key, _))| step.selects(*key)).count()
 }
 
 /// What the config would call the value at `path`, which is in the case that has this `span`.

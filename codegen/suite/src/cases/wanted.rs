@@ -11,7 +11,7 @@ type Paths<'a> = Vec<&'a [String]>;
 
 /// Records that `check` compares `wanted`, but for what `ignore` and `by` leave out.
 pub(super) fn claim(check: &Check, wanted: &Value, source: &Source, fates: &mut Fates) {
-    if check.ignore.is_empty() && check.by.is_empty() {
+    if check.ignore.is_empty() && check.by.is_empty() && check.compare != Compare::Length {
         return fates.claim(source, Claim::Check);
     }
     match wanted.as_array().filter(|_| check.any_of) {
@@ -29,6 +29,9 @@ fn claim_alternative(check: &Check, wanted: &Value, source: &Source, fates: &mut
     let Some(items) = wanted.as_array().filter(|items| !items.is_empty()) else {
         return claim_part(wanted, source, &ignored, None, fates);
     };
+    if check.compare == Compare::Length {
+        return fates.claim(source, Claim::Counted);
+    }
     let kept: Paths<'_> = check.by.iter().map(Pointer::tokens).collect();
     for ((index, item), source) in items.iter().enumerate().zip(fates.children(wanted, source)) {
         let is_cut_down = match check.by.as_slice() {

@@ -262,6 +262,14 @@ impl Completion {
         }
     }
 
+    /// The field that it gives to many cases alike, if it gives one.
+    pub(crate) fn shared_field(&self) -> Option<&str> {
+        match self {
+            Self::Carry(name) | Self::Default(name, _) => Some(name),
+            _ => self.inherited(),
+        }
+    }
+
     /// The template that it fills, if it has one.
     pub(crate) fn template(&self) -> Option<&Template> {
         match self {

@@ -110,6 +110,10 @@ impl Description {
         let file = self.file(root);
         match self {
             Self::Own if file.symlink_metadata().is_err() => Ok(String::new()),
+            Self::File(_) if !file.exists() || file.is_dir() => {
+                let message = "there is no such file; give the path of the config itself";
+                Err(ErrorCode::UnusableConfig.because(message).in_file(file))
+            }
             Self::Own | Self::File(_) => files::read_text(&file)
                 .map_err(|problem| Problem { code: ErrorCode::UnusableConfig, ..problem }),
             Self::Preset(name) => presets::text(name),

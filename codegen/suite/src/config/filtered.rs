@@ -2,7 +2,7 @@
 
 use super::is_label;
 use crate::exact::Value;
-use crate::fates::{Claim, Fates, Source};
+use crate::fates::{Claim, Fates, Source, is_blank};
 use crate::jsonpath::Test;
 use crate::{Filter, Pointer, spelling};
 
@@ -48,18 +48,32 @@ impl FilteredField {
         is_skipped: bool,
         fates: &mut Fates,
     ) {
-        let comparing = self.tests.iter().find(|(_, test)| test.exhausts(value));
+        let is_spelt_out = self.spells_out(value);
+        let comparing = self.tests.iter().find(|(claim, test)| {
+            // `fails = "@.error != 'none'"` takes any error code alike.
+            let takes_any_code = *claim == Claim::Fails && matches!(test, Test::OtherThan(_));
+            test.exhausts(value) && (!takes_any_code || is_spelt_out || is_a_verdict(value))
+        });
         if self.is_slip_for_a_literal(value) {
             fates.claim(source, Claim::Doubted);
         } else if let Some((claim, _)) = comparing {
             let is_moot = is_skipped && !matches!(claim, Claim::Skip | Claim::Cases);
             fates.claim(source, if is_moot { Claim::Skipped } else { *claim });
+            if is_spelt_out {
+                fates.claim(source, Claim::SpeltOut);
+            }
         } else if is_skipped && self.is_read_by(Claim::Skip) && !says_no(value) {
             fates.claim(source, Claim::Skipped);
         } else if self.is_read_by(Claim::Fails) && !self.is_a_name() {
             // It may be an error code, which nothing has compared yet.
             fates.claim(source, Claim::Doubted);
         }
+    }
+
+    /// Whether `value` is a flag, is empty, or is one of the literals in the filters.
+    fn spells_out(&self, value: &Value) -> bool {
+        let says_more = matches!(value, Value::String(_) | Value::Number(_)) && !is_blank(value);
+        !says_more || self.tests.iter().any(|(_, test)| test.literal() == Some(value))
     }
 
     /// A verdict may well be told from the name of a case or of its file.
@@ -78,6 +92,13 @@ impl FilteredField {
         };
         literals().all(|literal| literal != value) && literals().any(is_near)
     }
+}
+
+/// Whether `value` says that a case fails, and not how.
+fn is_a_verdict(value: &Value) -> bool {
+    const VERDICTS: &str =
+        "invalid error fail fails failed failure reject rejected bad true false yes no";
+    VERDICTS.split(' ').any(|verdict| value.to_text().eq_ignore_ascii_case(verdict))
 }
 
 /// Whether a person would read `value` as "do not".
@@ -107,6 +128,7 @@ mod tests {
     fn a_filter_claims_what_it_compares() {
         assert_eq!(fate("@.a == 'Invalid'", r#""Digits""#), Fate::Steers);
         assert_eq!(fate("@.a == true", "false"), Fate::Steers);
+        assert_eq!(fate("@.a != 'valid'", r#""invalid""#), Fate::Steers);
         assert_eq!(fate("@.a[*]", "[]"), Fate::Steers);
         assert_eq!(fate("match(@.name, 'bad.*')", r#""bad one""#), Fate::Label);
     }
@@ -118,6 +140,7 @@ mod tests {
             ("@.a == true", r#""true""#),
             ("@.a", r#""E1""#),
             ("@.a", "[]"),
+            ("@.a != 'none'", r#""E1""#),
             ("match(@.a, '.+')", r#""E1""#),
             ("@.a[?@ != '']", r#"["E1"]"#),
         ] {

@@ -100,7 +100,10 @@ impl Included {
         include.file.claim(case, at, Claim::Include, fates);
         let Some(named) = include.file.fill_whole(case, at) else { return Ok(()) };
         let outside = || {
-            ErrorCode::UnsafePath.because(format!("it names {named}, which is outside the suite"))
+            ErrorCode::UnsafePath.because(format!(
+                "it names {named}, which is outside the suite\n\
+                 a path starts at the top of the suite, unless `file` begins with `{{file.folder}}/`"
+            ))
         };
         let path = files::simplified(&named).ok_or_else(outside)?;
         let file = self.root.join(&path);

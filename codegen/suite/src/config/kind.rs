@@ -268,6 +268,12 @@ impl Kind {
             .chain(self.checks().and_then(|checks| checks.steps.as_ref()))
     }
 
+    /// Whether the field `name`, or a part of it, is listed as input or is wanted by a check.
+    pub(crate) fn sends_or_compares(&self, name: &str) -> bool {
+        let wants = self.comparisons().iter().map(|check| &check.want);
+        self.sending.listed().iter().chain(wants).any(|field| field.field() == Some(name))
+    }
+
     /// Whether `value` has a field that the config lists as input.
     pub(crate) fn has_input(&self, value: &Value) -> bool {
         self.sending.listed().iter().any(|field| field.finds_any(value))

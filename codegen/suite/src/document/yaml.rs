@@ -20,6 +20,9 @@ pub(super) fn parse(
     let mut reader = Reader {
         parser: Parser::new_from_str(text),
         line: 1,
+        spans_lines: false,
+        is_unwritten: false,
+        unwritten: Vec::new(),
         marks: Vec::new(),
         anchors: HashMap::new(),
         repeated: Vec::new(),
@@ -63,6 +66,12 @@ type Merged = Map<String, (Value, Vec<Numbered>)>;
 struct Reader<'a, 'l> {
     parser: Parser<'a, StrInput<'a>>,
     line: u32,
+    /// Whether the last event ends on a later line than that.
+    spans_lines: bool,
+    /// Whether it is the `null` that stands where nothing is written.
+    is_unwritten: bool,
+    /// The serial numbers of the items that are such a `null`.
+    unwritten: Vec<usize>,
     marks: Vec<Numbered>,
     anchors: HashMap<usize, (Value, Vec<Numbered>)>,
     /// For each serial number, that of the value which an alias repeats there.
@@ -94,6 +103,8 @@ impl<'a> Reader<'a, '_> {
             None => Ok(Event::StreamEnd),
             Some(Ok((event, span))) => {
                 self.line = span.start.line() as u32;
+                self.is_unwritten = matches!(&event, Event::Scalar(text, ScalarStyle::Plain, ..) if text.is_empty() || span.is_empty());
+                self.spans_lines = span.end.line() > span.start.line();
                 Ok(event)
             }
             Some(Err(error)) => {
@@ -149,10 +160,10 @@ impl<'a> Reader<'a, '_> {
         self.repeated.push(repeats);
     }
 
-    /// Which values of the finished document the aliases repeat.
+    /// Which values of the finished document the aliases repeat, and which are not written at all.
     fn relations(&self) -> Relations {
         let mut relations = Relations::default();
-        if self.anchors.is_empty() {
+        if self.anchors.is_empty() && self.unwritten.is_empty() {
             return relations;
         }
         let mut leaf_numbers = vec![None; self.repeated.len()];
@@ -164,6 +175,8 @@ impl<'a> Reader<'a, '_> {
             relations.aliases.extend(leaf_numbers[serial].zip(original_of(serial)));
         }
         relations.overridden.extend(self.overridden.iter().copied().filter_map(original_of));
+        relations.unwritten.extend(self.unwritten.iter().filter_map(|item| leaf_numbers[*item]));
+        relations.unwritten.sort_unstable();
         relations
     }
 
@@ -191,7 +204,20 @@ impl<'a> Reader<'a, '_> {
         loop {
             match self.next()? {
                 Event::SequenceEnd => return Ok(Value::Array(items)),
-                event => items.push(self.node(event, depth)?),
+                Event::Scalar(text, ScalarStyle::Plain, ..)
+                    if self.spans_lines && text.contains(" - ") =>
+                {
+                    return Err(self.syntax(
+                        "this item goes on over a `-`, which may be an item that is indented too far; \
+                         line that up or, if it is text, put the whole item in quotes",
+                    ));
+                }
+                event => {
+                    if self.is_unwritten {
+                        self.unwritten.push(self.repeated.len());
+                    }
+                    items.push(self.node(event, depth)?);
+                }
             }
         }
     }

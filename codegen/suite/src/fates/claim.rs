@@ -91,6 +91,8 @@ claims! {
     Comments => Aside, "comments";
     By => Aside, "by";
     Ignore => Aside, "ignore";
+    /// An item of a list of which only the length is compared.
+    Counted => Aside, "compare";
     /// A stand-in for a `want` that the case has.
     Otherwise => Aside, "otherwise";
     /// Text that `as = "json"` removes.
@@ -106,6 +108,8 @@ claims! {
     Doubted => Unused, "";
     /// It is a wanted output of a case that must be rejected.
     Moot => Unused, "";
+    /// A filter has this very value in it, and does not only find it to be some other.
+    SpeltOut => Unused, "";
     /// Its case could not be read to the end, and has an error of its own.
     Unread => Unused, "";
 }
@@ -115,13 +119,38 @@ claims! {
 pub(crate) struct Claims(u64);
 
 impl Claims {
-    const fn from_to(first: Claim, last: Claim) -> u64 {
-        (2 << last as u8) - (1 << first as u8)
+    /// The claims that give the `fate`.
+    const fn giving(fate: Fate) -> u64 {
+        let (mut claims, mut index) = (0, 0);
+        while index < MEANINGS.len() {
+            if MEANINGS[index].0 as u8 == fate as u8 {
+                claims |= 1 << index;
+            }
+            index += 1;
+        }
+        claims
     }
 
-    const GIVING_A_FATE: u64 = Self::from_to(Claim::Input, Claim::Default);
-    const ENDING_A_DOUBT: u64 =
-        Self::from_to(Claim::Input, Claim::Cases) | Self::from_to(Claim::Aside, Claim::Skipped);
+    const fn of(all: &[Claim]) -> u64 {
+        match all {
+            [] => 0,
+            [first, rest @ ..] => 1 << *first as u8 | Self::of(rest),
+        }
+    }
+
+    const GIVING_NO_FATE: u64 = Self::giving(Fate::Unused);
+    const OF_FILTERS: u64 = Self::of(&[
+        Claim::Fails,
+        Claim::MayFail,
+        Claim::Accepts,
+        Claim::Skip,
+        Claim::When,
+        Claim::AsideFilter,
+        Claim::Cases,
+    ]);
+    const ENDING_A_DOUBT: u64 = Self::giving(Fate::Sent)
+        | Self::giving(Fate::Compared)
+        | Self::of(&[Claim::Aside, Claim::Unchecked, Claim::Skipped]);
 
     pub(crate) fn has(self, claim: Claim) -> bool {
         self.0 & Self::from(claim).0 != 0
@@ -133,12 +162,13 @@ impl Claims {
 
     /// Those of the claims that can give the value a fate.
     fn counting(self) -> u64 {
-        let mut claims = self.0 & Self::GIVING_A_FATE;
+        let mut claims = self.0 & !Self::GIVING_NO_FATE;
         if self.has(Claim::Taken) {
             claims &= !Self::from(Claim::Default).0;
         }
         if self.has(Claim::Doubted) || self.has(Claim::Moot) {
-            claims &= Self::ENDING_A_DOUBT;
+            let of_filters = if self.has(Claim::SpeltOut) { Self::OF_FILTERS } else { 0 };
+            claims &= Self::ENDING_A_DOUBT | of_filters;
         }
         claims
     }
@@ -182,6 +212,12 @@ mod tests {
     fn a_label_or_a_tag_ends_no_doubt() {
         assert_eq!(fate_of(&[Claim::Id, Claim::Tags, Claim::Doubted]).0, Fate::Unused);
         assert_eq!(fate_of(&[Claim::Id, Claim::Moot, Claim::Unchecked]).0, Fate::Aside);
+    }
+
+    #[test]
+    fn a_filter_ends_a_doubt_only_about_a_value_that_it_spells_out() {
+        assert_eq!(fate_of(&[Claim::Fails, Claim::Doubted]).0, Fate::Unused);
+        assert_eq!(fate_of(&[Claim::Fails, Claim::SpeltOut, Claim::Moot]).0, Fate::Steers);
     }
 
     #[test]

@@ -68,7 +68,15 @@ fn well_quoted_row(delimiter: u8) -> Regex {
 fn names(row: &StringRecord, columns: Columns) -> Result<StringRecord, Problem> {
     let mut seen = HashSet::new();
     if let Some(name) = row.iter().find(|name| !seen.insert(*name)) {
-        return Err(ErrorCode::DuplicateKey.because(format!("the column {name:?} appears twice")));
+        return Err(ErrorCode::DuplicateKey.because(match name {
+            "" => {
+                "several columns have no name; name them or, if they are empty, delete them".into()
+            }
+            _ => format!("the column {name:?} appears twice"),
+        }));
+    } else if row[0].starts_with("sep=") {
+        let message = "a line that names the separator is no part of CSV; delete it";
+        return Err(ErrorCode::SyntaxError.because(message));
     }
     let other =
         [';', '\t', ','].into_iter().find(|other| row.len() == 1 && row[0].contains(*other));

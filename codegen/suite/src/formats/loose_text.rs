@@ -7,6 +7,9 @@ use crate::document::sample;
 use crate::files::Lines;
 use crate::{ErrorCode, Problem};
 
+/// The mark of a line that is indented, and so may be a case that `starts` has missed.
+const INDENT: &str = " ";
+
 /// Stretches of a text file that nothing has claimed.
 pub(crate) struct LooseText {
     /// The whole file, if there are any stretches.
@@ -45,7 +48,7 @@ impl LooseText {
                 let piece = piece.trim_end_matches('\n');
                 if !piece.trim().is_empty() {
                     let mark = is_whole_line.then(|| leading_mark(piece));
-                    let describe = || loose_line(piece, mark, &advice);
+                    let describe = || (loose_line(piece, mark, &advice), None);
                     let line = Some(lines.at(at));
                     causes.push_with(ErrorCode::UnreachedCase, format!("{mark:?}"), line, describe);
                 }
@@ -57,6 +60,9 @@ impl LooseText {
 
 /// The signs that `line` starts with, as a comment does.
 fn leading_mark(line: &str) -> &str {
+    if line.starts_with(char::is_whitespace) {
+        return INDENT;
+    }
     ["#", "//", ";", "--", "%"].into_iter().find(|mark| line.starts_with(mark)).unwrap_or_default()
 }
 
@@ -68,10 +74,14 @@ fn loose_line(text: &str, mark: Option<&str>, advice: impl Fn(&str) -> String) -
             "{shown} is left over on the line of a case or a heading\n\
              correct the line, or let `pattern`, `context` or `comments` match all of it"
         ),
+        Some(INDENT) => format!(
+            "the indented line {shown} is in no case\n\
+             if it is one, remove the indent or let `starts` allow it; otherwise let `comments` match it"
+        ),
         Some(mark) => {
             let pattern = if mark.is_empty() { "true".to_owned() } else { format!("'^{mark}.*'") };
             format!(
-                "the line {shown} is in no case, and no `context` matches it\n\
+                "the line {shown} is in no case, and is the `context` of none\n\
                  if such lines are only for people, {}",
                 advice(&format!("comments = {pattern}"))
             )

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fancy_regex::{Captures, RegexInput};
 
 use super::{Contents, Items, LooseText};
-use crate::config::{LinePattern, TextPatterns};
+use crate::config::{Kind, LinePattern, TextPatterns};
 use crate::exact::Value;
 use crate::files::Lines;
 use crate::limits::MAX_COPIED_BYTES;
@@ -13,10 +13,11 @@ use crate::{ErrorCode, Problem};
 
 type Match<'t> = Captures<'t, str>;
 
-pub(super) fn read(text: &str, patterns: &TextPatterns) -> Result<Contents, Problem> {
+pub(super) fn read(text: &str, patterns: &TextPatterns, kind: &Kind) -> Result<Contents, Problem> {
     let mut reader = Reader {
         text,
         patterns,
+        kind,
         lines: Lines::of(text),
         items: Items::default(),
         headings: patterns.context.iter().map(|_| None).collect(),
@@ -33,6 +34,7 @@ pub(super) fn read(text: &str, patterns: &TextPatterns) -> Result<Contents, Prob
 struct Reader<'t> {
     text: &'t str,
     patterns: &'t TextPatterns,
+    kind: &'t Kind,
     lines: Lines,
     items: Items,
     /// For each pattern of `context`, its last match outside the cases so far.
@@ -102,9 +104,16 @@ impl<'t> Reader<'t> {
         let input = || RegexInput::new(self.text).range(gap.clone());
         let mut claimed = Vec::new();
         for (pattern, heading) in self.patterns.context.iter().zip(&mut self.headings) {
-            for found in pattern.0.captures_iter_input(input()) {
+            let mut matches = pattern.0.captures_iter_input(input()).peekable();
+            while let Some(found) = matches.next() {
                 let found = found.map_err(too_hard)?;
-                claimed.push(span_of(&found));
+                // A heading may stand over no case. An input or an answer that none takes is lost.
+                let is_taken = matches.peek().is_none() && gap.end < self.text.len();
+                if is_taken
+                    || !fields(pattern, &found).any(|(name, _)| self.kind.sends_or_compares(name))
+                {
+                    claimed.push(span_of(&found));
+                }
                 *heading = Some(found);
             }
         }
@@ -123,7 +132,8 @@ impl<'t> Reader<'t> {
     }
 
     /// Where another case begins inside `outer`, if one does. `starts` may match in the middle of a
-    /// sound case too, so a whole case must fit there, and a field must hold what marks it as one.
+    /// sound case too, so a whole case must fit there. Either a field holds what marks it as one,
+    /// or it begins among lines that `pattern` passes over.
     fn swallowed_case(
         &self,
         outer: &Match<'t>,
@@ -142,7 +152,9 @@ impl<'t> Reader<'t> {
                 let in_fields = without(mark, outer_marks.clone());
                 in_fields.into_iter().any(|part| !self.text[part].trim().is_empty())
             });
-            if has_marks_in_a_field && self.start_from(at)? == Some(at) {
+            let is_passed_over =
+                outer_marks.iter().any(|mark| mark.contains(&at)) && !self.follows_a_start(at)?;
+            if (has_marks_in_a_field || is_passed_over) && self.start_from(at)? == Some(at) {
                 return Ok(Some(at));
             }
             // A match that begins later in the same first field would be read in the same way.
@@ -155,6 +167,13 @@ impl<'t> Reader<'t> {
             };
         }
         Ok(None)
+    }
+
+    /// Whether a case could also start on the last line before `at`, as in a header of several lines.
+    fn follows_a_start(&self, at: usize) -> Result<bool, Problem> {
+        let before = self.text[..at].trim_end();
+        let line_start = before.rfind('\n').map_or(0, |end| end + 1);
+        Ok(self.start_from(line_start)?.is_some_and(|start| start < at))
     }
 
     fn field_spans(&self, case: &Match<'t>) -> impl Iterator<Item = Range<usize>> {

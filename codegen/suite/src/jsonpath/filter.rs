@@ -44,6 +44,8 @@ pub(crate) enum Test {
     Exists,
     /// How it compares with this literal, or with another field: `@.mode == 'strict'`.
     Compared(Option<Value>),
+    /// Whether it is anything but this word: `@.error != 'none'`.
+    OtherThan(Value),
     /// Whether its text fits a pattern: `match(@.path, 'invalid/.*')`.
     Matched,
     /// Whether one of its items equals something: `@.tags[?@ == 'slow']`.
@@ -62,7 +64,9 @@ impl Test {
                 value == zero || *value == 1.into()
             }
             (Self::Compared(Some(empty)), _) if empty.as_str() == Some("") => value == empty,
-            (Self::Compared(Some(literal)), _) => value.type_name() == literal.type_name(),
+            (Self::Compared(Some(literal)) | Self::OtherThan(literal), _) => {
+                value.type_name() == literal.type_name()
+            }
             (Self::Compared(None), _) => is_scalar(value),
             (Self::Searched, Value::Array(items)) => items.iter().all(is_scalar),
             (Self::Matched | Self::Measured, Value::String(text)) => text.is_empty(),
@@ -73,7 +77,19 @@ impl Test {
 
     /// The literal that the field is compared with, if it is.
     pub(crate) fn literal(&self) -> Option<&Value> {
-        if let Self::Compared(literal) = self { literal.as_ref() } else { None }
+        match self {
+            Self::Compared(Some(literal)) | Self::OtherThan(literal) => Some(literal),
+            _ => None,
+        }
+    }
+
+    fn comparing(literal: Option<Value>, is_negated: bool) -> Self {
+        match literal {
+            Some(Value::String(word)) if is_negated && !word.is_empty() => {
+                Self::OtherThan(Value::String(word))
+            }
+            other => Self::Compared(other),
+        }
     }
 
     /// The test of the field that stands between `before` and `after`.
@@ -97,9 +113,9 @@ impl Test {
         } else if function.ends_with("match") || function.ends_with("search") {
             Self::Matched
         } else if let Some(operand) = right {
-            Self::Compared(literal_in(operand, at_start))
+            Self::comparing(literal_in(operand, at_start), after.starts_with("!="))
         } else if let Some(operand) = left {
-            Self::Compared(literal_in(operand, at_end))
+            Self::comparing(literal_in(operand, at_end), before.ends_with("!="))
         } else if function.ends_with("value") || before.ends_with(',') {
             Self::Compared(None)
         } else {

@@ -71,7 +71,7 @@ impl<'a> DocumentReader<'a, '_> {
                 Extraction::new(&suite.root, kind, &origin, &mut sightings, &mut accounts.fates);
             let cases = extraction.cases(document, &places, may_empty);
             accounts.included.extend(extraction.included());
-            accounts.tables.push(TableCases { kind, cases });
+            accounts.tables.push(TableCases::new(kind, cases));
             accounts.sightings.push((identity.kind, sightings));
         }
         accounts.fates.settle();
@@ -188,9 +188,14 @@ impl Accounts<'_> {
             Claim::Unread,
         ];
         document.refuse_repeats(|number| {
-            // A template has the claims of its aliases only in its leaves.
-            let claims = self.fates.claims_on(self.fates.span(number).end - 1);
-            KEEPING_BOTH.iter().any(|claim| claims.has(*claim))
+            let is_kept = |number: usize| {
+                KEEPING_BOTH.iter().any(|claim| self.fates.claims_on(number).has(*claim))
+            };
+            // A YAML template has the claims of its aliases only in its leaves.
+            let span = self.fates.span(number);
+            let is_template = !self.is_in_a_case(number)
+                && !self.tables.iter().any(|table| table.has_case_within(&span));
+            is_kept(number) || is_template && is_kept(span.end - 1)
         })
     }
 
@@ -214,8 +219,7 @@ impl Accounts<'_> {
 
     /// Reports each value that has no use. `document` must be whole.
     pub(super) fn report_unused(&self, suite: &Suite, document: &Document, causes: &mut Causes) {
-        let config = &suite.config;
-        UnusedValues { config, document, fates: &self.fates, tables: &self.tables }.report(causes);
+        UnusedValues::new(&suite.config, document, &self.fates, &self.tables).report(causes);
     }
 
     /// Adds the cases to `all`. One that is not sound has no steps, and its cause is in `causes`.

@@ -2,12 +2,12 @@
 //! it aside, or it is the suite's schema, sidecar, manifest or other machinery.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::envelopes;
 use super::manifest::MANIFEST_FILE;
 use super::registry::REGISTRY_FILE;
-use crate::config::{CONFIG_FILE, Config, Format, Kind, Sidecar};
+use crate::config::{CONFIG_FILE, Config, Format, Kind, Sidecar, Syntax};
 use crate::patterns::{self, Exclusions, Met, Patterns, Reach};
 use crate::{Document, ErrorCode, Problem, Problems, Result, files, formats, spelling};
 
@@ -41,6 +41,7 @@ struct Discovery<'a> {
     sidecars: BTreeSet<String>,
     /// The files that are named like sidecars.
     strays: BTreeSet<String>,
+    dead_links: BTreeSet<PathBuf>,
     faults: Problems,
 }
 
@@ -65,6 +66,7 @@ pub(super) fn discover(
         )?,
         sidecars: BTreeSet::new(),
         strays: BTreeSet::new(),
+        dead_links: BTreeSet::new(),
         faults: Problems::default(),
     };
     discovery.schemas.retain(|path| !is_output(root, path));
@@ -87,7 +89,13 @@ pub(super) fn discover(
         let problem = ErrorCode::NoFixtureFiles.because("the suite has no fixture files");
         unmatched.push(problem.in_file(root));
     }
-    let Discovery { mut schemas, assets, sidecars, strays, mut faults, .. } = discovery;
+    let Discovery { mut schemas, assets, sidecars, strays, dead_links, mut faults, .. } = discovery;
+    let dead_links: Problems = dead_links.iter().map(|link| patterns::dead_link(link)).collect();
+    if !unmatched.is_empty() && !dead_links.is_empty() {
+        // That is the likely cause.
+        return Err(dead_links);
+    }
+    faults.extend(dead_links);
     faults
         .extend(strays.difference(&sidecars).map(|path| stray_sidecar().in_file(root.join(path))));
     schemas.retain(|path| !fixtures.contains_key(path));
@@ -124,8 +132,9 @@ impl Discovery<'_> {
         let patterns = &kind.files.patterns;
         let exclusions = [&self.config.exclude, &kind.files.exclude];
         let met = patterns::search(self.root, patterns, Reach::Everywhere, &exclusions)?;
+        self.dead_links.extend(met.dead_links);
         let (matching, others): (Vec<Met>, Vec<Met>) =
-            met.into_iter().partition(|met| patterns.matches(&met.path));
+            met.files.into_iter().partition(|met| patterns.matches(&met.path));
         let sidecars: BTreeSet<String> = (matching.iter())
             .filter_map(|met| kind.sidecar_of(&met.path).filter(|it| *it != met.path))
             .collect();
@@ -168,7 +177,7 @@ impl Discovery<'_> {
     fn note_stray_sidecars(&mut self, kind: &Kind) -> Result<()> {
         let Format::Bytes(Some(Sidecar::Path(template))) = &kind.format else { return Ok(()) };
         let places = Patterns::new(&kind.patterns_of(template))?;
-        for met in patterns::search(self.root, &places, Reach::Everywhere, &[])? {
+        for met in patterns::search(self.root, &places, Reach::Everywhere, &[])?.files {
             if places.matches(&met.path)
                 && !kind.files.patterns.matches(&met.path)
                 && !self.has_another_use(kind, &met)
@@ -232,7 +241,7 @@ impl Discovery<'_> {
                 return Some(stray_sidecar());
             }
         }
-        let has_cases = |meant: &String| match (&kind.format, kind.format.syntax_of(meant)) {
+        let has_cases = |syntax: Option<Syntax>| match (&kind.format, syntax) {
             (Format::Data(_, columns), Some(syntax)) => {
                 formats::read_data(&self.root.join(path), syntax, *columns)
                     .is_ok_and(|contents| holds_cases(kind, &contents.document))
@@ -240,9 +249,22 @@ impl Discovery<'_> {
             _ => true,
         };
         let mut corrections = corrections(path, patterns).into_iter();
-        let meant = corrections.find(|meant| is_missing(meant) && has_cases(meant))?;
-        let message = format!("no pattern matches it; is it meant to be {meant}?");
-        Some(ErrorCode::MistypedFixture.because(message))
+        if let Some(meant) =
+            corrections.find(|meant| is_missing(meant) && has_cases(kind.format.syntax_of(meant)))
+        {
+            let message = format!("no pattern matches it; is it meant to be {meant}?");
+            return Some(ErrorCode::MistypedFixture.because(message));
+        }
+
+        // Such as `c.yaml` among `*.json`. If `c.json` is there, this is taken for its source.
+        let (stem, _) = path.rsplit_once('.')?;
+        let syntax =
+            Syntax::by_extension(path).filter(|_| matches!(kind.format, Format::Data(..)))?;
+        let named_alike = extensions(patterns).map(|extension| format!("{stem}.{extension}"));
+        let named_alike: Vec<String> = named_alike.filter(|name| patterns.matches(name)).collect();
+        let is_lost = !named_alike.is_empty() && named_alike.iter().all(is_missing);
+        let message = "it holds cases, and no pattern has its extension; add that to `files`";
+        (is_lost && has_cases(Some(syntax))).then(|| ErrorCode::MistypedFixture.because(message))
     }
 
     fn refuse_cases_in_registry(&mut self, kind: &Kind) {
@@ -300,7 +322,10 @@ impl Discovery<'_> {
 }
 
 fn stray_sidecar() -> Problem {
-    ErrorCode::MissingFile.because("this is a sidecar, and its file is missing")
+    ErrorCode::MissingFile.because(
+        "this is a sidecar, and its file is missing\n\
+         is that misnamed? If it is gone for good, delete the sidecar too, or list it under `exclude`",
+    )
 }
 
 /// The extensions that `patterns` end in: `json` and `yaml` for `*.{json,yaml}`.

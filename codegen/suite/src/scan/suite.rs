@@ -97,6 +97,11 @@ impl Suite {
                 format!("it has no config, and its folder {inner} has one; name that folder");
             return Err(ErrorCode::NoSuite.because(message).in_file(root).into());
         }
+        let misnamed = root.join(format!("{CONFIG_FILE}.txt"));
+        if *description == Description::Own && !Self::is_marked(root) && misnamed.exists() {
+            let message = format!("it is not read as the config; rename it to {CONFIG_FILE}");
+            return Err(ErrorCode::UnusableConfig.because(message).in_file(misnamed).into());
+        }
         let keeps_own_manifest = keeps_own_manifest(description, &config);
         let mut found = discovery::discover(root, &config, keeps_own_manifest)?;
         let mut suite = Self {
