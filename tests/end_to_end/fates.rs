@@ -63,7 +63,8 @@ impl Leaf {
     /// What is left out of a want is still shown with it, and a blank or a cancelled value is
     /// ignored only as it stands.
     fn must_change_nothing(&self) -> bool {
-        let is_conditional = matches!(self.key, "by" | "ignore" | "(blank)" | "rewrite");
+        let is_conditional =
+            matches!(self.key, "by" | "compare" | "ignore" | "(blank)" | "rewrite");
         matches!(self.fate, Fate::Label | Fate::Aside) && !is_conditional
     }
 

@@ -83,6 +83,7 @@ fn init_gives_existing_fixtures_a_typed_stub() {
         let scratch = Scratch::new();
         scratch.write("s/a.json", r#"[{"name": "a", "input": "x\n*/", "expected": 1}, {"name": "b", "input": "", "expected": 0}]"#);
         scratch.run(&format!("init s --adapter {language}")).exits(0);
+        scratch.edit("s/conformkit.toml", "guessed = true\n", "");
         scratch
             .run(&format!("run s --impl '{command}'"))
             .exits(1)

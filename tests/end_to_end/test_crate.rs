@@ -46,6 +46,7 @@ fn with_test_crate(scratch: &Scratch, name: &str) {
         .run("init spec --test-crate checks")
         .exits(0)
         .says(&[&format!("test -p {name}-checks")]);
+    scratch.edit("checks/conformkit.toml", "guessed = true\n", "");
     shared_build::join(&scratch.path("checks"));
     std::fs::rename(scratch.path("checks/Cargo.lock"), scratch.path("Cargo.lock")).unwrap();
 }
