@@ -1,7 +1,7 @@
 //! What becomes of each value of a fixture file. A value is an error until something claims it.
 //!
 //! The code that uses a value records that use here. For that, each field of a case keeps its
-//! [`Source`] while it is inherited, merged or rewritten.
+//! source while it is inherited, merged or rewritten.
 
 mod claim;
 mod traced;

@@ -19,7 +19,7 @@ const SCHEMA_KEYWORDS: &str = "type properties items $ref $defs definitions oneO
 /// What a file turns out to be.
 pub enum Reading {
     /// Data, with the delimiter if it is CSV that needs one stated.
-    Data(Document, Option<char>),
+    Data(Box<Document>, Option<char>),
     /// It is named as data, and cannot be parsed.
     Unreadable,
     /// A schema, or the settings of a tool.
@@ -45,7 +45,7 @@ pub fn read(folder: &Path, path: &str) -> Reading {
     match attempts.iter().find_map(attempt) {
         Some((document, _)) if is_machinery(path, &document.value) => Reading::Machinery,
         Some((document, delimiter)) => {
-            Reading::Data(document, Some(delimiter).filter(|own| *own != ','))
+            Reading::Data(Box::new(document), Some(delimiter).filter(|own| *own != ','))
         }
         None if is_of_a_tool(path) => Reading::Machinery,
         None if named.is_some() => Reading::Unreadable,
