@@ -21,6 +21,7 @@ mod scaffold;
 mod schema;
 mod show;
 mod summary;
+mod supervisor;
 mod terminal;
 mod test_crate;
 mod types;
@@ -136,11 +137,13 @@ fn execute(command: Command) -> Result<u8> {
 pub fn main() -> ExitCode {
     let cli =
         Cli::from_arg_matches(&arguments().get_matches()).unwrap_or_else(|error| error.exit());
+    crate::process::set_supervisor(supervisor::start);
     let status = execute(cli.command).unwrap_or_else(|problems| {
         terminal::complain(&problems);
         problems.exit_status()
     });
-    ExitCode::from(if crate::process::is_signalled() { adapter::INTERRUPTED } else { status })
+    supervisor::end_strays();
+    ExitCode::from(if crate::process::is_signalled() { supervisor::INTERRUPTED } else { status })
 }
 
 #[test]

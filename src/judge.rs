@@ -6,6 +6,7 @@ mod diff;
 mod failure;
 mod matching;
 mod pairing;
+mod parts;
 
 pub use compare::{differences, holds};
 use conformkit_suite::cases::{Case, Expect, Step, Want};
@@ -15,6 +16,7 @@ use conformkit_suite::visible;
 pub use conversation::{ByChecks, Conversation, Procedure};
 pub use diff::{Difference, abridged, abridged_to, escaped, short_digest, show};
 pub use failure::Failure;
+use parts::Part;
 
 pub use crate::types::baseline::Way;
 use crate::{Answer, ErrorCode, Hello, Reply, Value};
@@ -48,15 +50,9 @@ pub fn judge(case: &Case, replies: &[Reply], hello: &Hello) -> Verdict {
         )
         .into();
     }
-    for (step, replies) in case.steps.iter().zip(replies.chunks(per_step)) {
-        // Answers that agree may still spell a number in different ways.
-        let minds_spelling = step.wants.iter().any(|want| want.check.numbers != Numbers::Value);
-        let mut judged = replies.iter().take(if minds_spelling { per_step } else { 1 });
-        let verdict = refuse_disagreement(case, step, replies)
-            .and_then(|()| judged.try_for_each(|reply| judge_step(case, step, reply, hello)));
-        if let Err(failure) = verdict {
-            return failure.within(&step.label).into();
-        }
+    let shortfalls = shortfalls(case, replies, hello);
+    if !shortfalls.is_empty() {
+        return combined(case, shortfalls, hello).into();
     }
     if case.steps.iter().any(|step| expectation(step, hello) != Expect::Unstated) {
         return Verdict::Passed;
@@ -65,6 +61,70 @@ pub fn judge(case: &Case, replies: &[Reply], hello: &Hello) -> Verdict {
         [_] => Verdict::Recorded(replies[0].essence()),
         _ => Verdict::Recorded(replies.iter().step_by(per_step).map(Reply::essence).collect()),
     }
+}
+
+/// The failure of a case that ended in a `crash` after the `replies` to its first requests.
+pub fn judge_cut_short(case: &Case, replies: &[Reply], crash: Failure, hello: &Hello) -> Failure {
+    let mut shortfalls = shortfalls(case, replies, hello);
+    let crash = crash.at_request(case, replies.len());
+    // Nothing from here on was seen to hold.
+    for step in replies.len() / case.runs_per_step()..case.steps.len() {
+        let parts = parts::of_step(&case.steps[step], |want| binds(want, hello));
+        shortfalls.push(Shortfall { step, parts, failure: crash.clone() });
+    }
+    combined(case, shortfalls, hello)
+}
+
+/// How one step fell short.
+struct Shortfall {
+    /// Its index.
+    step: usize,
+    failure: Failure,
+    /// Those of its parts that failed, in order.
+    parts: Vec<Part>,
+}
+
+/// Judges each step for which there are `replies`.
+fn shortfalls(case: &Case, replies: &[Reply], hello: &Hello) -> Vec<Shortfall> {
+    let mut all = Vec::new();
+    let by_step = case.steps.iter().zip(replies.chunks_exact(case.runs_per_step()));
+    for (index, (step, replies)) in by_step.enumerate() {
+        // Answers that agree may still spell a number in different ways.
+        let minds_spelling = step.wants.iter().any(|want| want.check.numbers != Numbers::Value);
+        let mut judged = replies.iter().take(if minds_spelling { replies.len() } else { 1 });
+        let mut parts = Vec::new();
+        let verdict = refuse_disagreement(case, step, replies).and_then(|()| {
+            judged.try_for_each(|reply| judge_step(case, step, reply, hello, &mut parts))
+        });
+        if let Err(failure) = verdict {
+            if parts.is_empty() {
+                parts = parts::of_step(step, |want| binds(want, hello));
+            }
+            all.push(Shortfall { step: index, failure: failure.within(&step.label), parts });
+        }
+    }
+    all
+}
+
+/// The first of the gravest of the `shortfalls`, with the names of all parts that failed.
+fn combined(case: &Case, mut shortfalls: Vec<Shortfall>, hello: &Hello) -> Failure {
+    let mut failing = vec![Vec::new(); case.steps.len()];
+    for shortfall in &mut shortfalls {
+        failing[shortfall.step] = std::mem::take(&mut shortfall.parts);
+    }
+    let gravity = |failure: &Failure| Way::of(failure.code).unwrap_or(Way::Any);
+    let failures = shortfalls.into_iter().map(|shortfall| shortfall.failure);
+    let mut failure = failures.rev().max_by_key(gravity).expect("some step fell short");
+
+    let parts_of = |step| parts::of_step(step, |want| binds(want, hello)).len();
+    let count: usize = case.steps.iter().map(parts_of).sum();
+    let have_all_failed = failing.iter().map(Vec::len).sum::<usize>() == count;
+    // With no answer at all, that goes without saying.
+    let is_plain = count == 1 || have_all_failed && gravity(&failure) != Way::Wrong;
+    if !is_plain {
+        failure.checks = parts::names(case, &failing).into();
+    }
+    failure
 }
 
 /// The runs of a step must agree with each other before any is compared with the case.
@@ -115,7 +175,14 @@ fn expectation(step: &Step, hello: &Hello) -> Expect {
     }
 }
 
-fn judge_step(case: &Case, step: &Step, reply: &Reply, hello: &Hello) -> Result<(), Failure> {
+/// If it is the checks that fail, and not the verdict, those that do are added to `failing`.
+fn judge_step(
+    case: &Case,
+    step: &Step,
+    reply: &Reply,
+    hello: &Hello,
+    failing: &mut Vec<Part>,
+) -> Result<(), Failure> {
     let expect = expectation(step, hello);
     match (&reply.answer, expect) {
         (Answer::Output(output), Expect::Reject) => {
@@ -136,8 +203,9 @@ fn judge_step(case: &Case, step: &Step, reply: &Reply, hello: &Hello) -> Result<
         _ => {}
     }
     let diagnostics = Value::Array(reply.diagnostics.clone());
-    // Each want that binds, with the value that it is compared to.
-    let binding = step.wants.iter().filter(|want| binds(want, hello)).filter_map(|want| {
+    // Each want that binds, with its index and the value that it is compared to.
+    let binding = step.wants.iter().enumerate().filter(|(_, want)| binds(want, hello));
+    let binding = binding.filter_map(|(position, want)| {
         let source = match (want.check.from, &reply.answer) {
             (Source::Diagnostics, _) => Some(&diagnostics),
             (Source::Output, Answer::Output(value)) | (Source::Error, Answer::Error(value)) => {
@@ -146,9 +214,9 @@ fn judge_step(case: &Case, step: &Step, reply: &Reply, hello: &Hello) -> Result<
             (Source::Error, _) if expect == Expect::Accept && !is_blank(&want.value) => None,
             _ => return None,
         };
-        Some((want, source.and_then(|source| want.check.got.get(source))))
+        Some((position, want, source.and_then(|source| want.check.got.get(source))))
     });
-    let holds_at = |index: usize, (want, got): &(&Want, Option<&Value>)| {
+    let holds_at = |index: usize, (_, want, got): &(usize, &Want, Option<&Value>)| {
         got.is_some_and(|got| holds(&want.check, alternative(want, index), got))
     };
     let alternatives = step.wants.iter().map(|want| want.alternatives().len()).max().unwrap_or(1);
@@ -158,10 +226,13 @@ fn judge_step(case: &Case, step: &Step, reply: &Reply, hello: &Hello) -> Result<
     let differences_at = |index: usize| -> Vec<Difference> {
         binding
             .clone()
-            .flat_map(|(want, got)| differences(&want.check, alternative(want, index), got))
+            .flat_map(|(_, want, got)| differences(&want.check, alternative(want, index), got))
             .collect()
     };
-    let closest = (0..alternatives).map(differences_at).min_by_key(Vec::len).unwrap_or_default();
+    let each = (0..alternatives).map(|index| (index, differences_at(index)));
+    let (index, closest) = each.min_by_key(|(_, found)| found.len()).unwrap_or_default();
+    let failed = binding.clone().filter(|bound| !holds_at(index, bound));
+    failing.extend(failed.map(|(position, ..)| Part::Check(position)));
     let choice = if alternatives == 1 {
         String::new()
     } else {

@@ -5,6 +5,7 @@ mod baseline;
 mod declarations;
 mod editing;
 mod judged;
+mod manner;
 mod tally;
 #[cfg(feature = "cli")]
 pub mod tiers;
@@ -16,13 +17,17 @@ use conformkit_suite::cases::Case;
 use conformkit_suite::config::Check;
 use conformkit_suite::scan::Suite;
 use conformkit_suite::{counted, visible};
+#[cfg(feature = "cli")]
+pub use declarations::left_out;
+pub use declarations::note_on_features;
 use editing::Edit;
 pub use editing::Update;
 pub use judged::Judged;
+pub use manner::Manner;
 pub use tally::Tally;
 
 use crate::judge::{Failure, Verdict, Way, differences, short_digest, show};
-use crate::{ErrorCode, Hello, Outcome, Problem, Problems, Value};
+use crate::{ErrorCode, Hello, Map, Outcome, Problem, Problems, Value};
 
 /// The outcomes of a run so far.
 pub struct Ledger<'a> {
@@ -61,18 +66,22 @@ pub struct Conclusion {
     pub problems: Problems,
     /// What is worth knowing, and fails nothing.
     pub warnings: Vec<Problem>,
-    /// The features whose checks were left out, as the implementation does not declare them.
-    undeclared_features: Vec<String>,
+    /// For each feature that the implementation does not declare, how many cases have a check that requires it.
+    pub left_out: Map<String, u64>,
     /// What was done to the baseline, if it was updated.
     pub update: Option<Update>,
 }
 
 impl Conclusion {
-    /// Says which optional checks were left out, if any were.
-    pub fn note_on_features(&self) -> Option<String> {
-        let features = visible(&self.undeclared_features.join(", "));
-        (!features.is_empty())
-            .then(|| format!("Checks that require these features were left out: {features}"))
+    /// Says what the run has not checked, though it fails nothing.
+    pub fn notes(&self) -> Vec<String> {
+        let vague = Some(self.tally.listed_without_checks).filter(|count| *count > 0).map(|count| {
+            format!(
+                "The baseline does not say which checks fail in {}, so it excuses all; an update records that.",
+                counted(count, "case")
+            )
+        });
+        note_on_features(&self.left_out).into_iter().chain(vague).collect()
     }
 
     /// The exit status: 0 only if every selected case was found, was judged, and held.
@@ -116,30 +125,34 @@ impl<'a> Ledger<'a> {
             }
             return failure.into();
         };
+        let found = Manner::new(way, failure.checks.to_vec());
         let (is_updating, id) = (self.baseline.is_updating(), id.to_owned());
         let Some(cause) = self.baseline.cause(&id) else {
             if !is_updating {
                 return failure.into();
             }
             let reason = format!("not yet explained: {}", failure.code.title());
-            self.edits.push(Edit::List { id, way, reason: reason.clone() });
+            self.edits.push(Edit::List { id, manner: found, reason: reason.clone() });
             return Judged {
                 outcome: Outcome::Xfailed,
                 reason: Some(reason.into()),
                 ..failure.into()
             };
         };
-        // One run does not show all the ways in which a flaky case fails.
-        let stays = cause.way == way || cause.way == Way::Any && (cause.is_flaky || !is_updating);
-        if !stays && is_updating {
-            self.edits.push(Edit::Relist { id, way });
-        } else if !stays {
-            let (known, reason, found) = (cause.way.noun(), &cause.reason, way.noun());
-            failure.message +=
-                &format!("\nthis is {found}, and the baseline knows it as {known}: {reason}");
+
+        let mut known = cause.manner.clone();
+        if is_updating {
+            known = known.updated(found, cause.is_flaky);
+            self.edits.extend(
+                (known != cause.manner).then(|| Edit::Relist { id, manner: known.clone() }),
+            );
+        } else if let Some(objection) = known.objection_to(&found, cause.is_flaky) {
+            failure.message += &format!("\n{objection}: {}", cause.reason);
             return failure.into();
+        } else if known.checks.is_empty() && !found.checks.is_empty() && !cause.is_flaky {
+            self.tally.listed_without_checks += 1;
         }
-        let flaky_way = cause.is_flaky.then_some(if stays { cause.way } else { way });
+        let flaky_way = cause.is_flaky.then_some(known.way);
         let outcome = if cause.is_flaky { Outcome::Flaky } else { Outcome::Xfailed };
         Judged { outcome, reason: Some(Arc::clone(&cause.reason)), flaky_way, ..failure.into() }
     }
@@ -151,7 +164,7 @@ impl<'a> Ledger<'a> {
         if let Some(cause) = cause.filter(|cause| cause.is_flaky) {
             return Judged {
                 reason: reason.cloned(),
-                flaky_way: Some(cause.way),
+                flaky_way: Some(cause.manner.way),
                 ..Judged::plainly(Outcome::Flaky)
             };
         }
@@ -201,9 +214,9 @@ impl<'a> Ledger<'a> {
         }
         let is_partial = !problems.is_empty();
         problems.extend(run.faults);
-        let mut undeclared_features = Vec::new();
+        let mut left_out = Map::default();
         if let Some(hello) = run.hello {
-            undeclared_features = declarations::undeclared_features(run.suite, hello);
+            left_out = declarations::left_out(&self.tally, hello.features.as_deref());
             problems.extend(declarations::mistakes(run.suite, hello));
             warnings.extend(declarations::doubts(run.suite, hello));
         }
@@ -227,13 +240,6 @@ impl<'a> Ledger<'a> {
                 problems.extend(self.baseline.stale_entries(stale));
             }
         }
-        Conclusion {
-            tally: self.tally,
-            is_partial,
-            problems,
-            warnings,
-            undeclared_features,
-            update,
-        }
+        Conclusion { tally: self.tally, is_partial, problems, warnings, left_out, update }
     }
 }

@@ -17,7 +17,7 @@ mod reply;
 mod judge;
 
 #[cfg(feature = "suites")]
-mod process;
+use conformkit_suite::process;
 
 mod dialects;
 

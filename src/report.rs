@@ -14,7 +14,7 @@ use conformkit_suite::scan::{Findings, Suite};
 use conformkit_suite::{Fields, odd};
 
 use crate::judge::{Way, escaped};
-use crate::ledger::Judged;
+use crate::ledger::{Judged, Manner};
 use crate::types::report;
 use crate::{ErrorCode, Problem, Value};
 
@@ -38,6 +38,17 @@ pub fn suite_facts(suite: &Suite, findings: &Findings) -> Result<report::Suite, 
         cases: findings.cases() as u64,
         spec_version: suite.spec_version.clone(),
     })
+}
+
+/// The name and version of the implementation in `report`.
+pub fn title_of(report: &report::Root) -> String {
+    match &report.implementation {
+        Some(report::Implementation { name, version: Some(version), .. }) => {
+            format!("{name} {version}")
+        }
+        Some(own) if !own.name.is_empty() => own.name.clone(),
+        _ => "implementation".to_owned(),
+    }
 }
 
 /// A problem as a report has it: without paths of the machine, and without the adapter's stderr.
@@ -69,6 +80,7 @@ pub fn entry(case: &Case, judged: Judged) -> report::Case {
         report::Failure {
             code: failure.code.to_string(),
             message: failure.message,
+            checks: Some(failure.checks.into_vec()).filter(|checks| !checks.is_empty()),
             input: Some(input),
             answer: failure.digest.map(String::from),
             diff: Some(failure.diff).filter(|diff| !diff.is_empty()),
@@ -90,6 +102,12 @@ pub fn entry(case: &Case, judged: Judged) -> report::Case {
 pub fn way_of(entry: &report::Case) -> Option<Way> {
     let listed = entry.way.as_deref().and_then(|way| way.parse().ok());
     listed.or_else(|| Way::of(ErrorCode::from_code(&entry.failure.as_ref()?.code)?))
+}
+
+/// The way in which the case of `entry` failed and the checks that did, if it failed.
+pub fn manner_of(entry: &report::Case) -> Option<Manner> {
+    let checks = entry.failure.as_ref()?.checks.clone().unwrap_or_default();
+    Some(Manner::new(way_of(entry)?, checks))
 }
 
 /// Writes all of `report` but its `cases`, and then those that `write_cases` writes.

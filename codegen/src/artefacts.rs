@@ -19,6 +19,8 @@ pub struct Artefacts {
     folders: Vec<(PathBuf, &'static str)>,
     /// Single files of which the same is true.
     former_files: Vec<PathBuf>,
+    /// Files that are written with the others, and that nobody need commit.
+    unchecked: Vec<(PathBuf, String)>,
 }
 
 impl Artefacts {
@@ -29,6 +31,10 @@ impl Artefacts {
 
     pub(crate) fn add_unmarked(&mut self, path: PathBuf, text: String) {
         self.files.push((path, text, true));
+    }
+
+    pub(crate) fn add_unchecked(&mut self, path: PathBuf, text: String) {
+        self.unchecked.push((path, text));
     }
 
     pub(crate) fn own_folder(&mut self, folder: PathBuf, extension: &'static str) {
@@ -129,10 +135,14 @@ impl Artefacts {
                 .collect(),
         )
         .or(())?;
-        let staged = outdated
-            .iter()
-            .map(|(path, text, _)| Staged::new(path, |out| out.write_all(text.as_bytes())));
+        let staged = outdated.iter().map(|(path, text, _)| {
+            let text = files::saved_like(&files::read_verbatim(path).unwrap_or_default(), text);
+            Staged::new(path, |out| out.write_all(text.as_bytes()))
+        });
         staged.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(Staged::commit)?;
+        for (path, text) in &self.unchecked {
+            files::write_atomically(path, text)?;
+        }
         let left_over = self.left_over();
         for path in &left_over {
             std::fs::remove_file(path)

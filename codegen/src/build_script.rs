@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::config::{CONFIG_FILE, Description};
+use conformkit_suite::scan::GENERATED;
 use conformkit_suite::scan::Suite;
 use conformkit_suite::scan::manifest::StoredManifest;
 use conformkit_suite::scan::registry::Registry;
@@ -13,7 +14,7 @@ use quote::quote;
 
 use crate::backends::rust;
 use crate::drift::{LOCK_FILE, Lock};
-use crate::generator::{GENERATED, Generator, facts, manifest_path};
+use crate::generator::{Generator, facts, manifest_path};
 use crate::lower::with_deep_stack;
 use crate::rendering::Rendering;
 use crate::test_list::by_name;

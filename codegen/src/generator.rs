@@ -1,11 +1,13 @@
 //! Writes and checks the committed files.
 
+mod folders;
+
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::config::{Description, Language};
 use conformkit_suite::scan::manifest::{MANIFEST_FILE, StoredManifest};
 use conformkit_suite::scan::registry::Registry;
-use conformkit_suite::scan::{Findings, Inspector, Scan, Suite};
+use conformkit_suite::scan::{Findings, GENERATED, Inspector, Scan, Suite};
 use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE, counted, files};
 
 use crate::artefacts::Artefacts;
@@ -15,8 +17,6 @@ use crate::lower::with_deep_stack;
 use crate::plan::Plan;
 use crate::rendering::Rendering;
 use crate::settings::Settings;
-
-pub(crate) const GENERATED: &str = "generated";
 
 /// Generates from a suite, or from a folder of schemas.
 ///
@@ -139,49 +139,6 @@ impl Generator {
         }
     }
 
-    /// `generated` in the crate that the suite is in, unless that is another suite's; or else in
-    /// the suite.
-    pub(crate) fn default_out(&self) -> PathBuf {
-        let is_crate = |folder: &&Path| folder.join("Cargo.toml").is_file();
-        let is_plain = files::stays_inside(&self.folder.to_string_lossy());
-        let absolute = files::real_path(&self.folder);
-        let as_given = self.folder.ancestors().filter(|_| is_plain).find(is_crate);
-        (as_given.or_else(|| absolute.ancestors().find(is_crate)))
-            .filter(|around| !self.has_another_suite(around))
-            .unwrap_or(&self.folder)
-            .join(GENERATED)
-    }
-
-    /// The suite's path from the folder `around`, as a lock has it.
-    fn place_in(&self, around: &Path) -> String {
-        let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
-        let inside = real(&self.folder)
-            .zip(real(around))
-            .and_then(|(suite, around)| Some(files::slashed(suite.strip_prefix(around).ok()?)));
-        inside.unwrap_or_default()
-    }
-
-    /// Whether the generated files of the crate `around` were made from a suite that is not this
-    /// one, and that has not been moved away.
-    fn has_another_suite(&self, around: &Path) -> bool {
-        let Ok(Some(lock)) = Lock::read(&around.join(GENERATED).join(LOCK_FILE)) else {
-            return false;
-        };
-        // A lock from 0.1.0 does not say, but the build script names the folder in quotes.
-        let script = files::read_text(&around.join("build.rs")).unwrap_or_default();
-        let quoted = script.split('"').skip(1).step_by(2).filter(|text| !text.is_empty());
-        let owners: Vec<String> = match &lock.suite {
-            Some(owner) => vec![owner.clone()],
-            None => {
-                quoted.chain([USUAL_SUITE]).map(|path| files::slashed(Path::new(path))).collect()
-            }
-        };
-        let is_there =
-            |owner: &String| owner != GENERATED && Path::new(".").join(around).join(owner).is_dir();
-        !owners.contains(&self.place_in(around))
-            && (owners.iter().any(is_there) || lock.has_only_other_schemas_than(&self.folder))
-    }
-
     pub(crate) fn open(
         &self,
         languages: &[(Language, PathBuf)],
@@ -255,7 +212,9 @@ impl Generator {
             let languages = &self.wanted_languages()?;
             let (suite, mut rendering) = self.open(languages)?;
             let out = self.out.clone().unwrap_or_else(|| self.default_out());
+            self.refuse_folders_of_others(&out, languages)?;
             let mut artefacts = Artefacts::default();
+            let mut losses = Vec::new();
             let lock_path = out.join(LOCK_FILE);
             let stored = Lock::read(&lock_path).ok().flatten();
             let mut drift = Problems::default();
@@ -274,7 +233,7 @@ impl Generator {
                     return Err(drift.into_iter().chain(findings.faults).collect());
                 }
                 findings.faults.clone().or(())?;
-                add_suite_files(suite, &findings, &out, &mut artefacts)?;
+                losses = add_suite_files(suite, &findings, &out, &mut artefacts)?;
                 version.clone_from(&findings.inventory.version);
                 counts = format!(
                     ", {}, {}, {}",
@@ -285,6 +244,7 @@ impl Generator {
             }
             let facts = suite.as_ref().map(|suite| facts(suite, &version));
             artefacts.add_languages(languages, &rendering.lowered.ir, facts.as_ref());
+            self.mark_folders(&out, languages, &mut artefacts);
             // A config names all of its languages at once, which options need not.
             if self.languages.is_empty() {
                 for (_, folder) in languages {
@@ -311,7 +271,7 @@ impl Generator {
             artefacts.own_folder(out.join(TYPES_FOLDER), "rs");
             artefacts.own_folder(out, "rs");
             let plan = Plan::of(&rendering.lowered, artefacts, has_rust);
-            Ok(Plan { drift, summary: plan.summary + &counts, ..plan })
+            Ok(Plan { drift, losses, summary: plan.summary + &counts, ..plan })
         })
     }
 }
@@ -330,23 +290,27 @@ pub fn error_codes_file(suite: &Path, target: &Path) -> Result<Artefacts> {
     Ok(artefacts)
 }
 
-/// Where the manifest of `suite` is kept: a suite that is described from outside is not written to.
+/// Where the manifest of `suite` is kept. For one that is someone else's and has none, that is `out`.
 pub(crate) fn manifest_path(suite: &Suite, out: &Path) -> PathBuf {
-    if suite.keeps_own_manifest() {
-        suite.root.join(MANIFEST_FILE)
-    } else {
-        out.join(MANIFEST_FILE)
-    }
+    let inner = suite.root.join(MANIFEST_FILE);
+    let is_inner = suite.keeps_own_manifest() && (!suite.is_foreign || inner.exists());
+    if is_inner { inner } else { out.join(MANIFEST_FILE) }
 }
 
-/// Adds the manifest and the page of error codes.
+/// Adds the manifest and the page of error codes. Returns a line for all that leaves the manifest.
 fn add_suite_files(
     suite: &Suite,
     findings: &Findings,
     out: &Path,
     artefacts: &mut Artefacts,
-) -> Result<()> {
+) -> Result<Vec<String>> {
     let manifest = manifest_path(suite, out);
+    if suite.is_foreign && manifest == suite.root.join(MANIFEST_FILE) {
+        let advice = "\nthe suite is someone else's, so its manifest stays as it is; if it is yours, run `conformkit generate` on its own folder";
+        let mut differences = findings.manifest_differences.clone();
+        differences.0.iter_mut().take(1).for_each(|first| first.message += advice);
+        return differences.or(Vec::new());
+    }
     let is_ours = |text: String| text.contains("\"manifestFormat\"") || text.trim().is_empty();
     if manifest.exists() && !files::read_text(&manifest).is_ok_and(is_ours) {
         return Err(ErrorCode::WouldOverwrite
@@ -356,16 +320,17 @@ fn add_suite_files(
     }
     // A manifest that another tool has formatted is still up to date.
     let stored = StoredManifest::read(&manifest).ok().flatten();
+    let losses = stored.iter().flat_map(|stored| stored.losses(&findings.inventory)).collect();
     if stored.is_none_or(|stored| stored.inventory != findings.inventory) {
         artefacts.add_unmarked(manifest, findings.inventory.to_manifest());
     }
     let page = suite.root.join("ERROR-CODES.md");
     // A page that people wrote is theirs to keep.
-    if suite.keeps_own_manifest()
+    if !suite.is_foreign
         && (!page.exists() || files::is_generated(&page))
         && let Some(registry) = &suite.registry
     {
         artefacts.add(page, rust::error_code_page(registry));
     }
-    Ok(())
+    Ok(losses)
 }

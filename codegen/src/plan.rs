@@ -16,6 +16,8 @@ pub struct Plan {
     pub artefacts: Artefacts,
     /// How the schemas and kinds differ from the lock that is on disk.
     pub drift: Problems,
+    /// The files and cases that leave the manifest.
+    pub losses: Vec<String>,
     /// What has no type, or no better one than `Value`.
     pub notes: Vec<List>,
     /// One line that counts the schemas, types, files and cases.
@@ -64,7 +66,7 @@ impl Plan {
         notes.push(List { heading, items: lines.collect() });
         let summary =
             format!("{}, {}", counted(ir.modules.len(), "schema"), counted(ir.types.len(), "type"));
-        Self { artefacts, drift: Problems::default(), notes, summary }
+        Self { artefacts, drift: Problems::default(), losses: Vec::new(), notes, summary }
     }
 
     /// Writes the files, or with `only_check` fails if any would change. Returns what to tell the
@@ -93,8 +95,9 @@ impl Plan {
             }
         }
         lines.extend(notes);
-        // These are never cut short, as the lock that could tell them again has been replaced.
+        // These are never cut short, as the files that could tell them again have been replaced.
         lines.extend(self.drift.0.iter().map(|change| change.located()));
+        lines.extend(self.losses.iter().map(|loss| format!("no longer in the manifest: {loss}")));
         Ok(lines.join("\n"))
     }
 }

@@ -6,16 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::drivers::adapters::{Adapter, Messages};
-use crate::process::{self, platform::Strays};
 use clap::Args;
 use conformkit_suite::config::{Description, Implementation, Interface};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::{ErrorCode, Problem, Result, files, visible};
 
-/// The exit status of a program that was interrupted.
-pub const INTERRUPTED: u8 = 130;
-/// How long an interrupted run gets to end its adapters and write its report.
-const TIME_TO_STOP: Duration = Duration::from_millis(700);
 pub const USUAL_TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_WORKERS: usize = 256;
 
@@ -189,19 +184,4 @@ pub fn distinct_names(names: &[String]) -> Vec<String> {
         if is_shared(name) { format!("{name} #{number}") } else { name.clone() }
     };
     (1..).zip(names).map(distinct).collect()
-}
-
-/// A guard, after which nothing that adapters started is left. From here on, Ctrl-C ends the
-/// command in good order.
-pub fn supervise() -> Strays {
-    let strays = Strays::adopt();
-    let at_the_latest = strays.clone();
-    let _ = ctrlc::set_handler(move || {
-        process::interrupt();
-        // One long comparison, or one large file, does not stop to look at that.
-        std::thread::sleep(TIME_TO_STOP);
-        drop(at_the_latest.clone());
-        std::process::exit(INTERRUPTED.into());
-    });
-    strays
 }

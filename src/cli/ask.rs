@@ -12,7 +12,7 @@ use conformkit_suite::config::Interface;
 use conformkit_suite::scan::Suite;
 use conformkit_suite::{Document, Fields, Pointer, Result, files, visible};
 
-use super::adapter::{AdapterArgs, Configured, USUAL_TIMEOUT, supervise};
+use super::adapter::{AdapterArgs, Configured, USUAL_TIMEOUT};
 use super::location::DescriptionArgs;
 use super::location::{folder_for, root_around, within_suite};
 use super::terminal::{complain, emit};
@@ -96,7 +96,7 @@ impl Ask {
     }
 
     pub fn execute(self) -> Result<u8> {
-        let (mut input, description) = (self.input()?, self.described.description());
+        let (input, description) = (self.input()?, self.described.description());
         let source = match &self.append {
             Some(file) => {
                 let paths = std::slice::from_ref(file);
@@ -125,20 +125,12 @@ impl Ask {
             .adapter
             .subject(&self.command, &configured, suite.as_ref(), USUAL_TIMEOUT)?
             .adapter;
-        let _strays = supervise();
         adapter.interface = Interface::Lines;
         if suite.is_none() && source.is_dir() {
             adapter.suite_folder = Some(files::real_path(&description.follow(&source)?.0));
         }
         adapter.is_one_shot = true;
-        let mut reply = ask(&adapter, kind, &input, target.as_ref())?;
-        if let Some((target, name)) = target.as_ref().zip(self.name.as_ref())
-            && let Some(writable) =
-                target.writable_input(name, &input, &reply).filter(|it| *it != input)
-        {
-            reply = ask(&adapter, kind, &writable, Some(target))?;
-            input = writable;
-        }
+        let reply = ask(&adapter, kind, &input, target.as_ref())?;
         let (output, error, unsupported) = match reply.answer.clone() {
             Answer::Output(output) => (Some(output), None, None),
             Answer::Error(error) => (None, error.as_object().cloned(), None),

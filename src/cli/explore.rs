@@ -2,15 +2,15 @@
 
 mod findings;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use conformkit_suite::{Problems, Result, counted, visible};
-use findings::{Presenter, json, reason};
+use conformkit_suite::{Problem, Problems, Result, counted, visible};
+use findings::{Presenter, reason};
 
-use super::adapter::{AdapterArgs, Configured, count, distinct_names, seconds, supervise};
+use super::adapter::{AdapterArgs, Configured, count, distinct_names, seconds};
 use super::location::SelectionArgs;
 use super::terminal::{BAD, GOOD, complain, emit, progress_bar, say, warn};
 use crate::drivers::adapters::Adapter;
@@ -66,17 +66,18 @@ impl Explore {
         let (opened, selection) = self.selection.open()?;
         let suite = &opened.suite;
         let configured = Configured::read(&opened.source, &self.selection.described.description())?;
-        let (mut adapters, mut baseline_files) = (Vec::new(), self.baseline.clone());
+        let mut adapters = Vec::new();
+        let mut known_failures = Vec::new();
         for asked in configured.or_all(&self.commands)? {
             let subject = self.adapter.subject(&asked, &configured, Some(suite), USUAL_TIMEOUT)?;
+            let mut ids = HashSet::new();
+            for path in self.baseline.iter().chain(&subject.baseline) {
+                let baseline = Baseline::existing(path, suite)?.refuse_unrelated(suite)?;
+                ids.extend(baseline.failing_ids().map(str::to_owned));
+            }
             adapters.push(subject.adapter);
-            baseline_files.extend(subject.baseline);
+            known_failures.push(ids);
         }
-        let baselines = baseline_files
-            .iter()
-            .map(|path| Baseline::existing(path, suite)?.refuse_unrelated(suite))
-            .collect::<Result<Vec<_>, _>>()?;
-        let _strays = supervise();
         let tries = self.tries.map(usize::from).or(self.time.is_none().then_some(USUAL_TRIES));
         let bar = progress_bar(tries, "inputs");
         let progress = |tries: usize, causes: usize| {
@@ -89,7 +90,7 @@ impl Explore {
             suite,
             selection: &selection,
             adapters: &adapters,
-            baselines: &baselines,
+            known_failures: &known_failures,
             workers: self.adapter.workers(),
             seed: self.seed,
             tries: tries.unwrap_or(usize::MAX),
@@ -105,6 +106,9 @@ impl Explore {
             let (own, warnings) = adapter.faults_and_warnings();
             warnings.into_iter().for_each(|warning| warn(&warning.within(name)));
             faults.extend(own.into_iter().map(|fault| fault.within(name)));
+            faults.extend(
+                failed_cases(&explored.failed_cases[index]).map(|fault| fault.within(name)),
+            );
             let mut tried = explored.tallies.iter().filter(|tally| tally.tries > 0).peekable();
             if tried.peek().is_some() && tried.all(|tally| tally.declined_by[index] == tally.tries)
             {
@@ -183,6 +187,16 @@ impl Explore {
     }
 }
 
+/// The fault of an implementation that fails the suite's own cases with these `ids`, if there are any.
+fn failed_cases(ids: &[String]) -> Option<Problem> {
+    Some(ErrorCode::WrongAnswer.because(format!(
+        "it fails {} of the suite, such as {}\n\
+         see `conformkit run`; if that is known, give it a baseline that says so",
+        counted(ids.len(), "case"),
+        visible(ids.first()?)
+    )))
+}
+
 fn in_words(tally: &KindTally, names: &[String]) -> String {
     let (tries, accepted) = (counted(tally.tries, "input"), percent(tally.accepted, tally.tries));
     let mut text = format!("{}: {tries}, {accepted} accepted", visible(&tally.name));
@@ -190,12 +204,8 @@ fn in_words(tally: &KindTally, names: &[String]) -> String {
     for (name, count) in names.iter().zip(&tally.declined_by).filter(|(_, count)| **count > 0) {
         text += &format!("\n  {} declined {count}", visible(name));
     }
-    if let Some(input) = &tally.crashing_input {
-        text += &format!(
-            "\n  {} crashed or hung every implementation, such as {}; explore one alone",
-            tally.crashed_all,
-            json(input)
-        );
+    if tally.crashed_all > 0 {
+        text += &format!("\n  {} crashed or hung every implementation", tally.crashed_all);
     }
     text.extend(
         tally

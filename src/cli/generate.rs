@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::ErrorCode;
 use crate::dialects::Dialects;
 use crate::tools::gallery::gallery;
 use clap::Args;
@@ -86,7 +87,12 @@ impl Generate {
         // The gallery shows a sound suite, so the manifest has to be written first.
         if let Some(path) = self.gallery {
             let mut page = Artefacts::default();
-            page.add(path.clone(), gallery(&Suite::open(&folder, &self.described.description())?)?);
+            let text = gallery(&Suite::open(&folder, &self.described.description())?)?;
+            let mut sealed = Vec::new();
+            let written =
+                Sort::Gallery.write_sealed(&mut sealed, |out| out.write_all(text.as_bytes()));
+            written.map_err(|error| ErrorCode::CannotWrite.because(error).in_file(&path))?;
+            page.add(path.clone(), String::from_utf8_lossy(&sealed).into_owned());
             if self.check {
                 page.check().or(())?
             } else {

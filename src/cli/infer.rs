@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use conformkit_suite::Result;
 use conformkit_suite::config::Description;
-use conformkit_suite::files::{read_text, rewrite, write_atomically};
+use conformkit_suite::files::{read_text, write_atomically};
 use conformkit_suite::scan::Suite;
 
 use super::location::{DescriptionArgs, refuse_part_of_a_suite};
@@ -47,6 +47,22 @@ impl Infer {
     }
 }
 
+/// Fails if `suite` is someone else's, and one of the `schemas` or its config would change it.
+fn refuse_to_write_into_another(suite: &Suite, schemas: &[Inferred]) -> Result<()> {
+    let has_its_config = suite.description == Description::Own;
+    let changes_it = |schema: &Inferred| {
+        let is_new = is_replaceable(&schema.file)
+            && !read_text(&schema.file).is_ok_and(|text| text == schema.text);
+        is_new && suite.contains(&schema.file) || has_its_config && !schema.unpointed.is_empty()
+    };
+    if suite.is_foreign && schemas.iter().any(changes_it) {
+        let message = "it is someone else's suite, and its schemas belong inside it\n\
+                       if it is yours, name this folder itself; otherwise give --out";
+        return Err(ErrorCode::WouldOverwrite.because(message).in_file(&suite.root).into());
+    }
+    Ok(())
+}
+
 /// Writes the schemas of the suite in `folder`. Says how many files changed, if it can have any schemas.
 pub fn infer(
     folder: &Path,
@@ -55,7 +71,11 @@ pub fn infer(
 ) -> Result<Option<usize>> {
     let suite = Suite::open(folder, description)?;
     let schemas = schemas(&suite)?;
-    let config = if out.is_none() { pointed_config(&suite, &schemas)? } else { None };
+    let mut config = None;
+    if out.is_none() {
+        config = pointed_config(&suite, &schemas)?;
+        refuse_to_write_into_another(&suite, &schemas)?;
+    }
     let name_of = |it: &Inferred| it.path.rsplit('/').next().unwrap_or_default().to_owned();
     let mut changes = 0;
     for schema in &schemas {
@@ -74,8 +94,8 @@ pub fn infer(
             changes += 1;
         }
     }
-    if let Some(config) = config {
-        rewrite(&suite.config.file, &config)?;
+    if let Some((file, text)) = config {
+        file.write(&text)?;
         say(format!("pointed {} at the schemas", suite.config.file.display()));
         changes += 1;
     }

@@ -7,7 +7,7 @@ use clap::Args;
 use conformkit_codegen::Generator;
 use conformkit_suite::cases::{Case, Expect};
 use conformkit_suite::config::{CONFIG_FILE, Description, Interface, Source, parse_toml, presets};
-use conformkit_suite::files::{is_generated, read_text, real_path, write_atomically};
+use conformkit_suite::files::{is_generated, path_between, read_text, real_path, write_atomically};
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::{Findings, Scan, Suite};
 use conformkit_suite::{Document, Problems, Result, USUAL_SUITE, counted, odd, visible};
@@ -20,7 +20,6 @@ use super::test_crate::TestCrate;
 use crate::dialects::Dialects;
 use crate::judge::abridged;
 use crate::tools::init::{Guess, guess, presets_for};
-use crate::tools::workspace::path_between;
 use crate::{ErrorCode, Value};
 
 const SHOWN_FAULTS: usize = 3;

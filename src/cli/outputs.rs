@@ -1,13 +1,16 @@
-//! Keeps a command from writing over anything but an earlier output of the same sort.
+//! Keeps a command from writing over anything but an earlier output of the same sort, as it was written.
+
+mod seal;
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::Result;
 use conformkit_suite::files::{has_contents, real_path};
 use conformkit_suite::scan::Suite;
 use conformkit_suite::scan::manifest::MANIFEST_FILE;
+use seal::{Comment, Seal};
 
 use crate::report::stored::Stored;
 use crate::report::web;
@@ -39,18 +42,38 @@ impl Sort {
         }
     }
 
-    /// Whether conformkit wrote the file at `path`, which starts with `head`, as one of this sort.
+    /// JSON has no comments. A report is known by its schema, which leaves no room for notes.
+    fn comment(self) -> Option<Comment> {
+        match self {
+            Self::Report => None,
+            Self::Markdown => Some(seal::MARKDOWN),
+            _ => Some(seal::MARKUP),
+        }
+    }
+
+    /// Writes what `write` does, so that [`Sort::claim`] can tell whether it is edited later.
+    pub fn write_sealed(
+        self,
+        out: &mut dyn Write,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        match self.comment() {
+            Some(comment) => comment.write_sealed(out, write),
+            None => write(out),
+        }
+    }
+
+    /// Whether the file at `path`, which starts with `head`, can only be one of this sort.
     fn is_sort_of(self, path: &Path, head: &str) -> bool {
         let line = |number: usize| head.lines().nth(number).unwrap_or_default();
         match self {
-            Self::Report => starts_like_a_report(head) || Stored::read(path).is_ok(),
+            Self::Report => {
+                starts_like_a_report(head) && ends_like_a_report(path) || Stored::read(path).is_ok()
+            }
             Self::ReportPage => web::REPORT.is_start_of(head),
             Self::Gallery => web::GALLERY.is_start_of(head),
-            Self::Markdown => {
-                line(0).starts_with("## ")
-                    && line(2).starts_with("**")
-                    && line(2).contains("** of ")
-            }
+            // People write the like by hand, so only its seal tells.
+            Self::Markdown => false,
             Self::Junit => line(1).starts_with(r#"<testsuites name="conformkit" "#),
             Self::Badge => {
                 line(0).starts_with("<svg ") && line(1).ends_with(r##"rx="3" fill="#555"/>"##)
@@ -68,15 +91,19 @@ impl Sort {
         } else if !has_contents(path) {
             return Ok(());
         }
+        let unreadable = |error| ErrorCode::CannotWrite.because(error).in_file(path);
         let mut head = Vec::new();
         let read = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
-        read.map_err(|error| ErrorCode::CannotWrite.because(error).in_file(path))?;
+        read.map_err(unreadable)?;
         let head = String::from_utf8_lossy(&head);
-        if self.is_sort_of(path, head.trim_start_matches('\u{feff}')) {
-            return Ok(());
-        }
-        let message =
-            format!("the file is there already, and is not {} from conformkit", self.name());
+        let is_of_this_sort = self.is_sort_of(path, head.trim_start_matches('\u{feff}'));
+        let seal = self.comment().map_or(Ok(Seal::Missing), |comment| comment.seal_of_file(path));
+        let message = match seal.map_err(unreadable)? {
+            Seal::Broken => "the file has been edited since conformkit wrote it".to_owned(),
+            Seal::Intact if self == Self::Markdown => return Ok(()),
+            _ if is_of_this_sort => return Ok(()),
+            _ => format!("the file is there already, and is not {} from conformkit", self.name()),
+        };
         Err(ErrorCode::WouldOverwrite.because(message).in_file(path))
     }
 }
@@ -87,6 +114,16 @@ fn starts_like_a_report(head: &str) -> bool {
         head.split_once(",\n  \"cases\": [").map(|(before, _)| format!("{before}}}"));
     let members = before_cases.and_then(|text| text.parse::<Value>().ok()).unwrap_or_default();
     members.get("reportFormat").is_some() && members.get("summary").is_some()
+}
+
+fn ends_like_a_report(path: &Path) -> bool {
+    const END: &[u8] = b"\n  ]\n}\n";
+    let mut end = [0; END.len()];
+    let read = File::open(path).and_then(|mut file| {
+        file.seek(SeekFrom::End(-(END.len() as i64)))?;
+        file.read_exact(&mut end)
+    });
+    read.is_ok() && end == END
 }
 
 /// Whether two paths lead to one file, which need not be there yet.

@@ -10,10 +10,10 @@ use crate::report::{merge, views};
 use clap::Args;
 use conformkit_suite::{Result, counted, visible};
 
-use super::outputs::{Sort, refuse_repeats, spare};
+use super::outputs::{Sort, spare};
 use super::summary;
 use super::terminal::{BAD, emit, say};
-use super::views::{ViewArgs, write};
+use super::views::{ViewArgs, claim, write};
 
 /// Render reports. Shards are merged; several runs make a matrix
 #[derive(Args)]
@@ -56,11 +56,7 @@ impl Report {
         if let Some(path) = &self.json {
             outputs.push((path, Sort::Report, views::json));
         }
-        refuse_repeats(&Vec::from_iter(outputs.iter().map(|(path, ..)| *path)))?;
-        for (path, sort, _) in &outputs {
-            spare(&self.reports, path)?;
-            sort.claim(path)?;
-        }
+        claim(&outputs, |path| spare(&self.reports, path))?;
         let runs = merge::read_runs(&self.reports)?;
         self.refuse_misuse(&runs)?;
         write(&outputs, &runs)?;
@@ -76,6 +72,12 @@ impl Report {
             say(format!(
                 "{BAD}Gone, and held before: {}{BAD:#}",
                 counted(comparison.lost_passes, "case")
+            ));
+        }
+        if let Some(features) = comparison.dropped_features() {
+            say(format!(
+                "{BAD}No longer declared, so no longer checked: {}{BAD:#}",
+                visible(&features)
             ));
         }
         if after.failed_as_a_whole() {

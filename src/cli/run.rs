@@ -15,18 +15,18 @@ use conformkit_suite::{Problems, Result, visible};
 use last_failed::LastFailed;
 use screen::Screen;
 
-use super::adapter::{AdapterArgs, Configured, Subject, USUAL_TIMEOUT, distinct_names, supervise};
+use super::adapter::{AdapterArgs, Configured, Subject, USUAL_TIMEOUT, distinct_names};
 use super::location::SelectionArgs;
 use super::outputs::{Sort, refuse_repeats, spare, spare_suite};
 use super::summary;
 use super::terminal::{complain, emit, say, shell_line};
-use super::views::{self, ViewArgs};
+use super::views::{self, View, ViewArgs};
 use crate::drivers::adapters::{self, Finished};
 use crate::drivers::selection::Selection;
 use crate::ledger::{Baseline, Mode};
 use crate::process::Audience;
-use crate::report::ReportWriter;
 use crate::report::stored::Stored;
+use crate::report::{self, ReportWriter};
 use crate::tools::archive::OpenSuite;
 use crate::{ErrorCode, Number, process};
 
@@ -111,16 +111,25 @@ fn with_advice_on_values(mut problems: Problems) -> Problems {
     problems
 }
 
+fn make_names_distinct(runs: &mut [Stored]) {
+    let implementations: Vec<_> =
+        runs.iter_mut().flat_map(|run| &mut run.head.implementation).collect();
+    let names: Vec<String> = implementations.iter().map(|own| own.name.clone()).collect();
+    for (implementation, name) in implementations.into_iter().zip(distinct_names(&names)) {
+        implementation.name = name;
+    }
+}
+
 impl Run {
     pub fn execute(self) -> Result<u8> {
         if !self.watch.is_empty() && !self.watched {
             return watch::watch(&self);
         }
-        let plan = self.plan()?;
-        self.refuse_to_overwrite(&plan)?;
+        let plan = self.prepare()?;
         let baselines = plan.subjects.iter().map(|it| self.open_baseline(it, &plan.opened.suite));
         let baselines = baselines.collect::<Result<Vec<_>>>()?;
-        let (_strays, mut statuses, mut runs) = (supervise(), Vec::new(), Vec::new());
+        let mut statuses = Vec::new();
+        let mut runs = Vec::new();
         for (subject, baseline) in plan.subjects.iter().zip(&baselines) {
             if process::is_interrupted() {
                 break;
@@ -129,20 +138,25 @@ impl Run {
             }
             statuses.push(self.run_one(&plan, subject, baseline, &mut runs)?);
         }
-        let names = Vec::from_iter(
-            runs.iter()
-                .flat_map(|run: &Stored| Some(run.head.implementation.as_ref()?.name.clone())),
-        );
-        for (own, name) in
-            runs.iter_mut().flat_map(|run| &mut run.head.implementation).zip(distinct_names(&names))
-        {
-            own.name = name;
+        make_names_distinct(&mut runs);
+        if runs.len() < plan.subjects.len() {
+            runs.push(Stored::unfinished());
         }
         views::write(&self.views.all(), &runs)?;
         if plan.subjects.len() > 1 {
             self.tell(summary::of_several(plan.subjects.iter().map(|it| &*it.asked), &statuses));
         }
         Ok(statuses.into_iter().max().unwrap_or(0))
+    }
+
+    /// Makes the plan, and claims the files that the run will write.
+    fn prepare(&self) -> Result<Plan> {
+        let plan = self.plan();
+        let claimed = self.claim_outputs(plan.as_ref().ok());
+        let plan = plan?;
+        claimed?;
+        self.refuse_to_overwrite_with_a_baseline(&plan)?;
+        Ok(plan)
     }
 
     fn plan(&self) -> Result<Plan> {
@@ -197,10 +211,10 @@ impl Run {
     }
 
     /// The reports that it writes to files.
-    fn outputs(&self) -> Vec<(&PathBuf, Sort)> {
-        let report = self.full_report.iter().filter(|_| !self.is_report_on_stdout());
-        let views = self.views.all().into_iter().map(|(path, sort, _)| (path, sort));
-        report.map(|path| (path, Sort::Report)).chain(views).collect()
+    fn outputs(&self) -> Vec<View<'_>> {
+        let path = self.full_report.as_ref().filter(|_| !self.is_report_on_stdout());
+        let report = path.map(|path| (path, Sort::Report, report::views::json as _));
+        report.into_iter().chain(self.views.all()).collect()
     }
 
     fn open_baseline(&self, subject: &Subject, suite: &Suite) -> Result<Baseline> {
@@ -214,24 +228,27 @@ impl Run {
         }
     }
 
-    fn refuse_to_overwrite(&self, Plan { opened, subjects, .. }: &Plan) -> Result<()> {
-        let baselines = Vec::from_iter(subjects.iter().flat_map(|it| &it.baseline));
+    fn refuse_to_overwrite_with_a_baseline(&self, plan: &Plan) -> Result<()> {
+        let baselines: Vec<_> =
+            plan.subjects.iter().flat_map(|subject| &subject.baseline).collect();
         if self.update_baseline {
             refuse_repeats(&baselines)?;
-            baselines.iter().try_for_each(|baseline| spare_suite(&opened.suite, baseline))?;
-        }
-        let outputs = self.outputs();
-        refuse_repeats(&Vec::from_iter(outputs.iter().map(|(path, _)| *path)))?;
-        for (path, sort) in outputs {
-            let errors = subjects.iter().flat_map(|it| &it.errors);
-            spare(baselines.iter().copied().chain(errors).chain([&opened.source]), path)?;
-            sort.claim(path)?;
-            // An earlier report among envelopes is found like a fixture, and is none.
-            if !(opened.suite.config.has_envelopes() && has_contents(path)) {
-                spare_suite(&opened.suite, path)?;
-            }
+            baselines.iter().try_for_each(|baseline| spare_suite(&plan.opened.suite, baseline))?;
         }
         Ok(())
+    }
+
+    /// Even a run that has no `plan`, as it fails at once, must leave no earlier results in place.
+    fn claim_outputs(&self, plan: Option<&Plan>) -> Result<()> {
+        views::claim(&self.outputs(), |path| {
+            let Some(Plan { opened, subjects, .. }) = plan else { return Ok(()) };
+            let own_files =
+                subjects.iter().flat_map(|subject| subject.baseline.iter().chain(&subject.errors));
+            spare(own_files.chain([&opened.source]), path)?;
+            // An earlier report among envelopes is found like a fixture, and is none.
+            let is_earlier_report = opened.suite.config.has_envelopes() && has_contents(path);
+            if is_earlier_report { Ok(()) } else { spare_suite(&opened.suite, path) }
+        })
     }
 
     /// The commands that run a case again, and that pin its answer, but for its id.
@@ -271,9 +288,7 @@ impl Run {
                 // A watch must not come to rest on a green that the other cases may not share.
                 Ok(0) if self.watched => complain("Those hold now, so the others are run too."),
                 Ok(0) => {
-                    self.tell(
-                        "Those hold now. The same command runs the others next time.".to_owned(),
-                    );
+                    self.tell(last_failed.all_held());
                     return Ok(0);
                 }
                 outcome => return outcome,

@@ -127,7 +127,7 @@ pub fn of_run(finished: &Finished, suite: &Suite) -> String {
                 .to_owned(),
         );
     }
-    lines.extend(finished.conclusion.note_on_features());
+    lines.extend(finished.conclusion.notes());
     lines.extend(finished.conclusion.update.as_ref().map(ToString::to_string));
     let (style, verdict) = match finished.conclusion.exit_status() {
         3 => (BAD, "BROKEN SUITE"),
@@ -147,6 +147,9 @@ pub fn of_report(report: &Stored) -> String {
     let (title, counts) = (visible(&report.title()), report.tally.total);
     let mut lines = vec![format!("{title}: {}: {counts}", counted(counts.all(), "case"))];
     lines.extend(of_tiers(&report.head, &report.tally));
+    let declared = report.head.features.as_ref().map(|all| visible(&all.join(", ")));
+    lines.extend(declared.map(|features| format!("  Features declared: {features}")));
+    lines.extend(report.note_on_features().map(|note| format!("  {note}")));
     lines.extend(report.problems().iter().map(|problem| format!("  {}", visible(problem))));
     lines.join("\n")
 }

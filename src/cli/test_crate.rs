@@ -4,7 +4,7 @@ use std::path::Path;
 
 use conformkit_codegen::Generator;
 use conformkit_suite::config::{CONFIG_FILE, Description};
-use conformkit_suite::files::{self, real_path};
+use conformkit_suite::files::{Editing, path_between, real_path};
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::{Scan, Suite};
 use conformkit_suite::{Result, visible};
@@ -15,7 +15,7 @@ use super::scaffold;
 use super::terminal::{say, shell_path};
 use crate::ErrorCode;
 use crate::dialects::Dialects;
-use crate::tools::workspace::{Manifest, joining, path_between};
+use crate::tools::workspace::{Manifest, joining};
 
 /// A test crate that is yet to be written.
 pub struct TestCrate<'a> {
@@ -74,11 +74,17 @@ impl<'a> TestCrate<'a> {
             return Err(problem.in_file(self.folder.join(CONFIG_FILE)).into());
         }
         let workspace = joining(&self.around, self.folder)?;
+        let workspace = workspace.map(|(file, _)| Editing::begin(&file)).transpose()?;
+        // It may have changed before the lock was taken.
+        let joined = joining(&Manifest::all_around(self.folder)?, self.folder)?;
         let inferred = infer(self.folder, &Description::Own, None);
         let suite = Suite::open(self.folder, &Description::Own)?;
         let findings = Scan::inspect(&suite, &Dialects)?;
         // What keeps a file from being read is among the questions below.
-        if findings.faults.is_empty() {
+        let is_left_alone = inferred.as_ref().is_err_and(|problems| {
+            problems.0.iter().all(|problem| problem.code == ErrorCode::WouldOverwrite)
+        });
+        if findings.faults.is_empty() && !is_left_alone {
             inferred?;
         }
         let generator = Generator::suite(self.folder);
@@ -95,8 +101,8 @@ impl<'a> TestCrate<'a> {
             self.around.is_empty(),
         );
         write_new(self.folder, &files)?;
-        if let Some((file, text)) = workspace {
-            files::rewrite(&file, &text)?;
+        if let Some((editing, (file, text))) = workspace.zip(joined) {
+            editing.write(&text)?;
             say(format!("added it to the workspace in {}", file.display()));
         }
         if let Some(checkout) = scaffold::checkout() {

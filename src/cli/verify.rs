@@ -8,7 +8,7 @@ use crate::tools::verify;
 use clap::Args;
 use conformkit_suite::{Problems, Result};
 
-use super::adapter::{AdapterArgs, Configured, Subject, USUAL_TIMEOUT, supervise};
+use super::adapter::{AdapterArgs, Configured, Subject, USUAL_TIMEOUT};
 use super::location::DescriptionArgs;
 use super::summary;
 use super::terminal::{GOOD, say};
@@ -45,13 +45,10 @@ impl Verify {
             let Subject { adapter, label, .. } =
                 self.adapter.subject(command, &configured, Some(&opened.suite), USUAL_TIMEOUT)?;
             say(summary::heading(&label));
-            let _strays = supervise();
-            problems.extend(verify::differences(
-                &report,
-                &opened.suite,
-                &adapter,
-                self.adapter.workers(),
-            )?);
+            let again =
+                verify::reproduce(&report, &opened.suite, &adapter, self.adapter.workers())?;
+            again.remarks.into_iter().for_each(say);
+            problems.extend(again.differences);
         }
         let count = report.count();
         say(match self.command {

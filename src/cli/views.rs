@@ -1,13 +1,13 @@
 //! The options that write a report for people and for other tools, which `run` and `report` share.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use conformkit_suite::Result;
-use conformkit_suite::files::Staged;
+use conformkit_suite::files::{Staged, has_contents};
+use conformkit_suite::{Problem, Problems, Result};
 
-use super::outputs::Sort;
+use super::outputs::{Sort, refuse_repeats};
 use crate::report::stored::Stored;
 use crate::report::views;
 
@@ -43,9 +43,25 @@ impl ViewArgs {
     }
 }
 
+/// Fails if one of the `views` would replace what it must not; `spare` refuses the command's own
+/// inputs. Each earlier output is made to say that the command did not finish, so that no old
+/// result is taken for a new one, however the command ends.
+pub fn claim(views: &[View<'_>], spare: impl Fn(&Path) -> Result<(), Problem>) -> Result<()> {
+    let paths: Vec<&PathBuf> = views.iter().map(|(path, ..)| *path).collect();
+    let mut refusals = Problems::default();
+    refusals.absorb(refuse_repeats(&paths));
+    for view @ (path, sort, _) in views {
+        let is_claimed = refusals.absorb(spare(path).and_then(|()| sort.claim(path))).is_some();
+        if is_claimed && has_contents(path) {
+            refusals.absorb(write(&[*view], &[Stored::unfinished()]));
+        }
+    }
+    refusals.or(())
+}
+
 pub fn write(views: &[View<'_>], runs: &[Stored]) -> Result<()> {
-    for (path, _, view) in views {
-        Staged::new(path, |out| view(runs, out))?.commit()?;
+    for (path, sort, view) in views {
+        Staged::new(path, |out| sort.write_sealed(out, |out| view(runs, out)))?.commit()?;
     }
     Ok(())
 }

@@ -8,17 +8,22 @@ use conformkit_suite::limits::MAX_REPLY_BYTES;
 use conformkit_suite::odd;
 
 use crate::judge::{Conversation, Failure, Procedure, Verdict, abridged};
-use crate::process::{Audience, Output, Process, is_interrupted};
+use crate::process::{Audience, Process, Silence, is_interrupted};
 use crate::{Answer, ErrorCode, Value};
 
 /// How long the judge may think before each line.
 const PATIENCE: Duration = Duration::from_secs(60);
+const TIME_TO_END: Duration = Duration::from_secs(10);
 const MAX_QUESTIONS: usize = 1000;
 
 pub(super) struct External;
 
 fn broken(reason: impl std::fmt::Display) -> Failure {
     Failure::new(ErrorCode::CommandFailed, format!("the judge {reason}"))
+}
+
+fn stopped() -> Failure {
+    Failure::new(ErrorCode::Interrupted, "the run was stopped")
 }
 
 impl External {
@@ -33,9 +38,8 @@ impl External {
             ("case", case.fields.to_value()),
         ]);
         judge.send(format!("{}\n", odd::as_written(&opening.to_string())).into_bytes());
-        let mut received = Vec::new();
         for asked in 0..=MAX_QUESTIONS {
-            let line = next_line(judge, &mut received)?;
+            let line = next_line(judge)?;
             let text = |name| line.get(name).map(Value::to_text).unwrap_or_default().into_owned();
             match (line.get("ask"), text("verdict").as_str()) {
                 (Some(Value::Object(input)), "") => {
@@ -69,32 +73,26 @@ impl External {
     }
 }
 
-fn next_line(judge: &mut Process, received: &mut Vec<u8>) -> Result<Value, Failure> {
-    let (deadline, mut searched) = (Instant::now() + PATIENCE, 0);
-    loop {
-        if let Some(length) = received[searched..].iter().position(|byte| *byte == b'\n') {
-            let line: Vec<u8> = received.drain(..=searched + length).collect();
-            return odd::parse_reply(&String::from_utf8_lossy(&line), |json| json.to_value())
-                .map_err(|error| broken(format!("did not print JSON: {error}")));
+fn next_line(judge: &mut Process) -> Result<Value, Failure> {
+    let line = judge.read_line(PATIENCE, MAX_REPLY_BYTES).map_err(|silence| match silence {
+        Silence::Interrupted => stopped(),
+        Silence::TooLong => {
+            broken(format!("printed a line past the limit of {} MiB", MAX_REPLY_BYTES >> 20))
         }
-        searched = received.len();
-        match judge.read() {
-            _ if is_interrupted() => {
-                return Err(Failure::new(ErrorCode::Interrupted, "the run was stopped"));
-            }
-            _ if searched > MAX_REPLY_BYTES => {
-                return Err(broken(format!(
-                    "printed a line past the limit of {} MiB",
-                    MAX_REPLY_BYTES >> 20
-                )));
-            }
-            _ if Instant::now() > deadline => {
-                return Err(broken("did not finish a line in time; is it flushing?"));
-            }
-            Output::Bytes(bytes) => received.extend(bytes),
-            Output::Quiet => {}
-            Output::Ended => return Err(broken("ended without a verdict")),
-        }
+        Silence::TimedOut => broken("did not finish a line in time; is it flushing?"),
+        Silence::Ended => broken("ended without a verdict"),
+    })?;
+    odd::parse_reply(&String::from_utf8_lossy(&line), |json| json.to_value())
+        .map_err(|error| broken(format!("did not print JSON: {error}")))
+}
+
+/// Lets a judge end that has given its verdict. That counts only if it ends well.
+fn await_end(judge: &mut Process) -> Result<(), Failure> {
+    match judge.status_by(Instant::now() + TIME_TO_END) {
+        Some(status) if status.success() => Ok(()),
+        Some(status) => Err(broken(format!("gave its verdict, and then failed ({status})"))),
+        None if is_interrupted() => Err(stopped()),
+        None => Err(broken("gave its verdict, and did not end when its input did")),
     }
 }
 
@@ -109,13 +107,11 @@ impl Procedure for External {
         };
         let mut judge = Process::spawn(command.to_process(), Audience::Nobody)
             .map_err(|error| broken(format!("cannot start: {error}")))?;
-        let mut verdict = Self::converse(&mut judge, case, implementation);
-        // It may have a folder to clear away.
+        let verdict = Self::converse(&mut judge, case, implementation);
         judge.close_input();
-        let status = judge.status_by(Instant::now() + Duration::from_secs(1));
-        if let (Ok(_), Some(status)) = (&verdict, status.filter(|status| !status.success())) {
-            verdict = Err(broken(format!("gave its verdict, and then failed ({status})")));
-        }
+        let verdict = verdict.and_then(|verdict| await_end(&mut judge).map(|()| verdict));
+        // One that failed may have a folder to clear away too.
+        judge.status_by(Instant::now() + Duration::from_secs(1));
         verdict.map_err(|failure| {
             if failure.code == ErrorCode::CommandFailed {
                 Failure { stderr: judge.stderr(), ..failure }

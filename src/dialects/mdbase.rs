@@ -9,7 +9,7 @@ use assertions::Scene;
 use collection::{Collection, Setup};
 use conformkit_suite::cases::Case;
 
-use crate::judge::{Conversation, Failure, Procedure, Verdict, output_of};
+use crate::judge::{Conversation, Failure, Procedure, Verdict, Way, output_of};
 use crate::{Answer, ErrorCode, Map, Problem, Value};
 
 const STEP_FIELDS: [&str; 6] = ["operation", "input", "simulate", "expect", "name", "description"];
@@ -78,11 +78,21 @@ impl Procedure for Mdbase {
         let fields = case.fields.to_value();
         let collection = Collection::create(&Setup::of_case(&fields).map_err(unprepared)?)
             .map_err(unprepared)?;
-        for (key, step) in operations(&fields) {
-            perform(&collection, step, implementation)
-                .map_err(|failure| collection.anonymized(failure.within(key)))?;
+        let steps: Vec<_> = operations(&fields).into_iter().collect();
+        let (mut first, mut failing) = (None, Vec::new());
+        for (index, (key, step)) in steps.iter().enumerate() {
+            let Err(failure) = perform(&collection, step, implementation) else { continue };
+            let failure = collection.anonymized(failure.within(key));
+            if Way::of(failure.code) != Some(Way::Wrong) {
+                return Err(failure);
+            }
+            // The later operations go on, so that this failure hides none of theirs.
+            failing.push(format!("operation {}", index + 1));
+            first.get_or_insert(failure);
         }
-        Ok(Verdict::Passed)
+        failing.sort();
+        let checks = if steps.len() > 1 { failing.into() } else { Box::default() };
+        first.map_or(Ok(Verdict::Passed), |failure| Err(Failure { checks, ..failure }))
     }
 }
 

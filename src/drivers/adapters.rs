@@ -234,7 +234,10 @@ impl Run<'_> {
             )));
         }
         let is_all_read = selected.only_files.is_none();
-        let Conclusion { tally, is_partial, problems, .. } = &conclusion;
+        let Conclusion { tally, is_partial, problems, left_out, .. } = &conclusion;
+        let mut features = hello.features.clone().unwrap_or_default();
+        features.sort();
+        features.dedup();
         let mut report = report::Root {
             report_format: Some(tiers::FORMAT),
             implementation: Some(report::Implementation {
@@ -242,6 +245,8 @@ impl Run<'_> {
                 version: hello.version.clone(),
                 configured: self.adapter.configured_name.is_some().then_some(true),
             }),
+            features: Some(features).filter(|all| !all.is_empty()),
+            left_out: Some(left_out.clone()).filter(|all| !all.is_empty()),
             suite: (!self.selection.is_only_about_cases)
                 .then(|| suite_facts(suite, findings))
                 .transpose()?,

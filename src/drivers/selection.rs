@@ -22,8 +22,6 @@ pub enum Criterion {
     Path(String),
     /// It has this id.
     Id(String),
-    /// It has one of these ids, which failed when they were last run.
-    LastFailed(BTreeSet<String>),
     /// Its id contains this.
     Containing(String),
     /// It has this tag.
@@ -54,7 +52,6 @@ impl Criterion {
                         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             }
             Self::Id(id) => case.id == *id,
-            Self::LastFailed(ids) => ids.contains(&case.id),
             Self::Containing(text) => case.id.contains(text),
             Self::Tag(tag) | Self::WithoutTag(tag) => case.tags.contains(tag),
             Self::Tier(name) => tier == name,
@@ -91,7 +88,7 @@ impl Criterion {
             Self::Kind(kind) => {
                 spelling::meant(kind, best.chain(all.map(|case| &*case.origin.kind_name)))
             }
-            Self::Path(_) | Self::LastFailed(_) | Self::Containing(_) => None,
+            Self::Path(_) | Self::Containing(_) => None,
         };
         meant.map(str::to_owned)
     }
@@ -102,7 +99,6 @@ impl std::fmt::Display for Criterion {
         let (sort, value) = match self {
             Self::Path(value) => ("path", value),
             Self::Id(value) => ("id", value),
-            Self::LastFailed(_) => return formatter.write_str("a failure in its last run"),
             Self::Containing(value) => ("grep", value),
             Self::Tag(value) => ("tag", value),
             Self::WithoutTag(value) => ("skip-tag", value),
@@ -143,6 +139,8 @@ pub struct Selection {
     criteria: Vec<Criterion>,
     /// The part of what the criteria select.
     pub shard: Option<Shard>,
+    /// If only the cases that failed when they were last run are wanted of that, their ids.
+    failed: Option<BTreeSet<String>>,
     /// Whether only the selected cases matter, so that files which have none need not be read.
     pub is_only_about_cases: bool,
 }
@@ -155,24 +153,23 @@ impl Selection {
         }
         criteria.sort();
         criteria.dedup();
-        Self { criteria, shard, is_only_about_cases: false }
+        Self { criteria, shard, failed: None, is_only_about_cases: false }
     }
 
-    /// Those of its cases that also meet `criterion`.
-    pub fn and(mut self, criterion: Criterion) -> Self {
-        self.criteria.push(criterion);
-        self.criteria.sort();
-        self
+    /// Those of its cases that have one of these `ids`. A shard stays the same part of the suite.
+    pub fn only_failed(self, ids: BTreeSet<String>) -> Self {
+        Self { failed: Some(ids), ..self }
     }
 
     /// The files that a scan reads, in the suite's order. Those are all of them, unless ids alone say where
     /// the cases are, and the other files would take a while.
     pub fn files_to_read<'a>(&self, suite: &'a Suite) -> Vec<&'a FixtureFile> {
-        let mut ids = Vec::new();
+        // Which cases a shard has depends on all that come before them.
+        let mut ids: Vec<&String> =
+            self.failed.iter().flatten().filter(|_| self.shard.is_none()).collect();
         for criterion in &self.criteria {
             match criterion {
                 Criterion::Id(id) => ids.push(id),
-                Criterion::LastFailed(failed) => ids.extend(failed),
                 // Only all the files can tell that such a criterion is a slip.
                 _ => return suite.files.iter().collect(),
             }
@@ -194,13 +191,14 @@ impl Selection {
 
     /// Whether it leaves no case out.
     pub fn is_everything(&self) -> bool {
-        self.criteria.is_empty() && self.shard.is_none()
+        self.criteria.is_empty() && self.shard.is_none() && self.failed.is_none()
     }
 
     /// The criteria in words, if there are any.
     pub fn describe(&self) -> Option<String> {
-        (!self.criteria.is_empty())
-            .then(|| self.criteria.iter().map(Criterion::to_string).collect::<Vec<_>>().join(", "))
+        let mut words: Vec<String> = self.criteria.iter().map(Criterion::to_string).collect();
+        words.extend(self.failed.as_ref().map(|_| "a failure in its last run".to_owned()));
+        (!words.is_empty()).then(|| words.join(", "))
     }
 }
 
@@ -241,6 +239,7 @@ impl Selection {
         let mut scan = Scan::new(suite, &Dialects)?.only(files);
         let mut is_used = vec![false; self.criteria.len()];
         let (mut count, mut has_unskipped) = (0, false);
+        let mut has_taken_any = false;
         scan.read(|mut cases| {
             cases.retain(|case| {
                 see(case);
@@ -250,7 +249,9 @@ impl Selection {
                 count += 1;
                 has_unskipped |= !case.is_skipped;
                 self.shard.is_none_or(|shard| (count - 1) % shard.count + 1 == shard.index)
+                    && self.failed.as_ref().is_none_or(|ids| ids.contains(&case.id))
             });
+            has_taken_any |= !cases.is_empty();
             take(cases)
         });
         let mut selected = Selected {
@@ -264,7 +265,7 @@ impl Selection {
         if scan.is_complete() && selected.findings.problems().is_empty() {
             let unused = self.criteria.iter().zip(is_used).filter(|(_, is_used)| !is_used);
             let unused = Vec::from_iter(unused.map(|(criterion, _)| criterion));
-            self.note_mistakes(suite, &unused, &mut selected);
+            self.note_mistakes(suite, &unused, has_taken_any, &mut selected);
         }
         Ok(selected)
     }
@@ -288,9 +289,8 @@ impl Selection {
     /// What each of the `unused` may be a slip for. The suite is read again, so that a run with no slip pays nothing.
     fn meant(unused: &[&Criterion], suite: &Suite) -> Vec<Option<String>> {
         let mut meant = vec![None; unused.len()];
-        if unused.iter().any(|it| {
-            !matches!(it, Criterion::Path(_) | Criterion::LastFailed(_) | Criterion::Containing(_))
-        }) && let Ok(mut scan) = Scan::new(suite, &Dialects)
+        if unused.iter().any(|it| !matches!(it, Criterion::Path(_) | Criterion::Containing(_)))
+            && let Ok(mut scan) = Scan::new(suite, &Dialects)
         {
             scan.read(|cases| {
                 for (criterion, meant) in unused.iter().zip(&mut meant) {
@@ -302,7 +302,13 @@ impl Selection {
         meant
     }
 
-    fn note_mistakes(&self, suite: &Suite, unused: &[&Criterion], selected: &mut Selected) {
+    fn note_mistakes(
+        &self,
+        suite: &Suite,
+        unused: &[&Criterion],
+        has_taken_any: bool,
+        selected: &mut Selected,
+    ) {
         let nothing = |message: String| ErrorCode::NothingSelected.because(message);
         for (criterion, meant) in unused.iter().zip(Self::meant(unused, suite)) {
             let advice = meant.map(|it| format!("; did you mean {it:?}?"));
@@ -322,11 +328,11 @@ impl Selection {
         let count = selected.count;
         let message = match self.shard {
             _ if !selected.mistakes.is_empty() => return,
-            _ if count == 0 => format!("no case has {}", self.describe().unwrap_or_default()),
-            Some(shard) if count < shard.index => {
+            _ if has_taken_any => return,
+            Some(shard) if count > 0 && self.failed.is_none() => {
                 format!("shard {} gets none of the {}", shard.index, counted(count, "case"))
             }
-            _ => return,
+            _ => format!("no case has {}", self.describe().unwrap_or_default()),
         };
         selected.mistakes.push(nothing(message));
     }

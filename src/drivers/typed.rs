@@ -16,12 +16,11 @@ use std::sync::OnceLock;
 
 use conformkit_suite::cases::Case;
 use conformkit_suite::files::real_path;
-use conformkit_suite::scan::{Scan, Suite};
+use conformkit_suite::scan::Suite;
 use conformkit_suite::{CASE_VARIABLE, Result, UPDATE_VARIABLE, counted, named_baseline, visible};
 pub use location::{Cache, TestedSuite};
 
 use super::in_process::Driver;
-use crate::dialects::Dialects;
 use crate::ledger::{Baseline, Circumstances, Conclusion, Judged, Ledger, Mode};
 use crate::{ErrorCode, Outcome, Problem, Problems};
 
@@ -120,6 +119,12 @@ impl Subject {
                 only.map_or_else(|| ErrorCode::NoCases.because("it holds no cases"), no_such_case);
             obstacles.push(problem.in_file(path));
         }
+        // An update would take a case that the suite has lost for one that was removed on purpose.
+        if baseline.is_updating() && obstacles.is_empty() {
+            let (_, problems) = self.tested.scanned(suite)?;
+            let lead = "nothing is recorded, as the suite is broken";
+            obstacles.extend(problems.0.first().map(|first| first.clone().within(lead)));
+        }
         let mut ledger = Ledger::new(baseline);
         let hello = supervision::conduct(&cases, chosen, self.make_driver, |case, verdict| {
             let judged = ledger.enter(case, verdict);
@@ -195,11 +200,7 @@ impl Subject {
     fn check_integrity(&self) -> Result<Conclusion> {
         let suite = self.tested.suite()?;
         let baseline = self.baseline(suite)?;
-        let mut scan = Scan::new(suite, &Dialects)?;
-        for file in &suite.files {
-            scan.add(self.tested.report(suite, file).clone());
-        }
-        let findings = scan.findings();
+        let (findings, problems) = self.tested.scanned(suite)?;
         let has_test = |id: &str| {
             let file = suite.file_of_id(id);
             file.is_some_and(|file| match self.tested.tests_each_case {
@@ -207,9 +208,7 @@ impl Subject {
                 false => findings.inventory.files.contains_key(&*file.path),
             })
         };
-        let mut obstacles = findings.problems();
-        obstacles.extend(self.tested.manifest_differences(suite, &findings)?);
-        obstacles.extend(self.tested.untested(suite, &findings));
+        let mut obstacles = problems.clone();
         obstacles.extend(findings.all_skipped());
         obstacles.extend(only_case().filter(|id| !has_test(id)).map(|id| no_such_case(&id)));
         if baseline.is_updating() {
@@ -232,7 +231,7 @@ impl Subject {
                 for warning in &conclusion.warnings {
                     println!("warning{}", warning.headline());
                 }
-                if let Some(note) = conclusion.note_on_features() {
+                for note in conclusion.notes() {
                     println!("{note}");
                 }
                 if let Some(update) = conclusion.update.as_ref().filter(|it| it.has_changes()) {

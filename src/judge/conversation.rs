@@ -3,7 +3,7 @@
 use conformkit_suite::Fields;
 use conformkit_suite::cases::Case;
 
-use super::{Failure, Verdict, judge};
+use super::{Failure, Verdict, judge, judge_cut_short};
 use crate::{Hello, Problem, Reply};
 
 /// The implementation under test, in this process or behind an adapter.
@@ -46,9 +46,13 @@ impl Procedure for ByChecks {
         implementation: &mut dyn Conversation,
     ) -> Result<Verdict, Failure> {
         let mut replies = Vec::new();
-        for (index, run) in case.runs().enumerate() {
-            let reply = implementation.ask(&run.input);
-            replies.push(reply.map_err(|failure| failure.at_request(case, index))?);
+        for run in case.runs() {
+            match implementation.ask(&run.input) {
+                Ok(reply) => replies.push(reply),
+                Err(crash) => {
+                    return Err(judge_cut_short(case, &replies, crash, implementation.hello()));
+                }
+            }
         }
         Ok(judge(case, &replies, implementation.hello()))
     }

@@ -1,5 +1,6 @@
 //! Differences as labelled JSON in which every character can be seen.
 
+pub use conformkit_suite::escaped;
 use conformkit_suite::{files, odd, visible};
 
 use crate::Value;
@@ -79,24 +80,6 @@ pub fn abridged_to(text: &str, characters: usize) -> String {
         Some((cut, _)) => format!("{}… ({} more bytes)", &text[..cut], text.len() - cut),
         None => text.to_owned(),
     }
-}
-
-/// The same `json`, with an escape for each character that cannot be seen or told from another.
-pub fn escaped(json: &str) -> String {
-    let mut shown = String::new();
-    for character in json.chars() {
-        if character.is_ascii_graphic()
-            || [' ', '\n'].contains(&character)
-            || character.escape_debug().len() == 1
-        {
-            shown.push(character);
-        } else {
-            shown.extend(
-                character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")),
-            );
-        }
-    }
-    shown
 }
 
 /// JSON on one line, in which all that is invisible is escaped. It is cut short if it is long.

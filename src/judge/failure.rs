@@ -17,7 +17,10 @@ pub struct Failure {
     /// What happened, in a line or two.
     pub message: String,
     /// The label of the step or run in which it happened; empty if the case has only one.
-    pub place: String,
+    pub place: Box<str>,
+    /// The sorted names of the checks that failed. There are none if the case has only one, or if
+    /// it got no answer at all.
+    pub checks: Box<[String]>,
     /// How the answer differs; may be empty.
     pub diff: String,
     /// A digest of the parts of the answer that differ, if there is a diff.
@@ -29,8 +32,8 @@ pub struct Failure {
 impl Failure {
     /// A failure with no diff.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        let [place, diff, stderr] = Default::default();
-        Self { code, message: message.into(), place, diff, digest: None, stderr }
+        let (place, checks, diff, stderr) = Default::default();
+        Self { code, message: message.into(), place, checks, diff, digest: None, stderr }
     }
 
     /// Puts what the adapter wrote to `stderr` before any stack trace that it sent.
@@ -70,20 +73,21 @@ impl Failure {
         if place.is_empty() {
             self
         } else {
-            Self { message: format!("{place}: {}", self.message), place: place.to_owned(), ..self }
+            Self { message: format!("{place}: {}", self.message), place: place.into(), ..self }
         }
     }
 
     /// Says that it happened at the request with this index among the runs of `case`.
-    pub fn at_request(self, case: &Case, index: usize) -> Self {
+    pub(super) fn at_request(self, case: &Case, index: usize) -> Self {
         let step = &case.steps[index / case.runs_per_step()];
         self.within(&case.run(step, index % case.runs_per_step()).label).within(&step.label)
     }
 
     /// The input of the step or run of `case` in which it happened.
     pub fn input_in<'a>(&self, case: &'a Case) -> Cow<'a, Fields> {
-        let own = case.steps.iter().find(|step| step.label == self.place).unwrap_or(&case.steps[0]);
-        case.runs().find(|run| run.label == self.place).unwrap_or_else(|| case.run(own, 0)).input
+        let own =
+            case.steps.iter().find(|step| *step.label == *self.place).unwrap_or(&case.steps[0]);
+        case.runs().find(|run| *run.label == *self.place).unwrap_or_else(|| case.run(own, 0)).input
     }
 
     /// The outcome, unless the baseline expects the failure.

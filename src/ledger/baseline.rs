@@ -11,8 +11,8 @@ use conformkit_suite::scan::Suite;
 use conformkit_suite::{Pointer, files, visible};
 
 use super::editing::{self, Edit, Update};
+use super::manner::Manner;
 use crate::exact::FromValue;
-use crate::judge::Way;
 use crate::types::baseline as stored;
 use crate::{ErrorCode, Problem, Value};
 
@@ -33,7 +33,7 @@ pub enum Mode {
 #[derive(Clone, Debug)]
 pub(super) struct Cause {
     pub reason: Arc<str>,
-    pub way: Way,
+    pub manner: Manner,
     pub is_flaky: bool,
 }
 
@@ -103,9 +103,10 @@ impl Baseline {
         };
         let mut entries = BTreeMap::<String, Entry>::new();
         for cause in contents.known.unwrap_or_default() {
-            let stored::Cause { reason, way, flaky, cases } = cause;
+            let stored::Cause { reason, way, checks, flaky, cases } = cause;
             let way = way.unwrap_or(editing::usual_way(contents.version));
-            let cause = Cause { reason: reason.into(), way, is_flaky: flaky == Some(true) };
+            let manner = Manner::new(way, checks.unwrap_or_default());
+            let cause = Cause { reason: reason.into(), manner, is_flaky: flaky == Some(true) };
             for id in cases {
                 let listed = &mut entries.entry(id.clone()).or_default().cause;
                 // An update keeps the first.
@@ -221,7 +222,7 @@ impl Baseline {
 
     /// Makes `edits` to what its file holds by now.
     pub(super) fn update(&self, edits: &[Edit]) -> Result<Update, Problem> {
-        if !edits.is_empty() || self.version != Some(editing::VERSION) {
+        if !edits.is_empty() || self.version < Some(editing::VERSION) {
             editing::apply(&self.path, edits)?;
         }
         Ok(Update::of(&self.path, edits))

@@ -3,20 +3,32 @@
 use std::collections::BTreeSet;
 
 use conformkit_suite::scan::Suite;
+use conformkit_suite::{counted, visible};
 
+use super::Tally;
 use crate::dialects::regelrecht;
-use crate::{ErrorCode, Hello, Problem};
+use crate::{ErrorCode, Hello, Map, Problem};
 
 fn required_features(suite: &Suite) -> BTreeSet<&str> {
     let checks = suite.config.kinds.iter().flat_map(|kind| kind.comparisons());
     checks.filter_map(|check| check.requires.as_deref()).collect()
 }
 
-/// The features that checks require and `hello` does not declare. Those checks are left out.
-pub(super) fn undeclared_features(suite: &Suite, hello: &Hello) -> Vec<String> {
-    let declared = hello.features.as_deref().unwrap_or_default();
-    let required = required_features(suite).into_iter().map(str::to_owned);
-    required.filter(|feature| !declared.contains(feature)).collect()
+/// For each feature that is not `declared`, how many of the cases in `tally` have a check that
+/// requires it. Those checks are left out.
+pub fn left_out(tally: &Tally, declared: Option<&[String]>) -> Map<String, u64> {
+    let all = tally.cases_by_feature.iter().map(|(feature, count)| (feature.clone(), *count));
+    all.filter(|(feature, _)| !declared.unwrap_or_default().contains(feature)).collect()
+}
+
+/// Says which checks were [`left_out`], if any were.
+pub fn note_on_features(left_out: &Map<String, u64>) -> Option<String> {
+    let in_words = |(feature, count): (&String, &u64)| {
+        format!("{} ({})", visible(feature), counted(*count as usize, "case"))
+    };
+    let features = left_out.iter().map(in_words).collect::<Vec<_>>().join(", ");
+    (!features.is_empty())
+        .then(|| format!("Checks that require these features were left out: {features}"))
 }
 
 /// What fails the run.

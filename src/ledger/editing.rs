@@ -5,19 +5,21 @@ mod causes;
 mod id_list;
 
 use std::collections::HashSet;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use conformkit_suite::files;
+use conformkit_suite::files::Editing;
 use conformkit_suite::limits::MAX_TEXT_BYTES;
 use id_list::raw;
 use toml_edit::{DocumentMut, Item, Table};
 
+use super::Manner;
 use crate::judge::Way;
 use crate::{ErrorCode, Problem, Value};
 
-/// The version of the format that an update writes.
+/// The oldest version of the format that an update leaves.
 pub(super) const VERSION: u64 = 2;
+/// The version that has `checks`. A file that needs none stays readable by earlier releases.
+const VERSION_WITH_CHECKS: u64 = 3;
 
 const HEADER: &str = "# Known failures, grouped by cause, and the pinned answers of cases with nothing to compare.\n\
                       # An update keeps the reasons and comments that you write here.\n\
@@ -26,9 +28,9 @@ const HEADER: &str = "# Known failures, grouped by cause, and the pinned answers
 #[derive(Debug)]
 pub(super) enum Edit {
     /// A new failure, and the reason to list it under.
-    List { id: String, way: Way, reason: String },
+    List { id: String, manner: Manner, reason: String },
     /// A known failure, which keeps its reason.
-    Relist { id: String, way: Way },
+    Relist { id: String, manner: Manner },
     /// A known failure that now holds.
     Unlist(String),
     /// A known failure that the suite no longer has.
@@ -77,7 +79,7 @@ impl std::fmt::Display for Update {
             "updated {path}: {listed} listed, {unlisted} unlisted, {pins} pins changed"
         )?;
         if *relisted > 0 {
-            write!(formatter, ", {relisted} given a new `way`")?;
+            write!(formatter, ", {relisted} given a new `way` or `checks`")?;
         }
         Ok(())
     }
@@ -85,7 +87,7 @@ impl std::fmt::Display for Update {
 
 /// What a cause that states no way excuses in this `version` of the format.
 pub(super) fn usual_way(version: Option<u64>) -> Way {
-    if version == Some(VERSION) { Way::Wrong } else { Way::Any }
+    if version > Some(1) { Way::Wrong } else { Way::Any }
 }
 
 /// A basic string on one line, whatever the text holds.
@@ -97,19 +99,9 @@ pub(super) fn quoted(text: &str) -> toml_edit::Value {
         .unwrap_or_else(|_| text.into())
 }
 
-/// Waits until no other update of the file at `path` is under way. Generated tests update one
-/// file from many threads or processes. Each replaces it, so it cannot be what is locked.
-fn lock(path: &Path) -> Result<File, Problem> {
-    let name = files::digest(files::real_path(path).as_os_str().as_encoded_bytes());
-    let place = std::env::temp_dir().join(format!("conformkit-{}.lock", &name[..16]));
-    let opened = File::options().create(true).append(true).open(&place);
-    (opened.and_then(|lock| lock.lock().map(|()| lock)))
-        .map_err(|error| ErrorCode::CannotWrite.because(error).in_file(&place))
-}
-
 pub(super) fn apply(path: &Path, edits: &[Edit]) -> Result<(), Problem> {
-    let _lock = lock(path)?;
-    let saved = if path.exists() { files::read_text(path)? } else { String::new() };
+    let file = Editing::begin(path)?;
+    let saved = file.text();
     let old = if saved.trim().is_empty() { HEADER.to_owned() } else { saved };
     let unusable = |reason: String| ErrorCode::UnusableBaseline.because(reason).in_file(path);
     let new = edited(&old, edits).map_err(|error| unusable(error.to_string()))?;
@@ -119,16 +111,19 @@ pub(super) fn apply(path: &Path, edits: &[Edit]) -> Result<(), Problem> {
             MAX_TEXT_BYTES >> 20
         )));
     }
-    files::rewrite(path, &new)
+    file.write(&new)
 }
 
 fn edited(text: &str, edits: &[Edit]) -> Result<String, toml_edit::TomlError> {
     let mut document: DocumentMut = text.parse()?;
     let version = document.get("version").and_then(Item::as_integer).map(|number| number as u64);
-    replace_keeping_remark(&mut document["version"], (VERSION as i64).into());
     let after_pins = pin_all(&mut document, edits);
     let old = document.remove_entry("known").map(|(key, item)| causes::tables(&key, item));
     let (causes, mut orphaned) = causes::edited(old.unwrap_or_default(), usual_way(version), edits);
+    let has_checks = causes.iter().any(|cause| cause.contains_key("checks"));
+    let needed = if has_checks { VERSION_WITH_CHECKS } else { VERSION };
+    let new_version = needed.max(version.unwrap_or_default());
+    replace_keeping_remark(&mut document["version"], (new_version as i64).into());
     let last_position = causes.iter().filter_map(Table::position).max();
     if !causes.is_empty() {
         document.insert("known", Item::ArrayOfTables(causes));

@@ -75,6 +75,10 @@ pub struct Tally {
     pub wrongly_accepted: usize,
     /// How many had nothing to compare, and no pin.
     pub unpinned: usize,
+    /// How many known failures have several checks, of which the baseline names none.
+    pub listed_without_checks: usize,
+    /// For each feature, how many cases that are not skipped have a check that requires it.
+    pub cases_by_feature: BTreeMap<String, u64>,
     /// How many known failures each cause has.
     pub causes: BTreeMap<Arc<str>, usize>,
 }
@@ -97,7 +101,22 @@ impl Tally {
         }
     }
 
+    /// Counts `case` for each feature that one of its checks requires.
+    pub fn add_features_of(&mut self, case: &Case) {
+        let wants = case.steps.iter().flat_map(|step| &step.wants).filter(|_| !case.is_skipped);
+        let mut features: Vec<&String> = wants.flat_map(|want| &want.check.requires).collect();
+        features.sort();
+        features.dedup();
+        for feature in features {
+            match self.cases_by_feature.get_mut(feature) {
+                Some(count) => *count += 1,
+                None => drop(self.cases_by_feature.insert(feature.clone(), 1)),
+            }
+        }
+    }
+
     pub(super) fn add_case(&mut self, case: &Case, judged: &Judged) {
+        self.add_features_of(case);
         self.add(&case.origin.tier, judged.outcome);
         match case.steps[0].expect {
             Expect::Reject => self.to_reject.add(judged.outcome),

@@ -7,11 +7,11 @@ use crate::Outcome;
 use crate::types::report::{self, ReportFormat};
 
 /// The format of the reports that are written.
-pub const FORMAT: ReportFormat = ReportFormat::N11;
+pub const FORMAT: ReportFormat = ReportFormat::N12;
 
 /// A report of format 1.0 is held to the rule by which it was written.
 fn is_first(format: Option<ReportFormat>) -> bool {
-    format != Some(FORMAT)
+    format.is_none_or(|format| format == ReportFormat::N10)
 }
 
 /// The tiers of a suite that has been read, with nothing passed yet.

@@ -2,7 +2,7 @@
 
 use super::moves::Moves;
 use super::stored::{ById, Stored};
-use super::way_of;
+use super::{manner_of, way_of};
 use crate::Outcome;
 use crate::judge::Way;
 use crate::types::report::Case;
@@ -39,7 +39,7 @@ impl Section<'_> {
 
 /// The differences between two runs. A case that a suite skips counts as absent.
 pub struct Comparison<'a> {
-    /// Cases that held and now do not, or that have come to crash or hang.
+    /// Cases that held and now do not, that have come to crash or hang, or in which one more check fails.
     regressions: Section<'a>,
     fixes: Section<'a>,
     /// Recorded cases whose answer has been pinned anew.
@@ -48,6 +48,8 @@ pub struct Comparison<'a> {
     removed: Section<'a>,
     /// How many of the removed cases held.
     pub lost_passes: usize,
+    /// Those that the earlier run declared, and whose checks the later one leaves out.
+    dropped_features: Vec<&'a str>,
 }
 
 impl<'a> Comparison<'a> {
@@ -61,6 +63,7 @@ impl<'a> Comparison<'a> {
             added: section("New cases", after),
             removed: section("Cases that are gone", before),
             lost_passes: 0,
+            dropped_features: dropped_features(before, after),
         };
         let (moves, earlier) = (Moves::between(before, after), ById::new(before));
         let mut is_still_there = vec![false; before.count()];
@@ -92,13 +95,24 @@ impl<'a> Comparison<'a> {
 
     /// Whether the later run shows less to hold than the earlier one did.
     pub fn is_a_step_back(&self) -> bool {
-        self.regressions.count() + self.lost_passes > 0
+        self.regressions.count() + self.lost_passes + self.dropped_features.len() > 0
+    }
+
+    /// The features whose checks only the earlier run has made, if there are any.
+    pub fn dropped_features(&self) -> Option<String> {
+        (!self.dropped_features.is_empty()).then(|| self.dropped_features.join(", "))
     }
 
     /// Each list of cases.
     pub fn sections(&self) -> [&Section<'a>; 5] {
         [&self.regressions, &self.fixes, &self.repinned, &self.added, &self.removed]
     }
+}
+
+fn dropped_features<'a>(before: &'a Stored, after: &Stored) -> Vec<&'a str> {
+    let is_left_out =
+        |feature: &&str| after.head.left_out.as_ref().is_some_and(|all| all.contains_key(*feature));
+    before.head.features.iter().flatten().map(String::as_str).filter(is_left_out).collect()
 }
 
 fn was_run(case: &Case) -> bool {
@@ -109,5 +123,8 @@ fn is_worse(old: &Case, new: &Case) -> bool {
     let (was, is) = (way_of(old), way_of(new));
     let has_come_to_die =
         matches!(is, Some(Way::Crash | Way::Hang)) && was != is && was != Some(Way::Any);
-    new.outcome.fell_short() && !old.outcome.fell_short() || has_come_to_die
+    // A flaky case may fail in other checks from one run to the next.
+    let manners = manner_of(old).zip(manner_of(new)).filter(|_| old.outcome != Outcome::Flaky);
+    let fails_in_more = manners.is_some_and(|(old, new)| !old.covers_checks_of(&new));
+    new.outcome.fell_short() && !old.outcome.fell_short() || has_come_to_die || fails_in_more
 }

@@ -8,7 +8,7 @@ use conformkit_suite::{Result, visible};
 use super::stored::{ById, Stored};
 use crate::ledger::tiers;
 use crate::types::report::{Root, Shard};
-use crate::{ErrorCode, Problem};
+use crate::{ErrorCode, Map, Problem};
 
 /// Reads one report per run: the shards of an implementation become one. Reports whose summary
 /// does not count their cases, or that are of different suites, are refused.
@@ -47,7 +47,12 @@ fn merged(mut parts: Vec<(&Path, Stored)>) -> Result<Stored, Problem> {
         return Ok(parts.remove(0).1);
     };
     let (mut shards, mut problems) = (BTreeMap::new(), Vec::new());
+    let mut left_out = Map::<String, u64>::default();
     for (path, part) in parts {
+        for (feature, count) in part.head.left_out.iter().flatten() {
+            let sum = left_out.entry(feature.clone()).or_default();
+            *sum = sum.saturating_add(*count);
+        }
         let misfit = |message: String| ErrorCode::ShardsDoNotFit.because(message).in_file(path);
         let index = index_beside(&first, &part).map_err(misfit)?;
         for problem in part.problems() {
@@ -63,7 +68,9 @@ fn merged(mut parts: Vec<(&Path, Stored)>) -> Result<Stored, Problem> {
         let message = format!("shard {missing}/{count} of {title} is missing");
         return Err(ErrorCode::ShardsDoNotFit.because(message));
     }
-    let head = Root { shard: None, seconds: None, problems: Some(problems), ..first };
+    left_out.sort_keys();
+    let left_out = Some(left_out).filter(|all| !all.is_empty());
+    let head = Root { shard: None, seconds: None, problems: Some(problems), left_out, ..first };
     let mut whole = Stored::of_shards(head, shards.into_values().collect());
     if let Some(twice) = ById::new(&whole).repeated().next() {
         let message = format!("{} is in two shards", visible(&twice));
@@ -89,6 +96,9 @@ fn index_beside(first: &Root, part: &Stored) -> Result<u64, String> {
                 .into(),
         );
     };
+    if first.features != part.head.features {
+        return Err("its implementation declares other features than in the first".into());
+    }
     let (found, expected) =
         (part.count() as u64, selected.saturating_sub(index - 1).div_ceil(*count));
     if part.is_partial() || found != expected {

@@ -10,7 +10,8 @@ use conformkit_suite::files;
 use conformkit_suite::limits::{MAX_REPORT_BYTES, MAX_VALUES};
 use serde_json::value::RawValue;
 
-use crate::ledger::Tally;
+use crate::ledger::tiers::FORMAT;
+use crate::ledger::{Tally, note_on_features};
 use crate::types::report::{Case, Root};
 use crate::{ErrorCode, Problem};
 
@@ -79,6 +80,19 @@ impl Stored {
         Ok(Self { head, tally, texts: vec![text], places })
     }
 
+    /// What stands in for the report of a run that has not ended.
+    pub fn unfinished() -> Self {
+        let tally = Tally::default();
+        let problem = ErrorCode::Interrupted.because("the run did not finish");
+        let head = Root {
+            report_format: Some(FORMAT),
+            partial: Some(true),
+            problems: Some(vec![super::problem_line(&problem)]),
+            ..Root::new(tally.summary(), Vec::new())
+        };
+        Self { head, tally, texts: Vec::new(), places: Vec::new() }
+    }
+
     /// The report with `head`, whose cases were dealt out in turn to `shards`.
     pub(super) fn of_shards(head: Root, shards: Vec<Self>) -> Self {
         let mut whole =
@@ -119,11 +133,7 @@ impl Stored {
 
     /// What it calls its implementation.
     pub fn title(&self) -> String {
-        let words = self.head.implementation.iter().flat_map(|implementation| {
-            [&implementation.name].into_iter().chain(&implementation.version)
-        });
-        let title = Vec::from_iter(words.cloned()).join(" ");
-        if title.is_empty() { "implementation".to_owned() } else { title }
+        super::title_of(&self.head)
     }
 
     /// Whether `other` is a run of the same implementation, in any version.
@@ -144,6 +154,11 @@ impl Stored {
     /// What failed the run besides its cases.
     pub fn problems(&self) -> &[String] {
         self.head.problems.as_deref().unwrap_or_default()
+    }
+
+    /// Says which optional checks were left out, if any were.
+    pub fn note_on_features(&self) -> Option<String> {
+        note_on_features(self.head.left_out.as_ref()?)
     }
 
     /// Whether cases may be missing from it.

@@ -3,17 +3,20 @@
 mod insertion;
 mod spelling;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::{Checks, Kind, Syntax};
+use conformkit_suite::files::Editing;
+use conformkit_suite::scan::manifest::StoredManifest;
 use conformkit_suite::scan::{FixtureFile, Reading, Suite};
 use conformkit_suite::{Document, Fields, PerField, Result, files};
 use spelling::Spelling;
 
 use crate::dialects::Dialects;
 use crate::judge::{Verdict, judge};
-use crate::{Answer, ErrorCode, Hello, Problem, Problems, Reply, Value};
+use crate::{ErrorCode, Hello, Problem, Problems, Reply, Value};
 
 fn fingerprints(cases: &[Case]) -> Vec<String> {
     let mut digests = PerField::digests();
@@ -29,7 +32,7 @@ pub struct Target<'a> {
     kind_name: Arc<str>,
     checks: &'a Checks,
     is_yaml: bool,
-    cases: Vec<Case>,
+    first_case: Case,
 }
 
 impl<'a> Target<'a> {
@@ -51,7 +54,7 @@ impl<'a> Target<'a> {
                     Syntax::Yaml => true,
                     _ => return None,
                 },
-                cases,
+                first_case: cases.first()?.clone(),
             })
         };
         let reason = "its cases are not plain JSON or YAML that checks describe";
@@ -65,17 +68,31 @@ impl<'a> Target<'a> {
 
     /// A case that sends `input` as this file's cases send theirs.
     pub fn sending(&self, input: Fields) -> Case {
-        self.cases[0].sending(input)
+        self.first_case.sending(input)
     }
 
-    /// The file's text with the new case, and its id. That text is valid, has its old cases
-    /// unchanged, and has a new one that sends `input` and that `reply` passes.
-    pub fn rehearse(&self, name: &str, input: &Value, reply: &Reply) -> Result<(String, String)> {
-        let path = self.suite.root.join(&*self.file.path);
-        let old = files::read_verbatim(&path)?;
-        let (mark, old) = old.split_at(if old.starts_with('\u{feff}') { 3 } else { 0 });
+    fn path(&self) -> PathBuf {
+        self.suite.root.join(&*self.file.path)
+    }
+
+    /// Whether [`Self::append`] would succeed now.
+    pub fn could_append(&self, name: &str, input: &Value, reply: &Reply) -> bool {
+        let text = files::read_text(&self.path());
+        text.is_ok_and(|text| self.with_case(&text, name, input, reply).is_ok())
+    }
+
+    /// `old` with the new case, and its id. That text is valid, has its old cases unchanged, and
+    /// has a new one that sends `input` and that `reply` passes.
+    fn with_case(
+        &self,
+        old: &str,
+        name: &str,
+        input: &Value,
+        reply: &Reply,
+    ) -> Result<(String, String)> {
         let attempt = || {
             let document = Document::parse_fixture(old, self.is_yaml)?;
+            let before = fingerprints(&self.suite.read_instead(self.file, &document).cases);
             let last = self.kind.layout.find_cases(&document).0.pop();
             let last = last.ok_or_else(|| cannot("it has no case to follow"))?.pointer;
             let mut first_fault = None;
@@ -84,51 +101,44 @@ impl<'a> Target<'a> {
             {
                 let new = insertion::with(old, &document, &addition, self.is_yaml)
                     .map_err(Problems::from);
-                match new.and_then(|new| Ok((self.verify(&new, input, reply)?, new))) {
-                    Ok((id, new)) => return Ok((format!("{mark}{new}"), id)),
+                match new.and_then(|new| Ok((self.verify(&before, &new, input, reply)?, new))) {
+                    Ok((id, new)) => return Ok((new, id)),
                     Err(fault) => drop(first_fault.get_or_insert(fault)),
                 }
             }
             Err(first_fault.unwrap_or_default())
         };
-        attempt().map_err(|problems: Problems| problems.in_file(&path))
+        attempt().map_err(|problems: Problems| problems.in_file(self.path()))
     }
 
-    /// `input`, or if a case that must be rejected may not have one of its fields, `input` without that.
-    pub fn writable_input(&self, name: &str, input: &Value, reply: &Reply) -> Option<Value> {
-        let without = |field: &str| {
-            Value::object(
-                input
-                    .children()
-                    .filter(|(other, _)| other != field)
-                    .map(|(other, it)| (other, it.clone())),
-            )
-        };
-        let smaller = input
-            .children()
-            .filter(|_| matches!(reply.answer, Answer::Error(_)))
-            .map(|(field, _)| without(&field));
-        [input.clone()]
-            .into_iter()
-            .chain(smaller)
-            .find(|input| self.rehearse(name, input, reply).is_ok())
-    }
-
-    /// Writes what [`Self::rehearse`] gives, and returns the id.
+    /// Adds the case to the file and to the manifest's count, and returns its id.
     pub fn append(&self, name: &str, input: &Value, reply: &Reply) -> Result<String> {
-        let (text, id) = self.rehearse(name, input, reply)?;
-        files::write_atomically(&self.suite.root.join(&*self.file.path), text)?;
-        if let Ok(Some(stored)) = &self.suite.manifest {
-            let mut inventory = stored.inventory.clone();
-            if let Some(Some(facts)) = inventory.files.get_mut(&*self.file.path) {
-                facts.cases += 1;
-            }
-            files::write_atomically(&stored.path, inventory.to_manifest())?;
+        let fixture = Editing::begin(&self.path())?;
+        let (text, id) = self.with_case(&fixture.text(), name, input, reply)?;
+        let Ok(Some(StoredManifest { path, .. })) = &self.suite.manifest else {
+            return Ok(fixture.write(&text).map(|()| id)?);
+        };
+
+        let manifest = Editing::begin(path)?;
+        let stored = StoredManifest::read(path)?;
+        fixture.write(&text)?;
+        if let Some(StoredManifest { mut inventory, .. }) = stored
+            && let Some(Some(facts)) = inventory.files.get_mut(&*self.file.path)
+        {
+            facts.cases += 1;
+            manifest.write(&inventory.to_manifest())?;
         }
         Ok(id)
     }
 
-    fn verify(&self, text: &str, input: &Value, reply: &Reply) -> Result<String> {
+    /// `before` has the fingerprints of the cases that were there.
+    fn verify(
+        &self,
+        before: &[String],
+        text: &str,
+        input: &Value,
+        reply: &Reply,
+    ) -> Result<String> {
         let document = Document::parse_fixture(text, self.is_yaml)?;
         let Reading { mut cases, report } = self.suite.read_instead(self.file, &document);
         if let Some(problem) = report.problems().0.first() {
@@ -142,7 +152,7 @@ impl<'a> Target<'a> {
         }
         let new = cases.pop().ok_or_else(|| cannot("the new case is not found again"))?;
         let (sent, replies) = (&new.steps[0].input, vec![reply.clone(); new.runs_per_step()]);
-        if fingerprints(&self.cases) != fingerprints(&cases) {
+        if before != fingerprints(&cases) {
             Err(cannot("its layout is not one that a case can be added to").into())
         } else if sent.to_value() != *input {
             Err(cannot(&format!("the case would send {sent}, which is not what was asked")).into())

@@ -34,7 +34,6 @@ pub use split::Outcome;
 
 use crate::drivers::adapters::Adapter;
 use crate::drivers::selection::Selection;
-use crate::ledger::Baseline;
 use crate::{ErrorCode, Value, process};
 
 /// Of a kind with more cases than twice this, an even sample is used.
@@ -46,7 +45,8 @@ pub struct Exploration<'a> {
     /// The cases that inputs are made from.
     pub selection: &'a Selection,
     pub adapters: &'a [Adapter],
-    pub baselines: &'a [Baseline],
+    /// For each adapter, the ids that its baselines list.
+    pub known_failures: &'a [HashSet<String>],
     /// The most processes that one adapter gets.
     pub workers: usize,
     pub seed: u64,
@@ -69,8 +69,6 @@ pub struct KindTally {
     pub declined_by: Vec<usize>,
     /// Those on which each of several implementations crashed or hung.
     pub crashed_all: usize,
-    /// The smallest of those.
-    pub crashing_input: Option<Value>,
     /// Whether no more inputs could be made.
     pub is_exhausted: bool,
     /// Whether parts of its answers were not compared, as its checks want only a part of them.
@@ -105,6 +103,8 @@ pub struct Explored {
     pub unexplored: BTreeMap<String, String>,
     /// The most common cause first.
     pub findings: Vec<Finding>,
+    /// For each adapter, the cases of the suite that it fails, and that no finding or baseline has.
+    pub failed_cases: Vec<Vec<String>>,
     pub is_interrupted: bool,
 }
 
@@ -135,9 +135,9 @@ impl Sample {
 impl Exploration<'_> {
     /// An error means that nothing could be explored.
     pub fn run(&self) -> Result<Explored> {
-        let listed = HashSet::from_iter(self.baselines.iter().flat_map(Baseline::failing_ids));
+        let listed = self.known_failures.iter().flatten().map(String::as_str).collect();
         let (spaces, mut unexplored) = self.spaces(&listed)?;
-        let (mut tallies, causes, ending) = std::thread::scope(|scope| {
+        let (mut tallies, causes, failed_cases, ending) = std::thread::scope(|scope| {
             let mut search = Search::new(scope, self, &spaces)?;
             let (_is_searching, searching) = channel::<()>();
             if let Some(time) = self.time {
@@ -149,8 +149,8 @@ impl Exploration<'_> {
                         .then(process::stop)
                 });
             }
-            let ending = search.run(&listed);
-            Result::<_>::Ok((search.tallies, search.causes, ending))
+            let ending = search.run();
+            Result::<_>::Ok((search.tallies, search.causes, search.failed_cases, ending))
         })?;
         if let Some(unusable) =
             ending.err().filter(|problem| problem.code != ErrorCode::Interrupted)
@@ -160,7 +160,11 @@ impl Exploration<'_> {
         let is_interrupted = process::is_signalled();
         for (tally, space) in tallies.iter_mut().zip(&spaces) {
             tally.has_partial_checks = space.agreement.has_partial_checks;
-            if tally.tries == tally.declined + tally.crashed_all && !is_interrupted {
+            if self.adapters.len() > 1 && space.agreement.compares_no_output() {
+                let reason =
+                    "its checks want only a part of an output, so no two outputs could be compared";
+                unexplored.insert(tally.name.clone(), reason.to_owned());
+            } else if tally.tries == tally.declined && !is_interrupted {
                 let reason = match tally.tries {
                     0 if tally.is_exhausted => {
                         "its schema allows no input besides those of its cases"
@@ -169,7 +173,6 @@ impl Exploration<'_> {
                         "the time went on the suite's own cases, or on other kinds; raise --time"
                     }
                     0 => "the tries went to other kinds; raise --tries",
-                    _ if tally.declined == 0 => "every implementation crashed on every input",
                     _ => "too few implementations answered, and the others declined",
                 };
                 unexplored.insert(tally.name.clone(), reason.to_owned());
@@ -198,7 +201,7 @@ impl Exploration<'_> {
             }
         };
         let findings = causes.merged().into_iter().map(finding).collect();
-        Ok(Explored { tallies, unexplored, findings, is_interrupted })
+        Ok(Explored { tallies, unexplored, findings, failed_cases, is_interrupted })
     }
 
     /// The kinds that can be explored, and why the others cannot.

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::config::{Description, Format, Kind};
+use conformkit_suite::files::Editing;
 use conformkit_suite::scan::Suite;
 use conformkit_suite::{Document, Result, Template, files};
 use toml_edit::{DocumentMut, Item, TableLike};
@@ -25,7 +26,7 @@ pub struct Inferred {
     /// The schema.
     pub text: String,
     /// The positions of the tables that do not name it yet.
-    unpointed: BTreeSet<usize>,
+    pub unpointed: BTreeSet<usize>,
 }
 
 struct Sample<'a> {
@@ -132,7 +133,7 @@ pub fn is_replaceable(file: &Path) -> bool {
 }
 
 /// The text of the suite's config with each table naming its schema, unless they all do.
-pub fn pointed_config(suite: &Suite, schemas: &[Inferred]) -> Result<Option<String>> {
+pub fn pointed_config(suite: &Suite, schemas: &[Inferred]) -> Result<Option<(Editing, String)>> {
     if schemas.iter().all(|schema| schema.unpointed.is_empty()) {
         return Ok(None);
     } else if let Description::Preset(name) = &suite.description {
@@ -142,7 +143,8 @@ pub fn pointed_config(suite: &Suite, schemas: &[Inferred]) -> Result<Option<Stri
         return Err(ErrorCode::UnusableCall.because(message).into());
     }
     let file = &suite.config.file;
-    let mut config: DocumentMut = (files::read_text(file)?.parse())
+    let editing = Editing::begin(file)?;
+    let mut config: DocumentMut = (editing.text().parse())
         .map_err(|error| ErrorCode::UnusableConfig.because(error).in_file(file))?;
     for schema in schemas {
         for position in &schema.unpointed {
@@ -151,5 +153,5 @@ pub fn pointed_config(suite: &Suite, schemas: &[Inferred]) -> Result<Option<Stri
             table.map(|table| table.insert("schema", toml_edit::value(&schema.path)));
         }
     }
-    Ok(Some(config.to_string()))
+    Ok(Some((editing, config.to_string())))
 }

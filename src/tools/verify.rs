@@ -7,12 +7,12 @@ use conformkit_suite::scan::{Findings, Scan, Suite};
 use conformkit_suite::{Result, visible};
 
 use crate::dialects::Dialects;
-use crate::drivers::adapters::{Adapter, Observer, Run};
+use crate::drivers::adapters::{Adapter, Finished, Observer, Run};
 use crate::drivers::selection::Selection;
 use crate::judge::Way;
-use crate::ledger::{Baseline, Judged, tiers};
+use crate::ledger::{Baseline, Judged, Tally, left_out, tiers};
 use crate::report::stored::{ById, Stored};
-use crate::report::{suite_facts, way_of};
+use crate::report::{suite_facts, title_of, way_of};
 use crate::types::report;
 use crate::{ErrorCode, Outcome, Problem, Value};
 
@@ -57,7 +57,9 @@ pub fn inconsistencies(claim: &Stored, suite: &Suite) -> Result<Vec<Problem>> {
         found.add(&id, "appears more than once");
     }
     let mut is_in_suite = vec![false; claim.count()];
+    let mut tally = Tally::default();
     let findings = Scan::whole(suite, &Dialects, |case| {
+        tally.add_features_of(case);
         let Some((index, entry)) = claimed.find(&case.id) else {
             return found.add(&case.id, "is missing from the report");
         };
@@ -73,22 +75,33 @@ pub fn inconsistencies(claim: &Stored, suite: &Suite) -> Result<Vec<Problem>> {
             found.add(&id, "is not a case of the suite");
         }
     }
-    Ok([in_the_head(claim, suite, &findings)?, found.into_problems()].concat())
+    Ok([in_the_head(claim, suite, &findings, &tally)?, found.into_problems()].concat())
 }
 
-/// What is wrong with all of `claim` but its cases.
-fn in_the_head(claim: &Stored, suite: &Suite, findings: &Findings) -> Result<Vec<Problem>> {
+/// Whether the format of `claim` records features and failing checks.
+fn is_detailed(claim: &Stored) -> bool {
+    claim.head.report_format == Some(tiers::FORMAT)
+}
+
+/// What is wrong with all of `claim` but its cases. `tally` has the features that the cases require.
+fn in_the_head(
+    claim: &Stored,
+    suite: &Suite,
+    findings: &Findings,
+    tally: &Tally,
+) -> Result<Vec<Problem>> {
     let stated = &claim.head;
     let mut actual = report::Root {
         suite: Some(suite_facts(suite, findings)?),
         summary: claim.tally.summary(),
         tiers: Some(tiers::of(suite, findings, stated.report_format)),
+        left_out: is_detailed(claim).then(|| left_out(tally, stated.features.as_deref())),
         ..stated.clone()
     };
     tiers::fill_in_standings(&mut actual, &claim.tally);
     let both = [stated, &actual].map(|head| Value::from_serialize(head).unwrap_or_default());
     let mut found = Vec::new();
-    for member in ["suite", "summary", "tiers"] {
+    for member in ["suite", "summary", "tiers", "leftOut"] {
         let sides = both.each_ref().map(|head| head.get(member).unwrap_or(&Value::Null));
         let parts =
             BTreeSet::from_iter(sides.iter().flat_map(|side| side.children()).map(|it| it.0));
@@ -141,6 +154,8 @@ fn impossible(entry: &report::Case, case: &Case) -> Option<String> {
 
 struct Rerun<'a> {
     claimed: ById<'a>,
+    /// Whether the claim says which checks fail.
+    has_checks: bool,
     differences: Mismatches,
 }
 
@@ -172,6 +187,17 @@ impl Observer for Rerun<'_> {
         {
             self.differences
                 .add(&case.id, "has another answer than the recorded one when run again");
+        } else if agrees && self.has_checks && entry.outcome != Outcome::Flaky {
+            let claimed = entry.failure.and_then(|failure| failure.checks).unwrap_or_default();
+            let found = judged.failure.map(|failure| failure.checks).unwrap_or_default();
+            if *claimed != *found {
+                let [claimed, found] =
+                    [&*claimed, &*found].map(|checks| listed(checks, "every check"));
+                self.differences.add(
+                    &case.id,
+                    &format!("fails in {claimed} in the report, and in {found} when run again"),
+                );
+            }
         } else if !agrees {
             let told = |outcome: Outcome, way: Option<Way>| match way {
                 Some(way @ (Way::Crash | Way::Hang)) => format!("{outcome} by {}", way.noun()),
@@ -184,18 +210,35 @@ impl Observer for Rerun<'_> {
     }
 }
 
+/// `names` for a message, or `otherwise` if there are none.
+fn listed(names: &[String], otherwise: &str) -> String {
+    if names.is_empty() { otherwise.to_owned() } else { visible(&names.join(", ")) }
+}
+
+/// What a second run shows about a claim.
+pub struct Reproduction {
+    /// Each way in which it does not bear the claim out.
+    pub differences: Vec<Problem>,
+    /// What else differs, and fails nothing.
+    pub remarks: Vec<String>,
+}
+
 /// Runs the suite again, and names each case whose outcome is not the one claimed.
-pub fn differences(
+pub fn reproduce(
     claim: &Stored,
     suite: &Suite,
     adapter: &Adapter,
     workers: usize,
-) -> Result<Vec<Problem>> {
-    let mut rerun = Rerun { claimed: ById::new(claim), differences: Mismatches::default() };
+) -> Result<Reproduction> {
+    let mut rerun = Rerun {
+        claimed: ById::new(claim),
+        has_checks: is_detailed(claim),
+        differences: Mismatches::default(),
+    };
     let (selection, baseline) = (&Selection::default(), &Baseline::default());
-    let finished = Run { suite, selection, adapter, baseline, workers, fails_fast: false }
-        .execute(&mut rerun)?
-        .conclusion;
+    let Finished { conclusion: finished, report, .. } =
+        Run { suite, selection, adapter, baseline, workers, fails_fast: false }
+            .execute(&mut rerun)?;
     if finished.is_partial {
         return Err(finished.problems);
     }
@@ -213,5 +256,25 @@ pub fn differences(
             mismatch(format!("the run has a problem that the report does not: {line}"))
         }),
     );
-    Ok(differences)
+
+    let mut remarks = Vec::new();
+    let [claimed, declared] = [&claim.head, &report]
+        .map(|head| listed(head.features.as_deref().unwrap_or_default(), "none"));
+    if !is_detailed(claim) {
+        let is_in_doubt = report.left_out.is_some();
+        remarks.extend(
+            is_in_doubt
+                .then(|| "The report is too old to say which features were declared.".to_owned()),
+        );
+        remarks.extend(finished.notes());
+    } else if claimed != declared {
+        differences.push(mismatch(format!(
+            "the report has the features {claimed}, and the implementation declares {declared}"
+        )));
+    }
+    let [claimed, run] = [&claim.head, &report].map(|head| visible(&title_of(head)));
+    if claimed != run {
+        remarks.push(format!("The report is of {claimed}, and what was run calls itself {run}."));
+    }
+    Ok(Reproduction { differences, remarks })
 }

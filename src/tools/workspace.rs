@@ -43,7 +43,7 @@ impl Manifest {
     }
 
     fn place_of(&self, folder: &Path) -> String {
-        path_between(&self.folder, folder)
+        files::path_between(&self.folder, folder)
     }
 
     fn lists(&self, folder: &Path) -> bool {
@@ -102,13 +102,4 @@ pub fn joining(around: &[Manifest], folder: &Path) -> Result<Option<(PathBuf, St
         members.push(root.place_of(folder));
     }
     Ok(Some((file, document.to_string())))
-}
-
-/// The path that leads from one folder to another, with forward slashes.
-pub fn path_between(from: &Path, to: &Path) -> String {
-    let (from, to) = (files::real_path(from), files::real_path(to));
-    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
-    let up = from.components().skip(shared).map(|_| "..".into());
-    let down = to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
-    Vec::from_iter(up.chain(down)).join("/")
 }

@@ -97,7 +97,7 @@ fn a_malformed_baseline_is_refused() {
     for text in [
         group(" "),
         group("x") + &group("y"),
-        "version = 3".to_owned(),
+        "version = 4".to_owned(),
         "[[knwon]]".to_owned(),
         "[recorded]\na = \"{\"".to_owned(),
     ] {

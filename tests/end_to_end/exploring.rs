@@ -95,6 +95,35 @@ fn a_hang_is_found_and_an_adapter_need_not_flush() {
 }
 
 #[test]
+fn a_crash_of_all_is_a_finding_and_a_failed_case_is_a_fault() {
+    let scratch = small_sums(10);
+    let report = explored(&scratch, &["caught", "caught"], "", 1);
+    assert_eq!(inputs(&report["findings"]), json!([{"a": 13, "b": 0}]));
+
+    let report = explored(&scratch, &["always wrong", "always wrong"], "", 1);
+    assert!(report["faults"][1].as_str().unwrap().contains("fails 10 cases of the suite"));
+    scratch
+        .run(&format!("run {} --baseline b.toml --update-baseline", adapter("always wrong")))
+        .exits(0);
+    explored(&scratch, &["always wrong", "always wrong"], "--baseline b.toml", 0);
+}
+
+#[test]
+fn to_compare_nothing_is_not_green() {
+    let scratch = Scratch::new();
+    let config = "[[fixtures]]\nkind = 'k'\nfiles = ['a.json']\ninput = ['/a']\ncheck = [{ want = '/out', compare = 'substring' }]";
+    scratch
+        .write("conformance/conformkit.toml", config)
+        .write("conformance/a.json", r#"[{"a": 1, "out": "seq"}]"#);
+    let echoing = adapter("always echo");
+    scratch
+        .run(&format!("explore {echoing} {echoing} --tries 50"))
+        .exits(2)
+        .says(&["no two outputs could be compared"]);
+    scratch.run(&format!("explore {echoing} --tries 50")).exits(0);
+}
+
+#[test]
 fn what_a_baseline_lists_is_set_apart() {
     let scratch = small_sums(15);
     assert_eq!(explored(&scratch, &["", "wrong"], "", 1)["findings"][0]["case"], "sums.json::n13");

@@ -347,9 +347,80 @@ fn archive_entries_and_size() {
     let mut large = archive(1, &vec![0; 12 << 20]);
     let entry = large.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap();
     large[entry + 24..][..4].copy_from_slice(&((2u32 << 30) + 1).to_le_bytes());
-    for bytes in [large, archive(200_001, b"")] {
+    let mut dense = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    dense.start_file("zeros", zip::write::SimpleFileOptions::default()).unwrap();
+    std::io::Write::write_all(&mut dense, &vec![0; 17 << 20]).unwrap();
+    let mut twice = archive(2, b"");
+    let name = twice.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap() + 46;
+    twice[name] = b'0';
+    Scratch::new().write("s.zip", twice).run("check s.zip").exits(2).says(&["have one name"]);
+    for bytes in [large, archive(200_001, b""), dense.finish().unwrap().into_inner()] {
         let scratch = Scratch::new();
         scratch.write("s.zip", bytes);
         confined(&scratch, "check s.zip").exits(2).says(&["CK-2012", "expands past"]);
     }
+}
+
+#[test]
+fn what_is_small_and_would_take_much_memory() {
+    let check = "check = [{ want = \"/out\" }]";
+    let tables = format!("a = [{}]", "{a=1},".repeat(1_000_001));
+    let header = format!("in,out,{}\n{}", "h".repeat(100_000), "1,1,\n".repeat(3000));
+    for (file, text, words) in [
+        ("a.toml", tables, "more tables and lists than the limit"),
+        ("a.csv", header, "names of the fields"),
+        ("a.csv", ",".repeat(60_000_000), "more values than the limit"),
+    ] {
+        confined(&suite_of(file, text, check), "check").exits(3).says(&["CK-3004", words]);
+    }
+}
+
+#[test]
+fn many_keys_and_a_long_line_take_little_time() {
+    let scratch = Scratch::new();
+    let case = |number: usize| json!({"input": 1, "expected": 1, format!("k{number}"): 1});
+    scratch.write("s/a.json", json!((0..5000).map(case).collect::<Vec<_>>()).to_string());
+    confined(&scratch, "init s").exits(0);
+
+    let keys = "format = 'text'\nstarts = '<'\npattern = '<(?<in>1)(?<out>2)>'\ncheck = [{ want = '/out' }]";
+    let text = format!("\r\n\n{}", "<12>".repeat(100_000));
+    confined(&suite_of("a.txt", text, keys), "check").exits(3).says(&["a.txt:1", "CRLF"]);
+}
+
+#[test]
+fn repeated_keys_steps_back_and_faults() {
+    let check = "check = [{ want = '/out' }]";
+    let repeats = format!(r#"{{"out": 1, "in": {{{}"a": 1}}}}"#, r#""a": 1, "#.repeat(1002));
+    suite_of("a.json", repeats, check).run("check").exits(3).says(&["CK-3004", "1000"]);
+
+    let keys = format!(
+        "format = 'text'\nstarts = '^a'\npattern = '(?<in>(?:(?=a)a+)+)(?<out>b)'\n{check}"
+    );
+    suite_of("a.txt", "a".repeat(60), &keys)
+        .run("check")
+        .exits(3)
+        .says(&["CK-3004", "too many steps"]);
+
+    let rows = format!("in,out\n{}", "1,2,3\n".repeat(500));
+    suite_of("a.csv", rows, check).run("check").exits(3).says(&["this occurs 100 times"]);
+}
+
+#[test]
+fn the_length_of_a_config_and_of_a_jsonpath() {
+    let long_path = format!("cases = '$.{}'", "a".repeat(4096));
+    suite_of("a.json", "{}", &long_path).run("list").exits(2).says(&["CK-2002", "4096 bytes"]);
+    suite_of("a.json", "{}", &"#".repeat(17 << 20))
+        .run("list")
+        .exits(2)
+        .says(&["CK-2002", "16 MiB"]);
+}
+
+#[test]
+fn the_size_of_gherkin() {
+    let scratch = Scratch::new();
+    let config = "[[fixtures]]\nkind = 'k'\nfiles = ['a.feature']\nformat = 'gherkin'\nvocabulary = 'steps.yaml'\nassertions.is = [{ got = '', want = '1' }]";
+    scratch.write("conformance/conformkit.toml", config);
+    scratch.write("conformance/steps.yaml", "steps: [{text: 'it is', action: is, keyword: then}]");
+    scratch.write("conformance/a.feature", "#".repeat(17 << 20));
+    confined(&scratch, "list").exits(3).says(&["CK-3004", "16 MiB"]);
 }

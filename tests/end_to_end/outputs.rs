@@ -115,3 +115,65 @@ fn the_demo_goes_only_into_an_empty_folder() {
         scratch.run(command).exits(2).says(&["CK-2013", "name that folder"]);
     }
 }
+
+#[test]
+fn an_output_that_was_written_or_edited_by_hand_is_kept() {
+    let scratch = Scratch::with_sums();
+    let run = |option: &str| scratch.run(&format!("run {} {option}=out", adapter("")));
+    let alike = "## Results\n\n**All** of it is mine\n";
+    scratch.write("out", alike);
+    run("--markdown").exits(2).says(&["CK-2007"]);
+    assert_eq!(scratch.read("out"), alike);
+    for option in ["--markdown", "--junit", "--html", "--badge", "--full-report"] {
+        scratch.remove("out");
+        run(option).exits(0);
+        scratch.write("out", scratch.read("out").replace('\n', "\r\n"));
+        run(option).exits(0);
+        let edited = scratch.read("out") + "a note\n";
+        scratch.write("out", &edited);
+        run(option).exits(2).says(&["CK-2007"]);
+        assert_eq!(scratch.read("out"), edited);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_run_that_does_not_finish_leaves_no_earlier_green() {
+    let scratch = Scratch::with_sums();
+    let outputs = "--full-report=r.json --junit r.xml --badge r.svg --markdown r.md";
+    let run = |implementation: &str| format!("run {implementation} {outputs}");
+    let make_green = || scratch.run(&run(&adapter(""))).exits(0);
+    let assert_unfinished = || {
+        assert_eq!(scratch.json("r.json")["partial"], true);
+        assert!(scratch.read("r.xml").contains("<error "));
+        assert!(
+            scratch.read("r.svg").contains("partial") && scratch.read("r.md").contains("partial")
+        );
+    };
+    for failing in [
+        format!("{} --preset none", adapter("")),
+        format!("{} --grep none", adapter("")),
+        "--impl ./none".to_owned(),
+    ] {
+        make_green();
+        scratch.run(&run(&failing)).exits(2);
+        assert_unfinished();
+    }
+
+    make_green();
+    let mut child = scratch.command(&run(&adapter("always grandchild hang"))).spawn().unwrap();
+    while !scratch.path("pids").exists() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    assert_unfinished();
+    std::process::Command::new("sh")
+        .args(["-c", &format!("kill {}", child.id())])
+        .status()
+        .unwrap();
+    child.wait().unwrap();
+    assert_unfinished();
+
+    make_green();
+    scratch.run("report missing.json --junit r.xml").exits(2);
+    assert!(scratch.read("r.xml").contains("<error "));
+}

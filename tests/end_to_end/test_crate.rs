@@ -116,6 +116,15 @@ fn every_case_can_be_found_and_survived() {
     assert!(scratch.read("checks/conformkit-baseline.wrong.toml").contains("odd one"));
     assert!(!scratch.read("checks/conformkit-baseline.right.toml").contains("odd one"));
 
+    // A case that the suite has lost keeps its entry.
+    let baseline = scratch.read("checks/conformkit-baseline.wrong.toml");
+    let mut cases = scratch.json("spec/divide.json");
+    cases.as_array_mut().unwrap().retain(|case| case["name"] != "odd one");
+    scratch.write("spec/divide.json", cases.to_string());
+    test(&[("CONFORMKIT_UPDATE", "1")]).exits(101).says(&["nothing is recorded"]);
+    assert_eq!(scratch.read("checks/conformkit-baseline.wrong.toml"), baseline);
+    scratch.write("spec/divide.json", CASES);
+
     let script =
         r#"fn main() { conformkit_codegen::Generator::suite(".").test_per_case().build() }"#;
     scratch.write("checks/build.rs", script);

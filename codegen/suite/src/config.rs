@@ -211,6 +211,7 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(
         let limit = MAX_TEXT_BYTES >> 20;
         return Err(code.because(format!("the file is larger than the limit of {limit} MiB")));
     }
+    crate::toml_size::refuse_too_much(text).map_err(|reason| code.because(reason))?;
     toml_edit::de::from_str(text).map_err(|error| {
         let message = error.message().replace("expected f64", "expected a number");
         code.because(message).on_line(line_at(text, error.span()))

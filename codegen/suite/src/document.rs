@@ -144,7 +144,6 @@ impl Document {
     }
 
     /// The member `name` of an object, as a document of its own.
-    #[cfg(feature = "suites")]
     pub(crate) fn member(&self, name: &str) -> Option<Self> {
         let (_, node) = self.root().children().find(|(key, _)| *key == Key::Name(name))?;
         let member = Self::new(node.value.clone(), self.marks[node.span()].to_vec());
@@ -292,7 +291,6 @@ impl<'a> Node<'a> {
     }
 
     /// The numbers of this value and of all values inside it.
-    #[cfg(feature = "suites")]
     fn span(self) -> std::ops::Range<usize> {
         self.index..self.index + self.document.marks[self.index].size as usize
     }

@@ -9,34 +9,21 @@ mod gherkin;
 mod json_lines;
 #[cfg(feature = "suites")]
 mod jsonc;
-mod loader;
+mod loaders;
 mod loose_text;
-#[cfg(feature = "suites")]
-mod persistent_loader;
+mod printed;
 mod text;
 mod toml;
 
 use std::path::Path;
 
+pub(crate) use loaders::Loaders;
 pub(crate) use loose_text::LooseText;
-#[cfg(feature = "suites")]
-pub(crate) use persistent_loader::Loaders;
 
 use crate::config::{Columns, Format, Kind, Syntax};
 use crate::exact::Value;
-use crate::limits::{MAX_TEXT_BYTES, MAX_VALUES};
+use crate::limits::{MAX_COPIED_BYTES, MAX_TEXT_BYTES, MAX_VALUES};
 use crate::{Document, ErrorCode, Problem, Problems, files};
-
-#[cfg(not(feature = "suites"))]
-#[derive(Default)]
-pub(crate) struct Loaders {}
-
-#[cfg(not(feature = "suites"))]
-impl Loaders {
-    pub(crate) fn finish(&self) -> Vec<Problem> {
-        Vec::new()
-    }
-}
 
 #[cfg(not(feature = "suites"))]
 fn needs_the_feature() -> Problem {
@@ -75,6 +62,8 @@ impl Contents {
 struct Items {
     items: Vec<(Value, u32)>,
     values: usize,
+    /// The bytes in the names of their fields. A header gives the same names to every row.
+    name_bytes: usize,
     lost: Problems,
 }
 
@@ -82,6 +71,14 @@ impl Items {
     fn push(&mut self, item: Value, line: u32) -> Result<(), Problem> {
         self.values += count_values(&item);
         refuse_too_many(self.values).map_err(|problem| problem.on_line(line))?;
+        self.name_bytes +=
+            item.as_object().into_iter().flatten().map(|(name, _)| name.len()).sum::<usize>();
+        if self.name_bytes > MAX_COPIED_BYTES {
+            let limit = MAX_COPIED_BYTES >> 20;
+            let message =
+                format!("the names of the fields of all cases are past the limit of {limit} MiB");
+            return Err(ErrorCode::LimitExceeded.because(message).on_line(line));
+        }
         self.items.push((item, line));
         Ok(())
     }
@@ -108,7 +105,6 @@ fn count_values(value: &Value) -> usize {
 }
 
 /// Reads the file at `path` within the suite at `root`. Problems may lack the file's name.
-#[cfg_attr(not(feature = "suites"), allow(unused_variables))]
 pub(crate) fn read(
     kind: &Kind,
     root: &Path,
@@ -128,15 +124,14 @@ pub(crate) fn read(
         }
         Format::Bytes(_) => bytes::read(root, path, kind.sidecar_of(path)),
         Format::Text(patterns) => text::read(&files::read_text_keeping_cr(&file)?, patterns, kind),
-        Format::Loader(command) => loader::read_once(command, path),
-        #[cfg(feature = "suites")]
-        Format::PersistentLoader(command) => loaders.read(command, path),
+        Format::Loader(command) => loaders.read_once(command, path),
+        Format::PersistentLoader(command) => loaders.ask(command, path),
         #[cfg(feature = "suites")]
         Format::Gherkin(vocabulary) => {
             gherkin::read(&files::read_text_within(&file, MAX_TEXT_BYTES)?, vocabulary)
         }
         #[cfg(not(feature = "suites"))]
-        Format::Gherkin(_) | Format::PersistentLoader(_) => Err(needs_the_feature()),
+        Format::Gherkin(_) => Err(needs_the_feature()),
     }
 }
 

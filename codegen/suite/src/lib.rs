@@ -23,6 +23,10 @@ pub mod odd;
 
 pub mod patterns;
 
+pub mod process;
+
+mod toml_size;
+
 mod pointer;
 
 mod fields;
@@ -52,7 +56,7 @@ pub use error_codes::ErrorCode;
 pub use fields::{Fields, Held, PerField};
 pub use jsonpath::{CasePath, Filter, Place, Segment, step_to};
 pub use pointer::{EACH, Pointer};
-pub use problem::{Problem, Problems, Result, counted, visible};
+pub use problem::{Problem, Problems, Result, counted, escaped, visible};
 pub use template::{FileName, Template};
 
 /// A suite's folder, unless another is named.

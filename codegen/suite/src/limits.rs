@@ -10,6 +10,8 @@ pub const MAX_FILE_BYTES: usize = 128 * MIB;
 pub const MAX_TEXT_BYTES: usize = 16 * MIB;
 /// Values, at any depth, in one file or reply.
 pub const MAX_VALUES: usize = 3_000_000;
+/// Tables and lists in one file of TOML, each of which costs its parser about a kilobyte.
+pub const MAX_TOML_TABLES: usize = 1_000_000;
 /// Cases in one file.
 pub const MAX_CASES: usize = 500_000;
 /// Keys that repeat an earlier one of their object, in the input of one file.

@@ -321,6 +321,9 @@ pub fn is_litter(path: &Path) -> bool {
         read.is_ok() && header == APPLE_DOUBLE
     };
     matches!(name, b".git" | b".DS_Store" | b"__MACOSX")
+        || [files::LOCK_SUFFIX, files::STAGED_SUFFIX, files::OWNER_FILE]
+            .iter()
+            .any(|own| name.ends_with(own.as_bytes()))
         || name.starts_with(b".#") && path.is_symlink()
         || name.starts_with(b"._") && has_apple_header()
 }

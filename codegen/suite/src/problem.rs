@@ -194,6 +194,24 @@ impl fmt::Debug for Problems {
 impl std::error::Error for Problem {}
 impl std::error::Error for Problems {}
 
+/// The same `json`, with an escape for each character that cannot be seen or told from another.
+pub fn escaped(json: &str) -> String {
+    let mut shown = String::new();
+    for character in json.chars() {
+        if character.is_ascii_graphic()
+            || [' ', '\n'].contains(&character)
+            || character.escape_debug().len() == 1
+        {
+            shown.push(character);
+        } else {
+            shown.extend(
+                character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")),
+            );
+        }
+    }
+    shown
+}
+
 /// `text` on one line, with everything escaped that could steer a terminal or reorder the line.
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

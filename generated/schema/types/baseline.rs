@@ -26,6 +26,9 @@ pub struct Root {
 pub struct Cause {
     /// Their ids.
     pub cases: Vec<String>,
+    /// Of cases that have several checks or steps, those that fail. If this is not given, all may. An update fills it in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checks: Option<Vec<String>>,
     /// They may also hold, which is then no pass.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flaky: Option<bool>,
@@ -138,10 +141,18 @@ impl Cause {
     pub fn new(reason: impl ::std::convert::Into<String>, cases: Vec<String>) -> Self {
         Self {
             cases,
+            checks: None,
             flaky: None,
             reason: reason.into(),
             way: None,
         }
+    }
+    /// Sets `checks`.
+    #[inline]
+    #[must_use]
+    pub fn with_checks(mut self, value: Vec<String>) -> Self {
+        self.checks = Some(value);
+        self
     }
     /// Sets `flaky`.
     #[inline]
@@ -173,25 +184,28 @@ impl exact::Read for Cause {
     fn read(json: exact::Json<'_>) -> exact::Result<Self> {
         let mut found: (
             Option<Vec<String>>,
+            Option<Vec<String>>,
             Option<bool>,
             Option<String>,
             Option<Way>,
-        ) = (None, None, None, None);
+        ) = (None, None, None, None, None);
         for member in json.members()? {
             match member.name {
                 "cases" => member.fill(&mut found.0),
-                "flaky" => member.fill(&mut found.1),
-                "reason" => member.fill(&mut found.2),
-                "way" => member.fill(&mut found.3),
+                "checks" => member.fill(&mut found.1),
+                "flaky" => member.fill(&mut found.2),
+                "reason" => member.fill(&mut found.3),
+                "way" => member.fill(&mut found.4),
                 _ => member.refuse(),
             }?;
         }
-        exact::require(&[("cases", found.0.is_some()), ("reason", found.2.is_some())])?;
+        exact::require(&[("cases", found.0.is_some()), ("reason", found.3.is_some())])?;
         Ok(Self {
             cases: exact::present(found.0),
-            flaky: found.1,
-            reason: exact::present(found.2),
-            way: found.3,
+            checks: found.1,
+            flaky: found.2,
+            reason: exact::present(found.3),
+            way: found.4,
         })
     }
 }

@@ -6,21 +6,28 @@ use super::__schemas::report as SCHEMA;
 /// The results of one run. A report of a whole suite is a claim that conformkit verify can check.
 ///
 /// Deserializing this checks the document against the whole schema.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, exact::serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, exact::serde::Serialize)]
 #[serde(crate = "exact::serde")]
 pub struct Root {
     /// In the order of the suite.
     pub cases: Vec<Case>,
+    /// The optional features that the implementation declared. Only there if it declared any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub features: Option<Vec<String>>,
     /// What was run.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub implementation: Option<Implementation>,
+    /// For each feature that it did not declare, in how many cases a check was left out for that. Only there if any was.
+    #[serde(rename = "leftOut")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_out: Option<exact::Map<String, u64>>,
     /// Whether cases may be missing, as the run was stopped or the suite is broken.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub partial: Option<bool>,
     /// What fails the run besides its cases.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub problems: Option<Vec<String>>,
-    /// The version of this format. In 1.0, a tier counts its skipped cases, and is reached if all of its cases passed.
+    /// The version of this format. In 1.0, a tier counts its skipped cases, and is reached if all of its cases passed. Before 1.2, features and failing checks are not recorded.
     #[serde(rename = "reportFormat")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub report_format: Option<ReportFormat>,
@@ -78,6 +85,9 @@ pub struct Failure {
     /// A digest of the parts of the answer that differ, by which two wrong answers are told apart.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<String>,
+    /// Of a case that has several checks or steps, those that failed. Not there if it got no answer at all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checks: Option<Vec<String>>,
     /// A code of conformkit's registry.
     pub code: String,
     /// How the answer differs.
@@ -147,7 +157,7 @@ pub enum Outcome {
     Flaky,
 }
 
-/// The version of this format. In 1.0, a tier counts its skipped cases, and is reached if all of its cases passed.
+/// The version of this format. In 1.0, a tier counts its skipped cases, and is reached if all of its cases passed. Before 1.2, features and failing checks are not recorded.
 #[derive(
     Clone,
     Copy,
@@ -165,6 +175,8 @@ pub enum ReportFormat {
     N10,
     #[serde(rename = "1.1")]
     N11,
+    #[serde(rename = "1.2")]
+    N12,
 }
 
 /// The part of the selection that this run took.
@@ -252,7 +264,9 @@ impl Root {
     pub fn new(summary: Summary, cases: Vec<Case>) -> Self {
         Self {
             cases,
+            features: None,
             implementation: None,
+            left_out: None,
             partial: None,
             problems: None,
             report_format: None,
@@ -264,11 +278,25 @@ impl Root {
             tiers: None,
         }
     }
+    /// Sets `features`.
+    #[inline]
+    #[must_use]
+    pub fn with_features(mut self, value: Vec<String>) -> Self {
+        self.features = Some(value);
+        self
+    }
     /// Sets `implementation`.
     #[inline]
     #[must_use]
     pub fn with_implementation(mut self, value: Implementation) -> Self {
         self.implementation = Some(value);
+        self
+    }
+    /// Sets `left_out`.
+    #[inline]
+    #[must_use]
+    pub fn with_left_out(mut self, value: exact::Map<String, u64>) -> Self {
+        self.left_out = Some(value);
         self
     }
     /// Sets `partial`.
@@ -349,7 +377,9 @@ impl exact::Read for Root {
     fn read(json: exact::Json<'_>) -> exact::Result<Self> {
         let mut found: (
             Option<Vec<Case>>,
+            Option<Vec<String>>,
             Option<Implementation>,
+            Option<exact::Map<String, u64>>,
             Option<bool>,
             Option<Vec<String>>,
             Option<ReportFormat>,
@@ -359,36 +389,56 @@ impl exact::Read for Root {
             Option<Suite>,
             Option<Summary>,
             Option<Vec<Tier>>,
-        ) = (None, None, None, None, None, None, None, None, None, None, None);
+        ) = (
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+            None,
+        );
         for member in json.members()? {
             match member.name {
                 "cases" => member.fill(&mut found.0),
-                "implementation" => member.fill(&mut found.1),
-                "partial" => member.fill(&mut found.2),
-                "problems" => member.fill(&mut found.3),
-                "reportFormat" => member.fill(&mut found.4),
-                "seconds" => member.fill(&mut found.5),
-                "selection" => member.fill(&mut found.6),
-                "shard" => member.fill(&mut found.7),
-                "suite" => member.fill(&mut found.8),
-                "summary" => member.fill(&mut found.9),
-                "tiers" => member.fill(&mut found.10),
+                "features" => member.fill(&mut found.1),
+                "implementation" => member.fill(&mut found.2),
+                "leftOut" => member.fill(&mut found.3),
+                "partial" => member.fill(&mut found.4),
+                "problems" => member.fill(&mut found.5),
+                "reportFormat" => member.fill(&mut found.6),
+                "seconds" => member.fill(&mut found.7),
+                "selection" => member.fill(&mut found.8),
+                "shard" => member.fill(&mut found.9),
+                "suite" => member.fill(&mut found.10),
+                "summary" => member.fill(&mut found.11),
+                "tiers" => member.fill(&mut found.12),
                 _ => member.refuse(),
             }?;
         }
-        exact::require(&[("cases", found.0.is_some()), ("summary", found.9.is_some())])?;
+        exact::require(
+            &[("cases", found.0.is_some()), ("summary", found.11.is_some())],
+        )?;
         Ok(Self {
             cases: exact::present(found.0),
-            implementation: found.1,
-            partial: found.2,
-            problems: found.3,
-            report_format: found.4,
-            seconds: found.5,
-            selection: found.6,
-            shard: found.7,
-            suite: found.8,
-            summary: exact::present(found.9),
-            tiers: found.10,
+            features: found.1,
+            implementation: found.2,
+            left_out: found.3,
+            partial: found.4,
+            problems: found.5,
+            report_format: found.6,
+            seconds: found.7,
+            selection: found.8,
+            shard: found.9,
+            suite: found.10,
+            summary: exact::present(found.11),
+            tiers: found.12,
         })
     }
 }
@@ -529,6 +579,7 @@ impl Failure {
     ) -> Self {
         Self {
             answer: None,
+            checks: None,
             code: code.into(),
             diff: None,
             input: None,
@@ -540,6 +591,13 @@ impl Failure {
     #[must_use]
     pub fn with_answer(mut self, value: impl ::std::convert::Into<String>) -> Self {
         self.answer = Some(value.into());
+        self
+    }
+    /// Sets `checks`.
+    #[inline]
+    #[must_use]
+    pub fn with_checks(mut self, value: Vec<String>) -> Self {
+        self.checks = Some(value);
         self
     }
     /// Sets `diff`.
@@ -572,28 +630,31 @@ impl exact::Read for Failure {
     fn read(json: exact::Json<'_>) -> exact::Result<Self> {
         let mut found: (
             Option<String>,
+            Option<Vec<String>>,
             Option<String>,
             Option<String>,
             Option<String>,
             Option<String>,
-        ) = (None, None, None, None, None);
+        ) = (None, None, None, None, None, None);
         for member in json.members()? {
             match member.name {
                 "answer" => member.fill(&mut found.0),
-                "code" => member.fill(&mut found.1),
-                "diff" => member.fill(&mut found.2),
-                "input" => member.fill(&mut found.3),
-                "message" => member.fill(&mut found.4),
+                "checks" => member.fill(&mut found.1),
+                "code" => member.fill(&mut found.2),
+                "diff" => member.fill(&mut found.3),
+                "input" => member.fill(&mut found.4),
+                "message" => member.fill(&mut found.5),
                 _ => member.refuse(),
             }?;
         }
-        exact::require(&[("code", found.1.is_some()), ("message", found.4.is_some())])?;
+        exact::require(&[("code", found.2.is_some()), ("message", found.5.is_some())])?;
         Ok(Self {
             answer: found.0,
-            code: exact::present(found.1),
-            diff: found.2,
-            input: found.3,
-            message: exact::present(found.4),
+            checks: found.1,
+            code: exact::present(found.2),
+            diff: found.3,
+            input: found.4,
+            message: exact::present(found.5),
         })
     }
 }
@@ -751,12 +812,13 @@ impl<'de> exact::serde::Deserialize<'de> for Outcome {
 
 impl ReportFormat {
     /// Every variant.
-    pub const ALL: &[Self] = &[Self::N10, Self::N11];
+    pub const ALL: &[Self] = &[Self::N10, Self::N11, Self::N12];
     /// The string that it stands for.
     pub const fn as_str(self) -> &'static str {
         match self {
             Self::N10 => "1.0",
             Self::N11 => "1.1",
+            Self::N12 => "1.2",
         }
     }
 }
@@ -775,6 +837,7 @@ impl ::std::str::FromStr for ReportFormat {
             match text {
                 "1.0" => Self::N10,
                 "1.1" => Self::N11,
+                "1.2" => Self::N12,
                 _ => return Err(exact::unknown_variant(text, Self::ALL)),
             },
         )

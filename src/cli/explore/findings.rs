@@ -25,7 +25,7 @@ pub fn reason(excuse: &Excuse) -> wire::Reason {
     }
 }
 
-pub fn json(value: &Value) -> String {
+fn json(value: &Value) -> String {
     escaped(&odd::as_written(&value.to_string()))
 }
 
@@ -91,11 +91,11 @@ impl Presenter<'_> {
             None if self.names.len() >= 3 => text += "  majority: none\n",
             None => {}
         }
-        let by_hand = || "write the case by hand, as `ask --append` cannot".to_owned();
+        let by_hand = "  keep: write the case by hand, as `ask --append` cannot\n";
         if let Some(id) = &finding.case_with_input {
             text += &format!("  keep: the case {} has this input already\n", visible(id));
         } else if finding.outcomes.iter().any(Result::is_ok) {
-            text += &format!("  keep: {}\n", self.command_to_keep(finding).unwrap_or_else(by_hand));
+            text += &self.commands_to_keep(finding).map_or(by_hand.to_owned(), |all| all.concat());
         }
         text
     }
@@ -104,30 +104,37 @@ impl Presenter<'_> {
         Some(finding.majority.as_ref()?.iter().map(|index| self.names[*index].clone()).collect())
     }
 
-    /// `None` if its file cannot take another case.
-    fn command_to_keep(&self, finding: &Finding) -> Option<String> {
-        let (suite, input) = (&self.opened.suite, json(&finding.input));
-        let target = Target::new(suite, suite.file(&finding.file)?)
-            .ok()
-            .filter(|_| !is_archive(&self.opened.source))?;
-        let file = Some(suite.root.join(&*finding.file))
-            .filter(|it| !files::is_generated(it))?
-            .display()
-            .to_string();
-        let name = format!("explored-{}", &files::digest(&input)[..8]);
-        finding
-            .outcomes
-            .iter()
-            .flatten()
-            .find_map(|reply| target.writable_input(&name, &finding.input, reply))?;
-        let mut words =
-            ["conformkit", "ask", "--append", &file, "--name", &name].map(str::to_owned).to_vec();
-        words.extend(
-            DescriptionArgs::words_for(&suite.description)
-                .into_iter()
-                .chain(["--input".to_owned(), input]),
-        );
-        Some(format!("{} --impl THE-RIGHT-ONE", shell_line(&words)))
+    /// A command for each input with which some answer could become a case. There are two if a
+    /// case that must be rejected may not have one of the fields.
+    fn commands_to_keep(&self, finding: &Finding) -> Option<Vec<String>> {
+        let suite = &self.opened.suite;
+        let file = suite.root.join(&*finding.file);
+        if is_archive(&self.opened.source) || files::is_generated(&file) {
+            return None;
+        }
+        let target = Target::new(suite, suite.file(&finding.file)?).ok()?;
+        let name = format!("explored-{}", &files::digest(json(&finding.input))[..8]);
+        let mut commands = Vec::new();
+        for reply in finding.outcomes.iter().flatten() {
+            let is_rejected = matches!(reply.answer, Answer::Error(_));
+            let smaller = without_each_field(&finding.input).filter(|_| is_rejected);
+            let mut inputs = [finding.input.clone()].into_iter().chain(smaller);
+            let Some(input) = inputs.find(|input| target.could_append(&name, input, reply)) else {
+                continue;
+            };
+            let file = file.display().to_string();
+            let mut words = ["conformkit", "ask", "--append", &file, "--name", &name]
+                .map(str::to_owned)
+                .to_vec();
+            words.extend(DescriptionArgs::words_for(&suite.description));
+            words.extend(["--input".to_owned(), json(&input)]);
+            let lead =
+                if input == finding.input { "keep" } else { "keep, if it is to be rejected" };
+            commands.push(format!("  {lead}: {} --impl THE-RIGHT-ONE\n", shell_line(&words)));
+        }
+        commands.sort_by(|one, other| other.cmp(one));
+        commands.dedup();
+        Some(commands).filter(|commands| !commands.is_empty())
     }
 
     pub fn report(&self, explored: &Explored, faults: &Problems, seed: u64) -> wire::Root {
@@ -167,6 +174,13 @@ impl Presenter<'_> {
             reason: finding.excuse.as_ref().map(reason),
         }
     }
+}
+
+fn without_each_field(input: &Value) -> impl Iterator<Item = Value> {
+    input.children().map(|(field, _)| {
+        let others = input.children().filter(|(name, _)| *name != field);
+        Value::object(others.map(|(name, value)| (name, value.clone())))
+    })
 }
 
 fn tally(own: &KindTally) -> wire::Tally {

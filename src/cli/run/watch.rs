@@ -12,9 +12,10 @@ use conformkit_suite::{Result, visible};
 
 use super::Run;
 use crate::ErrorCode;
-use crate::cli::adapter::INTERRUPTED;
+use crate::cli::supervisor::INTERRUPTED;
 use crate::cli::terminal::{NOTE, complain};
-use crate::process::{self, TICK, platform};
+use crate::process::platform::Child;
+use crate::process::{self, TICK};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(150);
 /// A pause is this many times as long as the look before it, which keeps a large folder from taking a core.
@@ -39,7 +40,7 @@ impl Watched {
     fn learn(&mut self, run: &Run) {
         self.paths.extend(run.watch.iter().map(|path| real_path(path)));
         self.outputs.extend(["/dev/stdout", "/dev/stderr"].map(|path| real_path(Path::new(path))));
-        self.outputs.extend(run.outputs().into_iter().map(|(path, _)| real_path(path)));
+        self.outputs.extend(run.outputs().into_iter().map(|(path, ..)| real_path(path)));
         let Ok(plan) = run.plan() else { return };
         let (source, suite) = (&plan.opened.source, &plan.opened.suite);
         let mut read = vec![source.clone(), suite.config.file.clone()];
@@ -106,11 +107,11 @@ fn run_once() -> Result<()> {
     let run = || {
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["run", "--watched"]).args(std::env::args_os().skip(2));
-        let mut child = platform::spawn(command, false)?;
-        while child.try_wait()?.is_none() {
+        let mut child = Child::spawn(command, false)?;
+        while child.own().try_wait()?.is_none() {
             if process::is_interrupted() {
-                platform::ask_to_end(&*child);
-                child.wait()?;
+                child.ask_to_end();
+                child.own().wait()?;
             }
             std::thread::sleep(TICK);
         }
@@ -160,7 +161,7 @@ pub fn watch(run: &Run) -> Result<u8> {
             .into());
     }
     // A call that is wrong from the start is not mended by an edit.
-    run.refuse_to_overwrite(&run.plan()?)?;
+    run.prepare()?;
     let _ = ctrlc::set_handler(process::interrupt);
     let (mut watched, mut logs) = (Watched::default(), BTreeSet::new());
     while !process::is_interrupted() {

@@ -11,7 +11,7 @@ use super::backlog::{Backlog, Done, Job};
 use super::conversation::AdapterConversation;
 use super::session::{Replied, Session};
 use super::shared::{Purpose, Shared};
-use crate::judge::{Conversation, Failure, Verdict, Way, judge};
+use crate::judge::{Conversation, Failure, Verdict, Way, judge, judge_cut_short};
 use crate::process::TICK;
 use crate::{ErrorCode, Reply, dialects};
 
@@ -97,8 +97,10 @@ impl<'a> Worker<'a> {
         }
         let conversation = self.conversation.begin(&job.case.origin.kind_name, job.seq);
         let mut verdict = if self.shared.purpose == Purpose::Replies {
-            let replies = job.case.runs().map(|run| conversation.ask(&run.input)).collect();
-            self.conclude(&mut job, replies)
+            let replies: Result<Vec<Reply>, Failure> =
+                job.case.runs().map(|run| conversation.ask(&run.input)).collect();
+            replies
+                .map_or_else(Verdict::from, |all| self.conclude(&mut job, all.into_iter().map(Ok)))
         } else {
             dialects::conduct(&job.case, conversation)
         };
@@ -109,14 +111,26 @@ impl<'a> Worker<'a> {
         self.report(job, verdict);
     }
 
-    fn conclude(&self, job: &mut Job, replies: Result<Vec<Reply>, Failure>) -> Verdict {
-        match replies {
-            Ok(replies) if self.shared.purpose == Purpose::Replies => {
-                job.replies = replies;
-                Verdict::Passed
+    fn conclude(&self, job: &mut Job, replied: impl IntoIterator<Item = Replied>) -> Verdict {
+        let mut replies = Vec::new();
+        for reply in replied {
+            match reply {
+                Ok(reply) => replies.push(reply),
+                Err(crash) => return self.cut_short(job, &replies, crash).into(),
             }
-            Ok(replies) => judge(&job.case, &replies, self.shared.adapter.hello()),
-            Err(crash) => crash.into(),
+        }
+        if self.shared.purpose == Purpose::Replies {
+            job.replies = replies;
+            return Verdict::Passed;
+        }
+        judge(&job.case, &replies, self.shared.adapter.hello())
+    }
+
+    /// The failure of a `job` that got only these `replies`.
+    fn cut_short(&self, job: &Job, replies: &[Reply], crash: Failure) -> Failure {
+        match self.shared.purpose {
+            Purpose::Replies => crash,
+            _ => judge_cut_short(&job.case, replies, crash, self.shared.adapter.hello()),
         }
     }
 
@@ -160,25 +174,25 @@ impl<'a> Worker<'a> {
                 backlog.top_up(session);
                 self.send_results();
             };
-            let replies = match (first..)
-                .take(count)
-                .map(|seq| session.reply_to(seq, &mut when_quiet))
-                .collect::<Result<Vec<_>, _>>()
-            {
-                Ok(replies) => replies,
-                Err(failure) => break Err(failure),
-            };
+            let mut replied = Vec::with_capacity(count);
+            let ending = (first..).take(count).try_for_each(|seq| {
+                session.reply_to(seq, &mut when_quiet).map(|reply| replied.push(reply))
+            });
+            if let Err(failure) = ending {
+                // Only a case that is alone in its process is known to be at fault.
+                let culprit = backlog.jobs.front().filter(|_| backlog.ever_sent == 1);
+                let replies: Vec<Reply> = replied.into_iter().map_while(Result::ok).collect();
+                break Err(match culprit {
+                    Some(job) => self.cut_short(job, &replies, failure),
+                    None => failure,
+                });
+            }
             self.shared.has_answered.store(true, Ordering::Relaxed);
             if closed_early.take().is_some_and(|closed| closed.elapsed() < 5 * TICK) {
                 self.shared.never_flushes.store(true, Ordering::Relaxed);
             }
             let done = backlog.pop_answered().map(|mut job| {
-                let placed = |(index, reply): (usize, Replied)| match is_awaited {
-                    true => reply,
-                    false => reply.map_err(|crash| crash.at_request(&job.case, index)),
-                };
-                let replies = replies.into_iter().enumerate().map(placed).collect();
-                let verdict = self.conclude(&mut job, replies);
+                let verdict = self.conclude(&mut job, replied);
                 has_failed |= matches!(verdict, Verdict::Failed(_));
                 (job, verdict)
             });

@@ -7,14 +7,14 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use conformkit_suite::Result;
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::Description;
-use conformkit_suite::scan::manifest::{MANIFEST_FILE, StoredManifest};
-use conformkit_suite::scan::{FileReport, Findings, FixtureFile, Reading, Suite};
+use conformkit_suite::scan::manifest::StoredManifest;
+use conformkit_suite::scan::{FileReport, Findings, FixtureFile, Reading, Scan, Suite};
 
 use crate::dialects::Dialects;
 use crate::drivers::in_process::{InProcess, MakeDriver};
 use crate::exact::FromValue;
 use crate::judge::Verdict;
-use crate::{ErrorCode, Problem};
+use crate::{ErrorCode, Problem, Problems};
 
 /// The suite as `build.rs` was told of it. Paths start at the crate.
 #[allow(missing_docs)]
@@ -41,6 +41,7 @@ pub struct TestedSuite {
 pub struct Cache {
     suite: OnceLock<Result<Suite>>,
     files: OnceLock<Vec<CachedFile>>,
+    scanned: OnceLock<Result<(Findings, Problems)>>,
 }
 
 #[derive(Default)]
@@ -60,7 +61,7 @@ pub(super) struct Cases {
 impl Cache {
     /// With nothing read yet.
     pub const fn empty() -> Self {
-        Self { suite: OnceLock::new(), files: OnceLock::new() }
+        Self { suite: OnceLock::new(), files: OnceLock::new(), scanned: OnceLock::new() }
     }
 }
 
@@ -144,7 +145,7 @@ impl TestedSuite {
     }
 
     /// The suite may have grown since the tests were compiled, as for an archive of nextest.
-    pub(super) fn untested(&self, suite: &Suite, findings: &Findings) -> Vec<Problem> {
+    fn untested(&self, suite: &Suite, findings: &Findings) -> Vec<Problem> {
         let has_test = |subject: &str| self.subjects.binary_search(&subject).is_ok();
         let mut untested = Vec::new();
         for file in findings
@@ -168,25 +169,31 @@ impl TestedSuite {
         untested
     }
 
-    /// Typed tests need a manifest. That of a suite which is described from outside is in the crate.
-    pub(super) fn manifest_differences(
-        &self,
-        suite: &Suite,
-        findings: &Findings,
-    ) -> Result<Vec<Problem>> {
-        let path = if suite.keeps_own_manifest() {
-            suite.root.join(MANIFEST_FILE)
-        } else {
-            self.path(self.manifest)
-        };
-        if !path.exists() {
-            return Ok(vec![
-                ErrorCode::StaleManifest.because("there is no manifest").in_file(path),
-            ]);
-        } else if suite.keeps_own_manifest() {
+    /// Typed tests need a manifest. One that the scan has not found is where `build.rs` said.
+    fn manifest_differences(&self, suite: &Suite, findings: &Findings) -> Result<Vec<Problem>> {
+        if !matches!(suite.manifest, Ok(None)) {
             return Ok(Vec::new());
         }
-        let stored = StoredManifest::read(&path)?;
-        Ok(stored.map(|it| it.compare(&suite.root, &findings.inventory)).unwrap_or_default())
+        let path = self.path(self.manifest);
+        Ok(match StoredManifest::read(&path)? {
+            Some(stored) => stored.compare(&suite.root, &findings.inventory),
+            None => vec![ErrorCode::StaleManifest.because("there is no manifest").in_file(path)],
+        })
+    }
+
+    /// What a scan of the whole suite finds, and all that makes it broken.
+    pub(super) fn scanned(&self, suite: &Suite) -> Result<&(Findings, Problems)> {
+        let scan = || {
+            let mut scan = Scan::new(suite, &Dialects)?;
+            for file in &suite.files {
+                scan.add(self.report(suite, file).clone());
+            }
+            let findings = scan.findings();
+            let mut problems = findings.problems();
+            problems.extend(self.manifest_differences(suite, &findings)?);
+            problems.extend(self.untested(suite, &findings));
+            Ok((findings, problems))
+        };
+        self.cache.scanned.get_or_init(scan).as_ref().map_err(Clone::clone)
     }
 }

@@ -2,17 +2,18 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use toml_edit::{ArrayOfTables, Item, Key, Table};
+use toml_edit::{Array, ArrayOfTables, Item, Key, Table};
 
 use super::id_list::{IdList, Line, raw};
 use super::{Edit, quoted, replace_keeping_remark};
 use crate::judge::Way;
+use crate::ledger::Manner;
 
 /// What tells causes apart.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct Heading {
     reason: String,
-    way: Way,
+    manner: Manner,
     is_flaky: bool,
 }
 
@@ -30,7 +31,7 @@ impl Cause {
         let way = text("way").and_then(|way| way.parse().ok());
         let heading = Heading {
             reason: text("reason").unwrap_or_default().to_owned(),
-            way: way.unwrap_or(usual_way),
+            manner: Manner::new(way.unwrap_or(usual_way), checks_in(&table)),
             is_flaky: table.get("flaky").and_then(Item::as_bool) == Some(true),
         };
         let ids = table.get("cases").and_then(Item::as_array).map(IdList::of).unwrap_or_default();
@@ -65,31 +66,38 @@ impl Cause {
             || self.table.iter().any(|(key, _)| self.has_remark_on(key))
     }
 
-    /// Takes out the ids that now fail in another way than the cause's, as causes of their own.
-    /// If none would stay, the cause takes the way of its first id instead.
-    fn split(&mut self, ways: &HashMap<&str, Way>) -> Vec<Self> {
-        let listed = self.heading.way;
-        let way_of = |line: &Line| ways.get(line.id()).copied().unwrap_or(listed);
+    /// Takes out the ids that now fail in another manner than the cause's, as causes of their own.
+    /// If none would stay, the cause takes the manner of its first id instead.
+    fn split(&mut self, manners: &HashMap<&str, &Manner>) -> Vec<Self> {
+        let listed = self.heading.manner.clone();
+        let manner_of = |line: &Line| manners.get(line.id()).copied().unwrap_or(&listed);
         if let Some(first) = self.ids.lines.first()
-            && self.ids.lines.iter().all(|line| way_of(line) != listed)
+            && self.ids.lines.iter().all(|line| *manner_of(line) != listed)
         {
-            self.heading.way = way_of(first);
+            self.heading.manner = manner_of(first).clone();
         }
-        let mut moved = BTreeMap::<Way, Vec<Line>>::new();
-        for line in self.ids.lines.extract_if(.., |line| way_of(line) != self.heading.way) {
-            moved.entry(way_of(&line)).or_default().push(line);
+        let mut moved = BTreeMap::<Manner, Vec<Line>>::new();
+        for line in self.ids.lines.extract_if(.., |line| *manner_of(line) != self.heading.manner) {
+            moved.entry(manner_of(&line).clone()).or_default().push(line);
             self.has_changed = true;
         }
-        let apart = |(way, lines)| Self::new(Heading { way, ..self.heading.clone() }, lines);
+        let apart = |(manner, lines)| Self::new(Heading { manner, ..self.heading.clone() }, lines);
         moved.into_iter().map(apart).collect()
     }
 
     fn into_table(mut self) -> Table {
         let cases = self.table.remove_entry("cases");
-        if self.heading.way == Way::Wrong && !self.has_remark_on("way") {
+        let Manner { way, checks } = self.heading.manner.clone();
+        if way == Way::Wrong && !self.has_remark_on("way") {
             self.table.remove("way");
         } else {
-            replace_keeping_remark(&mut self.table["way"], quoted(self.heading.way.as_str()));
+            replace_keeping_remark(&mut self.table["way"], quoted(way.as_str()));
+        }
+        if checks.is_empty() && !self.has_remark_on("checks") {
+            self.table.remove("checks");
+        } else if Manner::new(way, checks_in(&self.table)).checks != checks {
+            let list: Array = checks.iter().map(|check| quoted(check)).collect();
+            replace_keeping_remark(&mut self.table["checks"], list.into());
         }
         let (key, mut list) = cases.unwrap_or_else(|| ("cases".into(), Item::None));
         if self.has_changed {
@@ -100,6 +108,11 @@ impl Cause {
         self.table.insert_formatted(&key, list);
         self.table
     }
+}
+
+fn checks_in(table: &Table) -> Vec<String> {
+    let list = table.get("checks").and_then(Item::as_array).into_iter().flatten();
+    list.filter_map(|check| check.as_str().map(str::to_owned)).collect()
 }
 
 /// The tables in `known`. A list of inline tables becomes `[[known]]`, with its comments above.
@@ -146,10 +159,12 @@ pub(super) fn edited(
     usual_way: Way,
     edits: &[Edit],
 ) -> (ArrayOfTables, String) {
-    let (mut ways, mut settled) = (HashMap::new(), HashSet::new());
+    let (mut manners, mut settled) = (HashMap::new(), HashSet::new());
     for edit in edits {
         match edit {
-            Edit::List { id, way, .. } | Edit::Relist { id, way } => drop(ways.insert(&**id, *way)),
+            Edit::List { id, manner, .. } | Edit::Relist { id, manner } => {
+                manners.insert(&**id, manner);
+            }
             Edit::Unlist(id) | Edit::Forget(id) => drop(settled.insert(id.clone())),
             Edit::Pin(..) => {}
         }
@@ -167,16 +182,17 @@ pub(super) fn edited(
         // This also removes an id that is there for the second time.
         cause.ids.remove(|id| !settled.insert(id.to_owned()));
         cause.has_changed |= cause.ids.lines.len() < count;
-        let apart = cause.split(&ways);
+        let apart = cause.split(&manners);
         causes.push(cause);
         causes.extend(apart);
     }
     let mut added = BTreeMap::<Heading, Vec<Line>>::new();
     for edit in edits {
-        if let Edit::List { id, way, reason } = edit
+        if let Edit::List { id, manner, reason } = edit
             && !settled.contains(id)
         {
-            let heading = Heading { reason: reason.clone(), way: *way, is_flaky: false };
+            let heading =
+                Heading { reason: reason.clone(), manner: manner.clone(), is_flaky: false };
             added.entry(heading).or_default().push(Line::new(id));
         }
     }

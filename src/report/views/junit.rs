@@ -62,6 +62,17 @@ fn test_case(case: &Case, out: &mut dyn Write) -> io::Result<()> {
     )
 }
 
+/// The features that were declared, and the checks that were left out.
+fn properties(report: &Stored, out: &mut dyn Write) -> io::Result<()> {
+    let declared = report.head.features.as_ref().map(|all| ("features", all.join(", ")));
+    let left_out = report.note_on_features().map(|note| ("leftOut", note));
+    let property = |(name, value): (&str, String)| {
+        format!(r#"<property name="{name}" value="{}"/>"#, xml_line(&value))
+    };
+    let all: String = declared.into_iter().chain(left_out).map(property).collect();
+    if all.is_empty() { Ok(()) } else { writeln!(out, "    <properties>{all}</properties>") }
+}
+
 /// The XML for `reports`.
 pub fn junit(reports: &[Stored], out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
@@ -69,6 +80,7 @@ pub fn junit(reports: &[Stored], out: &mut dyn Write) -> io::Result<()> {
     for report in reports {
         let (name, counts) = (xml_line(&report.title()), counts(std::slice::from_ref(report)));
         writeln!(out, r#"  <testsuite name="{name}" {counts}>"#)?;
+        properties(report, out)?;
         report.cases().try_for_each(|case| test_case(&case, out))?;
         if report.failed_as_a_whole() {
             let message = xml_lines(&report.problems().join("\n"), "&#10;");

@@ -69,6 +69,8 @@ fn one(report: &Stored, out: &mut dyn Write) -> io::Result<()> {
     }
     let mut notes = Vec::from_iter(report.is_partial().then(|| "the run is partial".to_owned()));
     notes.extend(head.selection.iter().map(|selection| format!("only {selection}")));
+    notes.extend(head.features.iter().map(|all| format!("features declared: {}", all.join(", "))));
+    notes.extend(report.note_on_features());
     for note in notes.iter().chain(report.problems()) {
         writeln!(out, "\n> Note: {}", plain(note))?;
     }
@@ -104,5 +106,8 @@ pub fn markdown(reports: &[Stored], out: &mut dyn Write) -> io::Result<()> {
     let counts = comparison.sections().map(|it| format!("{}: {}", it.heading, it.count()));
     let (from, to) = (plain(&before.title()), plain(&after.title()));
     writeln!(out, "\n## From {from} to {to}\n\n{}.", counts.join(". "))?;
+    if let Some(features) = comparison.dropped_features() {
+        writeln!(out, "\nNo longer declared, so no longer checked: {}.", plain(&features))?;
+    }
     comparison.sections().iter().try_for_each(|it| table(it.heading, it.count(), it.cases(), out))
 }

@@ -10,7 +10,8 @@ function card(report, index) {
   const [present, missing] = [Object.keys(OUTCOMES).filter((outcome) => summary[outcome]), notRun(report)];
   /** @param {string} outcome @param {number} size */
   const share = (outcome, size) => size > 0 && el("span", { class: outcome, style: `flex: ${Number(size)}` });
-  const notes = [report.partial && "This run is partial.", report.selection && `Only ${report.selection}.`, ...(report.problems ?? [])];
+  const leftOut = Object.entries(report.leftOut ?? {}).map(([feature, cases]) => `The checks of the feature ${feature} were left out, in ${count(cases)} of the cases.`);
+  const notes = [report.partial && "This run is partial.", report.selection && `Only ${report.selection}.`, ...leftOut, ...(report.problems ?? [])];
   const score = missing
     ? [el("span", { class: "score" }, `${count(summary.total)} of ${count(summary.total + missing)}`), "cases run"]
     : el("span", { class: "score" }, percent(summary.passed, summary.total - summary.skipped - summary.recorded));
@@ -23,6 +24,7 @@ function card(report, index) {
     el("div", { class: "bar", "aria-hidden": true }, present.map((outcome) => share(outcome, summary[outcome])), share("absent", missing)),
     el("p", {}, present.map((outcome) => `${count(summary[outcome])} ${outcome}`).join(", "), ". ", hasFailures && link({ failing: names[index] }, "List its failures")),
     el("p", { class: "quiet" }, `Tiers reached: ${(report.tiers ?? []).filter((tier) => tier.reached).map((tier) => tier.name).join(", ") || "none"}`),
+    Boolean(report.features) && el("p", { class: "quiet" }, `Features declared: ${report.features?.join(", ")}`),
     notes.map((note) => Boolean(note) && el("p", { class: "failed" }, note)),
   );
 }

@@ -9,6 +9,8 @@
  * @property {{ version: string, digest: string, cases: number }} [suite]
  * @property {Record<string, number>} summary
  * @property {{ name: string, reached: boolean }[]} [tiers]
+ * @property {string[]} [features]
+ * @property {Record<string, number>} [leftOut]
  * @property {boolean} [partial]
  * @property {string} [selection]
  * @property {string[]} [problems]

@@ -38,7 +38,6 @@ pub(super) fn with(
         true => in_yaml(&lines, first, &addition.value),
         false => in_json(&lines, first, document.mark_of(&place).end as usize, addition),
     };
-    let new = conformkit_suite::files::with_line_ends_of(text, &new);
     Ok([&text[..at], &new, &text[at..]].concat())
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Component, Path, PathBuf};
 
 use conformkit_suite::limits::{
@@ -46,6 +46,8 @@ fn try_unpack(archive: &Path) -> io::Result<(tempfile::TempDir, PathBuf)> {
         || zip.decompressed_size().is_some_and(|size| size > room.into())
     {
         return Err(too_large());
+    } else if has_more_entries(archive, zip.central_directory_start(), zip.len())? {
+        return Err(io::Error::other("two of its entries have one name, so one would be lost"));
     }
     let folder = tempfile::Builder::new().prefix("conformkit-").tempdir()?;
     let (mut unpacked, mut links) =
@@ -66,6 +68,22 @@ fn try_unpack(archive: &Path) -> io::Result<(tempfile::TempDir, PathBuf)> {
     }
     unpacked.copy_for(links)?;
     unpacked.finish()
+}
+
+/// Whether the directory at `start` has more than `count` entries. The reader keeps one of each name.
+fn has_more_entries(archive: &Path, start: u64, count: usize) -> io::Result<bool> {
+    const SIGNATURE: &[u8] = b"PK\x01\x02";
+    /// Where a header has the lengths of the name, the extra field and the comment that follow it.
+    const LENGTHS: [usize; 3] = [28, 30, 32];
+    let mut directory = io::BufReader::new(File::open(archive)?);
+    directory.seek(SeekFrom::Start(start))?;
+    let mut header = [0; 46];
+    for _ in 0..count {
+        directory.read_exact(&mut header)?;
+        let lengths = LENGTHS.map(|at| i64::from(u16::from_le_bytes([header[at], header[at + 1]])));
+        directory.seek_relative(lengths.iter().sum())?;
+    }
+    Ok(directory.read_exact(&mut header).is_ok() && header.starts_with(SIGNATURE))
 }
 
 /// What the link `name` leads to, unless that is outside the archive.

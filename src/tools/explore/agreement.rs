@@ -29,6 +29,8 @@ pub(super) struct Agreement {
     is_recorded: bool,
     /// Whether some case wants only a part of a text or a list, which leaves the rest free.
     pub has_partial_checks: bool,
+    /// Whether some such check is of the output.
+    has_partial_output_checks: bool,
     /// The id of a case that allows the same answer in several orders.
     pub case_with_orders: Option<String>,
 }
@@ -118,6 +120,7 @@ impl Agreement {
                     continue;
                 } else if is_partial(check.compare) || is_partial(check.items) {
                     self.has_partial_checks = true;
+                    self.has_partial_output_checks |= check.from == Source::Output;
                     continue;
                 }
                 let rules =
@@ -136,6 +139,15 @@ impl Agreement {
                 rule.wanted_names.iter_mut().for_each(|names| add_names(&want.value, names));
             }
         }
+    }
+
+    /// Whether outputs matter to the kind, and yet any two of them would agree.
+    pub(super) fn compares_no_output(&self) -> bool {
+        let mut rules = self.rules.values().flatten();
+        self.has_partial_output_checks
+            && self.judge.is_none()
+            && !(self.is_recorded && self.rules.is_empty())
+            && !rules.any(|(check, rule)| check.from == Source::Output && rule.is_for_outputs)
     }
 
     /// Whether two outputs, or two errors, agree. The input was made from `seed`.

@@ -1,7 +1,7 @@
 //! The search. It goes in stages: make up inputs, then shrink what they found. Nothing in it depends
 //! on which process answers, or when.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::thread::Scope;
 
 use conformkit_suite::Problem;
@@ -43,6 +43,8 @@ pub(super) struct Search<'a> {
     pub causes: Causes,
     /// One for each kind.
     pub tallies: Vec<KindTally>,
+    /// For each adapter, the cases of the suite that it fails with no disagreement and no baseline.
+    pub failed_cases: Vec<Vec<String>>,
 }
 
 impl<'a> Search<'a> {
@@ -63,6 +65,7 @@ impl<'a> Search<'a> {
             dice: Dice(fastrand::Rng::with_seed(wanted.seed)),
             clock: Clock::start(wanted.time),
             causes: Causes::default(),
+            failed_cases: vec![Vec::new(); wanted.adapters.len()],
             tallies: spaces
                 .iter()
                 .map(|space| KindTally { name: space.name.clone(), ..KindTally::default() })
@@ -71,8 +74,8 @@ impl<'a> Search<'a> {
     }
 
     /// An error means that it was interrupted, or that an adapter cannot be used.
-    pub(super) fn run(&mut self, listed: &HashSet<&str>) -> Result<(), Problem> {
-        self.ask_seeds(listed)?;
+    pub(super) fn run(&mut self) -> Result<(), Problem> {
+        self.ask_seeds()?;
         loop {
             let goal = (2 * self.tries()).max(FIRST_STAGE).min(self.wanted.tries);
             self.make_up(goal)?;
@@ -93,7 +96,7 @@ impl<'a> Search<'a> {
     }
 
     /// The suite's own cases show which inputs to start from, and which disagreements are known or allowed.
-    fn ask_seeds(&mut self, listed: &HashSet<&str>) -> Result<(), Problem> {
+    fn ask_seeds(&mut self) -> Result<(), Problem> {
         for (space, Space { seeds, .. }) in self.spaces.iter().enumerate() {
             let mut trials = seeds.iter().enumerate().map(|(seed, it)| Trial {
                 space,
@@ -102,7 +105,7 @@ impl<'a> Search<'a> {
             });
             while trials.len() > 0 && self.clock.has_time(1.0) {
                 for answered in self.panel.ask(trials.by_ref().take(self.batch()).collect())? {
-                    self.take_seed(answered, listed);
+                    self.take_seed(answered);
                 }
             }
             self.makers[space].weigh_seeds();
@@ -110,20 +113,39 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn take_seed(&mut self, answered: Answered, listed: &HashSet<&str>) {
+    fn take_seed(&mut self, answered: Answered) {
         let case = &self.spaces[answered.trial.space].seeds[answered.trial.seed].case;
-        let mut verdicts =
-            answered.outcomes.iter().zip(self.wanted.adapters).map(|(outcome, adapter)| {
-                outcome.as_ref().ok().map(|reply| {
+        let mut have_all_passed = true;
+        let mut is_listed = false;
+        let mut failing_unlisted = Vec::new();
+        for (index, (outcome, adapter)) in
+            answered.outcomes.iter().zip(self.wanted.adapters).enumerate()
+        {
+            let verdict = match outcome {
+                Ok(reply) => {
                     judge(case, &vec![reply.clone(); case.runs_per_step()], adapter.hello())
-                })
-            });
+                }
+                Err(failure) => failure.clone().into(),
+            };
+            let is_known = self.wanted.known_failures[index].contains(&case.id);
+            let has_failed =
+                matches!(verdict, Verdict::Failed(_)) && Sort::of(outcome) != Sort::Declined;
+            have_all_passed &= verdict == Verdict::Passed;
+            is_listed |= is_known;
+            failing_unlisted.extend((has_failed && !is_known).then_some(index));
+        }
         let excuse = match answered.split {
-            Some(_) if listed.contains(case.id.as_str()) => Some(Excuse::Known(case.id.clone())),
-            Some(_) if verdicts.all(|it| it == Some(Verdict::Passed)) => {
-                Some(Excuse::Allowed(case.id.clone()))
+            Some(_) if is_listed && failing_unlisted.is_empty() => {
+                Some(Excuse::Known(case.id.clone()))
             }
-            _ => None,
+            Some(_) => have_all_passed.then(|| Excuse::Allowed(case.id.clone())),
+            None => {
+                // No finding will show these.
+                for index in failing_unlisted {
+                    self.failed_cases[index].push(case.id.clone());
+                }
+                None
+            }
         };
         let traits = traits::of(&answered.trial.input);
         self.take(answered, &traits, excuse, Some(case.id.clone()));
@@ -183,12 +205,8 @@ impl<'a> Search<'a> {
         }
         if split.is_none() && answering.len() < sorts.len().min(2) {
             tally.declined += 1;
-        } else if split.is_none() && answering.iter().all(|sort| sort.is_fault()) {
+        } else if answering.len() > 1 && answering.iter().all(|sort| sort.is_fault()) {
             tally.crashed_all += 1;
-            let size = |input: &Value| input.to_string().len();
-            if tally.crashing_input.as_ref().is_none_or(|known| size(&trial.input) < size(known)) {
-                tally.crashing_input = Some(trial.input.clone());
-            }
         }
         if sorts.contains(&Sort::Hang) {
             self.makers[trial.space].strike(trial.seed);

@@ -101,7 +101,7 @@ pub(super) fn agree(
 }
 
 impl Split {
-    /// `None` if there is nothing to report: several agree, or a single one has no fault.
+    /// `None` if there is nothing to report: those that answer agree, and none has a fault.
     pub(super) fn of(
         space: &Space,
         seed: usize,
@@ -122,8 +122,7 @@ impl Split {
         let sides = Vec::from_iter((0..outcomes.len()).map(side));
         let mut answering = sides.iter().filter(|(sort, _)| *sort != Sort::Declined);
         let (first, leader) = answering.next()?;
-        let is_alone = answering.clone().next().is_none();
-        if !(is_alone && first.is_fault() || answering.any(|(_, other)| other != leader)) {
+        if !(first.is_fault() || answering.any(|(_, other)| other != leader)) {
             return None;
         }
         let orderless = |outcome: &Outcome| match outcome {

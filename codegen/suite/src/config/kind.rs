@@ -309,7 +309,7 @@ impl Kind {
 
     /// Whether typed tests of the file at `path` need the feature `suites`.
     pub fn needs_more_crates(&self, path: &str) -> bool {
-        matches!(self.format, Format::Gherkin(_) | Format::PersistentLoader(_))
+        matches!(self.format, Format::Gherkin(_))
             || matches!(self.format.syntax_of(path), Some(Syntax::Csv | Syntax::Jsonc))
             || self.judge().is_some()
     }

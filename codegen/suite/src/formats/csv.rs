@@ -12,6 +12,11 @@ use crate::files::Lines;
 use crate::{ErrorCode, Problem, counted};
 
 pub(super) fn read(text: &str, columns: Columns) -> Result<Contents, Problem> {
+    // One row is held whole before its cells could be counted.
+    let outside_quotes = text.split('"').step_by(2);
+    super::refuse_too_many(
+        outside_quotes.map(|part| part.matches(char::from(columns.delimiter)).count()).sum(),
+    )?;
     let mut reader = ReaderBuilder::new()
         .delimiter(columns.delimiter)
         .has_headers(false)

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use gherkin::{Feature, GherkinEnv, Rule, Scenario, Step, StepType, Table};
 use regex::{Captures, Regex};
 
-use super::loader::{LINE, with_stated_lines};
+use super::printed::{LINE, with_stated_lines};
 use super::{Contents, Items};
 use crate::config::{DEFAULT_TIER, Vocabulary};
 use crate::exact::Value;

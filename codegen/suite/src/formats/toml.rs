@@ -10,6 +10,8 @@ use crate::files::Lines;
 use crate::{Document, ErrorCode, Problem};
 
 pub(super) fn read(text: &str) -> Result<Document, Problem> {
+    crate::toml_size::refuse_too_much(text)
+        .map_err(|reason| ErrorCode::LimitExceeded.because(reason))?;
     let mut reader = Reader { text, breaks: Lines::of(text), lines: vec![1] };
     let document = toml_edit::Document::parse(text).map_err(|error| {
         let line = reader.breaks.at(error.span().map_or(0, |span| span.start));

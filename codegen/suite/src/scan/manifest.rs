@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::exact::Value;
-use crate::{Document, ErrorCode, Problem};
+use crate::{Document, ErrorCode, Problem, counted, visible};
 
 /// The manifest's name within a suite.
 pub const MANIFEST_FILE: &str = "manifest.json";
@@ -130,6 +130,22 @@ impl StoredManifest {
     pub(super) fn missing_files(&self, folder: &Path) -> Vec<Problem> {
         let missing = self.inventory.files.keys().filter(|path| !folder.join(path).exists());
         missing.map(|path| self.missing(path)).collect()
+    }
+
+    /// A line for each file that has fewer cases in `found`, or is not in it at all.
+    pub fn losses(&self, found: &Inventory) -> Vec<String> {
+        let cases = |facts: &Option<FileFacts>| facts.as_ref().map_or(0, |facts| facts.cases);
+        let loss = |(path, listed): (&String, &Option<FileFacts>)| {
+            let (name, before) = (visible(path), cases(listed));
+            match found.files.get(path).map(cases) {
+                None => Some(format!("{name}, with its {}", counted(before, "case"))),
+                Some(now) if now < before => {
+                    Some(format!("{} of the {before} in {name}", counted(before - now, "case")))
+                }
+                Some(_) => None,
+            }
+        };
+        self.inventory.files.iter().filter_map(loss).collect()
     }
 
     /// Every way in which the suite at `root`, as `found`, differs from this manifest.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::levels::LevelManifest;
 use super::manifest::{MANIFEST_FILE, StoredManifest};
 use super::registry::Registry;
-use super::{SchemaFiles, discovery, idle};
+use super::{SchemaFiles, discovery, idle, ownership};
 use crate::config::{CONFIG_FILE, Config, Description, Kind};
 use crate::formats::Loaders;
 use crate::patterns::{self, Patterns, Reach};
@@ -59,7 +59,9 @@ pub struct Suite {
     pub levels: Vec<LevelManifest>,
     /// The version of the spec whose levels are among its tiers.
     pub spec_version: Option<String>,
-    /// Its own manifest. A broken one is kept as its problem, so that it can be regenerated.
+    /// Whether it is someone else's, and so is never written to.
+    pub is_foreign: bool,
+    /// Its manifest, or else that of the test crate that names it. A broken one is kept as its problem, so that it can be regenerated.
     pub manifest: Result<Option<StoredManifest>, Problem>,
     /// Its error codes, if it has a sound registry of them.
     pub registry: Option<Registry>,
@@ -80,7 +82,8 @@ impl Suite {
         description: &Description,
         spec_version: Option<&str>,
     ) -> Result<Self> {
-        let (root, description) = &description.follow(root)?;
+        let (folder, asked) = (root, description);
+        let (root, description) = &asked.follow(folder)?;
         if !root.is_dir() {
             return Err(ErrorCode::NoSuite.because("this is not a folder").in_file(root).into());
         } else if root.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
@@ -104,7 +107,13 @@ impl Suite {
         }
         let keeps_own_manifest = keeps_own_manifest(description, &config);
         let mut found = discovery::discover(root, &config, keeps_own_manifest)?;
+        let referrer = ownership::referrer(root, folder, asked);
+        let is_foreign = ownership::is_foreign(root, description, referrer.as_deref());
+        let inner_manifest = Some(root.join(MANIFEST_FILE))
+            .filter(|path| keeps_own_manifest && (!is_foreign || path.symlink_metadata().is_ok()));
+        let manifest = inner_manifest.or_else(|| ownership::manifest_of(&referrer?));
         let mut suite = Self {
+            is_foreign,
             root: root.to_owned(),
             description: description.clone(),
             files: Vec::new(),
@@ -113,10 +122,7 @@ impl Suite {
             tiers: Vec::new(),
             levels: Vec::new(),
             spec_version: None,
-            manifest: match keeps_own_manifest {
-                true => StoredManifest::read(&root.join(MANIFEST_FILE)),
-                false => Ok(None),
-            },
+            manifest: manifest.map_or(Ok(None), |path| StoredManifest::read(&path)),
             registry: found.faults.absorb(Registry::read(root)).flatten(),
             faults: found.faults,
             loaders: Loaders::default(),
@@ -157,7 +163,18 @@ impl Suite {
         Ok(configs.iter().filter_map(|path| Some(path.rsplit_once('/')?.0.to_owned())).collect())
     }
 
-    /// Whether `manifest.json` in the suite is conformkit's to read and write.
+    /// Whether `path` leads into the suite's folder.
+    pub fn contains(&self, path: &Path) -> bool {
+        files::real_path(path).starts_with(files::real_path(&self.root))
+    }
+
+    /// The manifest in the suite's own folder, if it has a sound one.
+    pub fn inner_manifest(&self) -> Option<&StoredManifest> {
+        let stored = self.manifest.as_ref().ok()?.as_ref();
+        stored.filter(|stored| stored.path == self.root.join(MANIFEST_FILE))
+    }
+
+    /// Whether `manifest.json` in the suite, if there is one, is conformkit's.
     pub fn keeps_own_manifest(&self) -> bool {
         keeps_own_manifest(&self.description, &self.config)
     }
@@ -169,8 +186,7 @@ impl Suite {
 
     /// The version that the config or the manifest states.
     pub fn stated_version(&self) -> Option<&str> {
-        let stored = self.manifest.iter().flatten().next();
-        let listed = stored.map(|manifest| manifest.inventory.version.as_str());
+        let listed = self.inner_manifest().map(|manifest| manifest.inventory.version.as_str());
         self.config.version.as_deref().or(listed)
     }
 
@@ -202,7 +218,7 @@ impl Suite {
     }
 }
 
-/// A suite that is described from outside is left as it is, unless it is of envelopes.
+/// In a suite that is described from outside, that name may mean anything, unless it is of envelopes.
 fn keeps_own_manifest(description: &Description, config: &Config) -> bool {
     *description == Description::Own || config.has_envelopes()
 }

@@ -12,7 +12,8 @@ use crate::{ErrorCode, Problem, Result, Template};
 
 impl Suite {
     fn stored_files(&self) -> impl Iterator<Item = (&String, &FileFacts)> {
-        let stored = self.manifest.iter().flatten().flat_map(|manifest| &manifest.inventory.files);
+        let stored =
+            self.inner_manifest().into_iter().flat_map(|manifest| &manifest.inventory.files);
         stored.filter_map(|(path, facts)| Some((path, facts.as_ref()?)))
     }
 
@@ -45,11 +46,8 @@ impl Suite {
         if let Some(first) = self.config.tiers.first() {
             return &first.name;
         }
-        let listed = self
-            .manifest
-            .iter()
-            .flatten()
-            .find_map(|manifest| manifest.inventory.files.get(path)?.as_ref());
+        let listed =
+            self.inner_manifest().and_then(|manifest| manifest.inventory.files.get(path)?.as_ref());
         let neighbour = || {
             self.stored_files()
                 .find(|(other, _)| Path::new(other).parent() == Path::new(path).parent())

@@ -1,30 +1,43 @@
-//! A child process whose pipes can never block the runner.
+//! Adapters, loaders and judges: child processes whose pipes can never block their caller, and
+//! which end when it does.
 
 mod pipes;
 pub mod platform;
 mod trace;
 
 use std::io::{self, Write};
-use std::process::{ChildStdin, Command, ExitStatus, Stdio};
+use std::process::{ChildStderr, ChildStdin, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, Once, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-pub(crate) use pipes::Output;
+pub use pipes::Output;
 use pipes::{PIPE_CAPACITY, read_chunks};
-use process_wrap::std::ChildWrapper;
-#[cfg(feature = "cli")]
-pub(crate) use trace::note;
+use platform::Child;
+pub use trace::note;
 
 /// How long a wait lasts before the caller gets to look around.
-pub(crate) const TICK: Duration = Duration::from_millis(20);
+pub const TICK: Duration = Duration::from_millis(20);
 const STDERR_BYTES: usize = 4096;
 const STDERR_LINES: usize = 20;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-#[cfg(feature = "cli")]
 static IS_OWN_CHOICE: AtomicBool = AtomicBool::new(false);
+
+static SUPERVISOR: OnceLock<fn()> = OnceLock::new();
+
+/// Has `start` called before the first process is. It must see to it that a signal leads to [`interrupt`].
+pub fn set_supervisor(start: fn()) {
+    let _ = SUPERVISOR.set(start);
+}
+
+/// Starts the supervisor, if there is one. Without one, a child stays in this process's group,
+/// where Ctrl-C reaches it.
+fn supervise() -> bool {
+    static STARTED: Once = Once::new();
+    SUPERVISOR.get().inspect(|start| STARTED.call_once(**start)).is_some()
+}
 
 /// Stops every run in this process, as Ctrl-C does. They end their adapters and return.
 pub fn interrupt() {
@@ -32,14 +45,12 @@ pub fn interrupt() {
 }
 
 /// Like [`interrupt`], for a command that has itself chosen to stop. It then ends with its usual status.
-#[cfg(feature = "cli")]
 pub fn stop() {
     IS_OWN_CHOICE.store(true, Ordering::Relaxed);
     interrupt();
 }
 
 /// Whether it has been interrupted from outside.
-#[cfg(feature = "cli")]
 pub fn is_signalled() -> bool {
     is_interrupted() && !IS_OWN_CHOICE.load(Ordering::Relaxed)
 }
@@ -55,10 +66,22 @@ pub enum Audience {
     /// Only the runner.
     Nobody,
     /// All that passes its pipes is shown on stderr.
-    #[cfg(feature = "cli")]
     Reader,
     /// The same, and it may use the terminal. What it starts is then not ended with it.
     Debugger,
+}
+
+/// Why a process gave no line, or not all of its output.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Silence {
+    /// It closed its stdout first.
+    Ended,
+    /// It took too long.
+    TimedOut,
+    /// It printed too much.
+    TooLong,
+    /// This process has been interrupted.
+    Interrupted,
 }
 
 enum Input {
@@ -69,12 +92,16 @@ enum Input {
 }
 
 /// Dropping it ends the process and all that the process started.
-pub(crate) struct Process {
-    child: Box<dyn ChildWrapper>,
+pub struct Process {
+    child: Child,
     input: Input,
     /// How many bytes are queued for it.
     unwritten: Arc<AtomicUsize>,
     output: pipes::Stdout,
+    /// What has been read of stdout for a line, and not yet given out.
+    received: Vec<u8>,
+    /// Until a thread reads it.
+    stderr_pipe: Option<ChildStderr>,
     stderr: Arc<Mutex<Vec<u8>>>,
     /// Disconnects when stderr has been read to its end.
     stderr_open: Option<Receiver<()>>,
@@ -84,17 +111,21 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    pub(crate) fn spawn(mut command: Command, audience: Audience) -> io::Result<Self> {
+    /// Starts `command`, with pipes for its stdin, stdout and stderr.
+    pub fn spawn(mut command: Command, audience: Audience) -> io::Result<Self> {
         let is_traced = audience != Audience::Nobody;
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = platform::spawn(command, audience != Audience::Debugger)?;
-        let input = child.stdin().take().map_or(Input::Closed, |stdin| Input::Direct(stdin, 0));
-        let output = pipes::Stdout::of(child.stdout().take().ok_or(io::ErrorKind::BrokenPipe)?)?;
+        let mut child = Child::spawn(command, supervise() && audience != Audience::Debugger)?;
+        let (stdin, stdout, stderr_pipe) = child.take_pipes();
+        let input = stdin.map_or(Input::Closed, |stdin| Input::Direct(stdin, 0));
+        let output = pipes::Stdout::of(stdout.ok_or(io::ErrorKind::BrokenPipe)?)?;
         let mut process = Self {
             child,
             input,
             unwritten: Arc::default(),
             output,
+            received: Vec::new(),
+            stderr_pipe,
             stderr: Arc::default(),
             stderr_open: None,
             status: None,
@@ -110,7 +141,7 @@ impl Process {
     /// Most short-lived processes end before their stderr matters, so its thread starts late: when
     /// the process falls quiet, as it would on a full pipe, or when the text is asked for.
     fn drain_stderr(&mut self) {
-        let Some(pipe) = self.child.stderr().take() else { return };
+        let Some(pipe) = self.stderr_pipe.take() else { return };
         let ((still_open, stderr_open), tail) = (channel(), Arc::clone(&self.stderr));
         self.stderr_open = Some(stderr_open);
         let is_traced = self.trace.is_some();
@@ -128,7 +159,7 @@ impl Process {
     }
 
     /// Never waits. A process that has stopped reading is noticed by its silence.
-    pub(crate) fn send(&mut self, bytes: Vec<u8>) {
+    pub fn send(&mut self, bytes: Vec<u8>) {
         if self.trace.is_some() {
             trace::Lines::after("->").add(&bytes);
         }
@@ -166,16 +197,17 @@ impl Process {
     }
 
     /// How many bytes have been sent, and are not yet in its pipe.
-    pub(crate) fn unwritten(&self) -> usize {
+    pub fn unwritten(&self) -> usize {
         self.unwritten.load(Ordering::Relaxed)
     }
 
     /// The process sees the end of its input once it has read what was sent.
-    pub(crate) fn close_input(&mut self) {
+    pub fn close_input(&mut self) {
         self.input = Input::Closed;
     }
 
-    pub(crate) fn read(&mut self) -> Output {
+    /// What it prints within a moment.
+    pub fn read(&mut self) -> Output {
         // Something it started may keep the pipe open, so its own end counts as the pipe's.
         let had_ended = self.status.is_some();
         let patience = if had_ended {
@@ -201,18 +233,63 @@ impl Process {
         }
     }
 
+    /// Its next line, or else the last one that has no end. That may have up to `limit` bytes.
+    pub fn read_line(&mut self, patience: Duration, limit: usize) -> Result<Vec<u8>, Silence> {
+        let deadline = Instant::now() + patience;
+        let mut searched = 0;
+        loop {
+            if let Some(length) = self.received[searched..].iter().position(|byte| *byte == b'\n') {
+                let rest = self.received.split_off(searched + length + 1);
+                return Ok(std::mem::replace(&mut self.received, rest));
+            }
+            searched = self.received.len();
+            match self.receive(deadline, limit) {
+                Err(Silence::Ended) if searched > 0 => {
+                    return Ok(std::mem::take(&mut self.received));
+                }
+                received => received?,
+            }
+        }
+    }
+
+    /// All that it prints until it closes its stdout, up to `limit` bytes.
+    pub fn read_rest(&mut self, deadline: Instant, limit: usize) -> Result<Vec<u8>, Silence> {
+        loop {
+            match self.receive(deadline, limit) {
+                Err(Silence::Ended) => return Ok(std::mem::take(&mut self.received)),
+                received => received?,
+            }
+        }
+    }
+
+    fn receive(&mut self, deadline: Instant, limit: usize) -> Result<(), Silence> {
+        if is_interrupted() {
+            return Err(Silence::Interrupted);
+        } else if self.received.len() > limit {
+            return Err(Silence::TooLong);
+        } else if Instant::now() > deadline {
+            return Err(Silence::TimedOut);
+        }
+        match self.read() {
+            Output::Bytes(bytes) => self.received.extend(bytes),
+            Output::Quiet => {}
+            Output::Ended => return Err(Silence::Ended),
+        }
+        Ok(())
+    }
+
     fn poll(&mut self) -> Option<ExitStatus> {
         if self.status.is_none() {
-            self.status = self.child.inner_mut().try_wait().ok().flatten();
+            self.status = self.child.own().try_wait().ok().flatten();
             if self.status.is_some() {
-                let _ = self.child.start_kill();
+                self.child.kill();
             }
         }
         self.status
     }
 
     /// How it ended, unless it is still running at `deadline`.
-    pub(crate) fn status_by(&mut self, deadline: Instant) -> Option<ExitStatus> {
+    pub fn status_by(&mut self, deadline: Instant) -> Option<ExitStatus> {
         let started = Instant::now();
         while self.poll().is_none() && Instant::now() < deadline && !is_interrupted() {
             // A process that has closed its pipes is usually microseconds from its end.
@@ -230,7 +307,7 @@ impl Process {
     }
 
     /// The last lines of its stderr so far.
-    pub(crate) fn stderr(&mut self) -> String {
+    pub fn stderr(&mut self) -> String {
         self.drain_stderr();
         if let (Some(_), Some(open)) = (self.status, &self.stderr_open) {
             let _ = open.recv_timeout(10 * TICK);
@@ -241,10 +318,11 @@ impl Process {
         lines[lines.len().saturating_sub(STDERR_LINES)..].join("\n")
     }
 
-    pub(crate) fn kill(&mut self) {
+    /// Ends it now, with all that it started.
+    pub fn kill(&mut self) {
         if self.status.is_none() {
-            let _ = (self.child.start_kill(), self.child.inner_mut().start_kill());
-            self.status = self.child.inner_mut().wait().ok();
+            self.child.kill();
+            self.status = self.child.own().wait().ok();
         }
     }
 }

@@ -1,33 +1,23 @@
-//! `loader = [COMMAND...]`: a program of the suite's own is started for a file, and prints it as JSON.
-
-use std::path::Path;
-use std::process::Stdio;
+//! The JSON that a loader prints, which may say on which lines of the file its parts are.
 
 use super::Contents;
-use crate::config::Command;
+use crate::Document;
 use crate::exact::{Number, Value};
-use crate::{Document, ErrorCode, Problem};
 
 /// The member by which an object says on which line of the file it begins.
 pub(super) const LINE: &str = "$line";
 
-pub(super) fn failed(command: &Command, reason: impl std::fmt::Display) -> Problem {
-    failed_program(command.program(), reason)
-}
-
-pub(super) fn failed_program(program: &str, reason: impl std::fmt::Display) -> Problem {
-    ErrorCode::CommandFailed.because(format!("the loader `{program}` {reason}"))
-}
-
-pub(super) fn read_once(command: &Command, path: &str) -> Result<Contents, Problem> {
-    let output = (command.to_process().arg(Path::new(".").join(path)).stdin(Stdio::null()))
-        .output()
-        .map_err(|error| failed(command, format!("cannot start: {error}")))?;
-    if !output.status.success() {
-        let stderr = String::from_utf8_lossy(&output.stderr);
-        return Err(failed(command, format!("ended with {}\n{stderr}", output.status)));
-    }
-    contents(output.stdout).map_err(|reason| failed(command, reason))
+/// The document in the `line` of a persistent loader. The line names its file, so that a stray one
+/// cannot give one file the cases of another.
+pub(super) fn answer(line: Vec<u8>, path: &str) -> Result<Contents, String> {
+    let mut reply = contents(line)?;
+    let named = reply.document.value.get("path").and_then(Value::as_str);
+    let is_all = named == Some(path) && reply.document.value.child_values().count() == 2;
+    let document = reply.document.member("document").filter(|_| is_all);
+    reply.document = document.ok_or_else(|| {
+        format!("did not print {{\"path\": {}, \"document\": ...}}", Value::from(path))
+    })?;
+    Ok(Contents { digest: crate::files::digest(reply.document.value.to_string()), ..reply })
 }
 
 pub(super) fn contents(printed: Vec<u8>) -> Result<Contents, String> {

@@ -8,7 +8,9 @@ use std::time::Duration;
 pub(super) const PIPE_CAPACITY: usize = 4096;
 const CHUNK: usize = 1 << 16;
 
-pub(crate) enum Output {
+/// What came of waiting for a process to print.
+pub enum Output {
+    /// It printed these.
     Bytes(Vec<u8>),
     /// Nothing came in the time that was allowed.
     Quiet,
@@ -53,10 +55,10 @@ pub(super) fn read_chunks(
 }
 
 /// Unix can wait on a pipe for a time, which spares a thread for each process.
-#[cfg(unix)]
+#[cfg(all(unix, feature = "suites"))]
 pub(super) struct Stdout(Chunks<ChildStdout>);
 
-#[cfg(unix)]
+#[cfg(all(unix, feature = "suites"))]
 impl Stdout {
     pub(super) fn of(pipe: ChildStdout) -> io::Result<Self> {
         Ok(Self(Chunks::of(pipe)))
@@ -72,10 +74,10 @@ impl Stdout {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(not(all(unix, feature = "suites")))]
 pub(super) struct Stdout(std::sync::mpsc::Receiver<Vec<u8>>);
 
-#[cfg(not(unix))]
+#[cfg(not(all(unix, feature = "suites")))]
 impl Stdout {
     pub(super) fn of(pipe: ChildStdout) -> io::Result<Self> {
         let (sender, chunks) = std::sync::mpsc::sync_channel(64);

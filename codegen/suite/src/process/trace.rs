@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::judge::escaped;
+use crate::escaped;
 
 /// Bytes as they are, so that a debugger's prompt is seen before its line ends.
 pub(super) fn pass_on(bytes: &[u8]) {
@@ -10,7 +10,7 @@ pub(super) fn pass_on(bytes: &[u8]) {
 }
 
 /// Says something between the lines of the process.
-pub(crate) fn note(text: impl std::fmt::Display) {
+pub fn note(text: impl std::fmt::Display) {
     pass_on(format!("== {text}\n").as_bytes());
 }
 

@@ -1,0 +1,76 @@
+//! Loaders and judges are held to limits, and end when the command does.
+#![cfg(target_os = "linux")]
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use crate::support::{Scratch, adapter};
+
+fn suite_with(key: &str, script: &str) -> Scratch {
+    let scratch = Scratch::new();
+    let checks = if key == "judge" { "" } else { "check = [{ want = '/out' }]" };
+    let config = format!(
+        "[[fixtures]]\nkind = 'k'\nfiles = ['*.json']\ninput = ['/a']\n{key} = ['sh', 'own.sh']\n{checks}"
+    );
+    scratch.write("conformance/conformkit.toml", config).write("conformance/own.sh", script);
+    scratch.write("conformance/a.json", r#"{"a": 1}"#);
+    scratch
+}
+
+#[test]
+fn a_signal_ends_a_loader_and_what_it_started() {
+    for (key, command) in
+        [("loader", "check"), ("persistent_loader", "list"), ("loader", "generate")]
+    {
+        let scratch = suite_with(key, "sleep 120 & echo $$ $! > new; mv new pids; wait");
+        let mut child =
+            scratch.command(command).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while !scratch.path("conformance/pids").exists() {
+            assert_eq!(child.try_wait().unwrap(), None);
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Command::new("sh").args(["-c", &format!("kill {}", child.id())]).status().unwrap();
+        assert_eq!(child.wait().unwrap().code(), Some(130));
+        for pid in scratch.read("conformance/pids").split_whitespace() {
+            assert!(!Path::new("/proc").join(pid).exists(), "{command} left its {key}");
+        }
+    }
+}
+
+#[test]
+fn the_output_of_a_loader_has_a_limit() {
+    suite_with("loader", "cat /dev/zero")
+        .run("check")
+        .exits(2)
+        .says(&["CK-2011", "limit of 128 MiB"]);
+}
+
+#[test]
+#[ignore = "it waits for a minute; CI runs it"]
+fn the_time_of_a_loader_and_of_a_judge_has_a_limit() {
+    let run = format!("run {}", adapter(""));
+    let verdict =
+        r#"read case; echo '{"ask": {}}'; read reply; echo '{"verdict": "passed"}'; sleep 120"#;
+    let trials = [
+        ("loader", "sleep 120", 2, "in 30 seconds"),
+        ("persistent_loader", "sleep 120", 2, "in 30 seconds"),
+        ("judge", "sleep 120", 3, "in time"),
+        ("judge", verdict, 3, "did not end when its input did"),
+    ];
+    std::thread::scope(|scope| {
+        for (key, script, status, words) in trials {
+            let run = &run;
+            scope.spawn(move || suite_with(key, script).run(run).exits(status).says(&[words]));
+        }
+    });
+}
+
+#[test]
+fn a_judge_that_fails_late_has_failed() {
+    let script = r#"read case; echo '{"ask": {}}'; read reply; echo '{"verdict": "passed"}'; sleep 1.5; exit 1"#;
+    suite_with("judge", script)
+        .run(&format!("run {}", adapter("")))
+        .exits(3)
+        .says(&["and then failed"]);
+}
