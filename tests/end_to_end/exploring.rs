@@ -62,7 +62,7 @@ fn one_implementation_is_held_to_not_crashing_and_not_hanging() {
     assert!(report["findings"][0]["answers"][0]["fault"].as_str().unwrap().contains("CK-1006"));
     scratch
         .run(&format!("explore {0} {0} --tries 400", adapter("crash")))
-        .exits(0)
+        .exits(1)
         .says(&["crashed or hung every"]);
 }
 
@@ -155,22 +155,22 @@ fn agreement_is_the_suites_own() {
         "conformance/a.json",
         r#"[{"name": "a", "a": 1, "n": 1, "set": []}, {"name": "b", "a": 2, "code": "x"}]"#,
     );
-    let status = |one: &str, other: &str| {
-        let [one, other] = [one, other].map(|it| adapter(&format!("answer '{it}'")));
-        scratch.run(&format!("explore {one} {other} --tries 20")).status
+    let agree = |one: &str, other: &str| {
+        let [one, other] = [one, other].map(|answer| format!("answer '{answer}'"));
+        // Neither passes the suite, which is a fault even where they agree.
+        explored(&scratch, &[&one, &other], "", 1)["findings"] == json!([])
     };
     let output = r#""output": {"n": 1, "set": [{"v": 1, "at": 1}, {"v": 2}], "free": 1}"#;
-    assert_eq!(
-        status(output, r#""output": {"n": 1.05, "set": [{"v": 2, "at": 9}, {"v": 1}]}"#),
-        Some(0)
-    );
-    assert_eq!(status(output, &output.replace("\"n\": 1", "\"n\": 2")), Some(1));
-    assert_eq!(status(output, r#""error": {}"#), Some(1));
+    assert!(agree(output, r#""output": {"n": 1.05, "set": [{"v": 2, "at": 9}, {"v": 1}]}"#));
+    assert!(!agree(output, &output.replace("\"n\": 1", "\"n\": 2")));
+    assert!(!agree(output, r#""error": {}"#));
     let error = r#""error": {"code": "x", "message": "one"}"#;
-    assert_eq!(status(error, &error.replace("one", "other")), Some(0));
-    assert_eq!(status(error, &error.replace('x', "y")), Some(1));
+    assert!(agree(error, &error.replace("one", "other")));
+    assert!(!agree(error, &error.replace('x', "y")));
     // Nothing is compared with one that declines.
-    assert_eq!(status(output, r#""unsupported": "no""#), Some(2));
+    let [one, other] =
+        [output, r#""unsupported": "no""#].map(|answer| adapter(&format!("answer '{answer}'")));
+    scratch.run(&format!("explore {one} {other} --tries 20")).exits(2);
 }
 
 #[test]
