@@ -116,11 +116,15 @@ fn combined(case: &Case, mut shortfalls: Vec<Shortfall>, hello: &Hello) -> Failu
     let failures = shortfalls.into_iter().map(|shortfall| shortfall.failure);
     let mut failure = failures.rev().max_by_key(gravity).expect("some step fell short");
 
-    let parts_of = |step| parts::of_step(step, |want| binds(want, hello)).len();
-    let count: usize = case.steps.iter().map(parts_of).sum();
-    let have_all_failed = failing.iter().map(Vec::len).sum::<usize>() == count;
-    // With no answer at all, that goes without saying.
-    let is_plain = count == 1 || have_all_failed && gravity(&failure) != Way::Wrong;
+    let count = |counts: &dyn Fn(&Want) -> bool| -> usize {
+        case.steps.iter().map(|step| parts::of_step(step, counts).len()).sum()
+    };
+    // An optional check may come to bind later.
+    let has_only_one = count(&|_| true) == 1;
+    let have_all_failed =
+        failing.iter().map(Vec::len).sum::<usize>() == count(&|want| binds(want, hello));
+    // With no answer at all, it goes without saying that all have failed.
+    let is_plain = has_only_one || have_all_failed && gravity(&failure) != Way::Wrong;
     if !is_plain {
         failure.checks = parts::names(case, &failing).into();
     }

@@ -83,7 +83,7 @@ pub fn entry(case: &Case, judged: Judged) -> report::Case {
             checks: Some(failure.checks.into_vec()).filter(|checks| !checks.is_empty()),
             input: Some(input),
             answer: failure.digest.map(String::from),
-            diff: Some(failure.diff).filter(|diff| !diff.is_empty()),
+            diff: Some(failure.diff.into_string()).filter(|diff| !diff.is_empty()),
         }
     });
     report::Case {

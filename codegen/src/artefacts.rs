@@ -99,6 +99,14 @@ impl Artefacts {
         paths
     }
 
+    /// Whether `folder` has generated files, and all of them would be removed.
+    pub(crate) fn would_empty(&self, folder: &Path) -> bool {
+        let is_kept = |path: &PathBuf| {
+            path.starts_with(folder) && path.exists() && !path.ends_with(PACKAGE_FILE)
+        };
+        !self.paths().any(is_kept) && self.left_over().iter().any(|path| path.starts_with(folder))
+    }
+
     /// A problem for each file that [`Artefacts::write`] would change.
     pub fn check(&self) -> Problems {
         let outdated = self.outdated().map(|(path, ..)| {

@@ -244,7 +244,7 @@ impl Generator {
             }
             let facts = suite.as_ref().map(|suite| facts(suite, &version));
             artefacts.add_languages(languages, &rendering.lowered.ir, facts.as_ref());
-            self.mark_folders(&out, languages, &mut artefacts);
+            self.mark_folders(&out, languages, &mut artefacts)?;
             // A config names all of its languages at once, which options need not.
             if self.languages.is_empty() {
                 for (_, folder) in languages {

@@ -165,7 +165,8 @@ impl Ask {
             }
         };
         emit(|out| writeln!(out, "{text}"))?;
-        if let (Some(target), Some(name), 0) = (&target, &self.name, status) {
+        if let (Some(mut target), Some(name), 0) = (target, &self.name, status) {
+            target.hello = adapter.hello().clone();
             complain(format!("appended {}", visible(&target.append(name, &input, &reply)?)));
         }
         Ok(status)

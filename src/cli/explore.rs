@@ -2,7 +2,7 @@
 
 mod findings;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -67,16 +67,13 @@ impl Explore {
         let suite = &opened.suite;
         let configured = Configured::read(&opened.source, &self.selection.described.description())?;
         let mut adapters = Vec::new();
-        let mut known_failures = Vec::new();
+        let mut baselines = Vec::new();
         for asked in configured.or_all(&self.commands)? {
             let subject = self.adapter.subject(&asked, &configured, Some(suite), USUAL_TIMEOUT)?;
-            let mut ids = HashSet::new();
-            for path in self.baseline.iter().chain(&subject.baseline) {
-                let baseline = Baseline::existing(path, suite)?.refuse_unrelated(suite)?;
-                ids.extend(baseline.failing_ids().map(str::to_owned));
-            }
+            let open = |path: &PathBuf| Baseline::existing(path, suite)?.refuse_unrelated(suite);
+            let own = self.baseline.iter().chain(&subject.baseline).map(open);
+            baselines.push(own.collect::<Result<Vec<_>, _>>()?);
             adapters.push(subject.adapter);
-            known_failures.push(ids);
         }
         let tries = self.tries.map(usize::from).or(self.time.is_none().then_some(USUAL_TRIES));
         let bar = progress_bar(tries, "inputs");
@@ -90,7 +87,7 @@ impl Explore {
             suite,
             selection: &selection,
             adapters: &adapters,
-            known_failures: &known_failures,
+            baselines: &baselines,
             workers: self.adapter.workers(),
             seed: self.seed,
             tries: tries.unwrap_or(usize::MAX),

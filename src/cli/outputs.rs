@@ -14,7 +14,7 @@ use seal::{Comment, Seal};
 
 use crate::report::stored::Stored;
 use crate::report::web;
-use crate::{ErrorCode, Problem, Value};
+use crate::{ErrorCode, Problem};
 
 /// Every sort of output is known by this much of its start.
 const HEAD_BYTES: u64 = 1 << 16;
@@ -110,10 +110,10 @@ impl Sort {
 
 /// This spares reading a large report whole, if it is laid out as `run` left it.
 fn starts_like_a_report(head: &str) -> bool {
-    let before_cases =
-        head.split_once(",\n  \"cases\": [").map(|(before, _)| format!("{before}}}"));
-    let members = before_cases.and_then(|text| text.parse::<Value>().ok()).unwrap_or_default();
-    members.get("reportFormat").is_some() && members.get("summary").is_some()
+    let before_cases = head
+        .split_once(",\n  \"cases\": [")
+        .map(|(before, _)| format!("{before}, \"cases\": []}}"));
+    before_cases.is_some_and(|text| Stored::parse(text).is_ok())
 }
 
 fn ends_like_a_report(path: &Path) -> bool {

@@ -74,6 +74,9 @@ impl Report {
                 counted(comparison.lost_passes, "case")
             ));
         }
+        if !before.is_detailed() || !after.is_detailed() {
+            say("A report is of an older format, so features and single checks were not compared.");
+        }
         if let Some(features) = comparison.dropped_features() {
             say(format!(
                 "{BAD}No longer declared, so no longer checked: {}{BAD:#}",

@@ -88,7 +88,12 @@ fn next_line(judge: &mut Process) -> Result<Value, Failure> {
 
 /// Lets a judge end that has given its verdict. That counts only if it ends well.
 fn await_end(judge: &mut Process) -> Result<(), Failure> {
-    match judge.status_by(Instant::now() + TIME_TO_END) {
+    let deadline = Instant::now() + TIME_TO_END;
+    let surplus = judge.read_rest(deadline, MAX_REPLY_BYTES);
+    match judge.status_by(deadline) {
+        Some(_) if surplus.is_ok_and(|rest| !rest.trim_ascii().is_empty()) => {
+            Err(broken("printed more after its verdict, which must be its last line"))
+        }
         Some(status) if status.success() => Ok(()),
         Some(status) => Err(broken(format!("gave its verdict, and then failed ({status})"))),
         None if is_interrupted() => Err(stopped()),

@@ -22,7 +22,7 @@ pub struct Failure {
     /// it got no answer at all.
     pub checks: Box<[String]>,
     /// How the answer differs; may be empty.
-    pub diff: String,
+    pub diff: Box<str>,
     /// A digest of the parts of the answer that differ, if there is a diff.
     pub digest: Option<Box<str>>,
     /// The end of the adapter's stderr. It is shown, but kept out of reports, as it can vary.
@@ -52,7 +52,7 @@ impl Failure {
     /// Adds a diff whose two sides have these `labels`.
     pub fn with_labelled_diff(self, differences: &[Difference], labels: [&str; 2]) -> Self {
         Self {
-            diff: diff::render(differences, labels),
+            diff: diff::render(differences, labels).into(),
             digest: Some(diff::digest(differences).into()),
             ..self
         }

@@ -94,6 +94,17 @@ impl Baseline {
         self.ids().filter(|id| self.cause(id).is_some())
     }
 
+    /// Whether it expects the `failure` of one step of the case `id`.
+    #[cfg(feature = "cli")]
+    pub fn expects(&self, id: &str, failure: &crate::judge::Failure) -> bool {
+        use crate::judge::Way;
+        let Some(Cause { manner: known, .. }) = self.cause(id) else { return false };
+        // A step that is run alone does not know its own name.
+        let is_listed = |check: &String| known.checks.iter().any(|name| name.ends_with(check));
+        (known.way == Way::Any || Way::of(failure.code) == Some(known.way))
+            && (known.checks.is_empty() || failure.checks.iter().all(is_listed))
+    }
+
     /// Like [`Baseline::open`], given the file's text.
     pub fn parse(text: String, path: &Path, mode: Mode) -> Result<Self, Problem> {
         let contents: stored::Root = parse_toml(&text, ErrorCode::UnusableBaseline)

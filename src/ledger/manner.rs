@@ -44,7 +44,7 @@ impl Manner {
             let known = listed(self.checks.iter().map(String::as_str).collect());
             Some(format!("{new} fails, and the baseline knows only of {known}"))
         } else if !mended.is_empty() && !is_flaky {
-            Some(format!("{} holds now, and the baseline lists it as failing", listed(mended)))
+            Some(format!("{} no longer fails, and the baseline lists it", listed(mended)))
         } else {
             None
         }

@@ -75,7 +75,7 @@ impl<'a> Comparison<'a> {
                 continue;
             };
             is_still_there[old_index] = true;
-            if is_worse(&old, &case) {
+            if is_worse(&old, &case, before.is_detailed()) {
                 comparison.regressions.indexes.push(index);
             } else if old.outcome.fell_short() && !case.outcome.fell_short() {
                 comparison.fixes.indexes.push(index);
@@ -119,12 +119,16 @@ fn was_run(case: &Case) -> bool {
     case.outcome != Outcome::Skipped
 }
 
-fn is_worse(old: &Case, new: &Case) -> bool {
+/// `is_detailed` if the report of `old` says which checks fail.
+fn is_worse(old: &Case, new: &Case, is_detailed: bool) -> bool {
     let (was, is) = (way_of(old), way_of(new));
     let has_come_to_die =
         matches!(is, Some(Way::Crash | Way::Hang)) && was != is && was != Some(Way::Any);
     // A flaky case may fail in other checks from one run to the next.
     let manners = manner_of(old).zip(manner_of(new)).filter(|_| old.outcome != Outcome::Flaky);
-    let fails_in_more = manners.is_some_and(|(old, new)| !old.covers_checks_of(&new));
+    let fails_in_more = manners.is_some_and(|(old, new)| {
+        let had_one_check = is_detailed && old.way == Way::Wrong && old.checks.is_empty();
+        !old.covers_checks_of(&new) || had_one_check && new.checks.len() > 1
+    });
     new.outcome.fell_short() && !old.outcome.fell_short() || has_come_to_die || fails_in_more
 }

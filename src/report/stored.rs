@@ -156,6 +156,11 @@ impl Stored {
         self.head.problems.as_deref().unwrap_or_default()
     }
 
+    /// Whether its format records features and failing checks.
+    pub fn is_detailed(&self) -> bool {
+        self.head.report_format == Some(FORMAT)
+    }
+
     /// Says which optional checks were left out, if any were.
     pub fn note_on_features(&self) -> Option<String> {
         note_on_features(self.head.left_out.as_ref()?)

@@ -33,6 +33,8 @@ pub struct Target<'a> {
     checks: &'a Checks,
     is_yaml: bool,
     first_case: Case,
+    /// What the implementation whose answer is kept has said about itself.
+    pub hello: Hello,
 }
 
 impl<'a> Target<'a> {
@@ -54,6 +56,7 @@ impl<'a> Target<'a> {
                     Syntax::Yaml => true,
                     _ => return None,
                 },
+                hello: Hello::default(),
                 first_case: cases.first()?.clone(),
             })
         };
@@ -90,13 +93,14 @@ impl<'a> Target<'a> {
         input: &Value,
         reply: &Reply,
     ) -> Result<(String, String)> {
+        let declared = self.hello.features.as_deref().unwrap_or_default();
         let attempt = || {
             let document = Document::parse_fixture(old, self.is_yaml)?;
             let before = fingerprints(&self.suite.read_instead(self.file, &document).cases);
             let last = self.kind.layout.find_cases(&document).0.pop();
             let last = last.ok_or_else(|| cannot("it has no case to follow"))?.pointer;
             let mut first_fault = None;
-            for addition in Spelling::of(self.kind, self.checks, name, input, reply)
+            for addition in Spelling::of(self.kind, self.checks, declared, name, input, reply)
                 .additions(&document.value, last)
             {
                 let new = insertion::with(old, &document, &addition, self.is_yaml)
@@ -156,7 +160,7 @@ impl<'a> Target<'a> {
             Err(cannot("its layout is not one that a case can be added to").into())
         } else if sent.to_value() != *input {
             Err(cannot(&format!("the case would send {sent}, which is not what was asked")).into())
-        } else if judge(&new, &replies, &Hello::default()) != Verdict::Passed {
+        } else if judge(&new, &replies, &self.hello) != Verdict::Passed {
             Err(cannot("the config has no way to write this answer as an expectation").into())
         } else {
             Ok(new.id)

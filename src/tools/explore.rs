@@ -34,6 +34,7 @@ pub use split::Outcome;
 
 use crate::drivers::adapters::Adapter;
 use crate::drivers::selection::Selection;
+use crate::ledger::Baseline;
 use crate::{ErrorCode, Value, process};
 
 /// Of a kind with more cases than twice this, an even sample is used.
@@ -45,8 +46,8 @@ pub struct Exploration<'a> {
     /// The cases that inputs are made from.
     pub selection: &'a Selection,
     pub adapters: &'a [Adapter],
-    /// For each adapter, the ids that its baselines list.
-    pub known_failures: &'a [HashSet<String>],
+    /// Those that hold for each adapter.
+    pub baselines: &'a [Vec<Baseline>],
     /// The most processes that one adapter gets.
     pub workers: usize,
     pub seed: u64,
@@ -135,7 +136,7 @@ impl Sample {
 impl Exploration<'_> {
     /// An error means that nothing could be explored.
     pub fn run(&self) -> Result<Explored> {
-        let listed = self.known_failures.iter().flatten().map(String::as_str).collect();
+        let listed = self.baselines.iter().flatten().flat_map(Baseline::failing_ids).collect();
         let (spaces, mut unexplored) = self.spaces(&listed)?;
         let (mut tallies, causes, failed_cases, ending) = std::thread::scope(|scope| {
             let mut search = Search::new(scope, self, &spaces)?;

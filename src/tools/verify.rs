@@ -78,11 +78,6 @@ pub fn inconsistencies(claim: &Stored, suite: &Suite) -> Result<Vec<Problem>> {
     Ok([in_the_head(claim, suite, &findings, &tally)?, found.into_problems()].concat())
 }
 
-/// Whether the format of `claim` records features and failing checks.
-fn is_detailed(claim: &Stored) -> bool {
-    claim.head.report_format == Some(tiers::FORMAT)
-}
-
 /// What is wrong with all of `claim` but its cases. `tally` has the features that the cases require.
 fn in_the_head(
     claim: &Stored,
@@ -95,7 +90,7 @@ fn in_the_head(
         suite: Some(suite_facts(suite, findings)?),
         summary: claim.tally.summary(),
         tiers: Some(tiers::of(suite, findings, stated.report_format)),
-        left_out: is_detailed(claim).then(|| left_out(tally, stated.features.as_deref())),
+        left_out: claim.is_detailed().then(|| left_out(tally, stated.features.as_deref())),
         ..stated.clone()
     };
     tiers::fill_in_standings(&mut actual, &claim.tally);
@@ -232,7 +227,7 @@ pub fn reproduce(
 ) -> Result<Reproduction> {
     let mut rerun = Rerun {
         claimed: ById::new(claim),
-        has_checks: is_detailed(claim),
+        has_checks: claim.is_detailed(),
         differences: Mismatches::default(),
     };
     let (selection, baseline) = (&Selection::default(), &Baseline::default());
@@ -260,7 +255,7 @@ pub fn reproduce(
     let mut remarks = Vec::new();
     let [claimed, declared] = [&claim.head, &report]
         .map(|head| listed(head.features.as_deref().unwrap_or_default(), "none"));
-    if !is_detailed(claim) {
+    if !claim.is_detailed() {
         let is_in_doubt = report.left_out.is_some();
         remarks.extend(
             is_in_doubt
@@ -269,7 +264,7 @@ pub fn reproduce(
         remarks.extend(finished.notes());
     } else if claimed != declared {
         differences.push(mismatch(format!(
-            "the report has the features {claimed}, and the implementation declares {declared}"
+            "the features differ: the report has {claimed}, and the implementation declares {declared}"
         )));
     }
     let [claimed, run] = [&claim.head, &report].map(|head| visible(&title_of(head)));

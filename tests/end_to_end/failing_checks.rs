@@ -34,7 +34,7 @@ fn run_compare_and_verify_see_a_second_check_fail() {
     scratch.edit("b.toml", "not yet explained: wrong answer", "mine");
     run(&scratch, &answering(0, 9), "--update-baseline --full-report=both.json").exits(0);
     assert!(scratch.read("b.toml").contains("\"mine\"\nchecks = [\"/max\", \"/sum\"]\n"));
-    run(&scratch, &answering(0, 3), "").exits(1).says(&["/max holds now"]);
+    run(&scratch, &answering(0, 3), "").exits(1).says(&["/max no longer fails"]);
     scratch.run("report one.json both.json --compare").exits(1).says(&["Regressions: 1"]);
     scratch.run("report both.json one.json --compare").exits(0);
     scratch.run(&format!("verify one.json conformance {}", answering(0, 3))).exits(0);
@@ -42,6 +42,29 @@ fn run_compare_and_verify_see_a_second_check_fail() {
         .run(&format!("verify one.json conformance {}", answering(0, 9)))
         .exits(1)
         .says(&["fails in /sum in the report, and in /max, /sum"]);
+}
+
+#[test]
+fn explore_excuses_only_the_failure_that_is_known() {
+    let scratch = with_two_checks();
+    run(&scratch, &answering(0, 3), "--update-baseline").exits(0);
+    let explore = |other: String| {
+        scratch.run(&format!("explore {} {other} --baseline b.toml --tries 20", answering(6, 3)))
+    };
+    explore(answering(0, 3)).exits(0);
+    explore(answering(0, 9)).exits(1);
+    explore(adapter("always caught")).exits(1);
+}
+
+#[test]
+fn a_check_that_comes_to_bind_is_not_excused() {
+    let scratch = with_two_checks();
+    scratch.edit("conformance/conformkit.toml", "got = '/max'", "got = '/max', requires = 'max'");
+    run(&scratch, &answering(0, 9), "--update-baseline").exits(0);
+    let declaring = adapter(
+        r#"print '{"hello": {"features": ["max"]}}' answer '"output": {"sum": 0, "max": 9}'"#,
+    );
+    run(&scratch, &declaring, "").exits(1).says(&["/max fails"]);
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn a_dropped_feature_is_a_step_back_and_reproduces_nothing() {
     };
     verify(declaring(1, ""))
         .exits(1)
-        .says(&["has the features places, and the implementation declares none"]);
+        .says(&["the report has places, and the implementation declares none"]);
     verify(declaring(1, r#""places""#)).exits(0).lacks("calls itself");
     verify(declaring(3, r#""places""#))
         .exits(0)
@@ -62,6 +62,19 @@ fn a_dropped_feature_is_a_step_back_and_reproduces_nothing() {
     report.as_object_mut().unwrap().remove("leftOut");
     scratch.write("without.json", report.to_string());
     scratch.run("verify without.json conformance").exits(1).says(&["leftOut/places is missing"]);
+}
+
+#[test]
+fn an_appended_case_has_only_the_checks_that_bind() {
+    let scratch = with_two_reports();
+    let append = |name: &str, features: &str| {
+        let options = format!(r#"--append conformance/a.json --name {name} --input '{{"a": 9}}'"#);
+        scratch.run(&format!("ask {} {options}", declaring(1, features))).exits(0);
+    };
+    append("without", "");
+    append("with", r#""places""#);
+    let cases = scratch.json("conformance/a.json");
+    assert!(cases[3].get("at").is_none() && cases[4]["at"] == 2, "{cases}");
 }
 
 #[test]

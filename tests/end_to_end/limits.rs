@@ -423,4 +423,8 @@ fn the_size_of_gherkin() {
     scratch.write("conformance/steps.yaml", "steps: [{text: 'it is', action: is, keyword: then}]");
     scratch.write("conformance/a.feature", "#".repeat(17 << 20));
     confined(&scratch, "list").exits(3).says(&["CK-3004", "16 MiB"]);
+    let (steps, rows) = ("Then it is\n".repeat(2000), "| 1 |\n".repeat(2000));
+    let outline = format!("Feature: f\nScenario Outline: s\n{steps}Examples:\n| n |\n{rows}");
+    scratch.write("conformance/a.feature", outline);
+    confined(&scratch, "list").exits(3).says(&["CK-3004", "limit of"]);
 }

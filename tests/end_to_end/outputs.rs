@@ -134,6 +134,10 @@ fn an_output_that_was_written_or_edited_by_hand_is_kept() {
         run(option).exits(2).says(&["CK-2007"]);
         assert_eq!(scratch.read("out"), edited);
     }
+    scratch.remove("out");
+    run("--full-report").exits(0);
+    scratch.edit("out", "{\n", "{\n  \"note\": 1,\n");
+    run("--full-report").exits(2).says(&["CK-2007"]);
 }
 
 #[cfg(unix)]

@@ -46,6 +46,38 @@ fn every_command_heeds_the_manifest_of_a_test_crate() {
         .exits(0)
         .says(&["no longer in the manifest: b.json, with its 1 case"]);
     scratch.run("check checks").exits(0);
+    scratch
+        .remove("checks/generated/manifest.json")
+        .run("check checks")
+        .exits(3)
+        .says(&["no manifest"]);
+}
+
+#[test]
+fn a_suite_that_is_described_from_outside_has_its_manifest_here() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "my.toml",
+        "[[fixtures]]\nkind = 'k'\nfiles = ['*.json']\ninput = ['/a']\naccepts = '@'",
+    );
+    scratch.write("spec/a.json", r#"{"a": 1}"#).write("spec/b.json", r#"{"a": 2}"#);
+    scratch.run("generate spec --config my.toml").exits(0);
+    assert!(!scratch.path("spec/generated").exists());
+    scratch
+        .remove("spec/b.json")
+        .run("check spec --config my.toml")
+        .exits(3)
+        .says(&["b.json is listed"]);
+}
+
+#[test]
+fn a_submodule_is_someone_elses() {
+    let scratch = Scratch::with_sums();
+    scratch.write(".git/HEAD", "").write("Cargo.toml", "").run("generate").exits(0);
+    scratch
+        .write("conformance/.git", "gitdir: ../.git/modules/conformance")
+        .remove("conformance/large.json");
+    scratch.run("generate").exits(3).says(&["someone else's"]);
 }
 
 #[test]
@@ -112,6 +144,9 @@ fn no_suite_takes_over_the_folder_of_another() {
             .exits(2)
             .says(&["CK-2007", "another suite"]);
     }
+    scratch.write("three/a.json", r#"[{"input": 1, "expected": 1}]"#).run("init three").exits(0);
+    scratch.remove("package/.conformkit-suite").run("generate three --python package").exits(2);
+    scratch.run("generate one --python package").exits(0);
     std::fs::rename(scratch.path("one"), scratch.path("moved")).unwrap();
     scratch.run("generate moved --python package").exits(0);
     scratch

@@ -67,6 +67,15 @@ fn the_time_of_a_loader_and_of_a_judge_has_a_limit() {
 }
 
 #[test]
+fn a_judge_has_one_verdict() {
+    let script = r#"read case; echo '{"ask": {}}'; read reply; echo '{"verdict": "passed"}'; echo '{"verdict": "failed"}'"#;
+    suite_with("judge", script)
+        .run(&format!("run {}", adapter("")))
+        .exits(3)
+        .says(&["printed more after"]);
+}
+
+#[test]
 fn a_judge_that_fails_late_has_failed() {
     let script = r#"read case; echo '{"ask": {}}'; read reply; echo '{"verdict": "passed"}'; sleep 1.5; exit 1"#;
     suite_with("judge", script)

@@ -5,11 +5,18 @@ use std::path::{Path, PathBuf};
 use conformkit_suite::config::{Description, Language};
 use conformkit_suite::files::{self, GENERATED_MARKER, OWNER_FILE};
 use conformkit_suite::scan::{GENERATED, Suite};
-use conformkit_suite::{ErrorCode, Result, USUAL_SUITE};
+use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE};
 
 use super::Generator;
 use crate::artefacts::Artefacts;
+use crate::backends::TYPES_FOLDER;
 use crate::drift::{LOCK_FILE, Lock};
+
+fn of_another_suite(folder: &Path) -> Problems {
+    let message = "the files in this folder were generated from another suite\n\
+                   name another folder or, if they are no longer needed, delete this one";
+    ErrorCode::WouldOverwrite.because(message).in_file(folder).into()
+}
 
 impl Generator {
     /// Fails if `out`, or the folder of one of the `languages`, has the files of another suite.
@@ -19,12 +26,8 @@ impl Generator {
         languages: &[(Language, PathBuf)],
     ) -> Result<()> {
         let mut folders = languages.iter().map(|(_, folder)| folder.as_path()).chain([out]);
-        let Some(folder) = folders.find(|folder| self.is_of_another_suite(folder)) else {
-            return Ok(());
-        };
-        let message = "the files in this folder were generated from another suite\n\
-                       name another folder or, if they are no longer needed, delete this one";
-        Err(ErrorCode::WouldOverwrite.because(message).in_file(folder).into())
+        let taken = folders.find(|folder| self.is_of_another_suite(folder));
+        taken.map_or(Ok(()), |folder| Err(of_another_suite(folder)))
     }
 
     /// Has each folder of the `languages` name its suite, unless the lock in `out` does that.
@@ -33,14 +36,20 @@ impl Generator {
         out: &Path,
         languages: &[(Language, PathBuf)],
         artefacts: &mut Artefacts,
-    ) {
+    ) -> Result<()> {
         for (_, folder) in languages {
             if files::real_path(folder) != files::real_path(out) {
+                // With nothing to name its suite, only its types can tell.
+                let is_unmarked = !folder.join(OWNER_FILE).exists();
+                if is_unmarked && artefacts.would_empty(&folder.join(TYPES_FOLDER)) {
+                    return Err(of_another_suite(folder));
+                }
                 let suite = files::path_between(folder, &self.folder);
                 let text = format!("# {GENERATED_MARKER}, from the suite at:\n{suite}\n");
                 artefacts.add_unchecked(folder.join(OWNER_FILE), text);
             }
         }
+        Ok(())
     }
 
     /// The folder of the suite itself, where that of a test crate was given.

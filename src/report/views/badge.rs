@@ -16,6 +16,7 @@ pub fn badge(reports: &[Stored], out: &mut dyn Write) -> io::Result<()> {
     let label = suite.map_or("conformance", |suite| &suite.name);
     let mut score = match report.is_partial() {
         true => "partial".to_owned(),
+        false if report.failed_as_a_whole() => format!("failed, at {passed}/{scored}"),
         false => format!("{passed}/{scored} ({})", percent(passed, scored)),
     };
     let left_out: Vec<&str> =

@@ -14,10 +14,12 @@ pub(super) struct Spelling<'a> {
 }
 
 impl<'a> Spelling<'a> {
-    /// Each check's `want` is set to what its `got` finds.
+    /// Each check's `want` is set to what its `got` finds, unless it requires a feature that is not
+    /// among those `declared`.
     pub(super) fn of(
         kind: &'a Kind,
         checks: &Checks,
+        declared: &[String],
         name: &'a str,
         input: &Value,
         reply: &Reply,
@@ -46,6 +48,9 @@ impl<'a> Spelling<'a> {
                 .any(|it| !it.any_of && (it.from, &it.got) == (check.from, &check.got));
             let answer = match (check.from, &reply.answer) {
                 _ if check.any_of && has_plain_one || check.compare == Compare::Pattern => None,
+                _ if check.requires.as_ref().is_some_and(|feature| !declared.contains(feature)) => {
+                    None
+                }
                 _ if check.echo || !check.stands_in_for.is_empty() => None,
                 (Source::Output, Answer::Output(value)) | (Source::Error, Answer::Error(value)) => {
                     check.got.get(value).cloned()

@@ -127,12 +127,20 @@ impl<'a> Search<'a> {
                 }
                 Err(failure) => failure.clone().into(),
             };
-            let is_known = self.wanted.known_failures[index].contains(&case.id);
-            let has_failed =
-                matches!(verdict, Verdict::Failed(_)) && Sort::of(outcome) != Sort::Declined;
-            have_all_passed &= verdict == Verdict::Passed;
-            is_listed |= is_known;
-            failing_unlisted.extend((has_failed && !is_known).then_some(index));
+            let baselines = &self.wanted.baselines[index];
+            match verdict {
+                Verdict::Passed => continue,
+                Verdict::Failed(failure)
+                    if baselines.iter().any(|own| own.expects(&case.id, &failure)) =>
+                {
+                    is_listed = true
+                }
+                Verdict::Failed(_) if Sort::of(outcome) != Sort::Declined => {
+                    failing_unlisted.push(index)
+                }
+                _ => {}
+            }
+            have_all_passed = false;
         }
         let excuse = match answered.split {
             Some(_) if is_listed && failing_unlisted.is_empty() => {

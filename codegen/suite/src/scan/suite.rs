@@ -109,9 +109,13 @@ impl Suite {
         let mut found = discovery::discover(root, &config, keeps_own_manifest)?;
         let referrer = ownership::referrer(root, folder, asked);
         let is_foreign = ownership::is_foreign(root, description, referrer.as_deref());
-        let inner_manifest = Some(root.join(MANIFEST_FILE))
-            .filter(|path| keeps_own_manifest && (!is_foreign || path.symlink_metadata().is_ok()));
-        let manifest = inner_manifest.or_else(|| ownership::manifest_of(&referrer?));
+        let inner_manifest = root.join(MANIFEST_FILE);
+        let manifest =
+            if keeps_own_manifest && (!is_foreign || inner_manifest.symlink_metadata().is_ok()) {
+                StoredManifest::read(&inner_manifest)
+            } else {
+                ownership::outer_manifest(root, description, referrer.as_deref())
+            };
         let mut suite = Self {
             is_foreign,
             root: root.to_owned(),
@@ -122,7 +126,7 @@ impl Suite {
             tiers: Vec::new(),
             levels: Vec::new(),
             spec_version: None,
-            manifest: manifest.map_or(Ok(None), |path| StoredManifest::read(&path)),
+            manifest,
             registry: found.faults.absorb(Registry::read(root)).flatten(),
             faults: found.faults,
             loaders: Loaders::default(),
