@@ -59,10 +59,14 @@ impl<'t> Reader<'t> {
             let input = RegexInput::new(self.text).from_pos(at).anchored(true);
             let found = self.patterns.case.0.captures_input(input).map_err(self.too_hard(at))?;
             let found = found.filter(|found| !span_of(found).is_empty());
-            is_after_a_slip = found.is_none();
+            is_after_a_slip = false;
             let Some(found) = found else {
                 let rest_of_line = self.text[at..].split_inclusive('\n').next().unwrap_or_default();
-                self.items.lost.push(mismatch(rest_of_line).on_line(self.lines.at(at)));
+                // A line of only spaces looks empty, and is no case that has gone wrong.
+                is_after_a_slip = !rest_of_line.trim().is_empty();
+                if is_after_a_slip {
+                    self.items.lost.push(mismatch(rest_of_line).on_line(self.lines.at(at)));
+                }
                 from = at + rest_of_line.len();
                 next_start = self.start_from(from)?;
                 continue;
