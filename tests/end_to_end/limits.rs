@@ -362,6 +362,7 @@ fn archive_entries_and_size() {
 }
 
 #[test]
+#[ignore = "it reads large files; CI runs it"]
 fn what_is_small_and_would_take_much_memory() {
     let check = "check = [{ want = \"/out\" }]";
     let tables = format!("a = [{}]", "{a=1},".repeat(1_000_001));
@@ -376,6 +377,7 @@ fn what_is_small_and_would_take_much_memory() {
 }
 
 #[test]
+#[ignore = "it reads large files; CI runs it"]
 fn many_keys_and_a_long_line_take_little_time() {
     let scratch = Scratch::new();
     let case = |number: usize| json!({"input": 1, "expected": 1, format!("k{number}"): 1});
@@ -416,6 +418,7 @@ fn the_length_of_a_config_and_of_a_jsonpath() {
 }
 
 #[test]
+#[ignore = "it reads large files; CI runs it"]
 fn the_size_of_gherkin() {
     let scratch = Scratch::new();
     let config = "[[fixtures]]\nkind = 'k'\nfiles = ['a.feature']\nformat = 'gherkin'\nvocabulary = 'steps.yaml'\nassertions.is = [{ got = '', want = '1' }]";
