@@ -193,6 +193,13 @@ pub fn with_every_key() -> Vec<(&'static str, Files)> {
     let tagged = "  @tier:extra\n  Scenario: one\n    Given \"a\"\n    Then \"b\"\n  @wip\n  Scenario: two\n    Given \"c\"\n    Then \"d\"\n";
     vec![
         (
+            "2 aside compare, 2 sent input, 1 steers fails",
+            json(
+                "kind = 'k'\ninput = ['/a']\nfails = \"@.out == 'error'\"\ncheck = [{ want = '/out', compare = 'length' }]",
+                r#"[{"a": 1, "out": [5, 6]}, {"a": 2, "out": "error"}]"#,
+            ),
+        ),
+        (
             "2 aside aside, 1 aside comments, 4 aside skip, 2 aside unchecked, 3 compared check, \
              4 label (remark), 6 label id, 4 sent input, 1 steers accepts, 2 steers aside, 3 \
              steers cases, 1 steers count, 1 steers fails, 5 steers kind, 1 steers may_fail, 1 \
