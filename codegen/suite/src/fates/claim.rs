@@ -150,7 +150,9 @@ impl Claims {
     ]);
     const ENDING_A_DOUBT: u64 = Self::giving(Fate::Sent)
         | Self::giving(Fate::Compared)
-        | Self::of(&[Claim::Aside, Claim::Unchecked, Claim::Skipped]);
+        | Self::of(&[Claim::Aside, Claim::Unchecked, Claim::Skipped])
+        // These come only from a check that is made.
+        | Self::of(&[Claim::By, Claim::Ignore, Claim::Counted]);
 
     pub(crate) fn has(self, claim: Claim) -> bool {
         self.0 & Self::from(claim).0 != 0
@@ -218,6 +220,13 @@ mod tests {
     fn a_filter_ends_a_doubt_only_about_a_value_that_it_spells_out() {
         assert_eq!(fate_of(&[Claim::Fails, Claim::Doubted]).0, Fate::Unused);
         assert_eq!(fate_of(&[Claim::Fails, Claim::SpeltOut, Claim::Moot]).0, Fate::Steers);
+    }
+
+    #[test]
+    fn what_a_check_leaves_out_is_in_no_doubt() {
+        for claim in [Claim::By, Claim::Ignore, Claim::Counted] {
+            assert_eq!(fate_of(&[Claim::Doubted, claim]).0, Fate::Aside);
+        }
     }
 
     #[test]
