@@ -143,9 +143,9 @@ impl<'a> Ledger<'a> {
         let mut known = cause.manner.clone();
         if is_updating {
             known = known.updated(found, cause.is_flaky);
-            self.edits.extend(
-                (known != cause.manner).then(|| Edit::Relist { id, manner: known.clone() }),
-            );
+            if known != cause.manner {
+                self.edits.push(Edit::Relist { id, manner: known.clone() });
+            }
         } else if let Some(objection) = known.objection_to(&found, cause.is_flaky) {
             failure.message += &format!("\n{objection}: {}", cause.reason);
             return failure.into();

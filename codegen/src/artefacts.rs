@@ -19,7 +19,7 @@ pub struct Artefacts {
     folders: Vec<(PathBuf, &'static str)>,
     /// Single files of which the same is true.
     former_files: Vec<PathBuf>,
-    /// Files that are written with the others, and that nobody need commit.
+    /// Files that are written with the others, and whose absence fails no check.
     unchecked: Vec<(PathBuf, String)>,
 }
 

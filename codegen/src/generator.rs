@@ -308,7 +308,9 @@ fn add_suite_files(
     if suite.is_foreign && manifest == suite.root.join(MANIFEST_FILE) {
         let advice = "\nthe suite is someone else's, so its manifest stays as it is; if it is yours, run `conformkit generate` on its own folder";
         let mut differences = findings.manifest_differences.clone();
-        differences.0.iter_mut().take(1).for_each(|first| first.message += advice);
+        if let Some(first) = differences.0.first_mut() {
+            first.message += advice;
+        }
         return differences.or(Vec::new());
     }
     let is_ours = |text: String| text.contains("\"manifestFormat\"") || text.trim().is_empty();

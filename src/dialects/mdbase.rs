@@ -79,7 +79,8 @@ impl Procedure for Mdbase {
         let collection = Collection::create(&Setup::of_case(&fields).map_err(unprepared)?)
             .map_err(unprepared)?;
         let steps: Vec<_> = operations(&fields).into_iter().collect();
-        let (mut first, mut failing) = (None, Vec::new());
+        let mut first = None;
+        let mut failing = Vec::new();
         for (index, (key, step)) in steps.iter().enumerate() {
             let Err(failure) = perform(&collection, step, implementation) else { continue };
             let failure = collection.anonymized(failure.within(key));

@@ -13,6 +13,8 @@ use conformkit_suite::{Pointer, files, visible};
 use super::editing::{self, Edit, Update};
 use super::manner::Manner;
 use crate::exact::FromValue;
+#[cfg(feature = "cli")]
+use crate::judge::{Failure, Way};
 use crate::types::baseline as stored;
 use crate::{ErrorCode, Problem, Value};
 
@@ -96,8 +98,7 @@ impl Baseline {
 
     /// Whether it expects the `failure` of one step of the case `id`.
     #[cfg(feature = "cli")]
-    pub fn expects(&self, id: &str, failure: &crate::judge::Failure) -> bool {
-        use crate::judge::Way;
+    pub fn expects(&self, id: &str, failure: &Failure) -> bool {
         let Some(Cause { manner: known, .. }) = self.cause(id) else { return false };
         // A step that is run alone does not know its own name.
         let is_listed = |check: &String| known.checks.iter().any(|name| name.ends_with(check));

@@ -35,7 +35,8 @@ impl Manner {
     /// show all that may fail in a case that `is_flaky`.
     pub(super) fn objection_to(&self, found: &Self, is_flaky: bool) -> Option<String> {
         let listed = |checks: Vec<&str>| visible(&checks.join(", "));
-        let (new, mended) = (found.checks_beyond(self), self.checks_beyond(found));
+        let new = found.checks_beyond(self);
+        let mended = self.checks_beyond(found);
         if self.way != found.way && self.way != Way::Any {
             let (known, found) = (self.way.noun(), found.way.noun());
             Some(format!("this is {found}, and the baseline knows it as {known}"))

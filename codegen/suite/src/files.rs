@@ -205,11 +205,12 @@ pub fn slashed(path: &Path) -> String {
 
 /// The path that leads from one folder to another, with forward slashes.
 pub fn path_between(from: &Path, to: &Path) -> String {
-    let (from, to) = (real_path(from), real_path(to));
+    let from = real_path(from);
+    let to = real_path(to);
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     let up = from.components().skip(shared).map(|_| "..".into());
     let down = to.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
-    Vec::from_iter(up.chain(down)).join("/")
+    up.chain(down).collect::<Vec<_>>().join("/")
 }
 
 /// `path` without its `.` and `..` parts; `None` if it leads out of the folder that it starts at.

@@ -11,7 +11,9 @@ pub(crate) fn refuse_too_much(text: &str) -> Result<(), String> {
     if text.len() <= MAX_TOML_TABLES {
         return Ok(());
     }
-    let (mut tables, mut commas, mut dots) = (0, 0, 0);
+    let mut tables = 0;
+    let mut commas = 0;
+    let mut dots = 0;
     for token in Source::new(text).lex() {
         match token.kind() {
             TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => tables += 1,
@@ -20,7 +22,10 @@ pub(crate) fn refuse_too_much(text: &str) -> Result<(), String> {
             TokenKind::Equals | TokenKind::RightSquareBracket => {
                 tables += std::mem::take(&mut dots)
             }
-            TokenKind::Comma => (commas, dots) = (commas + 1, 0),
+            TokenKind::Comma => {
+                commas += 1;
+                dots = 0;
+            }
             TokenKind::Newline => dots = 0,
             _ => {}
         }

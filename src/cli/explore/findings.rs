@@ -132,6 +132,7 @@ impl Presenter<'_> {
                 if input == finding.input { "keep" } else { "keep, if it is to be rejected" };
             commands.push(format!("  {lead}: {} --impl THE-RIGHT-ONE\n", shell_line(&words)));
         }
+        // In reverse order, `keep:` comes before `keep, if`.
         commands.sort_by(|one, other| other.cmp(one));
         commands.dedup();
         Some(commands).filter(|commands| !commands.is_empty())

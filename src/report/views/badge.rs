@@ -32,7 +32,9 @@ pub fn badge(reports: &[Stored], out: &mut dyn Write) -> io::Result<()> {
         "#9a6700"
     };
     let [left, right] = [label, &score].map(|text| 7 * text.chars().count() + 12);
-    let (label, score, width) = (xml_line(label), xml_line(&score), left + right);
+    let width = left + right;
+    let label = xml_line(label);
+    let score = xml_line(&score);
     write!(
         out,
         r##"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="20" role="img" aria-label="{label}: {score}">

@@ -121,7 +121,8 @@ pub(crate) struct Claims(u64);
 impl Claims {
     /// The claims that give the `fate`.
     const fn giving(fate: Fate) -> u64 {
-        let (mut claims, mut index) = (0, 0);
+        let mut claims = 0;
+        let mut index = 0;
         while index < MEANINGS.len() {
             if MEANINGS[index].0 as u8 == fate as u8 {
                 claims |= 1 << index;

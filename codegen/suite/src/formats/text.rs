@@ -225,7 +225,8 @@ impl<'t> Reader<'t> {
 
         fields.sort_by_key(|(_, field)| field.start);
         let mut fields = fields.into_iter().peekable();
-        let (mut case_start, mut data_end) = (0, 0);
+        let mut case_start = 0;
+        let mut data_end = 0;
         for (at, _) in text.match_indices('\r') {
             while let Some((start, field)) = fields.next_if(|(_, field)| field.start <= at) {
                 case_start = start;

@@ -35,7 +35,10 @@ impl Suite {
         let companions = Companions::of(self, read);
         let mut problems = Vec::new();
         for (kind, include) in includes {
-            problems.extend(companions.never_included(kind, include).unwrap_or_else(|it| vec![it]));
+            match companions.never_included(kind, include) {
+                Ok(found) => problems.extend(found),
+                Err(problem) => problems.push(problem),
+            }
         }
         for (path, (kind, owner)) in unread_sidecars {
             if !companions.has_a_use(kind, &path) {
@@ -100,7 +103,8 @@ impl<'a> Companions<'a> {
                 Some(format!("{}/*.{}", patterns::literal(folder), patterns::literal(extension)))
             }));
         }
-        Patterns::new(&Vec::from_iter(texts))
+        let texts: Vec<String> = texts.into_iter().collect();
+        Patterns::new(&texts)
     }
 
     fn never_included(&self, kind: &Kind, include: &Include) -> Result<Vec<Problem>, Problem> {
@@ -108,8 +112,8 @@ impl<'a> Companions<'a> {
         let places = self.places_of(kind, include)?;
         let found =
             patterns::search(&suite.root, &places, Reach::Everywhere, &[&suite.config.exclude])?;
-        let mut problems =
-            Vec::from_iter(found.dead_links.iter().map(|it| patterns::dead_link(it)));
+        let mut problems: Vec<Problem> =
+            found.dead_links.iter().map(|link| patterns::dead_link(link)).collect();
         for met in found.files {
             let path = met.path.as_str();
             let is_meant = places.matches(path)

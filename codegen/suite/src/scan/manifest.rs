@@ -136,7 +136,8 @@ impl StoredManifest {
     pub fn losses(&self, found: &Inventory) -> Vec<String> {
         let cases = |facts: &Option<FileFacts>| facts.as_ref().map_or(0, |facts| facts.cases);
         let loss = |(path, listed): (&String, &Option<FileFacts>)| {
-            let (name, before) = (visible(path), cases(listed));
+            let name = visible(path);
+            let before = cases(listed);
             match found.files.get(path).map(cases) {
                 None => Some(format!("{name}, with its {}", counted(before, "case"))),
                 Some(now) if now < before => {

@@ -76,13 +76,12 @@ impl Suite {
         Self::open_version(root.as_ref(), description, None)
     }
 
-    /// Opens the suite at `root`, with the levels of `spec_version`.
+    /// Opens the suite that `folder` stands for, with the levels of `spec_version`.
     pub fn open_version(
-        root: &Path,
-        description: &Description,
+        folder: &Path,
+        asked: &Description,
         spec_version: Option<&str>,
     ) -> Result<Self> {
-        let (folder, asked) = (root, description);
         let (root, description) = &asked.follow(folder)?;
         if !root.is_dir() {
             return Err(ErrorCode::NoSuite.because("this is not a folder").in_file(root).into());
