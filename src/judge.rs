@@ -4,9 +4,11 @@ mod compare;
 mod conversation;
 mod diff;
 mod failure;
+mod html;
 mod matching;
 mod pairing;
 mod parts;
+mod preparation;
 
 pub use compare::{differences, holds};
 use conformkit_suite::cases::{Case, Expect, Step, Want};
@@ -17,6 +19,8 @@ pub use conversation::{ByChecks, Conversation, Procedure};
 pub use diff::{Difference, abridged, abridged_to, escaped, short_digest, show};
 pub use failure::Failure;
 use parts::Part;
+#[cfg(feature = "cli")]
+pub use preparation::in_any_order;
 
 pub use crate::types::baseline::Way;
 use crate::{Answer, ErrorCode, Hello, Reply, Value};
@@ -90,7 +94,10 @@ fn shortfalls(case: &Case, replies: &[Reply], hello: &Hello) -> Vec<Shortfall> {
     let by_step = case.steps.iter().zip(replies.chunks_exact(case.runs_per_step()));
     for (index, (step, replies)) in by_step.enumerate() {
         // Answers that agree may still spell a number in different ways.
-        let minds_spelling = step.wants.iter().any(|want| want.check.numbers != Numbers::Value);
+        let minds_spelling = step
+            .wants
+            .iter()
+            .any(|want| matches!(want.check.numbers, Numbers::Signed | Numbers::Strict));
         let mut judged = replies.iter().take(if minds_spelling { replies.len() } else { 1 });
         let mut parts = Vec::new();
         let verdict = refuse_disagreement(case, step, replies).and_then(|()| {

@@ -25,7 +25,7 @@ use crate::drivers::adapters::{self, Finished};
 use crate::drivers::selection::Selection;
 use crate::ledger::{Baseline, Mode};
 use crate::process::Audience;
-use crate::report::stored::Stored;
+use crate::report::stored::{Stored, Timings};
 use crate::report::{self, ReportWriter};
 use crate::tools::archive::OpenSuite;
 use crate::{ErrorCode, Number, process};
@@ -323,14 +323,16 @@ impl Run {
             fails_fast: self.fail_fast,
         };
         let finished = run.execute(&mut screen);
+        let of_cases = std::mem::take(&mut screen.durations);
         let writer = screen.finish(finished.as_ref().ok());
         let mut finished = finished?;
         last_failed.store(!finished.conclusion.is_partial && plan.selection.is_everything());
         self.tell(summary::of_run(&finished, suite));
         if let Some(writer) = writer {
+            let timings = Timings { of_run: started.elapsed(), of_cases };
             finished.report.seconds =
-                Number::from_f64(started.elapsed().as_secs_f64()).filter(|_| self.timings);
-            self.write_report(writer.map_err(unwritable)?, &mut finished, runs)?;
+                Number::from_f64(timings.of_run.as_secs_f64()).filter(|_| self.timings);
+            self.write_report(writer.map_err(unwritable)?, &mut finished, timings, runs)?;
         }
         Ok(finished.conclusion.exit_status())
     }
@@ -339,6 +341,7 @@ impl Run {
         &self,
         mut writer: ReportWriter,
         finished: &mut Finished,
+        timings: Timings,
         runs: &mut Vec<Stored>,
     ) -> Result<()> {
         if let (Some(implementation), Some(name)) =
@@ -356,7 +359,10 @@ impl Run {
             let mut json = Vec::new();
             let text =
                 write(&mut json).and_then(|()| String::from_utf8(json).map_err(io::Error::other));
-            runs.push(Stored::parse(text.map_err(|error| ErrorCode::CannotWrite.because(error))?)?);
+            let mut report =
+                Stored::parse(text.map_err(|error| ErrorCode::CannotWrite.because(error))?)?;
+            report.timings = Some(timings);
+            runs.push(report);
         }
         Ok(())
     }

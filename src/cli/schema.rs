@@ -10,13 +10,15 @@ macro_rules! schemas {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../schema/", $name, ".schema.json")))),*] };
 }
 
-const SCHEMAS: [(&str, &str); 10] = schemas!(
+const SCHEMAS: [(&str, &str); 12] = schemas!(
     "answer",
     "baseline",
     "error-codes",
     "exploration",
     "fixture",
     "hello",
+    "judge",
+    "loader",
     "manifest",
     "reply",
     "report",

@@ -1,104 +1,35 @@
 //! `judge = [COMMAND...]`: a program of the suite's own conducts each case.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::Judge;
 use conformkit_suite::limits::MAX_REPLY_BYTES;
 use conformkit_suite::odd;
+use conformkit_suite::process::{Helper, Running};
 
 use crate::judge::{Conversation, Failure, Procedure, Verdict, abridged};
-use crate::process::{Audience, Process, Silence, is_interrupted};
-use crate::{Answer, ErrorCode, Value};
+use crate::{Answer, ErrorCode, Problem, Value};
 
 /// How long the judge may think before each line.
 const PATIENCE: Duration = Duration::from_secs(60);
-const TIME_TO_END: Duration = Duration::from_secs(10);
+/// How long it gets to leave a case that has ended without it.
+const TIME_TO_GIVE_UP: Duration = Duration::from_secs(1);
 const MAX_QUESTIONS: usize = 1000;
 
 pub(super) struct External;
 
-fn broken(reason: impl std::fmt::Display) -> Failure {
-    Failure::new(ErrorCode::CommandFailed, format!("the judge {reason}"))
+/// One line from a judge. `schema/judge.schema.json` describes it.
+enum Line {
+    Ask(Value),
+    Verdict(Verdict),
 }
 
-fn stopped() -> Failure {
-    Failure::new(ErrorCode::Interrupted, "the run was stopped")
-}
-
-impl External {
-    fn converse(
-        judge: &mut Process,
-        case: &Case,
-        implementation: &mut dyn Conversation,
-    ) -> Result<Verdict, Failure> {
-        let opening = Value::object([
-            ("kind", (*case.origin.kind_name).into()),
-            ("input", case.steps[0].input.to_value()),
-            ("case", case.fields.to_value()),
-        ]);
-        judge.send(format!("{}\n", odd::as_written(&opening.to_string())).into_bytes());
-        for asked in 0..=MAX_QUESTIONS {
-            let line = next_line(judge)?;
-            let text = |name| line.get(name).map(Value::to_text).unwrap_or_default().into_owned();
-            match (line.get("ask"), text("verdict").as_str()) {
-                (Some(Value::Object(input)), "") => {
-                    let reply = implementation.ask(&input.clone().into_iter().collect())?;
-                    if let Answer::Unsupported(reason) = &reply.answer {
-                        return Err(Failure::new(ErrorCode::Unsupported, abridged(reason)));
-                    }
-                    judge.send(format!("{}\n", Value::Object(reply.into_members())).into_bytes());
-                }
-                (None, "passed" | "recorded") if asked == 0 => {
-                    return Err(broken(
-                        "gave a verdict without asking the implementation anything",
-                    ));
-                }
-                (None, "passed") => return Ok(Verdict::Passed),
-                (None, "recorded") => {
-                    return Ok(Verdict::Recorded(line.get("answer").cloned().unwrap_or_default()));
-                }
-                (None, "failed") => {
-                    return Err(Failure::new(ErrorCode::WrongAnswer, text("message")));
-                }
-                _ => {
-                    return Err(broken(format!(
-                        "printed neither an `ask` nor a `verdict`: {}",
-                        abridged(&line.to_string())
-                    )));
-                }
-            }
-        }
-        Err(broken(format!("asked more than the limit of {MAX_QUESTIONS} questions")))
-    }
-}
-
-fn next_line(judge: &mut Process) -> Result<Value, Failure> {
-    let line = judge.read_line(PATIENCE, MAX_REPLY_BYTES).map_err(|silence| match silence {
-        Silence::Interrupted => stopped(),
-        Silence::TooLong => {
-            broken(format!("printed a line past the limit of {} MiB", MAX_REPLY_BYTES >> 20))
-        }
-        Silence::TimedOut => broken("did not finish a line in time; is it flushing?"),
-        Silence::Ended => broken("ended without a verdict"),
-    })?;
-    odd::parse_reply(&String::from_utf8_lossy(&line), |json| json.to_value())
-        .map_err(|error| broken(format!("did not print JSON: {error}")))
-}
-
-/// Lets a judge end that has given its verdict. That counts only if it ends well.
-fn await_end(judge: &mut Process) -> Result<(), Failure> {
-    let deadline = Instant::now() + TIME_TO_END;
-    let surplus = judge.read_rest(deadline, MAX_REPLY_BYTES);
-    match judge.status_by(deadline) {
-        Some(_) if surplus.is_ok_and(|rest| !rest.trim_ascii().is_empty()) => {
-            Err(broken("printed more after its verdict, which must be its last line"))
-        }
-        Some(status) if status.success() => Ok(()),
-        Some(status) => Err(broken(format!("gave its verdict, and then failed ({status})"))),
-        None if is_interrupted() => Err(stopped()),
-        None => Err(broken("gave its verdict, and did not end when its input did")),
-    }
+/// The work of one judge's process on one case.
+struct Hearing<'a> {
+    judge: &'a Helper,
+    running: Running,
+    case: &'a Case,
 }
 
 impl Procedure for External {
@@ -107,22 +38,114 @@ impl Procedure for External {
         case: &Case,
         implementation: &mut dyn Conversation,
     ) -> Result<Verdict, Failure> {
-        let Some(Judge::Command(command)) = case.kind.judge() else {
-            return Err(broken("is no command"));
+        let Some(Judge::Command(judge)) = case.kind.judge() else {
+            return Err(Failure::new(ErrorCode::CommandFailed, "the judge is no command"));
         };
-        let mut judge = Process::spawn(command.to_process(), Audience::Nobody)
-            .map_err(|error| broken(format!("cannot start: {error}")))?;
-        let verdict = Self::converse(&mut judge, case, implementation);
-        judge.close_input();
-        let verdict = verdict.and_then(|verdict| await_end(&mut judge).map(|()| verdict));
-        // One that failed may have a folder to clear away too.
-        judge.status_by(Instant::now() + Duration::from_secs(1));
-        verdict.map_err(|failure| {
-            if failure.code == ErrorCode::CommandFailed {
-                Failure { stderr: judge.stderr(), ..failure }
-            } else {
-                failure
+        let running = judge.take(None).map_err(failure_of)?;
+        Hearing { judge, running, case }.hold(implementation)
+    }
+}
+
+fn failure_of(problem: Problem) -> Failure {
+    // What the judge wrote to stderr follows the first line, and must stay out of reports.
+    let (message, stderr) = problem.message.split_once('\n').unwrap_or((&problem.message, ""));
+    Failure { stderr: stderr.to_owned(), ..Failure::new(problem.code, message) }
+}
+
+impl Hearing<'_> {
+    fn hold(mut self, implementation: &mut dyn Conversation) -> Result<Verdict, Failure> {
+        let case = self.case;
+        self.send(&Value::object([
+            ("id", case.id.as_str().into()),
+            ("kind", (*case.origin.kind_name).into()),
+            ("input", case.steps[0].input.to_value()),
+            ("case", case.fields.to_value()),
+        ]));
+
+        for asked in 0..=MAX_QUESTIONS {
+            let input = match self.next_line()? {
+                Line::Ask(input) => input,
+                Line::Verdict(verdict) => return self.conclude(verdict, asked),
+            };
+            let fields = input.as_object().into_iter().flat_map(Clone::clone).collect();
+            let reply = implementation.ask(&fields).and_then(|reply| match &reply.answer {
+                Answer::Unsupported(why) => {
+                    Err(Failure::new(ErrorCode::Unsupported, abridged(why)))
+                }
+                _ => Ok(reply),
+            });
+            match reply {
+                Ok(reply) => self.send(&Value::Object(reply.into_members())),
+                Err(failure) => return Err(self.give_up(failure)),
             }
-        })
+        }
+        Err(self.broken(format!("asked more than the limit of {MAX_QUESTIONS} questions")))
+    }
+
+    fn send(&mut self, message: &Value) {
+        let line = format!("{}\n", odd::as_written(&message.to_string()));
+        self.running.process.send(line.into_bytes());
+    }
+
+    fn broken(&mut self, reason: impl std::fmt::Display) -> Failure {
+        let stderr = self.running.process.stderr();
+        Failure { stderr, ..failure_of(self.judge.failed(reason)) }
+    }
+
+    fn next_line(&mut self) -> Result<Line, Failure> {
+        let bytes = self.judge.read_line(&mut self.running, PATIENCE, MAX_REPLY_BYTES);
+        self.parse(&bytes.map_err(failure_of)?).map_err(|reason| self.broken(reason))
+    }
+
+    fn parse(&self, bytes: &[u8]) -> Result<Line, String> {
+        let line = odd::parse_reply(&String::from_utf8_lossy(bytes), |json| json.to_value())
+            .map_err(|error| format!("did not print JSON: {error}"))?;
+        let text = |name: &str| line.get(name).map(Value::to_text).unwrap_or_default();
+
+        let verdict = match (line.get("ask"), &*text("verdict")) {
+            (Some(input @ Value::Object(_)), "") => return Ok(Line::Ask(input.clone())),
+            (None, "passed") => Verdict::Passed,
+            (None, "recorded") => {
+                Verdict::Recorded(line.get("answer").cloned().unwrap_or_default())
+            }
+            (None, "failed") => Failure::new(ErrorCode::WrongAnswer, text("message")).into(),
+            _ => {
+                let line = abridged(&line.to_string());
+                return Err(format!("printed neither an `ask` nor a `verdict`: {line}"));
+            }
+        };
+        // A line too many would otherwise become the verdict on the next case.
+        if self.judge.is_persistent() && line.get("id") != Some(&self.case.id.as_str().into()) {
+            return Err("is `persistent`, so its verdict must have the `id` of the case".to_owned());
+        }
+        Ok(Line::Verdict(verdict))
+    }
+
+    fn conclude(mut self, verdict: Verdict, asked: usize) -> Result<Verdict, Failure> {
+        let has_failed = matches!(verdict, Verdict::Failed(_));
+        if asked == 0 && !has_failed {
+            return Err(self.broken("gave a verdict without asking the implementation anything"));
+        }
+        // A judge for one case may well exit with an error when that case has failed.
+        if self.judge.is_persistent() || !has_failed {
+            self.judge.give_back(self.running, &self.case.id).map_err(failure_of)?;
+        }
+        Ok(verdict)
+    }
+
+    /// Ends the case with the implementation's `failure`, in which the judge has no say. A
+    /// persistent judge is told, and is kept if it goes on to a verdict.
+    fn give_up(mut self, failure: Failure) -> Failure {
+        if self.judge.is_persistent() {
+            let member =
+                if failure.code == ErrorCode::Unsupported { "unsupported" } else { "crashed" };
+            self.send(&Value::object([(member, failure.message.as_str().into())]));
+            let line = self.running.process.read_line(TIME_TO_GIVE_UP, MAX_REPLY_BYTES);
+            if line.is_ok_and(|line| matches!(self.parse(&line), Ok(Line::Verdict(_)))) {
+                // This fails only for a judge that is not persistent.
+                let _ = self.judge.give_back(self.running, &self.case.id);
+            }
+        }
+        failure
     }
 }

@@ -19,6 +19,7 @@ use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::OnceLock;
 use std::sync::mpsc::{Receiver, sync_channel};
+use std::time::Duration;
 
 pub use adapter::Adapter;
 use conformkit_suite::Result;
@@ -49,8 +50,9 @@ pub trait Observer {
     /// The run starts. The number of selected cases is not known for a huge suite.
     fn begin(&mut self, _cases: Option<usize>) {}
 
-    /// One case is judged. Cases come in the suite's order.
-    fn case(&mut self, case: &Case, judged: Judged);
+    /// One case is judged. Cases come in the suite's order. Its `duration` is the time since its
+    /// process was done with the case before.
+    fn case(&mut self, case: &Case, judged: Judged, duration: Duration);
 }
 
 /// One run.
@@ -183,7 +185,7 @@ impl Run<'_> {
                     has_failed_fast = true;
                     process::stop();
                 }
-                observer.case(&job.case, judged);
+                observer.case(&job.case, judged, job.duration);
             });
         });
         let failed_fast =
@@ -207,6 +209,8 @@ impl Run<'_> {
         let misbehaviour = std::mem::take(&mut *self.adapter.misbehaviour());
         // A scan that was broken off finds faults that are not there.
         let mut obstacles = if is_stopped { stops } else { selected.problems() };
+        let of_judges = suite.finish_judges();
+        obstacles.extend(of_judges.into_iter().filter(|_| !is_stopped));
         if let Some(messages) = &self.adapter.messages
             && obstacles.is_empty()
             && selected.only_files.is_none()

@@ -134,6 +134,7 @@ impl Subject {
                 println!("{}", judged.describe(case, &self.shown(self.tested.folder)));
             }
         })?;
+        obstacles.extend(suite.finish_judges());
         // The tests of single cases leave the entries that belong to no case to `suite_integrity`.
         let ids =
             (!self.tested.tests_each_case).then(|| baseline.ids_in(path)).into_iter().flatten();

@@ -4,20 +4,22 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use conformkit_suite::Pointer;
 use conformkit_suite::config::{Check, Compare, Numbers, Source};
 use conformkit_suite::exact::escape_token;
+use conformkit_suite::fates::is_scalar;
 use regex::{Regex, RegexBuilder};
 
 use super::diff::{Difference, MAX_COUNTED};
-use super::matching::Candidates;
+use super::html;
+use super::matching::{Candidates, Reading};
 use super::pairing::Pairing;
+use super::preparation::prepared;
 use crate::{Number, Value};
 
 /// Whether `got` satisfies `want` under the rule and options of `check`.
 pub fn holds(check: &Check, want: &Value, got: &Value) -> bool {
-    let ([want, got], patterns) = (prepared(check, want, got), &Patterns::default());
-    Comparison { check, patterns, found: None }.compare(check.compare, &want, &got, None)
+    let mut comparison = Comparison { check, patterns: &Patterns::default(), found: None };
+    comparison.compare(check.compare, &prepared(check, want), &prepared(check, got), None)
 }
 
 /// Where `got` falls short of `want`. It is empty exactly when [`holds`] is true; `None` is an
@@ -25,61 +27,15 @@ pub fn holds(check: &Check, want: &Value, got: &Value) -> bool {
 pub fn differences(check: &Check, want: &Value, got: Option<&Value>) -> Vec<Difference> {
     let patterns = &Patterns::default();
     let mut comparison = Comparison { check, patterns, found: Some(Vec::new()) };
-    match got.map(|got| prepared(check, want, got)) {
-        Some([want, got]) => comparison.compare(check.compare, &want, &got, None),
+    match got.map(|got| prepared(check, got)) {
+        Some(got) => comparison.compare(check.compare, &prepared(check, want), &got, None),
         None => comparison.differ(None, "", Some(want), None),
     };
     comparison.found.unwrap_or_default()
 }
 
-/// The two values without what `check` ignores.
-fn prepared<'a>(check: &Check, want: &'a Value, got: &'a Value) -> [Cow<'a, Value>; 2] {
-    let [mut want, mut got] = [want, got].map(|value| without(&check.ignore, value));
-    // In lower case, a pattern's `\D` would mean something else.
-    if check.ignore_case && ![check.compare, check.items].contains(&Compare::Pattern) {
-        lower_case(want.to_mut());
-        lower_case(got.to_mut());
-    }
-    [want, got]
-}
-
-fn lower_case(value: &mut Value) {
-    match value {
-        // A final sigma is the same letter as any other.
-        Value::String(text) => *text = text.to_lowercase().replace('ς', "σ"),
-        Value::Array(items) => items.iter_mut().for_each(lower_case),
-        Value::Object(members) => members.values_mut().for_each(lower_case),
-        _ => {}
-    }
-}
-
 /// Each regular expression that has been met, so that it is compiled once for a whole list.
 type Patterns = RefCell<HashMap<String, Option<Regex>>>;
-
-fn without<'a>(ignored: &[Pointer], value: &'a Value) -> Cow<'a, Value> {
-    fn remove(value: &mut Value, tokens: &[String]) {
-        match (value, tokens) {
-            (Value::Object(members), [last]) => {
-                members.retain(|name, _| name != last && last != "*")
-            }
-            (Value::Object(members), [first, rest @ ..]) if first == "*" => {
-                members.values_mut().for_each(|member| remove(member, rest))
-            }
-            (Value::Array(items), [first, rest @ ..]) if first == "*" => {
-                items.iter_mut().for_each(|item| remove(item, rest))
-            }
-            (value, [first, rest @ ..]) => {
-                if let Some(child) = value.get_mut(first) {
-                    remove(child, rest);
-                }
-            }
-            (value, []) => *value = Value::Null,
-        }
-    }
-    let mut value = Cow::Borrowed(value);
-    ignored.iter().for_each(|pointer| remove(value.to_mut(), pointer.tokens()));
-    value
-}
 
 /// The way to the values being compared. It becomes text only if they differ.
 struct Trail<'a> {
@@ -176,6 +132,10 @@ impl Comparison<'_> {
                 Value::Array(want),
                 Value::Array(got),
             ) => {
+                // With one item on each side there is no order, and the difference can be pointed at.
+                if self.check.ignore_order && want.len().max(got.len()) > 1 {
+                    return self.one_to_one(inner, want, got, trail);
+                }
                 return self.in_order(inner, want, got, want.len().max(got.len()), trail);
             }
             (
@@ -211,6 +171,11 @@ impl Comparison<'_> {
             (Compare::Substring, ..) => {
                 (texts(want, got).is_some_and(|(want, got)| got.contains(want)), "containing")
             }
+            (Compare::Html, Value::String(want), Value::String(got)) => {
+                let [want, got] = [want, got].map(|text| Value::from(html::normalised(text)));
+                return want == got || self.differ(trail, "normalised", Some(&want), Some(&got));
+            }
+            (Compare::Html, ..) => (false, ""),
             (Compare::Pattern, ..) => {
                 (texts(want, got).is_some_and(|(want, got)| self.matches(want, got)), "matching")
             }
@@ -258,7 +223,7 @@ impl Comparison<'_> {
         trail: Option<&Trail<'_>>,
     ) -> bool {
         let Self { check, patterns, .. } = *self;
-        let candidates = Candidates::new(want, got, items, check.tolerance);
+        let candidates = Candidates::new(want, got, Reading::of(check, items));
         let fits = |wanted: usize, given: usize| {
             item_fits(check, items, patterns, &want[wanted], &got[given])
         };
@@ -282,12 +247,19 @@ impl Comparison<'_> {
         trail: Option<&Trail<'_>>,
     ) -> bool {
         let Self { check, patterns, .. } = *self;
+        // A pair may be tried several times. With lists in lists, that would multiply at each depth.
+        let tried = RefCell::new(HashMap::new());
         let fits = |wanted: usize, given: usize| {
-            item_fits(check, items, patterns, &want[wanted], &got[given])
+            let compare = || item_fits(check, items, patterns, &want[wanted], &got[given]);
+            match check.ignore_order && !is_scalar(&want[wanted]) {
+                true => *tried.borrow_mut().entry((wanted, given)).or_insert_with(compare),
+                false => compare(),
+            }
         };
-        let mut pairing = Pairing::of_equals(want, got, fits);
-        if items != Compare::Exact || check.tolerance.is_some() {
-            pairing.enlarge(&Candidates::new(want, got, items, check.tolerance), fits);
+        let reading = Reading::of(check, items);
+        let mut pairing = Pairing::of_equals(want, got, reading, fits);
+        if !reading.needs_equal_items() {
+            pairing.enlarge(&Candidates::new(want, got, reading), fits);
         }
         let has_all = self.every(want.iter().zip(pairing.of_wanted), |this, (item, partner)| {
             partner.is_some() || this.differ(trail, "one more item", Some(item), None)
@@ -322,7 +294,7 @@ impl Comparison<'_> {
             want == got && want_is_negative != got_is_negative
         };
         let is_told_apart = match self.check.numbers {
-            Numbers::Value => false,
+            Numbers::Value | Numbers::Float => false,
             Numbers::Signed => has_other_sign(),
             Numbers::Strict => {
                 has_other_sign() || want.is_written_as_integer() != got.is_written_as_integer()
@@ -342,9 +314,13 @@ fn texts<'a>(want: &'a Value, got: &'a Value) -> Option<(&'a str, &'a str)> {
     want.as_str().zip(got.as_str())
 }
 
-#[test]
-fn lists_in_any_order_compare_as_if_every_pair_were_tried() {
-    fn item(random: &mut fastrand::Rng, depth: usize) -> Value {
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+
+    fn item(random: &mut Rng, depth: usize) -> Value {
         const SCALARS: [&str; 8] = ["0", "1", "1.0", "1.1", "1.25", "1e400", "null", "\"1\""];
         let size = random.usize(0..3);
         match random.usize(0..3).min(depth) {
@@ -355,6 +331,22 @@ fn lists_in_any_order_compare_as_if_every_pair_were_tried() {
             _ => (0..size).map(|_| item(random, depth - 1)).collect(),
         }
     }
+
+    fn list(random: &mut Rng, depth: usize) -> Vec<Value> {
+        (0..random.usize(1..4)).map(|_| item(random, depth)).collect()
+    }
+
+    /// Options, and a rule for items.
+    fn check(random: &mut Rng) -> Check {
+        Check {
+            compare: [Compare::Exact, Compare::Subset, Compare::TopSubset][random.usize(0..3)],
+            tolerance: [None, Some(0.1)][random.usize(0..2)],
+            numbers: [Numbers::Value, Numbers::Strict][random.usize(0..2)],
+            ignore_order: random.bool(),
+            ..Check::default()
+        }
+    }
+
     fn can_be_paired(want: &[Value], got: &[Value], fits: &dyn Fn(&Value, &Value) -> bool) -> bool {
         let [first, rest @ ..] = want else { return got.is_empty() };
         (0..got.len()).any(|at| {
@@ -362,31 +354,88 @@ fn lists_in_any_order_compare_as_if_every_pair_were_tried() {
                 && can_be_paired(rest, &[&got[..at], &got[at + 1..]].concat(), fits)
         })
     }
-    let (random, mut held) = (&mut fastrand::Rng::with_seed(7), 0);
-    for _ in 0..20_000 {
-        let items = [Compare::Exact, Compare::Subset, Compare::TopSubset][random.usize(0..3)];
-        let tolerance = [None, Some(0.1)][random.usize(0..2)];
-        let numbers = [Numbers::Value, Numbers::Strict][random.usize(0..2)];
-        let (options, depth) =
-            (Check { tolerance, numbers, ..Check::default() }, random.usize(0..3));
-        let [want, got] =
-            [(); 2].map(|()| Vec::from_iter((0..random.usize(1..4)).map(|_| item(random, depth))));
-        let of_items = Check { compare: items, ..options.clone() };
-        let fits = |want: &Value, got: &Value| holds(&of_items, want, got);
-        let is_multiset = can_be_paired(&want, &got, &fits);
-        let includes = want.iter().all(|wanted| got.iter().any(|given| fits(wanted, given)));
-        let is_set =
-            includes && got.iter().all(|given| want.iter().any(|wanted| fits(wanted, given)));
-        let [want, got] = [&want, &got].map(|items| Value::Array(items.clone()));
-        for (compare, expected) in [
-            (Compare::Includes, includes),
-            (Compare::Set, is_set),
-            (Compare::Multiset, is_multiset),
-        ] {
-            let check = Check { compare, items, ..options.clone() };
-            assert_eq!(holds(&check, &want, &got), expected, "{check:?} {want} {got}");
+
+    #[test]
+    fn lists_in_any_order_compare_as_if_every_pair_were_tried() {
+        let random = &mut Rng::with_seed(7);
+        let mut held = 0;
+        for _ in 0..20_000 {
+            let of_items = check(random);
+            let depth = random.usize(0..3);
+            let want = list(random, depth);
+            let got = list(random, depth);
+
+            let fits = |want: &Value, got: &Value| holds(&of_items, want, got);
+            let is_multiset = can_be_paired(&want, &got, &fits);
+            let includes = want.iter().all(|wanted| got.iter().any(|given| fits(wanted, given)));
+            let is_set =
+                includes && got.iter().all(|given| want.iter().any(|wanted| fits(wanted, given)));
+
+            let [want, got] = [want, got].map(Value::Array);
+            for (compare, expected) in [
+                (Compare::Includes, includes),
+                (Compare::Set, is_set),
+                (Compare::Multiset, is_multiset),
+            ] {
+                let check = Check { compare, items: of_items.compare, ..of_items.clone() };
+                assert_eq!(holds(&check, &want, &got), expected, "{check:?} {want} {got}");
+            }
+            held += usize::from(is_set);
         }
-        held += usize::from(is_set);
+        assert!(held > 100);
     }
-    assert!(held > 100);
+
+    /// `value` with each list in a random order, and now and then another scalar.
+    fn shuffled(value: &Value, random: &mut Rng) -> Value {
+        match value {
+            Value::Array(items) => {
+                let mut items: Vec<Value> = items.iter().map(|own| shuffled(own, random)).collect();
+                random.shuffle(&mut items);
+                Value::Array(items)
+            }
+            Value::Object(members) => {
+                Value::object(members.iter().map(|(name, own)| (name, shuffled(own, random))))
+            }
+            _ if random.usize(0..6) == 0 => item(random, 0),
+            scalar => scalar.clone(),
+        }
+    }
+
+    /// What `ignore_order` means, for values that have the same members.
+    fn holds_in_some_order(in_order: &Check, want: &Value, got: &Value) -> bool {
+        let fits = |want: &Value, got: &Value| holds_in_some_order(in_order, want, got);
+        match (want, got) {
+            (Value::Array(want), Value::Array(got)) => can_be_paired(want, got, &fits),
+            (Value::Object(want), Value::Object(got)) => {
+                want.len() == got.len() && want.iter().all(|(name, own)| fits(own, &got[name]))
+            }
+            _ => holds(in_order, want, got),
+        }
+    }
+
+    #[test]
+    fn order_is_ignored_at_every_depth() {
+        let random = &mut Rng::with_seed(8);
+        let mut held = [0, 0];
+        for _ in 0..10_000 {
+            let in_order = Check { compare: Compare::Exact, ignore_order: false, ..check(random) };
+            let check = Check { ignore_order: true, ..in_order.clone() };
+            let want = Value::Array(list(random, 3));
+            let got = shuffled(&want, random);
+            let expected = holds_in_some_order(&in_order, &want, &got);
+            assert_eq!(holds(&check, &want, &got), expected, "{check:?} {want} {got}");
+            assert_eq!(differences(&check, &want, Some(&got)).is_empty(), expected);
+            held[usize::from(expected)] += 1;
+        }
+        assert!(held[0] > 1000 && held[1] > 1000);
+    }
+
+    #[test]
+    fn deep_lists_that_differ_are_each_compared_once() {
+        let nested = |leaf: usize| {
+            (0..60).fold(Value::from(leaf), |inner, _| Value::Array(vec![inner, Value::Null]))
+        };
+        let check = Check { ignore_order: true, compare: Compare::Subset, ..Check::default() };
+        assert!(!holds(&check, &nested(1), &nested(2)));
+    }
 }

@@ -7,9 +7,10 @@
 
 use std::collections::HashMap;
 
-use conformkit_suite::config::Compare;
+use conformkit_suite::config::{Check, Compare};
 use conformkit_suite::files::quick_hash;
 
+use super::preparation::in_any_order;
 use crate::Value;
 
 /// One scalar in an item.
@@ -80,16 +81,32 @@ pub(super) struct Candidates<'a> {
 
 /// How items are taken apart.
 #[derive(Clone, Copy)]
-struct Reading {
+pub(super) struct Reading {
     rule: Compare,
     tolerance: Option<f64>,
+    ignores_order: bool,
 }
 
 impl Reading {
+    /// For items that are compared by `rule`, with the options of `check`.
+    pub(super) fn of(check: &Check, rule: Compare) -> Self {
+        Self { rule, tolerance: check.tolerance, ignores_order: check.ignore_order }
+    }
+
+    /// Whether two items can match only if they have the same [`Reading::hash`].
+    pub(super) fn needs_equal_items(self) -> bool {
+        self.rule == Compare::Exact && self.tolerance.is_none()
+    }
+
+    /// A hash that equal items share.
+    pub(super) fn hash(self, item: &Value) -> u64 {
+        quick_hash(if self.ignores_order { in_any_order(item) } else { item.canonical() })
+    }
+
     fn leaves(self, item: &Value) -> Vec<Leaf> {
         let mut leaves = Vec::new();
-        if self.rule == Compare::Exact && self.tolerance.is_none() {
-            leaves.push(Leaf::Exact(quick_hash(item.canonical())));
+        if self.needs_equal_items() {
+            leaves.push(Leaf::Exact(self.hash(item)));
         } else if matches!(self.rule, Compare::Exact | Compare::Subset | Compare::TopSubset) {
             self.gather(item, 0, &mut leaves);
         }
@@ -98,6 +115,10 @@ impl Reading {
 
     fn gather(self, value: &Value, place: u64, leaves: &mut Vec<Leaf>) {
         match value {
+            // Where the order is ignored, all items of a list are at one place.
+            Value::Array(items) if self.ignores_order => {
+                items.iter().for_each(|item| self.gather(item, quick_hash(place), leaves));
+            }
             Value::Array(_) | Value::Object(_) => {
                 for (token, child) in value.children() {
                     self.gather(child, quick_hash((place, token)), leaves);
@@ -112,13 +133,8 @@ impl Reading {
 }
 
 impl<'a> Candidates<'a> {
-    pub(super) fn new(
-        want: &'a [Value],
-        got: &'a [Value],
-        rule: Compare,
-        tolerance: Option<f64>,
-    ) -> Self {
-        let (reading, distance) = (Reading { rule, tolerance }, tolerance.unwrap_or(0.0));
+    pub(super) fn new(want: &'a [Value], got: &'a [Value], reading: Reading) -> Self {
+        let distance = reading.tolerance.unwrap_or(0.0);
         let leaves_of_got = got.iter().enumerate().flat_map(|(position, item)| {
             reading.leaves(item).into_iter().map(move |leaf| (leaf, position))
         });
@@ -128,9 +144,8 @@ impl<'a> Candidates<'a> {
         };
         let keys = Vec::from_iter(want.iter().map(rarest));
         let keyed = keys.iter().zip(0..).filter_map(|(key, position)| Some(((*key)?, position)));
-        let by_hash = |items: &[Value]| {
-            items.iter().map(|item| quick_hash(item.canonical())).zip(0..).collect()
-        };
+        let by_hash =
+            |items: &[Value]| items.iter().map(|item| reading.hash(item)).zip(0..).collect();
         Self {
             want,
             whole: [want, got].map(by_hash),
@@ -151,7 +166,7 @@ impl<'a> Candidates<'a> {
     ) -> bool {
         // An equal item mostly fits, and is found at once even if none of its scalars is rare.
         if self.whole[1]
-            .get(&quick_hash(self.want[position].canonical()))
+            .get(&self.reading.hash(&self.want[position]))
             .is_some_and(|equal| fits(*equal))
         {
             return true;
@@ -167,7 +182,7 @@ impl<'a> Candidates<'a> {
         let leaves = self.reading.leaves(&self.got[position]);
         let keyed = leaves.iter().flat_map(|leaf| self.wanted_by_key.with(leaf));
         let keyless = starting_at(position, self.keyless.len()).map(|at| &self.keyless[at]);
-        let equal = self.whole[0].get(&quick_hash(self.got[position].canonical()));
+        let equal = self.whole[0].get(&self.reading.hash(&self.got[position]));
         equal.into_iter().chain(keyed).chain(keyless).any(|wanted| fits(*wanted))
     }
 }

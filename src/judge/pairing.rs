@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use conformkit_suite::files::quick_hash;
 
-use super::matching::Candidates;
+use super::matching::{Candidates, Reading};
 use crate::Value;
 
 /// For each wanted item the position of its partner, and likewise for each given one.
@@ -18,19 +18,22 @@ impl Pairing {
     pub(super) fn of_equals(
         want: &[Value],
         got: &[Value],
+        reading: Reading,
         fits: impl Fn(usize, usize) -> bool,
     ) -> Self {
         let mut pairing =
             Self { of_wanted: vec![None; want.len()], of_given: vec![None; got.len()] };
         // Those that are spelled alike come first, so that few are tried in vain if spelling counts.
-        for text in [Value::to_string, Value::canonical] {
+        let hashes: [&dyn Fn(&Value) -> u64; 2] =
+            [&|item| quick_hash(item.to_string()), &|item| reading.hash(item)];
+        for hash in hashes {
             let mut free: HashMap<u64, Vec<usize>> = HashMap::new();
             for given in (0..got.len()).rev().filter(|given| pairing.of_given[*given].is_none()) {
-                free.entry(quick_hash(text(&got[given]))).or_default().push(given);
+                free.entry(hash(&got[given])).or_default().push(given);
             }
             for (wanted, item) in want.iter().enumerate() {
                 if pairing.of_wanted[wanted].is_none()
-                    && let Some(equal) = free.get_mut(&quick_hash(text(item)))
+                    && let Some(equal) = free.get_mut(&hash(item))
                     && let Some(at) = equal.iter().rposition(|given| fits(wanted, *given))
                 {
                     pairing.join(wanted, equal.remove(at));

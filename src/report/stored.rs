@@ -4,6 +4,7 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 use std::path::Path;
+use std::time::Duration;
 
 use conformkit_suite::exact::{self, Read};
 use conformkit_suite::files;
@@ -21,9 +22,19 @@ pub struct Stored {
     pub head: Root,
     /// The counts of its cases.
     pub tally: Tally,
+    /// Only the report of a run that has just been made has them.
+    pub timings: Option<Timings>,
     /// The text of its file, or of each of its shards.
     texts: Vec<String>,
     places: Vec<Place>,
+}
+
+/// How long a run took. A report leaves that out, so that it is the same each time.
+pub struct Timings {
+    /// All of it.
+    pub of_run: Duration,
+    /// Each case, in order.
+    pub of_cases: Vec<Duration>,
 }
 
 /// Where a case is. The limit on a report's size keeps these within 32 bits.
@@ -77,7 +88,7 @@ impl Stored {
         let head = exact::parse_within(&[&text[..start], &text[end..]].concat(), MAX_VALUES)
             .map_err(|error| unusable(&error.message))?;
         let head = head.deserialize_as().map_err(|error| unusable(&error))?;
-        Ok(Self { head, tally, texts: vec![text], places })
+        Ok(Self { head, tally, timings: None, texts: vec![text], places })
     }
 
     /// What stands in for the report of a run that has not ended.
@@ -90,13 +101,18 @@ impl Stored {
             problems: Some(vec![super::problem_line(&problem)]),
             ..Root::new(tally.summary(), Vec::new())
         };
-        Self { head, tally, texts: Vec::new(), places: Vec::new() }
+        Self { head, tally, timings: None, texts: Vec::new(), places: Vec::new() }
     }
 
     /// The report with `head`, whose cases were dealt out in turn to `shards`.
     pub(super) fn of_shards(head: Root, shards: Vec<Self>) -> Self {
-        let mut whole =
-            Self { head, tally: Tally::default(), texts: Vec::new(), places: Vec::new() };
+        let mut whole = Self {
+            head,
+            tally: Tally::default(),
+            timings: None,
+            texts: Vec::new(),
+            places: Vec::new(),
+        };
         for round in 0..shards.first().map_or(0, Self::count) {
             for (text, shard) in (0..).zip(&shards) {
                 let place = shard.places.get(round).cloned();

@@ -67,6 +67,9 @@ fn note_on(check: &Check) -> String {
     if check.compare != Compare::Exact {
         note += &format!(" ({:?})", check.compare).to_lowercase();
     }
+    if check.ignore_order {
+        note += " (in any order)";
+    }
     if check.any_of { note + " (any of)" } else { note }
 }
 

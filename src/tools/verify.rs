@@ -155,7 +155,7 @@ struct Rerun<'a> {
 }
 
 impl Observer for Rerun<'_> {
-    fn case(&mut self, case: &Case, judged: Judged) {
+    fn case(&mut self, case: &Case, judged: Judged, _: std::time::Duration) {
         let Some((_, entry)) = self.claimed.find(&case.id) else { return };
         // The rerun has no baseline, so what a baseline did to an outcome is undone.
         let code = entry.failure.as_ref().and_then(|failure| ErrorCode::from_code(&failure.code));

@@ -251,9 +251,13 @@ fn a_run_writes_the_views_that_its_report_gives() {
             .exits(1);
     }
     scratch.run(&format!("report r.json {}", views("other"))).exits(0);
-    for sort in ["xml", "md", "html", "svg"] {
+    for sort in ["md", "html", "svg"] {
         assert_eq!(scratch.read(&format!("own.{sort}")), scratch.read(&format!("other.{sort}")));
     }
+    // Only the run itself knows its times, and the seal at the end depends on them.
+    let times = regex::Regex::new(r#"time="[0-9.]+"|<!--.*-->"#).unwrap();
+    let timeless = |file| times.replace_all(&scratch.read(file), "").into_owned();
+    assert_eq!(timeless("own.xml"), timeless("other.xml"));
     for _ in 0..2 {
         scratch.run(&format!("run {} --id sums.json::n1 --markdown own.md", adapter(""))).exits(0);
     }

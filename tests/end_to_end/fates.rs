@@ -243,8 +243,9 @@ impl<'a> Trial<'a> {
         let is_gherkin = path.extension().is_some_and(|extension| extension == "feature");
         let ignores_some =
             self.leaves.iter().any(|leaf| matches!(leaf.fate, Fate::Aside | Fate::Label));
-        // A line that is added to YAML may become a part of any text, and in Gherkin it is a description.
-        if has_prose || is_gherkin || ignores_some && Document::is_yaml(&path) {
+        let has_long_texts = Document::is_yaml(&path) || text.starts_with("<?xml");
+        // A line that is added to YAML or XML may become a part of any text, and in Gherkin it is a description.
+        if has_prose || is_gherkin || ignores_some && has_long_texts {
             return;
         }
         let starts: Vec<usize> =

@@ -210,9 +210,13 @@ fn a_misspelt_gherkin_keyword_loses_nothing() {
 #[test]
 fn a_gherkin_assertion_is_not_lost_to_the_vocabulary_or_a_table() {
     let scratch = scenarios("", &format!("{FEATURE}    Then the number 6\n"));
-    is_refused_everywhere(&scratch, 3, &["a.feature:12: `the number 6` stands after `Then`"]);
+    is_refused_everywhere(
+        &scratch,
+        3,
+        &["a.feature:12: case \"two\": `the number 6` stands after `Then`"],
+    );
     let outline = "Feature: f\n  Scenario Outline: o\n    Given the number <a>\n    Then the sum is <a>\n    Examples:\n      | a |\n      | 2 | 4 |\n";
-    is_refused_everywhere(&scenarios("", outline), 3, &["a.feature:6", "more cells"]);
+    is_refused_everywhere(&scenarios("", outline), 3, &["a.feature:7", "has 2 cells"]);
 }
 
 #[test]

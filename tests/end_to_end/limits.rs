@@ -250,7 +250,7 @@ fn a_line_from_a_judge() {
     suite_of("a.json", r#"{"in": 1}"#, judge)
         .run(&format!("run {}", adapter("")))
         .exits(3)
-        .says(&["a line past the limit of 32 MiB"]);
+        .says(&["more than the limit of 32 MiB"]);
 }
 
 #[test]
@@ -403,7 +403,7 @@ fn repeated_keys_steps_back_and_faults() {
         .exits(3)
         .says(&["CK-3004", "too many steps"]);
 
-    let rows = format!("in,out\n{}", "1,2,3\n".repeat(500));
+    let rows = format!("in,out\n1,2\n{}", "1,2,3\n".repeat(500));
     suite_of("a.csv", rows, check).run("check").exits(3).says(&["this occurs 100 times"]);
 }
 
@@ -430,4 +430,33 @@ fn the_size_of_gherkin() {
     let outline = format!("Feature: f\nScenario Outline: s\n{steps}Examples:\n| n |\n{rows}");
     scratch.write("conformance/a.feature", outline);
     confined(&scratch, "list").exits(3).says(&["CK-3004", "limit of"]);
+}
+
+#[test]
+fn what_xml_may_hold() {
+    let each = |count: usize, piece: &str| -> String {
+        (0..count).map(|number| piece.replace('?', &number.to_string())).collect()
+    };
+    let nested = |depth: usize| format!("{}{}", "<in>".repeat(depth), "</in>".repeat(depth));
+    let with_entities =
+        |declared: String, used: String| format!("<!DOCTYPE r [{declared}]><r><in>{used}</in></r>");
+    let large_entity = format!("<!ENTITY e '{}'>", "x".repeat(100_000));
+    let chain: String =
+        (0..12).map(|number| format!("<!ENTITY e{number} '&e{};'>", number + 1)).collect();
+
+    confined(&suite_of("a.xml", nested(100), "accepts = '@'"), "check").exits(0);
+    for (text, limit) in [
+        (nested(101), "nested past the limit of 100"),
+        (nested(100_000), "limit of"),
+        (format!("<r {}/>", each(1001, "a?='' ")), "more attributes than the limit of 1000"),
+        (format!("<r {}/>", each(101, "xmlns:a?='?' ")), "more namespaces than the limit of 100"),
+        (with_entities(each(1001, "<!ENTITY e? ''>"), String::new()), "limit of 1000"),
+        (with_entities(large_entity, "&e;".repeat(100_000)), "expand past the limit of 16 MiB"),
+        (with_entities(chain, "&e0;".to_owned()), "more than 10 deep"),
+        (" ".repeat(17 << 20), "16 MiB"),
+    ] {
+        confined(&suite_of("a.xml", text, "accepts = '@'"), "list")
+            .exits(3)
+            .says(&["CK-3004", limit]);
+    }
 }

@@ -136,3 +136,11 @@ fn a_fault_deep_in_recursive_unions_is_found_without_explaining_every_branch() {
     list(&scratch, &nested("1")).exits(0);
     list(&scratch, &nested("true")).exits(3).says(&[&format!("at /x{}: ", "/arg".repeat(40))]);
 }
+
+#[test]
+fn a_word_boundary_is_that_of_javascript() {
+    tells_apart(&suite("", r#"{"pattern": "a\\b"}"#), r#""aé""#, r#""ab""#);
+    tells_apart(&suite("", r#"{"pattern": "\\bé"}"#), r#""aé""#, r#""é""#);
+    let in_names = r#"{"patternProperties": {"a\\B": false}}"#;
+    tells_apart(&suite("", in_names), r#"{"aé": 1}"#, r#"{"ab": 1}"#);
+}

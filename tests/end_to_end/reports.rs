@@ -161,3 +161,23 @@ fn moved_files_with_the_same_cases_are_not_mixed_up() {
     report("same", [2, 3]).exits(0).says(&["Fixes: 0"]);
     report("swapped", [3, 2]).exits(1).says(&["Regressions: 1\n  swapped/a.json::t"]);
 }
+
+#[test]
+fn junit_has_times_and_only_what_the_schema_of_jenkins_allows() {
+    let scratch = Scratch::with_many_sums(20);
+    scratch.run(&format!("run -j1 {} --junit r.xml", adapter("always slow"))).exits(0);
+    let text = scratch.read("r.xml");
+    let junit = roxmltree::Document::parse(&text).unwrap();
+    let mut seconds_of_cases = 0.0;
+    for element in junit.descendants().filter(|node| node.is_element()) {
+        let names: Vec<&str> = element.attributes().map(|attribute| attribute.name()).collect();
+        let seconds: f64 = element.attribute("time").unwrap().parse().unwrap();
+        match element.tag_name().name() {
+            "testsuites" => assert_eq!(names, ["name", "tests", "failures", "errors", "time"]),
+            // The adapter takes at least 8 ms for each case.
+            "testsuite" => assert!(seconds >= 0.16),
+            _ => seconds_of_cases += seconds,
+        }
+    }
+    assert!(seconds_of_cases > 0.0);
+}

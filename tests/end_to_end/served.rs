@@ -204,3 +204,24 @@ await serve({ new: ({ act, value }) => acts[act](value) }, { name: "actor", reje
 "#);
     assert_serves(&scratch, "javascript", "node adapter.mjs");
 }
+
+#[test]
+#[ignore = "it needs Node; CI runs it"]
+fn node_can_tell_a_whole_float_from_an_integer() {
+    let scratch = Scratch::new();
+    let keys = "kind = 'k'\nfiles = ['a.json']\ninput = ['/numbers']\ncheck = [{ want = '/want', numbers = 'strict' }]";
+    scratch.write(
+        "s/conformkit.toml",
+        format!("generate.javascript = '../fixtures'\n[[fixtures]]\n{keys}"),
+    );
+    scratch.write("s/a.json", r#"{"numbers": [1, 1.0, 2e0, -0.0, 0.5, 1e21, "1.0"], "want": [2, 2.0, 4.0, -0.0, 1.0, 2e21, "1.0"]}"#);
+    scratch.write("adapter.mjs", r#"
+import { float, isFloat, serve } from "./fixtures/implementation.mjs";
+const double = (value) => (typeof value === "string" ? value : isFloat(value) ? float(value * 2) : value * 2);
+await serve({ k: ({ numbers }) => numbers.map(double) }, { floats: true });
+"#);
+    scratch.run("generate s").exits(0);
+    scratch.run("run s --impl 'node adapter.mjs'").exits(0);
+    scratch.edit("adapter.mjs", "floats: true", "floats: false");
+    scratch.run("run s --impl 'node adapter.mjs'").exits(1);
+}

@@ -139,6 +139,29 @@ equals = [{ got = "/sum", want = "{0}" }]"#,
     ),
 ];
 
+const XML: &[(&str, &str)] = &[
+    (
+        CONFIG,
+        r#"[[fixtures]]
+kind = "add"
+files = ["*.xml"]
+cases = "$.group[*].test[*]"
+inherit = ["base"]
+rewrite = [{ at = ["/total/0/#text"], as = "literal" }]
+input = ["/base", "/term"]
+fails = "@.error"
+check = [{ want = "/total/0/#text", got = "/sum" }]"#,
+    ),
+    (
+        "first.xml",
+        "<tests><group base='2'>\n<test name='even'><term>2</term><term>4</term><total>8</total></test>\n<test name='odd'><term>1</term><error/></test>\n</group></tests>",
+    ),
+    (
+        "second.xml",
+        "<tests><group base='4'><test><term>2</term><total>6</total></test></group></tests>",
+    ),
+];
+
 const LOADED_PAIRS: &[(&str, &str)] = &[
     (
         CONFIG,
@@ -404,6 +427,11 @@ fn in_text_and_tables() {
 #[test]
 fn in_cases_that_include_files() {
     no_slip_is_green(INCLUDED);
+}
+
+#[test]
+fn in_xml() {
+    no_slip_is_green(XML);
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn the_time_of_a_loader_and_of_a_judge_has_a_limit() {
     let trials = [
         ("loader", "sleep 120", 2, "in 30 seconds"),
         ("persistent_loader", "sleep 120", 2, "in 30 seconds"),
-        ("judge", "sleep 120", 3, "in time"),
+        ("judge", "sleep 120", 3, "in 60 seconds"),
         ("judge", verdict, 3, "did not end when its input did"),
     ];
     std::thread::scope(|scope| {
@@ -72,7 +72,7 @@ fn a_judge_has_one_verdict() {
     suite_with("judge", script)
         .run(&format!("run {}", adapter("")))
         .exits(3)
-        .says(&["printed more after"]);
+        .says(&["printed a line that answers nothing"]);
 }
 
 #[test]
@@ -81,5 +81,5 @@ fn a_judge_that_fails_late_has_failed() {
     suite_with("judge", script)
         .run(&format!("run {}", adapter("")))
         .exits(3)
-        .says(&["and then failed"]);
+        .says(&["ended with exit status: 1"]);
 }

@@ -215,3 +215,37 @@ fn regelrecht_is_judged_as_its_own_runners_do() {
         zip::ZipArchive::new(std::fs::File::open(scratch.path("r.zip")).unwrap()).unwrap();
     assert!(archive.index_for_name("corpus/regulation/nl/law.yaml").is_some());
 }
+
+#[test]
+fn html5lib_is_read_in_either_repository() {
+    let cases = "#data\n<a>\n#errors\n(1,3): oops\n#document\n| <a>\n\n#data\n<?b>\n#script-on\n#document\n| <?b ?>\n";
+    for (suite, folder) in [
+        (".", "tree-construction"),
+        (".", "html/syntax/parsing/resources"),
+        ("html/syntax/parsing", "html/syntax/parsing/resources"),
+    ] {
+        let scratch = Scratch::new();
+        scratch.write(&format!("{folder}/a.dat"), cases);
+        scratch.write(&format!("{folder}/scripted_a.dat"), cases);
+        let list = format!("list {suite} --preset html5lib --json --requests --tier scripted");
+        let second = r#""requests":[{"data":"<?b>","scripting":"on"}],"wants":["| <?b ?>\n"]"#;
+        scratch.run(&list).exits(0).says(&["2 cases", second]);
+        scratch.edit(&format!("{folder}/a.dat"), "#errors", "#erors").run(&list).exits(3);
+    }
+}
+
+#[test]
+fn commonmark_normalises_html_only_on_request() {
+    let scratch = Scratch::new();
+    let fence = "`".repeat(32);
+    scratch.write(
+        "spec.txt",
+        format!("# Quotes\n\n{fence} example\n>\n.\n<blockquote>\n</blockquote>\n{fence}\n"),
+    );
+    assert_eq!(passes(&scratch, "commonmark", json!("<blockquote></blockquote>\n")), [false]);
+    assert_eq!(
+        passes(&scratch, "commonmark+normalize", json!("<blockquote></blockquote>\n")),
+        [true]
+    );
+    assert_eq!(passes(&scratch, "commonmark+normalize", json!("<blockquote>\n")), [false]);
+}

@@ -58,7 +58,7 @@ impl InputBuilder<'_> {
         }
         match check.compare {
             _ if wanted.is_empty() => wanted,
-            Compare::Pattern | Compare::Substring => just(self.text()),
+            Compare::Pattern | Compare::Substring | Compare::Html => just(self.text()),
             Compare::Length => {
                 just(self.shaper.graph.add(Node { types: Types::ARRAY, ..Node::default() }))
             }

@@ -9,6 +9,7 @@ mod scenario;
 mod sightings;
 mod steps;
 mod table_cases;
+mod then_step;
 mod unused;
 mod wanted;
 
@@ -57,7 +58,7 @@ pub struct Case {
     pub operation: Option<String>,
     /// Whether the suite itself skips it.
     pub is_skipped: bool,
-    /// The case itself, then its follow-ups; each once for every item of `runs_from`.
+    /// The case itself, then its follow-ups; each once for every item of a list that `runs` names.
     pub steps: Vec<Step>,
     /// All of its fields, if it has a judge; otherwise none.
     pub fields: Fields,

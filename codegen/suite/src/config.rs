@@ -1,5 +1,6 @@
 //! What describes a suite: the TOML as it is written, lowered once to a [`Kind`] per table.
 
+mod assertion;
 mod check;
 mod completion;
 mod description;
@@ -11,6 +12,8 @@ mod languages;
 mod lowering;
 mod migration;
 pub mod presets;
+mod rewrite;
+mod sources;
 mod tables;
 mod unchecked;
 mod uses;
@@ -21,21 +24,24 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use check::{Assertion, Check, Compare, Numbers, Source};
+pub use assertion::{Assertion, Conversion, StepPart};
+pub use check::{Check, Compare, Numbers, Source};
 pub(crate) use completion::Surroundings;
-pub use completion::{Change, Completion, Effect};
+pub use completion::{Completion, Effect};
 pub use description::{CONFIG_FILE, Description};
 pub(crate) use filtered::FilteredField;
 pub(crate) use format::LinePattern;
-pub use format::{Columns, Format, Sidecar, Syntax, TextPatterns};
+pub use format::{DataOptions, Format, Sidecar, Syntax, TextPatterns};
 pub(crate) use inclusion::Included;
 pub use inclusion::{FileReading, Include};
-pub use kind::{Checks, Command, Files, Input, Judge, Judging, Kind, Layout, Naming, Sending};
+pub use kind::{Checks, Files, Input, Judge, Judging, Kind, Layout, Naming, Sending};
 pub use kind::{LABELS, REMARKS, is_label};
 pub use languages::Language;
+use lowering::Origin;
+pub use rewrite::Rewrite;
 pub use unchecked::Unchecked;
 pub(crate) use uses::{Probe, Sighting, Use};
-pub use vocabulary::Vocabulary;
+pub use vocabulary::{Phrase, Vocabulary};
 use written::Written;
 pub use written::{Chunks, Implementation, Interface, Levels, Record, TierRule};
 
@@ -83,10 +89,11 @@ impl Config {
     /// Reads the config of the suite at `root`.
     pub fn read(root: &Path, description: &Description) -> Result<Self, Problem> {
         let (text, file) = (without_suite_key(description.text(root)?), description.file(root));
-        Self::lower(text, file.clone(), root).map_err(|problem| problem.or_in_file(file))
+        Self::lower(text, file.clone(), &Origin { root, description })
+            .map_err(|problem| problem.or_in_file(file))
     }
 
-    fn lower(text: String, file: PathBuf, root: &Path) -> Result<Self, Problem> {
+    fn lower(text: String, file: PathBuf, origin: &Origin<'_>) -> Result<Self, Problem> {
         let written = parse_config(&text)?;
         refuse_misplaced_tiers(&written.tiers)?;
         let mut tables = tables::of(&text)?;
@@ -99,7 +106,7 @@ impl Config {
         } else if let Some(name) = &written.name {
             preset = migration::of_released_preset(name, &text, &mut tables)?;
         }
-        let kind = |(table, keys)| lowering::kind(table, &keys, &written, root).map(Arc::new);
+        let kind = |(table, keys)| lowering::kind(table, &keys, &written, origin).map(Arc::new);
         let kinds = tables.into_iter().map(kind).collect::<Result<_, _>>()?;
         Ok(Self {
             kinds,
@@ -232,7 +239,7 @@ fn parse_config(text: &str) -> Result<Written, Problem> {
             false if line.trim() == "[fixtures]" => {
                 Problem { message: "write `[[fixtures]]`, with two brackets".to_owned(), ..problem }
             }
-            false => problem,
+            false => Problem { message: migration::without_old_keys(problem.message), ..problem },
         }
     })
 }

@@ -2,7 +2,7 @@
 
 mod yaml;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -44,8 +44,25 @@ pub(crate) struct Relations {
     pub unwritten: Vec<usize>,
     /// Two spellings of the same bytes.
     pub twins: Option<(usize, usize)>,
-    /// The file's own path.
-    pub path: Option<usize>,
+    /// What the file says of itself, such as its path or its namespaces.
+    pub about_the_file: Vec<usize>,
+    /// White space that is kept in case it is wanted, and need not be.
+    pub blanks: Vec<usize>,
+    /// What gives the order of the children of an element. That matters only inside a case.
+    pub orders: Vec<usize>,
+    /// Whether the format leaves out a list that has no items.
+    pub lacks_empty_lists: bool,
+    /// The indexes of the names in `markup` that some element has.
+    pub markup: BTreeSet<usize>,
+}
+
+/// The member that holds the text of an element of XML.
+pub const TEXT: &str = "#text";
+
+/// The text in `value`, if that is one element of XML with nothing else to it.
+pub(crate) fn text_of_element(value: &Value) -> Option<&str> {
+    let [element] = value.as_array()? else { return None };
+    element.get(TEXT)?.as_str().filter(|_| element.child_values().count() == 1)
 }
 
 impl From<ParseError> for Problem {

@@ -14,6 +14,7 @@ pub use claim::Fate;
 pub(crate) use claim::{Claim, Claims};
 pub(crate) use traced::{Traced, children_mut};
 
+use crate::document::text_of_element;
 use crate::exact::Value;
 use crate::{Document, Pointer};
 
@@ -242,6 +243,11 @@ pub fn is_scalar(value: &Value) -> bool {
 /// Whether `value` is `[]` or `{}`.
 pub(crate) fn is_empty_container(value: &Value) -> bool {
     !is_scalar(value) && value.child_values().next().is_none()
+}
+
+/// Whether `value` is one element of XML that has nothing in it, such as `<error/>`.
+pub(crate) fn is_empty_element(value: &Value) -> bool {
+    text_of_element(value).is_some_and(|text| text.trim().is_empty())
 }
 
 /// Whether `value` is how a format with a place for every field says that there is nothing there.

@@ -34,7 +34,8 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Problem> {
     read_bytes_within(path, MAX_FILE_BYTES)
 }
 
-fn read_bytes_within(path: &Path, limit: usize) -> Result<Vec<u8>, Problem> {
+/// Like [`read_bytes`], for a kind of file with a limit of its own.
+pub fn read_bytes_within(path: &Path, limit: usize) -> Result<Vec<u8>, Problem> {
     let unreadable = |error: io::Error| ErrorCode::UnreadableFile.because(error).in_file(path);
     let file = File::open(path).map_err(unreadable)?;
     let size = file.metadata().map_err(unreadable)?.len();

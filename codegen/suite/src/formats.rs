@@ -5,7 +5,7 @@ mod bytes;
 #[cfg(feature = "suites")]
 mod csv;
 #[cfg(feature = "suites")]
-mod gherkin;
+pub mod gherkin;
 mod json_lines;
 #[cfg(feature = "suites")]
 mod jsonc;
@@ -14,13 +14,14 @@ mod loose_text;
 mod printed;
 mod text;
 mod toml;
+#[cfg(feature = "suites")]
+mod xml;
 
 use std::path::Path;
 
-pub(crate) use loaders::Loaders;
 pub(crate) use loose_text::LooseText;
 
-use crate::config::{Columns, Format, Kind, Syntax};
+use crate::config::{DataOptions, Format, Kind, Syntax};
 use crate::exact::Value;
 use crate::limits::{MAX_COPIED_BYTES, MAX_TEXT_BYTES, MAX_VALUES};
 use crate::{Document, ErrorCode, Problem, Problems, files};
@@ -105,27 +106,21 @@ fn count_values(value: &Value) -> usize {
 }
 
 /// Reads the file at `path` within the suite at `root`. Problems may lack the file's name.
-pub(crate) fn read(
-    kind: &Kind,
-    root: &Path,
-    path: &str,
-    loaders: &Loaders,
-) -> Result<Contents, Problem> {
+pub(crate) fn read(kind: &Kind, root: &Path, path: &str) -> Result<Contents, Problem> {
     let file = root.join(path);
     match &kind.format {
-        Format::Data(None, columns) if Syntax::by_extension(path).is_none() => {
-            let read = read_data(&file, Syntax::Json, *columns);
+        Format::Data(None, options) if Syntax::by_extension(path).is_none() => {
+            let read = read_data(&file, Syntax::Json, options);
             read.map_err(|problem| {
                 problem.within("with no `format` in its table, it is read as JSON")
             })
         }
-        Format::Data(_, columns) => {
-            read_data(&file, kind.format.syntax_of(path).unwrap_or(Syntax::Json), *columns)
+        Format::Data(_, options) => {
+            read_data(&file, kind.format.syntax_of(path).unwrap_or(Syntax::Json), options)
         }
         Format::Bytes(_) => bytes::read(root, path, kind.sidecar_of(path)),
         Format::Text(patterns) => text::read(&files::read_text_keeping_cr(&file)?, patterns, kind),
-        Format::Loader(command) => loaders.read_once(command, path),
-        Format::PersistentLoader(command) => loaders.ask(command, path),
+        Format::Loader(loader) => loaders::read(loader, path),
         #[cfg(feature = "suites")]
         Format::Gherkin(vocabulary) => {
             gherkin::read(&files::read_text_within(&file, MAX_TEXT_BYTES)?, vocabulary)
@@ -137,22 +132,27 @@ pub(crate) fn read(
 
 /// Reads a file of data. Problems may lack its name.
 #[cfg_attr(not(feature = "suites"), allow(unused_variables))]
-pub fn read_data(file: &Path, syntax: Syntax, columns: Columns) -> Result<Contents, Problem> {
-    let text = match syntax {
-        Syntax::Toml => files::read_text_within(file, MAX_TEXT_BYTES)?,
-        Syntax::Csv => files::read_text_keeping_cr(file)?,
-        _ => files::read_text(file)?,
+pub fn read_data(file: &Path, syntax: Syntax, options: &DataOptions) -> Result<Contents, Problem> {
+    let parsed = |text: String, parse: fn(&str) -> Result<Document, Problem>| {
+        Ok(Contents::whole(parse(&text)?, text))
     };
-    let document = match syntax {
-        Syntax::Json | Syntax::Yaml => Document::parse_fixture(&text, syntax == Syntax::Yaml)?,
+    match syntax {
+        Syntax::Json => {
+            parsed(files::read_text(file)?, |text| Document::parse_fixture(text, false))
+        }
+        Syntax::Yaml => parsed(files::read_text(file)?, |text| Document::parse_fixture(text, true)),
+        Syntax::Toml => parsed(files::read_text_within(file, MAX_TEXT_BYTES)?, toml::read),
+        Syntax::JsonLines => json_lines::read(&files::read_text(file)?),
         #[cfg(feature = "suites")]
-        Syntax::Jsonc => jsonc::read(&text)?,
-        Syntax::Toml => toml::read(&text)?,
-        Syntax::JsonLines => return json_lines::read(&text),
+        Syntax::Jsonc => parsed(files::read_text(file)?, jsonc::read),
         #[cfg(feature = "suites")]
-        Syntax::Csv => return csv::read(&text, columns),
+        Syntax::Csv => {
+            let text = files::read_verbatim(file)?;
+            csv::read(text.strip_prefix('\u{feff}').unwrap_or(&text), options)
+        }
+        #[cfg(feature = "suites")]
+        Syntax::Xml => xml::read(&files::read_bytes_within(file, MAX_TEXT_BYTES)?, &options.markup),
         #[cfg(not(feature = "suites"))]
-        Syntax::Csv | Syntax::Jsonc => return Err(needs_the_feature()),
-    };
-    Ok(Contents::whole(document, text))
+        Syntax::Csv | Syntax::Jsonc | Syntax::Xml => Err(needs_the_feature()),
+    }
 }

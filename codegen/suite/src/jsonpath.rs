@@ -225,6 +225,14 @@ impl CasePath {
         queries.iter().flat_map(|query| query.walk(document, walk())).collect()
     }
 
+    /// The objects in which it looks for a member on the way to the cases.
+    pub(crate) fn groups(&self, document: &Document) -> Vec<Place> {
+        let outline = self.outline().unwrap_or_default();
+        let lengths = (0..outline.len()).filter(|length| outline[*length] != Segment::Each);
+        let query = |length| Self { plain: Some(outline[..length].to_vec()), ..Self::default() };
+        lengths.flat_map(|length| query(length).find(document)).collect()
+    }
+
     /// Each match, in the order of the file.
     pub fn find(&self, document: &Document) -> Vec<Place> {
         self.find_with(document, false)

@@ -51,7 +51,7 @@ pub mod cases;
 
 pub mod scan;
 
-pub use document::{Document, sample};
+pub use document::{Document, TEXT, sample};
 pub use error_codes::ErrorCode;
 pub use fields::{Fields, Held, PerField};
 pub use jsonpath::{CasePath, Filter, Place, Segment, step_to};

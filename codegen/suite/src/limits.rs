@@ -6,12 +6,20 @@ const MIB: usize = 1 << 20;
 
 /// Bytes in one fixture or schema.
 pub const MAX_FILE_BYTES: usize = 128 * MIB;
-/// Bytes in one file of TOML, YAML or Gherkin, whose parsers take far more memory than JSON's.
+/// Bytes in one file of TOML, YAML, XML or Gherkin, whose parsers take far more memory than JSON's.
 pub const MAX_TEXT_BYTES: usize = 16 * MIB;
 /// Values, at any depth, in one file or reply.
 pub const MAX_VALUES: usize = 3_000_000;
 /// Tables and lists in one file of TOML, each of which costs its parser about a kilobyte.
 pub const MAX_TOML_TABLES: usize = 1_000_000;
+/// Attributes of one element of XML. The parser compares each with all the others.
+pub const MAX_XML_ATTRIBUTES: usize = 1000;
+/// Namespaces that are in scope at one element, for the same reason.
+pub const MAX_XML_NAMESPACES: usize = 100;
+/// Entities that one file of XML declares. The parser searches them for each reference.
+pub const MAX_XML_ENTITIES: usize = 1000;
+/// Digits in a hexadecimal or octal integer of YAML. To convert them takes quadratic time.
+pub const MAX_RADIX_DIGITS: usize = 10_000;
 /// Cases in one file.
 pub const MAX_CASES: usize = 500_000;
 /// Keys that repeat an earlier one of their object, in the input of one file.

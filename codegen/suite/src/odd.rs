@@ -57,6 +57,18 @@ pub fn parse_reply<T>(text: &str, read: impl FnOnce(Json<'_>) -> T) -> Result<T,
     Ok(read(Tape::parse_leniently(text, MAX_VALUES, marking)?.root()))
 }
 
+/// The text of these UTF-16 code `units`, with each half of a pair that stands alone marked.
+pub(crate) fn from_utf16(units: impl Iterator<Item = u16>) -> String {
+    let mut text = String::new();
+    for decoded in char::decode_utf16(units) {
+        match decoded {
+            Ok(character) => text.push(character),
+            Err(half) => text += &format!(r"{MARK}\u{:04x}", half.unpaired_surrogate()),
+        }
+    }
+    text
+}
+
 /// The key that `name` repeats, if it is marked so.
 pub fn repeated(name: &str) -> Option<&str> {
     Some(name.rsplit_once(REPEAT)?.0)

@@ -320,7 +320,12 @@ pub fn is_litter(path: &Path) -> bool {
         let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut header));
         read.is_ok() && header == APPLE_DOUBLE
     };
-    matches!(name, b".git" | b".DS_Store" | b"__MACOSX")
+    // These hold other versions of the files around them, or facts about them.
+    let of_version_control = matches!(name, b".git" | b".hg" | b".svn" | b".jj" | b".stversions");
+    let of_jupyter = matches!(name, b".ipynb_checkpoints" | b".virtual_documents");
+    of_version_control
+        || of_jupyter
+        || matches!(name, b".DS_Store" | b"__MACOSX")
         || [files::LOCK_SUFFIX, files::STAGED_SUFFIX, files::OWNER_FILE]
             .iter()
             .any(|own| name.ends_with(own.as_bytes()))

@@ -1,6 +1,7 @@
 //! Adapters, loaders and judges: child processes whose pipes can never block their caller, and
 //! which end when it does.
 
+mod helper;
 mod pipes;
 pub mod platform;
 mod trace;
@@ -12,6 +13,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex, Once, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+pub use helper::{Helper, Running};
 pub use pipes::Output;
 use pipes::{PIPE_CAPACITY, read_chunks};
 use platform::Child;

@@ -231,7 +231,7 @@ impl<'a> Scan<'a> {
         let mut faults = self.causes.to_problems();
         faults.extend(suite.faults.clone());
         faults.extend(suite.schemas.problems());
-        faults.extend(suite.loaders.finish());
+        faults.extend(suite.finish_loaders());
         let mut inventory = suite.inventory(&self.files);
         if self.chosen.len() < suite.files.len() {
             // A file that is not read may hold no cases, and is then rightly not listed.

@@ -6,7 +6,7 @@ mod containment;
 mod dialects;
 mod graph;
 mod locator;
-mod loose_patterns;
+pub(crate) mod loose_patterns;
 mod repair;
 mod subschemas;
 

@@ -73,6 +73,15 @@ fn as_csv(cases: &[Value]) -> String {
     String::from_utf8(csv.into_inner().unwrap()).unwrap()
 }
 
+fn as_xml(cases: &[Value]) -> String {
+    let attribute = |name: &str, value: &Value| {
+        let json = value.to_string().replace('\u{ffff}', "\\uffff");
+        let escaped = json.replace('&', "&amp;").replace('<', "&lt;").replace('\'', "&apos;");
+        format!(" {name}='{escaped}'")
+    };
+    format!("<cases>\n{}</cases>\n", in_lines(cases, "<case", attribute, "/>\n"))
+}
+
 fn as_json_lines(cases: &[Value]) -> String {
     in_lines(cases, "{", |name, value| format!("\"{name}\":{value},"), "}\n").replace(",}\n", "}\n")
 }
@@ -86,7 +95,7 @@ fn parse_text(text: &str) {
     black_box(Vec::from_iter(CASE.captures_iter(text).map(fields)));
 }
 
-pub const FORMATS: [Format; 5] = [
+pub const FORMATS: [Format; 6] = [
     Format {
         name: "YAML",
         extension: "yaml",
@@ -131,6 +140,20 @@ pub const FORMATS: [Format; 5] = [
             )
         },
         parse: |text| drop(black_box(toml_edit::Document::parse(text).unwrap())),
+    },
+    Format {
+        name: "XML",
+        extension: "xml",
+        library: "roxmltree, and serde_json for its attributes",
+        holds_only_text: true,
+        keys: "cases = '$.case[*]'",
+        write: as_xml,
+        parse: |text| {
+            let tree = roxmltree::Document::parse(text).unwrap();
+            let attributes = tree.descendants().flat_map(|node| node.attributes());
+            let values = attributes.map(|attribute| attribute.value().parse::<Value>().unwrap());
+            black_box(values.collect::<Vec<_>>());
+        },
     },
     Format {
         name: "CSV",

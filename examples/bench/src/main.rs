@@ -50,7 +50,7 @@ const ROWS: [(&str, Row); 14] = [
     ("huge", large::huge),
     ("explore", exploring::explore),
     ("growth", growth::growth),
-    ("loader", loading::loader),
+    ("helpers", loading::helpers),
     ("types", types::running),
     ("compile", types::compiling),
     ("typed", building::typed_tests),

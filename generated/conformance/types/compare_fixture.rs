@@ -43,6 +43,8 @@ pub struct Check {
     pub ignore: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ignore_case: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ignore_order: Option<bool>,
     /// A rule for comparing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub items: Option<Rule>,
@@ -71,6 +73,8 @@ pub enum Numbers {
     Signed,
     #[serde(rename = "strict")]
     Strict,
+    #[serde(rename = "float")]
+    Float,
 }
 
 /// A rule for comparing.
@@ -107,6 +111,8 @@ pub enum Rule {
     Substring,
     #[serde(rename = "pattern")]
     Pattern,
+    #[serde(rename = "html")]
+    Html,
 }
 
 impl Root {
@@ -283,6 +289,13 @@ impl Check {
         self.ignore_case = Some(value);
         self
     }
+    /// Sets `ignore_order`.
+    #[inline]
+    #[must_use]
+    pub fn with_ignore_order(mut self, value: bool) -> Self {
+        self.ignore_order = Some(value);
+        self
+    }
     /// Sets `items`.
     #[inline]
     #[must_use]
@@ -326,19 +339,21 @@ impl exact::Read for Check {
             Option<Rule>,
             Option<Vec<String>>,
             Option<bool>,
+            Option<bool>,
             Option<Rule>,
             Option<Numbers>,
             Option<exact::Number>,
-        ) = (None, None, None, None, None, None, None);
+        ) = (None, None, None, None, None, None, None, None);
         for member in json.members()? {
             match member.name {
                 "by" => member.fill(&mut found.0),
                 "compare" => member.fill(&mut found.1),
                 "ignore" => member.fill(&mut found.2),
                 "ignore_case" => member.fill(&mut found.3),
-                "items" => member.fill(&mut found.4),
-                "numbers" => member.fill(&mut found.5),
-                "tolerance" => member.fill(&mut found.6),
+                "ignore_order" => member.fill(&mut found.4),
+                "items" => member.fill(&mut found.5),
+                "numbers" => member.fill(&mut found.6),
+                "tolerance" => member.fill(&mut found.7),
                 _ => member.refuse(),
             }?;
         }
@@ -347,9 +362,10 @@ impl exact::Read for Check {
             compare: found.1,
             ignore: found.2,
             ignore_case: found.3,
-            items: found.4,
-            numbers: found.5,
-            tolerance: found.6,
+            ignore_order: found.4,
+            items: found.5,
+            numbers: found.6,
+            tolerance: found.7,
         })
     }
 }
@@ -364,13 +380,14 @@ impl<'de> exact::serde::Deserialize<'de> for Check {
 
 impl Numbers {
     /// Every variant.
-    pub const ALL: &[Self] = &[Self::Value, Self::Signed, Self::Strict];
+    pub const ALL: &[Self] = &[Self::Value, Self::Signed, Self::Strict, Self::Float];
     /// The string that it stands for.
     pub const fn as_str(self) -> &'static str {
         match self {
             Self::Value => "value",
             Self::Signed => "signed",
             Self::Strict => "strict",
+            Self::Float => "float",
         }
     }
 }
@@ -390,6 +407,7 @@ impl ::std::str::FromStr for Numbers {
                 "value" => Self::Value,
                 "signed" => Self::Signed,
                 "strict" => Self::Strict,
+                "float" => Self::Float,
                 _ => return Err(exact::unknown_variant(text, Self::ALL)),
             },
         )
@@ -423,6 +441,7 @@ impl Rule {
         Self::Prefix,
         Self::Substring,
         Self::Pattern,
+        Self::Html,
     ];
     /// The string that it stands for.
     pub const fn as_str(self) -> &'static str {
@@ -437,6 +456,7 @@ impl Rule {
             Self::Prefix => "prefix",
             Self::Substring => "substring",
             Self::Pattern => "pattern",
+            Self::Html => "html",
         }
     }
     /// Checks it against `compare-fixture.schema.json#/$defs/rule`.
@@ -473,6 +493,7 @@ impl ::std::str::FromStr for Rule {
                 "prefix" => Self::Prefix,
                 "substring" => Self::Substring,
                 "pattern" => Self::Pattern,
+                "html" => Self::Html,
                 _ => return Err(exact::unknown_variant(text, Self::ALL)),
             },
         )

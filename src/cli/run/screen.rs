@@ -2,6 +2,7 @@
 
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use conformkit_suite::cases::Case;
 use conformkit_suite::visible;
@@ -18,6 +19,8 @@ pub struct Screen<'a> {
     pub shows_known: bool,
     /// Whether the adapter's stderr is shown as it comes.
     pub is_verbose: bool,
+    /// How long each case in the report took.
+    pub durations: Vec<Duration>,
     folder: &'a Path,
     /// The commands that run a case again, and that pin its answer, but for its id.
     rerun: String,
@@ -39,6 +42,7 @@ impl<'a> Screen<'a> {
         Self {
             shows_known: false,
             is_verbose: false,
+            durations: Vec::new(),
             folder,
             rerun,
             pin,
@@ -100,7 +104,7 @@ impl Observer for Screen<'_> {
         }
     }
 
-    fn case(&mut self, case: &Case, judged: Judged) {
+    fn case(&mut self, case: &Case, judged: Judged, duration: Duration) {
         if judged.outcome.is_red()
             || (self.shows_known || self.is_verbose) && judged.failure.is_some()
         {
@@ -108,6 +112,7 @@ impl Observer for Screen<'_> {
         }
         self.progress.inc(1);
         self.last_failed.note(&case.id, judged.outcome.is_red());
+        self.durations.extend(self.report.is_some().then_some(duration));
         if let Some(Ok(writer)) = &mut self.report
             && let Err(error) = writer.add(&report::entry(case, judged))
         {

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::mpsc::{Receiver, TryRecvError};
+use std::time::Duration;
 
 use conformkit_suite::cases::Case;
 
@@ -23,11 +24,13 @@ pub(super) struct Job {
     pub case: Case,
     /// What was replied, if that is wanted in place of a verdict.
     pub replies: Vec<Reply>,
+    /// How long its worker waited for it.
+    pub duration: Duration,
 }
 
 impl Job {
     pub(super) fn new(index: usize, seq: u64, case: Case) -> Self {
-        Self { index, seq, case, replies: Vec::new() }
+        Self { index, seq, case, replies: Vec::new(), duration: Duration::ZERO }
     }
 }
 

@@ -34,12 +34,14 @@ pub(super) struct Worker<'a> {
     results: Option<SyncSender<Vec<Done>>>,
     unsent: Vec<Done>,
     conversation: AdapterConversation<'a>,
+    /// When it turned to the case that it is at.
+    case_started: Instant,
 }
 
 impl<'a> Worker<'a> {
     pub(super) fn new(shared: &'a Shared<'a>, results: Option<SyncSender<Vec<Done>>>) -> Self {
         let conversation = AdapterConversation::with(shared.adapter);
-        Self { shared, results, unsent: Vec::new(), conversation }
+        Self { shared, results, unsent: Vec::new(), conversation, case_started: Instant::now() }
     }
 
     pub(super) fn work(mut self, jobs: &Receiver<Vec<Job>>) {
@@ -48,6 +50,7 @@ impl<'a> Worker<'a> {
             if queue.is_empty() {
                 let Ok(block) = jobs.recv() else { break };
                 queue.extend(block);
+                self.case_started = Instant::now();
             }
             let adapter = self.shared.adapter;
             if self.shared.takes_turns || adapter.is_one_shot || adapter.is_traced() {
@@ -73,7 +76,14 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn report(&mut self, job: Job, verdict: Verdict) {
+    /// Gives `job` the time since the case before it was done.
+    fn stop_clock(&mut self, job: &mut Job) {
+        let started = std::mem::replace(&mut self.case_started, Instant::now());
+        job.duration = self.case_started - started;
+    }
+
+    fn report(&mut self, mut job: Job, verdict: Verdict) {
+        self.stop_clock(&mut job);
         if let Verdict::Failed(failure) = &verdict {
             if failure.code == ErrorCode::Interrupted || crate::process::is_interrupted() {
                 return;
@@ -192,6 +202,7 @@ impl<'a> Worker<'a> {
                 self.shared.never_flushes.store(true, Ordering::Relaxed);
             }
             let done = backlog.pop_answered().map(|mut job| {
+                self.stop_clock(&mut job);
                 let verdict = self.conclude(&mut job, replied);
                 has_failed |= matches!(verdict, Verdict::Failed(_));
                 (job, verdict)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use conformkit_suite::cases::{Case, Expect};
 use conformkit_suite::config::{Check, Compare, Source};
 
-use crate::judge::{Procedure, holds};
+use crate::judge::{Procedure, holds, in_any_order};
 use crate::{Answer, Hello, Reply, Value, dialects};
 
 /// A check that some case makes, turned into one that two answers can be held to.
@@ -53,16 +53,6 @@ fn with_only(value: &Value, names: &BTreeSet<String>) -> Value {
         }
         other => other.clone(),
     }
-}
-
-/// The same text for values that differ only in the order of their lists.
-pub(super) fn in_any_order(value: &Value) -> String {
-    let mut inside = Vec::from_iter(value.children().map(|(name, child)| match value {
-        Value::Array(_) => in_any_order(child),
-        _ => format!("{name}:{}", in_any_order(child)),
-    }));
-    inside.sort();
-    if inside.is_empty() { value.canonical() } else { format!("[{}]", inside.join(",")) }
 }
 
 impl Rule {

@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
-use super::agreement::in_any_order;
 use super::maker::gist;
 use super::space::Space;
 use crate::drivers::adapters::Adapter;
 use crate::judge::Failure;
+use crate::judge::in_any_order;
 use crate::{Answer, ErrorCode, Reply, Value};
 
 /// What one implementation made of one input. A failure may also be that it declines.

@@ -278,7 +278,7 @@ impl<'a> CaseSet<'a> {
         let inherited = self.columns.iter().filter(|(_, column)| is_taken(column));
         table.set_list("inherit", inherited.map(|(name, _)| name));
         if let Some(name) = self.defaults {
-            table.set("defaults_from", quoted(&pointer(name)));
+            table.set("defaults", quoted(&pointer(name)));
         }
         let include = |(name, file): (&&str, &String)| {
             inline(&[("at", quoted(&pointer(name))), ("file", quoted(file))])

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use conformkit_suite::config::{Columns, Syntax};
+use conformkit_suite::config::{DataOptions, Syntax};
 use conformkit_suite::scan::declares_a_draft;
 use conformkit_suite::{Document, formats};
 
@@ -39,8 +39,8 @@ pub fn read(folder: &Path, path: &str) -> Reading {
         other => &[(other.unwrap_or(Syntax::Json), ',')],
     };
     let attempt = |&(syntax, delimiter): &(Syntax, char)| {
-        let columns = Columns { delimiter: delimiter as u8, has_header: true };
-        Some((formats::read_data(&file, syntax, columns).ok()?.document, delimiter))
+        let options = DataOptions { delimiter: delimiter as u8, ..DataOptions::default() };
+        Some((formats::read_data(&file, syntax, &options).ok()?.document, delimiter))
     };
     match attempts.iter().find_map(attempt) {
         Some((document, _)) if is_machinery(path, &document.value) => Reading::Machinery,

@@ -1,5 +1,6 @@
 //! Proposes what each field of a case is for. Without plain evidence, it proposes nothing.
 
+use conformkit_suite::TEXT;
 use conformkit_suite::config::is_label;
 use conformkit_suite::fates::{is_blank, is_scalar};
 
@@ -119,6 +120,15 @@ pub fn propose(columns: &mut Columns<'_>, count: usize, is_accepted: Option<bool
         }
     }
     by_elimination(columns, count);
+
+    // XML may keep a verdict on the very element that holds the input: `<input invalid="true">`.
+    let has_attributes =
+        |element: &Value| element.get(TEXT).is_some() && element.child_values().count() > 1;
+    for column in columns.values_mut().filter(|column| column.role == Role::Input) {
+        if column.present().flat_map(Value::one_or_many).any(has_attributes) {
+            column.role = Role::Undecided;
+        }
+    }
 }
 
 /// A case has some input of its own. If only one field could be that, it is.

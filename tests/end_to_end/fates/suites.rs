@@ -8,8 +8,8 @@ use crate::support::adapter_program;
 /// Each with its path. The first is the config.
 pub type Files = Vec<(String, String)>;
 
-pub const FORMATS: [&str; 10] =
-    ["json", "jsonc", "jsonl", "yaml", "toml", "csv", "text", "bytes", "gherkin", "loader"];
+pub const FORMATS: [&str; 11] =
+    ["json", "jsonc", "jsonl", "yaml", "toml", "csv", "xml", "text", "bytes", "gherkin", "loader"];
 
 fn suite(table: &str, files: &[(&str, &str)]) -> Files {
     let config = ("conformkit.toml".to_owned(), format!("[[fixtures]]\n{table}\n"));
@@ -50,6 +50,17 @@ pub fn random(format: &str, rng: &mut Rng) -> Files {
         "csv" => (
             "format = 'csv'".to_owned(),
             format!("name,given,want,error\n{}", each(&|row| row.join(",") + "\n")),
+        ),
+        "xml" => (
+            "format = 'xml'\ncases = '$.case[*]'\nderive = { given = '{/in/0/#text}' }".to_owned(),
+            format!(
+                "<cases>\n{}</cases>\n",
+                each(&|[name, given, want, error]| {
+                    format!(
+                        "<case name='{name}' want='{want}' error='{error}'><in>{given}</in></case>\n"
+                    )
+                })
+            ),
         ),
         "text" => (
             "format = 'text'\nstarts = '^>'\ncontext = '^# (?<name>.+)'\ncomments = '^;.*'\n\

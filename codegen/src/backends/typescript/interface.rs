@@ -33,6 +33,8 @@ export interface Options {
   rejections?: (abstract new (...all: any[]) => Error)[];
   /** With `false`, a long integer arrives as the nearest number, as from `JSON.parse`. The types stay. */
   bigints?: boolean;
+  /** With `true`, `1.0` arrives as `float(1)`, which `isFloat` tells from `1`. The types stay. */
+  floats?: boolean;
 }
 ";
 
@@ -115,6 +117,18 @@ fn exports(ir: &Ir, suite: &SuiteFacts<'_>) -> Vec<Export> {
             "diagnose",
             "(...diagnostics: unknown[]) => void",
             "addDiagnostics",
+        ),
+        export(
+            "Marks a number in an output, so that a whole one is written as `1.0` and not as `1`.",
+            "float",
+            "(value: number) => number",
+            "(value) => new Float(value)",
+        ),
+        export(
+            "Whether a value is a number with a fraction, or one that `float` or the option `floats` has marked.",
+            "isFloat",
+            "(value: unknown) => boolean",
+            "(value) => value instanceof Float || (typeof value === \"number\" && !Number.isInteger(value))",
         ),
         export(
             "Answers `conformkit run` on stdin and stdout. Any other error than those above crashes its case.",

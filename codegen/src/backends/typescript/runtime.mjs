@@ -1,7 +1,7 @@
 // The adapter protocol of conformkit. It needs only Node.
 
 /** @typedef {{ name?: string, version?: string, features?: string[], operations?: string[] }} Hello */
-/** @typedef {Hello & { rejections?: (abstract new (...all: any[]) => Error)[], bigints?: boolean }} Options */
+/** @typedef {Hello & { rejections?: (abstract new (...all: any[]) => Error)[], bigints?: boolean, floats?: boolean }} Options */
 
 class RejectionError extends Error {
   /** @param {string} [message] @param {{ [member: string]: unknown }} [details] */
@@ -22,22 +22,38 @@ function addDiagnostics(...items) {
   diagnostics.push(...items);
 }
 
+/** A number that is written with a point even if it is whole. In arithmetic it is a plain number. */
+class Float extends Number {}
+
 // JSON.parse and JSON.stringify pass a number that they would change as a string that starts so.
 const MARK = `number-${Math.random().toString(36).slice(2)}:`;
-const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
+const MARKED = new RegExp(`"${MARK}(-?[\\d.]+)"`, "g");
 
-/** Like JSON.parse, but an integer that a number would round is a bigint. @param {string} text */
-function parseExactly(text) {
-  if (!/\d{16}/.test(text)) return JSON.parse(text);
+/**
+ * Like JSON.parse. With `bigints`, an integer that a number would round is a bigint. With `floats`,
+ * a whole number that has a point or an exponent is a Float.
+ * @param {string} text @param {boolean} bigints @param {boolean} floats
+ */
+function parseExactly(text, bigints, floats) {
+  if (!floats && !(bigints && /\d{16}/.test(text))) return JSON.parse(text);
+  /** @param {string} literal */
+  const isInteger = (literal) => /^-?\d+$/.test(literal);
+  /** @param {string} literal */
+  const wouldChange = (literal) =>
+    isInteger(literal)
+      ? bigints && !Number.isSafeInteger(Number(literal))
+      : floats && Number.isInteger(Number(literal));
+
   let isInString = false;
   const marked = text.replace(/\\.|"|-?\d[\d.eE+-]*/g, (token) => {
     if (token === '"') isInString = !isInString;
-    const isLong = !isInString && /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token));
-    return isLong ? `"${MARK}${token}"` : token;
+    return !isInString && wouldChange(token) ? `"${MARK}${token}"` : token;
   });
-  return JSON.parse(marked, (_name, value) =>
-    typeof value === "string" && value.startsWith(MARK) ? BigInt(value.slice(MARK.length)) : value,
-  );
+  return JSON.parse(marked, (_name, value) => {
+    if (typeof value !== "string" || !value.startsWith(MARK)) return value;
+    const literal = value.slice(MARK.length);
+    return isInteger(literal) ? BigInt(literal) : new Float(literal);
+  });
 }
 
 /**
@@ -47,6 +63,10 @@ function parseExactly(text) {
 function writeExactly(name, value) {
   if (typeof value === "string" || typeof value === "boolean") return value;
   if (typeof value === "bigint") return `${MARK}${value}`;
+  if (value instanceof Float && Number.isFinite(+value)) {
+    const literal = Object.is(+value, -0) ? "-0" : String(value);
+    return /[.e]/.test(literal) ? +value : `${MARK}${literal}.0`;
+  }
   if (Object.is(value, -0)) return `${MARK}-0`;
   const sort = Object.prototype.toString.call(value);
   const isNothing = value === null || value === undefined;
@@ -96,13 +116,13 @@ async function* requestLines() {
  */
 async function serveKinds(methods, suiteVersion, implementation, options = {}) {
   if (typeof implementation === "function") throw new TypeError("give `serve` an instance, and not its class");
-  const { rejections = [], bigints = true, ...hello } = options;
+  const { rejections = [], bigints = true, floats = false, ...hello } = options;
   const write = process.stdout.write.bind(process.stdout);
   process.stdout.write = process.stderr.write.bind(process.stderr);
   write(lineOf({ hello: { suiteVersion, ...hello } }));
   for await (const lines of requestLines()) {
     for (const line of lines.filter((it) => it.trim())) {
-      const { seq, kind, input } = bigints ? parseExactly(line) : JSON.parse(line);
+      const { seq, kind, input } = parseExactly(line, bigints, floats);
       const call = () => {
         const method = methods.get(kind);
         if (!method) throw new UnsupportedError(`the kind "${kind}" is new; run \`conformkit generate\``);

@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::steps::{Removed, StepMaker};
 use super::{Case, Origin, Sightings, labels};
-use crate::config::{Completion, Kind, Surroundings};
+use crate::config::{Kind, Surroundings};
+use crate::document::text_of_element;
 use crate::exact::{Value, index_of};
 use crate::fates::{Claim, Fates, Source, Traced, is_scalar};
 use crate::pointer::follow;
@@ -211,10 +212,10 @@ impl<'a> Extraction<'a> {
         let kind: &'a Kind = self.kind;
         self.sightings.look(kind, fields, at);
         let mut removed = Vec::new();
-        for step in &kind.completion {
-            removed.extend(step.rewrite(fields, at, &mut self.around)?);
+        for rewrite in kind.rewrites() {
+            removed.extend(rewrite.apply(fields, at, &mut self.around)?);
         }
-        if kind.completion.iter().any(|step| matches!(step, Completion::Rewrite(..))) {
+        if kind.rewrites().next().is_some() {
             self.sightings.look(kind, fields, at);
         }
         Ok(removed)
@@ -227,10 +228,11 @@ impl<'a> Extraction<'a> {
             return template.fill(fields, at);
         }
         let Some((name, source)) = fields.traced_field("name") else { return String::new() };
-        if is_scalar(name) {
+        let of_element = text_of_element(name);
+        if is_scalar(name) || of_element.is_some() {
             fates.claim(source, Claim::Id);
         }
-        name.to_text().into_owned()
+        of_element.map_or_else(|| name.to_text().into_owned(), str::to_owned)
     }
 
     /// The case with its id, kind, tier and tags, and as yet no steps.
@@ -257,11 +259,13 @@ impl<'a> Extraction<'a> {
 
         let is_whole_file = at.place.tokens().is_empty() && extracted.name.is_empty();
         let operation = naming.operation.as_ref();
+        let description = fields.field("description");
+        let description = description.and_then(|own| own.as_str().or(text_of_element(own)));
         Ok(Case {
             id: [&*origin.file, if is_whole_file { "" } else { "::" }, &extracted.name].concat(),
             origin,
             line: extracted.line,
-            description: fields.field("description").and_then(Value::as_str).map(str::to_owned),
+            description: description.map(str::to_owned),
             tags: labels::words(fields, &naming.tags, Claim::Tags, fates),
             rules: labels::words(fields, naming.rules.as_slice(), Claim::Rules, fates),
             operation: operation

@@ -31,6 +31,10 @@ impl Finder<'_> {
             self.sightings.found(self.kind, &Probe::Comments);
         }
 
+        for index in &self.document.relations.markup {
+            self.sightings.found(self.kind, &Probe::Markup(*index));
+        }
+
         let empty_lists = layout.cases.empty_lists(self.document);
         self.claim_all(&comments, Claim::Comments);
         self.claim_all(&empty_lists, Claim::Cases);
@@ -40,6 +44,12 @@ impl Finder<'_> {
         // With no case to override them, defaults would be lost.
         for places in [&comments, &empty_lists] {
             self.for_groups_around(places, Self::claim_labels);
+        }
+        if self.document.relations.lacks_empty_lists {
+            for group in layout.cases.groups(self.document) {
+                let value = group.pointer.get(&self.document.value).unwrap_or(&Value::Null);
+                self.claim_labels(value, &Source::Written(group.index));
+            }
         }
         for (query, filter) in layout.cases.filters() {
             self.claim_compared(query, filter, Claim::Cases);

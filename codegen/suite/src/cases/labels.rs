@@ -2,6 +2,7 @@
 
 use crate::Pointer;
 use crate::config::{Kind, LABELS, is_label};
+use crate::document::text_of_element;
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source, Traced, is_scalar};
 
@@ -10,6 +11,7 @@ fn is_text(name: &str, value: &Value) -> bool {
     let may_have_lines = matches!(name, "description" | "comment" | "$comment");
     match value {
         Value::String(_) | Value::Null => true,
+        _ if text_of_element(value).is_some() => true,
         Value::Array(lines) => may_have_lines && lines.iter().all(|line| line.as_str().is_some()),
         _ => false,
     }

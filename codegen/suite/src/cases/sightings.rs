@@ -62,7 +62,7 @@ fn sight(probe: &Probe, case: &Fields, at: Whereabouts<'_>) -> Sighting {
         Probe::Ignored { want, member } => {
             case.get(want).map_or(Sighting::NotYet, |wanted| at_member(wanted, member.tokens()))
         }
-        Probe::Cases | Probe::Comments | Probe::Aside(_) => Sighting::NotYet,
+        Probe::Cases | Probe::Comments | Probe::Aside(_) | Probe::Markup(_) => Sighting::NotYet,
     }
 }
 

@@ -52,6 +52,7 @@ impl<'m, 'a> StepMaker<'m, 'a> {
                     is_skipped: self.case.is_skipped,
                     document: self.at.document,
                     fates: self.extraction.around.fates,
+                    copies: &mut self.extraction.around.copies,
                 };
                 self.case.steps = scenario.steps(assertions, vocabulary)?;
             }
@@ -196,7 +197,7 @@ impl<'m, 'a> StepMaker<'m, 'a> {
         Ok(input)
     }
 
-    /// Adds `step` to the case or, with `runs_from`, a step for each item of that list.
+    /// Adds `step` to the case or, if `runs` names a list, a step for each item of that.
     fn add_runs(&mut self, mut step: Step) -> Result<(), Problem> {
         const STEP_BYTES: usize = 512;
         let list = self.kind.sending.runs_from.as_ref();

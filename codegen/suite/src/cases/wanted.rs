@@ -97,11 +97,13 @@ fn refuse_unfit(rule: Compare, wanted: &Value) -> Result<(), String> {
         (Compare::Exact | Compare::Subset | Compare::TopSubset, _)
         | (Compare::Set | Compare::Multiset | Compare::Length, Value::Array(_))
         | (Compare::Includes | Compare::Prefix, Value::Array(_))
-        | (Compare::Prefix | Compare::Substring, Value::String(_)) => Ok(()),
+        | (Compare::Prefix | Compare::Substring | Compare::Html, Value::String(_)) => Ok(()),
         (Compare::Pattern, Value::String(pattern)) => regex::Regex::new(pattern)
             .map(drop)
             .map_err(|error| format!("is not a regular expression: {error}")),
-        (Compare::Substring | Compare::Pattern, _) => Err("must be a string".to_owned()),
+        (Compare::Substring | Compare::Pattern | Compare::Html, _) => {
+            Err("must be a string".to_owned())
+        }
         _ => Err("must be a list".to_owned()),
     }
 }

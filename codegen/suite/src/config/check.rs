@@ -16,7 +16,9 @@ use crate::{Fields, Filter, Pointer};
 #[schemars(rename = "Check")]
 pub struct Check<W = Pointer> {
     /// The field with the expectation. A case that lacks it is not checked. Of a list of fields,
-    /// each is compared with the member of the answer that has its name.
+    /// each is compared with the member of the answer that has its name. In `assertions`, it is the
+    /// wanted value itself, or a hole such as "{0}" or "{table}".
+    #[schemars(with = "Option<serde_json::Value>")]
     pub want: W,
     /// The field with the expectation of a case that lacks `want`; of a list, the first that it has.
     pub otherwise: Option<W>,
@@ -51,6 +53,9 @@ pub struct Check<W = Pointer> {
     /// Text is compared without regard to letter case. The names of members are not.
     #[serde(default)]
     pub ignore_case: bool,
+    /// The items of every list, at any depth, may come in any order. Repeats count.
+    #[serde(default)]
+    pub ignore_order: bool,
     /// Members left out on both sides. A `*` token stands for every item or member.
     #[serde(default)]
     pub ignore: Vec<Pointer>,
@@ -72,6 +77,8 @@ pub enum Numbers {
     Signed,
     /// Also the sign of a zero, and whether it is written as an integer.
     Strict,
+    /// Only the nearest 64-bit float: `0.1` is `0.10000000000000001`.
+    Float,
 }
 
 /// A member of a reply.
@@ -112,31 +119,8 @@ pub enum Compare {
     Substring,
     /// The wanted regular expression matches somewhere in the string.
     Pattern,
-}
-
-/// What a `Then` step asserts. `{0}`, `{1}` and so on are its arguments, then its literals.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Assertion {
-    /// The JSON Pointer into the output.
-    pub got: String,
-    /// The wanted value, or `"{n}"` for an argument.
-    #[serde(default)]
-    #[schemars(with = "Option<serde_json::Value>")]
-    pub want: Value,
-    /// The argument is a value of the language, typed as the vocabulary says, rather than text.
-    #[serde(default)]
-    pub typed: bool,
-    /// The argument is a list, with this between its items.
-    pub split: Option<String>,
-    /// The rule.
-    #[serde(default)]
-    pub compare: Compare,
-    /// How far numbers may be apart.
-    pub tolerance: Option<f64>,
-    /// Text is compared without regard to letter case.
-    #[serde(default)]
-    pub ignore_case: bool,
+    /// Strings with the same HTML, once both are normalised as CommonMark's runner does it.
+    Html,
 }
 
 impl Compare {
@@ -152,7 +136,7 @@ impl Compare {
     }
 
     fn is_for_text(self) -> bool {
-        matches!(self, Self::Substring | Self::Pattern)
+        matches!(self, Self::Substring | Self::Pattern | Self::Html)
     }
 }
 
@@ -211,6 +195,7 @@ impl Check<OneOrMany<Pointer>> {
             tolerance: self.tolerance,
             numbers: self.numbers,
             ignore_case: self.ignore_case,
+            ignore_order: self.ignore_order,
             ignore: self.ignore.clone(),
             requires: self.requires.clone(),
             echo: self.echo,
@@ -246,7 +231,7 @@ impl Check {
     }
 
     /// Says which of its options would have no effect.
-    fn validate(&self) -> Result<(), &'static str> {
+    pub(super) fn validate(&self) -> Result<(), &'static str> {
         let is_for_lists = matches!(
             self.compare,
             Compare::Set | Compare::Multiset | Compare::Includes | Compare::Prefix
@@ -262,6 +247,11 @@ impl Check {
             Err("this rule would ignore `numbers`")
         } else if self.compare.is_for_text() && !self.ignore.is_empty() {
             Err("a rule for text would ignore `ignore`")
+        } else if self.ignore_order
+            && (self.compare.is_for_text()
+                || matches!(self.compare, Compare::Length | Compare::Prefix))
+        {
+            Err("this rule cannot ignore the order of lists")
         } else if self.ignore.contains(&Pointer::default()) {
             Err("`ignore` names members, not the whole answer")
         } else if self.want.wildcards() > 0 && self.got.wildcards() > self.want.wildcards() {
@@ -269,16 +259,5 @@ impl Check {
         } else {
             self.compare.refuse_tolerance(self.tolerance)
         }
-    }
-}
-
-impl Assertion {
-    /// Says which of its options is malformed, or would have no effect.
-    pub(super) fn validate(&self) -> Result<(), String> {
-        self.got.parse::<Pointer>()?;
-        if self.typed && self.split.is_some() {
-            return Err("an assertion has `typed` or `split`, not both".to_owned());
-        }
-        Ok(self.compare.refuse_tolerance(self.tolerance)?)
     }
 }

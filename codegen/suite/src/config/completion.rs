@@ -6,13 +6,10 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use regex::{NoExpand, Regex};
-
-use super::{Include, Included};
-use crate::exact::{Map, Value};
-use crate::fates::{Added, Claim, Fates, Source, Traced, children_mut, is_empty_container};
+use super::{Include, Included, Rewrite};
+use crate::exact::Value;
+use crate::fates::{Claim, Fates, Source, Traced, children_mut, is_empty_container};
 use crate::fields::Copies;
-use crate::limits::MAX_REPEAT_BYTES;
 use crate::template::Whereabouts;
 use crate::{ErrorCode, Held, Pointer, Problem, Template};
 
@@ -42,24 +39,8 @@ pub enum Completion {
     Derive(String, Template),
     /// A case gets a field from another file.
     Include(Include),
-    /// This field is changed.
-    Rewrite(Pointer, Change),
-}
-
-/// A change to a field.
-#[derive(Clone, Debug)]
-pub enum Change {
-    /// Each match in the text becomes this literal text.
-    Replace(Regex, String),
-    /// A list of strings and `{repeat, times}` parts becomes one string.
-    Join,
-    /// Text becomes the list of its pieces between matches. A match at its end starts no piece.
-    Split(Regex),
-    /// Text that is a number, `true`, `false` or `null` becomes that.
-    ParseLiteral,
-    /// Text becomes the JSON value in it. Text with no value, or with several, is removed, and
-    /// the list of them goes to this field if there is one.
-    ParseJson(Option<Pointer>),
+    /// Some of its fields are changed.
+    Rewrite(Box<Rewrite>),
 }
 
 /// What a step means for the schema of one field.
@@ -244,13 +225,7 @@ impl Completion {
             Self::Default(name, value) => {
                 (field.tokens() == [name.as_str()]).then_some(Effect::Defaulted(value))
             }
-            Self::Rewrite(at, Change::Replace(..) | Change::Join) if at == field => {
-                Some(Effect::Text)
-            }
-            Self::Rewrite(_, Change::ParseJson(Some(other))) if other.overlaps(field) => {
-                Some(Effect::Unknown)
-            }
-            Self::Rewrite(at, _) => at.overlaps(field).then_some(Effect::Unknown),
+            Self::Rewrite(rewrite) => rewrite.effect_on(field),
         }
     }
 
@@ -268,6 +243,11 @@ impl Completion {
             Self::Carry(name) | Self::Default(name, _) => Some(name),
             _ => self.inherited(),
         }
+    }
+
+    /// The rewrite that it is, if it is one.
+    pub(crate) fn rewrite(&self) -> Option<&Rewrite> {
+        if let Self::Rewrite(rewrite) = self { Some(rewrite) } else { None }
     }
 
     /// The template that it fills, if it has one.
@@ -312,133 +292,11 @@ impl Completion {
             Self::Include(include) => {
                 around.included.add_to(case, include, at, &mut around.copies, around.fates)?;
             }
-            Self::Rewrite(..) => {}
+            // Rewrites come last, and follow-ups get them too, so they are applied apart.
+            Self::Rewrite(_) => {}
         }
         Ok(())
     }
-
-    /// Changes the field of `case` that this step rewrites. If that removes the field, it is
-    /// returned with the source of what it held.
-    pub(crate) fn rewrite(
-        &self,
-        case: &mut Traced,
-        at: Whereabouts<'_>,
-        around: &mut Surroundings<'_>,
-    ) -> Result<Option<(&Pointer, Source)>, Problem> {
-        let Self::Rewrite(pointer, change) = self else { return Ok(None) };
-        let mut lost = Vec::new();
-        for field in case.each(pointer).iter() {
-            let applied = change.apply(case, field, at, around);
-            lost.extend(applied.map_err(|problem| problem.within(field))?);
-        }
-        Ok((!lost.is_empty()).then_some((pointer, Source::Joined(lost))))
-    }
-}
-
-impl Change {
-    /// Changes the `field` of `case`. If what it held is lost, the source of that is returned.
-    fn apply(
-        &self,
-        case: &mut Traced,
-        field: &Pointer,
-        at: Whereabouts<'_>,
-        around: &mut Surroundings<'_>,
-    ) -> Result<Option<Source>, Problem> {
-        let Some((old, old_source)) = case.locate(field, around.fates) else { return Ok(None) };
-        let text = || {
-            old.as_str().ok_or_else(|| {
-                ErrorCode::MalformedCase
-                    .because(format!("expected text to rewrite, found {}", old.type_name()))
-            })
-        };
-        let (place, new) = match self {
-            Self::Join => (Some(field), joined(old, &mut around.repeated_bytes)?.into()),
-            Self::Replace(pattern, with) => match pattern.replace_all(text()?, NoExpand(with)) {
-                Cow::Borrowed(_) => return Ok(None),
-                Cow::Owned(new) => (Some(field), new.into()),
-            },
-            Self::Split(separator) => {
-                let mut pieces: Vec<&str> = separator.split(text()?).collect();
-                pieces.pop_if(|last| last.is_empty());
-                around.copies.count_bytes(64 * pieces.len())?;
-                (Some(field), pieces.into_iter().collect())
-            }
-            Self::ParseLiteral => {
-                match old.as_str().filter(|text| text.trim() == *text).map(str::parse) {
-                    Some(Ok(literal @ (Value::Null | Value::Bool(_) | Value::Number(_)))) => {
-                        (Some(field), literal)
-                    }
-                    _ => return Ok(None),
-                }
-            }
-            Self::ParseJson(otherwise) => match <[Value; 1]>::try_from(json_values(text()?)?) {
-                Ok([only]) => (Some(field), only),
-                Err(all) => (otherwise.as_ref(), Value::Array(all)),
-            },
-        };
-        if let Some((around_it, _)) = field.field().and_then(|name| case.field_mut(name)) {
-            around.copies.count_shared(around_it)?;
-        }
-        if place != Some(field) {
-            case.remove(field, around.fates);
-        }
-        let Some(place) = place else { return Ok(Some(old_source)) };
-        if new.child_values().next().is_none() {
-            case.set(place, Held::Own(new), old_source, around.fates);
-            return Ok(None);
-        }
-        // The text now has parts, each of which needs a use.
-        let value = Arc::new(new);
-        let source = around.fates.add(Added {
-            value: Arc::clone(&value),
-            made_from: Some(old_source),
-            field: place.clone(),
-            case: at.number,
-        });
-        case.set(place, Held::Shared(value), source, around.fates);
-        Ok(None)
-    }
-}
-
-fn json_values(text: &str) -> Result<Vec<Value>, Problem> {
-    // Nearly always it is one value, which is quicker to read alone.
-    if let Ok(value) = text.parse() {
-        return Ok(vec![value]);
-    }
-    let values: Result<_, _> = serde_json::Deserializer::from_str(text).into_iter().collect();
-    values
-        .map_err(|error| ErrorCode::MalformedCase.because(format!("the text is not JSON: {error}")))
-}
-
-fn joined(field: &Value, repeated_bytes: &mut usize) -> Result<String, Problem> {
-    let mut text = String::new();
-    for part in field.one_or_many() {
-        if let Some(literal) = part.as_str() {
-            text.push_str(literal);
-            continue;
-        }
-        let piece = part.get("repeat").and_then(Value::as_str);
-        let times = part
-            .get("times")
-            .and_then(Value::as_number)
-            .filter(|times| times.is_integer() && times.as_f64() >= 0.0);
-        let (Some(piece), Some(times), Some(2)) = (piece, times, part.as_object().map(Map::len))
-        else {
-            return Err(ErrorCode::MalformedCase
-                .because("a part is a string, or `{repeat, times}` with a string and a count"));
-        };
-        let times = times.as_integer().unwrap_or(usize::MAX);
-        *repeated_bytes = repeated_bytes.saturating_add(piece.len().saturating_mul(times));
-        if *repeated_bytes > MAX_REPEAT_BYTES {
-            let message = format!(
-                "`repeat` expands the file past the limit of {} MiB",
-                MAX_REPEAT_BYTES >> 20
-            );
-            return Err(ErrorCode::LimitExceeded.because(message));
-        }
-        text.push_str(&piece.repeat(times));
-    }
-    Ok(text)
 }
 
 /// Gives `own` the members of `outer` that it lacks, at every depth.

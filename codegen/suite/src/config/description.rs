@@ -88,13 +88,17 @@ impl Description {
         Ok(written.implementations)
     }
 
-    /// The file of the schema that the config calls `path`. It is in the suite at `root` or, if it
-    /// is not there, beside a config that is kept elsewhere.
-    pub(crate) fn schema_file(&self, root: &Path, path: &str) -> PathBuf {
-        let in_suite = root.join(path);
-        let Self::File(config) = self else { return in_suite };
-        let beside = config.with_file_name(path);
-        if !in_suite.exists() && beside.exists() { beside } else { in_suite }
+    /// The schema or the vocabulary that the config calls `path`. It is in the suite at `root` or,
+    /// if it is not there, beside a config that is kept elsewhere.
+    pub(crate) fn locate(&self, root: &Path, path: &str) -> PathBuf {
+        self.only_beside(root, path).unwrap_or_else(|| root.join(path))
+    }
+
+    /// The file at `path` from the config's folder, if it is there and is not in the suite at `root`.
+    pub(super) fn only_beside(&self, root: &Path, path: &str) -> Option<PathBuf> {
+        let Self::File(config) = self else { return None };
+        let beside = folder_of(config).join(path);
+        (beside.exists() && !root.join(path).exists()).then_some(beside)
     }
 
     /// Where the config for the suite at `root` is, for messages.
@@ -146,7 +150,7 @@ impl Description {
             folder.join(fixed).exists() && (!is_cheap || has_match())
         };
         let has_files = |table: &Fixtures| {
-            table.schema.iter().all(|path| self.schema_file(folder, path).exists())
+            table.schema.iter().all(|path| self.locate(folder, path).exists())
                 && table.list.iter().all(|path| folder.join(path).exists())
                 && table.files.iter().all(is_there)
         };

@@ -5,11 +5,13 @@ use std::str::FromStr;
 
 use fancy_regex::{Regex, RegexBuilder};
 
+use super::Vocabulary;
+use super::lowering::Origin;
 use super::tables::KeyLines;
-use super::written::{self, Comments, Fixtures};
-use super::{Command, Vocabulary};
+use super::written::{self, Comments, Fixtures, Role};
 use crate::limits::MAX_FILE_BYTES;
 use crate::pointer::from_config_string;
+use crate::process::Helper;
 use crate::template::Hole;
 use crate::{FileName, Problem, Template, files};
 
@@ -17,17 +19,15 @@ use crate::{FileName, Problem, Template, files};
 #[derive(Debug, PartialEq)]
 pub enum Format {
     /// Data in this syntax or, without one, in that which the file's extension names.
-    Data(Option<Syntax>, Columns),
+    Data(Option<Syntax>, DataOptions),
     /// The file's bytes are the case, and a sidecar may have the expectation.
     Bytes(Option<Sidecar>),
     /// Regular expressions find the cases in it.
     Text(Box<TextPatterns>),
     /// Gherkin, whose steps this binds to actions.
     Gherkin(Vocabulary),
-    /// Whatever this command prints when it is started for the file.
-    Loader(Command),
-    /// Whatever this command, which serves many files, prints when it is asked for the file.
-    PersistentLoader(Command),
+    /// Whatever this program prints for the file.
+    Loader(Helper),
 }
 
 /// A way to write data.
@@ -40,20 +40,23 @@ pub enum Syntax {
     Jsonc,
     Toml,
     Csv,
+    Xml,
 }
 
-/// How the rows of CSV are written.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Columns {
-    /// What stands between cells.
+/// What some syntaxes need to be told.
+#[derive(Clone, Debug, PartialEq)]
+pub struct DataOptions {
+    /// What stands between the cells of CSV.
     pub delimiter: u8,
-    /// Whether the first row names them.
-    pub has_header: bool,
+    /// How many columns of CSV the config names. If it names none, the first row does.
+    pub positions: usize,
+    /// The elements of XML whose content is kept as it is written.
+    pub markup: Vec<String>,
 }
 
-impl Default for Columns {
+impl Default for DataOptions {
     fn default() -> Self {
-        Self { delimiter: b',', has_header: true }
+        Self { delimiter: b',', positions: 0, markup: Vec::new() }
     }
 }
 
@@ -121,6 +124,7 @@ impl Syntax {
             "jsonc" => Self::Jsonc,
             "toml" => Self::Toml,
             "csv" => Self::Csv,
+            "xml" => Self::Xml,
             _ => return None,
         })
     }
@@ -136,10 +140,10 @@ impl Format {
     /// Whether it and `other` make the same of the file at `path`.
     pub(crate) fn reads_like(&self, other: &Self, path: &str) -> bool {
         match (self, other) {
-            (Self::Data(_, columns), Self::Data(_, others)) => {
+            (Self::Data(_, options), Self::Data(_, others)) => {
                 let syntax = self.syntax_of(path);
                 syntax == other.syntax_of(path)
-                    && (syntax != Some(Syntax::Csv) || columns == others)
+                    && (!matches!(syntax, Some(Syntax::Csv | Syntax::Xml)) || options == others)
             }
             _ => self == other,
         }
@@ -151,28 +155,31 @@ impl Format {
         path.strip_suffix(extension.as_str())?.strip_suffix('.')
     }
 
-    pub(super) fn of(table: &Fixtures, keys: &KeyLines, root: &Path) -> Result<Self, Problem> {
+    pub(super) fn of(
+        table: &Fixtures,
+        keys: &KeyLines,
+        origin: &Origin<'_>,
+    ) -> Result<Self, Problem> {
         use written::Format as Written;
         for (format, name, own_keys) in [
             (Written::Bytes, "bytes", &["sidecar"][..]),
             (Written::Gherkin, "gherkin", &["vocabulary", "assertions"]),
             (Written::Text, "text", &["starts", "pattern", "context"]),
             (Written::Csv, "csv", &["delimiter"]),
+            (Written::Xml, "xml", &["markup"]),
         ] {
             if table.format != Some(format) {
                 keys.refuse(own_keys, &format!("without `format = \"{name}\"`"))?;
             }
         }
-        if table.format != Some(Written::Text) && matches!(table.comments, Comments::Matching(_)) {
-            let message = "`comments` is true or false, unless `format = \"text\"`";
+        let has_prose = matches!(table.format, Some(Written::Text | Written::Gherkin));
+        if !has_prose && matches!(table.comments, Comments::Matching(_)) {
+            let message = "`comments` is true or false, unless `format` is \"text\" or \"gherkin\"";
             return Err(keys.mistake("comments", message));
         }
-        if let Some(command) = Command::new(table.persistent_loader.clone(), root) {
-            keys.refuse(&["format", "loader"], "with a `persistent_loader`")?;
-            return Ok(Self::PersistentLoader(command));
-        } else if let Some(command) = Command::new(table.loader.clone(), root) {
+        if let Some(loader) = origin.helper(table, Role::Loader, &table.loader) {
             keys.refuse(&["format"], "with a `loader`")?;
-            return Ok(Self::Loader(command));
+            return Ok(Self::Loader(loader));
         }
         let syntax = match table.format {
             None => None,
@@ -182,6 +189,7 @@ impl Format {
             Some(Written::Jsonc) => Some(Syntax::Jsonc),
             Some(Written::Toml) => Some(Syntax::Toml),
             Some(Written::Csv) => Some(Syntax::Csv),
+            Some(Written::Xml) => Some(Syntax::Xml),
             Some(Written::Text) => return Ok(Self::Text(text_patterns(table, keys)?.into())),
             Some(Written::Bytes) => {
                 keys.refuse(&["envelope", "positions", "comments"], "with `format = \"bytes\"`")?;
@@ -192,7 +200,15 @@ impl Format {
                 let path = table.vocabulary.as_ref().ok_or_else(|| {
                     keys.mistake("format", "`format = \"gherkin\"` needs a `vocabulary`")
                 })?;
-                return Ok(Self::Gherkin(Vocabulary::read(root, path)?));
+                let prose = match &table.comments {
+                    Comments::Flag(false) => Vec::new(),
+                    Comments::Matching(patterns) => patterns.as_slice().to_vec(),
+                    Comments::Flag(true) => {
+                        let message = "in Gherkin, `comments` is a regular expression for the lines of a description";
+                        return Err(keys.mistake("comments", message));
+                    }
+                };
+                return Ok(Self::Gherkin(Vocabulary::read(&origin.locate(path), path, prose)?));
             }
         };
         let delimiter = match table.delimiter.as_deref().unwrap_or(",").as_bytes() {
@@ -202,16 +218,17 @@ impl Format {
                 return Err(keys.mistake("delimiter", message));
             }
         };
-        Ok(Self::Data(syntax, Columns { delimiter, has_header: table.positions.is_empty() }))
+        let markup = table.markup.clone();
+        Ok(Self::Data(syntax, DataOptions { delimiter, positions: table.positions.len(), markup }))
     }
 }
 
 fn text_patterns(table: &Fixtures, keys: &KeyLines) -> Result<TextPatterns, Problem> {
-    let ignored = ["cases", "envelope", "count", "defaults_from", "positions"];
-    keys.refuse(
-        &ignored,
-        "with `format = \"text\"`, where the cases are the matches of `pattern`",
-    )?;
+    let setting = "with `format = \"text\"`, where the cases are the matches of `pattern`";
+    keys.refuse(&["cases", "envelope", "count", "positions"], setting)?;
+    if table.defaults.pointer.is_some() {
+        return Err(keys.mistake("defaults", format!("a file has no defaults {setting}")));
+    }
     let (Some(starts), Some(case)) = (table.starts.clone(), table.pattern.clone()) else {
         return Err(keys.mistake("format", "`format = \"text\"` needs `starts` and `pattern`"));
     };

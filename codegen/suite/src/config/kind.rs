@@ -1,14 +1,15 @@
 //! One `[[fixtures]]` table, in a form that cannot contradict itself.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{
-    Assertion, Check, Chunks, Completion, FilteredField, Format, Record, Syntax, Unchecked, Use,
+    Assertion, Check, Chunks, Completion, FilteredField, Format, Record, Rewrite, Syntax,
+    Unchecked, Use,
 };
 use crate::exact::{Value, index_of};
 use crate::patterns::{Exclusions, Patterns};
+use crate::process::Helper;
 use crate::{CasePath, Document, FileName, Filter, Place, Pointer, Template, odd, spelling};
 
 /// The names under which a case, or an object around cases, may have text for people.
@@ -67,13 +68,6 @@ pub struct Files {
     pub may_be_absent: bool,
     /// How many folders all of the patterns start with.
     pub(super) fixed_folders: usize,
-}
-
-/// A command of the suite's own.
-#[derive(Debug, PartialEq)]
-pub struct Command {
-    words: Vec<String>,
-    folder: PathBuf,
 }
 
 /// Where the cases are in a document.
@@ -176,7 +170,7 @@ pub enum Judge {
     /// The built-in judge of this name, with these options.
     BuiltIn(String, Vec<String>),
     /// A command.
-    Command(Command),
+    Command(Helper),
 }
 
 impl Kind {
@@ -225,6 +219,11 @@ impl Kind {
         self.checks().map_or(&[], |checks| &checks.checks)
     }
 
+    /// Each of its rewrites, in order.
+    pub(crate) fn rewrites(&self) -> impl Iterator<Item = &Rewrite> {
+        self.completion.iter().filter_map(Completion::rewrite)
+    }
+
     /// Each of its filters, with its key.
     pub(crate) fn filters(&self) -> impl Iterator<Item = (&'static str, &Filter)> {
         let verdicts = self.checks().into_iter().flat_map(|checks| {
@@ -232,6 +231,7 @@ impl Kind {
         });
         let all = verdicts.chain([("skip", &self.skip)]);
         let all = all.chain(self.comparisons().iter().map(|check| ("when", &check.when)));
+        let all = all.chain(self.rewrites().map(|rewrite| ("when", &rewrite.when)));
         let all = all.chain(self.unchecked.iter().map(|entry| ("unchecked", &entry.when)));
         all.filter_map(|(key, filter)| Some((key, filter.as_ref()?)))
     }
@@ -310,14 +310,16 @@ impl Kind {
     /// Whether typed tests of the file at `path` need the feature `suites`.
     pub fn needs_more_crates(&self, path: &str) -> bool {
         matches!(self.format, Format::Gherkin(_))
-            || matches!(self.format.syntax_of(path), Some(Syntax::Csv | Syntax::Jsonc))
+            || matches!(
+                self.format.syntax_of(path),
+                Some(Syntax::Csv | Syntax::Jsonc | Syntax::Xml)
+            )
             || self.judge().is_some()
     }
 
     /// Whether reading or judging its cases runs a program of the suite's.
     pub fn runs_commands(&self) -> bool {
-        matches!(self.format, Format::Loader(_) | Format::PersistentLoader(_))
-            || matches!(self.judge(), Some(Judge::Command(_)))
+        matches!(self.format, Format::Loader(_)) || matches!(self.judge(), Some(Judge::Command(_)))
     }
 }
 
@@ -359,32 +361,5 @@ impl Sending {
     /// The fields that the config lists as input.
     pub fn listed(&self) -> &[Pointer] {
         if let Input::Listed(fields) = &self.input { fields } else { &[] }
-    }
-}
-
-impl Command {
-    /// `None` if there are no words.
-    pub(super) fn new(words: Vec<String>, folder: &Path) -> Option<Self> {
-        (!words.is_empty()).then(|| Self { words, folder: folder.to_owned() })
-    }
-
-    /// Its program and arguments.
-    pub fn words(&self) -> &[String] {
-        &self.words
-    }
-
-    /// Its program, as the config names it.
-    pub fn program(&self) -> &str {
-        &self.words[0]
-    }
-
-    /// It runs in the suite's folder. A path starts there too, and a bare name is looked up.
-    pub fn to_process(&self) -> std::process::Command {
-        let program = self.program();
-        let in_suite =
-            std::path::absolute(self.folder.join(program)).ok().filter(|_| program.contains('/'));
-        let mut command = std::process::Command::new(in_suite.unwrap_or_else(|| program.into()));
-        command.args(&self.words[1..]).current_dir(&self.folder);
-        command
     }
 }

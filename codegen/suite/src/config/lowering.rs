@@ -1,37 +1,35 @@
 //! From a table as written to a [`Kind`]. A key that would have no effect is refused here.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::sources::Inheritance;
 use super::tables::KeyLines;
-use super::written::{self, Fixtures, Reading, Recording, Written};
+use super::written::{self, Fixtures, Persistence, Recording, Role, Written};
 use super::{
-    Change, Check, Checks, Command, Completion, Files, FilteredField, Format, Include, Input,
-    Judge, Judging, Kind, Layout, Naming, Record, Sending, TierRule, is_label, uses,
+    Check, Checks, Completion, Description, Files, FilteredField, Format, Include, Input, Judge,
+    Judging, Kind, Layout, Naming, Record, Rewrite, Sending, TierRule, is_label, uses,
 };
 use crate::fates::Claim;
 use crate::patterns::{Exclusions, Patterns};
+use crate::process::Helper;
 use crate::{Filter, Pointer, Problem, Segment, files};
 
 /// The keys that say how answers are judged by checks.
 const CHECK_KEYS: [&str; 6] = ["check", "fails", "accepts", "may_fail", "record", "steps"];
-/// The keys about the parts of a file around a case.
-const SURROUNDING_KEYS: [&str; 3] = ["inherit", "merge", "stack"];
 /// The keys that need cases to be data of the suite's own shape.
-const DATA_KEYS: [&str; 18] = [
+const DATA_KEYS: [&str; 16] = [
     "carry",
+    "inherit",
     "aside",
-    "comments",
     "positions",
     "derive",
     "include",
-    "runs_from",
     "envelope",
     "schema",
     "cases",
     "count",
-    "defaults_from",
     "defaults",
     "rewrite",
     "input",
@@ -40,12 +38,37 @@ const DATA_KEYS: [&str; 18] = [
     "judged",
 ];
 
-/// The kind that `table` describes. Its paths start at `root`.
+/// Where the files are that a config names.
+pub(super) struct Origin<'a> {
+    /// The suite's folder.
+    pub root: &'a Path,
+    pub description: &'a Description,
+}
+
+impl Origin<'_> {
+    pub(super) fn locate(&self, path: &str) -> PathBuf {
+        self.description.locate(self.root, path)
+    }
+
+    /// The command of `table` that has this `role`; `None` if there are no `words`.
+    pub(super) fn helper(&self, table: &Fixtures, role: Role, words: &[String]) -> Option<Helper> {
+        let asked_for = [Persistence::All(true), Persistence::Only(role)];
+        let is_persistent = table.persistent.is_some_and(|own| asked_for.contains(&own));
+        let name = if role == Role::Loader { "loader" } else { "judge" };
+        // A word such as `run` or `test` may happen to be the name of a folder there.
+        let beside = |word: &str| {
+            self.description.only_beside(self.root, word).filter(|place| place.is_file())
+        };
+        Helper::new(name, words, self.root, is_persistent, beside)
+    }
+}
+
+/// The kind that `table` describes.
 pub(super) fn kind(
     table: Fixtures,
     keys: &KeyLines,
     config: &Written,
-    root: &Path,
+    origin: &Origin<'_>,
 ) -> Result<Kind, Problem> {
     if table.files.is_empty() {
         return Err(keys.mistake("files", "`files` is missing"));
@@ -54,19 +77,20 @@ pub(super) fn kind(
     }
     let is_gherkin = table.format == Some(written::Format::Gherkin);
     if is_gherkin {
-        let ignored = [&CHECK_KEYS[..], &SURROUNDING_KEYS, &DATA_KEYS].concat();
+        let ignored = [&CHECK_KEYS[..], &DATA_KEYS].concat();
         keys.refuse(&ignored, "in Gherkin, where steps are the input and the expectation")?;
     }
-    let format = Format::of(&table, keys, root)?;
+    refuse_idle_persistence(&table, keys)?;
+    let format = Format::of(&table, keys, origin)?;
     if table.cases.plain() == Some(&[] as &[Segment]) {
-        keys.refuse(&SURROUNDING_KEYS, "without `cases`, as no object is then around a case")?;
+        keys.refuse(&["inherit"], "without `cases`, as no object is then around a case")?;
     }
     if table.positions.is_empty() {
         keys.refuse(&["flat"], "without `positions`")?;
     } else if table.flat && (table.comments.is_on() || table.cases.plain().is_none()) {
         return Err(keys.mistake("flat", "`flat` takes every item, so no `comments` and no filter"));
     }
-    let judging = judging(&table, &format, keys, root)?;
+    let judging = judging(&table, &format, keys, origin)?;
     let sending = sending(&table, &format, &judging, config.guessed, keys)?;
     let checks = if let Judging::Checks(checks) = &judging { &checks.checks[..] } else { &[] };
     let uses = uses::of(&table, checks, keys)?;
@@ -116,6 +140,17 @@ pub(super) fn kind(
     Ok(kind)
 }
 
+fn refuse_idle_persistence(table: &Fixtures, keys: &KeyLines) -> Result<(), Problem> {
+    let has_loader = !table.loader.is_empty();
+    let has_judge = matches!(table.judge, Some(written::Judge::Command(_)));
+    let has_effect = match table.persistent {
+        Some(Persistence::Only(Role::Loader)) => has_loader,
+        Some(Persistence::Only(Role::Judge)) => has_judge,
+        _ => has_loader || has_judge,
+    };
+    if has_effect { Ok(()) } else { keys.refuse(&["persistent"], "without such a command") }
+}
+
 fn filtered_fields(kind: &Kind) -> Vec<FilteredField> {
     let mut fields = Vec::new();
     for (key, filter) in kind.filters() {
@@ -140,7 +175,7 @@ fn filtered_fields(kind: &Kind) -> Vec<FilteredField> {
 
 /// A field that the config itself adds is in no fixture, so only here can a slip in its name show.
 fn refuse_unused_additions(kind: &Kind, table: &Fixtures, keys: &KeyLines) -> Result<(), Problem> {
-    let defaults = table.defaults.keys().map(|name| ("defaults", name));
+    let defaults = table.defaults.tables.iter().flatten().map(|(name, _)| ("defaults", name));
     let derived = table.derive.keys().map(|name| ("derive", name));
     for (key, name) in defaults.chain(derived) {
         let is_named = kind.fields().any(|field| field.field().is_none_or(|first| first == name));
@@ -161,25 +196,24 @@ fn judging(
     table: &Fixtures,
     format: &Format,
     keys: &KeyLines,
-    root: &Path,
+    origin: &Origin<'_>,
 ) -> Result<Judging, Problem> {
     if !matches!(table.judge, Some(written::Judge::BuiltIn(_))) {
         keys.refuse(&["judge_options"], "without a built-in `judge`")?;
     }
     if let Format::Gherkin(_) = format {
-        (table.assertions.values().flatten().try_for_each(|assertion| assertion.validate()))
-            .map_err(|mistake| keys.mistake("assertions", mistake))?;
         return Ok(Judging::Assertions(table.assertions.clone()));
     }
     if let Some(judge) = &table.judge {
-        let ignored = [&CHECK_KEYS[..], &["runs", "runs_from", "chunks"]].concat();
+        let ignored = [&CHECK_KEYS[..], &["runs", "chunks"]].concat();
         keys.refuse(&ignored, "with a `judge`, which conducts the whole case")?;
         let judge = match judge {
             written::Judge::BuiltIn(name) => {
                 Judge::BuiltIn(name.clone(), table.judge_options.clone())
             }
             written::Judge::Command(words) => Judge::Command(
-                Command::new(words.clone(), root)
+                origin
+                    .helper(table, Role::Judge, words)
                     .ok_or_else(|| keys.mistake("judge", "`judge` is an empty command"))?,
             ),
         };
@@ -239,8 +273,8 @@ fn sending(
     };
     let sending = Sending {
         input,
-        runs: table.runs.clone(),
-        runs_from: table.runs_from.clone(),
+        runs: table.runs.tables.clone(),
+        runs_from: table.runs.pointer.clone(),
         chunks: table.chunks.clone(),
     };
     let sender_of = |field: &Pointer| sender_of(table, sending.listed(), field);
@@ -255,22 +289,23 @@ fn sending(
             return Err(keys.mistake("check", message));
         }
     }
-    if let Some(list) = &table.runs_from
+    if let Some(list) = &table.runs.pointer
         && (list.wildcards() > 0 || !sending.listed().iter().any(|sent| list.is_within(sent)))
     {
         return Err(
-            keys.mistake("runs_from", "`runs_from` names one field of `input`, with no `*`")
+            keys.mistake("runs", "a pointer in `runs` names one field of `input`, with no `*`")
         );
     }
     let filters = [&table.fails, &table.may_fail, &table.accepts, &table.skip].into_iter();
     let mut filtered =
         filters.chain(checks.iter().map(|it| &it.when)).flatten().flat_map(Filter::fields);
-    if let Some(list) = table.runs_from.as_ref().filter(|list| filtered.any(|it| it.overlaps(list)))
+    if let Some(list) =
+        table.runs.pointer.as_ref().filter(|list| filtered.any(|it| it.overlaps(list)))
     {
         let message = format!(
             "a filter reads {list}, and would see the whole list and not the item of a run"
         );
-        return Err(keys.mistake("runs_from", message));
+        return Err(keys.mistake("runs", message));
     }
     if let Some(sent) = table.steps.as_ref().and_then(sender_of) {
         let message =
@@ -278,7 +313,7 @@ fn sending(
         return Err(keys.mistake("steps", message));
     }
     let is_input = |name: &&String| sending.lists_field(name);
-    if let Some(name) = table.runs.iter().flat_map(|run| run.keys()).find(is_input) {
+    if let Some(name) = table.runs.tables.iter().flat_map(|run| run.keys()).find(is_input) {
         return Err(keys.mistake("runs", format!("`runs` would replace the case's own `{name}`")));
     }
     Ok(sending)
@@ -325,11 +360,18 @@ fn completion(
         steps.push(Completion::Positions { names: table.positions.clone(), is_flat: table.flat });
     }
     steps.extend(table.carry.iter().cloned().map(Completion::Carry));
-    steps.extend(table.inherit.iter().cloned().map(Completion::Inherit));
-    steps.extend(table.merge.iter().cloned().map(Completion::Merge));
-    steps.extend(table.stack.iter().cloned().map(Completion::Stack));
-    steps.extend(table.defaults_from.clone().map(Completion::FileDefaults));
-    for (name, value) in &table.defaults {
+    for (name, inheritance) in table.inherit.0.iter().cloned() {
+        steps.push(match inheritance {
+            Inheritance::Nearest => Completion::Inherit(name),
+            Inheritance::Merged => Completion::Merge(name),
+            Inheritance::Stacked => Completion::Stack(name),
+        });
+    }
+    if table.defaults.tables.len() > 1 {
+        return Err(keys.mistake("defaults", "`defaults` has one table at most"));
+    }
+    steps.extend(table.defaults.pointer.clone().map(Completion::FileDefaults));
+    for (name, value) in table.defaults.tables.iter().flatten() {
         steps.push(Completion::Default(name.clone(), Arc::new(value.clone())));
     }
     let mut derived = Vec::from_iter(table.derive.clone());
@@ -343,33 +385,9 @@ fn completion(
         let is_input = sending.listed().iter().any(|sent| include.at.is_within(sent));
         steps.push(Completion::Include(Include { is_input, ..include.clone() }));
     }
-    for rewrite in &table.rewrite {
-        let change = match (&rewrite.replace, &rewrite.with, &rewrite.split, rewrite.reading) {
-            (Some(pattern), Some(with), None, None) => {
-                Change::Replace(pattern.0.clone(), with.clone())
-            }
-            (None, None, Some(separator), None) => Change::Split(separator.0.clone()),
-            (None, None, None, Some(Reading::Joined)) => Change::Join,
-            (None, None, None, Some(Reading::Literal)) => Change::ParseLiteral,
-            (None, None, None, Some(Reading::Json)) => Change::ParseJson(rewrite.otherwise.clone()),
-            _ => {
-                return Err(keys.mistake(
-                    "rewrite",
-                    "a `rewrite` has `replace` and `with`, or `split`, or `as`",
-                ));
-            }
-        };
-        if rewrite.at.is_empty() || rewrite.at.contains(&Pointer::default()) {
-            return Err(keys.mistake("rewrite", "`at` lists the fields to rewrite"));
-        }
-        if rewrite.otherwise.is_some()
-            && (rewrite.reading != Some(Reading::Json) || rewrite.at.len() > 1)
-        {
-            return Err(
-                keys.mistake("rewrite", "`otherwise` needs `as = \"json\"`, and one field in `at`")
-            );
-        }
-        steps.extend(rewrite.at.iter().map(|at| Completion::Rewrite(at.clone(), change.clone())));
+    for written in &table.rewrite {
+        let rewrite = Rewrite::of(written).map_err(|mistake| keys.mistake("rewrite", mistake))?;
+        steps.push(Completion::Rewrite(rewrite.into()));
     }
     Ok(steps)
 }

@@ -13,6 +13,7 @@ pub const ENVELOPE: &str = include_str!("../../presets/envelope.toml");
 pub const ALL: &[(&str, &str)] = &[
     ("envelope", ENVELOPE),
     ("commonmark", include_str!("../../presets/commonmark.toml")),
+    ("fhirpath", include_str!("../../presets/fhirpath.toml")),
     ("html5lib", include_str!("../../presets/html5lib.toml")),
     ("json-patch", include_str!("../../presets/json-patch.toml")),
     ("json-schema", include_str!("../../presets/json-schema.toml")),

@@ -3,7 +3,7 @@
 use toml_edit::{InlineTable, Item, TableLike};
 
 use super::written::Fixtures;
-use super::{line_at, presets};
+use super::{line_at, migration, presets};
 use crate::{ErrorCode, Problem};
 
 /// Where a table and its keys are in the config. A key that is empty or false is not given.
@@ -50,7 +50,9 @@ pub(super) fn of(text: &str) -> Result<Vec<(Fixtures, KeyLines)>, Problem> {
             shared: taken.map(str::to_owned).collect(),
         };
         let table = toml_edit::de::from_document(toml_edit::DocumentMut::from(merged));
-        lowered.push((table.map_err(|error| keys.mistake("", error.message()))?, keys));
+        let mut table = table.map_err(|error| keys.mistake("", error.message()))?;
+        migration::respell(&mut table, &keys)?;
+        lowered.push((table, keys));
     }
     Ok(lowered)
 }
@@ -92,8 +94,11 @@ fn says_nothing(item: &Item) -> bool {
 }
 
 impl KeyLines {
-    fn has(&self, key: &str) -> bool {
-        self.given.iter().any(|(name, _)| name == key)
+    /// How `key` is spelt in the config, and its line, if it is given.
+    fn find(&self, key: &str) -> Option<&(String, u32)> {
+        let as_spelt = self.given.iter().find(|(name, _)| name == key);
+        as_spelt
+            .or_else(|| self.given.iter().find(|(name, _)| migration::new_key(name) == Some(key)))
     }
 
     pub(super) fn is_shared(&self, key: &str) -> bool {
@@ -102,8 +107,7 @@ impl KeyLines {
 
     /// The line of `key`, or else of the table.
     pub(super) fn line_of(&self, key: &str) -> u32 {
-        let given = self.given.iter().find(|(name, _)| name == key);
-        given.map(|(_, line)| *line).or(self.table).unwrap_or(1)
+        self.find(key).map(|(_, line)| *line).or(self.table).unwrap_or(1)
     }
 
     pub(super) fn table_line(&self) -> Option<u32> {
@@ -116,8 +120,8 @@ impl KeyLines {
 
     /// Fails if any of `keys` is given, as it would have no effect in this `setting`.
     pub(super) fn refuse(&self, keys: &[&str], setting: &str) -> Result<(), Problem> {
-        match keys.iter().find(|key| self.has(key)) {
-            Some(key) => Err(self.mistake(key, format!("`{key}` would be ignored {setting}"))),
+        match keys.iter().find_map(|key| self.find(key)) {
+            Some((key, _)) => Err(self.mistake(key, format!("`{key}` would be ignored {setting}"))),
             None => Ok(()),
         }
     }

@@ -39,6 +39,8 @@ pub(crate) enum Probe {
     Comments,
     /// The query with this index in `aside` finds something.
     Aside(usize),
+    /// A file has the element with this index in `markup`.
+    Markup(usize),
     /// An object among the items of the `want` has the `part`.
     By { want: Pointer, part: Pointer },
     /// The `want` has the `member`. As it may be in answers alone, only a slip for it counts
@@ -73,7 +75,7 @@ impl Probe {
             | Self::By { part: pointer, .. }
             | Self::Ignored { member: pointer, .. } => Some(pointer),
             Self::Hole(hole) => hole.pointer(),
-            Self::Cases | Self::Comments | Self::Aside(_) => None,
+            Self::Cases | Self::Comments | Self::Aside(_) | Self::Markup(_) => None,
         }
     }
 }
@@ -97,19 +99,17 @@ pub(super) fn of(
     for (index, query) in table.aside.iter().enumerate() {
         add("aside", query.as_str().to_owned(), Probe::Aside(index));
     }
-    if let Some(pointer) = &table.defaults_from {
-        add("defaults_from", pointer.to_string(), Probe::FileDefaults(pointer.clone()));
+    for (index, name) in table.markup.iter().enumerate() {
+        add("markup", name.clone(), Probe::Markup(index));
     }
-    for (key, names) in [
-        ("positions", &table.positions),
-        ("carry", &table.carry),
-        ("inherit", &table.inherit),
-        ("merge", &table.merge),
-        ("stack", &table.stack),
-    ] {
-        for name in names {
-            add(key, name.clone(), Probe::Field(Pointer::of([name])));
-        }
+    if let Some(pointer) = &table.defaults.pointer {
+        add("defaults", pointer.to_string(), Probe::FileDefaults(pointer.clone()));
+    }
+    let positions = table.positions.iter().map(|name| ("positions", name));
+    let carried = table.carry.iter().map(|name| ("carry", name));
+    let inherited = table.inherit.0.iter().map(|(name, _)| ("inherit", name));
+    for (key, name) in positions.chain(carried).chain(inherited) {
+        add(key, name.clone(), Probe::Field(Pointer::of([name])));
     }
     let naming = [("kind", &table.kind), ("id", &table.id), ("tier", &table.tier)];
     let templates = (naming.into_iter().filter_map(|(key, it)| Some((key, it.as_ref()?))))
@@ -201,11 +201,13 @@ fn fields<'a>(table: &'a Fixtures, checks: &'a [Arc<Check>]) -> Vec<(&'static st
     fields.extend(table.unchecked.iter().map(|entry| ("unchecked", &entry.at)));
     let of_checks = checks.iter().map(|check| ("when", &check.when));
     let of_unchecked = table.unchecked.iter().map(|entry| ("unchecked", &entry.when));
-    for (key, filter) in filters.into_iter().chain(of_checks).chain(of_unchecked) {
+    let of_rewrites = table.rewrite.iter().map(|rewrite| ("rewrite", &rewrite.when));
+    for (key, filter) in filters.into_iter().chain(of_checks).chain(of_unchecked).chain(of_rewrites)
+    {
         fields.extend(filter.iter().flat_map(|filter| filter.fields()).map(|field| (key, field)));
     }
     fields.extend(table.rewrite.iter().flat_map(|rewrite| &rewrite.at).map(|at| ("rewrite", at)));
     fields.extend(table.include.iter().map(|include| ("include", &include.at)));
-    fields.extend(table.runs_from.iter().map(|list| ("runs_from", list)));
+    fields.extend(table.runs.pointer.iter().map(|list| ("runs", list)));
     fields
 }

@@ -1,63 +1,83 @@
 //! The file that says what the steps of Gherkin scenarios mean.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::LinePattern;
+use crate::document::decimal_literal;
 use crate::exact::Value;
 use crate::{Document, ErrorCode, Problem};
 
 /// Binds the text of steps to actions.
 #[derive(Debug)]
 pub struct Vocabulary {
-    /// Its path within the suite.
+    /// Its path, as the config has it.
     pub path: String,
     phrases: Vec<Phrase>,
+    /// What the config's `comments` says is prose, though it may look like a step or a heading.
+    prose: Vec<LinePattern>,
     /// How the suite types values that are written as text. Adapters get it as it is.
     pub(crate) value_typing: Option<Value>,
 }
 
 impl PartialEq for Vocabulary {
     fn eq(&self, other: &Self) -> bool {
-        self.path == other.path
+        self.path == other.path && self.prose == other.prose
     }
 }
 
 /// One entry of a vocabulary.
 #[derive(Debug)]
-#[cfg_attr(not(feature = "suites"), allow(dead_code))]
-pub(crate) struct Phrase {
+pub struct Phrase {
     pattern: Regex,
-    /// For each capture, whether it is a bare number.
-    is_number: Vec<bool>,
+    parameters: Vec<Parameter>,
+    /// Whether it has words of its own, besides its parameters.
+    has_words: bool,
+    /// Whether it is a `Then` step.
     pub is_assertion: bool,
+    /// Whether the step has a table.
     pub takes_table: bool,
+    /// What adapters, or the config's `assertions`, call it.
     pub action: String,
+    /// The arguments that follow those which it captures.
     pub literals: Vec<Value>,
 }
 
+/// What a hole in the text of a phrase captures. The names are those of Cucumber Expressions.
+#[derive(Clone, Copy, Debug)]
+enum Parameter {
+    /// `"{x}"`: what stands between those quotes.
+    InQuotes,
+    /// `{string}`: text in double or single quotes.
+    String,
+    /// `{word}`: text without white space.
+    Word,
+    /// `{}`: any text.
+    Anything,
+    /// Any other name: a number.
+    Number,
+}
+
 impl Vocabulary {
-    pub(super) fn read(root: &Path, path: &str) -> Result<Self, Problem> {
-        let file = root.join(path);
-        let document = Document::read(&file)?;
-        let malformed = |pointer: &str| {
-            let message =
-                "a vocabulary has `steps`, each with an `action`, a `keyword` and a `text`";
-            ErrorCode::MalformedCase
-                .because(message)
-                .in_file(&file)
-                .on_line(document.line_of(pointer))
+    /// Reads `file`, which the config calls `path`.
+    pub(super) fn read(file: &Path, path: &str, prose: Vec<LinePattern>) -> Result<Self, Problem> {
+        let document = Document::read(file)?;
+        let malformed = |pointer: &str, message: &str| {
+            let line = document.line_of(pointer);
+            ErrorCode::MalformedCase.because(message).in_file(file).on_line(line)
         };
-        let steps =
-            document.value.get("steps").and_then(Value::as_array).ok_or_else(|| malformed(""))?;
-        let phrases = steps.iter().enumerate().map(|(index, step)| {
-            Phrase::of(step).ok_or_else(|| malformed(&format!("/steps/{index}")))
-        });
-        Ok(Self {
-            path: path.to_owned(),
-            phrases: phrases.collect::<Result<_, _>>()?,
-            value_typing: document.value.get("value_typing").cloned(),
-        })
+        let steps = document.value.get("steps").and_then(Value::as_array);
+        let steps = steps.ok_or_else(|| malformed("", "a vocabulary has a list called `steps`"))?;
+
+        let mut phrases = Vec::new();
+        for (index, step) in steps.iter().enumerate() {
+            let phrase = Phrase::of(step);
+            phrases.push(phrase.map_err(|reason| malformed(&format!("/steps/{index}"), reason))?);
+        }
+        let value_typing = document.value.get("value_typing").cloned();
+        Ok(Self { path: path.to_owned(), phrases, prose, value_typing })
     }
 
     /// Whether `action` is that of a `Then` step.
@@ -65,49 +85,133 @@ impl Vocabulary {
         self.phrases.iter().any(|phrase| phrase.is_assertion && phrase.action == action)
     }
 
-    /// The phrase that `text` is, with what it captures. One of the wanted sort comes first.
-    #[cfg_attr(not(feature = "suites"), allow(dead_code))]
-    pub(crate) fn bind(&self, text: &str, is_assertion: bool) -> Option<(&Phrase, Vec<Value>)> {
-        let preferred = self.phrases.iter().filter(|phrase| phrase.is_assertion == is_assertion);
-        preferred.chain(&self.phrases).find_map(|phrase| Some((phrase, phrase.captures(text)?)))
+    /// The phrases that `text` could be, in the order of the file.
+    pub fn matching(&self, text: &str) -> impl Iterator<Item = &Phrase> {
+        self.phrases.iter().filter(|phrase| phrase.pattern.is_match(text))
+    }
+
+    /// Whether the config says that this `line` of a description is only that.
+    pub fn is_prose(&self, line: &str) -> bool {
+        self.prose.iter().any(|pattern| pattern.0.is_match(line).unwrap_or(false))
+    }
+
+    /// Whether `text` is plainly a step. That it fits a phrase such as `{}` shows nothing.
+    pub fn recognises(&self, text: &str) -> bool {
+        self.matching(text).any(|phrase| phrase.has_words)
     }
 }
 
 impl Phrase {
-    /// In `text`, `"{x}"` captures a quoted string and `{x}` a number.
-    fn of(step: &Value) -> Option<Self> {
-        let (mut text, mut pattern, mut is_number) =
-            (step.get("text")?.as_str()?, "^".to_owned(), Vec::new());
-        while let Some((literal, rest)) = text.split_once('{') {
-            text = rest.split_once('}')?.1;
-            let is_quoted = literal.ends_with('"') && text.starts_with('"');
-            pattern += &regex::escape(literal);
-            pattern += if is_quoted {
-                r#"((?:[^"\\]|\\.)*)"#
+    fn of(entry: &Value) -> Result<Self, &'static str> {
+        /// An escaped brace, a hole, or a brace that opens none.
+        static BRACES: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"\\\{|\{(?<name>[^{}]*)\}|\{").expect("the pattern is valid")
+        });
+        let member = |name: &str| {
+            let found = entry.get(name).and_then(Value::as_str);
+            found.ok_or("each of the `steps` has a `keyword`, a `text` and an `action`")
+        };
+
+        let text = member("text")?;
+        let mut pattern = "(?s)^".to_owned();
+        let mut parameters = Vec::new();
+        let mut done = 0;
+        for found in BRACES.captures_iter(text) {
+            let range = found.get_match().range();
+            pattern += &regex::escape(&text[done..range.start]);
+            done = range.end;
+            if let Some(name) = found.name("name") {
+                let is_quoted = text[..range.start].ends_with('"') && text[done..].starts_with('"');
+                let parameter = Parameter::named(name.as_str(), is_quoted);
+                pattern += parameter.pattern();
+                parameters.push(parameter);
+            } else if &found[0] == "{" {
+                return Err("a `{` in `text` has no `}`; the character itself is written `\\{`");
             } else {
-                r"(-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?)"
-            };
-            is_number.push(!is_quoted);
+                pattern += r"\{";
+            }
         }
-        Some(Self {
-            pattern: Regex::new(&format!("{pattern}{}$", regex::escape(text))).ok()?,
-            is_number,
-            is_assertion: step.get("keyword")?.as_str()?.eq_ignore_ascii_case("then"),
-            takes_table: step.get("datatable") == Some(&true.into()),
-            action: step.get("action")?.as_str()?.to_owned(),
-            literals: step.get("literals").map_or(&[][..], Value::one_or_many).to_vec(),
+        pattern += &regex::escape(&text[done..]);
+        pattern += "$";
+
+        Ok(Self {
+            pattern: Regex::new(&pattern).map_err(|_| "the `text` is too long")?,
+            parameters,
+            has_words: BRACES.split(text).any(|words| !words.trim().is_empty()),
+            is_assertion: member("keyword")?.eq_ignore_ascii_case("then"),
+            takes_table: entry.get("datatable") == Some(&true.into()),
+            action: member("action")?.to_owned(),
+            literals: entry.get("literals").map_or(&[][..], Value::one_or_many).to_vec(),
         })
     }
 
-    fn captures(&self, text: &str) -> Option<Vec<Value>> {
-        let found = self.pattern.captures(text)?;
-        let captured =
-            found.iter().skip(1).flatten().zip(&self.is_number).map(|(capture, is_number)| {
-                match is_number {
-                    true => capture.as_str().parse().unwrap_or_default(),
-                    false => capture.as_str().replace("\\\"", "\"").into(),
-                }
-            });
-        Some(captured.collect())
+    /// What it captures of `text`, which it matches.
+    pub fn captures(&self, text: &str) -> Vec<Value> {
+        let Some(found) = self.pattern.captures(text) else { return Vec::new() };
+        let captured = found.iter().skip(1).flatten().zip(&self.parameters);
+        captured.map(|(capture, parameter)| parameter.value(capture.as_str())).collect()
     }
+}
+
+impl Parameter {
+    fn named(name: &str, is_quoted: bool) -> Self {
+        match name {
+            _ if is_quoted => Self::InQuotes,
+            "string" => Self::String,
+            "word" => Self::Word,
+            "" => Self::Anything,
+            _ => Self::Number,
+        }
+    }
+
+    /// A regular expression with one group.
+    fn pattern(self) -> &'static str {
+        match self {
+            Self::InQuotes => r#"((?:[^"\\]|\\.)*)"#,
+            Self::String => r#"("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"#,
+            Self::Word => r"(\S+)",
+            Self::Anything => "(.*)",
+            // A numeral such as 007 would lose its zeros, so it is no number here.
+            Self::Number => {
+                r"([-+]?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?)"
+            }
+        }
+    }
+
+    fn value(self, captured: &str) -> Value {
+        match self {
+            Self::InQuotes => captured.replace("\\\"", "\"").into(),
+            Self::String => {
+                let inside = &captured[1..captured.len() - 1];
+                inside.replace("\\\"", "\"").replace("\\'", "'").into()
+            }
+            Self::Word | Self::Anything => captured.into(),
+            Self::Number => {
+                let number = decimal_literal(captured).and_then(|literal| literal.parse().ok());
+                number.unwrap_or_else(|| captured.into())
+            }
+        }
+    }
+}
+
+#[test]
+fn each_sort_of_hole_captures_its_own_sort_of_text() {
+    let captures = |text: &str, step: &str| {
+        let members = [("keyword", "given"), ("action", "a"), ("text", text)];
+        let phrase = Phrase::of(&Value::object(members.map(|(name, own)| (name, own.into()))))?;
+        let is_match = phrase.pattern.is_match(step);
+        Ok(is_match.then(|| Value::Array(phrase.captures(step)).to_string()))
+    };
+    for (text, step, expected) in [
+        (r#""{word}" is {n}."#, r#""a \"b" is -.5e3."#, Some(r#"["a \"b",-0.5e3]"#)),
+        ("a {word}-flag", "a Boolean-flag", Some(r#"["Boolean"]"#)),
+        ("a {word}", "a b c", None),
+        ("{string} or {string}", r#"'it\'s' or "\d""#, Some(r#"["it's","\\d"]"#)),
+        ("{word}: {}", "a: b (c)", Some(r#"["a","b (c)"]"#)),
+        (r"\{a: {n}}", "{a: 1}", Some("[1]")),
+        ("{n}", "007", None),
+    ] {
+        assert_eq!(captures(text, step), Ok::<_, &str>(expected.map(str::to_owned)), "{text}");
+    }
+    assert!(captures("a {b", "").is_err());
 }

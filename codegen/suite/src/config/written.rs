@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-use super::check::{Assertion, Check};
-use super::{Include, LinePattern, Unchecked};
+use super::sources::{Inherited, PointerAndTables};
+use super::{Assertion, Check, Include, LinePattern, Unchecked};
 use crate::exact::Value;
 use crate::pointer::from_config_string;
 use crate::{CasePath, Filter, Pointer, Template};
@@ -171,10 +171,12 @@ pub(super) struct Fixtures {
     pub context: Option<OneOrMany<LinePattern>>,
     /// With `format = "csv"`: what stands between cells. By default a comma.
     pub delimiter: Option<String>,
-    /// A command that is given a file's path and prints it as JSON.
+    /// With `format = "xml"`: the elements whose content is kept as it is written, as their `#text`.
+    pub markup: Vec<String>,
+    /// A command that reads the files, and prints each as JSON.
     pub loader: Vec<String>,
-    /// A command that is started once. It reads a path per line, and prints each file as a line of JSON.
-    pub persistent_loader: Vec<String>,
+    /// The `loader` and the `judge`, or the one that this names, stay running for many files or cases.
+    pub persistent: Option<Persistence>,
     /// Files are `{schema, version, cases}`: the kind follows from `schema`, and the input is
     /// every field that has no other use.
     pub envelope: bool,
@@ -188,6 +190,7 @@ pub(super) struct Fixtures {
     pub aside: Vec<CasePath>,
     /// With `true`, strings among the cases are comments, and so are objects that have only a
     /// `comment`. In text, all other lines are, or else what these regular expressions match.
+    /// In Gherkin, the lines of descriptions that they match are not taken for slips.
     pub comments: Comments,
     /// Cases are lists, whose items have these names. In CSV, there is then no row of names.
     pub positions: Vec<String>,
@@ -195,19 +198,14 @@ pub(super) struct Fixtures {
     pub flat: bool,
     /// Where a file states how many cases it has.
     pub count: Option<Pointer>,
-    /// Fields taken from the nearest enclosing object that has them.
-    pub inherit: Vec<String>,
-    /// Fields whose objects are merged, at every depth, with those of all enclosing objects.
-    pub merge: Vec<String>,
-    /// Fields that become a list of what each enclosing object has, and last the case itself.
-    pub stack: Vec<String>,
+    /// Fields taken from the nearest enclosing object that has them; or a table that says of each
+    /// field how it is taken.
+    pub inherit: Inherited,
     /// Fields taken from the case before. `null` cancels one.
     pub carry: Vec<String>,
-    /// Where a file keeps an object of defaults for its cases.
-    pub defaults_from: Option<Pointer>,
-    /// Defaults for fields that a case still lacks.
-    #[schemars(with = "Option<BTreeMap<String, serde_json::Value>>")]
-    pub defaults: BTreeMap<String, Value>,
+    /// Defaults for fields that a case still lacks: a pointer to those in each file, a table of
+    /// them, or a list of both.
+    pub defaults: PointerAndTables,
     /// New fields, each from a template. `{1#}` is the key of the list that a case is in.
     pub derive: BTreeMap<String, Template>,
     /// Fields whose value is in another file of the suite.
@@ -220,11 +218,9 @@ pub(super) struct Fixtures {
     pub repeated_names: bool,
     /// All that the adapter sees.
     pub input: Vec<Pointer>,
-    /// Sends each case once per entry, with the entry's members added to the input.
-    #[schemars(with = "Option<Vec<BTreeMap<String, serde_json::Value>>>")]
-    pub runs: Vec<BTreeMap<String, Value>>,
-    /// An input that holds a list. The case is sent once for each item, with that in its place.
-    pub runs_from: Option<Pointer>,
+    /// Sends each case once for each table, whose members are added to the input. With a pointer
+    /// to an input that holds a list, it is sent once for each item, with that in its place.
+    pub runs: PointerAndTables,
     /// Sends each case whole, and again split into chunks.
     pub chunks: Option<Chunks>,
     /// Where a case keeps follow-up steps, which are read like cases and sent after it.
@@ -264,7 +260,40 @@ pub(super) struct Fixtures {
     /// With `format = "gherkin"`: the file that binds each step's text to an action.
     pub vocabulary: Option<String>,
     /// With `format = "gherkin"`: what each `Then` action asserts about the output.
+    #[schemars(with = "Option<BTreeMap<String, Vec<Check<OneOrMany<Pointer>>>>>")]
     pub assertions: BTreeMap<String, Vec<Assertion>>,
+
+    // The keys of earlier releases, which `migration` moves into those above.
+    #[schemars(skip)]
+    pub persistent_loader: Vec<String>,
+    #[schemars(skip)]
+    pub merge: Vec<String>,
+    #[schemars(skip)]
+    pub stack: Vec<String>,
+    #[schemars(skip)]
+    pub defaults_from: Option<Pointer>,
+    #[schemars(skip)]
+    pub runs_from: Option<Pointer>,
+}
+
+/// Which of a table's commands stay running.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "true, false, \"loader\" or \"judge\"")]
+pub(super) enum Persistence {
+    /// All, or none.
+    All(bool),
+    /// One.
+    Only(Role),
+}
+
+/// What a command is for.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Role {
+    /// It reads files.
+    Loader,
+    /// It judges cases.
+    Judge,
 }
 
 /// How a fixture file is read.
@@ -283,6 +312,8 @@ pub(super) enum Format {
     Toml,
     /// CSV: a list of rows, whose cells are text.
     Csv,
+    /// XML: the root element, with each attribute as text, and the children of each name as a list.
+    Xml,
     /// Text, in which `starts` and `pattern` find the cases.
     Text,
     /// The file is one case: `path`, `base64`, `text` if it is UTF-8, and `sidecar`.
@@ -297,6 +328,8 @@ pub(super) enum Format {
 pub(super) struct Rewrite {
     /// The fields.
     pub at: Vec<Pointer>,
+    /// The change is made only to cases for which this holds.
+    pub when: Option<Filter>,
     /// A regular expression.
     pub replace: Option<Pattern>,
     /// The literal text for each match.
@@ -338,6 +371,10 @@ pub(super) enum Reading {
     Joined,
     /// Text becomes the JSON value in it. Text with no value, or with several, is removed.
     Json,
+    /// Text becomes the list of the JSON values in it, however many there are.
+    JsonValues,
+    /// Each `\uXXXX` becomes its character, in all text inside the field.
+    Unescaped,
     /// Text that is a JSON number, `true`, `false` or `null` becomes that. Other text stays.
     Literal,
 }

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use num_bigint::BigUint;
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
 use super::{Document, Relations};
 use crate::exact::{self, Lenience, Map, Mark, ParseError, ParseErrorKind, Value};
-use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_TEXT_BYTES, MAX_VALUES};
+use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_RADIX_DIGITS, MAX_TEXT_BYTES, MAX_VALUES};
 
 pub(super) fn parse(
     text: &str,
@@ -350,13 +351,31 @@ impl<'a> Reader<'a, '_> {
             "" | "~" | "null" | "Null" | "NULL" => Value::Null,
             "true" | "True" | "TRUE" => true.into(),
             "false" | "False" | "FALSE" => false.into(),
-            _ => match json_literal(text) {
+            _ => match self.json_literal(text)? {
                 Some(literal) => {
                     exact::parse(&literal).map_err(|error| self.error(error.kind, error.message))?
                 }
                 None => text.into(),
             },
         })
+    }
+
+    /// The JSON spelling of a core-schema number: `0x1F`, `+1`, `007`, `.5` and `1.` all have one.
+    fn json_literal(&self, text: &str) -> Result<Option<String>, ParseError> {
+        let (digits, radix) = match text.split_at_checked(2) {
+            Some(("0x", digits)) => (digits, 16),
+            Some(("0o", digits)) => (digits, 8),
+            _ => return Ok(decimal_literal(text)),
+        };
+        if !digits.chars().all(|digit| digit.is_digit(radix)) {
+            return Ok(None);
+        } else if digits.len() > MAX_RADIX_DIGITS {
+            let message = format!(
+                "the integer has more digits than the limit of {MAX_RADIX_DIGITS}; quote it to pass it as text"
+            );
+            return Err(self.error(ParseErrorKind::Limit, message));
+        }
+        Ok(BigUint::parse_bytes(digits.as_bytes(), radix).map(|whole| whole.to_string()))
     }
 
     /// Fails if `tag` says that a list or a mapping, which is a `found`, is something else.
@@ -376,16 +395,6 @@ fn core_type(tag: Option<&Tag>) -> Option<&str> {
     let in_full = || tag.suffix.strip_prefix("tag:yaml.org,2002:");
     let name = if tag.is_yaml_core_schema() { tag.suffix.as_str() } else { in_full()? };
     ["null", "bool", "int", "float", "str", "seq", "map"].contains(&name).then_some(name)
-}
-
-/// The JSON spelling of a core-schema number: `0x1F`, `+1`, `007`, `.5` and `1.` all have one.
-fn json_literal(text: &str) -> Option<String> {
-    for (prefix, radix) in [("0x", 16), ("0o", 8)] {
-        if let Some(digits) = text.strip_prefix(prefix).filter(|digits| !digits.starts_with('+')) {
-            return u128::from_str_radix(digits, radix).ok().map(|whole| whole.to_string());
-        }
-    }
-    decimal_literal(text)
 }
 
 /// The JSON spelling of a decimal number, which may have a plus, zeros in front or a bare point.

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use super::{Claim, Fates, Source, child_of, is_empty_container};
+use super::{Claim, Fates, Source, child_of, is_empty_container, is_empty_element};
 use crate::exact::Value;
 use crate::fields::Copies;
 use crate::{Fields, Held, Pointer, Problem};
@@ -76,7 +76,7 @@ impl Traced {
             let around = Pointer::of(&pointer.tokens()[..depth]);
             for part in self.each(&around).iter() {
                 if let Some((value, source)) = self.locate(part, fates)
-                    && is_empty_container(value)
+                    && (is_empty_container(value) || is_empty_element(value))
                 {
                     fates.claim(&source, Claim::Blank);
                 }

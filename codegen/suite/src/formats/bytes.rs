@@ -15,7 +15,7 @@ pub(super) fn read(root: &Path, path: &str, sidecar: Option<String>) -> Result<C
     members.extend(String::from_utf8(bytes).ok().map(|text| ("text", text.into())));
     // The case itself is value 0, and these members follow it.
     let twins = (members.len() == 3).then_some((2, 3));
-    let relations = Relations { path: Some(1), twins, ..Relations::default() };
+    let relations = Relations { about_the_file: vec![1], twins, ..Relations::default() };
     if let Some(sidecar) = sidecar {
         if sidecar == path {
             return Err(ErrorCode::UnusableConfig.because("`sidecar` names this very file"));

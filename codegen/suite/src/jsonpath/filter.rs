@@ -8,7 +8,7 @@ use serde_json_path::JsonPath;
 
 use super::{Segment, parse_query, plain_segments, unquoted};
 use crate::exact::Value;
-use crate::fates::{is_empty_container, is_scalar};
+use crate::fates::{is_empty_container, is_empty_element, is_scalar};
 use crate::pointer::from_config_string;
 use crate::{ErrorCode, Fields, Pointer, Problem};
 
@@ -70,7 +70,8 @@ impl Test {
             (Self::Compared(None), _) => is_scalar(value),
             (Self::Searched, Value::Array(items)) => items.iter().all(is_scalar),
             (Self::Matched | Self::Measured, Value::String(text)) => text.is_empty(),
-            (Self::Measured, _) => is_empty_container(value),
+            (Self::Measured, _) => is_empty_container(value) || is_empty_element(value),
+            (Self::Exists, _) => is_empty_element(value),
             _ => false,
         }
     }

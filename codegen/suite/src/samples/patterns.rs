@@ -4,13 +4,16 @@ use fastrand::Rng;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 use super::{below, pick};
+use crate::schemas::loose_patterns::BOUNDARIES;
 
 /// Nested repetitions multiply, so the text stops growing here.
 const MAX_BYTES: usize = 10_000;
 
 /// `None` for a pattern that looks around or back.
 pub(super) fn matching(pattern: &str, random: &mut Rng) -> Option<String> {
-    let expression = regex_syntax::parse(&jsonschema_regex::to_rust_regex(pattern).ok()?).ok()?;
+    let short = |pattern: String, (escape, meaning)| pattern.replace::<&str>(meaning, escape);
+    let pattern = BOUNDARIES.into_iter().fold(pattern.to_owned(), short);
+    let expression = regex_syntax::parse(&jsonschema_regex::to_rust_regex(&pattern).ok()?).ok()?;
     let mut text = String::new();
     add(&expression, random, &mut text);
     Some(text)

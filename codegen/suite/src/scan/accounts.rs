@@ -115,7 +115,8 @@ impl<'a> DocumentReader<'a, '_> {
             fates.claim(source, Claim::Count);
         }
         let stated = stated.map(|(value, _)| value);
-        if stated != Some(&count.into()) {
+        // In some formats, every value is text.
+        if stated != Some(&count.into()) && stated != Some(&count.to_string().into()) {
             let stated = stated.map_or("missing".to_owned(), Value::to_string);
             let message =
                 format!("{pointer} is {stated}, and the file has {}", counted(count, "case"));
@@ -152,8 +153,16 @@ impl Accounts<'_> {
     /// Lets the values that a format relates to one another share their claims.
     fn follow_relations(&mut self, document: &Document) {
         let relations = &document.relations;
-        if let Some(path) = relations.path {
-            self.fates.claim(&Source::Written(path), Claim::AboutTheFile);
+        for &number in &relations.about_the_file {
+            self.fates.claim(&Source::Written(number), Claim::AboutTheFile);
+        }
+        for &number in &relations.blanks {
+            self.fates.claim(&Source::Written(number), Claim::Blank);
+        }
+        for &number in &relations.orders {
+            if !self.is_in_a_case(number) {
+                self.fates.claim(&Source::Written(number), Claim::AboutTheFile);
+            }
         }
         if let Some((one, other)) = relations.twins {
             self.fates.claim(&Source::Written(one), self.fates.claims_on(other));

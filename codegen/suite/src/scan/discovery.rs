@@ -242,8 +242,8 @@ impl Discovery<'_> {
             }
         }
         let has_cases = |syntax: Option<Syntax>| match (&kind.format, syntax) {
-            (Format::Data(_, columns), Some(syntax)) => {
-                formats::read_data(&self.root.join(path), syntax, *columns)
+            (Format::Data(_, options), Some(syntax)) => {
+                formats::read_data(&self.root.join(path), syntax, options)
                     .is_ok_and(|contents| holds_cases(kind, &contents.document))
             }
             _ => true,

@@ -32,7 +32,8 @@ pub(super) fn in_tables(config: &Config, sightings: &[Sightings]) -> Vec<Problem
     });
     let problem = |(Use { key, text, line, .. }, _): (&Use, Sighting)| {
         let holder = match *key {
-            "cases" | "aside" | "defaults_from" => "file has anything at",
+            "cases" | "aside" | "defaults" => "file has anything at",
+            "markup" => "file has the element",
             "comments" => "file has",
             "by" | "ignore" => "wanted value has",
             _ => "case has",

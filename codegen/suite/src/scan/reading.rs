@@ -73,7 +73,7 @@ impl Suite {
             FileReader { explained: Some(Vec::new()), ..FileReader::new(self, file, inspector) };
         let (reading, documents) = reader.read(&|kind| self.contents(file, kind));
         let mut problems = reading.report.problems();
-        problems.extend(self.loaders.finish());
+        problems.extend(self.finish_loaders());
         Explanation { documents, problems }
     }
 
@@ -88,8 +88,7 @@ impl Suite {
         let read = || {
             let index = file.kinds[0];
             let kind = &self.config.kinds[index];
-            let Contents { document, lost, .. } =
-                formats::read(kind, &self.root, &file.path, &self.loaders)?;
+            let Contents { document, lost, .. } = formats::read(kind, &self.root, &file.path)?;
             document.refuse_repeats(|_| false)?;
             let identity = self.identity(file, index, Some(&document))?;
             let schema = identity.and_then(|it| self.schemas.get(&it.schema?));
@@ -101,8 +100,7 @@ impl Suite {
 
     /// The document that `kind` finds in `file`, whether or not any schema accepts it.
     pub fn unchecked_document(&self, file: &FixtureFile, kind: &Kind) -> Result<Document> {
-        let read =
-            formats::read(kind, &self.root, &file.path, &self.loaders).map_err(Problems::from);
+        let read = formats::read(kind, &self.root, &file.path).map_err(Problems::from);
         read.and_then(|it| it.lost.or(it.document))
             .map_err(|it| it.in_file(self.root.join(&*file.path)))
     }
@@ -124,13 +122,12 @@ impl Suite {
         if is_among_envelopes && file.is_in_tool_folder && mentions_no_cases() {
             return Ok(None);
         }
-        let read =
-            formats::read(kind, &self.root, &file.path, &self.loaders).and_then(|contents| {
-                if is_among_envelopes && !envelopes::has_cases(&contents.document.value) {
-                    contents.document.refuse_repeats(|_| false)?;
-                }
-                Ok(contents)
-            });
+        let read = formats::read(kind, &self.root, &file.path).and_then(|contents| {
+            if is_among_envelopes && !envelopes::has_cases(&contents.document.value) {
+                contents.document.refuse_repeats(|_| false)?;
+            }
+            Ok(contents)
+        });
         match read {
             Err(_) if is_among_envelopes && is_dotted && mentions_no_cases() => Ok(None),
             read => read.map(Some),

@@ -38,8 +38,7 @@ impl SchemaFiles {
         config: &Config,
         description: &Description,
     ) -> Self {
-        let files: Vec<PathBuf> =
-            paths.iter().map(|path| description.schema_file(root, path)).collect();
+        let files: Vec<PathBuf> = paths.iter().map(|path| description.locate(root, path)).collect();
         let map: Vec<_> =
             config.map.iter().map(|(url, folder)| (url.clone(), root.join(folder))).collect();
         Self {

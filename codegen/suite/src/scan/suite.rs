@@ -8,8 +8,7 @@ use super::levels::LevelManifest;
 use super::manifest::{MANIFEST_FILE, StoredManifest};
 use super::registry::Registry;
 use super::{SchemaFiles, discovery, idle, ownership};
-use crate::config::{CONFIG_FILE, Config, Description, Kind};
-use crate::formats::Loaders;
+use crate::config::{CONFIG_FILE, Config, Description, Format, Judge, Kind};
 use crate::patterns::{self, Patterns, Reach};
 use crate::{ErrorCode, Problem, Problems, Result, files};
 
@@ -67,7 +66,6 @@ pub struct Suite {
     pub registry: Option<Registry>,
     /// What is wrong with it before any fixture is read.
     pub(super) faults: Problems,
-    pub(super) loaders: Loaders,
 }
 
 impl Suite {
@@ -128,7 +126,6 @@ impl Suite {
             manifest,
             registry: found.faults.absorb(Registry::read(root)).flatten(),
             faults: found.faults,
-            loaders: Loaders::default(),
             config,
         };
         suite.tiers = suite.declared_tiers();
@@ -193,10 +190,32 @@ impl Suite {
         self.config.version.as_deref().or(listed)
     }
 
-    /// Where the file is that the suite calls `path`. A schema may be beside the config.
+    /// Where the file is that the suite calls `path`. A schema or a vocabulary may be beside the config.
     pub fn place_of(&self, path: &str) -> PathBuf {
-        let schema = self.schemas.position(path).map(|index| &self.schemas.files()[index]);
-        schema.cloned().unwrap_or_else(|| self.root.join(path))
+        let is_vocabulary =
+            |kind: &Arc<Kind>| matches!(&kind.format, Format::Gherkin(own) if own.path == path);
+        if self.schemas.position(path).is_some() || self.config.kinds.iter().any(is_vocabulary) {
+            return self.description.locate(&self.root, path);
+        }
+        self.root.join(path)
+    }
+
+    /// Ends the loaders that wait for work, and says which have failed.
+    pub(super) fn finish_loaders(&self) -> Vec<Problem> {
+        let finish = |kind: &Arc<Kind>| match &kind.format {
+            Format::Loader(loader) => loader.finish(),
+            _ => Vec::new(),
+        };
+        self.config.kinds.iter().flat_map(finish).collect()
+    }
+
+    /// Ends the judges that wait for work, and says which have failed.
+    pub fn finish_judges(&self) -> Vec<Problem> {
+        let finish = |kind: &Arc<Kind>| match kind.judge() {
+            Some(Judge::Command(judge)) => judge.finish(),
+            _ => Vec::new(),
+        };
+        self.config.kinds.iter().flat_map(finish).collect()
     }
 
     /// The fixture file at `path` within the suite.

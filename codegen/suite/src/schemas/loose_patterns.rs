@@ -1,4 +1,5 @@
-//! Patterns as JavaScript reads them without the `u` flag, by annex B of ECMA-262.
+//! Patterns as JavaScript reads them: without the `u` flag, by annex B of ECMA-262, and with its
+//! own idea of a word.
 
 use std::sync::LazyLock;
 
@@ -23,12 +24,7 @@ pub(super) fn strict(pattern: &str) -> String {
         let escape = index.and_then(|index| tokens.get(index)?.strip_prefix('\\'));
         escape.is_some_and(|escape| escape.starts_with(['d', 'D', 's', 'S', 'w', 'W', 'p', 'P']))
     };
-    let mut is_in_class = false;
-    let in_class = Vec::from_iter(tokens.iter().map(|token| {
-        let was_in_class = is_in_class;
-        is_in_class = if was_in_class { *token != "]" } else { token.starts_with('[') };
-        was_in_class
-    }));
+    let in_class = in_class(&tokens);
     let pieces = || tokens.iter().copied().zip(in_class.iter().copied());
     let groups = pieces().filter(|piece| *piece == ("(", false)).count();
     let respell = |(index, (token, is_in_class)): (usize, (&str, bool))| match token {
@@ -44,6 +40,36 @@ pub(super) fn strict(pattern: &str) -> String {
         },
     };
     pieces().enumerate().map(respell).collect()
+}
+
+/// For each of the `tokens`, whether it stands inside `[...]`.
+fn in_class(tokens: &[&str]) -> Vec<bool> {
+    let mut is_in_class = false;
+    let step = |token: &&str| {
+        let was_in_class = is_in_class;
+        is_in_class = if was_in_class { *token != "]" } else { token.starts_with('[') };
+        was_in_class
+    };
+    tokens.iter().map(step).collect()
+}
+
+/// What `\b` and `\B` are in ECMA-262. The validator holds `\w` to ASCII, but takes any letter for
+/// a part of a word at a `\b`.
+pub(crate) const BOUNDARIES: [(&str, &str); 2] =
+    [(r"\b", r"(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))"), (r"\B", r"(?:(?<=\w)(?=\w)|(?<!\w)(?!\w))")];
+
+/// `pattern` with its word boundaries spelt out; `None` if it has none.
+pub(super) fn with_ascii_boundaries(pattern: &str) -> Option<String> {
+    if !BOUNDARIES.iter().any(|(escape, _)| pattern.contains(escape)) {
+        return None;
+    }
+    let tokens: Vec<&str> = TOKEN.find_iter(pattern).map(|token| token.as_str()).collect();
+    let mut respelt = String::new();
+    for (token, is_in_class) in tokens.iter().zip(in_class(&tokens)) {
+        let boundary = BOUNDARIES.iter().find(|(escape, _)| escape == token && !is_in_class);
+        respelt += boundary.map_or(token, |(_, meaning)| meaning);
+    }
+    (respelt != pattern).then_some(respelt)
 }
 
 /// `escape` is what follows the backslash.
@@ -72,6 +98,21 @@ fn respell_escape(escape: &str, is_in_class: bool, groups: usize) -> String {
         }
         _ => format!("\\{escape}"),
     }
+}
+
+#[test]
+fn a_word_boundary_knows_only_ascii() {
+    for (pattern, text, is_match) in [
+        (r"a\b", "aé", true),
+        (r"\bé", "é", false),
+        (r"a\Bé", "aé", false),
+        (r"^\w\b \b\d$", "a 1", true),
+        (r"\b\d", "a ٣", false),
+    ] {
+        let schema = serde_json::json!({ "pattern": with_ascii_boundaries(pattern).unwrap() });
+        assert_eq!(jsonschema::is_valid(&schema, &text.into()), is_match, "{pattern}");
+    }
+    assert_eq!(with_ascii_boundaries(r"[\b]\\b"), None);
 }
 
 #[test]

@@ -84,8 +84,14 @@ fn repair_keys(patterns: &mut Map) {
     }
 }
 
-/// A pattern that is broken in any reading stays as it is, to be reported.
+/// `pattern`, spelt so that the validator reads it as ECMA-262 does.
 fn usable(pattern: &str) -> Cow<'_, str> {
+    let strict = in_strict_syntax(pattern);
+    super::loose_patterns::with_ascii_boundaries(&strict).map_or(strict, Cow::Owned)
+}
+
+/// A pattern that is broken in any reading stays as it is, to be reported.
+fn in_strict_syntax(pattern: &str) -> Cow<'_, str> {
     let compiles = |pattern: &str| {
         jsonschema::validator_for(&serde_json::json!({ "pattern": pattern })).is_ok()
     };

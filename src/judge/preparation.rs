@@ -1,0 +1,82 @@
+//! Takes out of two values what a check does not count, before they are compared.
+
+use std::borrow::Cow;
+
+use conformkit_suite::config::{Check, Compare, Numbers};
+
+use crate::{Number, Value};
+
+/// `value` without what `check` ignores.
+pub(super) fn prepared<'a>(check: &Check, value: &'a Value) -> Cow<'a, Value> {
+    let mut value = Cow::Borrowed(value);
+    for pointer in &check.ignore {
+        remove(value.to_mut(), pointer.tokens());
+    }
+    // In lower case, a pattern's `\D` would mean something else.
+    if check.ignore_case && ![check.compare, check.items].contains(&Compare::Pattern) {
+        edit_scalars(value.to_mut(), lower_case);
+    }
+    if check.numbers == Numbers::Float {
+        edit_scalars(value.to_mut(), round_to_float);
+    }
+    value
+}
+
+/// Removes the members that `tokens` lead to, where `*` stands for every item or member.
+fn remove(value: &mut Value, tokens: &[String]) {
+    match (value, tokens) {
+        (Value::Object(members), [last]) => members.retain(|name, _| name != last && last != "*"),
+        (Value::Object(members), [first, rest @ ..]) if first == "*" => {
+            members.values_mut().for_each(|member| remove(member, rest))
+        }
+        (Value::Array(items), [first, rest @ ..]) if first == "*" => {
+            items.iter_mut().for_each(|item| remove(item, rest))
+        }
+        (value, [first, rest @ ..]) => {
+            if let Some(child) = value.get_mut(first) {
+                remove(child, rest);
+            }
+        }
+        (value, []) => *value = Value::Null,
+    }
+}
+
+fn edit_scalars(value: &mut Value, edit: fn(&mut Value)) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| edit_scalars(item, edit)),
+        Value::Object(members) => members.values_mut().for_each(|own| edit_scalars(own, edit)),
+        scalar => edit(scalar),
+    }
+}
+
+fn lower_case(scalar: &mut Value) {
+    if let Value::String(text) = scalar {
+        // A final sigma is the same letter as any other.
+        *text = text.to_lowercase().replace('ς', "σ");
+    }
+}
+
+/// A number that is too large for a float keeps its exact value.
+fn round_to_float(scalar: &mut Value) {
+    if let Value::Number(number) = scalar
+        && let Some(nearest) = Number::from_f64(number.as_f64())
+        && nearest != *number
+    {
+        *number = nearest;
+    }
+}
+
+/// One text for all values that differ only in the order of their lists and members.
+pub fn in_any_order(value: &Value) -> String {
+    let mut parts: Vec<String> = match value {
+        Value::Array(items) => items.iter().map(in_any_order).collect(),
+        Value::Object(members) => members
+            .iter()
+            .map(|(name, member)| format!("{name:?}:{}", in_any_order(member)))
+            .collect(),
+        scalar => return scalar.canonical(),
+    };
+    parts.sort_unstable();
+    let parts = parts.join(",");
+    if value.as_array().is_some() { format!("[{parts}]") } else { format!("{{{parts}}}") }
+}
