@@ -1,15 +1,32 @@
-//! conformkit uses itself: types for its wire formats, and tests for its own suite.
+//! conformkit uses itself: a drift check for its wire formats, and tests for its own suite.
 
-use conformkit_codegen::Generator;
+// Typed tests leave the program out. Their crates have no use for any of this, and our suite would
+// have this library compiled again whenever CONFORMKIT_CASE changes.
+#[cfg(feature = "cli")]
+mod steps {
+    use conformkit_codegen::Generator;
 
-fn main() {
-    Generator::schemas("schema").out("generated/schema").command("cargo codegen").build();
-    // Typed tests leave this feature out. Their crates have no use for our suite, which would have
-    // this library compiled again whenever CONFORMKIT_CASE changes.
-    if cfg!(feature = "cli") {
+    pub fn run() {
+        // The types of these schemas are committed in the harness, which has no build script.
+        Generator::schemas("schema")
+            .out("generated/schema")
+            .lock_only()
+            .command("cargo codegen")
+            .build();
         Generator::suite("conformance")
             .out("generated/conformance")
             .command("cargo codegen")
             .build();
     }
+}
+
+#[cfg(not(feature = "cli"))]
+mod steps {
+    pub fn run() {
+        println!("cargo::rerun-if-changed=build.rs");
+    }
+}
+
+fn main() {
+    steps::run();
 }

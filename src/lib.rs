@@ -6,75 +6,60 @@
 //! fixture file, and a trait to implement with one method per kind of fixture. Each method
 //! returns a [`Reply`]. The types of conformkit's own files are in [`types`].
 
-// Without the command line, what only it calls is left unused.
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
-
-extern crate self as conformkit;
-
 // Each of these may use those before it, and none after it.
-mod reply;
-
-mod judge;
-
-#[cfg(feature = "suites")]
-use conformkit_suite::process;
-
-mod dialects;
-
-mod ledger;
+mod model;
 
 #[cfg(feature = "cli")]
-mod report;
+#[doc(hidden)]
+pub mod program;
 
-mod drivers;
-
-mod tools;
-
-#[cfg(feature = "cli")]
-mod cli;
-
+#[doc(inline)]
+pub use conformkit_harness::drivers::serving::serve;
+/// The types of conformkit's own formats, generated from the schemas in `schema/`.
+///
+/// ```
+/// let text = r#"{"manifestFormat": "1.1", "suiteVersion": "2.0.0", "files": []}"#;
+/// let manifest: conformkit::types::manifest::Root = serde_json::from_str(text)?;
+/// assert_eq!(manifest.suite_version, "2.0.0");
+/// # Ok::<(), serde_json::Error>(())
+/// ```
+#[doc(inline)]
+pub use conformkit_harness::types;
+#[doc(inline)]
+pub use conformkit_harness::{Bytes, Hello, Refusal, Reply};
 #[doc(inline)]
 pub use conformkit_suite::exact::{Map, Number, Value};
 #[doc(inline)]
 pub use conformkit_suite::{ErrorCode, Problem, Problems};
-pub use reply::{Bytes, Refusal, Reply};
-pub use tools::model::{ModelCheck, ModelSummary};
-#[doc(inline)]
-pub use types::hello::Root as Hello;
+pub use model::{ModelCheck, ModelSummary};
 
 // Generated code that users have committed names these.
 #[doc(hidden)]
-pub use conformkit_suite::exact;
+pub use conformkit_harness::drivers::in_process::Driver;
 #[doc(hidden)]
-pub use drivers::in_process::Driver;
-pub use drivers::serving::serve;
-#[doc(hidden)]
-pub use reply::Answer;
-#[doc(hidden)]
-pub use types::report::Outcome;
+pub use conformkit_harness::{Answer, Outcome, exact};
 
-/// For generated code, the program and conformkit's own tests. It changes without notice.
+/// For generated code and conformkit's own tests. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
-    #[cfg(feature = "cli")]
-    pub use crate::cli::main;
-    pub use crate::dialects::conduct;
-    pub use crate::drivers::typed::{Cache, Subject, TestedSuite};
-    pub use crate::judge::{Conversation, Failure, Verdict, differences, holds, judge};
-    pub use crate::ledger::{Baseline, Ledger, Mode};
-}
+    use std::path::Path;
 
-generated!(
-    /// The types of conformkit's own formats, generated from the schemas in `schema/`.
-    ///
-    /// ```
-    /// let text = r#"{"manifestFormat": "1.1", "suiteVersion": "2.0.0", "files": []}"#;
-    /// let manifest: conformkit::types::manifest::Root = serde_json::from_str(text)?;
-    /// assert_eq!(manifest.suite_version, "2.0.0");
-    /// # Ok::<(), serde_json::Error>(())
-    /// ```
-    pub mod types
-);
+    pub use conformkit_harness::dialects::conduct;
+    pub use conformkit_harness::drivers::typed::{Cache, Subject, TestedSuite};
+    pub use conformkit_harness::judge::{
+        Conversation, Failure, Verdict, differences, holds, judge,
+    };
+    pub use conformkit_harness::ledger::{Baseline, Ledger, Mode};
+    use conformkit_schemas::ValidatedSuite;
+    use conformkit_suite::Result;
+    use conformkit_suite::config::Description;
+    use conformkit_suite::scan::Suite;
+
+    /// Opens a suite for typed tests, which hold it to its schemas.
+    pub fn open_suite(folder: &Path, description: &Description) -> Result<Suite> {
+        ValidatedSuite::open(folder, description).map(ValidatedSuite::into_suite)
+    }
+}
 
 /// Declares the module that `build.rs` generated: `conformkit::generated!(pub mod fixtures);`.
 ///

@@ -3,10 +3,11 @@
 use conformkit::internal::{Baseline, Ledger, Mode};
 use conformkit::internal::{Verdict, differences, holds, judge};
 use conformkit::{Hello, Map, Problems, Reply, Value};
+use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::cases::{Case, Expect};
 use conformkit_suite::config::{Check, Description};
 use conformkit_suite::files;
-use conformkit_suite::scan::{Scan, Suite};
+use conformkit_suite::scan::Scan;
 use fixtures::{CompareInput, ExtractInput, ManifestInput, OutcomeInput};
 
 conformkit::tests!(Runner);
@@ -25,7 +26,7 @@ fn read_suite(
     {
         files::write_atomically(&folder.path().join(path), &*content.to_text())?;
     }
-    let suite = Suite::open(folder.path(), &Description::Own)?;
+    let suite = ValidatedSuite::open(folder.path(), &Description::Own)?;
     let mut cases = Vec::new();
     let findings = Scan::whole(&suite, &(), |case| cases.push(case.clone()))?;
     Ok((cases, findings.problems()))

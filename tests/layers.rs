@@ -1,4 +1,4 @@
-//! Each crate's `lib.rs` declares its modules in layers: one may use only those before it.
+//! Each crate declares its modules in layers: a module may use only those declared before it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,60 +6,104 @@ use std::path::Path;
 use conformkit_suite::patterns::{self, Reach};
 use regex::Regex;
 
-fn captures(pattern: &str, text: &str) -> Vec<Vec<String>> {
-    let groups = |found: regex::Captures<'_>| {
-        found.iter().skip(1).map(|group| group.map_or("", |it| it.as_str()).to_owned()).collect()
-    };
-    Regex::new(pattern).unwrap().captures_iter(text).map(groups).collect()
+/// A file that declares modules in layers, and the path by which those modules name each other.
+struct Parent {
+    file: &'static str,
+    path: &'static str,
 }
 
-fn words(text: &str) -> impl Iterator<Item = String> {
+const PARENTS: [Parent; 6] = [
+    Parent { file: "crates/suite/src/lib.rs", path: "crate" },
+    Parent { file: "crates/harness/src/lib.rs", path: "crate" },
+    Parent { file: "crates/schemas/src/lib.rs", path: "crate" },
+    Parent { file: "codegen/src/lib.rs", path: "crate" },
+    Parent { file: "src/lib.rs", path: "crate" },
+    Parent { file: "src/program.rs", path: "crate::program" },
+];
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
     let parts = text.split(|character: char| !character.is_alphanumeric() && character != '_');
-    parts.filter(|word| !word.is_empty()).map(str::to_owned)
+    parts.filter(|word| !word.is_empty())
 }
 
-/// Each use of a later module, in the crate whose files are given by their paths in `src`.
-fn upward_uses(files: &BTreeMap<String, String>) -> Vec<String> {
-    let lib = &files["lib.rs"];
-    let modules: Vec<String> = captures(r"(?m)^(?:pub )?mod (\w+);", lib).concat();
-    let mut layers: BTreeMap<String, usize> = modules.iter().cloned().zip(0..).collect();
-    // A name that the crate's root re-exports is in the layer that it comes from.
-    for export in captures(r"(?m)^pub use (\w+)::([^;]+);", lib) {
-        if let Some(layer) = layers.get(&export[0]).copied() {
-            layers.extend(
-                words(&export[1]).filter(|name| !modules.contains(name)).map(|it| (it, layer)),
-            );
+/// The layer of each module that `parent_text` declares, and of each name that it takes from one.
+fn layers(parent_text: &str) -> BTreeMap<&str, usize> {
+    let declaration = Regex::new(r"(?m)^(?:pub\S* )?mod (\w+);").unwrap();
+    let mut layers = BTreeMap::new();
+    for (layer, found) in declaration.captures_iter(parent_text).enumerate() {
+        layers.insert(found.get(1).unwrap().as_str(), layer);
+    }
+
+    let import = Regex::new(r"(?m)^(?:pub\S* )?use (\w+)::([^;]+);").unwrap();
+    for found in import.captures_iter(parent_text) {
+        let (_, [module, names]) = found.extract();
+        let Some(layer) = layers.get(module).copied() else { continue };
+        for name in words(names) {
+            layers.entry(name).or_insert(layer);
         }
     }
-    let mut found = Vec::new();
-    for (path, text) in files {
-        let Some(own) = words(path).next().and_then(|module| layers.get(&module)) else { continue };
-        for used in captures(r"\bcrate::(\w+|\{[^;]*\})", text).concat() {
-            let later =
-                words(&used).filter(|name| layers.get(name).is_some_and(|layer| layer > own));
-            found.extend(later.map(|name| format!("{path} uses {name}")));
+    layers
+}
+
+/// Each use of a later module. `files` has the text of each file below the parent, by its path.
+fn upward_uses(parent_text: &str, path: &str, files: &BTreeMap<String, String>) -> Vec<String> {
+    let layers = layers(parent_text);
+    let full_use = format!(r"\b{path}::(\w+|\{{[^;]*\}})");
+    let full_or_super_use = format!(r"(?m)(?:\b{path}|^use super)::(\w+|\{{[^;]*\}})");
+
+    let mut upward = Vec::new();
+    for (file, text) in files {
+        let module = words(file).next().unwrap();
+        let Some(own_layer) = layers.get(module) else { continue };
+
+        // In a module's own top file, `super` is the parent.
+        let pattern = if file.contains('/') { &full_use } else { &full_or_super_use };
+        for found in Regex::new(pattern).unwrap().captures_iter(text) {
+            for name in words(&found[1]) {
+                if layers.get(name).is_some_and(|layer| layer > own_layer) {
+                    upward.push(format!("{file} uses {name}"));
+                }
+            }
         }
     }
-    found
+    upward
 }
 
 #[test]
 fn no_module_uses_a_later_one() {
-    for folder in ["src", "codegen/src", "codegen/suite/src"] {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
-        let read = |path: String| (path.clone(), std::fs::read_to_string(root.join(path)).unwrap());
-        let paths = patterns::find(&root, "**/*.rs", Reach::Authored).unwrap();
-        assert_eq!(upward_uses(&paths.into_iter().map(read).collect()), [""; 0], "in {folder}");
+    let mut upward = Vec::new();
+    for parent in PARENTS {
+        let parent_file = Path::new(env!("CARGO_MANIFEST_DIR")).join(parent.file);
+        let folder = match parent.path {
+            "crate" => parent_file.with_file_name(""),
+            _ => parent_file.with_extension(""),
+        };
+
+        let mut files = BTreeMap::new();
+        for file in patterns::find(&folder, "**/*.rs", Reach::Authored).unwrap() {
+            let text = std::fs::read_to_string(folder.join(&file)).unwrap();
+            files.insert(file, text);
+        }
+
+        let parent_text = std::fs::read_to_string(parent_file).unwrap();
+        for found in upward_uses(&parent_text, parent.path, &files) {
+            upward.push(format!("below {}, {found}", parent.file));
+        }
     }
+    assert!(upward.is_empty(), "{upward:#?}");
 }
 
 #[test]
 fn a_use_of_a_later_module_is_found() {
+    let parent_text = "mod low;\n\npub mod high;\n\npub use high::Top;";
     let files = [
-        ("lib.rs", "mod low;\n\npub mod high;\n\npub use high::Top;"),
-        ("low/inner.rs", "use crate::{Top, low};\nfn f() { crate::high::g() }"),
+        ("low.rs", "use super::high::Other;"),
+        ("low/inner.rs", "use crate::{Top, low};\nuse super::high;\nfn f() { crate::high::g() }"),
         ("high.rs", "use crate::low;"),
     ];
     let files = files.map(|(path, text)| (path.to_owned(), text.to_owned()));
-    assert_eq!(upward_uses(&files.into()), ["low/inner.rs uses Top", "low/inner.rs uses high"]);
+
+    let upward = upward_uses(parent_text, "crate", &files.into());
+
+    assert_eq!(upward, ["low.rs uses high", "low/inner.rs uses Top", "low/inner.rs uses high"]);
 }

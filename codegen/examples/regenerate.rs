@@ -16,19 +16,20 @@ fn regenerate(only_check: bool, is_verbose: bool) -> Result<(), Problems> {
         .map_err(|error| ErrorCode::NoSuite.because(error))?;
     // Everything is worked out before anything is written.
     let plans = [
-        Generator::schemas("schema").out("generated/schema").plan(&())?,
+        Generator::schemas("schema").out("generated/schema").lock_only().plan(&())?,
         Generator::suite("conformance").out("generated/conformance").plan(&())?,
     ];
     let codes =
-        error_codes_file("conformance".as_ref(), "codegen/suite/src/error_codes.rs".as_ref())?;
+        error_codes_file("conformance".as_ref(), "crates/suite/src/error_codes.rs".as_ref())?;
     for plan in plans {
         println!("{}", plan.carry_out(only_check, is_verbose)?);
     }
     let copies = [
         ("docs/conformkit.schema.json", format!("{:#}\n", Config::json_schema())),
+        ("crates/harness/src/types.rs", Generator::schemas("schema").types_source()?),
         // A published package can include only the files in its own folder.
         (
-            "codegen/suite/src/scan/envelope.schema.json",
+            "crates/schemas/src/envelope.schema.json",
             files::read_text("schema/fixture.schema.json".as_ref())?,
         ),
     ];

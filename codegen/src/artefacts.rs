@@ -49,7 +49,7 @@ impl Artefacts {
         suite: Option<&SuiteFacts<'_>>,
     ) {
         for (language, folder) in languages {
-            for (path, text) in backends::files(*language, ir, suite) {
+            for (path, text) in backends::languages::files(*language, ir, suite) {
                 let place = folder.join(&path);
                 // Modules of types can join a package that is there.
                 if suite.is_some()

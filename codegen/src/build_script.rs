@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::config::{CONFIG_FILE, Description};
 use conformkit_suite::scan::GENERATED;
-use conformkit_suite::scan::Suite;
 use conformkit_suite::scan::manifest::StoredManifest;
 use conformkit_suite::scan::registry::Registry;
 use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE, files};
@@ -110,7 +110,7 @@ impl Generator {
     fn check_drift(
         &self,
         rendering: &Rendering,
-        suite: Option<&Suite>,
+        suite: Option<&ValidatedSuite>,
         committed: &Path,
     ) -> Result<()> {
         let lock_path = committed.join(LOCK_FILE);
@@ -178,7 +178,7 @@ impl Generator {
     /// Tells the generated tests and loaders where the suite is.
     fn tested_suite(
         &self,
-        suite: &Suite,
+        suite: &ValidatedSuite,
         manifest: &Path,
         committed: &Path,
         subjects: &BTreeSet<String>,
@@ -211,6 +211,7 @@ impl Generator {
                 manifest: #manifest,
                 baseline: #baseline,
                 regenerate: #command,
+                open: conformkit::internal::open_suite,
                 cache: conformkit::internal::Cache::empty(),
             };
         }

@@ -4,10 +4,11 @@ mod folders;
 
 use std::path::{Path, PathBuf};
 
+use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::config::{Description, Language};
 use conformkit_suite::scan::manifest::{MANIFEST_FILE, StoredManifest};
 use conformkit_suite::scan::registry::Registry;
-use conformkit_suite::scan::{Findings, GENERATED, Inspector, Scan, Suite};
+use conformkit_suite::scan::{Findings, GENERATED, Inspector, Scan};
 use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE, counted, files};
 
 use crate::artefacts::Artefacts;
@@ -142,7 +143,7 @@ impl Generator {
     pub(crate) fn open(
         &self,
         languages: &[(Language, PathBuf)],
-    ) -> Result<(Option<Suite>, Rendering)> {
+    ) -> Result<(Option<ValidatedSuite>, Rendering)> {
         if let Some(variable) =
             self.variable.as_ref().filter(|_| self.folder.as_os_str().is_empty())
         {
@@ -153,7 +154,7 @@ impl Generator {
         let suite = self
             .description
             .as_ref()
-            .map(|description| Suite::open(&self.folder, description))
+            .map(|description| ValidatedSuite::open(&self.folder, description))
             .transpose()?;
         let mut settings = Settings::read(self.settings.as_deref())?;
         settings.wants_forms = !languages.is_empty();
@@ -168,6 +169,15 @@ impl Generator {
     #[doc(hidden)]
     pub fn stub(&self) -> Result<String> {
         with_deep_stack(|| Ok(rust::formatted(self.open(&[])?.1.stub)?))
+    }
+
+    /// The types that `build.rs` would generate, as one module.
+    #[doc(hidden)]
+    pub fn types_source(&self) -> Result<String> {
+        with_deep_stack(|| {
+            let (_, rendering) = self.open(&[])?;
+            Ok(rust::source(rendering.types())?)
+        })
     }
 
     /// The files of the other languages, even for a suite whose cases are broken, and an adapter in
@@ -187,7 +197,7 @@ impl Generator {
             artefacts.add_languages(languages, ir, facts.as_ref());
             let stub = languages
                 .first()
-                .map(|(language, _)| backends::stub(*language, ir, GENERATED, remark));
+                .map(|(language, _)| backends::languages::stub(*language, ir, GENERATED, remark));
             Ok((artefacts, stub.unwrap_or_default()))
         })
     }
@@ -276,7 +286,7 @@ impl Generator {
     }
 }
 
-pub(crate) fn facts<'a>(suite: &'a Suite, version: &'a str) -> SuiteFacts<'a> {
+pub(crate) fn facts<'a>(suite: &'a ValidatedSuite, version: &'a str) -> SuiteFacts<'a> {
     SuiteFacts { version, registry: suite.registry.as_ref().filter(|_| suite.keeps_own_manifest()) }
 }
 
@@ -291,7 +301,7 @@ pub fn error_codes_file(suite: &Path, target: &Path) -> Result<Artefacts> {
 }
 
 /// Where the manifest of `suite` is kept. For one that is someone else's and has none, that is `out`.
-pub(crate) fn manifest_path(suite: &Suite, out: &Path) -> PathBuf {
+pub(crate) fn manifest_path(suite: &ValidatedSuite, out: &Path) -> PathBuf {
     let inner = suite.root.join(MANIFEST_FILE);
     let is_inner = suite.keeps_own_manifest() && (!suite.is_foreign || inner.exists());
     if is_inner { inner } else { out.join(MANIFEST_FILE) }
@@ -299,7 +309,7 @@ pub(crate) fn manifest_path(suite: &Suite, out: &Path) -> PathBuf {
 
 /// Adds the manifest and the page of error codes. Returns a line for all that leaves the manifest.
 fn add_suite_files(
-    suite: &Suite,
+    suite: &ValidatedSuite,
     findings: &Findings,
     out: &Path,
     artefacts: &mut Artefacts,

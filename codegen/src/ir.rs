@@ -7,11 +7,12 @@
 //! Names are words in ASCII, and distinct where they have to be. Those of types and variants are
 //! in `UpperCamelCase` and the others in `snake_case`. One may be a keyword of some language.
 
+#[cfg_attr(not(feature = "languages"), allow(dead_code))]
 mod forms;
 mod listing;
 
 use conformkit_suite::exact::Value;
-pub(crate) use forms::{Array, Declaration, DeclarationId, Form, Member, NamePattern, Object};
+pub(crate) use forms::*;
 
 /// An index into [`Ir::types`].
 pub(crate) type TypeId = usize;
@@ -28,6 +29,7 @@ pub(crate) struct Ir {
     /// another language is asked for.
     pub declarations: Vec<Declaration>,
     /// Whether the type of an integer must hold `1.0`, in a language that reads that as a float.
+    #[allow(dead_code, reason = "only the languages besides Rust read it")]
     pub has_whole_floats: bool,
 }
 

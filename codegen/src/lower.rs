@@ -4,6 +4,7 @@ mod alternatives;
 mod arrays;
 mod copies;
 mod draft;
+#[cfg_attr(not(feature = "languages"), path = "lower/no_forms.rs")]
 mod forms;
 mod freeze;
 mod input_schemas;
@@ -26,8 +27,7 @@ mod unions;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use conformkit_suite::scan::Suite;
-use conformkit_suite::schemas::{LoadedSchema, NodeId, SchemaLoader};
+use conformkit_schemas::{LoadedSchema, NodeId, SchemaLoader, ValidatedSuite};
 use conformkit_suite::{Problem, Problems, Result};
 pub use input_schemas::input_schemas;
 use shaper::Shaper;
@@ -67,9 +67,13 @@ pub(crate) fn schemas(
 }
 
 /// The types of the schemas of `suite`, and of its inputs.
-pub(crate) fn suite(suite: &Suite, sources: &Sources, settings: &Settings) -> Result<Lowered> {
+pub(crate) fn suite(
+    suite: &ValidatedSuite,
+    sources: &Sources,
+    settings: &Settings,
+) -> Result<Lowered> {
     let files = Vec::from_iter(suite.schemas.paths().iter().map(PathBuf::from));
-    let mut lowering = Lowering::start(suite.schemas.files(), suite.schemas.loader(), settings)?;
+    let mut lowering = Lowering::start(suite.schemas.files(), suite.loaded.loader(), settings)?;
     let (kinds, inputs) = inputs::add(sources, suite, &lowering.roots, &mut lowering.shaper)?;
     let lowered = lowering.finish(module_names(&files, &["load", "conformkit"]), kinds, inputs)?;
     let places = suite.schemas.paths().iter().cloned().zip(suite.schemas.files().iter().cloned());

@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use conformkit_schemas::{SchemaLoader, ValidatedSuite};
 use conformkit_suite::patterns::{self, Reach};
-use conformkit_suite::scan::Suite;
-use conformkit_suite::schemas::SchemaLoader;
 use conformkit_suite::{ErrorCode, Result};
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -28,7 +27,7 @@ pub(crate) struct Rendering {
 }
 
 impl Rendering {
-    pub(crate) fn of_suite(suite: &Suite, settings: &Settings) -> Result<Self> {
+    pub(crate) fn of_suite(suite: &ValidatedSuite, settings: &Settings) -> Result<Self> {
         let sources = Sources::of(suite);
         Self::of(lower::suite(suite, &sources, settings)?, Some(sources), settings, &suite.root)
     }
@@ -73,7 +72,7 @@ impl Rendering {
         &'a self,
         stored: &'a Lock,
         folder: &'a Path,
-        suite: Option<&'a Suite>,
+        suite: Option<&'a ValidatedSuite>,
     ) -> Drift<'a> {
         let folder = suite.map_or(folder, |suite| &suite.root);
         let suite = suite.map(|suite| (suite, &self.sources));
@@ -106,7 +105,11 @@ impl Rendering {
     }
 
     /// The trait, the loaders, the version and the error codes of `suite`.
-    pub(crate) fn suite_items(&self, suite: &Suite, facts: &SuiteFacts<'_>) -> TokenStream {
+    pub(crate) fn suite_items(
+        &self,
+        suite: &ValidatedSuite,
+        facts: &SuiteFacts<'_>,
+    ) -> TokenStream {
         let with_schema = self.sources.files.iter().filter_map(|(path, schema)| {
             let index = suite.schemas.position(schema.as_ref()?)?;
             Some((&**path, self.lowered.ir.modules[index].name.as_str()))

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use conformkit_schemas::SchemaLoader;
 use conformkit_suite::config::Language;
 use conformkit_suite::files::{self, GENERATED_MARKER, is_generated};
-use conformkit_suite::schemas::SchemaLoader;
-use conformkit_suite::{EXACT_SOURCES, ErrorCode, Result};
+use conformkit_suite::{ErrorCode, Result};
 use quote::quote;
 
 use crate::artefacts::Artefacts;
@@ -135,13 +135,14 @@ fn add_crate(ir: &Ir, settings: &Settings, folder: &Path, artefacts: &mut Artefa
         source.join("__schemas.rs"),
         rust::source(quote!(use crate::#exact::Schema; #schemas))?,
     );
-    for (name, text) in EXACT_SOURCES {
+    for (name, text) in conformkit_suite::exact::sources::as_a_module() {
         artefacts.add(
             source.join(exact.to_string()).join(name),
             format!("// {GENERATED_MARKER}. Do not edit.\n\n{text}"),
         );
     }
     artefacts.own_folder(source.join(exact.to_string()), "rs");
+    artefacts.own_folder(source.join(exact.to_string()).join("validation"), "rs");
     artefacts.own_folder(source, "rs");
     let manifest = folder.join("Cargo.toml");
     if !is_generated(&manifest) {

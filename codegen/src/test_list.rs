@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use conformkit_suite::config::parse_toml;
-use conformkit_suite::exact::Value;
-use conformkit_suite::scan::Suite;
-use conformkit_suite::{CASE_VARIABLE, ErrorCode, Result, UPDATE_VARIABLE, files, named_baseline};
+use conformkit_harness::ledger::{Baseline, Mode};
+use conformkit_schemas::ValidatedSuite;
+use conformkit_suite::{CASE_VARIABLE, ErrorCode, Result, UPDATE_VARIABLE, named_baseline};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
@@ -22,7 +21,7 @@ pub(crate) struct TestList {
 }
 
 impl Generator {
-    pub(crate) fn tests(&self, suite: &Suite, sources: &Sources) -> Result<TestList> {
+    pub(crate) fn tests(&self, suite: &ValidatedSuite, sources: &Sources) -> Result<TestList> {
         if sources.files.is_empty() {
             let problem = ErrorCode::NoFixtureFiles.because("no file holds cases");
             return Err(problem.in_file(&suite.root).into());
@@ -105,7 +104,7 @@ pub(crate) fn by_name(arms: Vec<TokenStream>, otherwise: &TokenStream) -> TokenS
 }
 
 /// The id of each case in a file, with whether the suite skips it; `None` if the file is broken.
-fn ids_in(suite: &Suite, path: &str) -> Option<Vec<(String, bool)>> {
+fn ids_in(suite: &ValidatedSuite, path: &str) -> Option<Vec<(String, bool)>> {
     let reading = suite.read(suite.file(path)?, &());
     let ids = reading.cases.into_iter().map(|case| (case.id, case.is_skipped));
     reading.report.problems().is_empty().then(|| ids.collect())
@@ -113,10 +112,10 @@ fn ids_in(suite: &Suite, path: &str) -> Option<Vec<(String, bool)>> {
 
 /// The ids that a baseline lists as failing. If it cannot be read, the tests will say so.
 fn known_failures(baseline: &Path) -> BTreeSet<String> {
-    let Ok(text) = files::read_text(baseline) else { return BTreeSet::new() };
+    if !baseline.exists() {
+        return BTreeSet::new();
+    }
     println!("cargo::rerun-if-changed={}", baseline.display());
-    let contents: Value = parse_toml(&text, ErrorCode::UnusableBaseline).unwrap_or_default();
-    let causes = contents.get("known").map_or(&[][..], Value::one_or_many);
-    let ids = causes.iter().filter_map(|cause| cause.get("cases")).flat_map(Value::one_or_many);
-    ids.map(|id| id.to_text().into_owned()).collect()
+    let baseline = Baseline::open(baseline, Mode::Update).unwrap_or_default();
+    baseline.failing_ids().map(str::to_owned).collect()
 }

@@ -3,8 +3,9 @@
 
 use conformkit::Value;
 use conformkit::internal::holds;
+use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::config::Description;
-use conformkit_suite::scan::{Scan, Suite};
+use conformkit_suite::scan::Scan;
 use fastrand::Rng;
 
 use crate::support::{Scratch, adapter};
@@ -227,7 +228,7 @@ fn a_comparison_is_refused_or_holds_for_an_identical_answer() {
         let by = ["", ", by = [\"/p\"]"][rng.usize(..2)];
         let check = format!("\"/out\", compare = \"{rule}\", items = \"{items}\"{by}");
         scratch.write(CONFIG, TABLE.replace("\"/out\"", &check) + "files = [\"a.json\"]");
-        let Ok(suite) = Suite::open(scratch.path("conformance"), &Description::Own) else {
+        let Ok(suite) = ValidatedSuite::open(scratch.path("conformance"), &Description::Own) else {
             continue;
         };
         Scan::whole(&suite, &(), |case| {

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use conformkit::Value;
+use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::cases::{Case, Expect};
 use conformkit_suite::config::{Description, Source, presets};
 use conformkit_suite::fates::Fate;
@@ -303,7 +304,7 @@ fn written(files: &suites::Files) -> Scratch {
 
 fn check_all_of(files: &suites::Files, seed: u64) -> BTreeMap<(&'static str, &'static str), usize> {
     let scratch = written(files);
-    let suite = Suite::open(scratch.path(""), &Description::Own).unwrap();
+    let suite = ValidatedSuite::open(scratch.path(""), &Description::Own).unwrap();
     check(&suite, 100, 1000, &mut Rng::with_seed(seed))
 }
 
@@ -332,7 +333,7 @@ fn each_key_gives_the_fate_that_it_should() {
 fn each_slip_leaves_its_own_value_unused_and_no_other() {
     for (expected, files) in suites::with_one_slip() {
         let scratch = written(&files);
-        let suite = Suite::open(scratch.path(""), &Description::Own).unwrap();
+        let suite = ValidatedSuite::open(scratch.path(""), &Description::Own).unwrap();
         let problems = suite.explain(&suite.files[0], &()).problems;
         let told: Vec<String> = problems.0.iter().map(|problem| problem.headline()).collect();
         assert!(told.len() == 1 && told[0].contains(expected), "{expected}: {told:?}");
@@ -348,7 +349,8 @@ fn each_fate_is_true_in_samples_of_each_public_suite() {
         let scratch = Scratch::new();
         scratch.copy_from(&format!("{suites}/{folder}"));
         let suite =
-            Suite::open(scratch.path(""), &Description::Preset((*preset).to_owned())).unwrap();
+            ValidatedSuite::open(scratch.path(""), &Description::Preset((*preset).to_owned()))
+                .unwrap();
         let claimed = check(&suite, 6, 12, &mut Rng::with_seed(23));
         assert!(claimed.keys().any(|(fate, _)| *fate == "sent"), "{preset}: {claimed:?}");
     }

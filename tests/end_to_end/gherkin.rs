@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 
 use conformkit_suite::files;
-use conformkit_suite::formats::gherkin::{Pickle, Step, pickles};
+use conformkit_suite::formats::optional::gherkin::{Pickle, Step, pickles};
 use serde_json::{Value, json};
 
 use crate::support::{CHECKOUT, Ran, Scratch, adapter};

@@ -2,9 +2,9 @@
 
 use conformkit::internal::{Conversation, Failure, Verdict, conduct};
 use conformkit::{Answer, Hello, Reply, Value};
+use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::Fields;
 use conformkit_suite::config::Description;
-use conformkit_suite::scan::Suite;
 
 use crate::support::{Scratch, adapter};
 
@@ -26,7 +26,8 @@ pub fn verdicts(
     preset: &str,
     answer: impl FnMut(&Value) -> Value,
 ) -> Vec<Verdict> {
-    let suite = Suite::open(scratch.path(""), &Description::Preset(preset.to_owned())).unwrap();
+    let suite =
+        ValidatedSuite::open(scratch.path(""), &Description::Preset(preset.to_owned())).unwrap();
     let mut implementation = Scripted(answer, Hello::default());
     let readings = suite.files.iter().map(|file| suite.read(file, &()));
     let cases = readings.flat_map(|reading| reading.report.problems().or(reading.cases).unwrap());

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 
 use conformkit::Value;
 use conformkit::internal::{Cache, Subject, TestedSuite};
+use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::Document;
 use conformkit_suite::config::Description;
-use conformkit_suite::scan::{Scan, Suite};
+use conformkit_suite::scan::Scan;
 use fastrand::Rng;
 use regex::Regex;
 
@@ -314,7 +315,7 @@ fn written(files: &Files) -> Scratch {
 
 /// Each thing that the suite demands of an implementation; and the manifest that would list it.
 fn demands(scratch: &Scratch) -> (Vec<String>, String) {
-    let Ok(suite) = Suite::open(scratch.path("conformance"), &Description::Own) else {
+    let Ok(suite) = ValidatedSuite::open(scratch.path("conformance"), &Description::Own) else {
         return Default::default();
     };
     let mut demands = Vec::new();
@@ -359,6 +360,7 @@ fn passes_suite_integrity(scratch: &Scratch, manifest: String) -> bool {
         baseline: "none.toml",
         regenerate: "",
         cache: Cache::empty(),
+        open: conformkit::internal::open_suite,
     };
     let never_asked = || unreachable!("the suite is only read");
     Subject::new(Box::leak(Box::new(tested)), None, never_asked).test_integrity()

@@ -3,10 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use conformkit_schemas::samples::newly_rejected;
+use conformkit_schemas::{LoadedSchema, Relation, SchemaDocument, ValidatedSuite};
 use conformkit_suite::exact::Value;
-use conformkit_suite::samples::newly_rejected;
-use conformkit_suite::scan::Suite;
-use conformkit_suite::schemas::{LoadedSchema, Relation, SchemaDocument};
 use conformkit_suite::{Document, ErrorCode, Problems, visible};
 
 use super::lock::{Lock, name_of};
@@ -23,7 +22,7 @@ pub(crate) struct Drift<'a> {
     pub lowered: &'a Lowered,
     /// That of the schemas.
     pub folder: &'a Path,
-    pub suite: Option<(&'a Suite, &'a Sources)>,
+    pub suite: Option<(&'a ValidatedSuite, &'a Sources)>,
 }
 
 /// A document that is in both locks, and differs.

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use conformkit_schemas::SchemaDocument;
 use conformkit_suite::exact::{FromValue, Map, Value};
 use conformkit_suite::files::GENERATED_MARKER;
-use conformkit_suite::schemas::SchemaDocument;
 use conformkit_suite::{Document, ErrorCode, Problem, files};
 
 use super::outline::{Outline, outline};

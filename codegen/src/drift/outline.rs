@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use conformkit_schemas::{DATA, SCHEMA_MAPS};
 use conformkit_suite::Pointer;
 use conformkit_suite::exact::{Map, Number, Value, escape_token};
 use conformkit_suite::files::digest;
-use conformkit_suite::schemas::{DATA, SCHEMA_MAPS};
 
 /// Each keyword of a schema by its JSON Pointer. A subschema is there as `{}`, and prose as a digest.
 pub(super) type Outline = BTreeMap<String, Value>;

@@ -1,6 +1,6 @@
 //! What a change means for the documents that a schema accepts.
 
-use conformkit_suite::schemas::Relation;
+use conformkit_schemas::Relation;
 
 /// What follows "it" or the name of a schema.
 pub(super) fn in_words(relation: Relation) -> &'static str {

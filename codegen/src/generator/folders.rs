@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use conformkit_suite::config::{Description, Language};
 use conformkit_suite::files::{self, GENERATED_MARKER, OWNER_FILE};
-use conformkit_suite::scan::{GENERATED, Suite};
+use conformkit_suite::scan::GENERATED;
+use conformkit_suite::scan::Suite;
 use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE};
 
 use super::Generator;

@@ -3,8 +3,8 @@
 
 use std::collections::BTreeSet;
 
+use conformkit_schemas::{Condition, Graph, Node, NodeId, Types};
 use conformkit_suite::exact::Value;
-use conformkit_suite::schemas::{Condition, Graph, Node, NodeId, Types};
 
 use super::draft::{Conjunction, Expression};
 use super::shaper::Shaper;
@@ -409,7 +409,7 @@ impl Shaper {
         match branches.as_slice() {
             [only] => *only,
             _ => self.graph.add(Node {
-                choices: vec![conformkit_suite::schemas::Choice { branches, is_exclusive: false }],
+                choices: vec![conformkit_schemas::Choice { branches, is_exclusive: false }],
                 ..Node::default()
             }),
         }

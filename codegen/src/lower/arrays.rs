@@ -1,6 +1,6 @@
 //! The shapes of arrays: lists, tuples, and enums of those.
 
-use conformkit_suite::schemas::{NodeId, Types};
+use conformkit_schemas::{NodeId, Types};
 
 use super::alternatives::Alternative;
 use super::draft::{Conjunction, Expression, Hint};

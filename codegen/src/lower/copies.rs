@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use conformkit_suite::schemas::{Node, NodeId};
+use conformkit_schemas::{Node, NodeId};
 
 use super::draft::{Draft, only_node};
 use super::shaper::Shaper;

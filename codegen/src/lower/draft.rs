@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use conformkit_suite::schemas::{NodeId, Types};
+use conformkit_schemas::{NodeId, Types};
 
 use crate::ir::{Body, ModuleId, Role, TypeId};
 

@@ -7,7 +7,7 @@ mod objects;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use conformkit_suite::schemas::{Node, NodeId, Types};
+use conformkit_schemas::{Node, NodeId, Types};
 
 use super::draft::{Draft, Expression, just, only_node};
 use super::shaper::{Known, Shaper};

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use conformkit_suite::Problems;
-use conformkit_suite::Result;
+use conformkit_suite::{Problems, Result};
 
 use super::marks::marked;
 use super::shaper::Shaper;

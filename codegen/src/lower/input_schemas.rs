@@ -2,21 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use conformkit_schemas::{Graph, NodeId, Types, ValidatedSuite};
 use conformkit_suite::Result;
 use conformkit_suite::exact::{Map, Value};
-use conformkit_suite::scan::Suite;
-use conformkit_suite::schemas::{Graph, NodeId, Types};
 
 use super::inputs::KindNodes;
 use super::shaper::Shaper;
 use super::{Sources, with_deep_stack};
 
 /// For each kind whose files all have a schema, one of what an implementation is sent. It refers to the suite's files.
-pub fn input_schemas(suite: &Suite) -> Result<BTreeMap<String, Value>> {
+pub fn input_schemas(suite: &ValidatedSuite) -> Result<BTreeMap<String, Value>> {
     with_deep_stack(|| {
         let (mut shaper, mut roots) = (Shaper::new(), Vec::new());
         for file in suite.schemas.files() {
-            roots.push(shaper.add_module(&suite.schemas.loader().load(file)?)?.0);
+            roots.push(shaper.add_module(&suite.loaded.loader().load(file)?)?.0);
         }
         let mut schemas = BTreeMap::new();
         for (name, sources) in Sources::of(suite).kinds {

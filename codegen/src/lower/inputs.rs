@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use conformkit_schemas::{Node, NodeId, Types, ValidatedSuite};
 use conformkit_suite::config::{Completion, Effect, Format, Input, Kind, Syntax};
 use conformkit_suite::exact::{Value, index_of};
-use conformkit_suite::scan::Suite;
-use conformkit_suite::schemas::{Node, NodeId, Types};
 use conformkit_suite::{EACH, Pointer, Problem, Segment};
 
 use super::draft::{Conjunction, Expression, just};
@@ -23,7 +22,7 @@ pub(super) fn anything() -> Expression {
 /// lock, a line on each kind.
 pub(super) fn add(
     sources: &Sources,
-    suite: &Suite,
+    suite: &ValidatedSuite,
     roots: &[NodeId],
     shaper: &mut Shaper,
 ) -> Result<(Vec<ir::Kind>, BTreeMap<String, String>), Problem> {
@@ -55,7 +54,7 @@ impl KindNodes {
     /// `sources` has the index of each table, with a schema.
     pub(super) fn of(
         sources: &BTreeSet<(usize, Option<String>)>,
-        suite: &Suite,
+        suite: &ValidatedSuite,
         roots: &[NodeId],
         shaper: &mut Shaper,
     ) -> Self {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use conformkit_suite::schemas::{NodeId, Place, Types};
+use conformkit_schemas::{NodeId, Place, Types};
 
 use super::alternatives::has_structure;
 use super::draft::{Conjunction, Expression};

@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use conformkit_schemas::{NodeId, Place};
 use conformkit_suite::Pointer;
-use conformkit_suite::schemas::{NodeId, Place};
 
 use super::draft::only_node;
 use super::shaper::Shaper;

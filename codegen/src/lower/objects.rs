@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use conformkit_schemas::{NodeId, Types};
 use conformkit_suite::exact::Value;
-use conformkit_suite::schemas::{NodeId, Types};
 
 use super::alternatives::{Alternative, has_structure};
 use super::draft::{Conjunction, Expression, Hint};

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use conformkit_schemas::{Node, NodeId, Types};
 use conformkit_suite::config::{Check, Compare, Source};
 use conformkit_suite::exact::index_of;
-use conformkit_suite::schemas::{Node, NodeId, Types};
 use conformkit_suite::{EACH, Filter};
 
 use super::draft::{Expression, just};

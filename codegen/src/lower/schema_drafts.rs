@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use conformkit_suite::schemas::{SchemaLoader, meta_schema_of};
+use conformkit_schemas::{SchemaLoader, meta_schema_of};
 use conformkit_suite::{Document, Problem, files};
 
 use super::shaper::Shaper;

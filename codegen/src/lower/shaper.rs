@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
 
+use conformkit_schemas::{Definitions, Graph, LoadedSchema, Node, NodeId, Place, Types};
 use conformkit_suite::Problem;
 use conformkit_suite::exact::Value;
 use conformkit_suite::limits::MAX_DEPTH;
-use conformkit_suite::schemas::{Definitions, Graph, LoadedSchema, Node, NodeId, Place, Types};
 
 use super::alternatives::{Alternative, has_structure};
 use super::draft::{Draft, Expression, Hint, just, only_node};

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::Problems;
-use conformkit_suite::scan::{FixtureFile, Identity, Suite, kind_of_schema};
+use conformkit_suite::scan::{FixtureFile, Identity, kind_of_schema};
 
 /// What types and tests are generated from. Cases are not looked at, so that a suite with a broken
 /// case still builds, and its tests can say what is wrong.
@@ -19,7 +20,7 @@ pub(crate) struct Sources {
 }
 
 impl Sources {
-    pub(crate) fn of(suite: &Suite) -> Self {
+    pub(crate) fn of(suite: &ValidatedSuite) -> Self {
         let mut sources = Self::default();
         for file in &suite.files {
             match suite.identify(file) {
@@ -42,7 +43,7 @@ impl Sources {
     }
 
     /// An envelope schema is a kind even before it has a file.
-    fn add_unused_schemas(&mut self, suite: &Suite) {
+    fn add_unused_schemas(&mut self, suite: &ValidatedSuite) {
         let open_table = suite.config.kinds.iter().position(|kind| {
             kind.layout.is_envelope && kind.name.is_none() && kind.layout.schema.is_none()
         });

@@ -1,7 +1,7 @@
 //! What a subschema says about a value without looking inside it.
 
+use conformkit_schemas::{Node, NodeId, Types};
 use conformkit_suite::exact::{Map, Value};
-use conformkit_suite::schemas::{Node, NodeId, Types};
 
 use super::draft::{Conjunction, Expression};
 use super::shaper::Shaper;

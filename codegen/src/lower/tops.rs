@@ -1,7 +1,7 @@
 //! The types that exist for their own sake: roots, definitions and inputs.
 
+use conformkit_schemas::NodeId;
 use conformkit_suite::limits::{MAX_DEPTH, MAX_SHAPES};
-use conformkit_suite::schemas::NodeId;
 use conformkit_suite::{ErrorCode, Problem};
 
 use super::draft::{Hint, just};

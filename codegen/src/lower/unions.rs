@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use conformkit_schemas::{NodeId, Types};
 use conformkit_suite::exact::Value;
-use conformkit_suite::schemas::{NodeId, Types};
 
 use super::alternatives::Alternative;
 use super::arrays::TUPLE_LENGTHS;

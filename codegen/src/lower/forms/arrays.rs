@@ -1,6 +1,6 @@
 //! The forms of arrays.
 
-use conformkit_suite::schemas::{Node, NodeId, Types};
+use conformkit_schemas::{Node, NodeId, Types};
 
 use super::{Former, either_within};
 use crate::ir::{Array, Form};

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use conformkit_schemas::{Graph, NodeId, Types};
 use conformkit_suite::exact::{Map, Value};
-use conformkit_suite::schemas::{Graph, NodeId, Types};
 
 use super::{Former, MAX_NESTING, either_within};
 use crate::identifiers::camel_words;

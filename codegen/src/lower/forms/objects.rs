@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use conformkit_schemas::{NodeId, Types};
 use conformkit_suite::limits::MAX_SHAPES;
-use conformkit_suite::schemas::{NodeId, Types};
 
 use super::{Former, MAX_PARTS, either_within};
 use crate::identifiers::camel_words;

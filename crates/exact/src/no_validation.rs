@@ -1,0 +1,27 @@
+//! Stands in for validation without the feature `validate`. A document is then read by its shape.
+
+use super::{Error, Json, Place, Result};
+
+pub(super) struct Validators;
+
+fn needs_the_feature() -> Error {
+    Error::new("this needs the feature `validate`")
+}
+
+impl Validators {
+    pub(super) const fn new(_: &'static [(&'static str, &'static str)], _: bool) -> Self {
+        Self
+    }
+
+    pub(super) fn check_before_reading(&self, _: Place, _: Json<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    pub(super) fn validate(&self, _: Place, _: Json<'_>) -> Result<()> {
+        Err(needs_the_feature())
+    }
+
+    pub(super) fn accepts(&self, _: Place, _: Json<'_>) -> Result<bool> {
+        Err(needs_the_feature())
+    }
+}

@@ -1,0 +1,53 @@
+//! The schema that is embedded in generated code. It decides what is valid.
+
+use serde::{Deserializer, Serialize};
+
+use super::deserialize::deserialize_by;
+use super::parse::read_text;
+use super::validation::Validators;
+use super::{Error, Json, Read, Result, Tape};
+
+/// A document's position among those of a [`Schema`], and a JSON Pointer into it.
+pub type Place = (usize, &'static str);
+
+const ROOT: Place = (0, "");
+
+/// A schema and all that it refers to, compiled on first use.
+pub struct Schema {
+    pub(super) validators: Validators,
+}
+
+impl Schema {
+    /// `texts` pairs each URI with JSON text. The first is the schema itself.
+    pub const fn new(
+        texts: &'static [(&'static str, &'static str)],
+        asserts_formats: bool,
+    ) -> Self {
+        Self { validators: Validators::new(texts, asserts_formats) }
+    }
+
+    fn read<T: Read>(&self, place: Place, json: Json<'_>) -> Result<T> {
+        self.validators.check_before_reading(place, json)?;
+        T::read(json)
+    }
+
+    /// `Deserialize` for the schema's root type.
+    pub fn deserialize<'de, T: Read, D: Deserializer<'de>>(
+        &self,
+        from: D,
+    ) -> std::result::Result<T, D::Error> {
+        deserialize_by(from, |json| self.read(ROOT, json))
+    }
+
+    /// Reads `text` if the subschema at `place` accepts it.
+    pub fn parse<T: Read>(&self, place: Place, text: &str) -> Result<T> {
+        read_text(text.strip_prefix('\u{feff}').unwrap_or(text), |json| self.read(place, json))
+    }
+
+    /// Checks what `value` serializes to against the subschema at `place`.
+    pub fn validate(&self, place: Place, value: &impl Serialize) -> Result<()> {
+        let text = serde_json::to_string(value).map_err(|error| Error::new(error.to_string()))?;
+        let tape = Tape::parse(&text, usize::MAX).map_err(|error| Error::new(error.message))?;
+        self.validators.validate(place, tape.root())
+    }
+}

@@ -1,0 +1,9 @@
+//! Stands in for the judges that need the feature `suites`, when that is off.
+
+use conformkit_suite::config::Judge;
+
+use crate::judge::Procedure;
+
+pub(super) fn procedure(_: &Judge) -> Option<&'static dyn Procedure> {
+    None
+}

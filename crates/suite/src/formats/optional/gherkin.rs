@@ -1,0 +1,201 @@
+//! `format = "gherkin"`: a list with an item for each scenario, or row of examples.
+//!
+//! An item has `name`, `tags` and `steps`, and may have `description`, `tier` and `examples`, the
+//! cells of its row that nothing uses. A step is bound by the vocabulary: one to perform is
+//! `{perform: {action, args, table, text, mediaType}}`, and a `Then` step is
+//! `{assert, args, literals, table, text}`. One that cannot be bound is `{unbound}`, with the reason.
+
+mod languages;
+mod parser;
+mod pickles;
+mod slips;
+mod syntax;
+
+pub use languages::StepType;
+pub use pickles::{Cell, Pickle};
+pub use syntax::{DocString, Row, Step};
+
+use crate::config::{DEFAULT_TIER, Phrase, Vocabulary};
+use crate::exact::Value;
+use crate::formats::printed::{LINE, with_stated_lines};
+use crate::formats::{Contents, Items};
+use crate::{ErrorCode, Problem, Problems};
+
+/// The scenarios of a feature file as Cucumber would run them, or else each fault in its syntax.
+pub fn pickles(text: &str) -> Result<Vec<Pickle>, Problems> {
+    let mut all = Vec::new();
+    pickles::compile(&parser::parse(text)?, |pickle| {
+        all.push(pickle);
+        Ok(())
+    })?;
+    Ok(all)
+}
+
+pub(super) fn read(text: &str, vocabulary: &Vocabulary) -> Result<Contents, Problem> {
+    if text.contains('\r') && !text.contains('\n') {
+        let message = "the lines end in CR alone; save the file with LF or CRLF";
+        return Err(ErrorCode::SyntaxError.because(message).on_line(1));
+    }
+    let mut items = Items::default();
+    match parser::parse(text) {
+        Err(problems) => items.lost = problems,
+        Ok(feature) => {
+            items.lost.extend(slips::find(&feature, vocabulary));
+            pickles::compile(&feature, |pickle| {
+                let line = pickle.line;
+                items.push(item(pickle, vocabulary), line)
+            })?;
+        }
+    }
+
+    let list = items.items.into_iter().map(|(item, _)| item).collect();
+    let document =
+        with_stated_lines(list).map_err(|reason| ErrorCode::SyntaxError.because(reason))?;
+    Ok(Contents { lost: items.lost, ..Contents::whole(document, text) })
+}
+
+/// An object of those `members` that have a value.
+fn object<const N: usize>(members: [(&str, Option<Value>); N]) -> Value {
+    Value::object(members.into_iter().filter_map(|(name, value)| Some((name, value?))))
+}
+
+fn unless_empty(text: String) -> Option<Value> {
+    (!text.is_empty()).then(|| text.into())
+}
+
+fn list_unless_empty(values: Vec<Value>) -> Option<Value> {
+    (!values.is_empty()).then_some(Value::Array(values))
+}
+
+fn item(pickle: Pickle, vocabulary: &Vocabulary) -> Value {
+    let steps = pickle.steps.into_iter().map(|step| bound_step(step, vocabulary)).collect();
+
+    // Every scenario may be tagged `core`, so a tier that builds on it wins.
+    let tiers = pickle.tags.iter().filter_map(|tag| tag.strip_prefix("tier:"));
+    let tier = tiers.max_by_key(|tier| *tier != DEFAULT_TIER);
+
+    let mut name = pickle.title;
+    let mut unused = Vec::new();
+    for Cell { column, value, is_used } in pickle.cells {
+        name += &format!(" [{column}: {value}]");
+        if !is_used {
+            unused.push((column, Value::from(value)));
+        }
+    }
+
+    object([
+        (LINE, Some((pickle.line as usize).into())),
+        ("name", Some(name.into())),
+        ("description", unless_empty(pickle.description)),
+        ("tier", tier.map(Value::from)),
+        ("tags", Some(pickle.tags.iter().map(String::as_str).collect())),
+        ("steps", Some(Value::Array(steps))),
+        ("examples", (!unused.is_empty()).then(|| Value::object(unused))),
+    ])
+}
+
+fn bound_step(step: Step, vocabulary: &Vocabulary) -> Value {
+    let line = Some((step.line as usize).into());
+    let phrase = match phrase_of(&step, vocabulary) {
+        Ok(phrase) => phrase,
+        // That is an error only if the scenario is not skipped, which is not known here.
+        Err(reason) => {
+            let unbound = format!("`{}` {reason}", step.text);
+            return object([(LINE, line), ("unbound", Some(unbound.into()))]);
+        }
+    };
+
+    let mut arguments = phrase.captures(&step.text);
+    let action = Some(phrase.action.as_str().into());
+    let rows = step.table.into_iter().map(|row| row.cells.into_iter().collect());
+    let table = list_unless_empty(rows.collect());
+    let (text, media_type) = step.doc_string.map(|own| (own.content, own.media_type)).unzip();
+    if phrase.is_assertion {
+        return object([
+            (LINE, line),
+            ("assert", action),
+            ("args", list_unless_empty(arguments)),
+            ("literals", list_unless_empty(phrase.literals.clone())),
+            ("table", table),
+            ("text", text.map(Value::from)),
+        ]);
+    }
+
+    arguments.extend(phrase.literals.iter().cloned());
+    let performed = object([
+        ("action", action),
+        ("args", Some(Value::Array(arguments))),
+        ("table", table),
+        ("text", text.map(Value::from)),
+        ("mediaType", media_type.and_then(unless_empty)),
+    ]);
+    object([(LINE, line), ("perform", Some(performed))])
+}
+
+/// The entry of the vocabulary for `step`, or else what is wrong with the step.
+fn phrase_of<'v>(step: &Step, vocabulary: &'v Vocabulary) -> Result<&'v Phrase, String> {
+    let is_outcome = step.step_type == StepType::Outcome;
+    let has_table = !step.table.is_empty();
+    let misfit = |phrase: &Phrase| {
+        let is_of_another_sort =
+            step.step_type != StepType::Unknown && phrase.is_assertion != is_outcome;
+        (is_of_another_sort, phrase.takes_table != has_table)
+    };
+
+    let best = vocabulary.matching(&step.text).min_by_key(|phrase| misfit(phrase));
+    let phrase =
+        best.ok_or_else(|| format!("is not in the vocabulary; add it to {}", vocabulary.path))?;
+    let fault = if is_outcome && !phrase.is_assertion {
+        "stands after `Then`, and the vocabulary has it as no assertion"
+    } else if has_table && !phrase.takes_table {
+        "has a table, and its entry in the vocabulary lacks `datatable: true`"
+    } else if phrase.takes_table && !has_table {
+        "lacks the table that its entry in the vocabulary asks for"
+    } else if phrase.is_assertion && step.table.iter().any(|row| row.is_unfinished) {
+        "would lose the text after the last `|` of a row; end each row with `|`"
+    } else {
+        return Ok(phrase);
+    };
+    Err(fault.to_owned())
+}
+
+#[test]
+fn no_text_makes_the_parser_panic() {
+    const PIECES: [&str; 24] = [
+        "\nFeature:",
+        "\nRule:",
+        "\nBackground:",
+        "\nScenario:",
+        "\nExamples:",
+        "\nGiven ",
+        "\nAnd ",
+        "\n|",
+        "|",
+        "\\",
+        "\n\"\"\"",
+        "\n ```",
+        "\n@",
+        "#",
+        " ",
+        "\n",
+        "<",
+        ">",
+        "<a>",
+        "a",
+        "é",
+        "\u{3000}",
+        "\r",
+        "\n# language: ja\n",
+    ];
+    let mut random = fastrand::Rng::with_seed(25);
+    let mut steps = 0;
+    for _ in 0..20_000 {
+        let pieces = (0..random.usize(..12)).map(|_| PIECES[random.usize(..PIECES.len())]);
+        let text = format!("Feature:\nScenario:{}", pieces.collect::<String>());
+        match pickles(&text) {
+            Ok(all) => steps += all.iter().map(|pickle| pickle.steps.len()).sum::<usize>(),
+            Err(problems) => assert!(problems.0.iter().all(|problem| problem.line.is_some())),
+        }
+    }
+    assert!(steps > 1000);
+}

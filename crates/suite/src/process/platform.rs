@@ -1,0 +1,19 @@
+//! All that differs between operating systems in starting and ending processes.
+
+#[cfg_attr(feature = "suites", path = "platform/grouped_child.rs")]
+mod child;
+#[cfg_attr(all(target_os = "linux", feature = "suites"), path = "platform/linux_strays.rs")]
+mod strays;
+
+use std::process::{ChildStderr, ChildStdin, ChildStdout};
+
+pub use child::Child;
+pub use strays::Strays;
+
+type Pipes = (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>);
+
+/// The words that have the system's shell run `line`.
+pub fn shell_words(line: &str) -> Vec<String> {
+    let shell = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
+    shell.into_iter().chain([line]).map(str::to_owned).collect()
+}

@@ -1,0 +1,34 @@
+//! A child process, without the crates that the feature `suites` brings for groups of them.
+
+use std::io;
+use std::process::Command;
+
+use super::Pipes;
+
+/// A process that has been started. It is ended alone.
+pub struct Child(std::process::Child);
+
+impl Child {
+    pub(in crate::process) fn spawn(
+        mut command: Command,
+        _has_own_group: bool,
+    ) -> io::Result<Self> {
+        command.spawn().map(Self)
+    }
+
+    pub(in crate::process) fn own(&mut self) -> &mut std::process::Child {
+        &mut self.0
+    }
+
+    pub(in crate::process) fn id(&self) -> u32 {
+        self.0.id()
+    }
+
+    pub(in crate::process) fn take_pipes(&mut self) -> Pipes {
+        (self.0.stdin.take(), self.0.stdout.take(), self.0.stderr.take())
+    }
+
+    pub(in crate::process) fn kill(&mut self) {
+        let _ = self.0.kill();
+    }
+}

@@ -1,0 +1,172 @@
+//! Keeps a command from writing over anything but an earlier output of the same sort, as it was written.
+
+mod seal;
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use conformkit_schemas::ValidatedSuite;
+use conformkit_suite::Result;
+use conformkit_suite::files::{has_contents, real_path};
+
+use conformkit_suite::scan::manifest::MANIFEST_FILE;
+use seal::{Comment, Seal};
+
+use crate::program::report::stored::Stored;
+use crate::program::report::web;
+use crate::{ErrorCode, Problem};
+
+/// Every sort of output is known by this much of its start.
+const HEAD_BYTES: u64 = 1 << 16;
+
+/// What an option writes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sort {
+    Report,
+    ReportPage,
+    Gallery,
+    Markdown,
+    Junit,
+    Badge,
+}
+
+impl Sort {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Report => "a report",
+            Self::ReportPage => "a page of reports",
+            Self::Gallery => "a gallery",
+            Self::Markdown => "a summary in Markdown",
+            Self::Junit => "JUnit XML",
+            Self::Badge => "a badge",
+        }
+    }
+
+    /// JSON has no comments. A report is known by its schema, which leaves no room for notes.
+    fn comment(self) -> Option<Comment> {
+        match self {
+            Self::Report => None,
+            Self::Markdown => Some(seal::MARKDOWN),
+            _ => Some(seal::MARKUP),
+        }
+    }
+
+    /// Writes what `write` does, so that [`Sort::claim`] can tell whether it is edited later.
+    pub fn write_sealed(
+        self,
+        out: &mut dyn Write,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        match self.comment() {
+            Some(comment) => comment.write_sealed(out, write),
+            None => write(out),
+        }
+    }
+
+    /// Whether the file at `path`, which starts with `head`, can only be one of this sort.
+    fn is_sort_of(self, path: &Path, head: &str) -> bool {
+        let line = |number: usize| head.lines().nth(number).unwrap_or_default();
+        match self {
+            Self::Report => {
+                starts_like_a_report(head) && ends_like_a_report(path) || Stored::read(path).is_ok()
+            }
+            Self::ReportPage => web::REPORT.is_start_of(head),
+            Self::Gallery => web::GALLERY.is_start_of(head),
+            // People write the like by hand, so only its seal tells.
+            Self::Markdown => false,
+            Self::Junit => line(1).starts_with(r#"<testsuites name="conformkit" "#),
+            Self::Badge => {
+                line(0).starts_with("<svg ") && line(1).ends_with(r##"rx="3" fill="#555"/>"##)
+            }
+        }
+    }
+
+    /// Fails if there is something else at `path`. An empty file, as `mktemp` makes, is nothing.
+    pub fn claim(self, path: &Path) -> Result<(), Problem> {
+        // A shell leaves `~` alone after the `=` of an option.
+        if path == Path::new("-") || path.starts_with("~") || path.exists() && !path.is_file() {
+            return Err(ErrorCode::UnusableCall
+                .because("name an ordinary file, with no `~`")
+                .in_file(path));
+        } else if !has_contents(path) {
+            return Ok(());
+        }
+        let unreadable = |error| ErrorCode::CannotWrite.because(error).in_file(path);
+        let mut head = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+        read.map_err(unreadable)?;
+        let head = String::from_utf8_lossy(&head);
+        let is_of_this_sort = self.is_sort_of(path, head.trim_start_matches('\u{feff}'));
+        let seal = self.comment().map_or(Ok(Seal::Missing), |comment| comment.seal_of_file(path));
+        let message = match seal.map_err(unreadable)? {
+            Seal::Broken => "the file has been edited since conformkit wrote it".to_owned(),
+            Seal::Intact if self == Self::Markdown => return Ok(()),
+            _ if is_of_this_sort => return Ok(()),
+            _ => format!("the file is there already, and is not {} from conformkit", self.name()),
+        };
+        Err(ErrorCode::WouldOverwrite.because(message).in_file(path))
+    }
+}
+
+/// This spares reading a large report whole, if it is laid out as `run` left it.
+fn starts_like_a_report(head: &str) -> bool {
+    let before_cases = head
+        .split_once(",\n  \"cases\": [")
+        .map(|(before, _)| format!("{before}, \"cases\": []}}"));
+    before_cases.is_some_and(|text| Stored::parse(text).is_ok())
+}
+
+fn ends_like_a_report(path: &Path) -> bool {
+    const END: &[u8] = b"\n  ]\n}\n";
+    let mut end = [0; END.len()];
+    let read = File::open(path).and_then(|mut file| {
+        file.seek(SeekFrom::End(-(END.len() as i64)))?;
+        file.read_exact(&mut end)
+    });
+    read.is_ok() && end == END
+}
+
+/// Whether two paths lead to one file, which need not be there yet.
+pub fn is_same_file(one: &Path, other: &Path) -> bool {
+    real_path(one) == real_path(other)
+}
+
+/// Refuses an `output` that is one of a command's own `inputs`.
+pub fn spare(
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    output: &Path,
+) -> Result<(), Problem> {
+    if inputs.into_iter().any(|input| is_same_file(input.as_ref(), output)) {
+        return Err(ErrorCode::WouldOverwrite
+            .because("this command reads the file")
+            .in_file(output));
+    }
+    Ok(())
+}
+
+/// Refuses an `output` that is one of the files that make up `suite`.
+pub fn spare_suite(suite: &ValidatedSuite, output: &Path) -> Result<(), Problem> {
+    let mut inputs = vec![suite.config.file.clone(), suite.root.join(MANIFEST_FILE)];
+    if output.exists() {
+        let mut paths = suite.support_files()?;
+        for file in &suite.files {
+            paths.extend(suite.kinds_of(file).filter_map(|kind| kind.sidecar_of(&file.path)));
+            paths.insert(file.path.to_string());
+        }
+        inputs.extend(paths.iter().map(|path| suite.place_of(path)));
+    }
+    spare(inputs, output)
+}
+
+/// Refuses `outputs` of which two are one file.
+pub fn refuse_repeats(outputs: &[&PathBuf]) -> Result<(), Problem> {
+    for (index, output) in outputs.iter().enumerate() {
+        if outputs[..index].iter().any(|earlier| is_same_file(earlier, output)) {
+            return Err(ErrorCode::WouldOverwrite
+                .because("two options name this file")
+                .in_file(output));
+        }
+    }
+    Ok(())
+}
