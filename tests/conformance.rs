@@ -37,6 +37,7 @@ fn found(case: &Case) -> Value {
         .steps
         .iter()
         .flat_map(|step| &step.wants)
+        .filter(|want| !want.check.is_implied)
         .map(|want| Value::clone(&want.value))
         .collect();
     let verdict = match case.steps[0].expect {

@@ -81,17 +81,65 @@ fn nothing_in_xml_is_passed_over() {
         ("<!-- <test/> -->", "<tset/>", ":3: /group/0/tset is in no case"),
         ("</description>", "</description>\n stray", ":7: /group/1/#text/2 is in no case"),
         ("</description>", "</descriptoin>", ":6: this is not XML"),
-        ("A remark.", "a & b", ":6: a plain `&` is written"),
+        ("A remark.", "a & b", "a plain `&` is written"),
     ] {
         let scratch = suite("a.xml", &XML.replace(from, to), XML_KEYS);
         scratch.run("check").exits(3).says(&[message]);
     }
 }
 
+/// Whether the one case of a suite holds for `output`.
+fn holds(scratch: &Scratch, output: &str) -> bool {
+    let ran = scratch.run(&format!("run {}", adapter(&format!("answer '\"output\": {output}'"))));
+    assert!(matches!(ran.status, Some(0 | 1)), "{}", ran.all());
+    ran.status == Some(0)
+}
+
+fn with_words(words: &str, check: &str) -> Scratch {
+    let keys = format!("input = ['/in']\ndefaults = {{ w = [] }}\ncheck = [{{ {check} }}]");
+    suite("a.xml", &format!("<test in='x'>{words}</test>"), &keys)
+}
+
+#[test]
+fn a_check_of_each_item_fails_an_answer_with_more_items() {
+    let check = "want = '/w/*/#text', got = '/*'";
+    let two = with_words("<w>a</w><w>b</w>", check);
+    assert!(holds(&two, r#"["a", "b"]"#));
+    assert!(!holds(&two, r#"["a", "b", "c"]"#));
+    assert_eq!(cases(&two)[0]["wants"], json!(["a", "b"]));
+
+    let keys = "cases = '$[*]'\ninput = ['/in']\ncheck = [{ want = '/w/*/n', got = '/*' }]";
+    let none = suite("a.json", r#"[{"in": 1, "w": [{"n": 1}]}, {"in": 2, "w": []}]"#, keys);
+    none.run(&format!("run {}", adapter(r#"answer '"output": [1]'"#))).exits(1).says(&["1 passed"]);
+}
+
+#[test]
+fn the_texts_of_elements_can_be_alternatives() {
+    let scratch = with_words("<w>a</w><w>b</w>", "want = '/w', by = ['/#text'], any_of = true");
+    assert!(holds(&scratch, r#""b""#));
+    assert!(!holds(&scratch, r#""c""#));
+}
+
+#[test]
+fn the_blank_text_of_an_error_with_a_code_needs_no_use() {
+    let text = XML.replace("<error/>", "<error xmlns:p='u' code='E1'/>");
+    let check = "}, { want = '/error/0/code', from = 'error', got = '/code' }]";
+    let scratch = suite("a.xml", &text, &XML_KEYS.replace("}]", check));
+    assert_eq!(cases(&scratch)[2]["wants"], json!(["E1"]));
+}
+
+#[test]
+fn a_case_that_others_inherit_is_given_to_them_whole() {
+    let keys =
+        "cases = '$[*].*[*]'\ninherit = ['before']\ninput = ['/in', '/before']\naccepts = '@'";
+    let scratch = suite("a.json", r#"[{"before": [{"in": 1}], "tests": [{"in": 2}]}]"#, keys);
+    assert_eq!(cases(&scratch)[1]["requests"], json!([{"in": 2, "before": [{"in": 1}]}]));
+}
+
 #[test]
 fn embedded_xml_is_sent_as_it_is_written() {
     let text = XML.replace("<in>b</in>", "<in><p>x <b/>\n</p></in>");
-    let scratch = suite("a.xml", &text, &format!("format = 'xml'\nmarkup = ['in']\n{XML_KEYS}"));
+    let scratch = suite("a.xml", &text, &format!("markup = ['in']\n{XML_KEYS}"));
     assert_eq!(cases(&scratch)[2]["requests"][0]["text"], "<p>x <b/>\n</p>");
     scratch.edit(CONFIG, "['in']", "['in', 'inn']");
     scratch.run("check").says(&["no file has the element inn, which `markup` names"]);

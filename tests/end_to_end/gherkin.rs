@@ -85,7 +85,6 @@ fn a_then_step_can_want_its_table_or_its_doc_string() {
     assert!(holds(any_order, json!({"rows": [{"n": "x", "more": 0}, {"n": 1}]})));
     assert!(!holds(any_order, json!({"rows": [{"n": "x"}, {"n": 1}, {"n": 1}]})));
     assert!(!holds(any_order, json!({"rows": [{"m": "x"}, {"m": 1}]})));
-    assert!(!holds("Then the rows are, in any order\n| n |", json!({"rows": [{"n": 1}]})));
 
     let text = "Then it prints\n```\n a\n\n```";
     assert!(holds(text, json!({"printed": " a\n"})));
@@ -104,6 +103,7 @@ fn no_part_of_a_then_step_goes_unchecked() {
         ("Then the columns are\n| a |\n| 1 |", "never use the rows of its table"),
         ("Then it prints", "wants a doc string, and the step has none"),
         ("Then the rows are", "lacks the table"),
+        ("Then it prints\n```x\n```", "after the opening mark"),
         ("Then the rows are\n| 1 | 2\n| 3 | 4", "after the last `|`"),
         ("Then the rows are, in any order\n| a | a |\n| 1 | 2 |", "the column \"a\" twice"),
     ] {
@@ -111,6 +111,43 @@ fn no_part_of_a_then_step_goes_unchecked() {
     }
     let on_one_line = "Then it prints\n```x```\nThen it prints\n```";
     scenario(on_one_line).run("check").exits(3).says(&["a.feature:4:", "on the line below"]);
+}
+
+#[test]
+fn what_cucumber_would_drop_is_an_error() {
+    for (steps, message) in [
+        ("Then it prints\n```\nx\n``` y", "ends at a line of its own"),
+        ("Then the rows are, in any order\n| 1 |", "/steps/*/table"),
+        (
+            "Then a <kind> is raised: <detial>\nExamples:\n| kind | detail |\n| a | b |",
+            "fills <detial>",
+        ),
+        ("Then a <k> is raised: x\nExamples:\nk |\n| a |\n| b |", "`k |` would be taken"),
+        ("Scenario lost\nThen it is lost\nScenario: t\nThen it is done", "would be taken"),
+    ] {
+        let steps = steps.replace("Scenario lost", "Then it is done\nRule: r\nScenario lost");
+        scenario(&steps).run("check").exits(3).says(&[message]);
+    }
+}
+
+#[test]
+fn slips_in_the_vocabulary_and_the_assertions_are_named() {
+    for (file, from, to, message) in [
+        ("steps.yaml", "datatable", "dataTable", "did you mean `datatable`"),
+        ("steps.yaml", "a {word} is", "a {class} is", "`{word}` takes any word"),
+        ("conformkit.toml", "{rows|", "{row|", "did you mean {rows}"),
+        (
+            "conformkit.toml",
+            "want = true",
+            "want = [], compare = 'includes'",
+            "any answer satisfies",
+        ),
+    ] {
+        let scratch = scenario("Then it is done\nAnd a Fault is raised: x");
+        scratch.edit(&format!("conformance/{file}"), from, to);
+        let ran = scratch.run("check").says(&[message]);
+        assert_ne!(ran.status, Some(0));
+    }
 }
 
 #[test]

@@ -47,8 +47,9 @@ pub(crate) struct Relations {
     pub twins: Option<(usize, usize)>,
     /// What the file says of itself, such as its path or its namespaces.
     pub about_the_file: Vec<usize>,
-    /// White space that is kept in case it is wanted, and need not be.
-    pub blanks: Vec<usize>,
+    /// Values that are there only because of how the format is written, such as white space and
+    /// namespaces. They need no use.
+    pub incidental: Vec<usize>,
     /// What gives the order of the children of an element. That matters only inside a case.
     pub orders: Vec<usize>,
     /// Whether the format leaves out a list that has no items.

@@ -66,6 +66,12 @@ impl Pointer {
         self.0.iter().filter(|token| *token == EACH).count()
     }
 
+    /// For each of its wildcards, the pointer to the list whose items that stands for.
+    pub(crate) fn lists(&self) -> impl Iterator<Item = Self> {
+        let wildcards = (0..self.0.len()).filter(|position| self.0[*position] == EACH);
+        wildcards.map(|position| Self::of(&self.0[..position]))
+    }
+
     /// This pointer with, for each of its wildcards, the item that `found` has for one of `pattern`.
     pub(crate) fn at_same_items(&self, pattern: &Self, found: &Self) -> Self {
         let pairs = pattern.0.iter().zip(&found.0);

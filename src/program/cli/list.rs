@@ -80,6 +80,7 @@ impl List {
                 case.steps
                     .iter()
                     .flat_map(|step| &step.wants)
+                    .filter(|want| !want.check.is_implied)
                     .map(|want| Value::clone(&want.value))
                     .collect(),
             ));

@@ -108,8 +108,11 @@ fn entry<'a>(case: &'a Case, texts: &mut PerField, uses: &mut Uses) -> Entry<'a>
         let input = Vec::from_iter(
             fields.map(|(name, text)| used(name.to_owned(), Use::Input, String::new(), text)),
         );
-        let wants =
-            step.wants.iter().map(|want| (&want.check.want, note_on(&want.check), &*want.value));
+        let wants = step
+            .wants
+            .iter()
+            .filter(|want| !want.check.is_implied)
+            .map(|want| (&want.check.want, note_on(&want.check), &*want.value));
         let judged = case
             .kind
             .judged()

@@ -19,7 +19,7 @@ use crate::{Number, Value};
 /// Whether `got` satisfies `want` under the rule and options of `check`.
 pub fn holds(check: &Check, want: &Value, got: &Value) -> bool {
     let mut comparison = Comparison { check, patterns: &Patterns::default(), found: None };
-    comparison.compare(check.compare, &prepared(check, want), &prepared(check, got), None)
+    comparison.whole(&prepared(check, want), &prepared(check, got))
 }
 
 /// Where `got` falls short of `want`. It is empty exactly when [`holds`] is true; `None` is an
@@ -28,7 +28,7 @@ pub fn differences(check: &Check, want: &Value, got: Option<&Value>) -> Vec<Diff
     let patterns = &Patterns::default();
     let mut comparison = Comparison { check, patterns, found: Some(Vec::new()) };
     match got.map(|got| prepared(check, got)) {
-        Some(got) => comparison.compare(check.compare, &prepared(check, want), &got, None),
+        Some(got) => comparison.whole(&prepared(check, want), &got),
         None => comparison.differ(None, "", Some(want), None),
     };
     comparison.found.unwrap_or_default()
@@ -100,6 +100,29 @@ impl Comparison<'_> {
             }
         }
         all_hold
+    }
+
+    /// Compares the two outermost values.
+    fn whole(&mut self, want: &Value, got: &Value) -> bool {
+        let check = self.check;
+        let has_options_for_items = check.items != Compare::Exact || !check.by.is_empty();
+        if check.compare != Compare::Exact || !has_options_for_items {
+            return self.compare(check.compare, want, got, None);
+        }
+
+        // Under `exact`, a value that is no list is compared as an item would be.
+        let (Value::Array(want), Value::Array(got)) = (want, got) else {
+            let is_list = want.as_array().is_some() || got.as_array().is_some();
+            let rule = if is_list { Compare::Exact } else { check.items };
+            return self.compare(rule, &check.compared_part(want), &check.compared_part(got), None);
+        };
+        let want = self.projected(want);
+        let got = self.projected(got);
+        if check.ignore_order {
+            self.one_to_one(check.items, &want, &got, None)
+        } else {
+            self.in_order(check.items, &want, &got, want.len().max(got.len()), None)
+        }
     }
 
     fn compare(

@@ -18,17 +18,21 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
-/// All that is not plain text.
+/// All that is not plain text. Markup that is never closed runs to the end, so that the search does
+/// not go there again from each `<`.
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r#"(?sx)
-        <!--.*?--> | <!\[CDATA\[.*?\]\]> | <[!?][^>]*>
+        <!--.*?(?:-->|\z) | <!\[CDATA\[.*?(?:\]\]>|\z) | <[!?][^>]*>?
         | <(?<end>/)?(?<name>[a-zA-Z][^\s/>]*)(?<attributes>(?:=\s*"[^"]*"|=\s*'[^']*'|[^>])*)>
+        | </?[a-zA-Z][^>]*\z
         | (?<reference>&\#?[[:alnum:]]+;)"#,
     )
 });
 static ATTRIBUTE: LazyLock<Regex> =
-    LazyLock::new(|| regex(r#"([^\s/=]+)(?:\s*=\s*("[^"]*"|'[^']*'|\S*))?"#));
+    LazyLock::new(|| regex(r#"([^\s/][^\s/=]*)(?:\s*=\s*("[^"]*"|'[^']*'|\S*))?"#));
+static SCRIPT_END: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i)</script"));
+static STYLE_END: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i)</style"));
 static WHITE_SPACE: LazyLock<Regex> = LazyLock::new(|| regex(r"\s+"));
 
 /// What came last, as far as it changes the text after it.
@@ -53,14 +57,31 @@ struct Normaliser {
 pub(super) fn normalised(html: &str) -> String {
     let mut normaliser = Normaliser::default();
     let mut done = 0;
-    for markup in MARKUP.captures_iter(html) {
+    while let Some(markup) = MARKUP.captures_at(html, done) {
         let range = markup.get_match().range();
         normaliser.text(&html[done..range.start]);
         normaliser.markup(&markup);
         done = range.end;
+
+        if let Some(closing_tag) = end_of_raw_text(&markup) {
+            let end = closing_tag.find_at(html, done).map_or(html.len(), |tag| tag.start());
+            normaliser.text(&html[done..end]);
+            done = end;
+        }
     }
     normaliser.text(&html[done..]);
     normaliser.output
+}
+
+/// A script or a style has no tags or references in it. If `markup` starts one, this finds its end.
+fn end_of_raw_text(markup: &Captures<'_>) -> Option<&'static Regex> {
+    let name = markup.name("name")?.as_str().to_ascii_lowercase();
+    match name.as_str() {
+        _ if markup.name("end").is_some() => None,
+        "script" => Some(&SCRIPT_END),
+        "style" => Some(&STYLE_END),
+        _ => None,
+    }
 }
 
 impl Normaliser {
@@ -155,7 +176,18 @@ fn only_the_spelling_is_made_alike() {
         ("&nope;", "&amp;nope;"),
         ("<!-- a  b -->", "<!-- a b -->"),
         ("<a href='a'>", "<a href='b'>"),
+        ("<a =b>", "<a b>"),
+        ("<script>'<B>'</script>", "<script>'<b>'</script>"),
+        ("<style>&copy;</style>", "<style>©</style>"),
     ] {
         assert_ne!(normalised(one), normalised(other));
+    }
+}
+
+#[test]
+fn markup_that_is_never_closed_is_kept_as_it_is() {
+    for start in ["<!--  >", "<![CDATA[  >", "<!  ", "<a  "] {
+        let html = start.repeat(10_000);
+        assert_eq!(normalised(&html), html);
     }
 }

@@ -1,12 +1,17 @@
 //! What the fields of a case expect, and the expectations that could never be judged.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::{Expect, Want, wanted};
 use crate::config::{Check, Checks, Kind, Probe, Source, Use};
+use crate::exact::Value;
 use crate::fates::{Claim, Fates, Traced, is_blank};
 use crate::fields::Copies;
-use crate::{ErrorCode, Fields, Filter, Pointer, Problem};
+use crate::{ErrorCode, Fields, Filter, Held, Pointer, Problem};
+
+/// Roughly what the copy of a check costs in memory.
+const CHECK_BYTES: usize = 1024;
 
 /// What is wanted of the answer to one step.
 pub(super) struct Expectation<'a> {
@@ -31,7 +36,8 @@ impl<'a> Expectation<'a> {
             !fails && check.from == Source::Error && case.get(&check.want).is_some_and(is_blank)
         };
         let applying: Vec<&Arc<Check>> = (checks.checks.iter())
-            .filter(|check| check.applies_to(case) && !wants_no_error(check))
+            .filter(|check| check.applies_to(case) || wants_no_items(check, case))
+            .filter(|check| !wants_no_error(check))
             .collect();
 
         let (expect, is_stated) = if fails {
@@ -111,6 +117,8 @@ impl<'a> Expectation<'a> {
         may_move: bool,
         copies: &mut Copies,
     ) -> Result<Vec<Want>, Problem> {
+        // The lists are counted before the wants are taken out of them.
+        let lengths = self.lengths(case, copies)?;
         let mut wants = Vec::new();
         let mut alternatives = None;
         for check in self.at_each_item(case, copies)? {
@@ -133,12 +141,35 @@ impl<'a> Expectation<'a> {
             }
             wants.push(want);
         }
+        wants.extend(lengths);
         Ok(wants)
+    }
+
+    /// A check with `*` in its `got` sees only the answers at the positions of its wants. These
+    /// further wants fail an answer that has more items than that.
+    fn lengths(&self, case: &Fields, copies: &mut Copies) -> Result<Vec<Want>, Problem> {
+        let mut lengths = Vec::new();
+        let mut counted = HashSet::new();
+        for check in self.applying.iter().filter(|check| !self.is_moot(check)) {
+            for (wanted_lists, answered_lists) in check.paired_lists() {
+                for list in case.each(&wanted_lists).iter() {
+                    let Some(items) = case.get(list).and_then(Value::as_array) else { continue };
+                    let got = answered_lists.at_same_items(&wanted_lists, list);
+                    if !counted.insert((check.from, &check.requires, got.clone())) {
+                        continue;
+                    }
+                    copies.count_bytes(CHECK_BYTES)?;
+                    let check = Arc::new(check.of_length(list.clone(), got));
+                    let value = Held::Own(Value::Array(vec![Value::Null; items.len()]));
+                    lengths.push(Want { check, value });
+                }
+            }
+        }
+        Ok(lengths)
     }
 
     /// The checks of a case: one with `*` in its `want` is made once for each item of that list.
     fn at_each_item(&self, case: &Fields, copies: &mut Copies) -> Result<Vec<Arc<Check>>, Problem> {
-        const CHECK_BYTES: usize = 1024;
         let mut all = Vec::with_capacity(self.applying.len());
         for &check in &self.applying {
             for want in case.each(&check.want).iter() {
@@ -153,6 +184,14 @@ impl<'a> Expectation<'a> {
         }
         Ok(all)
     }
+}
+
+/// Whether `check` pairs wants with answers by position, and `case` has an empty list of them.
+fn wants_no_items(check: &Check, case: &Fields) -> bool {
+    let is_empty_list = |list: &Pointer| case.get(list).and_then(Value::as_array) == Some(&[]);
+    let mut lists = check.paired_lists();
+    lists.any(|(wanted, _)| case.each(&wanted).iter().any(is_empty_list))
+        && check.is_meant_for(case)
 }
 
 fn malformed(field: &Pointer, message: impl std::fmt::Display) -> Problem {

@@ -76,9 +76,12 @@ impl<'a> Extraction<'a> {
         let kind: &Kind = self.kind;
         let size = size_in_memory(&document.value);
         let mut holes = kind.templates().flat_map(Template::holes);
+        let is_passed_down =
+            |place: &Place| kind.completion.iter().any(|step| step.may_pass_down(&place.pointer));
         let may_empty = may_empty
             && kind.layout.items_per_case.is_none()
-            && !holes.any(|hole| hole.may_read_other_cases());
+            && !holes.any(|hole| hole.may_read_other_cases())
+            && !places.iter().any(is_passed_down);
 
         let mut all = Vec::with_capacity(places.len());
         for (index, place) in places.iter().enumerate() {

@@ -40,6 +40,14 @@ impl<'a> ThenStep<'a> {
         let want = Want { check: Arc::new(check), value: Held::Own(self.filled(&assertion.want)?) };
         let is_sound = wanted::refuse_misshapen(&want).and(wanted::refuse_misspelt_parts(&want));
         is_sound.map_err(|reason| format!("wants what {reason}"))?;
+
+        // No other step could make this assertion say more, so the mistake is in the config.
+        if want.is_vacuous() && *want.value == assertion.want {
+            return Err(format!(
+                "wants {}, which by its rule any answer satisfies",
+                assertion.want
+            ));
+        }
         Ok(want)
     }
 
@@ -93,7 +101,8 @@ impl<'a> ThenStep<'a> {
         let is_only_a_header = self.table.len() == 1 && self.uses(StepPart::Header);
 
         if let Some((index, value)) = captures.find(|(at, _)| !self.uses(StepPart::Argument(*at))) {
-            Some(format!("its argument {{{index}}}, which is {}", sample(value)))
+            let value = sample(value);
+            Some(format!("its argument {{{index}}}, which is {value}; a hole is a whole string"))
         } else if !self.table.is_empty() && !uses_rows && !is_only_a_header {
             Some("the rows of its table; add one with want = \"{table}\" or \"{rows}\"".to_owned())
         } else if self.text.is_some() && !self.uses(StepPart::Text) {
@@ -112,8 +121,9 @@ impl<'a> ThenStep<'a> {
         // With no row below it, a header names nothing that `{rows}` would compare.
         let is_table_compared =
             self.table.len() > 1 || self.uses(StepPart::Table) || self.uses(StepPart::Header);
-        let claim = if is_table_compared { Claim::Assertion } else { Claim::Blank };
-        claims.push((Pointer::of(["table"]), claim));
+        if is_table_compared {
+            claims.push((Pointer::of(["table"]), Claim::Assertion));
+        }
 
         // A literal is the vocabulary's, and no part of the scenario, so it need not be used.
         for position in 0..self.literals.len() {

@@ -26,21 +26,25 @@ pub(super) fn claim(check: &Check, wanted: &Value, source: &Source, fates: &mut 
 
 fn claim_alternative(check: &Check, wanted: &Value, source: &Source, fates: &mut Fates) {
     let ignored: Paths<'_> = check.ignore.iter().map(Pointer::tokens).collect();
-    let Some(items) = wanted.as_array().filter(|items| !items.is_empty()) else {
-        return claim_part(wanted, source, &ignored, None, fates);
-    };
-    if check.compare == Compare::Length {
-        return fates.claim(source, Claim::Counted);
-    }
     let kept: Paths<'_> = check.by.iter().map(Pointer::tokens).collect();
-    for ((index, item), source) in items.iter().enumerate().zip(fates.children(wanted, source)) {
+    let kept_of = |item: &Value| {
         let is_cut_down = match check.by.as_slice() {
             [] => false,
             [only] => item.as_object().is_some() && only.get(item).is_some(),
             _ => item.as_object().is_some(),
         };
+        is_cut_down.then_some(&kept)
+    };
+
+    let Some(items) = wanted.as_array().filter(|items| !items.is_empty()) else {
+        return claim_part(wanted, source, &ignored, kept_of(wanted), fates);
+    };
+    if check.compare == Compare::Length {
+        return fates.claim(source, Claim::Counted);
+    }
+    for ((index, item), source) in items.iter().enumerate().zip(fates.children(wanted, source)) {
         let ignored = below(&ignored, &index.to_string());
-        claim_part(item, &source, &ignored, is_cut_down.then_some(&kept), fates);
+        claim_part(item, &source, &ignored, kept_of(item), fates);
     }
 }
 
@@ -84,7 +88,7 @@ pub(super) fn refuse_misshapen(want: &Want) -> Result<(), String> {
             return Err("must be a list, as the diagnostics are one".to_owned());
         }
         refuse_unfit(check.compare, wanted)?;
-        for item in wanted.as_array().unwrap_or_default() {
+        for item in wanted.one_or_many() {
             refuse_unfit(check.items, &check.compared_part(item))
                 .map_err(|reason| format!("has an item that, for the rule in `items`, {reason}"))?;
         }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer};
 use super::{Check, migration};
 use crate::document::decimal_literal;
 use crate::exact::{Map, Value};
+use crate::spelling;
 
 /// The keys of a check that mean something in an assertion, besides `want`.
 const KEYS: [&str; 9] = [
@@ -68,7 +69,13 @@ impl StepPart {
             ("table", _) => Self::Table,
             ("header", _) => Self::Header,
             ("rows", _) => Self::Rows,
-            _ => return Ok(None),
+            _ => {
+                return match spelling::meant(name, ["text", "table", "header", "rows"].into_iter())
+                {
+                    Some(meant) => Err(format!("{text} is no hole; did you mean {{{meant}}}?")),
+                    None => Ok(None),
+                };
+            }
         };
         Ok(Some((part, Conversion::named(conversion)?)))
     }
@@ -165,4 +172,5 @@ fn a_hole_may_convert_its_text() {
     assert_eq!(filled("{0|split |}", r#""a | b""#), r#"["a","b"]"#);
     assert_eq!(StepPart::of_hole("{a: 1}"), Ok(None));
     assert!(StepPart::of_hole("{0|type}").is_err());
+    assert!(StepPart::of_hole("{row}").is_err());
 }

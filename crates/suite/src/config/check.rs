@@ -27,6 +27,9 @@ pub struct Check<W = Pointer> {
     /// The check is not made of a case that has one of these fields, for which its `want` stands in.
     #[serde(skip)]
     pub stands_in_for: Vec<Pointer>,
+    /// The config does not have it: it follows from a `*` in another check.
+    #[serde(skip)]
+    pub is_implied: bool,
     /// Where the answer is. By default all of it.
     #[serde(default)]
     pub got: Pointer,
@@ -36,7 +39,7 @@ pub struct Check<W = Pointer> {
     /// The rule.
     #[serde(default)]
     pub compare: Compare,
-    /// For `set`, `multiset`, `includes` and `prefix`: the rule for items.
+    /// For `exact`, `set`, `multiset`, `includes` and `prefix`: the rule for items.
     #[serde(default)]
     pub items: Compare,
     /// For the same rules: compare only these parts of items that are objects.
@@ -82,7 +85,7 @@ pub enum Numbers {
 }
 
 /// A member of a reply.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Source {
     /// `output`
@@ -186,6 +189,7 @@ impl Check<OneOrMany<Pointer>> {
             otherwise: None,
             when: self.when.clone(),
             stands_in_for: Vec::new(),
+            is_implied: false,
             got,
             from: self.from,
             compare: self.compare,
@@ -218,6 +222,24 @@ impl Check {
         }
     }
 
+    /// Each list of `want` whose items a `*` pairs with those of a list of `got`, and that list.
+    pub(crate) fn paired_lists(&self) -> impl Iterator<Item = (Pointer, Pointer)> {
+        self.want.lists().zip(self.got.lists())
+    }
+
+    /// The check that one of its paired lists is as long in the answer as in the case.
+    pub(crate) fn of_length(&self, want: Pointer, got: Pointer) -> Self {
+        Self {
+            want,
+            got,
+            from: self.from,
+            compare: Compare::Length,
+            requires: self.requires.clone(),
+            is_implied: true,
+            ..Self::default()
+        }
+    }
+
     /// Whether `when` lets it be made of `case`.
     pub(crate) fn is_meant_for(&self, case: &Fields) -> bool {
         self.when.as_ref().is_none_or(|filter| filter.matches(case))
@@ -234,11 +256,11 @@ impl Check {
     pub(super) fn validate(&self) -> Result<(), &'static str> {
         let is_for_lists = matches!(
             self.compare,
-            Compare::Set | Compare::Multiset | Compare::Includes | Compare::Prefix
+            Compare::Exact | Compare::Set | Compare::Multiset | Compare::Includes | Compare::Prefix
         );
         let reads_items = self.tolerance.is_some() || self.ignore_case || !self.ignore.is_empty();
         if !is_for_lists && (self.items != Compare::Exact || !self.by.is_empty()) {
-            Err("`items` and `by` need `compare` to be set, multiset, includes or prefix")
+            Err("`items` and `by` need `compare` to be exact, set, multiset, includes or prefix")
         } else if self.compare == Compare::Length && reads_items {
             Err("the rule `length` would ignore `tolerance`, `ignore_case` and `ignore`")
         } else if self.numbers != Numbers::Value

@@ -237,6 +237,16 @@ impl Completion {
         }
     }
 
+    /// Whether it may give other cases the value at `place`, or a value that holds that one.
+    pub(crate) fn may_pass_down(&self, place: &Pointer) -> bool {
+        match self {
+            Self::FileDefaults(defaults) => place.overlaps(defaults),
+            _ => self
+                .inherited()
+                .is_some_and(|name| place.tokens().iter().any(|token| token == name)),
+        }
+    }
+
     /// The field that it gives to many cases alike, if it gives one.
     pub(crate) fn shared_field(&self) -> Option<&str> {
         match self {

@@ -166,11 +166,13 @@ impl Format {
             (Written::Gherkin, "gherkin", &["vocabulary", "assertions"]),
             (Written::Text, "text", &["starts", "pattern", "context"]),
             (Written::Csv, "csv", &["delimiter"]),
-            (Written::Xml, "xml", &["markup"]),
         ] {
             if table.format != Some(format) {
                 keys.refuse(own_keys, &format!("without `format = \"{name}\"`"))?;
             }
+        }
+        if !matches!(table.format, None | Some(Written::Xml)) || !table.loader.is_empty() {
+            keys.refuse(&["markup"], "unless the files are read as XML")?;
         }
         let has_prose = matches!(table.format, Some(Written::Text | Written::Gherkin));
         if !has_prose && matches!(table.comments, Comments::Matching(_)) {

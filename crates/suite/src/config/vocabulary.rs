@@ -1,14 +1,14 @@
 //! The file that says what the steps of Gherkin scenarios mean.
 
 use std::path::Path;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 
 use super::LinePattern;
 use crate::document::decimal_literal;
 use crate::exact::Value;
-use crate::{Document, ErrorCode, Problem};
+use crate::{Document, ErrorCode, Problem, spelling};
 
 /// Binds the text of steps to actions.
 #[derive(Debug)]
@@ -31,7 +31,11 @@ impl PartialEq for Vocabulary {
 /// One entry of a vocabulary.
 #[derive(Debug)]
 pub struct Phrase {
+    /// Its `text`, as it is written.
+    text: String,
     pattern: Regex,
+    /// The pattern with any word in place of each number. Only error messages need it.
+    loose_pattern: OnceLock<Option<Regex>>,
     parameters: Vec<Parameter>,
     /// Whether it has words of its own, besides its parameters.
     has_words: bool,
@@ -73,8 +77,11 @@ impl Vocabulary {
 
         let mut phrases = Vec::new();
         for (index, step) in steps.iter().enumerate() {
-            let phrase = Phrase::of(step);
-            phrases.push(phrase.map_err(|reason| malformed(&format!("/steps/{index}"), reason))?);
+            let place = format!("/steps/{index}");
+            if let Some(reason) = misspelt_member(step) {
+                return Err(malformed(&place, &reason));
+            }
+            phrases.push(Phrase::of(step).map_err(|reason| malformed(&place, reason))?);
         }
         let value_typing = document.value.get("value_typing").cloned();
         Ok(Self { path: path.to_owned(), phrases, prose, value_typing })
@@ -90,6 +97,19 @@ impl Vocabulary {
         self.phrases.iter().filter(|phrase| phrase.pattern.is_match(text))
     }
 
+    /// The text of a phrase that `step` would fit, if its holes for numbers took any word.
+    pub fn fitting_but_for_a_number(&self, step: &str) -> Option<&str> {
+        let fits = |phrase: &&Phrase| {
+            let loose = phrase.loose_pattern.get_or_init(|| {
+                let strict = phrase.pattern.as_str();
+                Regex::new(&strict.replace(Parameter::Number.pattern(), Parameter::Word.pattern()))
+                    .ok()
+            });
+            loose.as_ref().is_some_and(|loose| loose.is_match(step))
+        };
+        self.phrases.iter().find(fits).map(|phrase| phrase.text.as_str())
+    }
+
     /// Whether the config says that this `line` of a description is only that.
     pub fn is_prose(&self, line: &str) -> bool {
         self.prose.iter().any(|pattern| pattern.0.is_match(line).unwrap_or(false))
@@ -99,6 +119,14 @@ impl Vocabulary {
     pub fn recognises(&self, text: &str) -> bool {
         self.matching(text).any(|phrase| phrase.has_words)
     }
+}
+
+/// An entry may have members for other tools, so only one that is nearly ours is refused.
+fn misspelt_member(entry: &Value) -> Option<String> {
+    entry.as_object()?.keys().find_map(|name| {
+        let meant = spelling::meant(name, ["datatable", "literals"].into_iter())?;
+        Some(format!("`{name}` would be ignored; did you mean `{meant}`?"))
+    })
 }
 
 impl Phrase {
@@ -135,6 +163,8 @@ impl Phrase {
         pattern += "$";
 
         Ok(Self {
+            text: text.to_owned(),
+            loose_pattern: OnceLock::new(),
             pattern: Regex::new(&pattern).map_err(|_| "the `text` is too long")?,
             parameters,
             has_words: BRACES.split(text).any(|words| !words.trim().is_empty()),
@@ -156,10 +186,10 @@ impl Phrase {
 impl Parameter {
     fn named(name: &str, is_quoted: bool) -> Self {
         match name {
+            "" => Self::Anything,
             _ if is_quoted => Self::InQuotes,
             "string" => Self::String,
             "word" => Self::Word,
-            "" => Self::Anything,
             _ => Self::Number,
         }
     }
@@ -208,6 +238,7 @@ fn each_sort_of_hole_captures_its_own_sort_of_text() {
         ("a {word}", "a b c", None),
         ("{string} or {string}", r#"'it\'s' or "\d""#, Some(r#"["it's","\\d"]"#)),
         ("{word}: {}", "a: b (c)", Some(r#"["a","b (c)"]"#)),
+        (r#"say "{}""#, r#"say "a "b"""#, Some(r#"["a \"b\""]"#)),
         (r"\{a: {n}}", "{a: 1}", Some("[1]")),
         ("{n}", "007", None),
     ] {

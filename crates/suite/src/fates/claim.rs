@@ -110,6 +110,8 @@ claims! {
     Moot => Unused, "";
     /// A filter has this very value in it, and does not only find it to be some other.
     SpeltOut => Unused, "";
+    /// It is there only because of how its format is written, so no doubt about its place falls on it.
+    Incidental => Unused, "";
     /// Its case could not be read to the end, and has an error of its own.
     Unread => Unused, "";
 }
@@ -169,7 +171,8 @@ impl Claims {
         if self.has(Claim::Taken) {
             claims &= !Self::from(Claim::Default).0;
         }
-        if self.has(Claim::Doubted) || self.has(Claim::Moot) {
+        let is_in_doubt = self.has(Claim::Doubted) || self.has(Claim::Moot);
+        if is_in_doubt && !self.has(Claim::Incidental) {
             let of_filters = if self.has(Claim::SpeltOut) { Self::OF_FILTERS } else { 0 };
             claims &= Self::ENDING_A_DOUBT | of_filters;
         }

@@ -150,7 +150,8 @@ impl Accounts<'_> {
         for &number in &relations.about_the_file {
             self.fates.claim(&Source::Written(number), Claim::AboutTheFile);
         }
-        for &number in &relations.blanks {
+        for &number in &relations.incidental {
+            self.fates.claim(&Source::Written(number), Claim::Incidental);
             self.fates.claim(&Source::Written(number), Claim::Blank);
         }
         for &number in &relations.orders {

@@ -111,7 +111,9 @@ impl Hearing<'_> {
             (None, "failed") => Failure::new(ErrorCode::WrongAnswer, text("message")).into(),
             _ => {
                 let line = abridged(&line.to_string());
-                return Err(format!("printed neither an `ask` nor a `verdict`: {line}"));
+                return Err(format!(
+                    "printed neither an `ask` nor a `verdict` of passed, failed or recorded: {line}"
+                ));
             }
         };
         // A line too many would otherwise become the verdict on the next case.

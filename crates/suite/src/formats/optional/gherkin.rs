@@ -143,8 +143,15 @@ fn phrase_of<'v>(step: &Step, vocabulary: &'v Vocabulary) -> Result<&'v Phrase, 
     };
 
     let best = vocabulary.matching(&step.text).min_by_key(|phrase| misfit(phrase));
-    let phrase =
-        best.ok_or_else(|| format!("is not in the vocabulary; add it to {}", vocabulary.path))?;
+    let Some(phrase) = best else {
+        let mut reason = format!("is not in the vocabulary; add it to {}", vocabulary.path);
+        if let Some(text) = vocabulary.fitting_but_for_a_number(&step.text) {
+            reason += &format!("\nin `{text}` a hole takes a number; `{{word}}` takes any word");
+        }
+        return Err(reason);
+    };
+    let lacks_text =
+        |doc_string: &DocString| doc_string.content.is_empty() && !doc_string.media_type.is_empty();
     let fault = if is_outcome && !phrase.is_assertion {
         "stands after `Then`, and the vocabulary has it as no assertion"
     } else if has_table && !phrase.takes_table {
@@ -153,6 +160,8 @@ fn phrase_of<'v>(step: &Step, vocabulary: &'v Vocabulary) -> Result<&'v Phrase, 
         "lacks the table that its entry in the vocabulary asks for"
     } else if phrase.is_assertion && step.table.iter().any(|row| row.is_unfinished) {
         "would lose the text after the last `|` of a row; end each row with `|`"
+    } else if phrase.is_assertion && step.doc_string.as_ref().is_some_and(lacks_text) {
+        "would lose the text after the opening mark of its doc string; put that on the line below"
     } else {
         return Ok(phrase);
     };

@@ -7,10 +7,11 @@ mod entities;
 
 use std::sync::LazyLock;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, WINDOWS_1252};
 use indexmap::IndexMap;
 use roxmltree::{Error, Node, ParsingOptions};
 
+use self::entities::Entities;
 use crate::document::{Relations, TEXT};
 use crate::exact::{Map, Value};
 use crate::files::Lines;
@@ -27,6 +28,7 @@ const WHITE_SPACE: [char; 4] = [' ', '\t', '\n', '\r'];
 pub(super) fn read(bytes: &[u8], markup: &[String]) -> Result<Contents, Problem> {
     // XML itself makes each CRLF and each CR an LF.
     let text = decoded(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
+    let text = entities::with_characters_expanded(text);
     let tree = parse(&text)?;
     let root = tree.root_element();
     entities::refuse_attribute_defaults(&text[..root.range().start])?;
@@ -35,6 +37,7 @@ pub(super) fn read(bytes: &[u8], markup: &[String]) -> Result<Contents, Problem>
         text: &text,
         line_index: Lines::of(&text),
         markup,
+        entities: Entities::declared_in(&text),
         lines: Vec::new(),
         relations: Relations { lacks_empty_lists: true, ..Relations::default() },
     };
@@ -51,27 +54,34 @@ fn decoded(bytes: &[u8]) -> Result<String, Problem> {
         regex::bytes::Regex::new(pattern).expect("the pattern is valid")
     });
     let unreadable = |message: String| ErrorCode::UnreadableFile.because(message);
-    let encoding = match DECLARED.captures(bytes) {
-        None => UTF_8,
-        // The crate follows browsers, which take this name for windows-1252.
-        Some(found) if found[1].eq_ignore_ascii_case(b"iso-8859-1") => {
-            return Ok(encoding_rs::mem::decode_latin1(bytes).into_owned());
-        }
-        Some(found) => Encoding::for_label_no_replacement(&found[1]).ok_or_else(|| {
-            let name = found[1].escape_ascii();
-            unreadable(format!("the encoding {name} is unknown; save it as UTF-8")).on_line(1)
-        })?,
-    };
+    let label = DECLARED.captures(bytes).map(|found| found[1].to_ascii_lowercase());
+    let label = String::from_utf8_lossy(label.as_deref().unwrap_or(b"utf-8")).into_owned();
+    let encoding = Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        unreadable(format!("the encoding {label} is unknown; save it as UTF-8")).on_line(1)
+    })?;
+
+    // The crate follows browsers, which take each name of ASCII and of Latin-1 for windows-1252.
+    if encoding == WINDOWS_1252 && !label.contains("1252") {
+        let text = encoding_rs::mem::decode_latin1(bytes).into_owned();
+        let means_ascii = label.contains("ascii") || label.starts_with("ansi");
+        return match text.find(|character: char| means_ascii && !character.is_ascii()) {
+            Some(offset) => Err(is_not_in("ASCII", &text, offset)),
+            None => Ok(text),
+        };
+    }
 
     // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
     let (text, encoding, has_errors) = encoding.output_encoding().decode(bytes);
     if has_errors {
-        let line = crate::files::line_at(&text, text.find('\u{fffd}').unwrap_or(0));
-        let message =
-            format!("the text is not {}, which the file must be by its start", encoding.name());
-        return Err(unreadable(message).on_line(line));
+        return Err(is_not_in(encoding.name(), &text, text.find('\u{fffd}').unwrap_or(0)));
     }
     Ok(text.into_owned())
+}
+
+/// Says that `text` is not in `encoding`, as the character at `offset` shows.
+fn is_not_in(encoding: &str, text: &str, offset: usize) -> Problem {
+    let message = format!("the text is not {encoding}, which the file must be by its start");
+    ErrorCode::UnreadableFile.because(message).on_line(crate::files::line_at(text, offset))
 }
 
 fn parse(text: &str) -> Result<roxmltree::Document<'_>, Problem> {
@@ -98,7 +108,10 @@ fn problem_of(error: &Error, text: &str) -> Problem {
     let syntax = |message: String| ErrorCode::SyntaxError.because(message);
     let problem = match error {
         Error::NodesLimitReached => {
-            return past("there are more nodes, or deeper ones,", MAX_VALUES);
+            return ErrorCode::LimitExceeded.because(format!(
+                "elements are nested past the limit of {}, or there are more nodes than the limit of {MAX_VALUES}",
+                MAX_DEPTH / 2
+            ));
         }
         Error::AttributesLimitReached => {
             return past("an element has more attributes", MAX_XML_ATTRIBUTES);
@@ -115,7 +128,9 @@ fn problem_of(error: &Error, text: &str) -> Problem {
         Error::UnknownEntityReference(name, _) => syntax(format!(
             "&{name}; is not defined in this file, and no other is read; write the character itself, or `&amp;` for a plain `&`"
         )),
-        Error::MalformedEntityReference(_) => syntax("a plain `&` is written `&amp;`".to_owned()),
+        Error::MalformedEntityReference(_) => syntax(
+            "this `&` starts no reference to a character that XML allows; a plain `&` is written `&amp;`".to_owned(),
+        ),
         Error::UnexpectedDeclaration(_) => {
             syntax("`<?xml` must be the very start of the file, with nothing before it".to_owned())
         }
@@ -132,6 +147,7 @@ struct Converter<'a> {
     text: &'a str,
     line_index: Lines,
     markup: &'a [String],
+    entities: Entities<'a>,
     /// The line of each value so far.
     lines: Vec<u32>,
     relations: Relations,
@@ -232,7 +248,8 @@ impl<'a> Converter<'a> {
         content
     }
 
-    /// All that is written between the tags of `element`, with its offset.
+    /// All that is written between the tags of `element`, with its offset. The file's own entities
+    /// are expanded, as whoever gets this text does not get their declarations.
     fn inner_markup(&self, element: Node<'_, '_>) -> Option<(String, usize)> {
         // The value of an attribute may hold a `>`.
         static START_TAG: LazyLock<regex::Regex> = LazyLock::new(|| {
@@ -241,7 +258,7 @@ impl<'a> Converter<'a> {
         let written = self.text.get(element.range())?;
         let start = START_TAG.find(written)?.end();
         let end = start + written[start..].rfind("</")?;
-        Some((written[start..end].to_owned(), element.range().start + start))
+        Some((self.entities.expanded(&written[start..end]), element.range().start + start))
     }
 
     /// Adds the namespaces that `element` declares, which need no use.
@@ -253,6 +270,7 @@ impl<'a> Converter<'a> {
         for namespace in element.namespaces().filter(|own| !outer().any(|known| known == *own)) {
             let number = self.begin(element.range().start);
             self.relations.about_the_file.push(number);
+            self.relations.incidental.push(number);
             let name = namespace.name().map_or("xmlns".to_owned(), |own| format!("xmlns:{own}"));
             members.insert(name, namespace.uri().into());
         }
@@ -274,6 +292,7 @@ impl<'a> Converter<'a> {
                 && attribute.name().ends_with("chemaLocation");
             if names_a_schema || name == "xml:space" {
                 self.relations.about_the_file.push(number);
+                self.relations.incidental.push(number);
             } else {
                 needs_a_use = true;
             }
@@ -302,7 +321,7 @@ impl<'a> Converter<'a> {
             let number = self.begin(places.first().copied().unwrap_or(start));
             // An element that is quite empty still says something by its name, which may be a slip.
             if has_attributes && is_white_space(text) {
-                self.relations.blanks.push(number);
+                self.relations.incidental.push(number);
             }
             members.insert(TEXT.to_owned(), text.into());
         } else if !content.texts.is_empty() {
@@ -310,7 +329,7 @@ impl<'a> Converter<'a> {
             self.begin(places[first_with_words.unwrap_or(0)]);
             for ((text, _), at) in content.texts.iter().zip(places) {
                 let number = self.begin(at);
-                self.relations.blanks.extend(is_white_space(text).then_some(number));
+                self.relations.incidental.extend(is_white_space(text).then_some(number));
             }
             let pieces = content.texts.iter().map(|(text, _)| text.as_str());
             members.insert(TEXT.to_owned(), pieces.collect());
@@ -394,6 +413,41 @@ mod tests {
             assert_eq!(read(bytes, &[]).unwrap().document.value.get(TEXT), Some(&"é".into()));
         }
         assert_eq!(read(b"<r>\n\xe9</r>", &[]).err().unwrap().line, Some(2));
+    }
+
+    #[test]
+    fn ascii_and_latin1_are_not_windows_1252() {
+        let text = |label: &str| {
+            let file = [b"<?xml version='1.0' encoding='", label.as_bytes(), b"'?><r>\x80</r>"];
+            read(&file.concat(), &[]).ok().map(|contents| contents.document.value.to_string())
+        };
+        assert_eq!(text("latin1"), Some("{\"#text\":\"\u{80}\"}".to_owned()));
+        assert_eq!(text("Windows-1252"), Some("{\"#text\":\"€\"}".to_owned()));
+        assert_eq!(text("US-ASCII"), None);
+    }
+
+    #[test]
+    fn a_reference_in_an_entity_is_its_character_from_the_start() {
+        let doctype =
+            "<!DOCTYPE r [<!-- ' --><!ENTITY e '&#60;&#xE14;>&#38;#60;&#39;</&#xE14;>'>]>";
+        assert_eq!(
+            json(&format!("{doctype}<r k='1'>&e;</r>")),
+            r##"{"k":"1","ด":[{"#text":"<'"}]}"##
+        );
+        assert_eq!(
+            json("<r><![CDATA[<!ENTITY e '&#60;'>]]></r>"),
+            r##"{"#text":"<!ENTITY e '&#60;'>"}"##
+        );
+    }
+
+    #[test]
+    fn markup_has_the_entities_of_the_file_expanded() {
+        let doctype =
+            "<!DOCTYPE r [<!ENTITY q \"'\"><!ENTITY e '<b>&q;&lt;</b>'><!ENTITY e 'no'>]>";
+        assert_eq!(
+            json(&format!("{doctype}<raw><a k='&q;'>&e;<!--&e;--></a></raw>")),
+            r##"{"#text":"<a k='&apos;'><b>'&lt;</b><!--&e;--></a>"}"##
+        );
     }
 
     #[test]

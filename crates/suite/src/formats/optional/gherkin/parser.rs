@@ -297,9 +297,10 @@ fn doc_string<'t>(
     let mut lines = Vec::new();
     let mut last_line = line;
     for (number, text) in below {
-        if text.trim_start().starts_with(mark) {
+        if let Some(rest) = text.trim().strip_prefix(mark) {
             let content = lines.join("\n").replace(escaped_mark, mark);
-            return Ok(DocString { line, media_type, content });
+            let is_unfinished = !rest.is_empty() && !rest.trim_start().starts_with('#');
+            return Ok(DocString { line, media_type, content, is_unfinished });
         }
         let blanks = text.chars().take(indent).take_while(|character| character.is_whitespace());
         lines.push(&text[blanks.map(char::len_utf8).sum()..]);

@@ -75,6 +75,8 @@ pub struct DocString {
     pub media_type: String,
     /// Its lines, less the indent of the opening mark, and with no line break at the end.
     pub content: String,
+    /// Whether text follows the closing mark. Gherkin drops that text.
+    pub is_unfinished: bool,
 }
 
 impl Row {

@@ -1,9 +1,10 @@
 //! What the DTD inside a file of XML may do.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use crate::files::line_at;
 use crate::limits::{MAX_TEXT_BYTES, MAX_XML_ENTITIES};
@@ -22,6 +23,108 @@ static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
     regex(r#"^<!ENTITY[ \t\n]+(?:%[ \t\n]+)?([^ \t\n"']+)[ \t\n]*("[^"]*"|'[^']*')"#)
 });
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| regex(r"&([^&; \t\n]+);"));
+
+/// The entities that XML itself declares.
+const PREDEFINED: [&str; 5] = ["amp", "apos", "gt", "lt", "quot"];
+
+/// The name and the quoted value of each entity that is declared before the root element.
+fn declarations(text: &str) -> impl Iterator<Item = Captures<'_>> {
+    static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
+        regex(
+            r#"(?sx)
+            <!--.*?(?:-->|\z) | <\?.*?(?:\?>|\z)
+            | <!ENTITY\s+(?<name>[^\s%"']+)\s+(?<value>"[^"]*"|'[^']*')
+            | <!(?:[^>"'\[]|"[^"]*"|'[^']*')*
+            | (?<root><)"#,
+        )
+    });
+    let prolog = MARKUP.captures_iter(text).take_while(|markup| markup.name("root").is_none());
+    prolog.filter(|markup| markup.name("value").is_some())
+}
+
+/// XML replaces each reference to a character in the value of an entity as that is declared, so
+/// `&#60;b/>` is an element. The parser leaves this step out.
+pub(super) fn with_characters_expanded(text: String) -> String {
+    static CHARACTER: LazyLock<Regex> =
+        LazyLock::new(|| regex("&#(?:x(?<hexadecimal>[0-9a-fA-F]+)|(?<decimal>[0-9]+));"));
+    let expand = |reference: &Captures<'_>| {
+        let code = match reference.name("hexadecimal") {
+            Some(digits) => u32::from_str_radix(digits.as_str(), 16).ok(),
+            None => reference["decimal"].parse().ok(),
+        };
+        match code.and_then(char::from_u32) {
+            // The parser deals with `&`. The others would end the value, or move the lines below it.
+            Some('&' | '"' | '\'' | '\n' | '\r') | None => reference[0].to_owned(),
+            Some(character) => character.to_string(),
+        }
+    };
+
+    let mut expanded = String::new();
+    let mut done = 0;
+    for value in declarations(&text).filter_map(|declaration| declaration.name("value")) {
+        expanded += &text[done..value.start()];
+        expanded += &CHARACTER.replace_all(value.as_str(), expand);
+        done = value.end();
+    }
+    if done == 0 { text } else { expanded + &text[done..] }
+}
+
+/// The entities that a file declares, each with its value.
+pub(super) struct Entities<'a>(HashMap<&'a str, Cow<'a, str>>);
+
+impl<'a> Entities<'a> {
+    pub(super) fn declared_in(text: &'a str) -> Self {
+        // `&#38;#60;` in a value is how the reference `&#60;` is written there.
+        static ESCAPED_REFERENCE: LazyLock<Regex> = LazyLock::new(|| regex("&#(?:38|x26);#"));
+
+        let mut values = HashMap::new();
+        for declaration in declarations(text) {
+            if let (Some(name), Some(quoted)) =
+                (declaration.name("name"), declaration.name("value"))
+                && !PREDEFINED.contains(&name.as_str())
+            {
+                let value = &text[quoted.start() + 1..quoted.end() - 1];
+                // Of two declarations of one name, the first counts.
+                values.entry(name.as_str()).or_insert(ESCAPED_REFERENCE.replace_all(value, "&#"));
+            }
+        }
+        Self(values)
+    }
+
+    /// `markup` with each reference to one of them replaced. The parser must have accepted that
+    /// markup, which shows that the references come to an end.
+    pub(super) fn expanded(&self, markup: &str) -> String {
+        static PART: LazyLock<Regex> = LazyLock::new(|| {
+            regex(
+                r#"(?sx)
+                <!--.*?--> | <\?.*?\?> | <!\[CDATA\[.*?\]\]>
+                | (?<tag><(?:[^>"']|"[^"]*"|'[^']*')*>)
+                | &(?<name>[^&;\s]+);"#,
+            )
+        });
+        if self.0.is_empty() {
+            return markup.to_owned();
+        }
+        let expand = |part: &Captures<'_>| {
+            let value = part.name("name").and_then(|name| self.0.get(name.as_str()));
+            match (part.name("tag"), value) {
+                (Some(tag), _) => self.expanded_in_tag(tag.as_str()),
+                (None, Some(value)) => self.expanded(value),
+                (None, None) => part[0].to_owned(),
+            }
+        };
+        PART.replace_all(markup, expand).into_owned()
+    }
+
+    /// In the value of an attribute, a quote from an entity must not end that value.
+    fn expanded_in_tag(&self, tag: &str) -> String {
+        let expand = |reference: &Captures<'_>| match self.0.get(&reference[1]) {
+            Some(value) => self.expanded(value).replace('"', "&quot;").replace('\'', "&apos;"),
+            None => reference[0].to_owned(),
+        };
+        REFERENCE.replace_all(tag, expand).into_owned()
+    }
+}
 
 /// Fails if the entities in `text` could expand past the limit. This is known before the parser
 /// runs, which bounds only the nesting. It errs on the safe side, as it also counts what stands in
