@@ -3,7 +3,7 @@
 use super::expectation::{self, Expectation};
 use super::scenario::Scenario;
 use super::{Case, Expect, Extraction, Step, Want, follow_up_label, labels};
-use crate::config::{self, Checks, Format, Input, Judging, Kind};
+use crate::config::{self, Checks, Input, Judging, Kind};
 use crate::exact::Value;
 use crate::fates::{Claim, Source, Traced, is_empty_container};
 use crate::limits::MAX_CHUNKS;
@@ -43,9 +43,9 @@ impl<'m, 'a> StepMaker<'m, 'a> {
         fields: &mut Traced,
         removed: Removed<'a>,
     ) -> Result<Option<Problem>, Problem> {
-        match (&self.kind.judging, &self.kind.format) {
+        match (&self.kind.judging, self.kind.format.vocabulary()) {
             (Judging::Checks(checks), _) => return self.checked_steps(checks, fields, removed),
-            (Judging::Assertions(assertions), Format::Gherkin(vocabulary)) => {
+            (Judging::Assertions(assertions), Some(vocabulary)) => {
                 self.claim_other_uses(fields, &removed)?;
                 let scenario = Scenario {
                     fields,

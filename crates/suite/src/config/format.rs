@@ -1,4 +1,7 @@
 //! How the files of a table are read.
+//!
+//! Only this file and `formats.rs` tell one format from another. All other code asks a format for
+//! its [`Properties`], or for a part such as its vocabulary.
 
 use std::path::Path;
 use std::str::FromStr;
@@ -6,7 +9,7 @@ use std::str::FromStr;
 use fancy_regex::{Regex, RegexBuilder};
 
 use super::Vocabulary;
-use super::lowering::Origin;
+use super::lowering::{CHECK_KEYS, DATA_KEYS, Origin};
 use super::tables::KeyLines;
 use super::written::{self, Comments, Fixtures, Role};
 use crate::limits::MAX_FILE_BYTES;
@@ -28,6 +31,23 @@ pub enum Format {
     Gherkin(Vocabulary),
     /// Whatever this program prints for the file.
     Loader(Helper),
+}
+
+/// What code that works on documents needs to know of the format that made them.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Properties {
+    /// The author of a file chose the shape of its document, so the file may name its own schema.
+    pub has_own_shape: bool,
+    /// The document is a list of cases, so the config does not say where they are.
+    pub is_a_list: bool,
+    /// The document is one case, with the fields `path`, `base64` and `text`.
+    pub is_bytes: bool,
+    /// Each case is a scenario, whose steps are its input and its expectation.
+    pub has_scenarios: bool,
+    /// Each field of a case is text.
+    pub has_only_text: bool,
+    /// What a case is found at, for messages, if that is not the config's `cases`.
+    pub cases_are_at: Option<&'static str>,
 }
 
 /// A way to write data.
@@ -131,6 +151,51 @@ impl Syntax {
 }
 
 impl Format {
+    /// What its documents are like.
+    pub fn properties(&self) -> Properties {
+        let none = Properties::default();
+        match self {
+            Self::Data(Some(Syntax::Csv), _) => {
+                Properties { has_own_shape: true, has_only_text: true, ..none }
+            }
+            Self::Data(..) | Self::Loader(_) => Properties { has_own_shape: true, ..none },
+            Self::Bytes(_) => Properties { is_bytes: true, ..none },
+            Self::Text(_) => Properties {
+                is_a_list: true,
+                has_only_text: true,
+                cases_are_at: Some("a match of `starts`"),
+                ..none
+            },
+            Self::Gherkin(_) => Properties { is_a_list: true, has_scenarios: true, ..none },
+        }
+    }
+
+    /// Whether reading the file at `path` needs the feature `suites`.
+    pub(crate) fn needs_more_crates(&self, path: &str) -> bool {
+        matches!(self, Self::Gherkin(_))
+            || matches!(self.syntax_of(path), Some(Syntax::Csv | Syntax::Jsonc | Syntax::Xml))
+    }
+
+    /// What its syntax is told, if it reads files as data.
+    pub(crate) fn data_options(&self) -> Option<&DataOptions> {
+        if let Self::Data(_, options) = self { Some(options) } else { None }
+    }
+
+    /// Where the expectation of a file is, if that is in another file.
+    pub(crate) fn sidecar(&self) -> Option<&Sidecar> {
+        if let Self::Bytes(sidecar) = self { sidecar.as_ref() } else { None }
+    }
+
+    /// What the steps of its scenarios mean, if it has scenarios.
+    pub(crate) fn vocabulary(&self) -> Option<&Vocabulary> {
+        if let Self::Gherkin(vocabulary) = self { Some(vocabulary) } else { None }
+    }
+
+    /// The program that reads its files, if one does.
+    pub(crate) fn loader(&self) -> Option<&Helper> {
+        if let Self::Loader(loader) = self { Some(loader) } else { None }
+    }
+
     /// The syntax of the file at `path`, if it is read as data.
     pub fn syntax_of(&self, path: &str) -> Option<Syntax> {
         let Self::Data(syntax, _) = self else { return None };
@@ -161,6 +226,10 @@ impl Format {
         origin: &Origin<'_>,
     ) -> Result<Self, Problem> {
         use written::Format as Written;
+        if table.format == Some(Written::Gherkin) {
+            let ignored = [&CHECK_KEYS[..], &DATA_KEYS].concat();
+            keys.refuse(&ignored, "in Gherkin, where steps are the input and the expectation")?;
+        }
         for (format, name, own_keys) in [
             (Written::Bytes, "bytes", &["sidecar"][..]),
             (Written::Gherkin, "gherkin", &["vocabulary", "assertions"]),

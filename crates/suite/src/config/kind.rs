@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{
-    Assertion, Check, Chunks, Completion, FilteredField, Format, Record, Rewrite, Syntax,
-    Unchecked, Use,
+    Assertion, Check, Chunks, Completion, FilteredField, Format, Record, Rewrite, Unchecked, Use,
 };
 use crate::exact::{Value, index_of};
 use crate::patterns::{Exclusions, Patterns};
@@ -190,8 +189,7 @@ impl Kind {
 
     /// The path of the sidecar of the file at `path`, if it has sidecars.
     pub fn sidecar_of(&self, path: &str) -> Option<String> {
-        let Format::Bytes(Some(sidecar)) = &self.format else { return None };
-        Some(sidecar.of_file(self.file_name(path)))
+        Some(self.format.sidecar()?.of_file(self.file_name(path)))
     }
 
     /// The template for its name, if each case has a name of its own for it.
@@ -309,17 +307,12 @@ impl Kind {
 
     /// Whether typed tests of the file at `path` need the feature `suites`.
     pub fn needs_more_crates(&self, path: &str) -> bool {
-        matches!(self.format, Format::Gherkin(_))
-            || matches!(
-                self.format.syntax_of(path),
-                Some(Syntax::Csv | Syntax::Jsonc | Syntax::Xml)
-            )
-            || self.judge().is_some()
+        self.format.needs_more_crates(path) || self.judge().is_some()
     }
 
     /// Whether reading or judging its cases runs a program of the suite's.
     pub fn runs_commands(&self) -> bool {
-        matches!(self.format, Format::Loader(_)) || matches!(self.judge(), Some(Judge::Command(_)))
+        self.format.loader().is_some() || matches!(self.judge(), Some(Judge::Command(_)))
     }
 }
 

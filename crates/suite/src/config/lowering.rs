@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::format::Properties;
 use super::sources::Inheritance;
 use super::tables::KeyLines;
 use super::written::{self, Fixtures, Persistence, Recording, Role, Written};
@@ -17,9 +18,10 @@ use crate::process::Helper;
 use crate::{Filter, Pointer, Problem, Segment, files};
 
 /// The keys that say how answers are judged by checks.
-const CHECK_KEYS: [&str; 6] = ["check", "fails", "accepts", "may_fail", "record", "steps"];
+pub(super) const CHECK_KEYS: [&str; 6] =
+    ["check", "fails", "accepts", "may_fail", "record", "steps"];
 /// The keys that need cases to be data of the suite's own shape.
-const DATA_KEYS: [&str; 16] = [
+pub(super) const DATA_KEYS: [&str; 16] = [
     "carry",
     "inherit",
     "aside",
@@ -75,13 +77,9 @@ pub(super) fn kind(
     } else if table.kind.is_none() && !table.envelope {
         return Err(keys.mistake("kind", "`kind` is missing"));
     }
-    let is_gherkin = table.format == Some(written::Format::Gherkin);
-    if is_gherkin {
-        let ignored = [&CHECK_KEYS[..], &DATA_KEYS].concat();
-        keys.refuse(&ignored, "in Gherkin, where steps are the input and the expectation")?;
-    }
     refuse_idle_persistence(&table, keys)?;
     let format = Format::of(&table, keys, origin)?;
+    let has_scenarios = format.properties().has_scenarios;
     if table.cases.plain() == Some(&[] as &[Segment]) {
         keys.refuse(&["inherit"], "without `cases`, as no object is then around a case")?;
     }
@@ -95,9 +93,8 @@ pub(super) fn kind(
     let checks = if let Judging::Checks(checks) = &judging { &checks.checks[..] } else { &[] };
     let uses = uses::of(&table, checks, keys)?;
     // These files are lists of cases, whatever the cases look like.
-    let is_a_list = is_gherkin
-        || matches!(format, Format::Text(_))
-        || table.cases.as_str() == "$" && !table.positions.is_empty();
+    let is_a_list =
+        format.properties().is_a_list || table.cases.as_str() == "$" && !table.positions.is_empty();
     let on_line = |key: &'static str| move |problem: Problem| problem.on_line(keys.line_of(key));
     let patterns = Patterns::new(&table.files).map_err(on_line("files"))?;
     let mut kind = Kind {
@@ -121,7 +118,7 @@ pub(super) fn kind(
             count: table.count.clone(),
         },
         completion: completion(&table, &sending, keys)?,
-        naming: naming(&table, checks, is_gherkin, &config.tiers),
+        naming: naming(&table, checks, has_scenarios, &config.tiers),
         skip: table.skip.clone(),
         format,
         sending,
@@ -201,7 +198,7 @@ fn judging(
     if !matches!(table.judge, Some(written::Judge::BuiltIn(_))) {
         keys.refuse(&["judge_options"], "without a built-in `judge`")?;
     }
-    if let Format::Gherkin(_) = format {
+    if format.properties().has_scenarios {
         return Ok(Judging::Assertions(table.assertions.clone()));
     }
     if let Some(judge) = &table.judge {
@@ -254,12 +251,14 @@ fn sending(
     keys: &KeyLines,
 ) -> Result<Sending, Problem> {
     let refuse = |message: &str| Err(keys.mistake("input", message));
-    let input = match format {
-        Format::Gherkin(_) => Input::Actions,
-        Format::Bytes(_) if table.input.is_empty() => {
+    let input = match format.properties() {
+        Properties { has_scenarios: true, .. } => Input::Actions,
+        Properties { is_bytes: true, .. } if table.input.is_empty() => {
             Input::Listed(vec![Pointer::of(["base64"]), Pointer::of(["text"])])
         }
-        Format::Bytes(_) if sender_of(table, &table.input, &Pointer::of(["path"])).is_some() => {
+        Properties { is_bytes: true, .. }
+            if sender_of(table, &table.input, &Pointer::of(["path"])).is_some() =>
+        {
             return refuse("`/path` cannot be input: a file's path gives the answer away");
         }
         _ if table.input.contains(&Pointer::default()) => {
@@ -392,7 +391,12 @@ fn completion(
     Ok(steps)
 }
 
-fn naming(table: &Fixtures, checks: &[Arc<Check>], is_gherkin: bool, tiers: &[TierRule]) -> Naming {
+fn naming(
+    table: &Fixtures,
+    checks: &[Arc<Check>],
+    has_scenarios: bool,
+    tiers: &[TierRule],
+) -> Naming {
     let rules = Pointer::of(["rules"]);
     let mut read = table.input.iter().chain(checks.iter().map(|check| &check.want));
     let has_other_use = read.any(|field| field.overlaps(&rules))
@@ -407,7 +411,7 @@ fn naming(table: &Fixtures, checks: &[Arc<Check>], is_gherkin: bool, tiers: &[Ti
         rules: stated_or_usual.filter(|field| !field.tokens().is_empty()),
         operation: table.operation.clone(),
     };
-    if is_gherkin {
+    if has_scenarios {
         if naming.tags.is_empty() {
             naming.tags.push(Pointer::of(["tags"]));
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{FixtureFile, Identity, Inspector, Suite};
 use crate::cases::{Case, Extraction, Finder, Origin, Sightings, TableCases, UnusedValues};
 use crate::causes::Causes;
-use crate::config::{Format, Kind};
+use crate::config::Kind;
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source, is_scalar};
 use crate::limits::MAX_CASES;
@@ -205,12 +205,11 @@ impl Accounts<'_> {
 
     /// Says so if the document has no case.
     pub(super) fn without_cases(&self) -> Option<Problem> {
-        let paths: Vec<&str> = (self.tables.iter())
-            .map(|table| match table.kind.format {
-                Format::Text(_) => "a match of `starts`",
-                _ => table.kind.layout.cases.as_str(),
-            })
-            .collect();
+        let mut paths = Vec::new();
+        for table in &self.tables {
+            let of_format = table.kind.format.properties().cases_are_at;
+            paths.push(of_format.unwrap_or(table.kind.layout.cases.as_str()));
+        }
         let message = format!("it has no case at {}", paths.join(" or "));
         (self.count() == 0).then(|| ErrorCode::NoCases.because(message).on_line(1))
     }

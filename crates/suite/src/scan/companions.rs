@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::{FileSummary, Suite, discovery};
-use crate::config::{Completion, Format, Include, Kind};
+use crate::config::{Completion, Include, Kind};
 use crate::patterns::{self, Patterns, Reach};
 use crate::{ErrorCode, Problem};
 
@@ -57,7 +57,11 @@ impl Suite {
         let mut found = BTreeMap::new();
         for file in &self.files {
             let mut own = self.kinds_of(file);
-            let Some(bare) = own.find(|kind| kind.format == Format::Bytes(None)) else { continue };
+            let Some(bare) = own
+                .find(|kind| kind.format.properties().is_bytes && kind.format.sidecar().is_none())
+            else {
+                continue;
+            };
             for path in self.config.kinds.iter().filter_map(|other| other.sidecar_of(&file.path)) {
                 if self.root.join(&path).is_file() {
                     found.insert(path, (&**bare, &*file.path));

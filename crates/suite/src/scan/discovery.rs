@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::envelopes;
 use super::manifest::MANIFEST_FILE;
 use super::registry::REGISTRY_FILE;
-use crate::config::{CONFIG_FILE, Config, Format, Kind, Sidecar, Syntax};
+use crate::config::{CONFIG_FILE, Config, Kind, Sidecar, Syntax};
 use crate::patterns::{self, Exclusions, Met, Patterns, Reach};
 use crate::{Document, ErrorCode, Problem, Problems, Result, files, formats, spelling};
 
@@ -175,7 +175,7 @@ impl Discovery<'_> {
     /// A file that a template for sidecars could name shows that a case is lost, unless it turns out
     /// to be the sidecar of a file in some table.
     fn note_stray_sidecars(&mut self, kind: &Kind) -> Result<()> {
-        let Format::Bytes(Some(Sidecar::Path(template))) = &kind.format else { return Ok(()) };
+        let Some(Sidecar::Path(template)) = kind.format.sidecar() else { return Ok(()) };
         let places = Patterns::new(&kind.patterns_of(template))?;
         for met in patterns::search(self.root, &places, Reach::Everywhere, &[])?.files {
             if places.matches(&met.path)
@@ -192,8 +192,7 @@ impl Discovery<'_> {
     /// Whether the file at `path` serves the suite in another way than by holding cases.
     fn is_machinery(&self, kind: &Kind, path: &str) -> bool {
         let is_named = |kind: &Kind| {
-            let vocabulary =
-                if let Format::Gherkin(it) = &kind.format { Some(&it.path) } else { None };
+            let vocabulary = kind.format.vocabulary().map(|vocabulary| &vocabulary.path);
             let mut named = kind.layout.schema.iter().chain(&kind.files.list).chain(vocabulary);
             named.any(|named| named == path)
         };
@@ -208,7 +207,7 @@ impl Discovery<'_> {
             || !(path.ends_with(".schema.json") || kind.layout.is_envelope)
         {
             return false;
-        } else if matches!(kind.format, Format::Bytes(_)) {
+        } else if kind.format.properties().is_bytes {
             return self.config.schemas.is_some();
         }
         let Ok(document) = Document::read(&self.root.join(path)) else { return true };
@@ -241,8 +240,8 @@ impl Discovery<'_> {
                 return Some(stray_sidecar());
             }
         }
-        let has_cases = |syntax: Option<Syntax>| match (&kind.format, syntax) {
-            (Format::Data(_, options), Some(syntax)) => {
+        let has_cases = |syntax: Option<Syntax>| match (kind.format.data_options(), syntax) {
+            (Some(options), Some(syntax)) => {
                 formats::read_data(&self.root.join(path), syntax, options)
                     .is_ok_and(|contents| holds_cases(kind, &contents.document))
             }
@@ -258,8 +257,7 @@ impl Discovery<'_> {
 
         // Such as `c.yaml` among `*.json`. If `c.json` is there, this is taken for its source.
         let (stem, _) = path.rsplit_once('.')?;
-        let syntax =
-            Syntax::by_extension(path).filter(|_| matches!(kind.format, Format::Data(..)))?;
+        let syntax = Syntax::by_extension(path).filter(|_| kind.format.data_options().is_some())?;
         let named_alike = extensions(patterns).map(|extension| format!("{stem}.{extension}"));
         let named_alike: Vec<String> = named_alike.filter(|name| patterns.matches(name)).collect();
         let is_lost = !named_alike.is_empty() && named_alike.iter().all(is_missing);

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{FixtureFile, Suite, envelopes, kind_of_schema};
-use crate::config::Format;
 use crate::exact::Value;
 use crate::{Document, ErrorCode, Problem, Template};
 
@@ -27,8 +26,7 @@ impl Suite {
     pub fn identify(&self, file: &FixtureFile) -> Result<Vec<Identity>, Problem> {
         let identify = |index: &usize| {
             let kind = &self.config.kinds[*index];
-            let has_own_shape =
-                !matches!(kind.format, Format::Bytes(_) | Format::Text(_) | Format::Gherkin(_));
+            let has_own_shape = kind.format.properties().has_own_shape;
             if !(kind.layout.is_envelope || kind.layout.schema.is_none() && has_own_shape) {
                 return self.identity(file, *index, None);
             }

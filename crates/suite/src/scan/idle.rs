@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Suite;
 use crate::cases::Sightings;
-use crate::config::{Config, Format, Judging, Kind, Sighting, Use, presets};
+use crate::config::{Config, Judging, Kind, Sighting, Use, presets};
 use crate::patterns::Patterns;
 use crate::{ErrorCode, Problem};
 
@@ -60,8 +60,8 @@ fn beyond_the_preset(config: &Config, idle: Vec<(String, Problem)>) -> Vec<Probl
 pub(super) fn assertions(config: &Config) -> Vec<Problem> {
     let mut problems = Vec::new();
     for kind in &config.kinds {
-        if let (Format::Gherkin(vocabulary), Judging::Assertions(all)) =
-            (&kind.format, &kind.judging)
+        if let (Some(vocabulary), Judging::Assertions(all)) =
+            (kind.format.vocabulary(), &kind.judging)
         {
             for action in all.keys().filter(|action| !vocabulary.asserts(action)) {
                 let message = format!("no `Then` step has `{action}`, which `assertions` names");

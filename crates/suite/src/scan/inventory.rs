@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::manifest::{FileFacts, Inventory};
 use super::registry::REGISTRY_FILE;
 use super::{FileSummary, Findings, Suite, levels};
-use crate::config::{Format, parse_toml};
+use crate::config::parse_toml;
 use crate::exact::Value;
 use crate::patterns::{self, Reach};
 use crate::{ErrorCode, Pointer, Problem, files};
@@ -57,7 +57,7 @@ impl Suite {
         paths.extend(self.levels.iter().map(|manifest| manifest.path.clone()));
         for kind in &self.config.kinds {
             paths.extend(kind.files.list.clone());
-            if let Format::Gherkin(vocabulary) = &kind.format {
+            if let Some(vocabulary) = kind.format.vocabulary() {
                 paths.insert(vocabulary.path.clone());
             }
         }

@@ -8,7 +8,7 @@ use super::levels::LevelManifest;
 use super::manifest::{MANIFEST_FILE, StoredManifest};
 use super::registry::Registry;
 use super::{SchemaFiles, SchemaInspector, discovery, idle, ownership};
-use crate::config::{CONFIG_FILE, Config, Description, Format, Judge, Kind};
+use crate::config::{CONFIG_FILE, Config, Description, Judge, Kind};
 use crate::patterns::{self, Patterns, Reach};
 use crate::{ErrorCode, Problem, Problems, Result, files};
 
@@ -191,8 +191,9 @@ impl Suite {
 
     /// Where the file is that the suite calls `path`. A schema or a vocabulary may be beside the config.
     pub fn place_of(&self, path: &str) -> PathBuf {
-        let is_vocabulary =
-            |kind: &Arc<Kind>| matches!(&kind.format, Format::Gherkin(own) if own.path == path);
+        let is_vocabulary = |kind: &Arc<Kind>| {
+            kind.format.vocabulary().is_some_and(|vocabulary| vocabulary.path == path)
+        };
         if self.schemas.position(path).is_some() || self.config.kinds.iter().any(is_vocabulary) {
             return self.description.locate(&self.root, path);
         }
@@ -201,11 +202,8 @@ impl Suite {
 
     /// Ends the loaders that wait for work, and says which have failed.
     pub(super) fn finish_loaders(&self) -> Vec<Problem> {
-        let finish = |kind: &Arc<Kind>| match &kind.format {
-            Format::Loader(loader) => loader.finish(),
-            _ => Vec::new(),
-        };
-        self.config.kinds.iter().flat_map(finish).collect()
+        let loaders = self.config.kinds.iter().filter_map(|kind| kind.format.loader());
+        loaders.flat_map(|loader| loader.finish()).collect()
     }
 
     /// Ends the judges that wait for work, and says which have failed.
