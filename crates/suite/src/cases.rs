@@ -6,11 +6,11 @@ mod finding;
 mod ids;
 mod labels;
 mod scenario;
-mod sightings;
 mod steps;
 mod table_cases;
 mod then_step;
 mod unused;
+mod usage;
 mod wanted;
 
 use std::borrow::Cow;
@@ -19,9 +19,9 @@ use std::sync::Arc;
 pub(crate) use extraction::{Extracted, Extraction};
 pub(crate) use finding::Finder;
 pub(crate) use ids::make_ids_unique;
-pub(crate) use sightings::Sightings;
 pub(crate) use table_cases::TableCases;
 pub(crate) use unused::UnusedValues;
+pub(crate) use usage::UsageTally;
 
 use crate::config::{Check, Compare, Judge, Kind, Source};
 use crate::exact::Value;

@@ -26,7 +26,7 @@ use std::sync::Arc;
 
 pub use assertion::{Assertion, Conversion, StepPart};
 pub use check::{Check, Compare, Numbers, Source};
-pub(crate) use completion::Surroundings;
+pub(crate) use completion::FileState;
 pub use completion::{Completion, Effect};
 pub use description::{CONFIG_FILE, Description};
 pub(crate) use filtered::FilteredField;
@@ -40,7 +40,7 @@ pub use languages::Language;
 use lowering::Origin;
 pub use rewrite::Rewrite;
 pub use unchecked::Unchecked;
-pub(crate) use uses::{Probe, Sighting, Use};
+pub(crate) use uses::{Probe, Usage, Use};
 pub use vocabulary::{Phrase, Vocabulary};
 use written::Written;
 pub use written::{Chunks, Implementation, Interface, Levels, Record, TierRule};

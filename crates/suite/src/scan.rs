@@ -34,7 +34,7 @@ pub use reading::{FileReport, FileSummary, Reading};
 pub use schema_files::SchemaFiles;
 pub use suite::{FixtureFile, Suite, Tier};
 
-use crate::cases::{Case, Sightings};
+use crate::cases::{Case, UsageTally};
 use crate::causes::Causes;
 use crate::config::{Config, Kind};
 use crate::{Document, ErrorCode, Place, Problem, Problems, Result};
@@ -102,7 +102,7 @@ pub struct Scan<'a> {
     files: BTreeMap<Arc<str>, FileSummary>,
     tiers: Vec<TierSize>,
     /// For each kind.
-    sightings: Vec<Sightings>,
+    usage: Vec<UsageTally>,
 }
 
 /// What a scan found.
@@ -159,7 +159,7 @@ impl<'a> Scan<'a> {
             causes: Causes::default(),
             files: BTreeMap::new(),
             tiers: Vec::new(),
-            sightings: suite.config.kinds.iter().map(|kind| Sightings::new(kind)).collect(),
+            usage: suite.config.kinds.iter().map(|kind| UsageTally::new(kind)).collect(),
         })
     }
 
@@ -236,8 +236,8 @@ impl<'a> Scan<'a> {
         self.causes.merge(report.causes);
         self.is_all_seen &= report.summary.is_some();
         self.files.extend(report.summary.map(|summary| (Arc::clone(&file.path), summary)));
-        for (kind, sightings) in &report.sightings {
-            self.sightings[*kind].add(sightings);
+        for (kind, usage) in &report.usage {
+            self.usage[*kind].add(usage);
         }
         for tier in report.tiers {
             tier.add_to(&mut self.tiers);
@@ -267,7 +267,7 @@ impl<'a> Scan<'a> {
             if faults.is_empty() {
                 faults.extend(suite.files_never_used(&self.files));
             }
-            faults.extend(idle::in_tables(&suite.config, &self.sightings));
+            faults.extend(idle::in_tables(&suite.config, &self.usage));
         } else if faults.is_empty() {
             let message = "no file is an envelope of `schema`, `version` and `cases`, and no config says otherwise";
             faults.push(ErrorCode::NoFixtureFiles.because(message).in_file(&suite.root));

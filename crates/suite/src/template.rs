@@ -74,7 +74,7 @@ impl<'a> FileName<'a> {
 
 /// Where a case stands.
 #[derive(Clone, Copy)]
-pub(crate) struct Whereabouts<'a> {
+pub(crate) struct CaseLocation<'a> {
     pub file: FileName<'a>,
     pub place: &'a Pointer,
     /// The number of its value in the document.
@@ -83,7 +83,7 @@ pub(crate) struct Whereabouts<'a> {
 }
 
 impl Hole {
-    fn value<'a>(&self, case: &'a Fields, at: Whereabouts<'a>) -> Option<Cow<'a, Value>> {
+    fn value<'a>(&self, case: &'a Fields, at: CaseLocation<'a>) -> Option<Cow<'a, Value>> {
         let tokens = at.place.tokens();
         let above = |up: usize| Some(&tokens[..tokens.len().checked_sub(up)?]);
         Some(match self {
@@ -100,7 +100,7 @@ impl Hole {
     fn locate<'a>(
         &self,
         case: &'a Traced,
-        at: Whereabouts<'a>,
+        at: CaseLocation<'a>,
         fates: &mut Fates,
     ) -> Option<(&'a Value, Source)> {
         let Self::Value(up, pointer) = self else { return None };
@@ -117,7 +117,7 @@ impl Hole {
         matches!(self, Self::Value(up, pointer) if (1..=pointer.tokens().len()).contains(up))
     }
 
-    pub(crate) fn can_be_filled(&self, case: &Fields, at: Whereabouts<'_>) -> bool {
+    pub(crate) fn can_be_filled(&self, case: &Fields, at: CaseLocation<'_>) -> bool {
         self.value(case, at).is_some()
     }
 
@@ -174,7 +174,7 @@ impl Template {
     pub(crate) fn refuse_half_filled(
         &self,
         case: &Fields,
-        at: Whereabouts<'_>,
+        at: CaseLocation<'_>,
     ) -> Result<(), Problem> {
         let is_filled = |hole: &Hole| hole.value(case, at).is_some_and(|it| *it != Value::Null);
         let mut of_values = self.holes().filter(|hole| hole.pointer().is_some()).peekable();
@@ -207,12 +207,12 @@ impl Template {
     }
 
     /// The text for a case. A hole with nothing to fill it is left empty.
-    pub(crate) fn fill(&self, case: &Fields, at: Whereabouts<'_>) -> String {
+    pub(crate) fn fill(&self, case: &Fields, at: CaseLocation<'_>) -> String {
         self.filled(|hole| hole.value(case, at))
     }
 
     /// The text for a case, if every hole can be filled with something other than `null`.
-    pub(crate) fn fill_whole(&self, case: &Fields, at: Whereabouts<'_>) -> Option<String> {
+    pub(crate) fn fill_whole(&self, case: &Fields, at: CaseLocation<'_>) -> Option<String> {
         let has_text = |hole: &Hole| hole.value(case, at).is_some_and(|it| *it != Value::Null);
         self.holes().all(has_text).then(|| self.fill(case, at))
     }
@@ -221,7 +221,7 @@ impl Template {
     pub(crate) fn value<'a>(
         &self,
         case: &'a Fields,
-        at: Whereabouts<'a>,
+        at: CaseLocation<'a>,
     ) -> Option<Cow<'a, Value>> {
         match self.0.as_slice() {
             [Part::Hole(only)] => only.value(case, at),
@@ -230,7 +230,7 @@ impl Template {
     }
 
     /// Where [`Template::value`] comes from.
-    pub(crate) fn source(&self, case: &Traced, at: Whereabouts<'_>, fates: &mut Fates) -> Source {
+    pub(crate) fn source(&self, case: &Traced, at: CaseLocation<'_>, fates: &mut Fates) -> Source {
         let located = self.holes().filter_map(|hole| hole.locate(case, at, fates));
         let mut sources: Vec<Source> = located.map(|(_, source)| source).collect();
         if self.is_one_hole() { sources.pop().unwrap_or_default() } else { Source::Joined(sources) }
@@ -240,7 +240,7 @@ impl Template {
     pub(crate) fn claim(
         &self,
         case: &Traced,
-        at: Whereabouts<'_>,
+        at: CaseLocation<'_>,
         claim: Claim,
         fates: &mut Fates,
     ) {

@@ -6,13 +6,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::steps::{Removed, StepMaker};
-use super::{Case, Origin, Sightings, labels};
-use crate::config::{Kind, Surroundings};
+use super::{Case, Origin, UsageTally, labels};
+use crate::config::{FileState, Kind};
 use crate::document::text_of_element;
 use crate::exact::{Value, index_of};
 use crate::fates::{Claim, Fates, Source, Traced, is_scalar};
 use crate::pointer::follow;
-use crate::template::Whereabouts;
+use crate::template::CaseLocation;
 use crate::{Document, ErrorCode, Fields, Place, Pointer, Problem, Template, counted};
 
 /// What came of one place at which a case stands.
@@ -34,8 +34,8 @@ pub(crate) struct Extracted {
 pub(crate) struct Extraction<'a> {
     pub(super) kind: &'a Arc<Kind>,
     origin: &'a Origin,
-    sightings: &'a mut Sightings,
-    pub(super) around: Surroundings<'a>,
+    usage: &'a mut UsageTally,
+    pub(super) around: FileState<'a>,
     /// Whether no field is read twice, so that each can be moved out of its case.
     pub(super) may_move_fields: bool,
 }
@@ -46,7 +46,7 @@ impl<'a> Extraction<'a> {
         root: &Path,
         kind: &'a Arc<Kind>,
         origin: &'a Origin,
-        sightings: &'a mut Sightings,
+        usage: &'a mut UsageTally,
         fates: &'a mut Fates,
     ) -> Self {
         let read: Vec<&Pointer> = (kind.sending.listed().iter())
@@ -57,7 +57,7 @@ impl<'a> Extraction<'a> {
             !read[..index].iter().any(|other| other.overlaps(field))
         };
         let may_move_fields = read.iter().enumerate().all(is_apart);
-        Self { kind, origin, sightings, around: Surroundings::new(root, fates), may_move_fields }
+        Self { kind, origin, usage, around: FileState::new(root, fates), may_move_fields }
     }
 
     /// The other files that the cases took values from, each with a digest of those.
@@ -109,7 +109,7 @@ impl<'a> Extraction<'a> {
     }
 
     fn extract(&mut self, written: Value, place: &Place, document: &Document) -> Extracted {
-        let at = Whereabouts {
+        let at = CaseLocation {
             file: self.kind.file_name(&self.origin.file),
             place: &place.pointer,
             number: place.index,
@@ -148,7 +148,7 @@ impl<'a> Extraction<'a> {
     fn as_written(
         &mut self,
         written: Value,
-        at: Whereabouts<'_>,
+        at: CaseLocation<'_>,
         span: &mut Range<usize>,
     ) -> Result<Traced, Problem> {
         let layout = &self.kind.layout;
@@ -187,13 +187,13 @@ impl<'a> Extraction<'a> {
     fn read(
         &mut self,
         fields: &mut Traced,
-        at: Whereabouts<'_>,
+        at: CaseLocation<'_>,
         extracted: &mut Extracted,
     ) -> Result<(), Problem> {
         let kind: &Kind = self.kind;
         let items = fields.items().map(Iterator::count);
         for step in &kind.completion {
-            step.fill(fields, at, &mut self.around).inspect_err(|_| self.sightings.give_up())?;
+            step.fill(fields, at, &mut self.around).inspect_err(|_| self.usage.give_up())?;
         }
         let short_row = items.and_then(|count| short_row(kind, fields, count));
         let removed = self.rewrite(fields, at)?;
@@ -210,21 +210,21 @@ impl<'a> Extraction<'a> {
     pub(super) fn rewrite(
         &mut self,
         fields: &mut Traced,
-        at: Whereabouts<'_>,
+        at: CaseLocation<'_>,
     ) -> Result<Removed<'a>, Problem> {
         let kind: &'a Kind = self.kind;
-        self.sightings.look(kind, fields, at);
+        self.usage.look(kind, fields, at);
         let mut removed = Vec::new();
         for rewrite in kind.rewrites() {
             removed.extend(rewrite.apply(fields, at, &mut self.around)?);
         }
         if kind.rewrites().next().is_some() {
-            self.sightings.look(kind, fields, at);
+            self.usage.look(kind, fields, at);
         }
         Ok(removed)
     }
 
-    fn name(&mut self, fields: &Traced, at: Whereabouts<'_>) -> String {
+    fn name(&mut self, fields: &Traced, at: CaseLocation<'_>) -> String {
         let fates = &mut *self.around.fates;
         if let Some(template) = &self.kind.naming.id {
             template.claim(fields, at, Claim::Id, fates);
@@ -242,7 +242,7 @@ impl<'a> Extraction<'a> {
     fn sorted(
         &mut self,
         fields: &Traced,
-        at: Whereabouts<'_>,
+        at: CaseLocation<'_>,
         extracted: &Extracted,
     ) -> Result<Case, Problem> {
         let kind = self.kind;

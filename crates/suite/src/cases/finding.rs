@@ -1,6 +1,6 @@
 //! Finds the cases in a document, and claims what stands around them.
 
-use super::{Sightings, labels};
+use super::{UsageTally, labels};
 use crate::config::{Completion, FilteredField, Kind, Probe};
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source, is_empty_container};
@@ -10,7 +10,7 @@ use crate::{CasePath, Document, Filter, Place, Problem};
 pub(crate) struct Finder<'a> {
     pub kind: &'a Kind,
     pub document: &'a Document,
-    pub sightings: &'a mut Sightings,
+    pub usage: &'a mut UsageTally,
     pub fates: &'a mut Fates,
 }
 
@@ -25,14 +25,14 @@ impl Finder<'_> {
             !aside[..before].last().is_some_and(|place| case.pointer.is_within(&place.pointer))
         });
         if !cases.is_empty() {
-            self.sightings.found(self.kind, &Probe::Cases);
+            self.usage.found(self.kind, &Probe::Cases);
         }
         if !comments.is_empty() {
-            self.sightings.found(self.kind, &Probe::Comments);
+            self.usage.found(self.kind, &Probe::Comments);
         }
 
         for index in &self.document.relations.markup {
-            self.sightings.found(self.kind, &Probe::Markup(*index));
+            self.usage.found(self.kind, &Probe::Markup(*index));
         }
 
         let empty_lists = layout.cases.empty_lists(self.document);
@@ -73,7 +73,7 @@ impl Finder<'_> {
         for (index, query) in self.kind.layout.aside.iter().enumerate() {
             let places = query.find(self.document);
             if !places.is_empty() {
-                self.sightings.found(self.kind, &Probe::Aside(index));
+                self.usage.found(self.kind, &Probe::Aside(index));
             }
             for (query, filter) in query.filters() {
                 for place in query.find(self.document) {

@@ -7,7 +7,7 @@ use crate::config::{self, Checks, Input, Judging, Kind};
 use crate::exact::Value;
 use crate::fates::{Claim, Source, Traced, is_empty_container};
 use crate::limits::MAX_CHUNKS;
-use crate::template::Whereabouts;
+use crate::template::CaseLocation;
 use crate::{ErrorCode, Fields, Held, Pointer, Problem};
 
 /// The fields that rewrites have removed from a case, each with the source of what it held.
@@ -17,7 +17,7 @@ pub(super) type Removed<'a> = Vec<(&'a Pointer, Source)>;
 pub(super) struct StepMaker<'m, 'a> {
     extraction: &'m mut Extraction<'a>,
     kind: &'a Kind,
-    at: Whereabouts<'m>,
+    at: CaseLocation<'m>,
     case: &'m mut Case,
     /// Whether any answer could fail a step so far.
     asserts: bool,
@@ -30,7 +30,7 @@ pub(super) struct StepMaker<'m, 'a> {
 impl<'m, 'a> StepMaker<'m, 'a> {
     pub(super) fn new(
         extraction: &'m mut Extraction<'a>,
-        at: Whereabouts<'m>,
+        at: CaseLocation<'m>,
         case: &'m mut Case,
     ) -> Self {
         let kind: &'a Kind = extraction.kind;

@@ -1,7 +1,7 @@
 //! Which parts of a wanted value a check compares, and whether it can compare them at all.
 
-use super::{Want, sightings};
-use crate::config::{self, Check, Compare, Sighting};
+use super::{Want, usage};
+use crate::config::{self, Check, Compare, Usage};
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source};
 use crate::{EACH, Pointer};
@@ -116,7 +116,7 @@ fn refuse_unfit(rule: Compare, wanted: &Value) -> Result<(), String> {
 pub(super) fn refuse_misspelt_parts(want: &Want) -> Result<(), String> {
     for part in &want.check.by {
         let mut items = want.alternatives().iter().flat_map(Value::one_or_many);
-        if items.any(|item| sightings::at_member(item, part.tokens()) == Sighting::Missed) {
+        if items.any(|item| usage::at_member(item, part.tokens()) == Usage::Missed) {
             return Err(format!("has an item whose {part}, which `by` names, seems misspelt"));
         }
     }

@@ -10,7 +10,7 @@ use super::{Include, Included, Rewrite};
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source, Traced, children_mut, is_empty_container};
 use crate::fields::Copies;
-use crate::template::Whereabouts;
+use crate::template::CaseLocation;
 use crate::{ErrorCode, Held, Pointer, Problem, Template};
 
 /// One step.
@@ -69,7 +69,7 @@ pub enum Effect<'a> {
 }
 
 /// What completing the cases of one file keeps from one case to the next.
-pub(crate) struct Surroundings<'a> {
+pub(crate) struct FileState<'a> {
     carried: HashMap<String, (Held, Source)>,
     /// The values that cases have taken from the document, by their address in it.
     shared: HashMap<*const Value, Arc<Value>>,
@@ -79,7 +79,7 @@ pub(crate) struct Surroundings<'a> {
     pub fates: &'a mut Fates,
 }
 
-impl<'a> Surroundings<'a> {
+impl<'a> FileState<'a> {
     /// For a file of the suite at `root`.
     pub(crate) fn new(root: &Path, fates: &'a mut Fates) -> Self {
         Self {
@@ -93,7 +93,7 @@ impl<'a> Surroundings<'a> {
     }
 
     /// What the objects around a case have under `name`, nearest first.
-    fn enclosing<'v>(&mut self, at: Whereabouts<'v>, name: &str) -> Vec<(&'v Value, Source)> {
+    fn enclosing<'v>(&mut self, at: CaseLocation<'v>, name: &str) -> Vec<(&'v Value, Source)> {
         let mut found = Vec::new();
         let mut around = Some((&at.document.value, Source::ROOT));
         for token in at.place.tokens() {
@@ -134,7 +134,12 @@ impl<'a> Surroundings<'a> {
         }
     }
 
-    fn merge(&mut self, case: &mut Traced, name: &str, at: Whereabouts<'_>) -> Result<(), Problem> {
+    fn merge(
+        &mut self,
+        case: &mut Traced,
+        name: &str,
+        at: CaseLocation<'_>,
+    ) -> Result<(), Problem> {
         for (outer, outer_source) in self.enclosing(at, name) {
             match case.field_mut(name) {
                 None => self.offer(case, name, outer, outer_source),
@@ -149,7 +154,12 @@ impl<'a> Surroundings<'a> {
         Ok(())
     }
 
-    fn stack(&mut self, case: &mut Traced, name: &str, at: Whereabouts<'_>) -> Result<(), Problem> {
+    fn stack(
+        &mut self,
+        case: &mut Traced,
+        name: &str,
+        at: CaseLocation<'_>,
+    ) -> Result<(), Problem> {
         let mut layers = self.enclosing(at, name);
         layers.reverse();
         layers.extend(case.traced_field(name).map(|(own, source)| (own, source.clone())));
@@ -167,7 +177,7 @@ impl<'a> Surroundings<'a> {
         Ok(())
     }
 
-    fn offer_file_defaults(&mut self, case: &mut Traced, pointer: &Pointer, at: Whereabouts<'_>) {
+    fn offer_file_defaults(&mut self, case: &mut Traced, pointer: &Pointer, at: CaseLocation<'_>) {
         let found = self.fates.locate(&at.document.value, &Source::ROOT, pointer.tokens());
         let Some((defaults @ Value::Object(members), source)) = found else { return };
         for ((name, value), source) in members.iter().zip(self.fates.children(defaults, &source)) {
@@ -180,7 +190,7 @@ impl<'a> Surroundings<'a> {
         case: &mut Traced,
         name: &str,
         template: &Template,
-        at: Whereabouts<'_>,
+        at: CaseLocation<'_>,
     ) -> Result<(), Problem> {
         let source = template.source(case, at, self.fates);
         let Some(value) = template.value(case, at).map(Cow::into_owned) else {
@@ -274,8 +284,8 @@ impl Completion {
     pub(crate) fn fill(
         &self,
         case: &mut Traced,
-        at: Whereabouts<'_>,
-        around: &mut Surroundings<'_>,
+        at: CaseLocation<'_>,
+        around: &mut FileState<'_>,
     ) -> Result<(), Problem> {
         self.template().map_or(Ok(()), |template| template.refuse_half_filled(case, at))?;
         // A case may have cases inside it. What it has for itself is then more than their default.

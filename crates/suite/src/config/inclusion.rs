@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::exact::Value;
 use crate::fates::{Added, Claim, Fates, Source, Traced};
 use crate::fields::Copies;
-use crate::template::Whereabouts;
+use crate::template::CaseLocation;
 use crate::{Document, ErrorCode, Held, Pointer, Problem, Template, files};
 
 /// Gives a field the contents of a file.
@@ -93,7 +93,7 @@ impl Included {
         &mut self,
         case: &mut Traced,
         include: &Include,
-        at: Whereabouts<'_>,
+        at: CaseLocation<'_>,
         copies: &mut Copies,
         fates: &mut Fates,
     ) -> Result<(), Problem> {

@@ -5,12 +5,12 @@ use std::sync::{Arc, LazyLock};
 
 use regex::{Captures, NoExpand, Regex};
 
-use super::completion::{Effect, Surroundings};
+use super::completion::{Effect, FileState};
 use super::written::{self, Reading};
 use crate::exact::{Map, Value};
 use crate::fates::{Added, Source, Traced};
 use crate::limits::MAX_REPEAT_BYTES;
-use crate::template::Whereabouts;
+use crate::template::CaseLocation;
 use crate::{ErrorCode, Filter, Held, Pointer, Problem, odd};
 
 /// One change, with the fields and the cases that it is made to.
@@ -84,8 +84,8 @@ impl Rewrite {
     pub(crate) fn apply(
         &self,
         case: &mut Traced,
-        at: Whereabouts<'_>,
-        around: &mut Surroundings<'_>,
+        at: CaseLocation<'_>,
+        around: &mut FileState<'_>,
     ) -> Result<Vec<(&Pointer, Source)>, Problem> {
         let mut removed = Vec::new();
         if self.when.as_ref().is_some_and(|filter| !filter.matches(case)) {
@@ -109,8 +109,8 @@ impl Change {
         &self,
         case: &mut Traced,
         field: &Pointer,
-        at: Whereabouts<'_>,
-        around: &mut Surroundings<'_>,
+        at: CaseLocation<'_>,
+        around: &mut FileState<'_>,
     ) -> Result<Option<Source>, Problem> {
         let Some((old, old_source)) = case.locate(field, around.fates) else { return Ok(None) };
         let text = || {

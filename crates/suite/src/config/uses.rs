@@ -48,9 +48,9 @@ pub(crate) enum Probe {
     Ignored { want: Pointer, member: Pointer },
 }
 
-/// How far a name has been seen to select something. Sightings add up to the highest.
+/// How far a name has been seen to select something. UsageTally add up to the highest.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Sighting {
+pub(crate) enum Usage {
     #[default]
     NotYet,
     /// It selected nothing where it should have.
@@ -59,11 +59,11 @@ pub(crate) enum Sighting {
 }
 
 impl Probe {
-    /// Whether it is a mistake if `sighting` is all that a whole suite gives.
-    pub(crate) fn is_idle(&self, sighting: Sighting) -> bool {
+    /// Whether it is a mistake if `usage` is all that a whole suite gives.
+    pub(crate) fn is_idle(&self, usage: Usage) -> bool {
         match self {
-            Self::By { .. } | Self::Ignored { .. } => sighting == Sighting::Missed,
-            _ => sighting != Sighting::Found,
+            Self::By { .. } | Self::Ignored { .. } => usage == Usage::Missed,
+            _ => usage != Usage::Found,
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{FixtureFile, Identity, Inspector, Suite};
-use crate::cases::{Case, Extraction, Finder, Origin, Sightings, TableCases, UnusedValues};
+use crate::cases::{Case, Extraction, Finder, Origin, TableCases, UnusedValues, UsageTally};
 use crate::causes::Causes;
 use crate::config::Kind;
 use crate::exact::Value;
@@ -27,7 +27,7 @@ pub(super) struct Accounts<'a> {
     /// They are settled.
     pub fates: Fates,
     /// For each table, with its index in the config.
-    pub sightings: Vec<(usize, Sightings)>,
+    pub usage: Vec<(usize, UsageTally)>,
     /// The other files that cases took values from, each with a digest of those.
     pub included: BTreeMap<String, String>,
 }
@@ -44,8 +44,8 @@ impl<'a> DocumentReader<'a, '_> {
         let mut found = Vec::new();
         for identity in self.identities {
             let kind = &suite.config.kinds[identity.kind];
-            let mut sightings = Sightings::new(kind);
-            let finder = Finder { kind, document, sightings: &mut sightings, fates: &mut fates };
+            let mut usage = UsageTally::new(kind);
+            let finder = Finder { kind, document, usage: &mut usage, fates: &mut fates };
             let places = finder.find(self.causes);
             if places.len() > MAX_CASES {
                 let message = format!("it has more cases than the limit of {MAX_CASES}");
@@ -54,25 +54,21 @@ impl<'a> DocumentReader<'a, '_> {
             self.validate(kind, identity, document, &places);
             self.check_count(kind, document, places.len(), &mut fates);
             claim_file_facts(kind, identity, document, &mut fates);
-            found.push((identity, places, sightings));
+            found.push((identity, places, usage));
         }
 
         let may_empty = may_empty && self.identities.len() == 1;
-        let mut accounts = Accounts {
-            tables: Vec::new(),
-            fates,
-            sightings: Vec::new(),
-            included: BTreeMap::new(),
-        };
-        for (identity, places, mut sightings) in found {
+        let mut accounts =
+            Accounts { tables: Vec::new(), fates, usage: Vec::new(), included: BTreeMap::new() };
+        for (identity, places, mut usage) in found {
             let kind = &suite.config.kinds[identity.kind];
             let origin = self.origin(kind, identity);
             let mut extraction =
-                Extraction::new(&suite.root, kind, &origin, &mut sightings, &mut accounts.fates);
+                Extraction::new(&suite.root, kind, &origin, &mut usage, &mut accounts.fates);
             let cases = extraction.cases(document, &places, may_empty);
             accounts.included.extend(extraction.included());
             accounts.tables.push(TableCases::new(kind, cases));
-            accounts.sightings.push((identity.kind, sightings));
+            accounts.usage.push((identity.kind, usage));
         }
         accounts.fates.settle();
         accounts.follow_relations(document);

@@ -3,34 +3,33 @@
 use std::sync::Arc;
 
 use super::Suite;
-use crate::cases::Sightings;
-use crate::config::{Config, Judging, Kind, Sighting, Use, presets};
+use crate::cases::UsageTally;
+use crate::config::{Config, Judging, Kind, Usage, Use, presets};
 use crate::patterns::Patterns;
 use crate::{ErrorCode, Problem};
 
-/// The names in tables that no case has, given each kind's `sightings`.
-pub(super) fn in_tables(config: &Config, sightings: &[Sightings]) -> Vec<Problem> {
-    let tables = || config.kinds.iter().zip(sightings);
+/// The names in tables that no case has, given each kind's `usage`.
+pub(super) fn in_tables(config: &Config, usage: &[UsageTally]) -> Vec<Problem> {
+    let tables = || config.kinds.iter().zip(usage);
     // Tables of one kind repeat one another's keys, and any tables those of `[shared]`, so such a name
     // need select something in only one.
     let is_found_elsewhere = |kind: &Kind, idle: &Use| {
         tables().any(|(other, seen)| {
-            seen.of(other).any(|(used, sighting)| {
+            seen.of(other).any(|(used, usage)| {
                 (used.key, &used.text) == (idle.key, &idle.text)
-                    && sighting == Sighting::Found
+                    && usage == Usage::Found
                     && (other.name == kind.name || used.line == idle.line)
             })
         }) && idle.key != "cases"
     };
-    let is_present = |(kind, seen): &(&Arc<Kind>, &Sightings)| {
-        !kind.files.may_be_absent || seen.of(kind).any(|(_, sighting)| sighting != Sighting::NotYet)
+    let is_present = |(kind, seen): &(&Arc<Kind>, &UsageTally)| {
+        !kind.files.may_be_absent || seen.of(kind).any(|(_, usage)| usage != Usage::NotYet)
     };
     let idle = tables().filter(is_present).flat_map(|(kind, seen)| {
-        seen.of(kind).filter(|(used, sighting)| {
-            used.probe.is_idle(*sighting) && !is_found_elsewhere(kind, used)
-        })
+        seen.of(kind)
+            .filter(|(used, usage)| used.probe.is_idle(*usage) && !is_found_elsewhere(kind, used))
     });
-    let problem = |(Use { key, text, line, .. }, _): (&Use, Sighting)| {
+    let problem = |(Use { key, text, line, .. }, _): (&Use, Usage)| {
         let holder = match *key {
             "cases" | "aside" | "defaults" => "file has anything at",
             "markup" => "file has the element",

@@ -8,7 +8,7 @@ use super::accounts::{Accounts, DocumentReader};
 use super::explanation::{Explained, Explanation};
 use super::manifest::StoredManifest;
 use super::{FixtureFile, Identity, Inspector, Suite, TierSize, envelopes};
-use crate::cases::{self, Case, Sightings};
+use crate::cases::{self, Case, UsageTally};
 use crate::causes::Causes;
 use crate::config::{Config, Kind};
 use crate::exact::Value;
@@ -35,7 +35,7 @@ pub struct FileReport {
     pub(super) causes: Causes,
     /// `None` if it, or a part of it, could not be read.
     pub summary: Option<FileSummary>,
-    pub(super) sightings: Vec<(usize, Sightings)>,
+    pub(super) usage: Vec<(usize, UsageTally)>,
     pub(super) tiers: Vec<TierSize>,
 }
 
@@ -274,7 +274,7 @@ impl<'a> FileReader<'a> {
 
     /// Adds the `summary` of one document to that of the file. `None` is one that is not whole.
     fn add_summary(&mut self, summary: Option<FileSummary>, accounts: &mut Accounts<'_>) {
-        self.report.sightings.append(&mut accounts.sightings);
+        self.report.usage.append(&mut accounts.usage);
         let (Some(earlier), Some(mut summary)) = (self.report.summary.take(), summary) else {
             return;
         };
