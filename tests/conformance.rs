@@ -70,7 +70,7 @@ impl fixtures::Implementation for Runner {
     fn extract(&mut self, input: ExtractInput) -> Reply {
         match read_suite(input.table, input.files) {
             Ok((cases, problems)) if problems.is_empty() => {
-                Reply::output(Vec::from_iter(cases.iter().map(found)))
+                Reply::output(cases.iter().map(found).collect::<Vec<_>>())
             }
             Ok((_, problems)) | Err(problems) => Reply::error(problems.0[0].code, problems),
         }
@@ -79,7 +79,7 @@ impl fixtures::Implementation for Runner {
     fn manifest(&mut self, input: ManifestInput) -> Reply {
         let problems = read_suite(None, input.files)
             .map_or_else(|problems| problems, |(_, problems)| problems);
-        Reply::output(Vec::from_iter(problems.0.iter().map(|problem| problem.code.code())))
+        Reply::output(problems.0.iter().map(|problem| problem.code.code()).collect::<Vec<_>>())
     }
 
     fn outcome(&mut self, mut input: OutcomeInput) -> Reply {
@@ -97,7 +97,7 @@ impl fixtures::Implementation for Runner {
         let verdict = if case.is_skipped {
             Verdict::Skipped
         } else {
-            judge(&case, &Vec::from_iter(replies), &hello)
+            judge(&case, &replies.collect::<Vec<_>>(), &hello)
         };
         let baseline = input.baseline.map(|lines| {
             Baseline::parse(lines.join("\n"), "b.toml".as_ref(), Mode::Check).unwrap()
@@ -117,7 +117,7 @@ fn the_suite_version_is_the_manifests() {
     assert_eq!(fixtures::SUITE_VERSION, manifest.suite_version);
     let tiers: std::collections::BTreeSet<_> =
         manifest.files.iter().map(|entry| entry.tier.as_str()).collect();
-    assert_eq!(Vec::from_iter(tiers), ["core", "full"]);
+    assert_eq!(tiers, ["core", "full"].into());
 }
 
 #[test]
@@ -130,7 +130,10 @@ fn the_codes_in_use_are_those_of_the_registry() {
         .map(|entry| (entry.code.as_str(), entry.help.as_deref().unwrap()))
         .collect();
     assert_eq!(
-        Vec::from_iter(conformkit::ErrorCode::ALL.iter().map(|code| (code.code(), code.help()))),
+        conformkit::ErrorCode::ALL
+            .iter()
+            .map(|code| (code.code(), code.help()))
+            .collect::<Vec<_>>(),
         registered
     );
 }

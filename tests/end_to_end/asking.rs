@@ -45,7 +45,8 @@ fn appending_leaves_every_other_byte_alone() {
         ),
     ];
     for (name, before, added, after) in layouts {
-        let (scratch, file) = (Scratch::new(), format!("conformance/{name}"));
+        let scratch = Scratch::new();
+        let file = format!("conformance/{name}");
         scratch.write(&file, format!("{before}{after}")).run("generate").exits(0);
         scratch.run(&format!("ask {} {INPUT} --append {file} --name new", adapter(""))).exits(0);
         assert_eq!(scratch.read(&file), format!("{before}{added}{after}"));

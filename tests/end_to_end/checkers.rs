@@ -62,7 +62,8 @@ pub fn assert_accepted(
     scratch.write("types.toml", "whole_floats = true");
     let mut types = scratch.command("types --typescript ts --python py --settings types.toml");
     Ran::of(types.args(schemas)).exits(0);
-    let (mut literals, mut lines) = (String::new(), String::new());
+    let mut literals = String::new();
+    let mut lines = String::new();
     for (index, (module, value, _)) in
         documents.iter().filter(|(.., is_valid)| *is_valid).enumerate()
     {
@@ -79,12 +80,12 @@ pub fn assert_accepted(
     let first = checked
         .stdout
         .strip_prefix("literals.ts(")
-        .and_then(|it| it.split(',').next()?.parse::<usize>().ok());
+        .and_then(|number| number.split(',').next()?.parse::<usize>().ok());
     assert_eq!(
         checked.status,
         Some(0),
         "{:?}\n{}",
-        first.and_then(|it| literals.lines().nth(it - 1)),
+        first.and_then(|number| literals.lines().nth(number - 1)),
         checked.all()
     );
     scratch.tool("python3 -W error check.py").exits(0);

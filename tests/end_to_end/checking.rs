@@ -76,15 +76,18 @@ fn each_planted_problem_is_found_with_its_place() {
 
 #[test]
 fn all_are_found_in_one_pass() {
-    let (scratch, together) =
-        (sound(), PLANTED.iter().take(11).filter(|(.., said)| !said.contains("CK-3023")));
+    let scratch = sound();
+    let together = PLANTED.iter().take(11).filter(|(.., said)| !said.contains("CK-3023"));
     for (file, from, to, _) in together.clone() {
         scratch.edit(file, from, to);
     }
     scratch.write("conformance/twice.json", r#"{"a": 1, "a": 2}"#);
-    scratch.run("check").exits(3).says(&Vec::from_iter(
-        together.map(|(.., said)| *said).chain(["[CK-3003] conformance/twice.json:1"]),
-    ));
+    scratch.run("check").exits(3).says(
+        &together
+            .map(|(.., said)| *said)
+            .chain(["[CK-3003] conformance/twice.json:1"])
+            .collect::<Vec<_>>(),
+    );
 }
 
 #[test]

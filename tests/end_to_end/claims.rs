@@ -115,16 +115,17 @@ fn a_filter_or_a_known_failure_reaches_no_tier() {
 
 #[test]
 fn an_archive_is_reproducible_and_stands_for_its_suite() {
-    let (scratch, other) = (claimed(), claimed());
+    let scratch = claimed();
+    let other = claimed();
     let packed = [&scratch, &other].map(|scratch| {
         scratch.run("pack --out s.zip").exits(0);
         std::fs::read(scratch.path("s.zip")).unwrap()
     });
     assert_eq!(packed[0], packed[1]);
     let mut zip = zip::ZipArchive::new(std::io::Cursor::new(&packed[0])).unwrap();
-    let names = Vec::from_iter((0..zip.len()).map(|index| {
-        String::from_utf8_lossy(zip.by_index(index).unwrap().name_raw()).into_owned()
-    }));
+    let names: Vec<_> = (0..zip.len())
+        .map(|index| String::from_utf8_lossy(zip.by_index(index).unwrap().name_raw()).into_owned())
+        .collect();
     assert_eq!(names, ["CHANGELOG.md", "manifest.json", "sums.json", "SHA256SUMS"]);
     scratch.run("check s.zip").exits(0);
     scratch.run("verify r.json s.zip").exits(0);
@@ -227,7 +228,8 @@ fn an_archive_of_a_whole_repository_is_its_suite() {
 
 #[test]
 fn an_archive_cannot_escape_expand_or_run_commands() {
-    let (sound, zeros) = (sums(&[("a", 1, 1, 2)]), vec![0; 20 << 20]);
+    let sound = sums(&[("a", 1, 1, 2)]);
+    let zeros = vec![0; 20 << 20];
     let commands = b"[[fixtures]]\nkind = \"k\"\nfiles = [\"a.json\"]\ninput = [\"/a\"]\nloader = [\"touch\", \"ran\"]";
     let entries: [(&str, &[u8], &str); 7] = [
         ("../escaped.json", b"{}", "leads out"),
@@ -240,10 +242,8 @@ fn an_archive_cannot_escape_expand_or_run_commands() {
     ];
     for (name, contents, said) in entries {
         let scratch = Scratch::new();
-        let (mut zip, options) = (
-            zip::ZipWriter::new(std::fs::File::create(scratch.path("s.zip")).unwrap()),
-            zip::write::SimpleFileOptions::default(),
-        );
+        let mut zip = zip::ZipWriter::new(std::fs::File::create(scratch.path("s.zip")).unwrap());
+        let options = zip::write::SimpleFileOptions::default();
         zip.start_file("a.json", options).unwrap();
         zip.write_all(sound.as_bytes()).unwrap();
         if name == "link" {

@@ -22,7 +22,7 @@ fn main() {
         ARMS
         other => panic!("no module {other}"),
     });
-    println!("{}", serde_json::to_string(&Vec::from_iter(answers)).unwrap());
+    println!("{}", serde_json::to_string(&answers.collect::<Vec<_>>()).unwrap());
 }
 "#;
 

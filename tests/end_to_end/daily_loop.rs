@@ -77,7 +77,8 @@ fn failing_fast_stops_at_the_first_failure_for_any_number_of_processes() {
 
 #[test]
 fn the_last_failures_are_run_until_they_hold_and_then_all() {
-    let (scratch, file) = (Scratch::with_sums(), "conformance/small/ones.json");
+    let scratch = Scratch::with_sums();
+    let file = "conformance/small/ones.json";
     let run = |options: &str| scratch.run(&format!("run {} {options}", adapter("")));
     scratch.write(file, sums(&[("zero", 0, 0, 5), ("one", 1, 0, 5)]));
     let files = scratch.files();
@@ -127,7 +128,11 @@ fn watching_runs_again_after_an_edit_and_not_after_its_own_output() {
     let mut child = command.stderr(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
     let mut next_run = || {
-        Vec::from_iter(lines.by_ref().take_while(|line| !line.starts_with("Waiting"))).join("\n")
+        lines
+            .by_ref()
+            .take_while(|line| !line.starts_with("Waiting"))
+            .collect::<Vec<_>>()
+            .join("\n")
     };
     assert_eq!(next_run(), "");
     scratch.write("conformance/large.json", sums(&[("hundred", 60, 40, 7)]));
@@ -148,7 +153,8 @@ fn watching_runs_again_after_an_edit_and_not_after_its_own_output() {
 #[test]
 #[cfg(unix)]
 fn a_watch_does_not_rest_on_a_result_that_is_stale_or_only_of_the_last_failures() {
-    let (scratch, file) = (Scratch::with_sums(), "conformance/small/ones.json");
+    let scratch = Scratch::with_sums();
+    let file = "conformance/small/ones.json";
     let watch = |options: &str, edit: &dyn Fn()| {
         let mut child = scratch
             .command(&format!("run --watch -j1 {options}"))
@@ -158,7 +164,10 @@ fn a_watch_does_not_rest_on_a_result_that_is_stale_or_only_of_the_last_failures(
             .unwrap();
         let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
         let mut next_run = || {
-            Vec::from_iter(lines.by_ref().take_while(|line| !line.starts_with("Waiting")))
+            lines
+                .by_ref()
+                .take_while(|line| !line.starts_with("Waiting"))
+                .collect::<Vec<_>>()
                 .join("\n")
         };
         let first = next_run();
@@ -271,8 +280,8 @@ fn a_run_writes_the_views_that_its_report_gives() {
 
 #[test]
 fn types_prints_a_summary_first_and_long_lists_on_request() {
-    let (scratch, fields) =
-        (Scratch::new(), ["a", "b", "c", "d", "e", "f"].map(|name| (name.to_owned(), json!({}))));
+    let scratch = Scratch::new();
+    let fields = ["a", "b", "c", "d", "e", "f"].map(|name| (name.to_owned(), json!({})));
     scratch.write(
         "s.json",
         json!({"type": "object", "properties": serde_json::Map::from_iter(fields)}).to_string(),

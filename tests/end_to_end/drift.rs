@@ -8,7 +8,8 @@ const SCHEMA: &str = "conformance/schema/sum-fixture.schema.json";
 
 #[test]
 fn a_change_is_described_with_what_it_means() {
-    let (name, required) = ("\"name\": { \"type\": \"string\" }", "[\"name\", \"a\", \"b\"]");
+    let name = "\"name\": { \"type\": \"string\" }";
+    let required = "[\"name\", \"a\", \"b\"]";
     let changes = [
         (
             "The first term.",

@@ -10,7 +10,8 @@ use crate::compiled::Compiled;
 use crate::support::{CHECKOUT, Scratch};
 
 fn schema_cases(scratch: &Scratch) -> (Vec<PathBuf>, Vec<(String, Value, bool)>) {
-    let (mut schemas, mut documents) = (Vec::new(), Vec::new());
+    let mut schemas = Vec::new();
+    let mut documents = Vec::new();
     for entry in Path::new(CHECKOUT).join("tests/schema-cases").read_dir().unwrap() {
         let path = entry.unwrap().path();
         let (case, stem) =

@@ -132,7 +132,8 @@ impl<'a> Trial<'a> {
         let explanation = suite.explain(file, &());
         assert!(explanation.problems.is_empty(), "{}", explanation.problems);
         let root = explanation.documents[0].root();
-        let (mut leaves, mut containers) = (Vec::new(), Vec::new());
+        let mut leaves = Vec::new();
+        let mut containers = Vec::new();
         gather(root, &mut Vec::new(), &mut leaves, &mut containers);
         let before = Demands::of(suite.read(file, &())).unwrap();
         Self {

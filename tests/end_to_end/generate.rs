@@ -13,7 +13,8 @@ fn generated() -> Scratch {
 
 #[test]
 fn output_is_the_same_in_any_folder() {
-    let (one, other) = (generated(), generated());
+    let one = generated();
+    let other = generated();
     for file in [TYPES, "conformance/generated/conformkit.lock", "conformance/manifest.json"] {
         assert_eq!(one.read(file), other.read(file));
     }

@@ -11,7 +11,7 @@ const TABLE: &str = "# Ours.\n[[fixtures]]\nkind = \"k\"\nfiles = [\"*.json\"]\n
 
 fn suite_of(inputs: impl IntoIterator<Item = Value>) -> Scratch {
     let case = |(index, x)| json!({ "name": format!("case {index}"), "x": x, "out": 1 });
-    let cases = Value::from_iter(inputs.into_iter().enumerate().map(case));
+    let cases: Value = inputs.into_iter().enumerate().map(case).collect();
     let scratch = Scratch::new();
     scratch.write(CONFIG, TABLE).write("conformance/a.json", cases.to_string());
     scratch
@@ -82,7 +82,7 @@ fn whatever_the_fixtures_hold_the_schema_accepts_them_and_gives_types() {
     for seed in 0..25 {
         let random = &mut fastrand::Rng::with_seed(seed);
         // Few forms that recur, so that there is something to conclude.
-        let forms = Vec::from_iter((0..random.u8(1..4)).map(|_| random_value(random, 3)));
+        let forms: Vec<_> = (0..random.u8(1..4)).map(|_| random_value(random, 3)).collect();
         let scratch = suite_of((0..20).map(|_| forms[random.usize(..forms.len())].clone()));
         scratch.run("infer").exits(0);
         scratch.run("generate --out generated").exits(0);

@@ -138,7 +138,8 @@ fn a_collection_is_set_up_changed_verified_and_removed() {
     for (new_value, counts, passes) in
         [(2, [1, 2, 3], true), (1, [1, 2, 3], false), (2, [1, 2, 0], false)]
     {
-        let (mut folders, mut counts) = (Vec::new(), counts.into_iter());
+        let mut folders = Vec::new();
+        let mut counts = counts.into_iter();
         let verdict = verdicts(&scratch, "mdbase", |request| {
             let folder =
                 std::path::PathBuf::from(request.get("collection").unwrap().as_str().unwrap());

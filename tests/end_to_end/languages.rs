@@ -124,7 +124,7 @@ fn a_config_asks_for_languages_without_changing_the_suite() {
     scratch.run("generate --check").exits(0);
     scratch.run("pack --out after.zip").exits(0);
     let [before, after] =
-        ["before.zip", "after.zip"].map(|it| std::fs::read(scratch.path(it)).unwrap());
+        ["before.zip", "after.zip"].map(|name| std::fs::read(scratch.path(name)).unwrap());
     assert_eq!(before, after);
 
     scratch
@@ -180,8 +180,8 @@ fn any_name_and_any_text_stay_what_they_are() {
     ];
     let member = json!({"type": "array", "items": {"enum": ["]", text]}, "description": text, "default": text});
     let object = |names: &[&str]| {
-        let properties =
-            serde_json::Map::from_iter(names.iter().map(|it| ((*it).to_owned(), member.clone())));
+        let properties: serde_json::Map<_, _> =
+            names.iter().map(|name| ((*name).to_owned(), member.clone())).collect();
         json!({"type": "object", "description": text, "properties": properties, "additionalProperties": {"type": "null"}})
     };
     let types = [
@@ -212,8 +212,8 @@ fn any_name_and_any_text_stay_what_they_are() {
         [json!({}), json!({"": ["]"], "constructor": [text], "other": null, "to default": null})];
     assert_accepted(
         &scratch,
-        &["s", "list", "import", "default"].map(|it| scratch.path(&format!("{it}.json"))),
-        &documents.map(|it| ("s".to_owned(), (&it).into(), true)),
+        &["s", "list", "import", "default"].map(|name| scratch.path(&format!("{name}.json"))),
+        &documents.map(|name| ("s".to_owned(), (&name).into(), true)),
     );
     scratch
         .write("read.py", "import py.s, sys\nsys.stdout.buffer.write(py.s.Array.__doc__.encode())");
@@ -226,9 +226,8 @@ fn any_name_and_any_text_stay_what_they_are() {
 #[ignore = "it needs Python and mypy; CI runs it"]
 fn mypy_accepts_literals_of_overlapping_options() {
     let object = |names: &[&str]| {
-        let properties = serde_json::Map::from_iter(
-            names.iter().map(|it| ((*it).to_owned(), json!({"type": "string"}))),
-        );
+        let properties: serde_json::Map<_, _> =
+            names.iter().map(|name| ((*name).to_owned(), json!({"type": "string"}))).collect();
         json!({"type": "object", "required": names, "properties": properties, "additionalProperties": false})
     };
     let list = |item: &str| json!({"type": "array", "items": {"$ref": format!("#/$defs/{item}")}});

@@ -153,7 +153,8 @@ impl Maker {
 fn sample(scratch: &Scratch) -> (Vec<PathBuf>, Vec<(String, Value, bool)>) {
     let seed = std::env::var("CONFORMKIT_SEED").map_or(1, |seed| seed.parse().unwrap());
     let mut maker = Maker(Rng::with_seed(seed));
-    let (mut schemas, mut documents) = (Vec::new(), Vec::new());
+    let mut schemas = Vec::new();
+    let mut documents = Vec::new();
     for index in 0..200 {
         let mut schema = maker.schema(3, false);
         schema["definitions"] = json!({ "d": maker.schema(2, false) });

@@ -45,7 +45,8 @@ fn hostile_names_and_outputs_stay_text_in_every_format() {
                 .contains(&serde_json::json!(HOSTILE).to_string()[1..])
         );
     }
-    let (junit, badge) = (scratch.read("r.xml"), scratch.read("r.svg"));
+    let junit = scratch.read("r.xml");
+    let badge = scratch.read("r.svg");
     let junit = roxmltree::Document::parse(&junit).unwrap();
     let element = |name: &str| junit.descendants().find(|node| node.has_tag_name(name)).unwrap();
     assert_eq!(element("testcase").attribute("name").unwrap(), format!("a.json::{HOSTILE_SHOWN}"));
@@ -58,7 +59,9 @@ fn hostile_names_and_outputs_stay_text_in_every_format() {
             .any(|node| node.text() == Some("</text>\"&"))
     );
 
-    let (markdown, mut text, mut cells) = (scratch.read("r.md"), String::new(), 0);
+    let markdown = scratch.read("r.md");
+    let mut text = String::new();
+    let mut cells = 0;
     for event in Parser::new_ext(&markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
     {
         assert!(

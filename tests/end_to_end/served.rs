@@ -13,7 +13,8 @@ fn add_a_kind(scratch: &Scratch) {
 #[test]
 #[ignore = "it needs Python and mypy; CI runs it"]
 fn python_from_init_to_a_new_kind() {
-    let (scratch, run) = (Scratch::new(), "run --impl 'python3 conformance/adapter.py'");
+    let scratch = Scratch::new();
+    let run = "run --impl 'python3 conformance/adapter.py'";
     let check = || scratch.tool("mypy --strict conformance/adapter.py");
     scratch.run("init --adapter python").exits(0);
     scratch.run(run).exits(0).says(&["3 passed"]);
@@ -30,7 +31,8 @@ fn python_from_init_to_a_new_kind() {
 #[test]
 #[ignore = "it needs Node and tsc; CI runs it"]
 fn javascript_from_init_to_a_new_kind() {
-    let (scratch, run) = (Scratch::new(), "run --impl 'node conformance/adapter.mjs'");
+    let scratch = Scratch::new();
+    let run = "run --impl 'node conformance/adapter.mjs'";
     let check = || scratch.tsc("--noEmit --allowJs conformance/adapter.mjs");
     scratch.run("init --adapter node").exits(0);
     scratch.run(run).exits(0).says(&["3 passed"]);
@@ -50,7 +52,8 @@ fn javascript_from_init_to_a_new_kind() {
 #[test]
 #[ignore = "it needs Node and tsc; CI runs it"]
 fn typescript_from_init_to_a_new_kind() {
-    let (scratch, run) = (Scratch::new(), "run --impl 'node built/adapter.js'");
+    let scratch = Scratch::new();
+    let run = "run --impl 'node built/adapter.js'";
     let build =
         || scratch.tsc("--outDir built --noUnusedLocals --verbatimModuleSyntax src/adapter.ts");
     scratch.run("init --adapter node").exits(0);
@@ -99,7 +102,8 @@ fn init_gives_existing_fixtures_a_typed_stub() {
 #[test]
 #[ignore = "it needs Python; CI runs it"]
 fn a_print_does_not_hide_the_hello_and_a_wrong_interface_rejects_nothing() {
-    let (scratch, run) = (Scratch::new(), "run --impl 'python3 conformance/adapter.py'");
+    let scratch = Scratch::new();
+    let run = "run --impl 'python3 conformance/adapter.py'";
     scratch.run("init").exits(0);
     scratch.edit(
         "conformance/adapter.py",
@@ -152,7 +156,7 @@ fn assert_serves(scratch: &Scratch, language: &str, command: &str) {
             ["bug errored", "nan errored", "set errored", "lossy errored", "declines unsupported"];
         assert_eq!(
             scratch.not_passed("report.json"),
-            expected.map(|it| format!("cases.json::{it}"))
+            expected.map(|name| format!("cases.json::{name}"))
         );
         assert_eq!(scratch.json("report.json")["implementation"]["name"], "actor");
         assert!(!scratch.read("report.json").contains("ck tést"));

@@ -237,12 +237,13 @@ fn change_one(
     rng: &mut Rng,
     change: fn(&str, &mut Rng) -> String,
 ) -> Option<String> {
-    let found = rng.choice(Vec::from_iter(Regex::new(pattern).unwrap().find_iter(text)))?;
+    let found = rng.choice(Regex::new(pattern).unwrap().find_iter(text).collect::<Vec<_>>())?;
     Some([&text[..found.start()], &change(found.as_str(), rng), &text[found.end()..]].concat())
 }
 
 fn misspelt(word: &str, rng: &mut Rng) -> String {
-    let (mut letters, at) = (word.as_bytes().to_vec(), rng.usize(..word.len() - 1));
+    let mut letters = word.as_bytes().to_vec();
+    let at = rng.usize(..word.len() - 1);
     match rng.u8(..4) {
         0 => letters.swap(at, at + 1),
         1 => drop(letters.remove(at)),
@@ -268,7 +269,8 @@ fn with_a_case_moved(text: &str, rng: &mut Rng) -> Option<String> {
             lists(child, [path.clone(), vec![token.into_owned()]].concat(), found);
         }
     }
-    let (mut file, mut found) = (Document::parse(text, true).ok()?.value, Vec::new());
+    let mut file = Document::parse(text, true).ok()?.value;
+    let mut found = Vec::new();
     lists(&file, Vec::new(), &mut found);
     let path = rng.choice(found)?;
     let at = |tokens: &[String]| conformkit_suite::Pointer::of(tokens);
@@ -341,8 +343,8 @@ fn subjects(scratch: &Scratch) -> &'static [&'static str] {
     let paths = scratch
         .files()
         .into_iter()
-        .filter_map(|it| Some(&*it.strip_prefix("conformance/")?.to_owned().leak()));
-    Vec::from_iter(paths).leak()
+        .filter_map(|path| Some(&*path.strip_prefix("conformance/")?.to_owned().leak()));
+    paths.collect::<Vec<_>>().leak()
 }
 
 fn passes_suite_integrity(scratch: &Scratch, manifest: String) -> bool {
@@ -385,8 +387,9 @@ fn no_slip_is_green(sound: &[(&str, &str)]) {
             }
         };
         let scratch = written(&files);
-        let (ran, checked, (mut after, manifest)) =
-            (run(&scratch), scratch.run("check"), demands(&scratch));
+        let ran = run(&scratch);
+        let checked = scratch.run("check");
+        let (mut after, manifest) = demands(&scratch);
         let is_sound = checked.status == Some(0);
         let agrees =
             if is_sound { matches!(ran.status, Some(0 | 1)) } else { ran.status == checked.status };

@@ -36,7 +36,7 @@ pub fn sums(cases: &[(&str, u64, u64, u64)]) -> String {
     });
     format!(
         "{{\"schema\": \"sum-fixture.schema.json\", \"version\": \"1.0.0\", \"cases\": [\n{}\n]}}\n",
-        Vec::from_iter(cases).join(",\n")
+        cases.collect::<Vec<_>>().join(",\n")
     )
 }
 
@@ -216,9 +216,10 @@ pub fn adapter(arguments: &str) -> String {
 impl Scratch {
     /// With a suite of `count` sums in one file, named `n0`, `n1` and so on after their `a`.
     pub fn with_many_sums(count: u64) -> Self {
-        let (scratch, names) = (Self::new(), Vec::from_iter((0..count).map(|a| format!("n{a}"))));
+        let scratch = Self::new();
+        let names: Vec<_> = (0..count).map(|a| format!("n{a}")).collect();
         let cases = (0..).zip(&names).map(|(a, name)| (name.as_str(), a, 1, a + 1));
-        scratch.write("conformance/sums.json", sums(&Vec::from_iter(cases)));
+        scratch.write("conformance/sums.json", sums(&cases.collect::<Vec<_>>()));
         scratch
     }
 

@@ -60,8 +60,9 @@ fn cargo(scratch: &Scratch, arguments: &str, variables: &[(&str, &str)]) -> Ran 
 #[ignore = "it builds a crate several times; CI runs it"]
 fn it_costs_the_library_nothing() {
     let scratch = library("untouched");
-    let shape =
-        || ["tree -e all", "package --list"].map(|it| cargo(&scratch, it, &[]).exits(0).stdout);
+    let shape = || {
+        ["tree -e all", "package --list"].map(|words| cargo(&scratch, words, &[]).exits(0).stdout)
+    };
     let before = shape();
     with_test_crate(&scratch, "untouched");
     assert_eq!(shape(), before);
@@ -77,7 +78,8 @@ fn it_costs_the_library_nothing() {
         .says(&[r#"input: {"input":{"dividend":6,"divisor":3}}"#, "cargo test -p untouched-checks"])
         .lacks("Compiling untouched v");
 
-    let (here, away) = (scratch.path("spec"), scratch.path("target-of-a-move"));
+    let here = scratch.path("spec");
+    let away = scratch.path("target-of-a-move");
     scratch.write("spec/divide.json", CASES);
     std::fs::rename(&here, &away).unwrap();
     cargo(&scratch, "build --workspace", &[]).exits(0);
@@ -153,7 +155,7 @@ fn an_input_of_ones_own_and_a_suite_that_has_moved() {
     let subject = SUBJECT.replace("library", "mover").replace("fixtures::CaseInput", "Own");
     scratch.write(TEST, subject + own);
     let built = cargo(&scratch, "test -p mover-checks", &[]).exits(0).all();
-    let program = built.split(['(', ')']).find(|it| it.contains("deps")).unwrap();
+    let program = built.split(['(', ')']).find(|part| part.contains("deps")).unwrap();
 
     // As nextest runs a program from an archive.
     let elsewhere = Scratch::new();

@@ -28,7 +28,8 @@ fn test_program(bench: &Bench, name: &str, optimised: &[&str]) -> Command {
 
 pub fn typed_tests(bench: &Bench) {
     let mut generated = test_program(bench, "generated", &[]);
-    let mut optimised = test_program(bench, "generated", &["conformkit", "conformkit-suite"]);
+    let own_crates = ["conformkit-exact", "conformkit-harness", "conformkit-suite"];
+    let mut optimised = test_program(bench, "generated", &own_crates);
     let mut datatest = test_program(bench, "datatest", &[]);
     // The liquid crate fails some cases, and some of those by chance.
     let [generated, optimised, datatest] = medians(
@@ -41,13 +42,13 @@ pub fn typed_tests(bench: &Bench) {
     );
     let baseline = ("datatest-stable with handwritten structs", datatest);
     row(("generated tests on golden-liquid", generated), baseline, Some(1.2));
-    row(("the same, with conformkit's own two crates optimised", optimised), baseline, Some(1.2));
+    row(("the same, with three of conformkit's crates optimised", optimised), baseline, Some(1.2));
 }
 
 /// A test crate, with the liquid crate under test, on a copy of golden-liquid.
 fn liquid_test_crate(bench: &Bench) -> PathBuf {
-    let (suite, folder) =
-        (bench.scratch.path().join("liquid"), bench.scratch.path().join("checks"));
+    let suite = bench.scratch.path().join("liquid");
+    let folder = bench.scratch.path().join("checks");
     must(
         Command::new("cp")
             .args(["-RL", "--no-preserve=mode"])

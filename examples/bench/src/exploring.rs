@@ -46,7 +46,8 @@ impl Search<'_> {
             replies.map(|line| serde_json::from_str(line).ok()).collect()
         };
         let files = logs.path().read_dir().unwrap().map(|file| file.unwrap().path());
-        let requests = files.filter(|path| path.extension().is_some_and(|it| it == "in"));
+        let requests =
+            files.filter(|path| path.extension().is_some_and(|extension| extension == "in"));
         let pairs = requests.flat_map(|path| {
             lines(path.clone()).into_iter().zip(lines(path.with_extension("out")))
         });
@@ -69,8 +70,8 @@ impl Search<'_> {
             }
             cases.push(case);
         }
-        let (folder, mut config) =
-            (format!("{}-{seed}", self.name.replace(' ', "-")), String::new());
+        let folder = format!("{}-{seed}", self.name.replace(' ', "-"));
+        let mut config = String::new();
         config +=
             "[shared]\ncases = '$[*]'\nfails = '@.rejected'\ncheck = [{ want = '/wanted' }]\n";
         for (kind, (fields, cases)) in kinds {
@@ -87,7 +88,8 @@ impl Search<'_> {
     }
 
     fn measure(&self, bench: &Bench) {
-        let (mut requests, mut means) = (0, [[0.0; 2]; JOBS.len()]);
+        let mut requests = 0;
+        let mut means = [[0.0; 2]; JOBS.len()];
         for seed in 1..=SEEDS {
             let (suite, count) = self.as_a_suite(bench, seed);
             requests += count;

@@ -58,7 +58,7 @@ fn in_lines(cases: &[Value], start: &str, line: fn(&str, &Value) -> String, end:
             .into_iter()
             .zip(cells(case))
             .filter_map(|(name, value)| Some(line(name, value?)));
-        format!("{start}{}{end}", String::from_iter(lines))
+        format!("{start}{}{end}", lines.collect::<String>())
     };
     cases.iter().map(case).collect()
 }
@@ -67,7 +67,7 @@ fn as_csv(cases: &[Value]) -> String {
     let mut csv = csv::Writer::from_writer(Vec::new());
     csv.write_record(FIELDS).unwrap();
     for case in cases {
-        csv.write_record(cells(case).map(|it| it.map(Value::to_string).unwrap_or_default()))
+        csv.write_record(cells(case).map(|cell| cell.map(Value::to_string).unwrap_or_default()))
             .unwrap();
     }
     String::from_utf8(csv.into_inner().unwrap()).unwrap()
@@ -90,9 +90,9 @@ fn parse_text(text: &str) {
     static CASE: LazyLock<regex::Regex> =
         LazyLock::new(|| regex::Regex::new(&format!("(?m){TEXT_PATTERN}")).unwrap());
     let fields = |case: regex::Captures<'_>| {
-        Vec::from_iter(case.iter().skip(1).flatten().map(|it| it.as_str().to_owned()))
+        case.iter().skip(1).flatten().map(|cell| cell.as_str().to_owned()).collect::<Vec<_>>()
     };
-    black_box(Vec::from_iter(CASE.captures_iter(text).map(fields)));
+    black_box(CASE.captures_iter(text).map(fields).collect::<Vec<_>>());
 }
 
 pub const FORMATS: [Format; 6] = [
@@ -122,7 +122,9 @@ pub const FORMATS: [Format; 6] = [
         keys: "",
         write: as_json_lines,
         parse: |text| {
-            drop(black_box(Vec::from_iter(text.lines().map(|line| line.parse::<Value>().unwrap()))))
+            drop(black_box(
+                text.lines().map(|line| line.parse::<Value>().unwrap()).collect::<Vec<_>>(),
+            ))
         },
     },
     Format {
@@ -164,11 +166,11 @@ pub const FORMATS: [Format; 6] = [
         write: as_csv,
         parse: |text| {
             let cells = |row: csv::Result<csv::StringRecord>| {
-                Vec::from_iter(row.unwrap().iter().flat_map(str::parse::<Value>))
+                row.unwrap().iter().flat_map(str::parse::<Value>).collect::<Vec<_>>()
             };
-            black_box(Vec::from_iter(
-                csv::Reader::from_reader(text.as_bytes()).records().map(cells),
-            ));
+            black_box(
+                csv::Reader::from_reader(text.as_bytes()).records().map(cells).collect::<Vec<_>>(),
+            );
         },
     },
 ];

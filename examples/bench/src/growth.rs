@@ -53,12 +53,12 @@ pub fn growth(bench: &Bench) {
     const PLAIN: &str = "input = [\"/x\"]\ncheck = [{ want = \"/w\" }]\n";
     grows("`run`, a set of {} numbers with a tolerance", 10_000, &|folder, size| {
         let numbers = |offset: f64| (0..size).map(move |number| number as f64 + offset);
-        let given = Value::from_iter(numbers(0.5 + 1e-10).rev());
+        let given: Value = numbers(0.5 + 1e-10).rev().collect();
         let answers =
             bench.write(&format!("{folder}.tsv"), format!("{{\"x\":1}}\t\"output\":{given}\n"));
         let keys =
             "input = [\"/x\"]\ncheck = [{ want = \"/w\", compare = \"set\", tolerance = 1e-9 }]";
-        let file = json!({"tests": [{"x": 1, "w": Value::from_iter(numbers(0.5))}]});
+        let file = json!({"tests": [{"x": 1, "w": numbers(0.5).collect::<Value>()}]});
         let mut run = bench.on_suite("run", folder, keys, &file);
         run.arg("--impl").arg(format!("{:?} {answers:?}", bench.program("replay")));
         ends_with(0, run)
@@ -71,7 +71,7 @@ pub fn growth(bench: &Bench) {
     });
     grows("`list`, {} cases in a text with headings", 10_000, &|folder, size| {
         let case = |number| format!("# Part {number}\n\nProse.\n\n> {number}\n{number}\n\n");
-        bench.write(&format!("{folder}/a.md"), String::from_iter((0..size).map(case)));
+        bench.write(&format!("{folder}/a.md"), (0..size).map(case).collect::<String>());
         let config = r"[[fixtures]]
             kind = 'k'
             files = ['a.md']
@@ -94,10 +94,8 @@ pub fn growth(bench: &Bench) {
     grows("`run --update-baseline`, dropping {} pins", 10_000, &|folder, size| {
         let pins: String =
             (0..size).map(|number| format!("\"a.json::old-{number}\" = \"1\"\n")).collect();
-        let (mut run, baseline) = (
-            bench.rejecting(folder, PLAIN, &json!({"tests": numbered(1)})),
-            format!("{folder}.toml"),
-        );
+        let mut run = bench.rejecting(folder, PLAIN, &json!({"tests": numbered(1)}));
+        let baseline = format!("{folder}.toml");
         run.arg("--update-baseline").arg("--baseline").arg(bench.write(&baseline, ""));
         Box::new(move || {
             // An update that would leave nothing of the baseline is refused.
@@ -116,7 +114,8 @@ pub fn growth(bench: &Bench) {
         ends_with(0, render(folder, size).0)
     });
     let (command, report) = render("memory", 400_000);
-    let (peak, size) = (peak_megabytes(&command), report.metadata().unwrap().len() as f64 / 1e6);
+    let peak = peak_megabytes(&command);
+    let size = report.metadata().unwrap().len() as f64 / 1e6;
     let found = format!("{peak:.0} MB for {size:.0} MB");
     fact("the same, peak memory", &found, "at most 3x the report", peak <= 3.0 * size);
 }

@@ -21,7 +21,8 @@ struct Repeated {
 
 impl Repeated {
     fn new(bench: &Bench, files: usize) -> Self {
-        let (source, name) = (bench.suites.join("jsonpath"), format!("repeated-{files}"));
+        let source = bench.suites.join("jsonpath");
+        let name = format!("repeated-{files}");
         let mut all: Value =
             serde_json::from_slice(&std::fs::read(source.join("cts.json")).unwrap()).unwrap();
         let cases = all["tests"].as_array_mut().unwrap();
@@ -89,10 +90,8 @@ fn parse_all(folder: &Path) {
 
 pub fn large(bench: &Bench) {
     let suite = Repeated::new(bench, 200);
-    let ([mut run, mut check], mut real) = (
-        suite.commands(bench),
-        suite.run(bench, &format!("{:?}", bench.program("jsonpath-example"))),
-    );
+    let [mut run, mut check] = suite.commands(bench);
+    let mut real = suite.run(bench, &format!("{:?}", bench.program("jsonpath-example")));
     let works: [&mut dyn FnMut(); 4] = [
         &mut || quietly(&mut run, &[0]),
         &mut || quietly(&mut check, &[0]),
@@ -161,11 +160,11 @@ pub fn commands(bench: &Bench) {
 pub fn formats(bench: &Bench) {
     let json = Repeated::new(bench, 1);
     for format in FORMATS {
-        let (text, extension) = ((format.write)(&json.cases), format.extension);
-        let files =
-            Vec::from_iter((0..200).map(|number| {
-                bench.write(&format!("{extension}/tests/{number}.{extension}"), &text)
-            }));
+        let text = (format.write)(&json.cases);
+        let extension = format.extension;
+        let files: Vec<_> = (0..200)
+            .map(|number| bench.write(&format!("{extension}/tests/{number}.{extension}"), &text))
+            .collect();
         let config = bench.write(&format!("{extension}/conformkit.toml"), format.config());
         let folder = config.parent().unwrap().to_owned();
         must(&mut bench.conformkit("infer", &folder));

@@ -8,8 +8,8 @@ use crate::Bench;
 use crate::measure::{medians, must, quietly, row};
 
 pub fn python(bench: &Bench) {
-    let (suite, adapters) =
-        (bench.suites.join("json-schema"), bench.checkout.join("examples/adapters"));
+    let suite = bench.suites.join("json-schema");
+    let adapters = bench.checkout.join("examples/adapters");
     let mut run = bench.conformkit("run", &suite);
     run.args(["--preset", "json-schema", "--tier", "draft2020-12", "-j1", "--impl"]);
     run.arg(format!("python3 {:?}", adapters.join("python_jsonschema.py")));
@@ -46,9 +46,8 @@ pub fn python(bench: &Bench) {
 
 pub fn one_shot(bench: &Bench) {
     const CASES: usize = 4000;
-    let cases = Value::from_iter(
-        (0..CASES).map(|number| json!({"name": number, "bad": true, "number": number})),
-    );
+    let cases: Value =
+        (0..CASES).map(|number| json!({"name": number, "bad": true, "number": number})).collect();
     bench.write("shot/cases.json", cases.to_string());
     let config = "[[fixtures]]\nkind = \"k\"\nfiles = [\"cases.json\"]\ncases = \"$[*]\"\ninput = [\"/number\"]\nfails = \"@.bad\"";
     let mut run =

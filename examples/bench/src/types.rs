@@ -60,7 +60,8 @@ impl Bench {
 
     /// Compiles the crate in `folder` afresh each time, its dependencies only now.
     fn rebuilding(&self, folder: &Path) -> impl FnMut() + use<> {
-        let (mut build, library) = (self.locked_cargo(folder, "build"), folder.join("src/lib.rs"));
+        let mut build = self.locked_cargo(folder, "build");
+        let library = folder.join("src/lib.rs");
         must(build.env("CARGO_INCREMENTAL", "0"));
         move || {
             std::fs::write(&library, std::fs::read(&library).unwrap()).unwrap();
@@ -86,10 +87,11 @@ fn largest_file(folder: &Path) -> PathBuf {
 pub fn running(bench: &Bench) {
     let schemas = SCHEMAS.map(|name| bench.store(&format!("schemas/json/{name}.json")));
     bench.types_crate("ours", &schemas);
-    let (mut theirs, mut calls) = ("#![allow(warnings)]\n".to_owned(), String::new());
+    let mut theirs = "#![allow(warnings)]\n".to_owned();
+    let mut calls = String::new();
     for (name, schema) in SCHEMAS.iter().zip(&schemas) {
-        let (module, document) =
-            (name.replace(['-', '.'], "_"), largest_file(&bench.store(&format!("test/{name}"))));
+        let module = name.replace(['-', '.'], "_");
+        let document = largest_file(&bench.store(&format!("test/{name}")));
         theirs += &format!("pub mod {module} {{ {} }}\n", typify_source(schema));
         calls += &format!(
             "compare::<ours::{module}::Root, theirs::{module}::TheRoot>({name:?}, {document:?}),\n"
@@ -110,16 +112,19 @@ pub fn compiling(bench: &Bench) {
     let fields =
         |count: usize| (0..count).map(move |index| (format!("f{index}"), types[index % 4]));
     let [mut empty, mut wide, mut wider] = [0, FIELDS, 4 * FIELDS].map(|count| {
-        let properties = Value::from_iter(
-            fields(count).map(|(name, (json, _))| (name, json!({ "type": json }))),
-        );
+        let properties: Value =
+            fields(count).map(|(name, (json, _))| (name, json!({ "type": json }))).collect();
         let schema = json!({ "type": "object", "properties": properties });
         let file = bench.write(&format!("wide{count}.json"), schema.to_string());
         bench.rebuilding(&bench.types_crate(&format!("wide{count}"), &[file]))
     });
-    let declared = String::from_iter(fields(FIELDS).map(|(name, (_, rust))| {
-        format!("#[serde(skip_serializing_if = \"Option::is_none\")] pub {name}: Option<{rust}>,\n")
-    }));
+    let declared: String = fields(FIELDS)
+        .map(|(name, (_, rust))| {
+            format!(
+                "#[serde(skip_serializing_if = \"Option::is_none\")] pub {name}: Option<{rust}>,\n"
+            )
+        })
+        .collect();
     let source = format!(
         "#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]\npub struct Root {{ {declared} }}"
     );

@@ -20,7 +20,8 @@ fn medians(works: [&dyn Fn(); 2]) -> [f64; 2] {
     let mut times = [const { Vec::new() }; 2];
     for _ in 0..ROUNDS {
         for (work, times) in works.iter().zip(&mut times) {
-            let (started, mut calls) = (Instant::now(), 0.0);
+            let started = Instant::now();
+let mut calls = 0.0;
             while started.elapsed() < Duration::from_millis(10) {
                 work();
                 calls += 1.0;
@@ -45,7 +46,8 @@ where
     Theirs: Serialize + DeserializeOwned,
 {
     let text = std::fs::read_to_string(file).unwrap();
-    let (ours, theirs) = (read::<Ours>(&text), read::<Theirs>(&text));
+    let ours = read::<Ours>(&text);
+let theirs = read::<Theirs>(&text);
     Times {
         name,
         reading: medians([&|| drop(read::<Ours>(&text)), &|| drop(read::<Theirs>(&text))]),
@@ -60,9 +62,10 @@ fn print(all: &[Times]) {
 
 fn print_row(work: &str, all: &[Times], seconds: fn(&Times) -> [f64; 2], most: f64) {
     let mean = |side: usize| (all.iter().map(|times| seconds(times)[side].ln()).sum::<f64>() / all.len() as f64).exp();
-    let (ours, theirs) = (mean(0) * 1e6, mean(1) * 1e6);
+    let ours = mean(0) * 1e6;
+let theirs = mean(1) * 1e6;
     let verdict = if ours / theirs <= most { "met" } else { "**missed**" };
-    let each = Vec::from_iter(all.iter().map(|it| format!("{} {:.1}x", it.name, seconds(it)[0] / seconds(it)[1])));
+    let each: Vec<_> = all.iter().map(|timing| format!("{} {:.1}x", timing.name, seconds(timing)[0] / seconds(timing)[1])).collect();
     println!(
         "| {work} `Root`: {} | {ours:.0} µs | typify's types | {theirs:.0} µs | {:.2}x | at most {most}x: {verdict} |",
         each.join(", "),

@@ -11,11 +11,14 @@ fn check(markdown: &str, wanted: &str) -> Result<(), Failed> {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let spec = std::fs::read_to_string(concat!(env!("COMMONMARK_SUITE"), "/spec.txt"))?;
-    let (spec, fence, mut trials) = (spec.replace('→', "\t"), "`".repeat(32), Vec::new());
+    let spec = spec.replace('→', "\t");
+    let fence = "`".repeat(32);
+    let mut trials = Vec::new();
     for (index, rest) in spec.split(&format!("{fence} example")).skip(1).enumerate() {
         let (example, _) = rest.split_once(&fence).ok_or("an example has no end")?;
         let (markdown, html) = example.split_once("\n.\n").ok_or("an example has no answer")?;
-        let (markdown, html) = (format!("{markdown}\n").split_off(1), html.to_owned());
+        let markdown = format!("{markdown}\n").split_off(1);
+        let html = html.to_owned();
         let trial = Trial::test(format!("example_{}", index + 1), move || check(&markdown, &html));
         trials.push(trial.with_ignored_flag(index + 1 == 177));
     }

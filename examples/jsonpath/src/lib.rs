@@ -15,7 +15,7 @@ impl fixtures::Implementation for SerdeJsonPath {
             .map(|path| {
                 let found = path.query_located(&document);
                 let paths: Vec<String> = found.locations().map(ToString::to_string).collect();
-                json!({ "values": Vec::from_iter(found.nodes()), "paths": paths })
+                json!({ "values": found.nodes().collect::<Vec<_>>(), "paths": paths })
             })
             .into()
     }

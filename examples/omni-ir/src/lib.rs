@@ -27,7 +27,8 @@ pub fn receive(status: u16, reads: Vec<Vec<u8>>) -> Value {
         let body: Value = serde_json::from_slice(&reads.concat()).unwrap_or_default();
         return json!({"written": "", "ended": false, "outcome": outcome(failure("server_error", status >= 500), &body["error"])});
     }
-    let (mut written, mut ending) = (String::new(), failure("connection_lost", true));
+    let mut written = String::new();
+    let mut ending = failure("connection_lost", true);
     let events = futures::stream::iter(reads.into_iter().map(Ok::<_, Infallible>)).eventsource();
     for event in futures::executor::block_on_stream(events).map_while(Result::ok) {
         let data: Value = serde_json::from_str(&event.data).unwrap_or_default();

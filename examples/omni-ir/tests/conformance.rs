@@ -31,7 +31,7 @@ fn a_client_that_splits_characters_is_caught() {
         _ => None,
     });
     assert_eq!(
-        Vec::from_iter(fell),
+        fell.collect::<Vec<_>>(),
         [("sse-utf8".to_owned(), conformkit::ErrorCode::RunsDisagree)]
     );
 }

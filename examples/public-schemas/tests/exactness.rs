@@ -33,12 +33,13 @@ fn contents(pattern: &str) -> impl Iterator<Item = Value> + use<> {
 /// The optional tests, which `stems` may name, have integers that no `i128` holds.
 fn tests_of(draft: &str, stems: &str, meta_schema: &str) -> [usize; 3] {
     let folder = tempfile::tempdir().unwrap();
-    let (mut schemas, mut documents) = (Vec::new(), Vec::new());
+    let mut schemas = Vec::new();
+    let mut documents = Vec::new();
     for group in contents(&format!("json-schema/tests/{draft}/{stems}.json"))
         .flat_map(|file| file.one_or_many().to_vec())
     {
-        let (module, mut schema) =
-            (format!("s{}", schemas.len()), group.get("schema").unwrap().clone());
+        let module = format!("s{}", schemas.len());
+        let mut schema = group.get("schema").unwrap().clone();
         // The suite states the draft by its folder.
         if let Value::Object(members) = &mut schema {
             Map::entry(members, "$schema".to_owned()).or_insert(meta_schema.into());
@@ -59,7 +60,8 @@ fn tests_of(draft: &str, stems: &str, meta_schema: &str) -> [usize; 3] {
     let settings = folder.path().join("types.toml");
     std::fs::write(&settings, if stems == "*" { "" } else { "integer = \"exact::Number\"" })
         .unwrap();
-    let (folder, settings) = (Some(folder.path().join(name)), Some(settings));
+    let folder = Some(folder.path().join(name));
+    let settings = Some(settings);
     let compiled = Compiled::of(TypesCrate {
         schemas: schemas.clone(),
         map,

@@ -21,7 +21,7 @@ fn store(path: &str) -> PathBuf {
 
 fn files_in(folder: &Path) -> Vec<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten();
-    let mut files = Vec::from_iter(entries.map(|entry| entry.unwrap().path()));
+    let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     files.sort();
     files
 }

@@ -44,7 +44,8 @@ fn item((value, all): Item) -> Result<sfv::Item, Failed> {
 }
 
 fn serialize(header_type: &str, value: Value) -> Result<Option<String>, Failed> {
-    let (mut list, mut dictionary) = (sfv::List::new(), sfv::Dictionary::new());
+    let mut list = sfv::List::new();
+    let mut dictionary = sfv::Dictionary::new();
     if header_type == "item" {
         return Ok(Some(item(from_value(value)?)?.serialize()));
     } else if header_type == "list" {
@@ -64,7 +65,7 @@ fn check(case: Case) -> Result<(), Failed> {
     let got = match &case.raw {
         Some(raw) => parsing::parse(&case.header_type, raw).map_err(Failed::from),
         None => serialize(&case.header_type, expected.clone())
-            .map(|line| (expected.clone(), Vec::from_iter(line))),
+            .map(|line| (expected.clone(), line.into_iter().collect::<Vec<_>>())),
     };
     let wanted = (expected, case.canonical.or(case.raw).unwrap_or_default());
     match got {
@@ -75,7 +76,8 @@ fn check(case: Case) -> Result<(), Failed> {
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (suite, mut trials) = (std::path::Path::new(env!("STRUCTURED_FIELDS_SUITE")), Vec::new());
+    let suite = std::path::Path::new(env!("STRUCTURED_FIELDS_SUITE"));
+    let mut trials = Vec::new();
     for entry in suite.read_dir()?.chain(suite.join("serialisation-tests").read_dir()?) {
         let path = entry?.path();
         if path.extension().is_some_and(|extension| extension == "json") {

@@ -45,7 +45,8 @@ impl fixtures::TypedImplementation for Subject {
     }
 
     fn serialize(&mut self, input: fixtures::SerializeInput) -> Result<Vec<String>, Refusal> {
-        let (mut list, mut dictionary) = (sfv::List::new(), sfv::Dictionary::new());
+        let mut list = sfv::List::new();
+        let mut dictionary = sfv::Dictionary::new();
         let members = match input.value {
             fixtures::Value::Item(one) => return Ok(vec![item(one)?.serialize()]),
             fixtures::Value::List(members) => members,
@@ -59,6 +60,6 @@ impl fixtures::TypedImplementation for Subject {
                 other => return Err(Refusal::unsupported(format!("no case has {other:?}"))),
             }
         }
-        Ok(Vec::from_iter(list.serialize().or(dictionary.serialize())))
+        Ok(list.serialize().or(dictionary.serialize()).into_iter().collect())
     }
 }

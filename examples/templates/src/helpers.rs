@@ -34,7 +34,10 @@ impl Environment {
             ("trim", Value::String(text)) => text.trim().into(),
             ("size", Value::String(text)) => text.chars().count().into(),
             ("size", Value::Array(items)) => items.len().into(),
-            ("join", Value::Array(items)) => Vec::from_iter(items.iter().map(JsonRender::render))
+            ("join", Value::Array(items)) => items
+                .iter()
+                .map(JsonRender::render)
+                .collect::<Vec<_>>()
                 .join(second.as_str().unwrap_or(", "))
                 .into(),
             ("fallback", _) => if first.is_null() { second } else { first }.clone(),

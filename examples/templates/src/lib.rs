@@ -18,7 +18,8 @@ fn render(
     partials: Map<String, String>,
     environment: helpers::Environment,
 ) -> Reply {
-    let (mut engine, environment) = (Handlebars::new(), Arc::new(environment));
+    let mut engine = Handlebars::new();
+    let environment = Arc::new(environment);
     helpers::register(&mut engine, &environment);
     let mut sources = partials
         .iter()

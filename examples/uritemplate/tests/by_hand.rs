@@ -50,7 +50,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let text = std::fs::read_to_string(format!("{}/{file}.json", env!("URITEMPLATE_SUITE")))?;
         for (title, group) in serde_json::from_str::<BTreeMap<String, Group>>(&text)? {
             for (template, wanted) in group.testcases {
-                let (name, variables) = (format!("{title} > {template}"), group.variables.clone());
+                let name = format!("{title} > {template}");
+                let variables = group.variables.clone();
                 let is_known_to_fail = template == "café/{var}";
                 let trial = Trial::test(name, move || check(expand(&template, variables), &wanted));
                 trials.push(trial.with_ignored_flag(is_known_to_fail));

@@ -9,10 +9,8 @@ fn main() -> io::Result<()> {
         std::env::args().nth(1).map(std::fs::read_to_string).transpose()?.unwrap_or_default();
     let replies: HashMap<&str, &str> =
         table.lines().filter_map(|line| line.split_once('\t')).collect();
-    let (mut requests, mut out) = (
-        BufReader::with_capacity(1 << 16, io::stdin()),
-        BufWriter::with_capacity(1 << 16, io::stdout()),
-    );
+    let mut requests = BufReader::with_capacity(1 << 16, io::stdin());
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout());
     let mut line = String::new();
     while requests.read_line(&mut line)? > 0 {
         let (seq, rest) = line.split_once(',').unwrap_or_default();

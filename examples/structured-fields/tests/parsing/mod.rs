@@ -31,7 +31,7 @@ fn entry(entry: &ListEntry) -> Value {
     match entry {
         ListEntry::Item(one) => item(one),
         ListEntry::InnerList(list) => {
-            json!([Value::from_iter(list.items.iter().map(item)), parameters(&list.params)])
+            json!([list.items.iter().map(item).collect::<Value>(), parameters(&list.params)])
         }
     }
 }
@@ -41,13 +41,13 @@ pub fn parse(header_type: &str, raw: &[String]) -> Result<(Value, Vec<String>), 
     let text = raw.join(", ");
     let parser = Parser::new(&text);
     match header_type {
-        "item" => parser.parse().map(|it: Item| (item(&it), vec![it.serialize()])),
-        "list" => parser
-            .parse()
-            .map(|it: List| (it.iter().map(entry).collect(), Vec::from_iter(it.serialize()))),
-        _ => parser.parse().map(|it: Dictionary| {
-            let members = it.iter().map(|(key, value)| json!([key.as_str(), entry(value)]));
-            (members.collect(), Vec::from_iter(it.serialize()))
+        "item" => parser.parse().map(|parsed: Item| (item(&parsed), vec![parsed.serialize()])),
+        "list" => parser.parse().map(|parsed: List| {
+            (parsed.iter().map(entry).collect(), parsed.serialize().into_iter().collect())
+        }),
+        _ => parser.parse().map(|parsed: Dictionary| {
+            let members = parsed.iter().map(|(key, value)| json!([key.as_str(), entry(value)]));
+            (members.collect(), parsed.serialize().into_iter().collect())
         }),
     }
 }
