@@ -1,4 +1,14 @@
-//! What describes a suite: the TOML as it is written, lowered once to a [`Kind`] per table.
+//! A suite's config, `conformkit.toml`.
+//!
+//! [`Config::read`] goes through these modules in turn:
+//!
+//! 1. `description` finds the config's text: the suite's own file, another file, or a preset.
+//! 2. `parsing` reads the text into the types in `written`, which mirror the TOML.
+//! 3. `tables` adds the keys of `[shared]` to each `[[fixtures]]` table, and notes their lines.
+//! 4. `lowering` checks each table, and turns it into a [`Kind`]. The rest of conformkit works with
+//!    kinds, and never sees the tables.
+//!
+//! Most of the other modules hold one key, or one part of a kind.
 
 mod assertion;
 mod check;
@@ -11,10 +21,14 @@ mod kind;
 mod languages;
 mod lowering;
 mod migration;
+mod origin;
+mod parsing;
 pub mod presets;
 mod rewrite;
-mod sources;
+mod shorthand;
+mod sidecar;
 mod tables;
+mod text_patterns;
 mod unchecked;
 mod uses;
 mod vocabulary;
@@ -30,15 +44,20 @@ pub(crate) use completion::FileState;
 pub use completion::{Completion, Effect};
 pub use description::{CONFIG_FILE, Description};
 pub(crate) use filtered::FilteredField;
-pub(crate) use format::LinePattern;
-pub use format::{DataOptions, Format, Sidecar, Syntax, TextPatterns};
+pub use format::{DataOptions, Format, Syntax};
 pub(crate) use inclusion::Included;
 pub use inclusion::{FileReading, Include};
 pub use kind::{Checks, Files, Input, Judge, Judging, Kind, Layout, Naming, Sending};
 pub use kind::{LABELS, REMARKS, is_label};
 pub use languages::Language;
-use lowering::Origin;
+use origin::Origin;
+use parsing::parse_config;
+pub use parsing::parse_toml;
 pub use rewrite::Rewrite;
+pub use sidecar::Sidecar;
+use tables::Table;
+pub(crate) use text_patterns::LinePattern;
+pub use text_patterns::TextPatterns;
 pub use unchecked::Unchecked;
 pub(crate) use uses::{Probe, Usage, Use};
 pub use vocabulary::{Phrase, Vocabulary};
@@ -46,11 +65,10 @@ use written::Written;
 pub use written::{Chunks, Implementation, Interface, Levels, Record, TierRule};
 
 use crate::exact::Value;
-use crate::limits::MAX_TEXT_BYTES;
 use crate::patterns::{Exclusions, Patterns};
 use crate::{ErrorCode, Problem};
 
-/// The tier of a case for which nothing names another.
+/// The tier of a case that neither the config nor the case itself puts in another tier.
 pub(crate) const DEFAULT_TIER: &str = "core";
 
 /// The keys that say how one user works with a suite, and nothing about the suite itself.
@@ -73,41 +91,40 @@ pub struct Config {
     pub rules: Vec<String>,
     pub operations: Vec<String>,
     pub unexercised: BTreeMap<String, String>,
-    /// One for each `[[fixtures]]` table or, with none, the one for envelopes.
+    /// One kind for each `[[fixtures]]` table. A config with no table has the kind for envelopes.
     pub kinds: Vec<Arc<Kind>>,
-    /// The config as written, but for its key `suite`; empty if there is none.
+    /// The config as written, without its key `suite`. It is empty if the suite has no config.
     pub text: String,
-    /// Where it is, for messages.
+    /// Where the config is, for messages.
     pub file: PathBuf,
-    /// The preset that it is, or started as a copy of.
+    /// The preset that this config is, or started as a copy of.
     pub preset: Option<String>,
-    /// Whether it is a draft from `init` that nobody has confirmed yet.
+    /// Whether the config is a draft from `init` that nobody has confirmed yet.
     pub is_guessed: bool,
 }
 
 impl Config {
     /// Reads the config of the suite at `root`.
     pub fn read(root: &Path, description: &Description) -> Result<Self, Problem> {
-        let (text, file) = (without_suite_key(description.text(root)?), description.file(root));
+        let text = without_suite_key(description.text(root)?);
+        let file = description.file(root);
         Self::lower(text, file.clone(), &Origin { root, description })
             .map_err(|problem| problem.or_in_file(file))
     }
 
+    /// Makes a config from its `text`. `file` is only kept for messages.
     fn lower(text: String, file: PathBuf, origin: &Origin<'_>) -> Result<Self, Problem> {
         let written = parse_config(&text)?;
         refuse_misplaced_tiers(&written.tiers)?;
-        let mut tables = tables::of(&text)?;
-        let mut preset = written.preset.clone();
-        if let Some(name) = &preset {
-            presets::text(name).map_err(|problem| {
-                let line = line_with(&text, "preset");
-                Problem { code: ErrorCode::UnusableConfig, ..problem }.on_line(line)
-            })?;
-        } else if let Some(name) = &written.name {
-            preset = migration::of_released_preset(name, &text, &mut tables)?;
+
+        let mut tables = tables::read(&text)?;
+        let preset = identify_preset(&written, &text, &mut tables)?;
+
+        let mut kinds = Vec::new();
+        for Table { fixtures, keys } in &tables {
+            kinds.push(Arc::new(lowering::lower_table(fixtures, keys, &written, origin)?));
         }
-        let kind = |(table, keys)| lowering::kind(table, &keys, &written, origin).map(Arc::new);
-        let kinds = tables.into_iter().map(kind).collect::<Result<_, _>>()?;
+
         Ok(Self {
             kinds,
             name: written.name,
@@ -130,22 +147,23 @@ impl Config {
         })
     }
 
-    /// The text that is in the suite's digest and archive: all but the [`LOCAL_KEYS`].
+    /// The text that goes into the suite's digest and archive: everything except the
+    /// [`LOCAL_KEYS`].
     pub fn shared_text(&self) -> String {
         without_local_keys(&self.text)
     }
 
-    /// Whether any of its kinds is of envelopes.
+    /// Whether any of the kinds reads envelopes, which are files of `{schema, version, cases}`.
     pub fn has_envelopes(&self) -> bool {
         self.kinds.iter().any(|kind| kind.layout.is_envelope)
     }
 
-    /// Places `problem` at the first line of the config that has `text`, comments aside.
+    /// Points `problem` at the first line of the config that contains `text` and is not a comment.
     pub fn place(&self, problem: Problem, text: &str) -> Problem {
         problem.in_file(&self.file).on_line(line_with(&self.text, text))
     }
 
-    /// Says where to write `setting`, which is a line for the table of `kind`.
+    /// Tells the user to add the line `setting` to the table of `kind`, and where that table is.
     pub(crate) fn advice(&self, kind: &Kind, setting: &str) -> String {
         let file = self.file.strip_prefix(".").unwrap_or(&self.file).display();
         match kind.line {
@@ -154,7 +172,7 @@ impl Config {
         }
     }
 
-    /// Says so if it is a guess that nobody has confirmed, on which no run may be green.
+    /// Returns a problem if the config is still a draft, because no run may pass on a guess.
     pub fn unconfirmed(&self) -> Option<Problem> {
         let problem = ErrorCode::UnconfirmedGuess.because("the config is still a guess");
         self.is_guessed.then(|| self.place(problem, "guessed"))
@@ -166,13 +184,34 @@ impl Config {
     }
 }
 
-/// The first line of a `config` that has `text`, comments aside.
-fn line_with(config: &str, text: &str) -> u32 {
-    let has_it = |line: &str| !line.trim_start().starts_with('#') && line.contains(text);
-    config.lines().position(has_it).unwrap_or(0) as u32 + 1
+/// Names the preset that a config is a copy of, if any. A copy that an earlier release made does not
+/// name its preset, and its `tables` are brought up to date here.
+fn identify_preset(
+    written: &Written,
+    text: &str,
+    tables: &mut [Table],
+) -> Result<Option<String>, Problem> {
+    if let Some(preset) = &written.preset {
+        if let Err(unknown) = presets::text(preset) {
+            let problem = Problem { code: ErrorCode::UnusableConfig, ..unknown };
+            return Err(problem.on_line(line_with(text, "preset")));
+        }
+        return Ok(Some(preset.clone()));
+    }
+    match &written.name {
+        Some(name) => migration::upgrade_released_preset(name, text, tables),
+        None => Ok(None),
+    }
 }
 
-/// Where a suite is checked out is no part of it, and must not get into its digest or its archive.
+/// The first line of `config` that contains `text` and is not a comment, or else line 1.
+fn line_with(config: &str, text: &str) -> u32 {
+    let is_match = |line: &str| !line.trim_start().starts_with('#') && line.contains(text);
+    config.lines().position(is_match).unwrap_or(0) as u32 + 1
+}
+
+/// Removes the key `suite`. It says where one user has checked the suite out, which must not get
+/// into the suite's digest or archive.
 fn without_suite_key(mut text: String) -> String {
     let span = toml_edit::Document::parse(&text).ok().and_then(|config| {
         let (key, item) = config.get_key_value("suite").filter(|(_, item)| item.is_str())?;
@@ -184,6 +223,7 @@ fn without_suite_key(mut text: String) -> String {
     text
 }
 
+/// Removes the [`LOCAL_KEYS`]. A config that has none of them is returned byte for byte.
 fn without_local_keys(text: &str) -> String {
     match text.parse::<toml_edit::DocumentMut>() {
         Ok(mut config) if LOCAL_KEYS.iter().any(|key| config.contains_key(key)) => {
@@ -194,56 +234,20 @@ fn without_local_keys(text: &str) -> String {
     }
 }
 
+/// Refuses a tier whose name is taken, or that builds on a tier which is not listed before it.
 fn refuse_misplaced_tiers(tiers: &[TierRule]) -> Result<(), Problem> {
     for (index, TierRule { name, builds_on, .. }) in tiers.iter().enumerate() {
-        let is_earlier = |name: &String| tiers[..index].iter().any(|other| other.name == *name);
-        let mistake = match builds_on {
-            _ if is_earlier(name) => format!("there are two tiers `{name}`"),
-            Some(base) if !is_earlier(base) => {
-                format!("tier `{name}` builds on `{base}`, which is not a tier before it")
-            }
-            _ => continue,
-        };
-        return Err(ErrorCode::UnusableConfig.because(mistake));
+        let is_earlier = |name: &str| tiers[..index].iter().any(|earlier| earlier.name == name);
+        if is_earlier(name) {
+            return Err(ErrorCode::UnusableConfig.because(format!("there are two tiers `{name}`")));
+        }
+        if let Some(base) = builds_on
+            && !is_earlier(base)
+        {
+            let message =
+                format!("tier `{name}` builds on `{base}`, which is not a tier before it");
+            return Err(ErrorCode::UnusableConfig.because(message));
+        }
     }
     Ok(())
-}
-
-/// Reads TOML as `T`; a fault is reported under `code`, with its line.
-pub fn parse_toml<T: serde::de::DeserializeOwned>(
-    text: &str,
-    code: ErrorCode,
-) -> Result<T, Problem> {
-    if text.len() > MAX_TEXT_BYTES {
-        let limit = MAX_TEXT_BYTES >> 20;
-        return Err(code.because(format!("the file is larger than the limit of {limit} MiB")));
-    }
-    crate::toml_size::refuse_too_much(text).map_err(|reason| code.because(reason))?;
-    toml_edit::de::from_str(text).map_err(|error| {
-        let message = error.message().replace("expected f64", "expected a number");
-        code.because(message).on_line(line_at(text, error.span()))
-    })
-}
-
-/// Reads a config. A line that is added at its end falls into its last table, so that is pointed out.
-fn parse_config(text: &str) -> Result<Written, Problem> {
-    parse_toml(text, ErrorCode::UnusableConfig).map_err(|problem| {
-        let line =
-            problem.line.and_then(|line| text.lines().nth(line as usize - 1)).unwrap_or_default();
-        let is_unknown = problem.message.starts_with("unknown field") && !line.starts_with('[');
-        match is_unknown && parse_toml::<Written>(line, problem.code).is_ok() {
-            true => Problem {
-                message: "this key is not one of a table; move it above the first `[`".to_owned(),
-                ..problem
-            },
-            false if line.trim() == "[fixtures]" => {
-                Problem { message: "write `[[fixtures]]`, with two brackets".to_owned(), ..problem }
-            }
-            false => Problem { message: migration::without_old_keys(problem.message), ..problem },
-        }
-    })
-}
-
-fn line_at(text: &str, span: Option<std::ops::Range<usize>>) -> u32 {
-    crate::files::line_at(text, span.map_or(0, |span| span.start))
 }

@@ -1,8 +1,11 @@
-//! How much input conformkit takes. docs/limits.md gives the reasons.
+//! The limits on how much input conformkit takes. docs/limits.md gives the reasons.
 
 pub use crate::exact::MAX_DEPTH;
 
 const MIB: usize = 1 << 20;
+
+/// What one value is taken to cost in memory, besides its text, when copies are counted.
+pub(crate) const BYTES_PER_VALUE: usize = 64;
 
 /// Bytes in one fixture or schema.
 pub const MAX_FILE_BYTES: usize = 128 * MIB;
@@ -24,9 +27,9 @@ pub const MAX_RADIX_DIGITS: usize = 10_000;
 pub const MAX_CASES: usize = 500_000;
 /// Keys that repeat an earlier one of their object, in the input of one file.
 pub const MAX_REPEATED_KEYS: usize = 1000;
-/// Bytes that aliases may add to one YAML file, counting 64 for each value.
+/// Bytes that aliases may add to one YAML file, counting 64 for each value besides its text.
 pub const MAX_ALIAS_BYTES: usize = 128 * MIB;
-/// Bytes that the cases of one file may copy from what they share, counting 64 for each value.
+/// Bytes that the cases of one file may copy from the values they share, counted in the same way.
 pub const MAX_COPIED_BYTES: usize = 256 * MIB;
 /// Bytes that `repeat` parts may add to one file.
 pub const MAX_REPEAT_BYTES: usize = 64 * MIB;
@@ -40,7 +43,7 @@ pub const MAX_SHAPES: usize = 20_000;
 pub const MAX_REPORT_BYTES: usize = 1024 * MIB;
 /// Bytes that an archive may unpack to.
 pub const MAX_ARCHIVE_BYTES: u64 = 2048 * MIB as u64;
-/// How many times its own size an archive may unpack to, once that is past 16 MiB.
+/// How many times its own size an archive may unpack to, once it has unpacked to more than 16 MiB.
 pub const MAX_ARCHIVE_RATIO: u64 = 200;
 /// Entries in one archive.
 pub const MAX_ARCHIVE_ENTRIES: usize = 200_000;

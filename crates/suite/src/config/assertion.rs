@@ -8,8 +8,8 @@ use crate::document::decimal_literal;
 use crate::exact::{Map, Value};
 use crate::spelling;
 
-/// The keys of a check that mean something in an assertion, besides `want`.
-const KEYS: [&str; 9] = [
+/// The keys of a check that an assertion may have too, besides `want`.
+const CHECK_OPTIONS: [&str; 9] = [
     "got",
     "compare",
     "items",
@@ -24,60 +24,71 @@ const KEYS: [&str; 9] = [
 /// What a `Then` step asserts.
 #[derive(Clone, Debug)]
 pub struct Assertion {
-    /// The wanted value. A string in it, at any depth, may be a hole.
+    /// The wanted value. A string in it, at any depth, may be a hole such as `"{0}"`, which is
+    /// filled from the step.
     pub want: Value,
-    /// How that is compared. A token of its `got` may be a hole too.
+    /// How the wanted value is compared with the output. A token of `got` may be a hole too.
     pub check: Check,
 }
 
-/// What a hole stands for.
+/// The part of a step that fills a hole.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum StepPart {
-    /// `{0}`, `{1}` and so on: what the step captures, and then its literals.
+    /// `{0}`, `{1}` and so on: the values that the step's phrase captures, followed by its
+    /// literals.
     Argument(usize),
-    /// `{text}`: its doc string.
+    /// `{text}`: the step's doc string.
     Text,
-    /// `{table}`: each row of its table, as a list of cells.
+    /// `{table}`: each row of the step's table, as a list of cells.
     Table,
-    /// `{header}`: the first row.
+    /// `{header}`: the first row of the table.
     Header,
-    /// `{rows}`: each other row, as an object with the names of the first.
+    /// `{rows}`: each later row, as an object whose names come from the first row.
     Rows,
 }
 
-/// What is made of the text in a hole. It is written after a `|`.
+/// How the text that fills a hole is converted. This is written after a `|`, as in `{0|typed}`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Conversion<'a> {
-    /// Nothing.
+    /// The text stays as it is.
     None,
-    /// `typed`: the value that the text stands for.
+    /// `typed`: the text becomes the number, flag or other JSON value that it spells.
     Typed,
-    /// `split SEPARATOR`: the list of its pieces.
+    /// `split SEPARATOR`: the text becomes the list of its pieces.
     Split(&'a str),
 }
 
+/// The parts that a hole names by a word.
+const NAMED_PARTS: [(&str, StepPart); 4] = [
+    ("text", StepPart::Text),
+    ("table", StepPart::Table),
+    ("header", StepPart::Header),
+    ("rows", StepPart::Rows),
+];
+
 impl StepPart {
-    /// The part and the conversion that `text` names, if it is a hole.
+    /// Parses `text` as a hole. Returns `None` if it is ordinary text, which may have braces too,
+    /// and an error if it looks like a misspelt hole.
     pub fn of_hole(text: &str) -> Result<Option<(Self, Conversion<'_>)>, String> {
         let Some(inside) = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) else {
             return Ok(None);
         };
         let (name, conversion) = inside.split_once('|').unwrap_or((inside, ""));
-        let part = match (name, name.parse()) {
-            (_, Ok(index)) => Self::Argument(index),
-            ("text", _) => Self::Text,
-            ("table", _) => Self::Table,
-            ("header", _) => Self::Header,
-            ("rows", _) => Self::Rows,
-            _ => {
-                return match spelling::meant(name, ["text", "table", "header", "rows"].into_iter())
-                {
-                    Some(meant) => Err(format!("{text} is no hole; did you mean {{{meant}}}?")),
-                    None => Ok(None),
-                };
-            }
-        };
-        Ok(Some((part, Conversion::named(conversion)?)))
+
+        if let Some(part) = Self::named(name) {
+            return Ok(Some((part, Conversion::named(conversion)?)));
+        }
+        match spelling::meant(name, NAMED_PARTS.iter().map(|(word, _)| *word)) {
+            Some(meant) => Err(format!("{text} is no hole; did you mean {{{meant}}}?")),
+            None => Ok(None),
+        }
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        if let Ok(index) = name.parse() {
+            return Some(Self::Argument(index));
+        }
+        NAMED_PARTS.iter().find(|(word, _)| *word == name).map(|(_, part)| *part)
     }
 }
 
@@ -93,7 +104,7 @@ impl<'a> Conversion<'a> {
         }
     }
 
-    /// `value` with each string in it converted.
+    /// Converts each string in `value`, at any depth.
     pub fn apply(self, value: &Value) -> Value {
         match (self, value) {
             (Self::Typed, Value::String(text)) => typed(text.trim()),
@@ -109,35 +120,34 @@ impl<'a> Conversion<'a> {
     }
 }
 
-/// The value that `text` stands for: JSON other than a string, a number as people write it, `null`
-/// if it is empty, and otherwise itself.
+/// Reads `text` as JSON other than a string, or as a number such as `007` or `.5`. Empty text is
+/// `null`, and any other text stays as it is.
 fn typed(text: &str) -> Value {
+    if text.is_empty() {
+        return Value::Null;
+    }
     let json = decimal_literal(text).unwrap_or_else(|| text.to_owned());
     match json.parse() {
-        _ if text.is_empty() => Value::Null,
         Ok(Value::String(_)) | Err(_) => text.into(),
         Ok(value) => value,
     }
 }
 
 impl Assertion {
-    fn of(mut keys: Map) -> Result<Self, String> {
-        let mut want = keys.shift_remove("want").unwrap_or_default();
-        if let (Some(conversion), Some(text)) =
-            (migration::take_conversion(&mut keys)?, want.as_str())
-        {
-            want = match StepPart::of_hole(text)? {
-                Some(_) => format!("{}|{conversion}}}", text.trim_end_matches('}')).into(),
-                None => Conversion::named(&conversion)?.apply(&want),
-            };
-        }
+    /// Reads one assertion from the `keys` of its table.
+    fn parse(mut keys: Map) -> Result<Self, String> {
+        let want = take_want(&mut keys)?;
         refuse_malformed_holes(&want)?;
 
-        if let Some(key) = keys.keys().find(|key| !KEYS.contains(&key.as_str())) {
-            return Err(format!("an assertion has no `{key}`; it has want, {}", KEYS.join(", ")));
-        } else if !keys.contains_key("got") {
+        if let Some(key) = keys.keys().find(|key| !CHECK_OPTIONS.contains(&key.as_str())) {
+            let options = CHECK_OPTIONS.join(", ");
+            return Err(format!("an assertion has no `{key}`; it has want, {options}"));
+        }
+        if !keys.contains_key("got") {
             return Err("an assertion needs `got`, a pointer into the output".to_owned());
         }
+
+        // The other keys are read as a check. A check needs a `want`, which is not used here.
         keys.insert("want".to_owned(), "".into());
         let check: Check = serde_json::from_value(Value::Object(keys).to_serde())
             .map_err(|error| error.to_string())?;
@@ -146,15 +156,30 @@ impl Assertion {
     }
 }
 
+/// Removes `want` from `keys`, and folds into it the conversion that old configs give as a key.
+fn take_want(keys: &mut Map) -> Result<Value, String> {
+    let want = keys.shift_remove("want").unwrap_or_default();
+    let Some(conversion) = migration::take_conversion(keys)? else { return Ok(want) };
+    let Some(text) = want.as_str() else { return Ok(want) };
+
+    if StepPart::of_hole(text)?.is_some() {
+        Ok(format!("{}|{conversion}}}", text.trim_end_matches('}')).into())
+    } else {
+        Ok(Conversion::named(&conversion)?.apply(&want))
+    }
+}
+
 fn refuse_malformed_holes(want: &Value) -> Result<(), String> {
-    want.as_str().map(StepPart::of_hole).transpose()?;
+    if let Some(text) = want.as_str() {
+        StepPart::of_hole(text)?;
+    }
     want.child_values().try_for_each(refuse_malformed_holes)
 }
 
 impl<'de> Deserialize<'de> for Assertion {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        match Value::deserialize(from)? {
-            Value::Object(keys) => Self::of(keys).map_err(D::Error::custom),
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::Object(keys) => Self::parse(keys).map_err(D::Error::custom),
             _ => {
                 Err(D::Error::custom("an assertion is a table, such as { got = \"/a\", want = 1 }"))
             }

@@ -1,4 +1,24 @@
-//! What is compared with what, and by which rule.
+//! The entries of `check`: which field of a case is compared with which part of a reply, and by
+//! which rule. This file only describes comparisons. The harness crate makes them.
+//!
+//! # Adding a rule of comparison
+//!
+//! 1. Add a variant to [`Compare`]. Its name is what users write after `compare =`, and its doc
+//!    comment is the help that editors show. Then run `cargo codegen` to update the JSON Schema.
+//! 2. Say in `Compare::operands` what the rule works on. That decides which options, such as
+//!    `tolerance`, are refused because the rule would ignore them.
+//! 3. Say in `cases/wanted.rs` which expectations fit the rule. If some expectation would hold for
+//!    every answer, as an empty prefix does, say so in `Want::is_vacuous` in `cases.rs`.
+//! 4. Make the comparison in `crates/harness/src/judge/compare.rs`.
+//! 5. If the rule accepts answers that are not equal to each other, as `substring` does, see what
+//!    `src/program/tools/explore/agreement.rs` should do when it compares two answers.
+//! 6. Add cases to `conformance/compare`, and describe the rule in docs/config.md.
+//!
+//! # Adding an option
+//!
+//! Add a field to [`Check`], copy it in `Check::for_field`, and refuse it in `Check::validate` for
+//! the rules that would ignore it. If Gherkin's assertions may have it too, list it in `CHECK_OPTIONS`
+//! in `config/assertion.rs`.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -10,6 +30,7 @@ use super::written::OneOrMany;
 use crate::exact::Value;
 use crate::{Fields, Filter, Pointer};
 
+// `W` is `OneOrMany<Pointer>` as the config has it, and `Pointer` after `for_each_field`.
 /// One comparison between a field of the case and a part of the reply.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -126,64 +147,86 @@ pub enum Compare {
     Html,
 }
 
-impl Compare {
-    /// Says why the rule would ignore `tolerance`, or could not use it.
-    fn refuse_tolerance(self, tolerance: Option<f64>) -> Result<(), &'static str> {
-        match tolerance {
-            Some(distance) if !distance.is_finite() || distance < 0.0 => {
-                Err("`tolerance` is a finite number, zero or more")
-            }
-            Some(_) if self.is_for_text() => Err("a rule for text would ignore `tolerance`"),
-            _ => Ok(()),
-        }
-    }
+/// What a rule works on. This decides which options of a check have an effect.
+#[derive(Clone, Copy, PartialEq)]
+enum Operands {
+    /// Values of any type, with no separate rule for the items of a list.
+    Values,
+    /// Values that may be lists, whose items are compared as `items` and `by` say.
+    Items,
+    /// Only the lengths of two lists.
+    Lengths,
+    /// Only strings.
+    Text,
+}
 
-    fn is_for_text(self) -> bool {
-        matches!(self, Self::Substring | Self::Pattern | Self::Html)
+impl Compare {
+    fn operands(self) -> Operands {
+        match self {
+            Self::Subset | Self::TopSubset => Operands::Values,
+            Self::Exact | Self::Set | Self::Multiset | Self::Includes | Self::Prefix => {
+                Operands::Items
+            }
+            Self::Length => Operands::Lengths,
+            Self::Substring | Self::Pattern | Self::Html => Operands::Text,
+        }
     }
 }
 
 impl Check<OneOrMany<Pointer>> {
-    /// A check for each field that it names.
+    /// Makes a check for each field that this entry names in `want` and `otherwise`.
     pub(super) fn for_each_field(&self) -> Result<Vec<Check>, &'static str> {
         let checks = match (&self.want, &self.otherwise) {
-            (OneOrMany::One(want), None) => vec![self.of(want, self.got.clone())],
-            (OneOrMany::One(want), Some(others)) => {
-                let (mut checks, mut earlier) = (Vec::new(), Vec::<Pointer>::new());
-                for field in [want].into_iter().chain(others.as_slice()) {
-                    if field.wildcards() > 0 || earlier.iter().any(|it| it.overlaps(field)) {
-                        return Err("`want` and `otherwise` are fields apart, with no `*`");
-                    }
-                    checks.push(Check {
-                        stands_in_for: earlier.clone(),
-                        ..self.of(field, self.got.clone())
-                    });
-                    earlier.push(field.clone());
-                }
-                checks
+            (OneOrMany::One(want), None) => vec![self.for_field(want, self.got.clone())],
+            (OneOrMany::One(want), Some(fallbacks)) => {
+                self.for_fallbacks(want, fallbacks.as_slice())?
             }
+            (OneOrMany::Many(wants), None) => self.for_members(wants)?,
             (OneOrMany::Many(_), Some(_)) => return Err("`otherwise` needs one field in `want`"),
-            (OneOrMany::Many(wants), None) => {
-                if wants.is_empty() || wants.contains(&Pointer::default()) {
-                    return Err("a list in `want` names fields");
-                }
-                let names = BTreeSet::from_iter(wants.iter().map(|want| want.tokens().last()));
-                if names.len() < wants.len() {
-                    return Err(
-                        "two fields in `want` end in one name; give each a check with its own `got`",
-                    );
-                }
-                let member = |want: &Pointer| {
-                    Pointer::of(self.got.tokens().iter().chain(want.tokens().last()))
-                };
-                wants.iter().map(|want| self.of(want, member(want))).collect()
-            }
         };
         checks.iter().try_for_each(Check::validate)?;
         Ok(checks)
     }
 
-    fn of(&self, want: &Pointer, got: Pointer) -> Check {
+    /// Makes checks for `want` and its `fallbacks`. Each applies only to a case that lacks all the
+    /// fields before it.
+    fn for_fallbacks(
+        &self,
+        want: &Pointer,
+        fallbacks: &[Pointer],
+    ) -> Result<Vec<Check>, &'static str> {
+        let mut checks = Vec::new();
+        let mut preferred: Vec<Pointer> = Vec::new();
+        for field in std::iter::once(want).chain(fallbacks) {
+            if field.wildcards() > 0 || preferred.iter().any(|earlier| earlier.overlaps(field)) {
+                return Err("`want` and `otherwise` are fields apart, with no `*`");
+            }
+            let check = self.for_field(field, self.got.clone());
+            checks.push(Check { stands_in_for: preferred.clone(), ..check });
+            preferred.push(field.clone());
+        }
+        Ok(checks)
+    }
+
+    /// Makes checks that compare each of `wants` with the answer's member of the same name.
+    fn for_members(&self, wants: &[Pointer]) -> Result<Vec<Check>, &'static str> {
+        if wants.is_empty() || wants.contains(&Pointer::default()) {
+            return Err("a list in `want` names fields");
+        }
+        let names: BTreeSet<_> = wants.iter().map(|want| want.tokens().last()).collect();
+        if names.len() < wants.len() {
+            return Err(
+                "two fields in `want` end in one name; give each a check with its own `got`",
+            );
+        }
+
+        let member_of_answer =
+            |want: &Pointer| Pointer::of(self.got.tokens().iter().chain(want.tokens().last()));
+        Ok(wants.iter().map(|want| self.for_field(want, member_of_answer(want))).collect())
+    }
+
+    /// Makes a check of one field, with the options of this entry.
+    fn for_field(&self, want: &Pointer, got: Pointer) -> Check {
         Check {
             want: want.clone(),
             otherwise: None,
@@ -208,8 +251,10 @@ impl Check<OneOrMany<Pointer>> {
 }
 
 impl Check {
-    /// What is compared of an `item` of a list. With one pointer in `by`, an object stands for that
-    /// part, and other items for themselves.
+    /// The part of a list's `item` that is compared, as `by` says.
+    ///
+    /// With one pointer in `by`, that is the value it points at. With several, it is an object of
+    /// those values. An item that is not an object is compared whole.
     pub fn compared_part<'a>(&self, item: &'a Value) -> Cow<'a, Value> {
         match (self.by.as_slice(), item) {
             ([only], Value::Object(_)) => Cow::Borrowed(only.get(item).unwrap_or(item)),
@@ -222,12 +267,14 @@ impl Check {
         }
     }
 
-    /// Each list of `want` whose items a `*` pairs with those of a list of `got`, and that list.
+    /// The lists that the `*` tokens range over, as pairs of a list in the case and a list in the
+    /// answer.
     pub(crate) fn paired_lists(&self) -> impl Iterator<Item = (Pointer, Pointer)> {
         self.want.lists().zip(self.got.lists())
     }
 
-    /// The check that one of its paired lists is as long in the answer as in the case.
+    /// Makes the implied check that two [paired lists](Self::paired_lists) have the same length.
+    /// Without it, extra items in the answer would go unnoticed.
     pub(crate) fn of_length(&self, want: Pointer, got: Pointer) -> Self {
         Self {
             want,
@@ -240,46 +287,69 @@ impl Check {
         }
     }
 
-    /// Whether `when` lets it be made of `case`.
+    /// Whether the filter in `when`, if there is one, holds for `case`.
     pub(crate) fn is_meant_for(&self, case: &Fields) -> bool {
         self.when.as_ref().is_none_or(|filter| filter.matches(case))
     }
 
-    /// Whether it is made of `case`.
+    /// Whether this check is made of `case`: the case has the wanted field, has no field that is
+    /// preferred to it, and passes `when`.
     pub(crate) fn applies_to(&self, case: &Fields) -> bool {
         case.has(&self.want)
             && !self.stands_in_for.iter().any(|field| case.has(field))
             && self.is_meant_for(case)
     }
 
-    /// Says which of its options would have no effect.
+    /// Refuses an option that makes no sense, or that the rule would ignore.
     pub(super) fn validate(&self) -> Result<(), &'static str> {
-        let is_for_lists = matches!(
-            self.compare,
-            Compare::Exact | Compare::Set | Compare::Multiset | Compare::Includes | Compare::Prefix
-        );
-        let reads_items = self.tolerance.is_some() || self.ignore_case || !self.ignore.is_empty();
-        if !is_for_lists && (self.items != Compare::Exact || !self.by.is_empty()) {
-            Err("`items` and `by` need `compare` to be exact, set, multiset, includes or prefix")
-        } else if self.compare == Compare::Length && reads_items {
-            Err("the rule `length` would ignore `tolerance`, `ignore_case` and `ignore`")
-        } else if self.numbers != Numbers::Value
-            && (self.compare.is_for_text() || self.compare == Compare::Length)
-        {
-            Err("this rule would ignore `numbers`")
-        } else if self.compare.is_for_text() && !self.ignore.is_empty() {
-            Err("a rule for text would ignore `ignore`")
-        } else if self.ignore_order
-            && (self.compare.is_for_text()
-                || matches!(self.compare, Compare::Length | Compare::Prefix))
-        {
-            Err("this rule cannot ignore the order of lists")
-        } else if self.ignore.contains(&Pointer::default()) {
-            Err("`ignore` names members, not the whole answer")
-        } else if self.want.wildcards() > 0 && self.got.wildcards() > self.want.wildcards() {
-            Err("`got` has a `*` for which `want` has none")
-        } else {
-            self.compare.refuse_tolerance(self.tolerance)
+        self.refuse_ignored_options()?;
+
+        if self.ignore.contains(&Pointer::default()) {
+            return Err("`ignore` names members, not the whole answer");
         }
+        if self.want.wildcards() > 0 && self.got.wildcards() > self.want.wildcards() {
+            return Err("`got` has a `*` for which `want` has none");
+        }
+        self.validate_tolerance()
+    }
+
+    fn refuse_ignored_options(&self) -> Result<(), &'static str> {
+        let operands = self.compare.operands();
+
+        let has_item_options = self.items != Compare::Exact || !self.by.is_empty();
+        if has_item_options && operands != Operands::Items {
+            return Err(
+                "`items` and `by` need `compare` to be exact, set, multiset, includes or prefix",
+            );
+        }
+
+        let loosens_values =
+            self.tolerance.is_some() || self.ignore_case || !self.ignore.is_empty();
+        if loosens_values && operands == Operands::Lengths {
+            return Err("the rule `length` would ignore `tolerance`, `ignore_case` and `ignore`");
+        }
+
+        let compares_values = matches!(operands, Operands::Values | Operands::Items);
+        if self.numbers != Numbers::Value && !compares_values {
+            return Err("this rule would ignore `numbers`");
+        }
+        if !self.ignore.is_empty() && operands == Operands::Text {
+            return Err("a rule for text would ignore `ignore`");
+        }
+        if self.ignore_order && (!compares_values || self.compare == Compare::Prefix) {
+            return Err("this rule cannot ignore the order of lists");
+        }
+        Ok(())
+    }
+
+    fn validate_tolerance(&self) -> Result<(), &'static str> {
+        let Some(tolerance) = self.tolerance else { return Ok(()) };
+        if !tolerance.is_finite() || tolerance < 0.0 {
+            return Err("`tolerance` is a finite number, zero or more");
+        }
+        if self.compare.operands() == Operands::Text {
+            return Err("a rule for text would ignore `tolerance`");
+        }
+        Ok(())
     }
 }

@@ -1,5 +1,8 @@
-//! The steps that complete a case as written. Each says here what it does to a case, and what
-//! that means for the case's schema.
+//! The steps that complete a case. A case as it is written may lack fields that it inherits, takes
+//! from defaults, or derives from other fields.
+//!
+//! For each step, this file says both what it does to a case and what that means for the schema of
+//! the case, so that the two cannot drift apart.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -13,14 +16,14 @@ use crate::fields::Copies;
 use crate::template::CaseLocation;
 use crate::{ErrorCode, Held, Pointer, Problem, Template};
 
-/// One step.
+/// One step in completing a case.
 #[derive(Debug)]
 pub enum Completion {
     /// The items of a case that is a list have these names.
     Positions {
         /// The names.
         names: Vec<String>,
-        /// Whether the list is a stretch of a longer one, and so has no schema of its own.
+        /// Whether the case is a stretch of a longer list, and so has no schema of its own.
         is_flat: bool,
     },
     /// A case that lacks this field takes it from the case before. `null` cancels it.
@@ -31,7 +34,7 @@ pub enum Completion {
     Merge(String),
     /// The field becomes a list: what each enclosing object has of it, and last the case's own.
     Stack(String),
-    /// A case takes the fields that it lacks from the object here in its file.
+    /// A case takes the fields that it lacks from the object at this place in its file.
     FileDefaults(Pointer),
     /// A case that lacks this field has this value.
     Default(String, Arc<Value>),
@@ -39,48 +42,52 @@ pub enum Completion {
     Derive(String, Template),
     /// A case gets a field from another file.
     Include(Include),
-    /// Some of its fields are changed.
+    /// Some fields of the case are changed.
     Rewrite(Box<Rewrite>),
 }
 
 /// What a step means for the schema of one field.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect<'a> {
-    /// It is what the schema says of the item at this position.
+    /// The field has the schema of the item at this position.
     FromPosition(usize),
     /// The field may be absent, even if each case as written must have it.
     MayBeCancelled,
-    /// It may also be what the schema says of it in an enclosing object.
+    /// The field may also have the schema that it has in an enclosing object.
     FromEnclosing,
-    /// It is put together from several values, and no schema describes the result.
+    /// The field is put together from several values, and no schema describes the result.
     Merged,
-    /// It may also be what the schema says of it in the object here.
+    /// The field may also have the schema that it has in the file's defaults, which are here.
     FromFileDefaults(&'a Pointer),
-    /// It is always there, and may be this value.
+    /// The field is always there, and may have this value.
     Defaulted(&'a Value),
-    /// It is a string.
+    /// The field is a string.
     Text,
-    /// It is what this other field is, as that is written.
+    /// The field has the schema that this other field has as it is written.
     CopyOf(&'a Pointer),
-    /// It is a string, and always there.
+    /// The field is a string, and is always there.
     AlwaysText,
-    /// It may be anything, or absent.
+    /// The field may be anything, or absent.
     Unknown,
 }
 
-/// What completing the cases of one file keeps from one case to the next.
+/// The state that is kept from one case to the next while the cases of a file are completed.
 pub(crate) struct FileState<'a> {
+    /// The last value of each field that `carry` names.
     carried: HashMap<String, (Held, Source)>,
-    /// The values that cases have taken from the document, by their address in it.
+    /// The values that cases have inherited, by their address in the document. Each is copied once,
+    /// and then shared.
     shared: HashMap<*const Value, Arc<Value>>,
+    /// How many bytes `{repeat, times}` parts have added, which is limited.
     pub repeated_bytes: usize,
+    /// How much the cases have copied, which is limited too.
     pub copies: Copies,
     pub included: Included,
     pub fates: &'a mut Fates,
 }
 
 impl<'a> FileState<'a> {
-    /// For a file of the suite at `root`.
+    /// Starts on a file of the suite at `root`.
     pub(crate) fn new(root: &Path, fates: &'a mut Fates) -> Self {
         Self {
             carried: HashMap::new(),
@@ -92,19 +99,23 @@ impl<'a> FileState<'a> {
         }
     }
 
-    /// What the objects around a case have under `name`, nearest first.
-    fn enclosing<'v>(&mut self, at: CaseLocation<'v>, name: &str) -> Vec<(&'v Value, Source)> {
-        let mut found = Vec::new();
-        let mut around = Some((&at.document.value, Source::ROOT));
-        for token in at.place.tokens() {
-            let Some((value, source)) = around else { break };
+    /// The member `name` of each object around a case that has such a member, nearest first.
+    fn enclosing<'v>(
+        &mut self,
+        location: CaseLocation<'v>,
+        name: &str,
+    ) -> Vec<(&'v Value, Source)> {
+        let mut members = Vec::new();
+        let mut ancestor = Some((&location.document.value, Source::ROOT));
+        for token in location.place.tokens() {
+            let Some((value, source)) = ancestor else { break };
             if value.as_object().is_some() {
-                found.extend(self.fates.locate(value, &source, &[name]));
+                members.extend(self.fates.locate(value, &source, &[name]));
             }
-            around = self.fates.locate(value, &source, &[token]);
+            ancestor = self.fates.locate(value, &source, &[token]);
         }
-        found.reverse();
-        found
+        members.reverse();
+        members
     }
 
     /// Gives `case` the field `name`, unless it has its own.
@@ -116,15 +127,17 @@ impl<'a> FileState<'a> {
         }
     }
 
+    /// Remembers the field `name` of `case` for later cases or, if `case` lacks it, supplies the
+    /// remembered value. A `null` removes the field and forgets the value.
     fn carry(&mut self, case: &mut Traced, name: &str) {
         match case.field_mut(name) {
-            Some((own, source)) if **own == Value::Null => {
+            Some((value, source)) if **value == Value::Null => {
                 self.fates.claim(source, Claim::Carry);
                 case.remove(&Pointer::of([name]), self.fates);
                 self.carried.remove(name);
             }
-            Some((own, source)) => {
-                self.carried.insert(name.to_owned(), (own.share(), source.clone()));
+            Some((value, source)) => {
+                self.carried.insert(name.to_owned(), (value.share(), source.clone()));
             }
             None => {
                 if let Some((carried, source)) = self.carried.get(name) {
@@ -134,19 +147,28 @@ impl<'a> FileState<'a> {
         }
     }
 
+    /// Offers `case` the member `name` of the nearest enclosing object that has it.
+    fn inherit(&mut self, case: &mut Traced, name: &str, location: CaseLocation<'_>) {
+        if let Some((nearest, source)) = self.enclosing(location, name).into_iter().next() {
+            self.offer(case, name, nearest, source);
+        }
+    }
+
+    /// Merges the member `name` of each enclosing object into that field of `case`. Where two have
+    /// a value at the same place, the nearer one wins.
     fn merge(
         &mut self,
         case: &mut Traced,
         name: &str,
-        at: CaseLocation<'_>,
+        location: CaseLocation<'_>,
     ) -> Result<(), Problem> {
-        for (outer, outer_source) in self.enclosing(at, name) {
+        for (outer, outer_source) in self.enclosing(location, name) {
             match case.field_mut(name) {
                 None => self.offer(case, name, outer, outer_source),
-                Some((own, source)) if outer.as_object().is_some() => {
-                    self.copies.count_shared(own)?;
+                Some((inner, source)) if outer.as_object().is_some() => {
+                    self.copies.count_shared(inner)?;
                     self.copies.count(outer)?;
-                    merge(own.to_mut(), source, outer, &outer_source, self.fates);
+                    add_missing_members(inner.to_mut(), source, outer, &outer_source, self.fates);
                 }
                 Some(_) => {}
             }
@@ -154,22 +176,26 @@ impl<'a> FileState<'a> {
         Ok(())
     }
 
+    /// Sets the field `name` to a list of the values that the enclosing objects and `case` have for
+    /// it, outermost first.
     fn stack(
         &mut self,
         case: &mut Traced,
         name: &str,
-        at: CaseLocation<'_>,
+        location: CaseLocation<'_>,
     ) -> Result<(), Problem> {
-        let mut layers = self.enclosing(at, name);
+        let mut layers = self.enclosing(location, name);
         layers.reverse();
-        layers.extend(case.traced_field(name).map(|(own, source)| (own, source.clone())));
+        layers.extend(case.traced_field(name).map(|(value, source)| (value, source.clone())));
         if layers.is_empty() {
             return Ok(());
         }
+
         for (layer, source) in &layers {
             self.copies.count(layer)?;
             self.fates.claim(source, Claim::Taken);
         }
+
         let (values, sources) =
             layers.into_iter().map(|(layer, source)| (layer.clone(), source)).unzip();
         let stack = Held::Own(Value::Array(values));
@@ -177,24 +203,32 @@ impl<'a> FileState<'a> {
         Ok(())
     }
 
-    fn offer_file_defaults(&mut self, case: &mut Traced, pointer: &Pointer, at: CaseLocation<'_>) {
-        let found = self.fates.locate(&at.document.value, &Source::ROOT, pointer.tokens());
-        let Some((defaults @ Value::Object(members), source)) = found else { return };
+    /// Offers `case` each member of the object at `pointer` in its file.
+    fn offer_file_defaults(
+        &mut self,
+        case: &mut Traced,
+        pointer: &Pointer,
+        location: CaseLocation<'_>,
+    ) {
+        let located = self.fates.locate(&location.document.value, &Source::ROOT, pointer.tokens());
+        let Some((defaults @ Value::Object(members), source)) = located else { return };
         for ((name, value), source) in members.iter().zip(self.fates.children(defaults, &source)) {
             self.offer(case, name, value, source);
         }
     }
 
+    /// Gives `case` the field `name` from `template`, unless there is nothing to fill the template
+    /// with.
     fn derive(
         &mut self,
         case: &mut Traced,
         name: &str,
         template: &Template,
-        at: CaseLocation<'_>,
+        location: CaseLocation<'_>,
     ) -> Result<(), Problem> {
-        let source = template.source(case, at, self.fates);
-        let Some(value) = template.value(case, at).map(Cow::into_owned) else {
-            // Its holes found nothing, or `null`.
+        let source = template.source(case, location, self.fates);
+        let Some(value) = template.value(case, location).map(Cow::into_owned) else {
+            // The holes found nothing or `null`. Such a `null` has been read, so it is not unused.
             self.fates.claim(&source, Claim::Blank);
             return Ok(());
         };
@@ -209,7 +243,7 @@ impl<'a> FileState<'a> {
 }
 
 impl Completion {
-    /// What it means for the schema of `field`, if anything.
+    /// What this step means for the schema of `field`. Returns `None` if it leaves the field alone.
     pub fn effect_on(&self, field: &Pointer) -> Option<Effect<'_>> {
         let is_named = |name: &str| field.field() == Some(name);
         match self {
@@ -219,14 +253,7 @@ impl Completion {
             Self::Positions { names, .. } => {
                 names.iter().position(|name| is_named(name)).map(Effect::FromPosition)
             }
-            Self::Derive(name, template) if template.pointers().next().is_none() => {
-                is_named(name).then_some(Effect::AlwaysText)
-            }
-            Self::Derive(name, template) => is_named(name).then(|| match template.lone_field() {
-                Some(source) => Effect::CopyOf(source),
-                None if !template.is_one_hole() => Effect::Text,
-                None => Effect::Unknown,
-            }),
+            Self::Derive(name, template) => is_named(name).then(|| effect_of_deriving(template)),
             Self::Include(include) => include.at.overlaps(field).then_some(Effect::Unknown),
             Self::Carry(name) => is_named(name).then_some(Effect::MayBeCancelled),
             Self::Inherit(name) => is_named(name).then_some(Effect::FromEnclosing),
@@ -239,7 +266,7 @@ impl Completion {
         }
     }
 
-    /// The field that it passes down from enclosing objects, if it does.
+    /// The field that this step passes down from enclosing objects, if it is such a step.
     pub(crate) fn inherited(&self) -> Option<&str> {
         match self {
             Self::Inherit(name) | Self::Merge(name) | Self::Stack(name) => Some(name),
@@ -247,7 +274,8 @@ impl Completion {
         }
     }
 
-    /// Whether it may give other cases the value at `place`, or a value that holds that one.
+    /// Whether this step may give cases the value at `place` in the file, or a value that contains
+    /// it.
     pub(crate) fn may_pass_down(&self, place: &Pointer) -> bool {
         match self {
             Self::FileDefaults(defaults) => place.overlaps(defaults),
@@ -257,7 +285,7 @@ impl Completion {
         }
     }
 
-    /// The field that it gives to many cases alike, if it gives one.
+    /// The field for which this step may give many cases the same value, if there is such a field.
     pub(crate) fn shared_field(&self) -> Option<&str> {
         match self {
             Self::Carry(name) | Self::Default(name, _) => Some(name),
@@ -265,12 +293,12 @@ impl Completion {
         }
     }
 
-    /// The rewrite that it is, if it is one.
+    /// The rewrite, if this step is one.
     pub(crate) fn rewrite(&self) -> Option<&Rewrite> {
         if let Self::Rewrite(rewrite) = self { Some(rewrite) } else { None }
     }
 
-    /// The template that it fills, if it has one.
+    /// The template that this step fills, if it has one.
     pub(crate) fn template(&self) -> Option<&Template> {
         match self {
             Self::Derive(_, template) | Self::Include(Include { file: template, .. }) => {
@@ -284,64 +312,82 @@ impl Completion {
     pub(crate) fn fill(
         &self,
         case: &mut Traced,
-        at: CaseLocation<'_>,
-        around: &mut FileState<'_>,
+        location: CaseLocation<'_>,
+        state: &mut FileState<'_>,
     ) -> Result<(), Problem> {
-        self.template().map_or(Ok(()), |template| template.refuse_half_filled(case, at))?;
-        // A case may have cases inside it. What it has for itself is then more than their default.
-        if let Some((_, own)) = self.inherited().and_then(|name| case.traced_field(name)) {
-            around.fates.claim(own, Claim::Taken);
+        if let Some(template) = self.template() {
+            template.refuse_half_filled(case, location)?;
         }
+
+        // A case may enclose other cases, which makes its field a default for them. But the case
+        // also has the field for itself, so the value must not be excused as an overridden default.
+        if let Some((_, source)) = self.inherited().and_then(|name| case.traced_field(name)) {
+            state.fates.claim(source, Claim::Taken);
+        }
+
         match self {
             Self::Positions { names, .. } => case.name_items(names),
-            Self::Carry(name) => around.carry(case, name),
-            Self::Inherit(name) => {
-                if let Some((nearest, source)) = around.enclosing(at, name).into_iter().next() {
-                    around.offer(case, name, nearest, source);
-                }
-            }
-            Self::Merge(name) => around.merge(case, name, at)?,
-            Self::Stack(name) => around.stack(case, name, at)?,
-            Self::FileDefaults(pointer) => around.offer_file_defaults(case, pointer, at),
+            Self::Carry(name) => state.carry(case, name),
+            Self::Inherit(name) => state.inherit(case, name, location),
+            Self::Merge(name) => state.merge(case, name, location)?,
+            Self::Stack(name) => state.stack(case, name, location)?,
+            Self::FileDefaults(pointer) => state.offer_file_defaults(case, pointer, location),
             Self::Default(name, value) => {
                 if case.field(name).is_none() {
                     case.push(name, Held::Shared(Arc::clone(value)), Source::Config);
                 }
             }
-            Self::Derive(name, template) => around.derive(case, name, template, at)?,
+            Self::Derive(name, template) => state.derive(case, name, template, location)?,
             Self::Include(include) => {
-                around.included.add_to(case, include, at, &mut around.copies, around.fates)?;
+                state.included.add_to(case, include, location, &mut state.copies, state.fates)?;
             }
-            // Rewrites come last, and follow-ups get them too, so they are applied apart.
+            // The caller applies rewrites separately, because follow-up steps get them too.
             Self::Rewrite(_) => {}
         }
         Ok(())
     }
 }
 
-/// Gives `own` the members of `outer` that it lacks, at every depth.
-fn merge(
-    own: &mut Value,
-    own_source: &mut Source,
+/// What is known of the schema of a field that is made from `template`.
+fn effect_of_deriving(template: &Template) -> Effect<'_> {
+    if template.pointers().next().is_none() {
+        // Keys and parts of the file's path are always there.
+        Effect::AlwaysText
+    } else if let Some(source) = template.lone_field() {
+        Effect::CopyOf(source)
+    } else if template.is_one_hole() {
+        Effect::Unknown
+    } else {
+        Effect::Text
+    }
+}
+
+/// Gives the object `inner` the members of the object `outer` that it lacks, at every depth.
+fn add_missing_members(
+    inner: &mut Value,
+    inner_source: &mut Source,
     outer: &Value,
     outer_source: &Source,
     fates: &mut Fates,
 ) {
-    let Some(offered) = outer.as_object().filter(|offered| !offered.is_empty()) else { return };
-    if own.as_object().is_none() {
+    let Some(offered) = outer.as_object() else { return };
+    if offered.is_empty() || inner.as_object().is_none() {
         return;
-    } else if is_empty_container(own) {
-        fates.claim(own_source, Claim::Blank);
     }
-    let own_sources = children_mut(own, own_source, fates);
-    let Value::Object(members) = own else { return };
+    // A `{}` is about to be filled and so to vanish, which is its use.
+    if is_empty_container(inner) {
+        fates.claim(inner_source, Claim::Blank);
+    }
+
+    let member_sources = children_mut(inner, inner_source, fates);
+    let Value::Object(members) = inner else { return };
     for ((name, value), source) in offered.iter().zip(fates.children(outer, outer_source)) {
         if let Some((position, _, member)) = members.get_full_mut(name) {
-            merge(member, &mut own_sources[position], value, &source, fates);
+            add_missing_members(member, &mut member_sources[position], value, &source, fates);
         } else {
             fates.claim(&source, Claim::Taken);
             members.insert(name.clone(), value.clone());
-            own_sources.push(source);
+            member_sources.push(source);
         }
     }
 }

@@ -1,10 +1,10 @@
-//! Where a suite's config comes from.
+//! Where a suite's config comes from: the suite's own folder, a file elsewhere, or a preset.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::languages::{self, Language};
-use super::written::{Fixtures, Implementation};
+use super::written::{Fixtures, Implementation, Written};
 use super::{LOCAL_KEYS, parse_config, presets, tables};
 use crate::patterns::{self, Reach};
 use crate::{ErrorCode, Problem, files};
@@ -18,10 +18,10 @@ fn folder_of(config: &Path) -> PathBuf {
     parent.unwrap_or(Path::new(".")).to_owned()
 }
 
-/// What describes a suite.
+/// Which config describes a suite.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Description {
-    /// Its own `conformkit.toml` or, without one, the envelope format.
+    /// The suite's own `conformkit.toml` or, if it has none, the envelope format.
     #[default]
     Own,
     /// A config kept elsewhere.
@@ -31,30 +31,34 @@ pub enum Description {
 }
 
 impl Description {
-    /// The suite that `folder` stands for, and what describes it: another, if the config in `folder`
-    /// has the key `suite`.
+    /// Follows the key `suite`, by which a config in `folder` says that the suite is elsewhere.
+    /// Returns the suite's folder and its description, which are unchanged if there is no such key.
     pub fn follow(&self, folder: &Path) -> Result<(PathBuf, Self), Problem> {
-        let is_beside =
-            |config: &Path| files::real_path(&folder_of(config)) == files::real_path(folder);
-        let text = match self {
-            Self::Own => self.text(folder)?,
-            Self::File(config) if is_beside(config) => self.text(folder)?,
-            Self::File(_) | Self::Preset(_) => String::new(),
+        let unchanged = || Ok((folder.to_owned(), self.clone()));
+        let is_in_folder = match self {
+            Self::Own => true,
+            Self::File(config) => files::real_path(&folder_of(config)) == files::real_path(folder),
+            Self::Preset(_) => false,
         };
-        // What else is wrong with the config is said when it is read.
-        let config = toml_edit::Document::parse(text).ok();
-        let Some((place, keys)) = config.as_ref().and_then(|it| {
-            Some((
-                it.get("suite")?.as_str()?,
-                it.iter().filter(|(key, _)| !LOCAL_KEYS.contains(key)).count(),
-            ))
-        }) else {
-            return Ok((folder.to_owned(), self.clone()));
+        if !is_in_folder {
+            return unchanged();
+        }
+
+        // A syntax error is reported later, when the whole config is read.
+        let Ok(config) = toml_edit::Document::parse(self.text(folder)?) else { return unchanged() };
+        let Some(suite) = config.get("suite").and_then(toml_edit::Item::as_str) else {
+            return unchanged();
         };
-        Ok((folder.join(place), if keys == 1 { Self::Own } else { Self::File(self.file(folder)) }))
+
+        // A config that only points at a suite leaves that suite to describe itself.
+        let describes_suite =
+            config.iter().any(|(key, _)| key != "suite" && !LOCAL_KEYS.contains(&key));
+        let description = if describes_suite { Self::File(self.file(folder)) } else { Self::Own };
+        Ok((folder.join(suite), description))
     }
 
-    /// The folder that stands for the suite, if this is a config that has the key `suite`.
+    /// The folder to use when the user names a config and no suite. That is the config's own
+    /// folder, if the config has the key `suite`.
     pub fn usual_folder(&self) -> Option<PathBuf> {
         let Self::File(config) = self else { return None };
         let folder = folder_of(config);
@@ -62,21 +66,19 @@ impl Description {
         (suite.as_os_str() != folder.as_os_str()).then_some(folder)
     }
 
-    /// The languages that the config in or for `folder` asks `generate` for, each with its folder.
+    /// The languages that the config for `folder` asks `generate` for, each with its output folder.
     pub fn languages(&self, folder: &Path) -> Result<Vec<(Language, PathBuf)>, Problem> {
-        let (text, file) = (self.text(folder)?, self.file(folder));
-        parse_config(&text)
-            .and_then(|written| languages::folders(written.generate, &file))
-            .map_err(|problem| problem.in_file(&file))
+        let file = self.file(folder);
+        let written = self.parse(folder)?;
+        languages::folders(written.generate, &file).map_err(|problem| problem.in_file(&file))
     }
 
-    /// The implementations that the config in or for `folder` names.
+    /// The implementations that the config for `folder` names.
     pub fn implementations(
         &self,
         folder: &Path,
     ) -> Result<BTreeMap<String, Implementation>, Problem> {
-        let written = parse_config(&self.text(folder)?)
-            .map_err(|problem| problem.in_file(self.file(folder)))?;
+        let written = self.parse(folder)?;
         // A name that could be a command would take the place of that command in `--impl`.
         if let Some(name) =
             written.implementations.keys().find(|name| !Implementation::is_name(name))
@@ -88,13 +90,14 @@ impl Description {
         Ok(written.implementations)
     }
 
-    /// The schema or the vocabulary that the config calls `path`. It is in the suite at `root` or,
-    /// if it is not there, beside a config that is kept elsewhere.
+    /// Finds the schema or the vocabulary that the config calls `path`. It is looked for in the
+    /// suite at `root`, and then beside a config that is kept elsewhere.
     pub(crate) fn locate(&self, root: &Path, path: &str) -> PathBuf {
         self.only_beside(root, path).unwrap_or_else(|| root.join(path))
     }
 
-    /// The file at `path` from the config's folder, if it is there and is not in the suite at `root`.
+    /// Finds `path` beside a config that is kept elsewhere, unless the suite at `root` has that
+    /// path too.
     pub(super) fn only_beside(&self, root: &Path, path: &str) -> Option<PathBuf> {
         let Self::File(config) = self else { return None };
         let beside = folder_of(config).join(path);
@@ -110,6 +113,7 @@ impl Description {
         }
     }
 
+    /// Reads the config for the suite at `root`. A suite that has no config gives empty text.
     pub(super) fn text(&self, root: &Path) -> Result<String, Problem> {
         let file = self.file(root);
         match self {
@@ -124,38 +128,53 @@ impl Description {
         }
     }
 
-    /// Whether `folder` has the files and folders that a config from outside names. `None` if the
-    /// config names none, or is the suite's own.
+    fn parse(&self, folder: &Path) -> Result<Written, Problem> {
+        parse_config(&self.text(folder)?).map_err(|problem| problem.in_file(self.file(folder)))
+    }
+
+    /// Whether `folder` has the files that a preset or a config from elsewhere names. Returns `None`
+    /// if that tells nothing: the config is the suite's own, or describes only envelopes.
     pub fn fits(&self, folder: &Path) -> Result<Option<bool>, Problem> {
         if *self == Self::Own {
             return Ok(None);
         }
         let text = self.text(folder)?;
         let tables = parse_config(&text)
-            .and_then(|_| tables::of(&text))
+            .and_then(|_| tables::read(&text))
             .map_err(|problem| problem.in_file(self.file(folder)))?;
-        let tables = || tables.iter().map(|(table, _)| table);
-        if tables().all(|table| table.envelope) {
+        if tables.iter().all(|table| table.fixtures.envelope) {
             return Ok(None);
         }
-        let is_there = |pattern: &String| {
-            // Only a pattern's fixed folders are looked for: a wildcard could walk the whole disk.
-            let fixed: PathBuf =
-                pattern.split('/').take_while(|part| !part.contains(patterns::WILDCARDS)).collect();
-            let is_cheap = !pattern.contains("**") && !pattern.contains('{');
-            let has_match = || {
-                patterns::find(folder, pattern, Reach::Everywhere)
-                    .is_ok_and(|found| !found.is_empty())
-            };
-            folder.join(fixed).exists() && (!is_cheap || has_match())
-        };
-        let has_files = |table: &Fixtures| {
-            table.schema.iter().all(|path| self.locate(folder, path).exists())
-                && table.list.iter().all(|path| folder.join(path).exists())
-                && table.files.iter().all(is_there)
-        };
-        Ok(Some(
-            tables().any(has_files) && tables().all(|table| table.if_present || has_files(table)),
-        ))
+
+        let mut has_any_files = false;
+        for table in &tables {
+            if self.has_files_of(&table.fixtures, folder) {
+                has_any_files = true;
+            } else if !table.fixtures.if_present {
+                return Ok(Some(false));
+            }
+        }
+        Ok(Some(has_any_files))
     }
+
+    /// Whether `folder` has the schema, the list and the fixtures that `table` names.
+    fn has_files_of(&self, table: &Fixtures, folder: &Path) -> bool {
+        table.schema.as_ref().is_none_or(|path| self.locate(folder, path).exists())
+            && table.list.as_ref().is_none_or(|path| folder.join(path).exists())
+            && table.files.iter().all(|pattern| may_match_in(folder, pattern))
+    }
+}
+
+/// Whether `pattern` may match a file in `folder`, as far as a quick look can tell.
+fn may_match_in(folder: &Path, pattern: &str) -> bool {
+    let fixed_start: PathBuf =
+        pattern.split('/').take_while(|part| !part.contains(patterns::WILDCARDS)).collect();
+    if !folder.join(fixed_start).exists() {
+        return false;
+    }
+    // `folder` may be any folder, so a search of unlimited depth could walk the whole disk.
+    if patterns::has_unlimited_depth(pattern) {
+        return true;
+    }
+    patterns::find(folder, pattern, Reach::Everywhere).is_ok_and(|paths| !paths.is_empty())
 }

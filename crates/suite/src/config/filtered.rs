@@ -1,4 +1,7 @@
-//! The fields that filters read. A filter claims a value only if it compares that very value.
+//! Decides whether a filter, such as `fails = "@.error"`, counts as a use of the values it reads.
+//!
+//! A filter claims a value only if it compares that very value. `@.error` only asks whether there is
+//! an error, so an error code in that field stays unused, and is reported unless a check compares it.
 
 use super::is_label;
 use crate::exact::Value;
@@ -6,7 +9,7 @@ use crate::fates::{Claim, Fates, Source, is_blank};
 use crate::jsonpath::Test;
 use crate::{Filter, Pointer, spelling};
 
-/// One field, and all that filters ask of it.
+/// One field of a case, and every test that filters make of it.
 #[derive(Clone, Debug)]
 pub(crate) struct FilteredField {
     pub field: Pointer,
@@ -15,32 +18,33 @@ pub(crate) struct FilteredField {
 }
 
 impl FilteredField {
-    /// Adds to `all` the fields that `filter` reads.
-    pub(crate) fn gather(all: &mut Vec<Self>, filter: &Filter, claim: Claim) {
+    /// Adds the tests that `filter` makes to `fields`, which has one entry for each field.
+    pub(crate) fn gather(fields: &mut Vec<Self>, filter: &Filter, claim: Claim) {
         for mention in &filter.mentions {
             let test = (claim, mention.test.clone());
-            match all.iter_mut().find(|known| known.field == mention.field) {
+            match fields.iter_mut().find(|known| known.field == mention.field) {
                 Some(known) => known.tests.push(test),
-                None => all.push(Self { field: mention.field.clone(), tests: vec![test] }),
+                None => fields.push(Self { field: mention.field.clone(), tests: vec![test] }),
             }
         }
     }
 
-    /// Forgets what the filters with this `claim` ask.
+    /// Drops the tests of the filters that have this `claim`.
     pub(super) fn forget(&mut self, claim: Claim) {
-        self.tests.retain(|(own, _)| *own != claim);
+        self.tests.retain(|(test_claim, _)| *test_claim != claim);
     }
 
-    /// Whether no filter reads it but the one with this `claim`.
+    /// Whether every filter that reads this field has this `claim`.
     pub(crate) fn is_only_read_by(&self, claim: Claim) -> bool {
-        self.tests.iter().all(|(own, _)| *own == claim)
+        self.tests.iter().all(|(test_claim, _)| *test_claim == claim)
     }
 
     fn is_read_by(&self, claim: Claim) -> bool {
-        self.tests.iter().any(|(own, _)| *own == claim)
+        self.tests.iter().any(|(test_claim, _)| *test_claim == claim)
     }
 
-    /// Records what the filters make of `value`, which is this field of some case.
+    /// Records what the filters make of `value`, which is this field of some case. `is_skipped` says
+    /// whether that case is skipped.
     pub(crate) fn claim(
         &self,
         value: &Value,
@@ -48,41 +52,54 @@ impl FilteredField {
         is_skipped: bool,
         fates: &mut Fates,
     ) {
-        let is_spelt_out = self.spells_out(value);
-        let comparing = self.tests.iter().find(|(claim, test)| {
-            // `fails = "@.error != 'none'"` takes any error code alike.
-            let takes_any_code = *claim == Claim::Fails && matches!(test, Test::OtherThan(_));
-            test.exhausts(value) && (!takes_any_code || is_spelt_out || is_a_verdict(value))
-        });
         if self.is_slip_for_a_literal(value) {
             fates.claim(source, Claim::Doubted);
-        } else if let Some((claim, _)) = comparing {
+            return;
+        }
+
+        let is_spelt_out = self.spells_out(value);
+        if let Some(claim) = self.claim_of_comparison(value, is_spelt_out) {
+            // In a skipped case, only the filters that find and skip cases have had any effect.
             let is_moot = is_skipped && !matches!(claim, Claim::Skip | Claim::Cases);
-            fates.claim(source, if is_moot { Claim::Skipped } else { *claim });
+            fates.claim(source, if is_moot { Claim::Skipped } else { claim });
             if is_spelt_out {
                 fates.claim(source, Claim::SpeltOut);
             }
         } else if is_skipped && self.is_read_by(Claim::Skip) && !says_no(value) {
+            // The value is the reason for skipping the case.
             fates.claim(source, Claim::Skipped);
         } else if self.is_read_by(Claim::Fails) && !self.is_a_name() {
-            // It may be an error code, which nothing has compared yet.
+            // The value may be an error code, which nothing has compared yet.
             fates.claim(source, Claim::Doubted);
         }
     }
 
-    /// Whether `value` is a flag, is empty, or is one of the literals in the filters.
-    fn spells_out(&self, value: &Value) -> bool {
-        let says_more = matches!(value, Value::String(_) | Value::Number(_)) && !is_blank(value);
-        !says_more || self.tests.iter().any(|(_, test)| test.literal() == Some(value))
+    /// The claim of the first filter that takes account of everything in `value`, if any does.
+    fn claim_of_comparison(&self, value: &Value, is_spelt_out: bool) -> Option<Claim> {
+        let compares_value = |(claim, test): &&(Claim, Test)| {
+            // `fails = "@.error != 'none'"` treats all error codes alike, and so compares none.
+            let takes_any_code = *claim == Claim::Fails && matches!(test, Test::OtherThan(_));
+            test.exhausts(value) && (!takes_any_code || is_spelt_out || is_a_verdict(value))
+        };
+        self.tests.iter().find(compares_value).map(|(claim, _)| *claim)
     }
 
-    /// A verdict may well be told from the name of a case or of its file.
+    /// Whether `value` can hold nothing that the filters miss. Text or a number can, unless it is
+    /// empty or is one of the literals in the filters.
+    fn spells_out(&self, value: &Value) -> bool {
+        let may_be_a_code =
+            matches!(value, Value::String(_) | Value::Number(_)) && !is_blank(value);
+        !may_be_a_code || self.tests.iter().any(|(_, test)| test.literal() == Some(value))
+    }
+
+    /// Whether this field is the name of a case or of its file. A filter may tell from a name that
+    /// the case must fail, and the name is then no error code.
     fn is_a_name(&self) -> bool {
         matches!(self.field.tokens(), [name] if name == "path" || is_label(name))
     }
 
-    /// `"Error"` beside a comparison with `'error'` says more than that it is something else, and
-    /// so does `"true"` beside one with `true`.
+    /// Whether `value` nearly equals a literal in the filters, as `"Error"` does `'error'`, and
+    /// `"true"` does `true`. Its author probably meant the filter to match it.
     fn is_slip_for_a_literal(&self, value: &Value) -> bool {
         let literals = || self.tests.iter().filter_map(|(_, test)| test.literal());
         let is_near = |literal: &Value| match (value, literal) {
@@ -94,14 +111,17 @@ impl FilteredField {
     }
 }
 
-/// Whether `value` says that a case fails, and not how.
+/// Whether `value` only says whether a case fails, and not with which error.
 fn is_a_verdict(value: &Value) -> bool {
-    const VERDICTS: &str =
-        "invalid error fail fails failed failure reject rejected bad true false yes no";
-    VERDICTS.split(' ').any(|verdict| value.to_text().eq_ignore_ascii_case(verdict))
+    const VERDICTS: &[&str] = &[
+        "invalid", "error", "fail", "fails", "failed", "failure", "reject", "rejected", "bad",
+        "true", "false", "yes", "no",
+    ];
+    let text = value.to_text();
+    VERDICTS.iter().any(|verdict| text.eq_ignore_ascii_case(verdict))
 }
 
-/// Whether a person would read `value` as "do not".
+/// Whether a person would read `value` as "no", as in `"skip": "false"`.
 fn says_no(value: &Value) -> bool {
     let text = value.to_text();
     ["", "0", "false", "no", "[]", "{}"].iter().any(|no| text.eq_ignore_ascii_case(no))

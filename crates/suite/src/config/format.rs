@@ -1,35 +1,54 @@
-//! How the files of a table are read.
+//! The formats of fixture files: which there are, and which keys of the config belong to each.
 //!
-//! Only this file and `formats.rs` tell one format from another. All other code asks a format for
-//! its [`Properties`], or for a part such as its vocabulary.
+//! A format's only job is to turn a file into a [`Document`](crate::Document). Only this file and
+//! `formats.rs` may name a variant of [`Format`]. All other code asks a format for its
+//! [`Properties`], or for a part such as its vocabulary, and so needs no change for a new format.
+//!
+//! # Adding a format
+//!
+//! Most formats are one more way to write data, as TOML and CSV are. Such a format is a [`Syntax`]:
+//!
+//! 1. Add a variant to `Format` in `config/written.rs`. Its name is what users write after
+//!    `format =`. Then run `cargo codegen`, which updates the config's JSON Schema.
+//! 2. Add a variant to [`Syntax`], and an arm for it to `Format::lower`. If the format's files have
+//!    an extension of their own, add that to [`Syntax::by_extension`].
+//! 3. Write the reader as a new file in `formats/`, and call it from `read_data` in `formats.rs`.
+//!    `formats/json_lines.rs` is a short model.
+//! 4. Describe the format in docs/config.md. Add a suite to `slips.rs` and to `fates/suites.rs`
+//!    in `tests/end_to_end`, which check that the format loses no value.
+//!
+//! The compiler points out a missing arm in steps 2 and 3. It does not point out these:
+//!
+//! - If the format has keys of its own, add them to `Fixtures` in `config/written.rs`, and list
+//!   them in `OWN_KEYS`, so that other formats refuse them. Pass them to the reader in
+//!   [`DataOptions`], and name the syntax in `Format::reads_like`.
+//! - If all of its values are text, say so in [`Format::properties`].
+//! - If its reader needs another crate, put the reader in `formats/optional/`, give it a stand-in
+//!   in `formats/no_optional.rs`, and name the syntax in `Format::needs_more_crates`.
+//!
+//! A format that decides for itself what a case looks like, as Gherkin does, is a variant of
+//! [`Format`] instead of a [`Syntax`]. It also needs an arm in [`Format::properties`], and its
+//! reader is called from `read` in `formats.rs`.
 
-use std::path::Path;
-use std::str::FromStr;
-
-use fancy_regex::{Regex, RegexBuilder};
-
-use super::Vocabulary;
-use super::lowering::{CHECK_KEYS, DATA_KEYS, Origin};
+use super::origin::Origin;
 use super::tables::KeyLines;
-use super::written::{self, Comments, Fixtures, Role};
-use crate::limits::MAX_FILE_BYTES;
-use crate::pointer::from_config_string;
+use super::written::{self, CHECK_KEYS, Comments, Fixtures, Role};
+use super::{Sidecar, TextPatterns, Vocabulary};
+use crate::Problem;
 use crate::process::Helper;
-use crate::template::Hole;
-use crate::{FileName, Problem, Template, files};
 
 /// How a file becomes a document.
 #[derive(Debug, PartialEq)]
 pub enum Format {
-    /// Data in this syntax or, without one, in that which the file's extension names.
+    /// The file is data in this syntax. If none is given, the file's extension decides.
     Data(Option<Syntax>, DataOptions),
     /// The file's bytes are the case, and a sidecar may have the expectation.
     Bytes(Option<Sidecar>),
-    /// Regular expressions find the cases in it.
+    /// The file is text, in which regular expressions find the cases.
     Text(Box<TextPatterns>),
-    /// Gherkin, whose steps this binds to actions.
+    /// The file is Gherkin, and the vocabulary says what each of its steps means.
     Gherkin(Vocabulary),
-    /// Whatever this program prints for the file.
+    /// A program of the suite's reads the file, and prints the document as JSON.
     Loader(Helper),
 }
 
@@ -46,11 +65,11 @@ pub struct Properties {
     pub has_scenarios: bool,
     /// Each field of a case is text.
     pub has_only_text: bool,
-    /// What a case is found at, for messages, if that is not the config's `cases`.
+    /// How messages describe where the cases are, if the config's `cases` does not find them.
     pub cases_are_at: Option<&'static str>,
 }
 
-/// A way to write data.
+/// A way to write data, in which the file's author chooses the shape of the document.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Syntax {
@@ -63,12 +82,12 @@ pub enum Syntax {
     Xml,
 }
 
-/// What some syntaxes need to be told.
+/// The settings that the readers of CSV and XML take from the config.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DataOptions {
-    /// What stands between the cells of CSV.
+    /// The byte that separates the cells of CSV.
     pub delimiter: u8,
-    /// How many columns of CSV the config names. If it names none, the first row does.
+    /// How many columns of CSV the config names. If it names none, the first row has the names.
     pub positions: usize,
     /// The elements of XML whose content is kept as it is written.
     pub markup: Vec<String>,
@@ -80,62 +99,8 @@ impl Default for DataOptions {
     }
 }
 
-/// Where the expectation of a file is.
-#[derive(Debug, PartialEq)]
-pub enum Sidecar {
-    /// Beside it, with this extension.
-    Extension(String),
-    /// At this path.
-    Path(Template),
-}
-
-/// What finds the cases in text.
-#[derive(Debug, PartialEq)]
-pub struct TextPatterns {
-    pub(crate) starts: LinePattern,
-    pub(crate) case: LinePattern,
-    /// The same, for searching.
-    pub(crate) any_case: LinePattern,
-    pub(crate) context: Vec<LinePattern>,
-    pub(crate) comments: Vec<LinePattern>,
-}
-
-/// A regular expression in which `^` and `$` match at lines, and which may look ahead.
-#[derive(Clone, Debug)]
-pub(crate) struct LinePattern(pub Regex);
-
-from_config_string!(LinePattern);
-
-impl FromStr for LinePattern {
-    type Err = fancy_regex::Error;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        RegexBuilder::new(text).multi_line(true).build().map(Self)
-    }
-}
-
-impl PartialEq for LinePattern {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.as_str() == other.0.as_str()
-    }
-}
-
-impl LinePattern {
-    /// For searching a whole file, where each place that is tried counts as a step back.
-    fn for_searching(&self) -> Self {
-        let mut builder = RegexBuilder::new(self.0.as_str());
-        let built = builder.multi_line(true).backtrack_limit(2 * MAX_FILE_BYTES).build();
-        built.map_or_else(|_| self.clone(), Self)
-    }
-
-    /// The number and the name of each named group.
-    pub(crate) fn groups(&self) -> impl Iterator<Item = (usize, &str)> {
-        self.0.capture_names().enumerate().filter_map(|(number, name)| Some((number, name?)))
-    }
-}
-
 impl Syntax {
-    /// The one that the extension of `path` names, if any.
+    /// The syntax that the extension of `path` stands for, if any.
     pub fn by_extension(path: &str) -> Option<Self> {
         Some(match path.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
             "json" => Self::Json,
@@ -151,7 +116,7 @@ impl Syntax {
 }
 
 impl Format {
-    /// What its documents are like.
+    /// Describes the documents that this format makes.
     pub fn properties(&self) -> Properties {
         let none = Properties::default();
         match self {
@@ -176,22 +141,22 @@ impl Format {
             || matches!(self.syntax_of(path), Some(Syntax::Csv | Syntax::Jsonc | Syntax::Xml))
     }
 
-    /// What its syntax is told, if it reads files as data.
+    /// The settings for the reader, if this format reads files as data.
     pub(crate) fn data_options(&self) -> Option<&DataOptions> {
         if let Self::Data(_, options) = self { Some(options) } else { None }
     }
 
-    /// Where the expectation of a file is, if that is in another file.
+    /// How to find the file with an input file's expectation, if this format has such files.
     pub(crate) fn sidecar(&self) -> Option<&Sidecar> {
         if let Self::Bytes(sidecar) = self { sidecar.as_ref() } else { None }
     }
 
-    /// What the steps of its scenarios mean, if it has scenarios.
+    /// The meanings of the steps, if this format has scenarios.
     pub(crate) fn vocabulary(&self) -> Option<&Vocabulary> {
         if let Self::Gherkin(vocabulary) = self { Some(vocabulary) } else { None }
     }
 
-    /// The program that reads its files, if one does.
+    /// The program that reads the files, if there is one.
     pub(crate) fn loader(&self) -> Option<&Helper> {
         if let Self::Loader(loader) = self { Some(loader) } else { None }
     }
@@ -202,159 +167,143 @@ impl Format {
         Some(syntax.or_else(|| Syntax::by_extension(path)).unwrap_or(Syntax::Json))
     }
 
-    /// Whether it and `other` make the same of the file at `path`.
+    /// Whether this format and `other` would make the same document of the file at `path`.
     pub(crate) fn reads_like(&self, other: &Self, path: &str) -> bool {
-        match (self, other) {
-            (Self::Data(_, options), Self::Data(_, others)) => {
-                let syntax = self.syntax_of(path);
-                syntax == other.syntax_of(path)
-                    && (!matches!(syntax, Some(Syntax::Csv | Syntax::Xml)) || options == others)
-            }
-            _ => self == other,
-        }
+        let (Self::Data(_, options), Self::Data(_, other_options)) = (self, other) else {
+            return self == other;
+        };
+        let syntax = self.syntax_of(path);
+        let uses_options = matches!(syntax, Some(Syntax::Csv | Syntax::Xml));
+        syntax == other.syntax_of(path) && (!uses_options || options == other_options)
     }
 
-    /// If `path` has the extension of a sidecar, all that comes before that.
+    /// Removes the sidecars' extension from `path`. Returns `None` if `path` lacks that extension.
     pub(crate) fn stem_of_sidecar<'a>(&self, path: &'a str) -> Option<&'a str> {
         let Self::Bytes(Some(Sidecar::Extension(extension))) = self else { return None };
         path.strip_suffix(extension.as_str())?.strip_suffix('.')
     }
 
-    pub(super) fn of(
+    /// Works out the format of `table`, and refuses the keys that this format would ignore.
+    pub(super) fn lower(
         table: &Fixtures,
         keys: &KeyLines,
         origin: &Origin<'_>,
     ) -> Result<Self, Problem> {
-        use written::Format as Written;
-        if table.format == Some(Written::Gherkin) {
-            let ignored = [&CHECK_KEYS[..], &DATA_KEYS].concat();
-            keys.refuse(&ignored, "in Gherkin, where steps are the input and the expectation")?;
-        }
-        for (format, name, own_keys) in [
-            (Written::Bytes, "bytes", &["sidecar"][..]),
-            (Written::Gherkin, "gherkin", &["vocabulary", "assertions"]),
-            (Written::Text, "text", &["starts", "pattern", "context"]),
-            (Written::Csv, "csv", &["delimiter"]),
-        ] {
-            if table.format != Some(format) {
-                keys.refuse(own_keys, &format!("without `format = \"{name}\"`"))?;
-            }
-        }
-        if !matches!(table.format, None | Some(Written::Xml)) || !table.loader.is_empty() {
-            keys.refuse(&["markup"], "unless the files are read as XML")?;
-        }
-        let has_prose = matches!(table.format, Some(Written::Text | Written::Gherkin));
-        if !has_prose && matches!(table.comments, Comments::Matching(_)) {
-            let message = "`comments` is true or false, unless `format` is \"text\" or \"gherkin\"";
-            return Err(keys.mistake("comments", message));
-        }
+        refuse_keys_of_other_formats(table, keys)?;
+
         if let Some(loader) = origin.helper(table, Role::Loader, &table.loader) {
             keys.refuse(&["format"], "with a `loader`")?;
             return Ok(Self::Loader(loader));
         }
-        let syntax = match table.format {
-            None => None,
-            Some(Written::Json) => Some(Syntax::Json),
-            Some(Written::Yaml) => Some(Syntax::Yaml),
-            Some(Written::Jsonl) => Some(Syntax::JsonLines),
-            Some(Written::Jsonc) => Some(Syntax::Jsonc),
-            Some(Written::Toml) => Some(Syntax::Toml),
-            Some(Written::Csv) => Some(Syntax::Csv),
-            Some(Written::Xml) => Some(Syntax::Xml),
-            Some(Written::Text) => return Ok(Self::Text(text_patterns(table, keys)?.into())),
-            Some(Written::Bytes) => {
-                keys.refuse(&["envelope", "positions", "comments"], "with `format = \"bytes\"`")?;
-                let sidecar = table.sidecar.as_ref().map(Sidecar::of).transpose();
-                return Ok(Self::Bytes(sidecar.map_err(|why| keys.mistake("sidecar", why))?));
-            }
-            Some(Written::Gherkin) => {
-                let path = table.vocabulary.as_ref().ok_or_else(|| {
-                    keys.mistake("format", "`format = \"gherkin\"` needs a `vocabulary`")
-                })?;
-                let prose = match &table.comments {
-                    Comments::Flag(false) => Vec::new(),
-                    Comments::Matching(patterns) => patterns.as_slice().to_vec(),
-                    Comments::Flag(true) => {
-                        let message = "in Gherkin, `comments` is a regular expression for the lines of a description";
-                        return Err(keys.mistake("comments", message));
-                    }
-                };
-                return Ok(Self::Gherkin(Vocabulary::read(&origin.locate(path), path, prose)?));
-            }
-        };
-        let delimiter = match table.delimiter.as_deref().unwrap_or(",").as_bytes() {
-            [byte] if !b"\"\r\n".contains(byte) => *byte,
-            _ => {
-                let message = "`delimiter` is one character of ASCII, such as \";\" or \"\\t\"";
-                return Err(keys.mistake("delimiter", message));
-            }
-        };
-        let markup = table.markup.clone();
-        Ok(Self::Data(syntax, DataOptions { delimiter, positions: table.positions.len(), markup }))
+
+        let data = |syntax| Ok(Self::Data(syntax, lower_data_options(table, keys)?));
+        let Some(format) = table.format else { return data(None) };
+        match format {
+            written::Format::Json => data(Some(Syntax::Json)),
+            written::Format::Yaml => data(Some(Syntax::Yaml)),
+            written::Format::Jsonl => data(Some(Syntax::JsonLines)),
+            written::Format::Jsonc => data(Some(Syntax::Jsonc)),
+            written::Format::Toml => data(Some(Syntax::Toml)),
+            written::Format::Csv => data(Some(Syntax::Csv)),
+            written::Format::Xml => data(Some(Syntax::Xml)),
+            written::Format::Text => Ok(Self::Text(Box::new(TextPatterns::lower(table, keys)?))),
+            written::Format::Bytes => lower_bytes(table, keys),
+            written::Format::Gherkin => lower_gherkin(table, keys, origin),
+        }
     }
 }
 
-fn text_patterns(table: &Fixtures, keys: &KeyLines) -> Result<TextPatterns, Problem> {
-    let setting = "with `format = \"text\"`, where the cases are the matches of `pattern`";
-    keys.refuse(&["cases", "envelope", "count", "positions"], setting)?;
-    if table.defaults.pointer.is_some() {
-        return Err(keys.mistake("defaults", format!("a file has no defaults {setting}")));
+/// The keys that only one format takes: that format, its name in the config, and the keys.
+const OWN_KEYS: &[(written::Format, &str, &[&str])] = &[
+    (written::Format::Bytes, "bytes", &["sidecar"]),
+    (written::Format::Gherkin, "gherkin", &["vocabulary", "assertions"]),
+    (written::Format::Text, "text", &["starts", "pattern", "context"]),
+    (written::Format::Csv, "csv", &["delimiter"]),
+];
+
+/// The keys that work only on cases whose fields the suite chose, and so not on scenarios.
+const DATA_KEYS: &[&str] = &[
+    "carry",
+    "inherit",
+    "aside",
+    "positions",
+    "derive",
+    "include",
+    "envelope",
+    "schema",
+    "cases",
+    "count",
+    "defaults",
+    "rewrite",
+    "input",
+    "chunks",
+    "judge",
+    "judged",
+];
+
+fn refuse_keys_of_other_formats(table: &Fixtures, keys: &KeyLines) -> Result<(), Problem> {
+    if table.format == Some(written::Format::Gherkin) {
+        let ignored = [&CHECK_KEYS[..], DATA_KEYS].concat();
+        keys.refuse(&ignored, "in Gherkin, where steps are the input and the expectation")?;
     }
-    let (Some(starts), Some(case)) = (table.starts.clone(), table.pattern.clone()) else {
-        return Err(keys.mistake("format", "`format = \"text\"` needs `starts` and `pattern`"));
+
+    for (format, name, own_keys) in OWN_KEYS {
+        if table.format != Some(*format) {
+            keys.refuse(own_keys, &format!("without `format = \"{name}\"`"))?;
+        }
+    }
+
+    // With no `format`, a file is read as XML if its extension says so.
+    let may_be_xml =
+        matches!(table.format, None | Some(written::Format::Xml)) && table.loader.is_empty();
+    if !may_be_xml {
+        keys.refuse(&["markup"], "unless the files are read as XML")?;
+    }
+
+    let has_prose = matches!(table.format, Some(written::Format::Text | written::Format::Gherkin));
+    if !has_prose && matches!(table.comments, Comments::Matching(_)) {
+        let message = "`comments` is true or false, unless `format` is \"text\" or \"gherkin\"";
+        return Err(keys.mistake("comments", message));
+    }
+    Ok(())
+}
+
+fn lower_data_options(table: &Fixtures, keys: &KeyLines) -> Result<DataOptions, Problem> {
+    let delimiter = match table.delimiter.as_deref().unwrap_or(",").as_bytes() {
+        // Quotes and line ends already have a meaning in CSV.
+        [byte] if !matches!(byte, b'"' | b'\r' | b'\n') => *byte,
+        _ => {
+            let message = "`delimiter` is one character of ASCII, such as \";\" or \"\\t\"";
+            return Err(keys.mistake("delimiter", message));
+        }
     };
-    let context = table.context.as_ref().map_or(&[][..], written::OneOrMany::as_slice).to_vec();
-    let mut names = Vec::new();
-    for (key, pattern) in
-        [("pattern", &case)].into_iter().chain(context.iter().map(|it| ("context", it)))
-    {
-        if pattern.groups().next().is_none() {
-            let message =
-                format!("`{key}` has no named group, such as (?<input>.*), to be a field");
-            return Err(keys.mistake(key, message));
-        }
-        for (_, name) in pattern.groups() {
-            if names.contains(&name) {
-                return Err(keys.mistake(key, format!("two groups are called `{name}`")));
-            }
-            names.push(name);
-        }
-    }
-    let context = context.iter().map(LinePattern::for_searching).collect();
-    let comments = match &table.comments {
+    Ok(DataOptions { delimiter, positions: table.positions.len(), markup: table.markup.clone() })
+}
+
+fn lower_bytes(table: &Fixtures, keys: &KeyLines) -> Result<Format, Problem> {
+    keys.refuse(&["envelope", "positions", "comments"], "with `format = \"bytes\"`")?;
+
+    let Some(template) = &table.sidecar else { return Ok(Format::Bytes(None)) };
+    let sidecar = Sidecar::lower(template).map_err(|mistake| keys.mistake("sidecar", mistake))?;
+    Ok(Format::Bytes(Some(sidecar)))
+}
+
+fn lower_gherkin(
+    table: &Fixtures,
+    keys: &KeyLines,
+    origin: &Origin<'_>,
+) -> Result<Format, Problem> {
+    let Some(path) = &table.vocabulary else {
+        return Err(keys.mistake("format", "`format = \"gherkin\"` needs a `vocabulary`"));
+    };
+    let prose = match &table.comments {
         Comments::Flag(false) => Vec::new(),
-        // Only whole lines, so that what is left over on the line of a case still shows.
-        Comments::Flag(true) => vec!["^.+$".parse().expect("the pattern is valid")],
-        Comments::Matching(all) => all.as_slice().iter().map(LinePattern::for_searching).collect(),
+        Comments::Matching(patterns) => patterns.as_slice().to_vec(),
+        Comments::Flag(true) => {
+            let message =
+                "in Gherkin, `comments` is a regular expression for the lines of a description";
+            return Err(keys.mistake("comments", message));
+        }
     };
-    let any_case = case.for_searching();
-    Ok(TextPatterns { starts: starts.for_searching(), case, any_case, context, comments })
-}
-
-impl Sidecar {
-    fn of(template: &Template) -> Result<Self, &'static str> {
-        let Some(text) = template.literal() else {
-            return match template.holes().all(|hole| matches!(hole, Hole::File(_))) {
-                true => Ok(Self::Path(template.clone())),
-                false => Err("the holes of `sidecar` are parts of the path, such as {file.stem}"),
-            };
-        };
-        let extension = text.trim_start_matches('.');
-        if extension.is_empty() || extension.contains(['/', '\\', '\0']) {
-            return Err("`sidecar` is an extension, such as \"json\", \
-                        or a path with a hole, such as \"expected/{file.stem}.json\"");
-        }
-        Ok(Self::Extension(extension.to_owned()))
-    }
-
-    /// The path of the sidecar of `file`.
-    pub(super) fn of_file(&self, file: FileName<'_>) -> String {
-        match self {
-            Self::Extension(it) => files::slashed(&Path::new(file.path).with_extension(it)),
-            Self::Path(template) => {
-                let path = template.fill_from(file);
-                files::simplified(&path).unwrap_or(path)
-            }
-        }
-    }
+    Ok(Format::Gherkin(Vocabulary::read(&origin.locate(path), path, prose)?))
 }

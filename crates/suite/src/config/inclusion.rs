@@ -1,4 +1,4 @@
-//! Fields whose value is in another file of the suite.
+//! The entries of `include`: fields whose value is in another file of the suite.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -47,8 +47,9 @@ pub enum FileReading {
 }
 
 impl FileReading {
+    /// How to read `file` if the config does not say.
     pub(crate) fn by_extension(file: &Path) -> Self {
-        if file.extension().is_some_and(|found| found.eq_ignore_ascii_case("json")) {
+        if file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
             Self::Json
         } else if Document::is_yaml(file) {
             Self::Yaml
@@ -57,31 +58,41 @@ impl FileReading {
         }
     }
 
+    /// Reads `file` as a value. An object in it may repeat a key only if the value `is_input`.
     pub(crate) fn read(self, file: &Path, is_input: bool) -> Result<Value, Problem> {
-        let is_yaml = match self {
-            Self::Text => return Ok(files::read_verbatim(file)?.into()),
-            Self::Base64 => {
-                return Ok(data_encoding::BASE64.encode(&files::read_bytes(file)?).into());
+        match self {
+            Self::Text => Ok(files::read_verbatim(file)?.into()),
+            Self::Base64 => Ok(data_encoding::BASE64.encode(&files::read_bytes(file)?).into()),
+            Self::Json | Self::Yaml => {
+                let in_file = |problem: Problem| problem.in_file(file);
+                let text = files::read_text(file)?;
+                let document =
+                    Document::parse_fixture(&text, self == Self::Yaml).map_err(in_file)?;
+                if !is_input {
+                    document.refuse_repeats(|_| false).map_err(in_file)?;
+                }
+                Ok(document.value)
             }
-            Self::Json | Self::Yaml => self == Self::Yaml,
-        };
-        let text = files::read_text(file)?;
-        let document = Document::parse_fixture(&text, is_yaml).and_then(|document| {
-            if !is_input {
-                document.refuse_repeats(|_| false)?;
-            }
-            Ok(document)
-        });
-        Ok(document.map_err(|problem| problem.in_file(file))?.value)
+        }
     }
 }
 
-/// The files that the cases of one fixture file include. Each is read once.
+/// The files that the cases of one fixture file include. Each is read once, and then shared.
 pub(crate) struct Included {
+    /// The suite's folder.
     root: PathBuf,
-    values: HashMap<(String, FileReading, bool), (Arc<Value>, Source)>,
-    /// The digest of what each gave, by its path.
+    values: HashMap<Request, (Arc<Value>, Source)>,
+    /// For the path of each included file, the digests of the values that were made of it.
     pub digests: BTreeMap<String, String>,
+}
+
+/// A file, and everything else that decides which value is made of it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Request {
+    /// The path within the suite.
+    path: String,
+    reading: FileReading,
+    is_input: bool,
 }
 
 impl Included {
@@ -89,60 +100,80 @@ impl Included {
         Self { root: root.to_owned(), values: HashMap::new(), digests: BTreeMap::new() }
     }
 
+    /// Gives `case` the field that `include` describes, if the case names a file for it.
     pub(super) fn add_to(
         &mut self,
         case: &mut Traced,
         include: &Include,
-        at: CaseLocation<'_>,
+        location: CaseLocation<'_>,
         copies: &mut Copies,
         fates: &mut Fates,
     ) -> Result<(), Problem> {
-        include.file.claim(case, at, Claim::Include, fates);
-        let Some(named) = include.file.fill_whole(case, at) else { return Ok(()) };
-        let outside = || {
-            ErrorCode::UnsafePath.because(format!(
-                "it names {named}, which is outside the suite\n\
-                 a path starts at the top of the suite, unless `file` begins with `{{file.folder}}/`"
-            ))
-        };
-        let path = files::simplified(&named).ok_or_else(outside)?;
-        let file = self.root.join(&path);
-        let reading = include.reading.unwrap_or_else(|| FileReading::by_extension(&file));
-        let key = (path.clone(), reading, include.is_input);
-        if !self.values.contains_key(&key) {
-            if !files::real_path(&file).starts_with(files::real_path(&self.root)) {
-                return Err(outside());
-            } else if include.if_present && file.symlink_metadata().is_err() {
-                return Ok(());
-            } else if !file.is_file() {
-                let message = format!(
-                    "{} is to come from {path}, which is not in the suite's folder",
-                    include.at
-                );
-                return Err(ErrorCode::MissingFile.because(message));
-            }
-            let value = reading.read(&file, include.is_input)?;
+        include.file.claim(case, location, Claim::Include, fates);
+        let Some(written_path) = include.file.fill_whole(case, location) else { return Ok(()) };
+        let path = files::simplified(&written_path).ok_or_else(|| outside_suite(&written_path))?;
+        let reading =
+            include.reading.unwrap_or_else(|| FileReading::by_extension(&self.root.join(&path)));
+        let request = Request { path, reading, is_input: include.is_input };
+
+        if !self.values.contains_key(&request) {
+            let Some(value) = self.read(&request, include, &written_path)? else { return Ok(()) };
             copies.count(&value)?;
-            self.digests
-                .entry(path.clone())
-                .or_default()
-                .push_str(&files::digest(value.to_string()));
+            let digest = files::digest(value.to_string());
+            self.digests.entry(request.path.clone()).or_default().push_str(&digest);
+
             let value = Arc::new(value);
             let source = fates.add(Added {
                 value: Arc::clone(&value),
                 made_from: None,
                 field: include.at.clone(),
-                case: at.number,
+                case: location.number,
             });
-            self.values.insert(key.clone(), (value, source));
+            self.values.insert(request.clone(), (value, source));
         }
-        let (value, source) = self.values[&key].clone();
-        if case.has(&include.at) && !include.file.fields().any(|field| *field == include.at) {
+        let (value, source) = self.values[&request].clone();
+
+        // A field may be replaced only if what it holds is the name of the file.
+        let field_names_file = include.file.fields().any(|field| *field == include.at);
+        if case.has(&include.at) && !field_names_file {
             fates.claim(&source, Claim::Unread);
-            let message = format!("it has its own {}, and also takes that from {path}", include.at);
+            let message =
+                format!("it has its own {}, and also takes that from {}", include.at, request.path);
             return Err(ErrorCode::MalformedCase.because(message));
         }
         case.set(&include.at, Held::Shared(value), source, fates);
         Ok(())
     }
+
+    /// Reads the requested file. Returns `None` if it is missing and `include` allows that.
+    fn read(
+        &self,
+        request: &Request,
+        include: &Include,
+        written_path: &str,
+    ) -> Result<Option<Value>, Problem> {
+        let file = self.root.join(&request.path);
+        // The path has no `..` by now, but it may still lead out through a link.
+        if !files::real_path(&file).starts_with(files::real_path(&self.root)) {
+            return Err(outside_suite(written_path));
+        }
+        if include.if_present && file.symlink_metadata().is_err() {
+            return Ok(None);
+        }
+        if !file.is_file() {
+            let message = format!(
+                "{} is to come from {}, which is not in the suite's folder",
+                include.at, request.path
+            );
+            return Err(ErrorCode::MissingFile.because(message));
+        }
+        request.reading.read(&file, request.is_input).map(Some)
+    }
+}
+
+fn outside_suite(written_path: &str) -> Problem {
+    ErrorCode::UnsafePath.because(format!(
+        "it names {written_path}, which is outside the suite\n\
+         a path starts at the top of the suite, unless `file` begins with `{{file.folder}}/`"
+    ))
 }

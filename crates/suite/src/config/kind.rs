@@ -1,4 +1,5 @@
-//! One `[[fixtures]]` table, in a form that cannot contradict itself.
+//! A [`Kind`] is one `[[fixtures]]` table after lowering. Its types leave no room for settings that
+//! contradict each other, so the code that reads a kind need not check them again.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -11,12 +12,12 @@ use crate::patterns::{Exclusions, Patterns};
 use crate::process::Helper;
 use crate::{CasePath, Document, FileName, Filter, Place, Pointer, Template, odd, spelling};
 
-/// The names under which a case, or an object around cases, may have text for people.
+/// The names under which a case, or an object around cases, may have text that is only for people.
 pub const LABELS: [&str; 6] = ["name", "title", "description", "comment", "$comment", "$schema"];
-/// Those of them that an envelope does not send as input.
+/// The [`LABELS`] that an envelope does not send as input.
 pub const REMARKS: [&str; 4] = ["name", "description", "comment", "$comment"];
 
-/// Whether text under `name` is a label.
+/// Whether `name` is one of the [`LABELS`].
 pub fn is_label(name: &str) -> bool {
     LABELS.contains(&name)
 }
@@ -24,46 +25,46 @@ pub fn is_label(name: &str) -> bool {
 /// A kind of fixture: where its cases are, what is sent of them, and how answers are judged.
 #[derive(Debug)]
 pub struct Kind {
-    /// What adapters are told. `None` if it follows from each envelope's schema.
+    /// The name that adapters are told. It is `None` if it follows from each envelope's schema.
     pub name: Option<Template>,
-    /// Which files it has.
+    /// Which files belong to this kind.
     pub files: Files,
-    /// How they are read.
+    /// How the files are read.
     pub format: Format,
-    /// Where the cases are in them.
+    /// Where the cases are in each file.
     pub layout: Layout,
-    /// What is done to each case as written, in order.
+    /// The steps that turn a case as written into a complete case, in order.
     pub completion: Vec<Completion>,
     /// How cases are named and sorted.
     pub naming: Naming,
-    /// When this holds, a case is not run.
+    /// A case for which this filter holds is not run.
     pub skip: Option<Filter>,
-    /// What the implementation gets.
+    /// What the implementation is sent.
     pub sending: Sending,
-    /// What is wanted of its answer.
+    /// How the implementation's answer is judged.
     pub judging: Judging,
     /// The fields that are knowingly ignored.
     pub unchecked: Vec<Unchecked>,
     /// The fields that filters read.
     pub(crate) filtered: Vec<FilteredField>,
-    /// Those of [`Kind::fields`] that are parts of a field.
+    /// The pointers among [`Kind::fields`] that lead into a field, such as `/a/b`.
     pub(crate) nested_fields: Vec<Pointer>,
-    /// The line of its table in the config. The table for envelopes has none unless it is written.
+    /// The line of the table in the config. The implied table for envelopes has none.
     pub(crate) line: Option<u32>,
-    /// What the table names, each of which must select something.
+    /// The fields, holes and queries that the table names. Each must find something in the suite.
     pub(crate) uses: Vec<Use>,
 }
 
-/// Which files a kind has.
+/// Which files belong to a kind.
 #[derive(Debug)]
 pub struct Files {
-    /// Those that these match,
+    /// A file must match one of these patterns.
     pub patterns: Patterns,
-    /// and these do not,
+    /// A file must match none of these patterns.
     pub exclude: Exclusions,
-    /// and that this file lists, if there is one.
+    /// The path of a list of files. If there is such a list, a file must also be on it.
     pub list: Option<String>,
-    /// Whether there may be none.
+    /// Whether the suite may have no such files at all.
     pub may_be_absent: bool,
     /// How many folders all of the patterns start with.
     pub(super) fixed_folders: usize,
@@ -76,17 +77,18 @@ pub struct Layout {
     pub is_envelope: bool,
     /// The path of the files' schema, if the config names it.
     pub schema: Option<String>,
-    /// Finds the cases.
+    /// The query that finds the cases.
     pub cases: CasePath,
-    /// Whether a list that is found is one case, whose items are its fields, or a list of cases.
+    /// Whether a list that the query finds is one case, whose items are its fields. Otherwise such
+    /// a list is a list of cases.
     pub has_positions: bool,
-    /// How many items of a list make one case, if cases follow one another in it with no brackets.
+    /// With `flat`, the number of consecutive items of a list that make up one case.
     pub items_per_case: Option<usize>,
-    /// The items that a case which is a list must have.
+    /// The names of the items that a case must have if it is written as a list.
     pub(crate) required_items: Vec<String>,
     /// Whether strings among the cases are comments.
     pub has_comments: bool,
-    /// Find the parts that are knowingly not run.
+    /// The queries that find the parts of a file which are knowingly ignored.
     pub aside: Vec<CasePath>,
     /// Where a file states how many cases it has.
     pub count: Option<Pointer>,
@@ -95,54 +97,56 @@ pub struct Layout {
 /// How cases are named and sorted.
 #[derive(Debug)]
 pub struct Naming {
-    /// The name; by default the field `name`.
+    /// The template for a case's name. By default the name is the field `name`.
     pub id: Option<Template>,
     /// Whether names may repeat within a file.
     pub repeated_names: bool,
-    /// The fields with tags.
+    /// The fields that hold tags.
     pub tags: Vec<Pointer>,
-    /// A case's own tier.
+    /// The template for a case's tier, if cases state their own.
     pub tier: Option<Template>,
-    /// The tier of a case that states none, in a file that no tier names.
+    /// The tier of a case that states none, and whose file belongs to no tier.
     pub usual_tier: Option<String>,
     /// The field with the rules that a case covers.
     pub rules: Option<Pointer>,
-    /// The field with its operation.
+    /// The field that names a case's operation.
     pub operation: Option<Pointer>,
 }
 
-/// What the implementation gets.
+/// What an implementation is sent for each case.
 #[derive(Debug)]
 pub struct Sending {
-    /// Which fields.
+    /// Which fields are sent.
     pub input: Input,
-    /// Members to add, for each time that a case is sent.
+    /// A case is sent once for each of these tables, whose members are added to the input.
     pub runs: Vec<BTreeMap<String, Value>>,
-    /// The input whose items are sent one at a time.
+    /// An input field that holds a list. The case is sent once for each item of the list.
     pub runs_from: Option<Pointer>,
-    /// How a text field is split.
+    /// How a text field is split, if the case is also sent in chunks.
     pub chunks: Option<Chunks>,
 }
 
 /// Which fields are input.
 #[derive(Debug)]
 pub enum Input {
-    /// These.
+    /// The fields that the config lists.
     Listed(Vec<Pointer>),
-    /// All that have no other use, as in an envelope.
+    /// Every field that has no other use, as in an envelope.
     Rest,
     /// The actions of a scenario.
     Actions,
 }
 
-/// What is wanted of an answer.
+/// How an answer is judged.
 #[derive(Debug)]
 pub enum Judging {
-    /// Fields of the case are compared with it.
+    /// The answer is compared with fields of the case.
     Checks(Box<Checks>),
-    /// A judge conducts the case, and reads these fields.
+    /// A judge talks to the implementation and gives the verdict. It reads these fields of the
+    /// case.
     Judge(Judge, Vec<Pointer>),
-    /// A scenario's `Then` steps assert things of it: for each action, these.
+    /// The `Then` steps of a scenario make assertions about the answer. The map has the assertions
+    /// for each action.
     Assertions(BTreeMap<String, Vec<Assertion>>),
 }
 
@@ -151,34 +155,35 @@ pub enum Judging {
 pub struct Checks {
     /// The comparisons.
     pub checks: Vec<Arc<Check>>,
-    /// When this holds, the case must be rejected.
+    /// A case for which this filter holds must be rejected.
     pub fails: Option<Filter>,
-    /// When this holds, it must be accepted even with nothing to compare.
+    /// A case for which this filter holds must be accepted, even if it has nothing to compare.
     pub accepts: Option<Filter>,
-    /// When this holds, it may be rejected.
+    /// A case for which this filter holds may be rejected.
     pub may_fail: Option<Filter>,
-    /// What is pinned of cases with nothing to compare, if such cases are meant.
+    /// What the baseline pins for a case with nothing to compare. With `None`, such a case is an
+    /// error.
     pub record: Option<Record>,
-    /// The field with follow-ups, which are read like cases.
+    /// The field that holds follow-up steps, which are read like cases.
     pub steps: Option<Pointer>,
 }
 
-/// Who conducts a case.
+/// A judge, for cases that checks cannot describe.
 #[derive(Debug)]
 pub enum Judge {
     /// The built-in judge of this name, with these options.
     BuiltIn(String, Vec<String>),
-    /// A command.
+    /// A program of the suite's.
     Command(Helper),
 }
 
 impl Kind {
-    /// The file at `path`, for templates.
+    /// Wraps `path` so that a template can take parts from it, such as `{file.stem}`.
     pub(crate) fn file_name<'a>(&self, path: &'a str) -> FileName<'a> {
         FileName { path, fixed_folders: self.files.fixed_folders }
     }
 
-    /// Patterns for all the paths that `template` could give for its cases.
+    /// Glob patterns that match every path which `template` could give for a case of this kind.
     pub(crate) fn patterns_of(&self, template: &Template) -> Vec<String> {
         let pattern_for = |pattern: &String| {
             let files = self.file_name(pattern.trim_start_matches("./"));
@@ -187,70 +192,73 @@ impl Kind {
         self.files.patterns.texts().iter().filter_map(pattern_for).collect()
     }
 
-    /// The path of the sidecar of the file at `path`, if it has sidecars.
+    /// The path of the sidecar for the file at `path`, if this kind has sidecars.
     pub fn sidecar_of(&self, path: &str) -> Option<String> {
-        Some(self.format.sidecar()?.of_file(self.file_name(path)))
+        Some(self.format.sidecar()?.path_for(self.file_name(path)))
     }
 
-    /// The template for its name, if each case has a name of its own for it.
+    /// The template for the kind's name, if it has holes and so may differ from case to case.
     pub(crate) fn name_by_case(&self) -> Option<&Template> {
         self.name.as_ref().filter(|name| name.literal().is_none())
     }
 
-    /// Its checks, unless something else judges it.
+    /// The checks, unless a judge or a scenario's assertions judge the answers.
     pub fn checks(&self) -> Option<&Checks> {
         if let Judging::Checks(checks) = &self.judging { Some(checks) } else { None }
     }
 
-    /// Its judge, if it has one.
+    /// The judge, if there is one.
     pub fn judge(&self) -> Option<&Judge> {
         if let Judging::Judge(judge, _) = &self.judging { Some(judge) } else { None }
     }
 
-    /// The fields that its judge reads.
+    /// The fields that the judge reads. There are none without a judge.
     pub fn judged(&self) -> &[Pointer] {
         if let Judging::Judge(_, fields) = &self.judging { fields } else { &[] }
     }
 
-    /// Each of its comparisons.
+    /// The comparisons. There are none unless checks judge the answers.
     pub fn comparisons(&self) -> &[Arc<Check>] {
-        self.checks().map_or(&[], |checks| &checks.checks)
+        self.judging.comparisons()
     }
 
-    /// Each of its rewrites, in order.
+    /// The rewrites, in the order in which they are applied.
     pub(crate) fn rewrites(&self) -> impl Iterator<Item = &Rewrite> {
         self.completion.iter().filter_map(Completion::rewrite)
     }
 
-    /// Each of its filters, with its key.
+    /// Every filter of this kind, with the key of the config that holds it.
     pub(crate) fn filters(&self) -> impl Iterator<Item = (&'static str, &Filter)> {
-        let verdicts = self.checks().into_iter().flat_map(|checks| {
+        let of_verdicts = self.checks().into_iter().flat_map(|checks| {
             [("fails", &checks.fails), ("accepts", &checks.accepts), ("may_fail", &checks.may_fail)]
         });
-        let all = verdicts.chain([("skip", &self.skip)]);
-        let all = all.chain(self.comparisons().iter().map(|check| ("when", &check.when)));
-        let all = all.chain(self.rewrites().map(|rewrite| ("when", &rewrite.when)));
-        let all = all.chain(self.unchecked.iter().map(|entry| ("unchecked", &entry.when)));
-        all.filter_map(|(key, filter)| Some((key, filter.as_ref()?)))
+        of_verdicts
+            .chain([("skip", &self.skip)])
+            .chain(self.comparisons().iter().map(|check| ("when", &check.when)))
+            .chain(self.rewrites().map(|rewrite| ("when", &rewrite.when)))
+            .chain(self.unchecked.iter().map(|entry| ("unchecked", &entry.when)))
+            .filter_map(|(key, filter)| Some((key, filter.as_ref()?)))
     }
 
-    /// Each of its templates that is filled from a case.
+    /// Every template of this kind that is filled from a case.
     pub(crate) fn templates(&self) -> impl Iterator<Item = &Template> {
         let completing = self.completion.iter().filter_map(Completion::template);
         completing.chain(&self.naming.id).chain(&self.naming.tier).chain(&self.name)
     }
 
-    /// Each field of a case that some key gives a use.
+    /// Every pointer into a case to which some key of the config gives a use.
     pub(crate) fn fields(&self) -> impl Iterator<Item = &Pointer> {
-        let naming = &self.naming;
-        (self.sending.listed().iter())
+        let inputs = self.sending.listed().iter();
+        inputs
             .chain(self.expectations())
-            .chain(naming.tags.iter().chain(&naming.rules).chain(&naming.operation))
+            .chain(&self.naming.tags)
+            .chain(&self.naming.rules)
+            .chain(&self.naming.operation)
             .chain(self.templates().flat_map(Template::fields))
             .chain(self.unchecked.iter().map(|entry| &entry.at))
     }
 
-    /// The names of the items of a case that is a list.
+    /// The names that `positions` gives to the items of a case.
     pub(crate) fn position_names(&self) -> &[String] {
         match self.completion.first() {
             Some(Completion::Positions { names, .. }) => names,
@@ -260,7 +268,8 @@ impl Kind {
 
     /// The fields that decide a verdict.
     pub(crate) fn expectations(&self) -> impl Iterator<Item = &Pointer> {
-        (self.comparisons().iter().map(|check| &check.want))
+        let wants = self.comparisons().iter().map(|check| &check.want);
+        wants
             .chain(self.filters().flat_map(|(_, filter)| filter.fields()))
             .chain(self.judged())
             .chain(self.checks().and_then(|checks| checks.steps.as_ref()))
@@ -282,25 +291,28 @@ impl Kind {
         self.expectations().any(|field| field.finds_any(value))
     }
 
-    /// Whether an envelope's case sends its field `name` as input: it has no other use, and is
-    /// not named like an expectation, which must never be taken for input.
+    /// Whether an envelope sends the field `name` of a case as input. It sends every field that has
+    /// no other use, except one that looks like an expectation.
     pub fn is_envelope_input(&self, name: &str) -> bool {
-        let starts_like_one =
-            || name.get(..6).is_some_and(|start| start.eq_ignore_ascii_case("expect"));
-        let is_slip_for_one = || {
-            self.expectations()
-                .filter_map(Pointer::field)
-                .any(|meant| spelling::is_slip(name, meant))
-        };
         matches!(self.sending.input, Input::Rest)
             && !REMARKS.contains(&name)
             && odd::repeated(name).is_none()
             && !self.fields().any(|field| field.field() == Some(name))
-            && !starts_like_one()
-            && !is_slip_for_one()
+            && !self.looks_like_expectation(name)
     }
 
-    /// Whether a case that states nothing must be accepted all the same.
+    /// Whether `name` starts with "expect", or is a typo for an expectation. If such a field were
+    /// taken for input, the adapter would get the answer and nothing would check it.
+    fn looks_like_expectation(&self, name: &str) -> bool {
+        const PREFIX: &str = "expect";
+        if name.get(..PREFIX.len()).is_some_and(|start| start.eq_ignore_ascii_case(PREFIX)) {
+            return true;
+        }
+        self.expectations().filter_map(Pointer::field).any(|meant| spelling::is_slip(name, meant))
+    }
+
+    /// Whether the table has `record = "output"`, so that even a case with no expectation must be
+    /// accepted.
     pub fn records_only_outputs(&self) -> bool {
         self.checks().is_some_and(|checks| checks.record == Some(Record::Output))
     }
@@ -310,26 +322,38 @@ impl Kind {
         self.format.needs_more_crates(path) || self.judge().is_some()
     }
 
-    /// Whether reading or judging its cases runs a program of the suite's.
+    /// Whether reading or judging the cases runs a program that the suite brings along.
     pub fn runs_commands(&self) -> bool {
         self.format.loader().is_some() || matches!(self.judge(), Some(Judge::Command(_)))
     }
 }
 
+impl Judging {
+    /// The comparisons. There are none unless checks judge the answers.
+    pub(super) fn comparisons(&self) -> &[Arc<Check>] {
+        match self {
+            Self::Checks(checks) => &checks.checks,
+            Self::Judge(..) | Self::Assertions(_) => &[],
+        }
+    }
+}
+
 impl Layout {
-    /// The cases in `document`, and apart from them the comments among them.
+    /// Returns the places of the cases in `document`, and the places of the comments among them.
     pub fn find_cases(&self, document: &Document) -> (Vec<Place>, Vec<Place>) {
-        let mut found = self.cases.find_with(document, !self.has_positions);
-        if let Some(length) = self.items_per_case {
+        let mut places = self.cases.find_with(document, !self.has_positions);
+
+        // In a flat list, a case is found at the first of its items.
+        if let Some(items_per_case) = self.items_per_case {
             let index = |place: &Place| index_of(place.pointer.tokens().last()?);
-            found.retain(|place| index(place).unwrap_or(0) % length == 0);
+            places.retain(|place| index(place).unwrap_or(0) % items_per_case == 0);
         }
+
         if !self.has_comments {
-            return (found, Vec::new());
+            return (places, Vec::new());
         }
-        found
-            .into_iter()
-            .partition(|place| !place.pointer.get(&document.value).is_some_and(is_comment))
+        let is_case = |place: &Place| !place.pointer.get(&document.value).is_some_and(is_comment);
+        places.into_iter().partition(is_case)
     }
 }
 
@@ -341,7 +365,7 @@ fn is_comment(value: &Value) -> bool {
     };
     match value {
         Value::Object(members) => !members.is_empty() && members.iter().all(is_remark),
-        other => other.as_str().is_some(),
+        _ => value.as_str().is_some(),
     }
 }
 

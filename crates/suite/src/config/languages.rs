@@ -8,24 +8,25 @@ use crate::{ErrorCode, Problem};
 /// A language besides Rust in which types can be generated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
-    /// Source files.
+    /// TypeScript source files.
     TypeScript,
     /// Modules that Node runs as they are, with their declarations.
     JavaScript,
-    /// A package.
+    /// A Python package.
     Python,
 }
 
-/// Each language that is asked for, with its folder. `config` is the file that asks.
+/// Lists each language that `[generate]` asks for, with its folder. `config` is the path of the
+/// config, at whose folder those paths start.
 pub(super) fn folders(asked: Generate, config: &Path) -> Result<Vec<(Language, PathBuf)>, Problem> {
     let Generate { typescript, javascript, python } = asked;
-    let all = [
+    let settings = [
         (Language::TypeScript, typescript),
         (Language::JavaScript, javascript),
         (Language::Python, python),
     ];
-    let mut found = Vec::new();
-    for (language, folder) in all {
+    let mut folders = Vec::new();
+    for (language, folder) in settings {
         let Some(folder) = folder else { continue };
         if Path::new(&folder).has_root() || Path::new(&folder).file_name().is_none() {
             let message = format!(
@@ -33,7 +34,7 @@ pub(super) fn folders(asked: Generate, config: &Path) -> Result<Vec<(Language, P
             );
             return Err(ErrorCode::UnusableConfig.because(message));
         }
-        found.push((language, config.with_file_name("").join(folder)));
+        folders.push((language, config.with_file_name("").join(folder)));
     }
-    Ok(found)
+    Ok(folders)
 }

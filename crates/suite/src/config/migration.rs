@@ -1,13 +1,13 @@
 //! Reads the configs of earlier releases: their spellings of keys, and their copies of presets.
 
-use super::sources::Inheritance;
-use super::tables::{self, KeyLines};
+use super::shorthand::Inheritance;
+use super::tables::{self, KeyLines, Table};
 use super::written::{Fixtures, Persistence, Role};
 use super::{LOCAL_KEYS, parse_toml, presets};
 use crate::exact::{Map, Value};
-use crate::{ErrorCode, Problem, files};
+use crate::{ErrorCode, Pointer, Problem, files};
 
-/// Each key that a table could have in 0.2.0, with the one that now does its work.
+/// Each key that a table could have in 0.2.0, with the key that has replaced it.
 const OLD_KEYS: [(&str, &str); 5] = [
     ("persistent_loader", "loader"),
     ("merge", "inherit"),
@@ -16,12 +16,13 @@ const OLD_KEYS: [(&str, &str); 5] = [
     ("runs_from", "runs"),
 ];
 
-/// The key that has taken the place of `key`, if that is an old one.
+/// The key that has replaced `key`, if `key` is an old one.
 pub(super) fn new_key(key: &str) -> Option<&'static str> {
     OLD_KEYS.iter().find(|(old, _)| *old == key).map(|(_, new)| *new)
 }
 
-/// A `message` that lists the keys of a table, without the old ones.
+/// Removes the old keys from a parser's `message` that lists the keys of a table, so that users are
+/// not told of them.
 pub(super) fn without_old_keys(message: String) -> String {
     OLD_KEYS.iter().fold(message, |message, (old, _)| message.replace(&format!(", `{old}`"), ""))
 }
@@ -41,14 +42,22 @@ pub(super) fn respell(table: &mut Fixtures, keys: &KeyLines) -> Result<(), Probl
     let stacked = table.stack.drain(..).map(|name| (name, Inheritance::Stacked));
     table.inherit.0.extend(merged.chain(stacked));
 
-    for (key, old, new) in [
-        ("defaults_from", table.defaults_from.take(), &mut table.defaults.pointer),
-        ("runs_from", table.runs_from.take(), &mut table.runs.pointer),
-    ] {
-        if old.is_some() && std::mem::replace(new, old).is_some() {
-            return Err(keys.mistake(key, format!("`{key}` is a second pointer; delete it")));
-        }
+    move_pointer("defaults_from", &mut table.defaults_from, &mut table.defaults.pointer, keys)?;
+    move_pointer("runs_from", &mut table.runs_from, &mut table.runs.pointer, keys)
+}
+
+/// Moves the pointer of the key `old_key` from `old` to `new`, and fails if both have a pointer.
+fn move_pointer(
+    old_key: &str,
+    old: &mut Option<Pointer>,
+    new: &mut Option<Pointer>,
+    keys: &KeyLines,
+) -> Result<(), Problem> {
+    let Some(pointer) = old.take() else { return Ok(()) };
+    if new.is_some() {
+        return Err(keys.mistake(old_key, format!("`{old_key}` is a second pointer; delete it")));
     }
+    *new = Some(pointer);
     Ok(())
 }
 
@@ -65,48 +74,52 @@ pub(super) fn take_conversion(assertion: &mut Map) -> Result<Option<String>, &'s
     }
 }
 
-/// The [`fingerprint`] of each preset of 0.2.0, without and with its option.
-const RELEASED: &str = "\
+/// The [`fingerprint`] of each preset of 0.2.0, both without and with its option.
+const RELEASED_PRESETS: &str = "\
     00f27a1f2547 b88f15252d49 bb6594bea33a 2358f332dd56 9a56656bb780 1e15d0832ec5 68e9b64a8848 \
     c4743b2a8770 1d854cf33a52 12db71a01981 56e5babc096b 84f04a3a255e c509c854b5be 5af847b0f1e0 \
     5583291e34a7 2b68c3b36bfd 170e57e04794 6d8686c721b9 aa21dc8f03fd f8df228c3132 ad8f3dc484c8 \
     e9ac6d1477bf 09bfe239e724 ca61c062604f fc37b029877d a372e64675e6 34130a26d393";
 
-/// If `text`, whose suite is called `name`, is a copy of a preset of 0.2.0, completes its `tables`
-/// and names its preset.
+/// If the config `text` is an unchanged copy of the preset `name` from 0.2.0, brings its `tables`
+/// up to date and returns the preset's name.
 ///
-/// Such a copy lacks the key `preset`, and sets less aside than a config now must. A ZIP cannot be
-/// edited, so an unchanged copy takes both from today's preset. Its digest stays the same.
-pub(super) fn of_released_preset(
+/// Such a copy lacks the key `preset`, and sets fewer values aside than a config now must. A copy
+/// inside a ZIP cannot be edited, so it takes both from today's preset. The suite's digest stays
+/// the same.
+pub(super) fn upgrade_released_preset(
     name: &str,
     text: &str,
-    tables: &mut [(Fixtures, KeyLines)],
+    tables: &mut [Table],
 ) -> Result<Option<String>, Problem> {
     let Ok(today) = presets::text(name) else { return Ok(None) };
     let fingerprint = fingerprint(text)?;
-    if !RELEASED.split_whitespace().any(|released| released == fingerprint) {
+    if !RELEASED_PRESETS.split_whitespace().any(|released| released == fingerprint) {
         return Ok(None);
     }
-    for ((table, _), (model, _)) in tables.iter_mut().zip(tables::of(&today)?) {
-        table.aside = model.aside;
-        table.unchecked = model.unchecked;
-        table.comments = model.comments;
+    for (table, current) in tables.iter_mut().zip(tables::read(&today)?) {
+        table.fixtures.aside = current.fixtures.aside;
+        table.fixtures.unchecked = current.fixtures.unchecked;
+        table.fixtures.comments = current.fixtures.comments;
     }
     Ok(Some(name.to_owned()))
 }
 
-/// A digest of what a config says, but for its comments and what `init` and `infer` add to a copy.
+/// A short digest of what a config says. It leaves out comments, and the keys that `init` and
+/// `infer` add to a copy of a preset.
 fn fingerprint(text: &str) -> Result<String, Problem> {
+    const HEX_DIGITS: usize = 12;
+
     let mut config: Value = parse_toml(text, ErrorCode::UnusableConfig)?;
     if let Value::Object(members) = &mut config {
         members.retain(|key, _| !LOCAL_KEYS.contains(&key.as_str()));
     }
     if let Some(Value::Array(tables)) = config.get_mut("fixtures") {
         for table in tables {
-            crate::Pointer::of(["schema"]).remove(table);
+            Pointer::of(["schema"]).remove(table);
         }
     }
-    Ok(files::digest(config.canonical())[..12].to_owned())
+    Ok(files::digest(config.canonical())[..HEX_DIGITS].to_owned())
 }
 
 #[cfg(test)]
@@ -115,8 +128,8 @@ mod tests {
 
     fn read(keys: &str) -> Result<String, String> {
         let tables =
-            tables::of(&format!("[[fixtures]]\n{keys}")).map_err(|problem| problem.message)?;
-        Ok(format!("{:?}", tables[0].0))
+            tables::read(&format!("[[fixtures]]\n{keys}")).map_err(|problem| problem.message)?;
+        Ok(format!("{:?}", tables[0].fixtures))
     }
 
     #[test]

@@ -1,12 +1,14 @@
-//! Configs for public suites, as they are checked out upstream.
+//! The built-in configs, which describe public suites as they are checked out from upstream.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
+use super::tables::Table;
 use super::{parse_toml, tables, uses};
 use crate::exact::Value;
 use crate::{ErrorCode, Problem};
 
-/// What describes a suite that has no `[[fixtures]]` of its own.
+/// The config for a suite that has no `[[fixtures]]` table of its own.
 pub const ENVELOPE: &str = include_str!("../../presets/envelope.toml");
 
 /// Each preset's name and text.
@@ -38,7 +40,7 @@ pub const ALL: &[(&str, &str)] = &[
     ("yaml", include_str!("../../presets/yaml.toml")),
 ];
 
-/// A line that starts with this and a word belongs to that option, and counts only if it is given.
+/// A line of a preset such as `#+name key = 1` is a comment, unless the option `name` is asked for.
 const OPTION_MARK: &str = "#+";
 
 /// The text of a preset. `toml+int-as-float` is `toml` with the lines of that option switched on.
@@ -46,10 +48,11 @@ pub fn text(name_and_options: &str) -> Result<String, Problem> {
     let mut words = name_and_options.split('+');
     let name = words.next().unwrap_or_default();
     let Some((_, written)) = ALL.iter().find(|(known, _)| *known == name) else {
-        let names = Vec::from_iter(ALL.iter().map(|(name, _)| *name)).join(", ");
-        let message = format!("there is no preset `{name}`; there are {names}");
+        let names: Vec<&str> = ALL.iter().map(|(name, _)| *name).collect();
+        let message = format!("there is no preset `{name}`; there are {}", names.join(", "));
         return Err(ErrorCode::UnusableCall.because(message));
     };
+
     let mut text = (*written).to_owned();
     for option in words {
         let mark = format!("{OPTION_MARK}{option} ");
@@ -64,27 +67,44 @@ pub fn text(name_and_options: &str) -> Result<String, Problem> {
     Ok(text)
 }
 
-/// All the pointers, patterns and other names in the preset `name`, with any of its options.
+/// Every pointer, pattern and other name that the preset `name` has, with all its options on.
 pub(crate) fn names_in(name: &str) -> Result<BTreeSet<String>, Problem> {
-    fn add_strings(value: &Value, names: &mut BTreeSet<String>) {
-        names.extend(value.as_str().map(str::to_owned));
-        names.extend(value.as_object().into_iter().flat_map(|members| members.keys().cloned()));
-        value.child_values().for_each(|child| add_strings(child, names));
+    let config = with_all_options(&text(name)?);
+
+    let mut names = BTreeSet::new();
+    add_strings_and_keys(&parse_toml(&config, ErrorCode::UnusableConfig)?, &mut names);
+
+    // The fields in filters and the holes in templates are only parts of those strings.
+    for Table { fixtures, keys } in tables::read(&config)? {
+        let checks: Vec<_> = fixtures
+            .check
+            .iter()
+            .flat_map(|entry| entry.for_each_field().unwrap_or_default())
+            .map(Arc::new)
+            .collect();
+        let uses = uses::in_table(&fixtures, &checks, &keys)?;
+        names.extend(uses.into_iter().map(|used| used.text));
     }
-    let written = text(name)?;
-    let lines = written.lines().map(|line| match line.strip_prefix(OPTION_MARK) {
+    Ok(names)
+}
+
+/// Switches on the lines of every option in the text of a `preset`.
+fn with_all_options(preset: &str) -> String {
+    let lines = preset.lines().map(|line| match line.strip_prefix(OPTION_MARK) {
         Some(option) => option.split_once(' ').map_or("", |(_, setting)| setting),
         None => line,
     });
-    let with_all_options = lines.collect::<Vec<_>>().join("\n");
+    lines.collect::<Vec<_>>().join("\n")
+}
 
-    let mut names = BTreeSet::new();
-    add_strings(&parse_toml(&with_all_options, ErrorCode::UnusableConfig)?, &mut names);
-    for (table, keys) in tables::of(&with_all_options)? {
-        let checks =
-            table.check.iter().flat_map(|check| check.for_each_field().unwrap_or_default());
-        let checks: Vec<_> = checks.map(std::sync::Arc::new).collect();
-        names.extend(uses::of(&table, &checks, &keys)?.into_iter().map(|used| used.text));
+fn add_strings_and_keys(value: &Value, names: &mut BTreeSet<String>) {
+    if let Some(text) = value.as_str() {
+        names.insert(text.to_owned());
     }
-    Ok(names)
+    if let Some(members) = value.as_object() {
+        names.extend(members.keys().cloned());
+    }
+    for child in value.child_values() {
+        add_strings_and_keys(child, names);
+    }
 }

@@ -9,7 +9,7 @@ use super::completion::{Effect, FileState};
 use super::written::{self, Reading};
 use crate::exact::{Map, Value};
 use crate::fates::{Added, Source, Traced};
-use crate::limits::MAX_REPEAT_BYTES;
+use crate::limits::{BYTES_PER_VALUE, MAX_REPEAT_BYTES};
 use crate::template::CaseLocation;
 use crate::{ErrorCode, Filter, Held, Pointer, Problem, odd};
 
@@ -21,6 +21,7 @@ pub struct Rewrite {
     change: Change,
 }
 
+/// What a rewrite does to each of its fields.
 #[derive(Debug)]
 enum Change {
     /// Each match in the text becomes this literal text.
@@ -31,17 +32,18 @@ enum Change {
     Split(Regex),
     /// Each `\uXXXX`, at any depth, becomes its character.
     Unescape,
-    /// Text that is a number, `true`, `false` or `null` becomes that.
+    /// Text that spells a number, `true`, `false` or `null` becomes that value.
     ParseLiteral,
-    /// Text becomes the JSON value in it. Text with no value, or with several, is removed, and
-    /// the list of them goes to this field if there is one.
+    /// Text becomes the JSON value in it. If it holds no value or several, the field is removed,
+    /// and the list of the values goes to this other field if one is given.
     ParseJson(Option<Pointer>),
     /// Text becomes the list of the JSON values in it.
     ParseJsonValues,
 }
 
 impl Rewrite {
-    pub(super) fn of(written: &written::Rewrite) -> Result<Self, &'static str> {
+    /// Checks one entry of `rewrite`, and works out which change it asks for.
+    pub(super) fn lower(written: &written::Rewrite) -> Result<Self, &'static str> {
         let change = match (&written.replace, &written.with, &written.split, written.reading) {
             (Some(pattern), Some(with), None, None) => {
                 Change::Replace(pattern.0.clone(), with.clone())
@@ -56,17 +58,19 @@ impl Rewrite {
             },
             _ => return Err("a `rewrite` has `replace` and `with`, or `split`, or `as`"),
         };
+
         if written.at.is_empty() || written.at.contains(&Pointer::default()) {
             return Err("`at` lists the fields to rewrite");
-        } else if written.otherwise.is_some()
-            && (written.reading != Some(Reading::Json) || written.at.len() > 1)
-        {
+        }
+        let may_have_otherwise = written.reading == Some(Reading::Json) && written.at.len() == 1;
+        if written.otherwise.is_some() && !may_have_otherwise {
             return Err("`otherwise` needs `as = \"json\"`, and one field in `at`");
         }
         Ok(Self { at: written.at.clone(), when: written.when.clone(), change })
     }
 
-    /// What it means for the schema of `field`, if anything.
+    /// What this rewrite means for the schema of `field`. Returns `None` if it leaves the field
+    /// alone.
     pub(super) fn effect_on(&self, field: &Pointer) -> Option<Effect<'_>> {
         let gives_text = matches!(self.change, Change::Replace(..) | Change::Join);
         if gives_text && self.when.is_none() && self.at.contains(field) {
@@ -77,15 +81,16 @@ impl Rewrite {
             _ => None,
         };
         let mut changed = self.at.iter().chain(otherwise);
-        changed.any(|other| other.overlaps(field)).then_some(Effect::Unknown)
+        changed.any(|pointer| pointer.overlaps(field)).then_some(Effect::Unknown)
     }
 
-    /// Changes `case`. Each field that this removes is returned, with the source of what it held.
+    /// Changes `case`. Returns each pointer in `at` whose field was removed, with the source of the
+    /// removed value, so that the caller can account for that value.
     pub(crate) fn apply(
         &self,
         case: &mut Traced,
-        at: CaseLocation<'_>,
-        around: &mut FileState<'_>,
+        location: CaseLocation<'_>,
+        state: &mut FileState<'_>,
     ) -> Result<Vec<(&Pointer, Source)>, Problem> {
         let mut removed = Vec::new();
         if self.when.as_ref().is_some_and(|filter| !filter.matches(case)) {
@@ -94,86 +99,130 @@ impl Rewrite {
         for pointer in &self.at {
             let mut lost = Vec::new();
             for field in case.each(pointer).iter() {
-                let applied = self.change.apply(case, field, at, around);
+                let applied = self.change.apply(case, field, location, state);
                 lost.extend(applied.map_err(|problem| problem.within(field))?);
             }
-            removed.extend((!lost.is_empty()).then_some((pointer, Source::Joined(lost))));
+            if !lost.is_empty() {
+                removed.push((pointer, Source::Joined(lost)));
+            }
         }
         Ok(removed)
     }
 }
 
+/// What a change makes of one field.
+enum Outcome<'a> {
+    Unchanged,
+    Replaced(Value),
+    /// The field is removed, and this other field gets the value.
+    Moved(&'a Pointer, Value),
+    Removed,
+}
+
 impl Change {
-    /// Changes the `field` of `case`. If what it held is lost, the source of that is returned.
+    /// Changes the `field` of `case`. If its value is dropped, returns the source of that value.
     fn apply(
         &self,
         case: &mut Traced,
         field: &Pointer,
-        at: CaseLocation<'_>,
-        around: &mut FileState<'_>,
+        location: CaseLocation<'_>,
+        state: &mut FileState<'_>,
     ) -> Result<Option<Source>, Problem> {
-        let Some((old, old_source)) = case.locate(field, around.fates) else { return Ok(None) };
-        let text = || {
-            old.as_str().ok_or_else(|| {
-                ErrorCode::MalformedCase
-                    .because(format!("expected text to rewrite, found {}", old.type_name()))
-            })
+        let Some((old, old_source)) = case.locate(field, state.fates) else { return Ok(None) };
+        let replacement = match self.outcome(old, state)? {
+            Outcome::Unchanged => return Ok(None),
+            Outcome::Replaced(new) => Some((field, new)),
+            Outcome::Moved(target, new) => Some((target, new)),
+            Outcome::Removed => None,
         };
-        let (place, new) = match self {
-            Self::Join => (Some(field), joined(old, &mut around.repeated_bytes)?.into()),
-            Self::Replace(pattern, with) => match pattern.replace_all(text()?, NoExpand(with)) {
-                Cow::Borrowed(_) => return Ok(None),
-                Cow::Owned(new) => (Some(field), new.into()),
-            },
-            Self::Split(separator) => {
-                let mut pieces: Vec<&str> = separator.split(text()?).collect();
-                pieces.pop_if(|last| last.is_empty());
-                around.copies.count_bytes(64 * pieces.len())?;
-                (Some(field), pieces.into_iter().collect())
-            }
-            Self::Unescape => {
-                around.copies.count(old)?;
-                (Some(field), unescaped(old)?)
-            }
-            Self::ParseJsonValues => (Some(field), Value::Array(json_values(text()?)?)),
-            Self::ParseLiteral => {
-                match old.as_str().filter(|text| text.trim() == *text).map(str::parse) {
-                    Some(Ok(literal @ (Value::Null | Value::Bool(_) | Value::Number(_)))) => {
-                        (Some(field), literal)
-                    }
-                    _ => return Ok(None),
+
+        // To change any part of a field that cases share makes a copy of the whole field.
+        if let Some((whole_field, _)) = field.field().and_then(|name| case.field_mut(name)) {
+            state.copies.count_shared(whole_field)?;
+        }
+
+        let Some((target, new)) = replacement else {
+            case.remove(field, state.fates);
+            return Ok(Some(old_source));
+        };
+        if target != field {
+            case.remove(field, state.fates);
+        }
+
+        // Undoing escapes keeps the shape, so each part still comes from where it did.
+        let has_new_parts = new.child_values().next().is_some() && !matches!(self, Self::Unescape);
+        if has_new_parts {
+            // Each new part needs a use of its own, so the parts are registered with the fates.
+            let value = Arc::new(new);
+            let source = state.fates.add(Added {
+                value: Arc::clone(&value),
+                made_from: Some(old_source),
+                field: target.clone(),
+                case: location.number,
+            });
+            case.set(target, Held::Shared(value), source, state.fates);
+        } else {
+            case.set(target, Held::Own(new), old_source, state.fates);
+        }
+        Ok(None)
+    }
+
+    /// Works out what becomes of a field whose value is `old`.
+    fn outcome(&self, old: &Value, state: &mut FileState<'_>) -> Result<Outcome<'_>, Problem> {
+        Ok(match self {
+            Self::Join => Outcome::Replaced(joined(old, &mut state.repeated_bytes)?.into()),
+            Self::Replace(pattern, with) => {
+                match pattern.replace_all(text_of(old)?, NoExpand(with)) {
+                    Cow::Borrowed(_) => Outcome::Unchanged,
+                    Cow::Owned(new) => Outcome::Replaced(new.into()),
                 }
             }
-            Self::ParseJson(otherwise) => match <[Value; 1]>::try_from(json_values(text()?)?) {
-                Ok([only]) => (Some(field), only),
-                Err(all) => (otherwise.as_ref(), Value::Array(all)),
-            },
-        };
-        if let Some((around_it, _)) = field.field().and_then(|name| case.field_mut(name)) {
-            around.copies.count_shared(around_it)?;
-        }
-        if place != Some(field) {
-            case.remove(field, around.fates);
-        }
-        let Some(place) = place else { return Ok(Some(old_source)) };
-        // To undo escapes keeps the shape, so each part still comes from where it did.
-        if new.child_values().next().is_none() || matches!(self, Self::Unescape) {
-            case.set(place, Held::Own(new), old_source, around.fates);
-            return Ok(None);
-        }
-        // The text now has parts, each of which needs a use.
-        let value = Arc::new(new);
-        let source = around.fates.add(Added {
-            value: Arc::clone(&value),
-            made_from: Some(old_source),
-            field: place.clone(),
-            case: at.number,
-        });
-        case.set(place, Held::Shared(value), source, around.fates);
-        Ok(None)
+            Self::Split(separator) => {
+                let mut pieces: Vec<&str> = separator.split(text_of(old)?).collect();
+                pieces.pop_if(|last| last.is_empty());
+                state.copies.count_bytes(BYTES_PER_VALUE * pieces.len())?;
+                Outcome::Replaced(pieces.into_iter().collect())
+            }
+            Self::Unescape => {
+                state.copies.count(old)?;
+                Outcome::Replaced(unescaped(old)?)
+            }
+            Self::ParseLiteral => literal_in(old).map_or(Outcome::Unchanged, Outcome::Replaced),
+            Self::ParseJsonValues => Outcome::Replaced(Value::Array(json_values(text_of(old)?)?)),
+            Self::ParseJson(otherwise) => {
+                let mut values = json_values(text_of(old)?)?;
+                if values.len() == 1 {
+                    Outcome::Replaced(values.remove(0))
+                } else if let Some(target) = otherwise {
+                    Outcome::Moved(target, Value::Array(values))
+                } else {
+                    Outcome::Removed
+                }
+            }
+        })
     }
 }
 
+fn text_of(value: &Value) -> Result<&str, Problem> {
+    value.as_str().ok_or_else(|| {
+        let message = format!("expected text to rewrite, found {}", value.type_name());
+        ErrorCode::MalformedCase.because(message)
+    })
+}
+
+/// The number, `true`, `false` or `null` that `value` spells, if it is text and has nothing else.
+fn literal_in(value: &Value) -> Option<Value> {
+    let text = value.as_str()?;
+    if text.trim() != text {
+        return None;
+    }
+    match text.parse() {
+        Ok(literal @ (Value::Null | Value::Bool(_) | Value::Number(_))) => Some(literal),
+        _ => None,
+    }
+}
+
+/// Parses the JSON values that follow one another in `text`.
 fn json_values(text: &str) -> Result<Vec<Value>, Problem> {
     // Nearly always it is one value, which is quicker to read alone.
     if let Ok(value) = text.parse() {
@@ -184,6 +233,8 @@ fn json_values(text: &str) -> Result<Vec<Value>, Problem> {
         .map_err(|error| ErrorCode::MalformedCase.because(format!("the text is not JSON: {error}")))
 }
 
+/// Joins the strings and `{repeat, times}` parts in `field`. `repeated_bytes` is how much such parts
+/// have added to the file so far.
 fn joined(field: &Value, repeated_bytes: &mut usize) -> Result<String, Problem> {
     let mut text = String::new();
     for part in field.one_or_many() {
@@ -191,23 +242,15 @@ fn joined(field: &Value, repeated_bytes: &mut usize) -> Result<String, Problem> 
             text.push_str(literal);
             continue;
         }
-        let piece = part.get("repeat").and_then(Value::as_str);
-        let times = part
-            .get("times")
-            .and_then(Value::as_number)
-            .filter(|times| times.is_integer() && times.as_f64() >= 0.0);
-        let (Some(piece), Some(times), Some(2)) = (piece, times, part.as_object().map(Map::len))
-        else {
-            return Err(ErrorCode::MalformedCase
-                .because("a part is a string, or `{repeat, times}` with a string and a count"));
+        let Some((piece, times)) = repetition(part) else {
+            let message = "a part is a string, or `{repeat, times}` with a string and a count";
+            return Err(ErrorCode::MalformedCase.because(message));
         };
-        let times = times.as_integer().unwrap_or(usize::MAX);
+
         *repeated_bytes = repeated_bytes.saturating_add(piece.len().saturating_mul(times));
         if *repeated_bytes > MAX_REPEAT_BYTES {
-            let message = format!(
-                "`repeat` expands the file past the limit of {} MiB",
-                MAX_REPEAT_BYTES >> 20
-            );
+            let limit = MAX_REPEAT_BYTES >> 20;
+            let message = format!("`repeat` expands the file past the limit of {limit} MiB");
             return Err(ErrorCode::LimitExceeded.because(message));
         }
         text.push_str(&piece.repeat(times));
@@ -215,7 +258,20 @@ fn joined(field: &Value, repeated_bytes: &mut usize) -> Result<String, Problem> 
     Ok(text)
 }
 
-/// `value` with each `\uXXXX` in its strings and in the names of its members undone.
+/// The text and the count in `part`, if it is `{repeat, times}` and has no other member.
+fn repetition(part: &Value) -> Option<(&str, usize)> {
+    let members = part.as_object()?;
+    let piece = members.get("repeat")?.as_str()?;
+    let times = members.get("times")?.as_number()?;
+    if members.len() != 2 || !times.is_integer() || times.as_f64() < 0.0 {
+        return None;
+    }
+    // A count that is too large for `usize` is left for the limit on bytes to refuse.
+    Some((piece, times.as_integer().unwrap_or(usize::MAX)))
+}
+
+/// Replaces each `\uXXXX` with its character, in the strings of `value` and in the names of its
+/// members.
 fn unescaped(value: &Value) -> Result<Value, Problem> {
     match value {
         Value::String(text) => Ok(unescaped_text(text).into()),
@@ -230,7 +286,7 @@ fn unescaped(value: &Value) -> Result<Value, Problem> {
             }
             Ok(Value::Object(new))
         }
-        other => Ok(other.clone()),
+        _ => Ok(value.clone()),
     }
 }
 

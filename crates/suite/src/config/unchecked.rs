@@ -9,12 +9,12 @@ use serde::{Deserialize, Deserializer};
 use crate::exact::Value;
 use crate::{Filter, Pointer};
 
-/// A field that needs no other use.
+/// A field that may go unused without being reported.
 #[derive(Clone, Debug)]
 pub struct Unchecked {
     /// The field.
     pub at: Pointer,
-    /// The cases in which it needs none; by default all.
+    /// The cases in which the field may go unused. By default it may in all of them.
     pub when: Option<Filter>,
 }
 
@@ -43,22 +43,27 @@ impl JsonSchema for Unchecked {
 }
 
 impl<'de> Deserialize<'de> for Unchecked {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let written = Value::deserialize(from)?;
-        let text = |name: &str| written.get(name).and_then(Value::as_str);
-        let (at, when) = match (written.as_str(), text("at"), text("when")) {
-            (Some(at), ..) => (at, None),
-            (_, Some(at), Some(when)) if written.child_values().count() == 2 => (at, Some(when)),
-            _ => return Err(D::Error::custom("expected a pointer, or a table of `at` and `when`")),
-        };
-        Ok(Self {
-            at: at.parse().map_err(D::Error::custom)?,
-            when: when.map(str::parse).transpose().map_err(D::Error::custom)?,
-        })
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let written = Value::deserialize(deserializer)?;
+        if let Some(pointer) = written.as_str() {
+            return Ok(Self { at: pointer.parse().map_err(D::Error::custom)?, when: None });
+        }
+
+        let member = |name: &str| written.get(name).and_then(Value::as_str);
+        if let Some(pointer) = member("at")
+            && let Some(filter) = member("when")
+            && written.child_values().count() == 2
+        {
+            return Ok(Self {
+                at: pointer.parse().map_err(D::Error::custom)?,
+                when: Some(filter.parse().map_err(D::Error::custom)?),
+            });
+        }
+        Err(D::Error::custom("expected a pointer, or a table of `at` and `when`"))
     }
 }
 
-/// As it is written in the config.
+/// Prints the entry as it is written in the config.
 impl fmt::Display for Unchecked {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let at = toml_edit::Value::from(self.at.to_string());

@@ -1,4 +1,5 @@
-//! The file that says what the steps of Gherkin scenarios mean.
+//! The vocabulary of a Gherkin suite: a file that lists the phrases which steps may use, and binds
+//! each phrase to an action.
 
 use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
@@ -13,12 +14,14 @@ use crate::{Document, ErrorCode, Problem, spelling};
 /// Binds the text of steps to actions.
 #[derive(Debug)]
 pub struct Vocabulary {
-    /// Its path, as the config has it.
+    /// The vocabulary's path, as the config has it.
     pub path: String,
     phrases: Vec<Phrase>,
-    /// What the config's `comments` says is prose, though it may look like a step or a heading.
+    /// The config's `comments`: patterns for lines that are prose, though they look like a step or
+    /// a heading.
     prose: Vec<LinePattern>,
-    /// How the suite types values that are written as text. Adapters get it as it is.
+    /// The vocabulary's note on how text is turned into typed values. It is passed on to adapters
+    /// unchanged.
     pub(crate) value_typing: Option<Value>,
 }
 
@@ -31,21 +34,22 @@ impl PartialEq for Vocabulary {
 /// One entry of a vocabulary.
 #[derive(Debug)]
 pub struct Phrase {
-    /// Its `text`, as it is written.
+    /// The entry's `text`, as it is written.
     text: String,
+    /// Matches the whole text of a step, with one group for each parameter.
     pattern: Regex,
     /// The pattern with any word in place of each number. Only error messages need it.
     loose_pattern: OnceLock<Option<Regex>>,
     parameters: Vec<Parameter>,
-    /// Whether it has words of its own, besides its parameters.
+    /// Whether the text has any words besides its holes.
     has_words: bool,
-    /// Whether it is a `Then` step.
+    /// Whether this is a `Then` step.
     pub is_assertion: bool,
     /// Whether the step has a table.
     pub takes_table: bool,
-    /// What adapters, or the config's `assertions`, call it.
+    /// The name by which adapters, or the config's `assertions`, know the step.
     pub action: String,
-    /// The arguments that follow those which it captures.
+    /// Fixed arguments, which follow the arguments that are captured from the step.
     pub literals: Vec<Value>,
 }
 
@@ -81,47 +85,42 @@ impl Vocabulary {
             if let Some(reason) = misspelt_member(step) {
                 return Err(malformed(&place, &reason));
             }
-            phrases.push(Phrase::of(step).map_err(|reason| malformed(&place, reason))?);
+            phrases.push(Phrase::parse(step).map_err(|reason| malformed(&place, reason))?);
         }
         let value_typing = document.value.get("value_typing").cloned();
         Ok(Self { path: path.to_owned(), phrases, prose, value_typing })
     }
 
-    /// Whether `action` is that of a `Then` step.
+    /// Whether `action` belongs to a `Then` step.
     pub(crate) fn asserts(&self, action: &str) -> bool {
         self.phrases.iter().any(|phrase| phrase.is_assertion && phrase.action == action)
     }
 
-    /// The phrases that `text` could be, in the order of the file.
+    /// The phrases that match the `text` of a step, in the order of the file.
     pub fn matching(&self, text: &str) -> impl Iterator<Item = &Phrase> {
         self.phrases.iter().filter(|phrase| phrase.pattern.is_match(text))
     }
 
-    /// The text of a phrase that `step` would fit, if its holes for numbers took any word.
+    /// The text of a phrase that `step` would match if its holes for numbers took any word.
     pub fn fitting_but_for_a_number(&self, step: &str) -> Option<&str> {
-        let fits = |phrase: &&Phrase| {
-            let loose = phrase.loose_pattern.get_or_init(|| {
-                let strict = phrase.pattern.as_str();
-                Regex::new(&strict.replace(Parameter::Number.pattern(), Parameter::Word.pattern()))
-                    .ok()
-            });
-            loose.as_ref().is_some_and(|loose| loose.is_match(step))
-        };
-        self.phrases.iter().find(fits).map(|phrase| phrase.text.as_str())
+        let phrase = self.phrases.iter().find(|phrase| phrase.matches_loosely(step))?;
+        Some(&phrase.text)
     }
 
-    /// Whether the config says that this `line` of a description is only that.
+    /// Whether the config says that this `line` of a description is prose, and no mistyped step.
     pub fn is_prose(&self, line: &str) -> bool {
         self.prose.iter().any(|pattern| pattern.0.is_match(line).unwrap_or(false))
     }
 
-    /// Whether `text` is plainly a step. That it fits a phrase such as `{}` shows nothing.
+    /// Whether `text` is clearly a step. A phrase that has only holes, such as `{}`, matches any
+    /// text and so does not count.
     pub fn recognises(&self, text: &str) -> bool {
         self.matching(text).any(|phrase| phrase.has_words)
     }
 }
 
-/// An entry may have members for other tools, so only one that is nearly ours is refused.
+/// Describes a member of `entry` whose name is a typo for an optional member. Other unknown members
+/// are allowed, because other tools may read the same file.
 fn misspelt_member(entry: &Value) -> Option<String> {
     entry.as_object()?.keys().find_map(|name| {
         let meant = spelling::meant(name, ["datatable", "literals"].into_iter())?;
@@ -130,57 +129,81 @@ fn misspelt_member(entry: &Value) -> Option<String> {
 }
 
 impl Phrase {
-    fn of(entry: &Value) -> Result<Self, &'static str> {
-        /// An escaped brace, a hole, or a brace that opens none.
-        static BRACES: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"\\\{|\{(?<name>[^{}]*)\}|\{").expect("the pattern is valid")
-        });
+    /// Reads one entry of a vocabulary's `steps`.
+    fn parse(entry: &Value) -> Result<Self, &'static str> {
         let member = |name: &str| {
-            let found = entry.get(name).and_then(Value::as_str);
-            found.ok_or("each of the `steps` has a `keyword`, a `text` and an `action`")
+            let text = entry.get(name).and_then(Value::as_str);
+            text.ok_or("each of the `steps` has a `keyword`, a `text` and an `action`")
         };
 
         let text = member("text")?;
-        let mut pattern = "(?s)^".to_owned();
-        let mut parameters = Vec::new();
-        let mut done = 0;
-        for found in BRACES.captures_iter(text) {
-            let range = found.get_match().range();
-            pattern += &regex::escape(&text[done..range.start]);
-            done = range.end;
-            if let Some(name) = found.name("name") {
-                let is_quoted = text[..range.start].ends_with('"') && text[done..].starts_with('"');
-                let parameter = Parameter::named(name.as_str(), is_quoted);
-                pattern += parameter.pattern();
-                parameters.push(parameter);
-            } else if &found[0] == "{" {
-                return Err("a `{` in `text` has no `}`; the character itself is written `\\{`");
-            } else {
-                pattern += r"\{";
-            }
-        }
-        pattern += &regex::escape(&text[done..]);
-        pattern += "$";
-
+        let (pattern, parameters) = compile(text)?;
         Ok(Self {
             text: text.to_owned(),
+            pattern,
             loose_pattern: OnceLock::new(),
-            pattern: Regex::new(&pattern).map_err(|_| "the `text` is too long")?,
             parameters,
             has_words: BRACES.split(text).any(|words| !words.trim().is_empty()),
             is_assertion: member("keyword")?.eq_ignore_ascii_case("then"),
             takes_table: entry.get("datatable") == Some(&true.into()),
             action: member("action")?.to_owned(),
-            literals: entry.get("literals").map_or(&[][..], Value::one_or_many).to_vec(),
+            literals: entry.get("literals").map(Value::one_or_many).unwrap_or_default().to_vec(),
         })
     }
 
-    /// What it captures of `text`, which it matches.
-    pub fn captures(&self, text: &str) -> Vec<Value> {
-        let Some(found) = self.pattern.captures(text) else { return Vec::new() };
-        let captured = found.iter().skip(1).flatten().zip(&self.parameters);
-        captured.map(|(capture, parameter)| parameter.value(capture.as_str())).collect()
+    /// Whether `step` would match if the holes for numbers took any word.
+    fn matches_loosely(&self, step: &str) -> bool {
+        let loose_pattern = self.loose_pattern.get_or_init(|| {
+            let strict = self.pattern.as_str();
+            Regex::new(&strict.replace(Parameter::Number.pattern(), Parameter::Word.pattern())).ok()
+        });
+        loose_pattern.as_ref().is_some_and(|pattern| pattern.is_match(step))
     }
+
+    /// The values that fill the holes of this phrase in the `text` of a step that it matches.
+    pub fn captures(&self, text: &str) -> Vec<Value> {
+        let Some(captures) = self.pattern.captures(text) else { return Vec::new() };
+        // Group 0 is the whole match.
+        let groups = captures.iter().skip(1).flatten();
+        groups
+            .zip(&self.parameters)
+            .map(|(group, parameter)| parameter.value(group.as_str()))
+            .collect()
+    }
+}
+
+/// Matches an escaped brace, a hole, or a brace that opens no hole.
+static BRACES: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\\\{|\{(?<name>[^{}]*)\}|\{").expect("the pattern is valid"));
+
+/// Turns the `text` of a phrase into a regular expression, and lists what each of its groups captures.
+fn compile(text: &str) -> Result<(Regex, Vec<Parameter>), &'static str> {
+    let mut pattern = "(?s)^".to_owned();
+    let mut parameters = Vec::new();
+    let mut copied_up_to = 0;
+
+    for braces in BRACES.captures_iter(text) {
+        let range = braces.get_match().range();
+        pattern += &regex::escape(&text[copied_up_to..range.start]);
+        copied_up_to = range.end;
+
+        if let Some(name) = braces.name("name") {
+            let is_quoted =
+                text[..range.start].ends_with('"') && text[range.end..].starts_with('"');
+            let parameter = Parameter::named(name.as_str(), is_quoted);
+            pattern += parameter.pattern();
+            parameters.push(parameter);
+        } else if &braces[0] == "{" {
+            return Err("a `{` in `text` has no `}`; the character itself is written `\\{`");
+        } else {
+            pattern += r"\{";
+        }
+    }
+    pattern += &regex::escape(&text[copied_up_to..]);
+    pattern += "$";
+
+    let regex = Regex::new(&pattern).map_err(|_| "the `text` is too long")?;
+    Ok((regex, parameters))
 }
 
 impl Parameter {
@@ -194,7 +217,7 @@ impl Parameter {
         }
     }
 
-    /// A regular expression with one group.
+    /// A regular expression for this parameter, with exactly one group.
     fn pattern(self) -> &'static str {
         match self {
             Self::InQuotes => r#"((?:[^"\\]|\\.)*)"#,
@@ -208,6 +231,7 @@ impl Parameter {
         }
     }
 
+    /// Converts the text that this parameter's group has `captured` into an argument.
     fn value(self, captured: &str) -> Value {
         match self {
             Self::InQuotes => captured.replace("\\\"", "\"").into(),
@@ -228,7 +252,8 @@ impl Parameter {
 fn each_sort_of_hole_captures_its_own_sort_of_text() {
     let captures = |text: &str, step: &str| {
         let members = [("keyword", "given"), ("action", "a"), ("text", text)];
-        let phrase = Phrase::of(&Value::object(members.map(|(name, own)| (name, own.into()))))?;
+        let phrase =
+            Phrase::parse(&Value::object(members.map(|(name, value)| (name, value.into()))))?;
         let is_match = phrase.pattern.is_match(step);
         Ok(is_match.then(|| Value::Array(phrase.captures(step)).to_string()))
     };

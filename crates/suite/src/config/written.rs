@@ -1,4 +1,21 @@
-//! `conformkit.toml` as it is written. The doc comments here are also the help that editors show.
+//! `conformkit.toml` as it is written, before defaults are filled in and keys are checked against
+//! each other.
+//!
+//! The doc comments on types that derive `JsonSchema` are the help that editors show to users. After
+//! changing such a type, run `cargo codegen` to update docs/conformkit.schema.json.
+//!
+//! # Adding a key to `[[fixtures]]`
+//!
+//! 1. Add a field to [`Fixtures`], and describe the key in docs/config.md.
+//! 2. Carry its value into the `Kind` in `config/lowering.rs`. Wherever the key would have no
+//!    effect, refuse it with `KeyLines::refuse`, and add a row to `config/lowering/tests.rs`.
+//! 3. If it holds pointers into a case, list them in `config/uses.rs`, so that a pointer which
+//!    finds nothing is reported.
+//! 4. If it gives values a use, add a `Claim` in `fates/claim.rs`, and a suite to
+//!    `tests/end_to_end/fates/suites.rs`.
+//!
+//! To add a value of `format`, see `config/format.rs`. To add a rule of comparison or an option of
+//! `check`, see `config/check.rs`.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -8,11 +25,15 @@ use schemars::JsonSchema;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-use super::sources::{Inherited, PointerAndTables};
+use super::shorthand::{Inherited, PointerAndTables};
 use super::{Assertion, Check, Include, LinePattern, Unchecked};
 use crate::exact::Value;
 use crate::pointer::from_config_string;
 use crate::{CasePath, Filter, Pointer, Template};
+
+/// The keys of [`Fixtures`] that have an effect only when checks judge the answers.
+pub(super) const CHECK_KEYS: [&str; 6] =
+    ["check", "fails", "accepts", "may_fail", "record", "steps"];
 
 /// Describes a suite. Paths and patterns start at the suite's folder.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -95,10 +116,10 @@ pub struct Implementation {
 }
 
 impl Implementation {
-    /// Whether one may be called `word`.
+    /// Whether `word` is allowed as the name of an implementation.
     pub fn is_name(word: &str) -> bool {
         word.starts_with(char::is_alphanumeric)
-            && word.chars().all(|it| it.is_alphanumeric() || "-_".contains(it))
+            && word.chars().all(|character| character.is_alphanumeric() || "-_".contains(character))
     }
 }
 
@@ -397,24 +418,26 @@ impl<T> OneOrMany<T> {
 }
 
 impl<T: FromStr<Err: Display>> OneOrMany<T> {
-    fn of(written: Value) -> Result<Self, String> {
-        let parse = |item: &Value| match item.as_str() {
+    /// Parses a string, or each string in a list.
+    fn parse(written: Value) -> Result<Self, String> {
+        let parse_item = |item: &Value| match item.as_str() {
             Some(text) => text.parse().map_err(|error: T::Err| error.to_string()),
             None => Err("expected a string, or a list of strings".to_owned()),
         };
         match written {
             Value::Array(items) => {
-                items.iter().map(parse).collect::<Result<_, _>>().map(Self::Many)
+                items.iter().map(parse_item).collect::<Result<_, _>>().map(Self::Many)
             }
-            one => parse(&one).map(Self::One),
+            item => parse_item(&item).map(Self::One),
         }
     }
 }
 
-/// Unlike a derived one, it passes on what is wrong with a string.
+/// A derived implementation would only say that no variant fits, and not what is wrong with a
+/// string.
 impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for OneOrMany<T> {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Self::of(Value::deserialize(from)?).map_err(D::Error::custom)
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::parse(Value::deserialize(deserializer)?).map_err(D::Error::custom)
     }
 }
 
@@ -433,17 +456,17 @@ impl Default for Comments {
 }
 
 impl Comments {
-    /// Whether it is `true`.
+    /// Whether the config has `comments = true`.
     pub(super) fn is_on(&self) -> bool {
         matches!(self, Self::Flag(true))
     }
 }
 
 impl<'de> Deserialize<'de> for Comments {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        match Value::deserialize(from)? {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Value::deserialize(deserializer)? {
             Value::Bool(flag) => Ok(Self::Flag(flag)),
-            other => OneOrMany::of(other).map(Self::Matching).map_err(D::Error::custom),
+            patterns => OneOrMany::parse(patterns).map(Self::Matching).map_err(D::Error::custom),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The keys that say where a case gets values from, each of which has a short and a long spelling.
+//! The values of `inherit`, `defaults` and `runs`, each of which has a short and a long spelling.
 
 use std::collections::BTreeMap;
 
@@ -37,8 +37,8 @@ enum InheritSpelling {
 }
 
 impl<'de> Deserialize<'de> for Inherited {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Ok(Self(match InheritSpelling::deserialize(from)? {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Self(match InheritSpelling::deserialize(deserializer)? {
             InheritSpelling::Names(names) => {
                 names.into_iter().map(|name| (name, Inheritance::Nearest)).collect()
             }
@@ -47,10 +47,13 @@ impl<'de> Deserialize<'de> for Inherited {
     }
 }
 
-/// Values that the suite has at a pointer, and values that the config itself has in tables.
+/// The value of `defaults` or `runs`: values that the fixtures hold, values that the config holds,
+/// or both.
 #[derive(Clone, Debug, Default)]
 pub(super) struct PointerAndTables {
+    /// Where the fixtures hold the values.
     pub pointer: Option<Pointer>,
+    /// The values that are written in the config.
     pub tables: Vec<BTreeMap<String, Value>>,
 }
 
@@ -82,17 +85,17 @@ impl JsonSchema for PointerAndTables {
 }
 
 impl<'de> Deserialize<'de> for PointerAndTables {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        let mut all = Self::default();
-        for entry in Value::deserialize(from)?.one_or_many() {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut sources = Self::default();
+        for entry in Value::deserialize(deserializer)?.one_or_many() {
             match entry {
-                Value::Object(table) => all.tables.push(table.clone().into_iter().collect()),
-                Value::String(text) if all.pointer.is_none() => {
-                    all.pointer = Some(text.parse().map_err(D::Error::custom)?);
+                Value::Object(table) => sources.tables.push(table.clone().into_iter().collect()),
+                Value::String(text) if sources.pointer.is_none() => {
+                    sources.pointer = Some(text.parse().map_err(D::Error::custom)?);
                 }
                 _ => return Err(D::Error::custom("expected tables, and one pointer at most")),
             }
         }
-        Ok(all)
+        Ok(sources)
     }
 }
