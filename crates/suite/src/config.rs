@@ -184,8 +184,8 @@ impl Config {
     }
 }
 
-/// Names the preset that a config is a copy of, if any. A copy that an earlier release made does not
-/// name its preset, and its `tables` are brought up to date here.
+/// Names the preset that a config is a copy of, if any. A copy that an earlier release made does
+/// not name its preset, and its `tables` are brought up to date here.
 fn identify_preset(
     written: &Written,
     text: &str,

@@ -1,5 +1,9 @@
-//! A parsed file that knows the line of every value in it.
+//! A [`Document`] is a parsed file of any format: a JSON value, and the line of every value in it.
+//!
+//! The values of a document are numbered from 0 in the order in which they begin, so a container
+//! comes just before its contents. Other modules refer to values by these numbers.
 
+mod decimal;
 mod yaml;
 
 use std::borrow::Cow;
@@ -8,60 +12,66 @@ use std::fmt;
 use std::path::Path;
 use std::sync::OnceLock;
 
-pub(crate) use yaml::decimal_literal;
+pub(crate) use decimal::decimal_literal;
 
 use crate::exact::{self, Lenience, Mark, ParseError, ParseErrorKind, Value};
 use crate::limits::{MAX_REPEATED_KEYS, MAX_VALUES};
 use crate::odd::{self, Marking};
 use crate::{ErrorCode, Pointer, Problem, files};
 
-/// In a container with more values than this, a child is found by a table and not by counting.
-const COUNTED: u32 = 256;
+/// In a container of up to this many values, a child is found by stepping over the children before
+/// it. A larger container gets an index.
+const MAX_SIZE_TO_SCAN: u32 = 256;
 
 /// A value, and where its parts stand in the file.
 #[derive(Clone, Debug)]
 pub struct Document {
     /// The contents.
     pub value: Value,
-    /// One for each value, in the order in which the values begin.
+    /// The position and size of each value, by its number.
     marks: Vec<Mark>,
-    /// For the mark of each large container, the marks of its children.
-    children: OnceLock<HashMap<usize, Vec<usize>>>,
-    /// How the format relates its values to one another.
+    /// For the number of each large container, the numbers of its children. This is built on first
+    /// use.
+    children_of_large: OnceLock<HashMap<usize, Vec<usize>>>,
+    /// What the format knows about the values besides their place.
     pub(crate) relations: Relations,
-    /// Whether any of its keys is [marked](crate::odd) as repeated.
+    /// Whether any key is [marked](crate::odd) as repeating an earlier key of its object.
     pub(crate) has_repeats: bool,
 }
 
-/// What a format knows of some values besides their place. Values go by their numbers, and each is
-/// a scalar, or an empty list or object.
+/// What a format knows about some values besides their place. The scan needs this to tell which
+/// values are unused. Values are given by their numbers, and each is a scalar or an empty
+/// container.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Relations {
-    /// Each value that an alias made, with the one that it repeats. The latest come first.
+    /// Each value that a YAML alias made, with the value that it is a copy of. Later aliases come
+    /// first.
     pub aliases: Vec<(usize, usize)>,
-    /// The values that a merge key offered to a mapping that has its own.
+    /// The values that a YAML merge key offered to a mapping which already had that key.
     pub overridden: Vec<usize>,
-    /// The items of YAML lists at which nothing is written, in order.
+    /// The items of YAML lists that are a bare `-` with no value after it, in ascending order.
     pub unwritten: Vec<usize>,
-    /// Two spellings of the same bytes.
+    /// Two values that spell the same bytes, as `base64` and `text` do. A use of either counts for
+    /// both.
     pub twins: Option<(usize, usize)>,
-    /// What the file says of itself, such as its path or its namespaces.
+    /// The values that describe the file itself, such as its path or its namespaces.
     pub about_the_file: Vec<usize>,
     /// Values that are there only because of how the format is written, such as white space and
     /// namespaces. They need no use.
     pub incidental: Vec<usize>,
-    /// What gives the order of the children of an element. That matters only inside a case.
+    /// The values that record the order of an XML element's children. They need a use only inside a
+    /// case.
     pub orders: Vec<usize>,
     /// Whether the format leaves out a list that has no items.
     pub lacks_empty_lists: bool,
-    /// The indexes of the names in `markup` that some element has.
+    /// Which names in the config's `markup` occur as elements, by their index in that list.
     pub markup: BTreeSet<usize>,
 }
 
 /// The member that holds the text of an element of XML.
 pub const TEXT: &str = "#text";
 
-/// The text in `value`, if that is one element of XML with nothing else to it.
+/// The text in `value`, if `value` is a single XML element that has text and nothing else.
 pub(crate) fn text_of_element(value: &Value) -> Option<&str> {
     let [element] = value.as_array()? else { return None };
     element.get(TEXT)?.as_str().filter(|_| element.child_values().count() == 1)
@@ -83,13 +93,13 @@ impl Document {
         Self {
             value,
             marks,
-            children: OnceLock::new(),
+            children_of_large: OnceLock::new(),
             relations: Relations::default(),
             has_repeats: false,
         }
     }
 
-    /// Whether `path` is named as a YAML file.
+    /// Whether `path` has the extension of a YAML file.
     pub fn is_yaml(path: &Path) -> bool {
         let extension = path.extension().unwrap_or_default();
         extension.eq_ignore_ascii_case("yaml") || extension.eq_ignore_ascii_case("yml")
@@ -106,11 +116,13 @@ impl Document {
         Self::parse_with(text, is_yaml, None)
     }
 
-    /// Like [`Document::parse`], for a fixture, whose input may be [odd](crate::odd).
+    /// Like [`Document::parse`], but allows repeated keys and halves of surrogate pairs, which a
+    /// fixture may have as input. See [`odd`].
     pub fn parse_fixture(text: &str, is_yaml: bool) -> Result<Self, Problem> {
         let mut marking = Marking::of_fixture();
         match Self::parse_with(text, is_yaml, Some(&mut marking)) {
             Ok(document) => Ok(Self { has_repeats: marking.repeats > 0, ..document }),
+            // The marking refuses a repeated key only when there are too many.
             Err(problem) if problem.code == ErrorCode::DuplicateKey => Err(Problem {
                 code: ErrorCode::LimitExceeded,
                 message: format!("more keys are repeated than the limit of {MAX_REPEATED_KEYS}"),
@@ -132,7 +144,7 @@ impl Document {
         Ok(Self::new(value, marks))
     }
 
-    /// `value`, with one of `lines` for each value in it, in the order in which they begin.
+    /// Makes a document of `value`. `lines` has the line of each value in it, by number.
     pub(crate) fn with_lines(value: Value, lines: Vec<u32>) -> Self {
         let mut document = Self::from(value);
         for (mark, line) in document.marks.iter_mut().zip(lines) {
@@ -141,12 +153,15 @@ impl Document {
         document
     }
 
-    /// Fails at the first repeated key, unless `is_allowed` for the number of its value.
+    /// Fails at a repeated key, unless `is_allowed` holds for the number of that key's value.
     pub(crate) fn refuse_repeats(&self, is_allowed: impl Fn(usize) -> bool) -> Result<(), Problem> {
-        let mut pending: Vec<Node<'_>> =
-            self.has_repeats.then(|| self.root()).into_iter().collect();
+        if !self.has_repeats {
+            return Ok(());
+        }
+
+        let mut pending = vec![self.root()];
         while let Some(node) = pending.pop() {
-            let first = pending.len();
+            let first_child = pending.len();
             for (key, child) in node.children() {
                 if let Key::Name(marked) = key
                     && let Some(name) = odd::repeated(marked)
@@ -157,7 +172,8 @@ impl Document {
                 }
                 pending.push(child);
             }
-            pending[first..].reverse();
+            // The stack is popped from its end, and the children are to be visited in order.
+            pending[first_child..].reverse();
         }
         Ok(())
     }
@@ -169,31 +185,34 @@ impl Document {
         Some(Self { has_repeats: self.has_repeats, ..member })
     }
 
-    /// A list of `items`, each of which stands wholly on its line.
+    /// Makes a document that is a list. Each item comes with the line on which all of it stands.
     pub fn of_items(items: impl IntoIterator<Item = (Value, u32)>) -> Self {
-        let (mut values, mut marks) = (Vec::new(), vec![Mark { line: 1, ..Mark::default() }]);
+        let mut values = Vec::new();
+        // The first mark is that of the list itself.
+        let mut marks = vec![Mark { line: 1, ..Mark::default() }];
         for (value, line) in items {
-            mark_all(&value, line, &mut marks);
+            push_marks(&value, line, &mut marks);
             values.push(value);
         }
         marks[0].size = marks.len() as u32;
         Self::new(Value::Array(values), marks)
     }
 
-    /// Its value with only the first of each repeated key, which is all that a schema sees.
+    /// The contents with only the first of each repeated key, which is all that a schema sees.
     pub fn without_repeats(&self) -> Cow<'_, Value> {
-        match self.has_repeats {
-            true => Cow::Owned(odd::without_repeats(&self.value)),
-            false => Cow::Borrowed(&self.value),
+        if self.has_repeats {
+            Cow::Owned(odd::without_repeats(&self.value))
+        } else {
+            Cow::Borrowed(&self.value)
         }
     }
 
-    /// How many values it has in all.
+    /// How many values the document has, at any depth.
     pub fn count_values(&self) -> usize {
         self.marks.len()
     }
 
-    /// For each value, how many values it spans with itself.
+    /// The size of each value: how many values it consists of, counting itself.
     pub(crate) fn sizes(&self) -> impl Iterator<Item = u32> {
         self.marks.iter().map(|mark| mark.size)
     }
@@ -210,38 +229,44 @@ impl Document {
 
     /// The position of the value at the JSON Pointer, or of the nearest value around it.
     pub fn mark_of(&self, pointer: &str) -> Mark {
-        let (mut value, mut index) = (&self.value, 0);
+        let mut value = &self.value;
+        let mut number = 0;
         for token in pointer.parse::<Pointer>().unwrap_or_default().tokens() {
             let position = match value {
                 Value::Object(members) => members.get_index_of(token.as_str()),
                 _ => token.parse().ok(),
             };
-            let Some((position, child)) = position.zip(value.get(token)) else { break };
-            (value, index) = (child, self.child_mark(index, position));
+            let Some(position) = position else { break };
+            let Some(child) = value.get(token) else { break };
+            value = child;
+            number = self.child_number(number, position);
         }
-        self.marks[index]
+        self.marks[number]
     }
 
-    fn child_marks(&self, parent: usize) -> impl Iterator<Item = usize> {
-        let end = parent + self.marks[parent].size as usize;
-        let inside = move |index: usize| Some(index).filter(|index| *index < end);
-        std::iter::successors(inside(parent + 1), move |index| {
-            inside(index + self.marks[*index].size as usize)
-        })
+    /// The numbers of the items or members of the value with the number `parent`.
+    fn child_numbers(&self, parent: usize) -> impl Iterator<Item = usize> {
+        let after = |number: usize| number + self.marks[number].size as usize;
+        let end = after(parent);
+        let if_inside = move |number: usize| (number < end).then_some(number);
+        std::iter::successors(if_inside(parent + 1), move |child| if_inside(after(*child)))
     }
 
-    fn child_mark(&self, parent: usize, position: usize) -> usize {
-        if self.marks[parent].size <= COUNTED {
-            return self.child_marks(parent).nth(position).unwrap_or(parent);
+    /// The number of the child at `position` in `parent`, or `parent` if there is no such child.
+    fn child_number(&self, parent: usize, position: usize) -> usize {
+        let is_large = |number: &usize| self.marks[*number].size > MAX_SIZE_TO_SCAN;
+        if !is_large(&parent) {
+            return self.child_numbers(parent).nth(position).unwrap_or(parent);
         }
-        let children = self.children.get_or_init(|| {
-            let large = (0..self.marks.len()).filter(|index| self.marks[*index].size > COUNTED);
-            large.map(|index| (index, self.child_marks(index).collect())).collect()
+
+        let children_of_large = self.children_of_large.get_or_init(|| {
+            let large = (0..self.marks.len()).filter(is_large);
+            large.map(|number| (number, self.child_numbers(number).collect())).collect()
         });
-        children[&parent].get(position).copied().unwrap_or(parent)
+        children_of_large[&parent].get(position).copied().unwrap_or(parent)
     }
 
-    /// The whole, from which to walk to its parts.
+    /// The outermost value, from which a walk over the document starts.
     pub(crate) fn root(&self) -> Node<'_> {
         Node { document: self, value: &self.value, index: 0 }
     }
@@ -258,21 +283,21 @@ pub fn sample(value: &Value) -> String {
     }
 }
 
-fn mark_all(value: &Value, line: u32, marks: &mut Vec<Mark>) {
-    let index = marks.len();
+/// Appends a mark on `line` for `value`, and for every value inside it.
+fn push_marks(value: &Value, line: u32, marks: &mut Vec<Mark>) {
+    let number = marks.len();
     marks.push(Mark { line, ..Mark::default() });
-    let members = value.as_object().into_iter().flat_map(|members| members.values());
-    for child in members.chain(value.as_array().into_iter().flatten()) {
-        mark_all(child, line, marks);
+    for child in value.child_values() {
+        push_marks(child, line, marks);
     }
-    marks[index].size = (marks.len() - index) as u32;
+    marks[number].size = (marks.len() - number) as u32;
 }
 
 /// A document that is made in memory is all on line 1.
 impl From<Value> for Document {
     fn from(value: Value) -> Self {
         let mut marks = Vec::new();
-        mark_all(&value, 1, &mut marks);
+        push_marks(&value, 1, &mut marks);
         Self::new(value, marks)
     }
 }
@@ -282,7 +307,7 @@ impl From<Value> for Document {
 pub(crate) struct Node<'a> {
     document: &'a Document,
     pub value: &'a Value,
-    /// Its number, counting the values of the document in the order in which they begin.
+    /// The value's number in the document.
     pub index: usize,
 }
 
@@ -324,7 +349,7 @@ impl<'a> Node<'a> {
 
     pub(crate) fn children(self) -> impl Iterator<Item = (Key<'a>, Node<'a>)> {
         Key::children(self.value)
-            .zip(self.document.child_marks(self.index))
+            .zip(self.document.child_numbers(self.index))
             .map(move |((key, value), index)| (key, Node { value, index, ..self }))
     }
 }

@@ -5,7 +5,9 @@ use std::str::FromStr;
 
 use crate::exact::{Map, Value, escape_token, index_of};
 
-/// Reads a config string through `FromStr`, so that a mistake is reported on its line.
+/// Implements `Deserialize` and `JsonSchema` for a type that the config spells as a string. The
+/// string is parsed with `FromStr` while the TOML is read, so that a mistake is reported on its
+/// line.
 macro_rules! from_config_string {
     ($name:ident) => {
         impl<'de> serde::Deserialize<'de> for $name {
@@ -44,55 +46,64 @@ impl Pointer {
         Self(tokens.into_iter().map(Into::into).collect())
     }
 
-    /// Its member names or indexes, outermost first.
+    /// The member names or indexes that the pointer goes through, outermost first.
     pub fn tokens(&self) -> &[String] {
         &self.0
     }
 
-    /// Whether it points at what `outer` does, or into that.
+    /// The pointer to the item or member `token` of the value that this one points at.
+    pub(crate) fn child(&self, token: String) -> Self {
+        Self(self.0.iter().cloned().chain([token]).collect())
+    }
+
+    /// Whether this pointer equals `outer`, or leads into the value at `outer`.
     pub fn is_within(&self, outer: &Self) -> bool {
         self.0.starts_with(&outer.0)
     }
 
-    /// Whether one of the two leads into the other, or both are the same.
+    /// Whether the two pointers are the same, or one leads into the value at the other. A `*`
+    /// matches any index.
     pub fn overlaps(&self, other: &Self) -> bool {
-        let covers = |each: &str, index: &str| each == EACH && index_of(index).is_some();
+        let covers = |wildcard: &str, index: &str| wildcard == EACH && index_of(index).is_some();
         let mut pairs = self.0.iter().zip(&other.0);
-        pairs.all(|(one, other)| one == other || covers(one, other) || covers(other, one))
+        pairs.all(|(left, right)| left == right || covers(left, right) || covers(right, left))
     }
 
-    /// How many of its tokens are [`EACH`].
+    /// How many of the tokens are [`EACH`].
     pub(crate) fn wildcards(&self) -> usize {
         self.0.iter().filter(|token| *token == EACH).count()
     }
 
-    /// For each of its wildcards, the pointer to the list whose items that stands for.
+    /// For each `*`, the pointer to the list that it ranges over. `/a/*/b/*` gives `/a` and
+    /// `/a/*/b`.
     pub(crate) fn lists(&self) -> impl Iterator<Item = Self> {
         let wildcards = (0..self.0.len()).filter(|position| self.0[*position] == EACH);
         wildcards.map(|position| Self::of(&self.0[..position]))
     }
 
-    /// This pointer with, for each of its wildcards, the item that `found` has for one of `pattern`.
-    pub(crate) fn at_same_items(&self, pattern: &Self, found: &Self) -> Self {
-        let pairs = pattern.0.iter().zip(&found.0);
-        let mut items = pairs.filter(|(token, _)| *token == EACH).map(|(_, item)| item);
+    /// Replaces each `*` in this pointer with the index that `expanded` has for the corresponding
+    /// `*` of `pattern`. If `/want/*` was expanded to `/want/3`, then `/got/*/a` gives `/got/3/a`.
+    pub(crate) fn at_same_items(&self, pattern: &Self, expanded: &Self) -> Self {
+        let pairs = pattern.0.iter().zip(&expanded.0);
+        let mut indexes = pairs.filter(|(token, _)| *token == EACH).map(|(_, index)| index);
         Self::of(self.0.iter().map(|token| match token.as_str() {
-            EACH => items.next().unwrap_or(token),
+            EACH => indexes.next().unwrap_or(token),
             _ => token,
         }))
     }
 
-    /// The name of the field that it starts at.
+    /// The first token, which in a pointer into a case is the name of a field.
     pub fn field(&self) -> Option<&str> {
         self.0.first().map(String::as_str)
     }
 
-    /// The value that it points at.
+    /// The part of `value` that this pointer points at.
     pub fn get<'a>(&self, value: &'a Value) -> Option<&'a Value> {
         follow(value, &self.0)
     }
 
-    /// Whether it points at something in `value`, where [`EACH`] stands for any item of a list.
+    /// Whether this pointer finds something in `value`, where [`EACH`] stands for any item of a
+    /// list.
     pub(crate) fn finds_any(&self, value: &Value) -> bool {
         fn finds(tokens: &[String], value: &Value) -> bool {
             match (tokens, value) {
@@ -106,13 +117,14 @@ impl Pointer {
         finds(&self.0, value)
     }
 
-    /// The value that it points at, for changing it.
+    /// The part of `value` that this pointer points at, for changing it.
     pub fn get_mut<'a>(&self, value: &'a mut Value) -> Option<&'a mut Value> {
         follow_mut(value, &self.0)
     }
 
-    /// Puts `new` where it points. A list on the way stays a list, and is filled up with `null`;
-    /// anything else becomes an object.
+    /// Puts `new` into `value` where this pointer points. A list on the way stays a list if the
+    /// token is an index, and is padded with `null` as needed. Anything else on the way becomes an
+    /// object.
     pub fn set(&self, value: &mut Value, new: Value) {
         let mut place = value;
         for token in &self.0 {
@@ -132,7 +144,8 @@ impl Pointer {
         *place = new;
     }
 
-    /// Takes out the object member that it points at.
+    /// Removes the member that this pointer points at from `value`. An item of a list is not
+    /// removed.
     pub fn remove(&self, value: &mut Value) -> Option<Value> {
         let (last, parents) = self.0.split_last()?;
         match follow_mut(value, parents)? {
@@ -142,7 +155,7 @@ impl Pointer {
     }
 }
 
-/// The value that `tokens` lead to.
+/// The part of `value` that `tokens` lead to.
 pub(crate) fn follow<'a>(value: &'a Value, tokens: &[String]) -> Option<&'a Value> {
     tokens.iter().try_fold(value, |value, token| value.get(token))
 }
@@ -157,14 +170,16 @@ impl FromStr for Pointer {
     fn from_str(text: &str) -> Result<Self, String> {
         if !text.is_empty() && !text.starts_with('/') {
             return Err(format!("a JSON Pointer starts with a slash: write \"/{text}\""));
-        } else if text.split('~').skip(1).any(|rest| !rest.starts_with(['0', '1'])) {
+        }
+        let has_bad_escape = text.split('~').skip(1).any(|rest| !rest.starts_with(['0', '1']));
+        if has_bad_escape {
             return Err(
                 "in a JSON Pointer, `~` is written `~0`, and `/` is written `~1`".to_owned()
             );
         }
-        Ok(Self::of(
-            text.split('/').skip(1).map(|token| token.replace("~1", "/").replace("~0", "~")),
-        ))
+
+        let unescape = |token: &str| token.replace("~1", "/").replace("~0", "~");
+        Ok(Self::of(text.split('/').skip(1).map(unescape)))
     }
 }
 

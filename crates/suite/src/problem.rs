@@ -1,4 +1,4 @@
-//! Everything that can go wrong, as a registered code and a place.
+//! The one type for errors. A [`Problem`] has a registered code, a message and a place.
 
 use std::fmt;
 use std::path::Path;
@@ -8,10 +8,10 @@ use crate::ErrorCode;
 /// The result of anything that can meet a [`Problem`].
 pub type Result<T, E = Problems> = std::result::Result<T, E>;
 
-/// One fault: its code, what happened and where. The code knows what to do about it.
+/// One error: its code, what happened and where. The advice on what to do belongs to the code.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
-    /// Its entry in the registry.
+    /// The error's entry in the registry of codes.
     pub code: ErrorCode,
     /// What happened.
     pub message: String,
@@ -30,21 +30,26 @@ impl ErrorCode {
 
     /// The command's exit status: the first digit of the code.
     pub fn exit_status(self) -> u8 {
-        self.code().bytes().find(u8::is_ascii_digit).map_or(3, |digit| digit - b'0')
+        const BROKEN_SUITE: u8 = 3;
+        let first_digit = self.code().bytes().find(u8::is_ascii_digit);
+        first_digit.map_or(BROKEN_SUITE, |digit| digit - b'0')
     }
 }
 
 impl Problem {
-    /// Names the file.
+    /// Names the file. A leading `./` is left out.
     #[doc(hidden)]
     pub fn in_file(mut self, file: impl AsRef<Path>) -> Self {
         let file = file.as_ref();
-        let short = file.strip_prefix(".").ok().filter(|rest| !rest.as_os_str().is_empty());
-        self.file = Some(short.unwrap_or(file).display().to_string());
+        let shown = match file.strip_prefix(".") {
+            Ok(rest) if !rest.as_os_str().is_empty() => rest,
+            _ => file,
+        };
+        self.file = Some(shown.display().to_string());
         self
     }
 
-    /// Names `file`, unless it names one already.
+    /// Names `file`, unless the problem already names a file.
     pub(crate) fn or_in_file(self, file: impl AsRef<Path>) -> Self {
         if self.file.is_some() { self } else { self.in_file(file) }
     }
@@ -56,13 +61,13 @@ impl Problem {
         self
     }
 
-    /// Says in which part of the file or case it happened.
+    /// Starts the message with the `part` of the file or case in which the problem is.
     #[doc(hidden)]
     pub fn within(self, part: impl fmt::Display) -> Self {
         Self { message: format!("{part}: {}", self.message), ..self }
     }
 
-    /// Says in which case it happened, unless that has no `name`.
+    /// Starts the message with the `name` of the case, unless that name is empty.
     pub(crate) fn of_case(self, name: &str) -> Self {
         if name.is_empty() { self } else { self.within(format_args!("case {name:?}")) }
     }
@@ -97,25 +102,25 @@ impl fmt::Display for Problem {
 pub struct Problems(pub Vec<Problem>);
 
 impl Problems {
-    /// Adds one.
+    /// Adds a problem.
     #[doc(hidden)]
     pub fn push(&mut self, problem: Problem) {
         self.0.push(problem);
     }
 
-    /// Whether there is none.
+    /// Whether there is no problem.
     #[doc(hidden)]
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    /// Names `file` in each that names none.
+    /// Names `file` in each problem that names no file yet.
     #[doc(hidden)]
     pub fn in_file(self, file: impl AsRef<Path>) -> Self {
         self.0.into_iter().map(|problem| problem.or_in_file(&file)).collect()
     }
 
-    /// Puts them in the order of their files and lines, each once.
+    /// Sorts the problems by file and line, and drops duplicates.
     #[doc(hidden)]
     pub fn sort(&mut self) {
         self.0.sort_by(|left, right| {
@@ -125,19 +130,25 @@ impl Problems {
         self.0.dedup();
     }
 
-    /// Keeps the problems of `result` and hands on its value.
+    /// Returns the value of `result`. If it failed, adds its problems to these and returns `None`.
     #[doc(hidden)]
     pub fn absorb<T>(&mut self, result: Result<T, impl Into<Problems>>) -> Option<T> {
-        result.map_err(|problems| self.0.extend(problems.into().0)).ok()
+        match result {
+            Ok(value) => Some(value),
+            Err(problems) => {
+                self.extend(problems.into());
+                None
+            }
+        }
     }
 
-    /// `value` if there is no problem.
+    /// Returns `value` if there is no problem, and otherwise fails with these problems.
     #[doc(hidden)]
     pub fn or<T>(self, value: T) -> Result<T> {
         if self.0.is_empty() { Ok(value) } else { Err(self) }
     }
 
-    /// The highest exit status among them, or 0.
+    /// The highest exit status among the problems, or 0 if there are none.
     pub fn exit_status(&self) -> u8 {
         self.0.iter().map(|problem| problem.code.exit_status()).max().unwrap_or(0)
     }
@@ -174,7 +185,7 @@ impl fmt::Display for Problems {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (index, problem) in self.0.iter().enumerate() {
             let separator = if index == 0 { "" } else { "\n" };
-            // A run of one code needs its advice once.
+            // Of consecutive problems with the same code, only the last shows the advice.
             if self.0.get(index + 1).is_some_and(|next| next.code == problem.code) {
                 write!(formatter, "{separator}error{}", problem.headline())?;
             } else {
@@ -194,31 +205,34 @@ impl fmt::Debug for Problems {
 impl std::error::Error for Problem {}
 impl std::error::Error for Problems {}
 
-/// The same `json`, with an escape for each character that cannot be seen or told from another.
+/// Rewrites `json` with a `\u` escape for each character that is invisible or easily mistaken. The
+/// result is JSON for the same value.
 pub fn escaped(json: &str) -> String {
     let mut shown = String::new();
     for character in json.chars() {
-        if character.is_ascii_graphic()
-            || [' ', '\n'].contains(&character)
-            || character.escape_debug().len() == 1
-        {
+        // Rust's own debug output leaves exactly the printable characters as they are.
+        let is_plain = character.is_ascii_graphic()
+            || matches!(character, ' ' | '\n')
+            || character.escape_debug().len() == 1;
+        if is_plain {
             shown.push(character);
         } else {
-            shown.extend(
-                character.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")),
-            );
+            for unit in character.encode_utf16(&mut [0; 2]) {
+                shown += &format!("\\u{unit:04x}");
+            }
         }
     }
     shown
 }
 
-/// `text` on one line, with everything escaped that could steer a terminal or reorder the line.
+/// Puts `text` on one line, and escapes every character that could steer a terminal or reorder the
+/// line.
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control()
-            || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        {
+        // These are Unicode's separators of lines, and its controls for the direction of text.
+        let affects_layout = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if character.is_control() || affects_layout {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);
@@ -227,7 +241,7 @@ pub fn visible(text: &str) -> String {
     shown
 }
 
-/// "1 case", or "2 cases".
+/// Puts a count before a noun, as in "1 case" or "2 cases".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

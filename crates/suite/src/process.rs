@@ -1,225 +1,135 @@
-//! Adapters, loaders and judges: child processes whose pipes can never block their caller, and
-//! which end when it does.
+//! Runs adapters, loaders and judges as child processes. No pipe of a child can block its caller,
+//! and no child outlives the [`Process`] that stands for it.
 
 mod helper;
+mod interruption;
 mod pipes;
 pub mod platform;
 mod trace;
 
-use std::io::{self, Write};
-use std::process::{ChildStderr, ChildStdin, Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Arc, Mutex, Once, OnceLock, PoisonError};
+use std::io;
+use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 pub use helper::{Helper, Running};
+pub use interruption::{interrupt, is_interrupted, is_signalled, set_supervisor, stop};
 pub use pipes::Output;
-use pipes::{PIPE_CAPACITY, read_chunks};
 use platform::Child;
 pub use trace::note;
 
-/// How long a wait lasts before the caller gets to look around.
+/// The usual length of one wait. Between waits, a caller checks for deadlines and for Ctrl-C.
 pub const TICK: Duration = Duration::from_millis(20);
-const STDERR_BYTES: usize = 4096;
-const STDERR_LINES: usize = 20;
+/// The length of a wait while nothing reads the child's stderr. It is short, because the child may
+/// be blocked on that pipe.
+const SHORT_TICK: Duration = Duration::from_millis(4);
+/// How long to wait for the rest of a child's output once the child has ended. The pipe may never
+/// close, because a process that the child started may keep it open.
+const WAIT_AFTER_EXIT: Duration = Duration::from_millis(200);
+/// How long to poll for a child's exit without sleeping. A child that has closed its pipes is
+/// usually microseconds from its end.
+const BUSY_WAIT: Duration = Duration::from_micros(300);
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-static IS_OWN_CHOICE: AtomicBool = AtomicBool::new(false);
-
-static SUPERVISOR: OnceLock<fn()> = OnceLock::new();
-
-/// Has `start` called before the first process is. It must see to it that a signal leads to [`interrupt`].
-pub fn set_supervisor(start: fn()) {
-    let _ = SUPERVISOR.set(start);
-}
-
-/// Starts the supervisor, if there is one. Without one, a child stays in this process's group,
-/// where Ctrl-C reaches it.
-fn supervise() -> bool {
-    static STARTED: Once = Once::new();
-    SUPERVISOR.get().inspect(|start| STARTED.call_once(**start)).is_some()
-}
-
-/// Stops every run in this process, as Ctrl-C does. They end their adapters and return.
-pub fn interrupt() {
-    INTERRUPTED.store(true, Ordering::Relaxed);
-}
-
-/// Like [`interrupt`], for a command that has itself chosen to stop. It then ends with its usual status.
-pub fn stop() {
-    IS_OWN_CHOICE.store(true, Ordering::Relaxed);
-    interrupt();
-}
-
-/// Whether it has been interrupted from outside.
-pub fn is_signalled() -> bool {
-    is_interrupted() && !IS_OWN_CHOICE.load(Ordering::Relaxed)
-}
-
-/// Whether [`interrupt`] has been called.
-pub fn is_interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
-}
-
-/// Who follows a process.
+/// Who watches a child process, which decides how much of its traffic is shown.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Audience {
-    /// Only the runner.
+    /// Nothing is shown.
     Nobody,
-    /// All that passes its pipes is shown on stderr.
+    /// Everything that passes through the child's pipes is shown on stderr.
     Reader,
-    /// The same, and it may use the terminal. What it starts is then not ended with it.
+    /// Everything is shown, and the child may use the terminal. For that it must stay in this
+    /// process's group, so the processes that it starts are not ended with it.
     Debugger,
 }
 
 /// Why a process gave no line, or not all of its output.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Silence {
-    /// It closed its stdout first.
+pub enum ReadError {
+    /// The child closed its stdout first.
     Ended,
-    /// It took too long.
+    /// The child took too long.
     TimedOut,
-    /// It printed too much.
+    /// The child printed too much.
     TooLong,
     /// This process has been interrupted.
     Interrupted,
 }
 
-enum Input {
-    /// The pipe, and how much it has been given.
-    Direct(ChildStdin, usize),
-    Queued(Sender<Vec<u8>>),
-    Closed,
-}
-
-/// Dropping it ends the process and all that the process started.
+/// A child process. Dropping this ends the child, and everything that the child started.
 pub struct Process {
     child: Child,
-    input: Input,
-    /// How many bytes are queued for it.
-    unwritten: Arc<AtomicUsize>,
-    output: pipes::Stdout,
-    /// What has been read of stdout for a line, and not yet given out.
+    stdin: pipes::Stdin,
+    stdout: pipes::Stdout,
+    stderr: pipes::Stderr,
+    /// What has been read from stdout, and not yet returned by `read_line` or `read_rest`.
     received: Vec<u8>,
-    /// Until a thread reads it.
-    stderr_pipe: Option<ChildStderr>,
-    stderr: Arc<Mutex<Vec<u8>>>,
-    /// Disconnects when stderr has been read to its end.
-    stderr_open: Option<Receiver<()>>,
+    /// The exit status, once the child is known to have ended.
     status: Option<ExitStatus>,
-    /// Shows its stdout, if it is traced.
+    /// Shows what the child prints on stdout, if its traffic is to be shown.
     trace: Option<trace::Lines>,
 }
 
 impl Process {
     /// Starts `command`, with pipes for its stdin, stdout and stderr.
     pub fn spawn(mut command: Command, audience: Audience) -> io::Result<Self> {
+        // Ctrl-C does not reach a child in a group of its own, so that needs a supervisor.
+        let is_supervised = interruption::start_supervisor();
+        let has_own_group = is_supervised && audience != Audience::Debugger;
         let is_traced = audience != Audience::Nobody;
+
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = Child::spawn(command, supervise() && audience != Audience::Debugger)?;
-        let (stdin, stdout, stderr_pipe) = child.take_pipes();
-        let input = stdin.map_or(Input::Closed, |stdin| Input::Direct(stdin, 0));
-        let output = pipes::Stdout::of(stdout.ok_or(io::ErrorKind::BrokenPipe)?)?;
+        let mut child = Child::spawn(command, has_own_group)?;
+        let pipes = child.take_pipes();
+        let stdout = pipes::Stdout::new(pipes.stdout.ok_or(io::ErrorKind::BrokenPipe)?)?;
+
         let mut process = Self {
             child,
-            input,
-            unwritten: Arc::default(),
-            output,
+            stdin: pipes::Stdin::new(pipes.stdin),
+            stdout,
+            stderr: pipes::Stderr::new(pipes.stderr, is_traced),
             received: Vec::new(),
-            stderr_pipe,
-            stderr: Arc::default(),
-            stderr_open: None,
             status: None,
-            trace: is_traced.then(|| trace::Lines::after("<-")),
+            trace: None,
         };
         if is_traced {
             trace::note(format_args!("started the adapter as process {}", process.child.id()));
-            process.drain_stderr();
+            process.trace = Some(trace::Lines::with_prefix("<-"));
+            process.stderr.start_reading();
         }
         Ok(process)
     }
 
-    /// Most short-lived processes end before their stderr matters, so its thread starts late: when
-    /// the process falls quiet, as it would on a full pipe, or when the text is asked for.
-    fn drain_stderr(&mut self) {
-        let Some(pipe) = self.stderr_pipe.take() else { return };
-        let ((still_open, stderr_open), tail) = (channel(), Arc::clone(&self.stderr));
-        self.stderr_open = Some(stderr_open);
-        let is_traced = self.trace.is_some();
-        let _ = read_chunks(pipe, move |chunk| {
-            if is_traced {
-                trace::pass_on(chunk);
-            }
-            let (_held, mut tail) =
-                (&still_open, tail.lock().unwrap_or_else(PoisonError::into_inner));
-            tail.extend_from_slice(chunk);
-            let excess = tail.len().saturating_sub(STDERR_BYTES);
-            tail.drain(..excess);
-            true
-        });
-    }
-
-    /// Never waits. A process that has stopped reading is noticed by its silence.
+    /// Sends `bytes` to the child's stdin, and never waits. A child that has stopped reading is
+    /// noticed when it fails to answer.
     pub fn send(&mut self, bytes: Vec<u8>) {
         if self.trace.is_some() {
-            trace::Lines::after("->").add(&bytes);
+            trace::Lines::with_prefix("->").add(&bytes);
         }
-        self.write(bytes);
+        self.stdin.write(bytes);
     }
 
-    fn write(&mut self, bytes: Vec<u8>) {
-        match std::mem::replace(&mut self.input, Input::Closed) {
-            Input::Direct(mut pipe, given) if given + bytes.len() <= PIPE_CAPACITY => {
-                let _ = pipe.write_all(&bytes);
-                self.input = Input::Direct(pipe, given + bytes.len());
-            }
-            Input::Direct(mut pipe, _) => {
-                let (queue, queued) = channel::<Vec<u8>>();
-                let unwritten = Arc::clone(&self.unwritten);
-                let write = move || {
-                    for bytes in
-                        queued.into_iter().take_while(|bytes| pipe.write_all(bytes).is_ok())
-                    {
-                        unwritten.fetch_sub(bytes.len(), Ordering::Relaxed);
-                    }
-                };
-                if std::thread::Builder::new().spawn(write).is_ok() {
-                    self.input = Input::Queued(queue);
-                    self.write(bytes);
-                }
-            }
-            Input::Queued(queue) => {
-                self.unwritten.fetch_add(bytes.len(), Ordering::Relaxed);
-                let _ = queue.send(bytes);
-                self.input = Input::Queued(queue);
-            }
-            Input::Closed => {}
-        }
-    }
-
-    /// How many bytes have been sent, and are not yet in its pipe.
+    /// How many bytes have been sent, and are not yet in the child's pipe.
     pub fn unwritten(&self) -> usize {
-        self.unwritten.load(Ordering::Relaxed)
+        self.stdin.queued_bytes()
     }
 
-    /// The process sees the end of its input once it has read what was sent.
+    /// Closes the child's stdin. The child sees the end of its input once it has read what was
+    /// sent.
     pub fn close_input(&mut self) {
-        self.input = Input::Closed;
+        self.stdin.close();
     }
 
-    /// What it prints within a moment.
+    /// Waits briefly for the child to print something.
     pub fn read(&mut self) -> Output {
-        // Something it started may keep the pipe open, so its own end counts as the pipe's.
         let had_ended = self.status.is_some();
-        let patience = if had_ended {
-            10 * TICK
-        } else if self.stderr_open.is_none() {
-            TICK / 5
-        } else {
+        let timeout = if had_ended {
+            WAIT_AFTER_EXIT
+        } else if self.stderr.is_being_read() {
             TICK
+        } else {
+            SHORT_TICK
         };
-        match self.output.read_within(patience) {
+
+        match self.stdout.read_within(timeout) {
             Output::Bytes(bytes) => {
                 if let Some(trace) = &mut self.trace {
                     trace.add(&bytes);
@@ -227,59 +137,69 @@ impl Process {
                 Output::Bytes(bytes)
             }
             Output::Quiet if !had_ended => {
-                self.drain_stderr();
+                // The child may be quiet because its stderr is full, or because it has ended.
+                self.stderr.start_reading();
                 self.poll();
                 Output::Quiet
             }
-            _ => Output::Ended,
+            Output::Quiet | Output::Ended => Output::Ended,
         }
     }
 
-    /// Its next line, or else the last one that has no end. That may have up to `limit` bytes.
-    pub fn read_line(&mut self, patience: Duration, limit: usize) -> Result<Vec<u8>, Silence> {
-        let deadline = Instant::now() + patience;
+    /// Reads the child's next line, of up to `limit` bytes. The last line need not end in a
+    /// newline.
+    pub fn read_line(&mut self, timeout: Duration, limit: usize) -> Result<Vec<u8>, ReadError> {
+        let deadline = Instant::now() + timeout;
         let mut searched = 0;
         loop {
-            if let Some(length) = self.received[searched..].iter().position(|byte| *byte == b'\n') {
-                let rest = self.received.split_off(searched + length + 1);
+            if let Some(offset) = self.received[searched..].iter().position(|byte| *byte == b'\n') {
+                let rest = self.received.split_off(searched + offset + 1);
                 return Ok(std::mem::replace(&mut self.received, rest));
             }
             searched = self.received.len();
+
             match self.receive(deadline, limit) {
-                Err(Silence::Ended) if searched > 0 => {
+                Ok(()) => {}
+                Err(ReadError::Ended) if !self.received.is_empty() => {
                     return Ok(std::mem::take(&mut self.received));
                 }
-                received => received?,
+                Err(error) => return Err(error),
             }
         }
     }
 
-    /// All that it prints until it closes its stdout, up to `limit` bytes.
-    pub fn read_rest(&mut self, deadline: Instant, limit: usize) -> Result<Vec<u8>, Silence> {
+    /// Reads everything that the child prints until it closes its stdout, up to `limit` bytes.
+    pub fn read_rest(&mut self, deadline: Instant, limit: usize) -> Result<Vec<u8>, ReadError> {
         loop {
             match self.receive(deadline, limit) {
-                Err(Silence::Ended) => return Ok(std::mem::take(&mut self.received)),
-                received => received?,
+                Ok(()) => {}
+                Err(ReadError::Ended) => return Ok(std::mem::take(&mut self.received)),
+                Err(error) => return Err(error),
             }
         }
     }
 
-    fn receive(&mut self, deadline: Instant, limit: usize) -> Result<(), Silence> {
+    /// Waits briefly for output and adds it to `received`, unless there is a reason to give up.
+    fn receive(&mut self, deadline: Instant, limit: usize) -> Result<(), ReadError> {
         if is_interrupted() {
-            return Err(Silence::Interrupted);
-        } else if self.received.len() > limit {
-            return Err(Silence::TooLong);
-        } else if Instant::now() > deadline {
-            return Err(Silence::TimedOut);
+            return Err(ReadError::Interrupted);
         }
+        if self.received.len() > limit {
+            return Err(ReadError::TooLong);
+        }
+        if Instant::now() > deadline {
+            return Err(ReadError::TimedOut);
+        }
+
         match self.read() {
             Output::Bytes(bytes) => self.received.extend(bytes),
             Output::Quiet => {}
-            Output::Ended => return Err(Silence::Ended),
+            Output::Ended => return Err(ReadError::Ended),
         }
         Ok(())
     }
 
+    /// Checks whether the child has ended. If it has, ends whatever it left running.
     fn poll(&mut self) -> Option<ExitStatus> {
         if self.status.is_none() {
             self.status = self.child.own().try_wait().ok().flatten();
@@ -290,37 +210,36 @@ impl Process {
         self.status
     }
 
-    /// How it ended, unless it is still running at `deadline`.
+    /// Waits for the child to end. Returns `None` if it is still running at `deadline`, or when
+    /// this process is interrupted.
     pub fn status_by(&mut self, deadline: Instant) -> Option<ExitStatus> {
         let started = Instant::now();
         while self.poll().is_none() && Instant::now() < deadline && !is_interrupted() {
-            // A process that has closed its pipes is usually microseconds from its end.
-            match started.elapsed() {
-                waited if waited < Duration::from_micros(300) => std::thread::yield_now(),
-                waited => {
-                    if waited > TICK {
-                        self.drain_stderr();
-                    }
-                    std::thread::sleep((waited / 4).min(TICK));
-                }
+            let waited = started.elapsed();
+            if waited < BUSY_WAIT {
+                std::thread::yield_now();
+                continue;
             }
+            if waited > TICK {
+                // The child may be unable to end because its stderr is full.
+                self.stderr.start_reading();
+            }
+            // The pauses grow with the wait, so that a quick exit is noticed quickly.
+            std::thread::sleep((waited / 4).min(TICK));
         }
         self.status
     }
 
-    /// The last lines of its stderr so far.
+    /// The last lines that the child has printed on stderr so far.
     pub fn stderr(&mut self) -> String {
-        self.drain_stderr();
-        if let (Some(_), Some(open)) = (self.status, &self.stderr_open) {
-            let _ = open.recv_timeout(10 * TICK);
+        self.stderr.start_reading();
+        if self.status.is_some() {
+            self.stderr.wait_for_end(WAIT_AFTER_EXIT);
         }
-        let tail = self.stderr.lock().unwrap_or_else(PoisonError::into_inner);
-        let text = String::from_utf8_lossy(&tail);
-        let lines: Vec<&str> = text.trim_end().lines().collect();
-        lines[lines.len().saturating_sub(STDERR_LINES)..].join("\n")
+        self.stderr.last_lines()
     }
 
-    /// Ends it now, with all that it started.
+    /// Ends the child now, with everything that it started.
     pub fn kill(&mut self) {
         if self.status.is_none() {
             self.child.kill();

@@ -1,32 +1,44 @@
-//! Tells a slip of the keyboard from another word.
+//! Tells a typo, here called a slip, from a different word.
 
-/// Whether `written` is not `meant`, and could be a slip for it: it differs in letter case, or by
-/// one letter that is added, dropped, changed or swapped. A long word may have two such slips,
-/// and one of two letters only those swapped or one doubled.
-/// `draft6` is no slip for `draft7`, as a number is chosen and not spelt.
+/// The most bytes that one character takes in UTF-8.
+const MAX_CHARACTER_BYTES: usize = 4;
+
+/// Whether `written` differs from `meant`, and could be a typo for it.
+///
+/// A typo changes letter case, or adds, drops, changes or swaps a letter. A word of ten letters or
+/// more may have two typos. `draft6` is no typo for `draft7`, as a number is chosen and not spelt.
 pub fn is_slip(written: &str, meant: &str) -> bool {
-    let allowed = match meant.chars().count() {
+    written != meant
+        && (is_slip_for_two_letters(written, meant) || is_within_few_edits(written, meant))
+        && digits_of(written).eq(digits_of(meant))
+}
+
+/// In a word of two letters, most edits give another word, as from `id` to `is`. So only swapping
+/// the letters, or doubling one of them, counts as a typo.
+fn is_slip_for_two_letters(written: &str, meant: &str) -> bool {
+    let &[first, second] = meant.as_bytes() else { return false };
+    let written = written.as_bytes();
+    written == [second, first]
+        || written == [first, first, second]
+        || written == [first, second, second]
+}
+
+fn is_within_few_edits(written: &str, meant: &str) -> bool {
+    let allowed_edits = match meant.chars().count() {
         0..3 => 0,
         3..10 => 1,
         _ => 2,
     };
-    let digits = |word: &str| word.replace(|character: char| !character.is_ascii_digit(), "");
-    let is_short_slip = match meant.as_bytes() {
-        [first, second] => {
-            [&[*second, *first][..], &[*first, *first, *second], &[*first, *second, *second]]
-                .contains(&written.as_bytes())
-        }
-        _ => false,
-    };
-    // Most words are told apart by their length alone, which is far cheaper.
-    written != meant
-        && (is_short_slip
-            || written.len().abs_diff(meant.len()) <= 4 * allowed
-                && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= allowed)
-        && digits(written) == digits(meant)
+    // Most words are told apart by their length alone, which is far cheaper than the distance.
+    written.len().abs_diff(meant.len()) <= MAX_CHARACTER_BYTES * allowed_edits
+        && strsim::osa_distance(&written.to_lowercase(), &meant.to_lowercase()) <= allowed_edits
 }
 
-/// Of `words`, the one that `written` is most likely a slip for.
+fn digits_of(word: &str) -> impl Iterator<Item = char> {
+    word.chars().filter(char::is_ascii_digit)
+}
+
+/// The word among `words` for which `written` is most likely a typo, if it is a typo for any.
 pub fn meant<'a>(written: &str, words: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let near = words.filter(|word| is_slip(written, word));
     near.min_by_key(|word| strsim::osa_distance(written, word))

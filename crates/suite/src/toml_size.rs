@@ -1,24 +1,27 @@
-//! Refuses TOML that is too much to parse, before the parser has spent the memory.
+//! Refuses TOML that has too many values or tables, before the parser has spent memory on them.
 
 use toml_parser::Source;
 use toml_parser::lexer::TokenKind;
 
 use crate::limits::{MAX_TOML_TABLES, MAX_VALUES};
 
-/// Says which limit `text` is past, if any.
+/// Fails, with the reason, if `text` is past a limit. The counts are estimates from the tokens
+/// alone.
 pub(crate) fn refuse_too_much(text: &str) -> Result<(), String> {
-    // Each table and each value takes a byte at the least.
+    // Each table and each value takes at least a byte, so a short text cannot be past a limit.
     if text.len() <= MAX_TOML_TABLES {
         return Ok(());
     }
+
     let mut tables = 0;
     let mut commas = 0;
+    // The dots since the last key or value began. They count only if they turn out to be in a key.
     let mut dots = 0;
     for token in Source::new(text).lex() {
         match token.kind() {
             TokenKind::LeftCurlyBracket | TokenKind::LeftSquareBracket => tables += 1,
             TokenKind::Dot => dots += 1,
-            // In a key, each dot makes a table.
+            // These end a key, in which each dot makes a table.
             TokenKind::Equals | TokenKind::RightSquareBracket => {
                 tables += std::mem::take(&mut dots)
             }
@@ -30,6 +33,7 @@ pub(crate) fn refuse_too_much(text: &str) -> Result<(), String> {
             _ => {}
         }
     }
+
     if commas > MAX_VALUES {
         Err(format!("there are more values than the limit of {MAX_VALUES}"))
     } else if tables > MAX_TOML_TABLES {

@@ -6,7 +6,8 @@
 //! 1. Add a variant to [`Compare`]. Its name is what users write after `compare =`, and its doc
 //!    comment is the help that editors show. Then run `cargo codegen` to update the JSON Schema.
 //! 2. Say in `Compare::operands` what the rule works on. That decides which options, such as
-//!    `tolerance`, are refused because the rule would ignore them.
+//!    `tolerance`, are refused because the rule would ignore them. If it works on items, also
+//!    name it in the message about `items` and `by`, in `Check::refuse_ignored_options`.
 //! 3. Say in `cases/wanted.rs` which expectations fit the rule. If some expectation would hold for
 //!    every answer, as an empty prefix does, say so in `Want::is_vacuous` in `cases.rs`.
 //! 4. Make the comparison in `crates/harness/src/judge/compare.rs`.
@@ -17,8 +18,8 @@
 //! # Adding an option
 //!
 //! Add a field to [`Check`], copy it in `Check::for_field`, and refuse it in `Check::validate` for
-//! the rules that would ignore it. If Gherkin's assertions may have it too, list it in `CHECK_OPTIONS`
-//! in `config/assertion.rs`.
+//! the rules that would ignore it. If Gherkin's assertions may have it too, list it in
+//! `CHECK_OPTIONS` in `config/assertion.rs`.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;

@@ -132,8 +132,8 @@ impl Description {
         parse_config(&self.text(folder)?).map_err(|problem| problem.in_file(self.file(folder)))
     }
 
-    /// Whether `folder` has the files that a preset or a config from elsewhere names. Returns `None`
-    /// if that tells nothing: the config is the suite's own, or describes only envelopes.
+    /// Whether `folder` has the files that a preset or a config from elsewhere names. Returns
+    /// `None` if that tells nothing: the config is the suite's own, or describes only envelopes.
     pub fn fits(&self, folder: &Path) -> Result<Option<bool>, Problem> {
         if *self == Self::Own {
             return Ok(None);

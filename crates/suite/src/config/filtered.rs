@@ -1,7 +1,8 @@
 //! Decides whether a filter, such as `fails = "@.error"`, counts as a use of the values it reads.
 //!
-//! A filter claims a value only if it compares that very value. `@.error` only asks whether there is
-//! an error, so an error code in that field stays unused, and is reported unless a check compares it.
+//! A filter claims a value only if it compares that very value. `@.error` only asks whether there
+//! is an error, so an error code in that field stays unused, and is reported unless a check
+//! compares it.
 
 use super::is_label;
 use crate::exact::Value;
@@ -43,8 +44,8 @@ impl FilteredField {
         self.tests.iter().any(|(test_claim, _)| *test_claim == claim)
     }
 
-    /// Records what the filters make of `value`, which is this field of some case. `is_skipped` says
-    /// whether that case is skipped.
+    /// Records what the filters make of `value`, which is this field of some case. `is_skipped`
+    /// says whether that case is skipped.
     pub(crate) fn claim(
         &self,
         value: &Value,

@@ -233,8 +233,8 @@ fn json_values(text: &str) -> Result<Vec<Value>, Problem> {
         .map_err(|error| ErrorCode::MalformedCase.because(format!("the text is not JSON: {error}")))
 }
 
-/// Joins the strings and `{repeat, times}` parts in `field`. `repeated_bytes` is how much such parts
-/// have added to the file so far.
+/// Joins the strings and `{repeat, times}` parts in `field`. `repeated_bytes` is how much such
+/// parts have added to the file so far.
 fn joined(field: &Value, repeated_bytes: &mut usize) -> Result<String, Problem> {
     let mut text = String::new();
     for part in field.one_or_many() {

@@ -79,7 +79,8 @@ fn require_distinct_named_groups(
 fn comment_patterns(comments: &Comments) -> Vec<LinePattern> {
     match comments {
         Comments::Flag(false) => Vec::new(),
-        // Only whole lines match, so text that is left over on the line of a case is still reported.
+        // Only whole lines match, so text that is left over on the line of a case is still
+        // reported.
         Comments::Flag(true) => vec!["^.+$".parse().expect("the pattern is valid")],
         Comments::Matching(patterns) => {
             patterns.as_slice().iter().map(LinePattern::for_searching).collect()

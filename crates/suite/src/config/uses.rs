@@ -89,7 +89,8 @@ impl Use {
     }
 }
 
-/// Lists the names in `table` that must find something, which are all that it does not call optional.
+/// Lists the names in `table` that must find something, which are all that it does not call
+/// optional.
 pub(super) fn in_table(
     table: &Fixtures,
     checks: &[Arc<Check>],

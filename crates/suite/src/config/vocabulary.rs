@@ -176,7 +176,8 @@ impl Phrase {
 static BRACES: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\\\{|\{(?<name>[^{}]*)\}|\{").expect("the pattern is valid"));
 
-/// Turns the `text` of a phrase into a regular expression, and lists what each of its groups captures.
+/// Turns the `text` of a phrase into a regular expression, and lists what each of its groups
+/// captures.
 fn compile(text: &str) -> Result<(Regex, Vec<Parameter>), &'static str> {
     let mut pattern = "(?s)^".to_owned();
     let mut parameters = Vec::new();

@@ -1,14 +1,22 @@
-//! YAML 1.2 with the core schema and merge keys, read into the same value as JSON.
+//! Reads YAML 1.2, with the core schema and merge keys, into the same values as JSON.
+//!
+//! The reader also records which values aliases copy. A use of a copy can then count as a use of
+//! the anchored original.
+
+mod scalar;
 
 use std::collections::HashMap;
 
-use num_bigint::BigUint;
 use saphyr_parser::{Event, Parser, ScalarStyle, StrInput, Tag};
 
 use super::{Document, Relations};
-use crate::exact::{self, Lenience, Map, Mark, ParseError, ParseErrorKind, Value};
-use crate::limits::{MAX_ALIAS_BYTES, MAX_DEPTH, MAX_RADIX_DIGITS, MAX_TEXT_BYTES, MAX_VALUES};
+use crate::exact::{Lenience, Map, Mark, ParseError, ParseErrorKind, Value};
+use crate::limits::{BYTES_PER_VALUE, MAX_ALIAS_BYTES, MAX_DEPTH, MAX_TEXT_BYTES, MAX_VALUES};
 
+/// The id that the parser gives in place of an anchor's, for a node that has no anchor.
+const NO_ANCHOR: usize = 0;
+
+/// Parses one YAML document. Without `lenience`, a repeated key is an error.
 pub(super) fn parse(
     text: &str,
     lenience: Option<&mut dyn Lenience>,
@@ -16,404 +24,426 @@ pub(super) fn parse(
     if text.len() > MAX_TEXT_BYTES {
         let message =
             format!("the file is larger than the limit of {} MiB for YAML", MAX_TEXT_BYTES >> 20);
-        return Err(ParseError { kind: ParseErrorKind::Limit, message, line: 1, column: 0 });
+        return Err(error_on_line(ParseErrorKind::Limit, message, 1));
     }
-    let mut reader = Reader {
-        parser: Parser::new_from_str(text),
-        line: 1,
-        spans_lines: false,
-        is_unwritten: false,
-        unwritten: Vec::new(),
-        marks: Vec::new(),
-        anchors: HashMap::new(),
-        repeated: Vec::new(),
-        overridden: Vec::new(),
-        copied: 0,
-        lenience,
-    };
-    let mut document = None;
-    loop {
-        match reader.next()? {
-            Event::StreamEnd => break,
-            Event::DocumentStart(_) if document.is_some() => {
-                return Err(reader.syntax("a second YAML document begins; a file holds one"));
-            }
-            Event::DocumentStart(_) => {
-                let first = reader.next()?;
-                document = Some(reader.node(first, 0)?);
-            }
-            _ => {}
-        }
-    }
-    let Some(value) = document else { return Ok(Value::Null.into()) };
-    let marks = reader.marks.iter().map(|numbered| numbered.mark).collect();
+
+    let mut reader = Reader::new(text, lenience);
+    let Some(value) = reader.read_stream()? else { return Ok(Value::Null.into()) };
+    let marks = reader.marks.iter().map(|tracked| tracked.mark).collect();
     Ok(Document { relations: reader.relations(), ..Document::new(value, marks) })
 }
 
-fn is_merge_key(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> bool {
-    text == "<<" && tag.map_or(style == ScalarStyle::Plain, |tag| tag.suffix == "merge")
-}
-
-/// The mark of a value, with a serial number that stays the same when a merge key moves it.
+/// The mark of a value, with an id. The value's number in the document is not known until the end,
+/// because a merge key moves and drops values. Its id never changes.
 #[derive(Clone, Copy)]
-struct Numbered {
+struct TrackedMark {
     mark: Mark,
-    serial: usize,
+    id: usize,
 }
 
-/// The members that merge keys bring to a mapping, each with its marks.
-type Merged = Map<String, (Value, Vec<Numbered>)>;
+/// A value that is kept for later, with the marks of itself and of all the values inside it.
+#[derive(Clone)]
+struct MarkedValue {
+    value: Value,
+    marks: Vec<TrackedMark>,
+}
 
+/// The members that merge keys bring to a mapping.
+type MergedMembers = Map<String, MarkedValue>;
+
+/// Builds values from the parser's events.
 struct Reader<'a, 'l> {
     parser: Parser<'a, StrInput<'a>>,
-    line: u32,
-    /// Whether the last event ends on a later line than that.
-    spans_lines: bool,
-    /// Whether it is the `null` that stands where nothing is written.
-    is_unwritten: bool,
-    /// The serial numbers of the items that are such a `null`.
-    unwritten: Vec<usize>,
-    marks: Vec<Numbered>,
-    anchors: HashMap<usize, (Value, Vec<Numbered>)>,
-    /// For each serial number, that of the value which an alias repeats there.
-    repeated: Vec<Option<usize>>,
-    /// The serial numbers of the values that merge keys brought in vain.
-    overridden: Vec<usize>,
-    copied: usize,
     lenience: Option<&'l mut dyn Lenience>,
+
+    /// The line on which the last event starts.
+    line: u32,
+    /// Whether the last event ends on a later line.
+    event_spans_lines: bool,
+    /// Whether the last event is the `null` that stands where nothing is written.
+    event_is_unwritten: bool,
+
+    /// A mark for each value so far, in the order in which the values begin.
+    marks: Vec<TrackedMark>,
+    /// The value of each anchor, by the parser's id for the anchor.
+    anchors: HashMap<usize, MarkedValue>,
+    /// How many bytes anchors and aliases have copied, which is limited.
+    copied_bytes: usize,
+
+    /// For each id, the id of the value that it is a copy of, if an alias made it.
+    originals: Vec<Option<usize>>,
+    /// The ids of the list items at which nothing is written.
+    unwritten: Vec<usize>,
+    /// The ids of the values that a merge key offered to a mapping which already had that key.
+    overridden: Vec<usize>,
 }
 
-impl<'a> Reader<'a, '_> {
-    fn error(&self, kind: ParseErrorKind, message: impl Into<String>) -> ParseError {
-        ParseError { kind, message: message.into(), line: self.line, column: 0 }
+impl<'a, 'l> Reader<'a, 'l> {
+    fn new(text: &'a str, lenience: Option<&'l mut dyn Lenience>) -> Self {
+        Self {
+            parser: Parser::new_from_str(text),
+            lenience,
+            line: 1,
+            event_spans_lines: false,
+            event_is_unwritten: false,
+            marks: Vec::new(),
+            anchors: HashMap::new(),
+            copied_bytes: 0,
+            originals: Vec::new(),
+            unwritten: Vec::new(),
+            overridden: Vec::new(),
+        }
     }
 
-    fn syntax(&self, message: impl Into<String>) -> ParseError {
-        self.error(ParseErrorKind::Syntax, message)
+    /// Reads the whole text, and returns the value of its one document, if it has a document.
+    fn read_stream(&mut self) -> Result<Option<Value>, ParseError> {
+        let mut document = None;
+        loop {
+            match self.next_event()? {
+                Event::StreamEnd => return Ok(document),
+                Event::DocumentStart(_) if document.is_some() => {
+                    return Err(
+                        self.syntax_error("a second YAML document begins; a file holds one")
+                    );
+                }
+                Event::DocumentStart(_) => {
+                    let first_event = self.next_event()?;
+                    document = Some(self.read_value(first_event, 0)?);
+                }
+                _ => {}
+            }
+        }
     }
 
-    fn too_deep(&self) -> ParseError {
-        self.error(
-            ParseErrorKind::Limit,
-            format!("values nest deeper than the limit of {MAX_DEPTH}"),
-        )
-    }
-
-    fn next(&mut self) -> Result<Event<'a>, ParseError> {
+    fn next_event(&mut self) -> Result<Event<'a>, ParseError> {
         match self.parser.next_event() {
             None => Ok(Event::StreamEnd),
             Some(Ok((event, span))) => {
                 self.line = span.start.line() as u32;
-                self.is_unwritten = matches!(&event, Event::Scalar(text, ScalarStyle::Plain, ..) if text.is_empty() || span.is_empty());
-                self.spans_lines = span.end.line() > span.start.line();
+                self.event_spans_lines = span.end.line() > span.start.line();
+                self.event_is_unwritten = match &event {
+                    Event::Scalar(text, ScalarStyle::Plain, ..) => {
+                        text.is_empty() || span.is_empty()
+                    }
+                    _ => false,
+                };
                 Ok(event)
             }
             Some(Err(error)) => {
                 self.line = error.marker().line() as u32;
                 let is_limit = error.info().contains("recursion limit");
-                Err(if is_limit { self.too_deep() } else { self.syntax(error.info()) })
+                Err(if is_limit { self.too_deep() } else { self.syntax_error(error.info()) })
             }
         }
     }
 
-    fn node(&mut self, event: Event<'a>, depth: usize) -> Result<Value, ParseError> {
+    /// Reads the value that starts with `event`, and that has `depth` containers around it.
+    fn read_value(&mut self, event: Event<'a>, depth: usize) -> Result<Value, ParseError> {
         if let Event::Alias(anchor) = event {
-            let known = self.anchors.get(&anchor).cloned();
-            let (value, marks) =
-                known.ok_or_else(|| self.syntax("an alias refers to a node around it"))?;
-            self.count_copy(&value, depth)?;
-            for original in marks {
-                self.push_mark(original.mark, Some(original.serial));
-            }
-            return Ok(value);
+            return self.expand_alias(anchor, depth);
         }
-        let index = self.marks.len();
-        if index >= MAX_VALUES {
+
+        let first_mark = self.marks.len();
+        if first_mark >= MAX_VALUES {
             let message = format!("there are more values than the limit of {MAX_VALUES}");
             return Err(self.error(ParseErrorKind::Limit, message));
         }
         self.push_mark(Mark { line: self.line, size: 1, ..Mark::default() }, None);
+
         let (value, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
-                (self.scalar(&text, style, tag.as_deref())?, anchor)
+                (scalar::read(&text, style, tag.as_deref(), self.line)?, anchor)
             }
             _ if depth == MAX_DEPTH => return Err(self.too_deep()),
             Event::SequenceStart(anchor, tag) => {
                 self.refuse_other_tag(tag.as_deref(), "seq")?;
-                (self.sequence(depth + 1)?, anchor)
+                (self.read_sequence(depth + 1)?, anchor)
             }
             Event::MappingStart(anchor, tag) => {
                 self.refuse_other_tag(tag.as_deref(), "map")?;
-                (self.mapping(depth + 1)?, anchor)
+                (self.read_mapping(depth + 1)?, anchor)
             }
-            _ => return Err(self.syntax("expected a value")),
+            _ => return Err(self.syntax_error("expected a value")),
         };
-        self.marks[index].mark.size = (self.marks.len() - index) as u32;
-        if anchor != 0 {
+        self.marks[first_mark].mark.size = (self.marks.len() - first_mark) as u32;
+
+        if anchor != NO_ANCHOR {
             self.count_copy(&value, depth)?;
-            self.anchors.insert(anchor, (value.clone(), self.marks[index..].to_vec()));
+            let marks = self.marks[first_mark..].to_vec();
+            self.anchors.insert(anchor, MarkedValue { value: value.clone(), marks });
         }
         Ok(value)
     }
 
-    fn push_mark(&mut self, mark: Mark, repeats: Option<usize>) {
-        self.marks.push(Numbered { mark, serial: self.repeated.len() });
-        self.repeated.push(repeats);
+    /// Copies the value of `anchor`. The copy keeps the lines of the original.
+    fn expand_alias(&mut self, anchor: usize, depth: usize) -> Result<Value, ParseError> {
+        // An anchor is known only once its value is complete.
+        let Some(MarkedValue { value, marks }) = self.anchors.get(&anchor).cloned() else {
+            return Err(self.syntax_error("an alias refers to a node around it"));
+        };
+        self.count_copy(&value, depth)?;
+        for original in marks {
+            self.push_mark(original.mark, Some(original.id));
+        }
+        Ok(value)
     }
 
-    /// Which values of the finished document the aliases repeat, and which are not written at all.
-    fn relations(&self) -> Relations {
-        let mut relations = Relations::default();
-        if self.anchors.is_empty() && self.unwritten.is_empty() {
-            return relations;
-        }
-        let mut leaf_numbers = vec![None; self.repeated.len()];
-        for (number, numbered) in self.marks.iter().enumerate() {
-            leaf_numbers[numbered.serial] = (numbered.mark.size == 1).then_some(number);
-        }
-        let original_of = |serial: usize| leaf_numbers[self.repeated[serial]?];
-        for serial in (0..self.repeated.len()).rev() {
-            relations.aliases.extend(leaf_numbers[serial].zip(original_of(serial)));
-        }
-        relations.overridden.extend(self.overridden.iter().copied().filter_map(original_of));
-        relations.unwritten.extend(self.unwritten.iter().filter_map(|item| leaf_numbers[*item]));
-        relations.unwritten.sort_unstable();
-        relations
+    /// The id that the next value will get.
+    fn next_id(&self) -> usize {
+        self.originals.len()
     }
 
+    fn push_mark(&mut self, mark: Mark, original: Option<usize>) {
+        self.marks.push(TrackedMark { mark, id: self.next_id() });
+        self.originals.push(original);
+    }
+
+    /// Counts a copy of `value` against the limits on bytes and on depth. Without them, a small
+    /// file of aliases to aliases could fill all memory.
     fn count_copy(&mut self, value: &Value, depth: usize) -> Result<(), ParseError> {
-        self.copied += 64 + value.as_str().map_or(0, str::len);
-        if self.copied > MAX_ALIAS_BYTES {
+        self.copied_bytes += BYTES_PER_VALUE + value.as_str().map_or(0, str::len);
+        if self.copied_bytes > MAX_ALIAS_BYTES {
             let message = format!("aliases expand past the limit of {} MiB", MAX_ALIAS_BYTES >> 20);
             return Err(self.error(ParseErrorKind::Limit, message));
         }
+
         match value {
             Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => Err(self.too_deep()),
             Value::Array(items) => {
                 items.iter().try_for_each(|item| self.count_copy(item, depth + 1))
             }
             Value::Object(members) => members.iter().try_for_each(|(name, member)| {
-                self.copied += name.len();
+                self.copied_bytes += name.len();
                 self.count_copy(member, depth + 1)
             }),
             _ => Ok(()),
         }
     }
 
-    fn sequence(&mut self, depth: usize) -> Result<Value, ParseError> {
+    fn read_sequence(&mut self, depth: usize) -> Result<Value, ParseError> {
         let mut items = Vec::new();
         loop {
-            match self.next()? {
+            match self.next_event()? {
                 Event::SequenceEnd => return Ok(Value::Array(items)),
+                // YAML reads an item that is indented too far as more text of the item before it,
+                // which would silently lose a case.
                 Event::Scalar(text, ScalarStyle::Plain, ..)
-                    if self.spans_lines && text.contains(" - ") =>
+                    if self.event_spans_lines && text.contains(" - ") =>
                 {
-                    return Err(self.syntax(
+                    return Err(self.syntax_error(
                         "this item goes on over a `-`, which may be an item that is indented too far; \
                          line that up or, if it is text, put the whole item in quotes",
                     ));
                 }
                 event => {
-                    if self.is_unwritten {
-                        self.unwritten.push(self.repeated.len());
+                    if self.event_is_unwritten {
+                        self.unwritten.push(self.next_id());
                     }
-                    items.push(self.node(event, depth)?);
+                    items.push(self.read_value(event, depth)?);
                 }
             }
         }
     }
 
-    fn mapping(&mut self, depth: usize) -> Result<Value, ParseError> {
-        let (mut members, first_mark) = (Map::default(), self.marks.len());
-        let mut merged = Merged::default();
+    fn read_mapping(&mut self, depth: usize) -> Result<Value, ParseError> {
+        let first_mark = self.marks.len();
+        let mut members = Map::default();
+        let mut merged = MergedMembers::default();
         loop {
-            let marks_before = self.marks.len();
-            let mut name = match self.next()? {
-                Event::MappingEnd => return Ok(self.with_merged(members, merged, first_mark)),
-                Event::Scalar(text, style, 0, tag)
-                    if is_merge_key(&text, style, tag.as_deref()) =>
-                {
-                    let event = self.next()?;
-                    let source = self.node(event, depth)?;
-                    let marks = self.marks.split_off(marks_before);
-                    self.gather(source, &marks, &mut merged)?;
-                    continue;
+            match self.next_event()? {
+                Event::MappingEnd => return Ok(self.finish_mapping(members, merged, first_mark)),
+                event if is_merge_key(&event) => self.read_merged_members(&mut merged, depth)?,
+                event => {
+                    let key = self.read_key(event, depth)?;
+                    let key = self.distinct_key(key, &members)?;
+                    members.insert(key, self.read_member_value(depth)?);
                 }
-                Event::Scalar(text, _, 0, None) => text.into_owned(),
-                event => match self.node(event, depth)? {
-                    Value::Array(_) | Value::Object(_) => {
-                        return Err(
-                            self.syntax("a key is a list or a mapping, which JSON cannot hold")
-                        );
-                    }
-                    scalar => scalar.to_text().into_owned(),
-                },
-            };
-            self.marks.truncate(marks_before);
-            if members.contains_key(&name) {
-                let lenience = self.lenience.as_mut();
-                let renamed = lenience.and_then(|it| it.repeated_key(&name, members.len()));
-                let twice = || format!("the key {name:?} appears twice");
-                name = renamed
-                    .ok_or_else(|| self.error(ParseErrorKind::DuplicateKey, twice()))?
-                    .into();
             }
-            let (key_line, event) = (self.line, self.next()?);
-            // A block scalar's own position is its first line of text, below the key.
-            if matches!(event, Event::Scalar(..)) {
-                self.line = key_line;
-            }
-            members.insert(name, self.node(event, depth)?);
         }
     }
 
-    /// Adds the members of `source`, the value of a merge key. Of several mappings, the first wins.
-    fn gather(
+    /// Reads the key that starts with `event`, as text.
+    fn read_key(&mut self, event: Event<'a>, depth: usize) -> Result<String, ParseError> {
+        if let Event::Scalar(text, _, NO_ANCHOR, None) = event {
+            return Ok(text.into_owned());
+        }
+
+        // A key with an anchor, an alias or a tag is read as a value, but must leave no mark.
+        let first_mark = self.marks.len();
+        let key = self.read_value(event, depth)?;
+        self.marks.truncate(first_mark);
+        if matches!(key, Value::Array(_) | Value::Object(_)) {
+            return Err(self.syntax_error("a key is a list or a mapping, which JSON cannot hold"));
+        }
+        Ok(key.to_text().into_owned())
+    }
+
+    /// Returns `key` if `members` lacks it. A repeated key is renamed, if the lenience allows that.
+    fn distinct_key(&mut self, key: String, members: &Map) -> Result<String, ParseError> {
+        if !members.contains_key(&key) {
+            return Ok(key);
+        }
+        if let Some(lenience) = &mut self.lenience
+            && let Some(renamed) = lenience.repeated_key(&key, members.len())
+        {
+            return Ok(renamed.into());
+        }
+        Err(self.error(ParseErrorKind::DuplicateKey, format!("the key {key:?} appears twice")))
+    }
+
+    /// Reads the value that follows a key.
+    fn read_member_value(&mut self, depth: usize) -> Result<Value, ParseError> {
+        let key_line = self.line;
+        let event = self.next_event()?;
+        // The parser puts a block scalar at its first line of text, but people look for it at its
+        // key.
+        if matches!(event, Event::Scalar(..)) {
+            self.line = key_line;
+        }
+        self.read_value(event, depth)
+    }
+
+    /// Reads the value of a merge key, a mapping or a list of them, and adds their members to
+    /// `merged`. If several mappings have a key, the first one wins.
+    fn read_merged_members(
         &mut self,
-        source: Value,
-        marks: &[Numbered],
-        merged: &mut Merged,
+        merged: &mut MergedMembers,
+        depth: usize,
     ) -> Result<(), ParseError> {
-        let (mappings, mut next) = match source {
-            Value::Array(items) => (items, 1),
-            single => (vec![single], 0),
+        let first_mark = self.marks.len();
+        let event = self.next_event()?;
+        let value = self.read_value(event, depth)?;
+        let all_marks = self.marks.split_off(first_mark);
+
+        // `marks` is used up from the front. The marks of the list and of the mappings are skipped.
+        let mut marks = all_marks.as_slice();
+        let mappings = match value {
+            Value::Array(items) => {
+                marks = &marks[1..];
+                items
+            }
+            single => vec![single],
         };
+
         for mapping in mappings {
             let Value::Object(members) = mapping else {
-                return Err(self.syntax(
+                return Err(self.syntax_error(
                     "`<<` merges a mapping or a list of them; quote it to use it as a plain key",
                 ));
             };
-            next += 1;
+            marks = &marks[1..];
             for (name, value) in members {
-                let own_marks = &marks[next..next + marks[next].mark.size as usize];
-                next += own_marks.len();
+                let (member_marks, rest) = marks.split_at(marks[0].mark.size as usize);
+                marks = rest;
                 if merged.contains_key(&name) {
-                    self.overridden.extend(own_marks.iter().map(|numbered| numbered.serial));
+                    self.overridden.extend(member_marks.iter().map(|tracked| tracked.id));
                 } else {
-                    merged.insert(name, (value, own_marks.to_vec()));
+                    merged.insert(name, MarkedValue { value, marks: member_marks.to_vec() });
                 }
             }
         }
         Ok(())
     }
 
-    /// Merged members come first, and give way to the mapping's `own`.
-    fn with_merged(&mut self, own: Map, mut merged: Merged, first_mark: usize) -> Value {
+    /// Makes an object of the `merged` members followed by the `written` ones, which override them.
+    /// The marks of the written members start at `first_mark`.
+    fn finish_mapping(
+        &mut self,
+        written: Map,
+        mut merged: MergedMembers,
+        first_mark: usize,
+    ) -> Value {
         if merged.is_empty() {
-            return Value::Object(own);
+            return Value::Object(written);
         }
-        for (_, (_, marks)) in merged.extract_if(.., |name, _| own.contains_key(name)) {
-            self.overridden.extend(marks.iter().map(|numbered| numbered.serial));
+        for (_, member) in merged.extract_if(.., |name, _| written.contains_key(name)) {
+            self.overridden.extend(member.marks.iter().map(|tracked| tracked.id));
         }
-        let marks = merged.values().flat_map(|(_, marks)| marks.iter().copied());
-        self.marks.splice(first_mark..first_mark, marks);
-        Value::object(merged.into_iter().map(|(name, (value, _))| (name, value)).chain(own))
+
+        let merged_marks = merged.values().flat_map(|member| member.marks.iter().copied());
+        self.marks.splice(first_mark..first_mark, merged_marks);
+
+        let merged_members = merged.into_iter().map(|(name, member)| (name, member.value));
+        Value::object(merged_members.chain(written))
     }
 
-    fn scalar(
-        &self,
-        text: &str,
-        style: ScalarStyle,
-        tag: Option<&Tag>,
-    ) -> Result<Value, ParseError> {
-        let stated = core_type(tag);
-        let is_resolved = match tag {
-            Some(_) => matches!(stated, Some("null" | "bool" | "int" | "float")),
-            None => style == ScalarStyle::Plain,
-        };
-        let value = if is_resolved { self.resolved(text)? } else { text.into() };
-        let fits = match (stated, &value) {
-            (Some("int"), Value::Number(number)) => !number.to_string().contains(['.', 'e', 'E']),
-            (None | Some("str"), _)
-            | (Some("null"), Value::Null)
-            | (Some("bool"), Value::Bool(_))
-            | (Some("float"), Value::Number(_)) => true,
-            _ => false,
-        };
-        match stated {
-            Some(stated) if !fits => {
-                Err(self.syntax(format!("{text:?} is not of its tag !!{stated}")))
+    /// Translates what has been noted by id into the numbers of the finished document.
+    fn relations(&self) -> Relations {
+        let mut relations = Relations::default();
+        if self.anchors.is_empty() && self.unwritten.is_empty() {
+            return relations;
+        }
+
+        // Relations hold only between leaves, which are the values with nothing inside them.
+        let mut leaf_numbers = vec![None; self.originals.len()];
+        for (number, tracked) in self.marks.iter().enumerate() {
+            if tracked.mark.size == 1 {
+                leaf_numbers[tracked.id] = Some(number);
             }
-            _ => Ok(value),
         }
-    }
+        let number_of_original = |id: usize| leaf_numbers[self.originals[id]?];
 
-    fn resolved(&self, text: &str) -> Result<Value, ParseError> {
-        let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-        if matches!(unsigned, ".inf" | ".Inf" | ".INF") || matches!(text, ".nan" | ".NaN" | ".NAN")
-        {
-            return Err(
-                self.syntax(format!("JSON cannot hold {text}; quote it to pass it as text"))
-            );
-        }
-        Ok(match text {
-            "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-            "true" | "True" | "TRUE" => true.into(),
-            "false" | "False" | "FALSE" => false.into(),
-            _ => match self.json_literal(text)? {
-                Some(literal) => {
-                    exact::parse(&literal).map_err(|error| self.error(error.kind, error.message))?
-                }
-                None => text.into(),
-            },
-        })
-    }
-
-    /// The JSON spelling of a core-schema number: `0x1F`, `+1`, `007`, `.5` and `1.` all have one.
-    fn json_literal(&self, text: &str) -> Result<Option<String>, ParseError> {
-        let (digits, radix) = match text.split_at_checked(2) {
-            Some(("0x", digits)) => (digits, 16),
-            Some(("0o", digits)) => (digits, 8),
-            _ => return Ok(decimal_literal(text)),
-        };
-        if !digits.chars().all(|digit| digit.is_digit(radix)) {
-            return Ok(None);
-        } else if digits.len() > MAX_RADIX_DIGITS {
-            let message = format!(
-                "the integer has more digits than the limit of {MAX_RADIX_DIGITS}; quote it to pass it as text"
-            );
-            return Err(self.error(ParseErrorKind::Limit, message));
-        }
-        Ok(BigUint::parse_bytes(digits.as_bytes(), radix).map(|whole| whole.to_string()))
-    }
-
-    /// Fails if `tag` says that a list or a mapping, which is a `found`, is something else.
-    fn refuse_other_tag(&self, tag: Option<&Tag>, found: &str) -> Result<(), ParseError> {
-        match core_type(tag).filter(|stated| *stated != found) {
-            Some(stated) => {
-                Err(self.syntax(format!("this is a !!{found}, and its tag is !!{stated}")))
+        for id in (0..self.originals.len()).rev() {
+            if let Some(copy) = leaf_numbers[id]
+                && let Some(original) = number_of_original(id)
+            {
+                relations.aliases.push((copy, original));
             }
-            None => Ok(()),
         }
+        relations
+            .overridden
+            .extend(self.overridden.iter().filter_map(|id| number_of_original(*id)));
+        relations.unwritten.extend(self.unwritten.iter().filter_map(|id| leaf_numbers[*id]));
+        relations.unwritten.sort_unstable();
+        relations
+    }
+
+    /// Fails if `tag` names a type of the core schema other than the `actual` one.
+    fn refuse_other_tag(&self, tag: Option<&Tag>, actual: &str) -> Result<(), ParseError> {
+        match core_type(tag) {
+            Some(tagged) if tagged != actual => {
+                Err(self.syntax_error(format!("this is a !!{actual}, and its tag is !!{tagged}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn error(&self, kind: ParseErrorKind, message: impl Into<String>) -> ParseError {
+        error_on_line(kind, message.into(), self.line)
+    }
+
+    fn syntax_error(&self, message: impl Into<String>) -> ParseError {
+        self.error(ParseErrorKind::Syntax, message)
+    }
+
+    fn too_deep(&self) -> ParseError {
+        let message = format!("values nest deeper than the limit of {MAX_DEPTH}");
+        self.error(ParseErrorKind::Limit, message)
     }
 }
 
-/// The type of the core schema that `tag` names, if it does.
+fn error_on_line(kind: ParseErrorKind, message: String, line: u32) -> ParseError {
+    ParseError { kind, message, line, column: 0 }
+}
+
+/// Whether `event` is the key `<<`, either unquoted or with the tag `!!merge`.
+fn is_merge_key(event: &Event<'_>) -> bool {
+    let Event::Scalar(text, style, NO_ANCHOR, tag) = event else { return false };
+    text == "<<"
+        && match tag {
+            Some(tag) => tag.suffix == "merge",
+            None => *style == ScalarStyle::Plain,
+        }
+}
+
+/// The type of the core schema that `tag` names, such as `int` for `!!int`, if it names one.
 fn core_type(tag: Option<&Tag>) -> Option<&str> {
     let tag = tag?;
-    let in_full = || tag.suffix.strip_prefix("tag:yaml.org,2002:");
-    let name = if tag.is_yaml_core_schema() { tag.suffix.as_str() } else { in_full()? };
+    let name = if tag.is_yaml_core_schema() {
+        tag.suffix.as_str()
+    } else {
+        // The tag may be written out in full, as `!<tag:yaml.org,2002:int>`.
+        tag.suffix.strip_prefix("tag:yaml.org,2002:")?
+    };
     ["null", "bool", "int", "float", "str", "seq", "map"].contains(&name).then_some(name)
-}
-
-/// The JSON spelling of a decimal number, which may have a plus, zeros in front or a bare point.
-pub(crate) fn decimal_literal(text: &str) -> Option<String> {
-    let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
-    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (mantissa, exponent) =
-        unsigned.split_at(unsigned.find(['e', 'E']).unwrap_or(unsigned.len()));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let power = exponent.get(1..).map(|power| power.strip_prefix(['+', '-']).unwrap_or(power));
-    if whole.len() + fraction.len() == 0
-        || !is_digits(whole)
-        || !is_digits(fraction)
-        || power.is_some_and(|power| power.is_empty() || !is_digits(power))
-    {
-        return None;
-    }
-    let sign = if text.starts_with('-') { "-" } else { "" };
-    let whole = whole.trim_start_matches('0');
-    let fraction = if mantissa.contains('.') { format!(".{fraction:0>1}") } else { String::new() };
-    Some(format!("{sign}{whole:0>1}{fraction}{exponent}"))
 }

@@ -214,7 +214,8 @@ impl Search<'_> {
     }
 }
 
-/// Notes a dead link in `findings`, and turns any other `error` of a walk from `start` into a problem.
+/// Notes a dead link in `findings`, and turns any other `error` of a walk from `start` into a
+/// problem.
 fn record_failure(
     error: &walkdir::Error,
     start: &Path,

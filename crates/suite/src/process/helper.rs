@@ -1,4 +1,4 @@
-//! A program that a suite brings along: a loader or a judge.
+//! Runs a helper: a program that a suite brings along, to load its files or to judge its cases.
 
 use std::ffi::OsString;
 use std::fmt;
@@ -6,23 +6,24 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::{Audience, Process, Silence, is_interrupted};
+use super::{Audience, Process, ReadError, is_interrupted};
 use crate::limits::MAX_FILE_BYTES;
 use crate::{ErrorCode, Problem};
 
-/// How long one may take to end, once its input has.
+/// How long a helper may take to end after its input has been closed.
 const TIME_TO_END: Duration = Duration::from_secs(30);
-/// How long one whose status does not matter gets to finish what it is doing.
-const A_MOMENT: Duration = Duration::from_secs(1);
+/// How long a helper whose exit status no longer matters is given to finish what it is doing.
+const GRACE_PERIOD: Duration = Duration::from_secs(1);
 
-/// The command of a loader or a judge, and those of its processes that wait for work.
+/// The command of a loader or a judge, with a pool of its processes that are waiting for work.
 pub struct Helper {
     /// "loader" or "judge", for messages.
     role: &'static str,
-    /// As the config has them.
+    /// The program and its arguments, as the config has them.
     words: Vec<String>,
-    /// The same words, with each file where it was found.
-    found: Vec<OsString>,
+    /// The same words, in which each file that had to be looked for has its absolute path.
+    resolved_words: Vec<OsString>,
+    /// The folder in which the program runs.
     folder: PathBuf,
     is_persistent: bool,
     pool: Mutex<Pool>,
@@ -31,23 +32,24 @@ pub struct Helper {
 #[derive(Default)]
 struct Pool {
     idle: Vec<Running>,
-    /// How long it was waited for in vain. To wait again for each file or case would take hours.
+    /// The timeout that a process has run into, if one has. All later work then fails at once,
+    /// because waiting that long for each file or case could take hours.
     timed_out: Option<Duration>,
-    /// What was wrong with the way in which some processes ended.
-    bad_ends: Vec<Problem>,
+    /// The problems of processes that failed as they ended.
+    failed_exits: Vec<Problem>,
 }
 
 /// One process of a helper.
 pub struct Running {
     /// The process.
     pub process: Process,
-    /// The file or the case that it last answered for.
+    /// The file or the case for which this process last gave an answer.
     last_answered: Option<String>,
 }
 
 impl Helper {
-    /// It runs in `folder`. `locate` gives the file that a word names, if that is not in `folder`.
-    /// There is no helper without `words`.
+    /// Makes a helper that runs in `folder`, or returns `None` if there are no `words`. `locate`
+    /// finds the file that a word names, if that file is not in `folder`.
     pub(crate) fn new(
         role: &'static str,
         words: &[String],
@@ -56,26 +58,33 @@ impl Helper {
         locate: impl Fn(&str) -> Option<PathBuf>,
     ) -> Option<Self> {
         let (program, arguments) = words.split_first()?;
-        let absolute = |path: PathBuf| std::path::absolute(path).ok().map(OsString::from);
 
-        // A bare name is looked up in PATH.
-        let program_file =
-            program.contains('/').then(|| locate(program).unwrap_or(folder.join(program)));
-        let mut found = vec![program_file.and_then(absolute).unwrap_or(program.into())];
-        for argument in arguments {
-            found.push(locate(argument).and_then(absolute).unwrap_or(argument.into()));
+        let mut resolved_words = Vec::new();
+        if program.contains('/') {
+            let file = locate(program).unwrap_or_else(|| folder.join(program));
+            resolved_words.push(absolute_or_word(file, program));
+        } else {
+            // A bare name is looked up in PATH.
+            resolved_words.push(program.into());
         }
+        for argument in arguments {
+            resolved_words.push(match locate(argument) {
+                Some(file) => absolute_or_word(file, argument),
+                None => argument.into(),
+            });
+        }
+
         Some(Self {
             role,
             words: words.to_vec(),
-            found,
+            resolved_words,
             folder: folder.to_owned(),
             is_persistent,
             pool: Mutex::default(),
         })
     }
 
-    /// Its program and arguments, as the config has them.
+    /// The program and its arguments, as the config has them.
     pub fn words(&self) -> &[String] {
         &self.words
     }
@@ -89,31 +98,34 @@ impl Helper {
         self.pool.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// A problem of this helper. `reason` goes on from its name.
+    /// Makes an error about this helper. `reason` continues a sentence that starts "the loader
+    /// `name`".
     pub fn failed(&self, reason: impl fmt::Display) -> Problem {
         ErrorCode::CommandFailed.because(format!("the {} `{}` {reason}", self.role, self.words[0]))
     }
 
-    /// A process that is idle, or else a new one, which gets the `last_argument`.
+    /// Takes an idle process from the pool, or starts a new one. A new process gets `last_argument`
+    /// after the arguments in the config.
     pub fn take(&self, last_argument: Option<&Path>) -> Result<Running, Problem> {
-        let timed_out = self.pool().timed_out;
         if is_interrupted() {
             return Err(stopped());
-        } else if let Some(patience) = timed_out {
-            return Err(self.too_slow(patience));
-        } else if let Some(idle) = self.pool().idle.pop() {
+        }
+        if let Some(timeout) = self.pool().timed_out {
+            return Err(self.too_slow(timeout));
+        }
+        if let Some(idle) = self.pool().idle.pop() {
             return Ok(idle);
         }
 
-        let mut command = std::process::Command::new(&self.found[0]);
-        command.args(&self.found[1..]).args(last_argument).current_dir(&self.folder);
+        let mut command = std::process::Command::new(&self.resolved_words[0]);
+        command.args(&self.resolved_words[1..]).args(last_argument).current_dir(&self.folder);
         let process = Process::spawn(command, Audience::Nobody)
             .map_err(|error| self.failed(format!("cannot start: {error}")))?;
         Ok(Running { process, last_answered: None })
     }
 
-    /// Takes back a process that has answered for `subject`. One that is not persistent ends now,
-    /// and its answer counts only if it ends well.
+    /// Takes back a process that has answered for `subject`, which is a file or a case. A process
+    /// that is not persistent is ended now, and its answer counts only if it ends successfully.
     pub fn give_back(&self, mut running: Running, subject: &str) -> Result<(), Problem> {
         running.last_answered = Some(subject.to_owned());
         if self.is_persistent {
@@ -124,21 +136,24 @@ impl Helper {
         self.await_end(&mut running)
     }
 
-    /// Ends the processes that are idle, and says which have failed. One that fails may have given
-    /// only a part of its last answer.
+    /// Ends the idle processes, and returns the problems of those that failed. A process that fails
+    /// may have given only a part of its last answer.
     pub fn finish(&self) -> Vec<Problem> {
         let mut pool = self.pool();
         let mut idle = std::mem::take(&mut pool.idle);
-        // All are told first, so that they end side by side.
+        // All inputs are closed before any waiting, so that the processes end in parallel.
         for running in &mut idle {
             running.process.close_input();
         }
         for running in &mut idle {
-            pool.bad_ends.extend(self.await_end(running).err());
+            if let Err(problem) = self.await_end(running) {
+                pool.failed_exits.push(problem);
+            }
         }
-        pool.bad_ends.clone()
+        pool.failed_exits.clone()
     }
 
+    /// Waits for a process whose input has been closed. It must succeed, and print nothing more.
     fn await_end(&self, running: &mut Running) -> Result<(), Problem> {
         let deadline = Instant::now() + TIME_TO_END;
         let surplus = running.process.read_rest(deadline, MAX_FILE_BYTES);
@@ -150,53 +165,61 @@ impl Helper {
             Some(_) => "printed a line that answers nothing".to_owned(),
         };
         let stderr = running.process.stderr();
-        // A process that serves one file or case is reported at that.
-        let subject = running.last_answered.as_ref().filter(|_| self.is_persistent);
-        let before = subject.map(|subject| format!("answered for {subject}, and then "));
-        Err(self.failed(format!("{}{fault}\n{stderr}", before.unwrap_or_default())))
+
+        // If the process served only one file or case, the caller names that one.
+        if self.is_persistent
+            && let Some(subject) = &running.last_answered
+        {
+            return Err(self.failed(format!("answered for {subject}, and then {fault}\n{stderr}")));
+        }
+        Err(self.failed(format!("{fault}\n{stderr}")))
     }
 
-    /// The next line of a process. It may take `patience`, and have `limit` bytes.
+    /// Reads the next line of a process, which must come within `timeout` and have at most `limit`
+    /// bytes.
     pub fn read_line(
         &self,
         running: &mut Running,
-        patience: Duration,
+        timeout: Duration,
         limit: usize,
     ) -> Result<Vec<u8>, Problem> {
-        let line = running.process.read_line(patience, limit);
-        line.map_err(|silence| self.gave_nothing(running, silence, patience, limit))
+        let line = running.process.read_line(timeout, limit);
+        line.map_err(|error| self.explain_read_error(running, error, timeout, limit))
     }
 
-    /// All that a process prints, within the same bounds.
+    /// Closes the input of a process and reads everything that it prints, within `timeout` and
+    /// `limit`.
     pub fn read_all(
         &self,
         running: &mut Running,
-        patience: Duration,
+        timeout: Duration,
         limit: usize,
     ) -> Result<Vec<u8>, Problem> {
         running.process.close_input();
-        let output = running.process.read_rest(Instant::now() + patience, limit);
-        output.map_err(|silence| self.gave_nothing(running, silence, patience, limit))
+        let output = running.process.read_rest(Instant::now() + timeout, limit);
+        output.map_err(|error| self.explain_read_error(running, error, timeout, limit))
     }
 
-    fn gave_nothing(
+    /// Turns a failure to read into a problem for the user. A timeout is also remembered in the
+    /// pool.
+    fn explain_read_error(
         &self,
         running: &mut Running,
-        silence: Silence,
-        patience: Duration,
+        error: ReadError,
+        timeout: Duration,
         limit: usize,
     ) -> Problem {
-        match silence {
-            Silence::Interrupted => stopped(),
-            Silence::TooLong => {
+        match error {
+            ReadError::Interrupted => stopped(),
+            ReadError::TooLong => {
                 self.failed(format!("printed more than the limit of {} MiB", limit >> 20))
             }
-            Silence::TimedOut => {
-                self.pool().timed_out = Some(patience);
-                self.too_slow(patience)
+            ReadError::TimedOut => {
+                self.pool().timed_out = Some(timeout);
+                self.too_slow(timeout)
             }
-            Silence::Ended => {
-                let status = running.process.status_by(Instant::now() + A_MOMENT);
+            ReadError::Ended => {
+                let status = running.process.status_by(Instant::now() + GRACE_PERIOD);
                 let mut reason = "ended without an answer".to_owned();
                 if let Some(subject) = &running.last_answered {
                     reason += &format!(", after one for {subject}");
@@ -209,12 +232,17 @@ impl Helper {
         }
     }
 
-    fn too_slow(&self, patience: Duration) -> Problem {
-        let seconds = patience.as_secs();
+    fn too_slow(&self, timeout: Duration) -> Problem {
+        let seconds = timeout.as_secs();
         self.failed(format!(
             "gave no whole answer in {seconds} seconds; does it flush after each line?"
         ))
     }
+}
+
+/// The absolute path of `file` or, if that cannot be had, the `word` that named the file.
+fn absolute_or_word(file: PathBuf, word: &str) -> OsString {
+    std::path::absolute(file).map_or_else(|_| word.into(), OsString::from)
 }
 
 fn stopped() -> Problem {
@@ -234,9 +262,9 @@ impl fmt::Debug for Helper {
 }
 
 impl Drop for Running {
-    /// It may have files of its own to clear away.
+    /// Gives the process a moment to end by itself, as it may have temporary files to remove.
     fn drop(&mut self) {
         self.process.close_input();
-        self.process.status_by(Instant::now() + A_MOMENT);
+        self.process.status_by(Instant::now() + GRACE_PERIOD);
     }
 }

@@ -10,9 +10,14 @@ use std::process::{ChildStderr, ChildStdin, ChildStdout};
 pub use child::Child;
 pub use strays::Strays;
 
-type Pipes = (Option<ChildStdin>, Option<ChildStdout>, Option<ChildStderr>);
+/// The ends of a child's pipes that this process holds.
+pub(super) struct Pipes {
+    pub stdin: Option<ChildStdin>,
+    pub stdout: Option<ChildStdout>,
+    pub stderr: Option<ChildStderr>,
+}
 
-/// The words that have the system's shell run `line`.
+/// The program and arguments that make the system's shell run `line`.
 pub fn shell_words(line: &str) -> Vec<String> {
     let shell = if cfg!(windows) { ["cmd", "/C"] } else { ["sh", "-c"] };
     shell.into_iter().chain([line]).map(str::to_owned).collect()

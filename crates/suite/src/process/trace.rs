@@ -1,27 +1,28 @@
-//! Showing on stderr what a process is sent and what it prints, as that happens.
+//! Shows on stderr what a process is sent and what it prints, as that happens. This is `--verbose`.
 
 use std::io::Write;
 
 use crate::escaped;
 
-/// Bytes as they are, so that a debugger's prompt is seen before its line ends.
+/// Copies `bytes` to stderr at once, so that a debugger's prompt is seen before its line ends.
 pub(super) fn pass_on(bytes: &[u8]) {
     let _ = std::io::stderr().write_all(bytes);
 }
 
-/// Says something between the lines of the process.
+/// Prints a remark of conformkit's among the traced lines.
 pub fn note(text: impl std::fmt::Display) {
     pass_on(format!("== {text}\n").as_bytes());
 }
 
-/// Shows each line of a stream once it is whole, and the rest when it is dropped.
+/// Shows each line of a stream once the line is complete. An unfinished last line is shown when
+/// this is dropped.
 pub(super) struct Lines {
     prefix: &'static str,
     unfinished: Vec<u8>,
 }
 
 impl Lines {
-    pub(super) fn after(prefix: &'static str) -> Self {
+    pub(super) fn with_prefix(prefix: &'static str) -> Self {
         Self { prefix, unfinished: Vec::new() }
     }
 

@@ -1,4 +1,4 @@
-//! The stdout of a process, which a thread of its own reads.
+//! Reads a process's stdout on a thread of its own, where a pipe cannot be read with a timeout.
 
 use std::io;
 use std::process::ChildStdout;
@@ -7,17 +7,21 @@ use std::time::Duration;
 
 use super::{Output, read_chunks};
 
+/// The thread reads no further ahead than this, so a process that floods its pipe cannot fill
+/// memory.
+const MAX_QUEUED_CHUNKS: usize = 64;
+
 pub struct Stdout(Receiver<Vec<u8>>);
 
 impl Stdout {
-    pub fn of(pipe: ChildStdout) -> io::Result<Self> {
-        let (sender, chunks) = sync_channel(64);
+    pub fn new(pipe: ChildStdout) -> io::Result<Self> {
+        let (sender, chunks) = sync_channel(MAX_QUEUED_CHUNKS);
         read_chunks(pipe, move |chunk| sender.send(chunk.to_vec()).is_ok())?;
         Ok(Self(chunks))
     }
 
-    pub fn read_within(&mut self, patience: Duration) -> Output {
-        match self.0.recv_timeout(patience) {
+    pub fn read_within(&mut self, timeout: Duration) -> Output {
+        match self.0.recv_timeout(timeout) {
             Ok(bytes) => Output::Bytes(bytes),
             Err(RecvTimeoutError::Timeout) => Output::Quiet,
             Err(RecvTimeoutError::Disconnected) => Output::Ended,

@@ -1,11 +1,11 @@
-//! A child process, without the crates that the feature `suites` brings for groups of them.
+//! A child process without the feature `suites`, which brings the crates for process groups.
 
 use std::io;
 use std::process::Command;
 
 use super::Pipes;
 
-/// A process that has been started. It is ended alone.
+/// A process that has been started. Killing it does not end the processes that it started.
 pub struct Child(std::process::Child);
 
 impl Child {
@@ -25,7 +25,11 @@ impl Child {
     }
 
     pub(in crate::process) fn take_pipes(&mut self) -> Pipes {
-        (self.0.stdin.take(), self.0.stdout.take(), self.0.stderr.take())
+        Pipes {
+            stdin: self.0.stdin.take(),
+            stdout: self.0.stdout.take(),
+            stderr: self.0.stderr.take(),
+        }
     }
 
     pub(in crate::process) fn kill(&mut self) {

@@ -34,15 +34,21 @@ impl Child {
     }
 
     pub(in crate::process) fn take_pipes(&mut self) -> Pipes {
-        (self.0.stdin().take(), self.0.stdout().take(), self.0.stderr().take())
+        Pipes {
+            stdin: self.0.stdin().take(),
+            stdout: self.0.stdout().take(),
+            stderr: self.0.stderr().take(),
+        }
     }
 
-    /// Kills it, and all that is in its group.
+    /// Kills the process, and every process in its group.
     pub(in crate::process) fn kill(&mut self) {
-        let _ = (self.0.start_kill(), self.own().start_kill());
+        let _ = self.0.start_kill();
+        // The process may have left its group.
+        let _ = self.own().start_kill();
     }
 
-    /// Lets it end in good order. On Windows, the console has told it already.
+    /// Asks the process to end in good order. On Windows the console has done that already.
     pub fn ask_to_end(&self) {
         #[cfg(unix)]
         let _ = self.0.signal(rustix::process::Signal::TERM.as_raw());

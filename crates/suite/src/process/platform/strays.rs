@@ -1,10 +1,10 @@
-//! Only Linux can adopt the processes that leave the group of the child that started them.
+//! Stands in for `linux_strays.rs` where processes that leave their group cannot be adopted.
 
-/// It does nothing here.
+/// Does nothing on this system.
 pub struct Strays;
 
 impl Strays {
-    /// It adopts nothing here.
+    /// Adopts nothing on this system.
     pub fn adopt() -> Self {
         Self
     }
