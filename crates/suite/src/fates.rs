@@ -1,9 +1,20 @@
-//! What becomes of each value of a fixture file. A value is an error until something claims it.
+//! Records what becomes of each value in a fixture file, so that no value is silently ignored.
 //!
-//! The code that uses a value records that use here. For that, each field of a case keeps its
-//! source while it is inherited, merged or rewritten.
+//! Any code that uses a value says so with a [`Claim`], such as "this is sent as input" or "this is
+//! the case's name". The strongest claim on a value gives its [`Fate`]. A value that nothing claims
+//! is an error, since it may be a misspelt expectation or a case that is never run.
+//!
+//! - [`Fates`] holds the claims on one document. It refers to a value by its *number*: the root is
+//!   0, and the others follow in the order in which they begin in the file.
+//! - A [`Source`] says which numbered values a field of a case was made from.
+//! - [`Traced`] is a case whose fields keep their sources while they are inherited, merged or
+//!   rewritten. So a claim on a field reaches the right place in the file.
+//!
+//! Only *leaves* need a use. A leaf is a scalar, an empty list or an empty object.
 
 mod claim;
+#[cfg(test)]
+mod tests;
 mod traced;
 
 use std::collections::HashMap;
@@ -18,20 +29,21 @@ use crate::document::text_of_element;
 use crate::exact::Value;
 use crate::{Document, Pointer};
 
-/// In a container with more values than this, a child is found by a table and not by counting.
-const COUNTED: usize = 64;
+/// In a container of up to this many values, a child is found by walking past its siblings. A
+/// larger container gets an index, so that looking up each of its children is not quadratic.
+const MAX_UNINDEXED_VALUES: usize = 64;
 
-/// Where a value comes from.
+/// Where a value in a case comes from.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Source {
-    /// The config, a key or the file's name. These need no accounting.
+    /// The value comes from the config, a key or the file's name, and so needs no use.
     #[default]
     Config,
-    /// The value with this number, which has the same shape.
+    /// The value stands for the one with this number, and has the same shape.
     Written(usize),
-    /// It is a list or an object, and each of its children has a source of its own.
+    /// The value is a list or an object, and each of its children has a source of its own.
     Children(Vec<Source>),
-    /// It is text that was put together from all of these.
+    /// The value is text that a template put together from all of these.
     Joined(Vec<Source>),
 }
 
@@ -40,67 +52,78 @@ impl Source {
     pub(crate) const ROOT: Self = Self::Written(0);
 }
 
-/// A value that is in no fixture file as it stands: an included file, or a list or an object that
-/// a rewrite made of text. Its parts need fates too.
+/// A value that is not in the document: an included file, or a list or an object that a rewrite
+/// parsed from text. Each of its leaves needs a use too.
 pub(crate) struct Added {
     pub value: Arc<Value>,
-    /// The text that it was made from; none for an included file.
+    /// The text that the value was parsed from. It is `None` for an included file.
     pub made_from: Option<Source>,
-    /// The field of the case that first had it.
+    /// The field in which the value was first put, for messages.
     pub field: Pointer,
-    /// The number of that case's value.
+    /// The number of the case that has that field.
     pub case: usize,
+}
+
+/// An [`Added`] value, with the number that [`Fates::add`] gave it.
+pub(crate) struct Addition {
+    pub number: usize,
+    pub added: Added,
 }
 
 /// The claims on the values of one document.
 ///
-/// Values are numbered in the order in which they begin. A claim on a list or an object is noted
-/// once, and [`Fates::settle`] hands it down, so a value that many cases share costs each little.
+/// A claim on a list or an object is recorded on that container alone, until [`Fates::propagate`]
+/// hands it down. So it is cheap for thousands of cases to claim one large value that they share.
 pub(crate) struct Fates {
-    /// For each value, how many values it spans with itself.
+    /// For each value by its number, how many values it consists of, counting itself.
     sizes: Vec<u32>,
+    /// The claims on each value, by its number.
     claims: Vec<Claims>,
-    /// How many of the values are the document's. The added ones follow.
-    written: usize,
-    /// Each with its number.
-    added: Vec<(usize, Added)>,
-    children_of_large: HashMap<usize, Vec<usize>, foldhash::fast::RandomState>,
+    /// How many of the values are in the document. The added values are numbered after those.
+    written_count: usize,
+    additions: Vec<Addition>,
+    /// The numbers of the children of each large container that has been looked into.
+    child_indexes: HashMap<usize, Vec<usize>, foldhash::fast::RandomState>,
 }
 
 impl Fates {
-    /// No value of `document` is claimed yet.
+    /// Starts with no claim on any value of `document`.
     pub(crate) fn new(document: &Document) -> Self {
         let sizes: Vec<u32> = document.sizes().collect();
         Self {
             claims: vec![Claims::default(); sizes.len()],
-            written: sizes.len(),
+            written_count: sizes.len(),
             sizes,
-            added: Vec::new(),
-            children_of_large: HashMap::default(),
+            additions: Vec::new(),
+            child_indexes: HashMap::default(),
         }
     }
 
-    /// Records a use of all that comes from `source`.
+    /// Records a use of every value that `source` refers to.
     pub(crate) fn claim(&mut self, source: &Source, claims: impl Into<Claims>) {
         let claims = claims.into();
         match source {
             Source::Config => {}
             Source::Written(number) => self.claims[*number].add(claims),
             Source::Children(parts) | Source::Joined(parts) => {
-                parts.iter().for_each(|part| self.claim(part, claims));
+                for part in parts {
+                    self.claim(part, claims);
+                }
             }
         }
     }
 
-    /// Numbers the parts of a new value, and returns its source.
+    /// Numbers a value that is not in the document, so that it can be claimed. Returns its source.
     pub(crate) fn add(&mut self, added: Added) -> Source {
+        // Text in the config needs no use, and neither does a value that is parsed from it.
         if matches!(added.made_from, Some(Source::Config)) {
             return Source::Config;
         }
+
         let number = self.sizes.len();
         push_sizes(&added.value, &mut self.sizes);
         self.claims.resize(self.sizes.len(), Claims::default());
-        self.added.push((number, added));
+        self.additions.push(Addition { number, added });
         Source::Written(number)
     }
 
@@ -109,14 +132,20 @@ impl Fates {
         number..number + self.sizes[number] as usize
     }
 
-    /// The numbers of the items or members of a value.
-    pub(crate) fn child_numbers(&self, parent: usize) -> impl Iterator<Item = usize> {
-        let end = self.span(parent).end;
-        let inside = move |number: usize| (number < end).then_some(number);
-        std::iter::successors(inside(parent + 1), move |child| inside(self.span(*child).end))
+    /// Whether the value with this number is a scalar, an empty list or an empty object.
+    pub(crate) fn is_leaf(&self, number: usize) -> bool {
+        self.sizes[number] == 1
     }
 
-    /// The source of each item or member of `value`, which comes from `source`.
+    /// The numbers of the items or members of the value `parent`.
+    pub(crate) fn child_numbers(&self, parent: usize) -> impl Iterator<Item = usize> {
+        let end = self.span(parent).end;
+        let if_inside = move |number: usize| (number < end).then_some(number);
+        // Each child begins where the one before it ends.
+        std::iter::successors(if_inside(parent + 1), move |child| if_inside(self.span(*child).end))
+    }
+
+    /// The source of each item or member of `value`, given the `source` of the whole.
     pub(crate) fn children(&self, value: &Value, source: &Source) -> Vec<Source> {
         let mut children = match source {
             Source::Written(parent) => self.child_numbers(*parent).map(Source::Written).collect(),
@@ -127,27 +156,31 @@ impl Fates {
         children
     }
 
+    /// The source of the child at `position`, given the `source` of its parent.
     fn child(&mut self, source: &Source, position: usize) -> Source {
-        let number = match source {
-            Source::Written(parent) if self.span(*parent).len() <= COUNTED => {
-                self.child_numbers(*parent).nth(position)
-            }
+        match source {
             Source::Written(parent) => {
-                if !self.children_of_large.contains_key(parent) {
-                    let children = self.child_numbers(*parent).collect();
-                    self.children_of_large.insert(*parent, children);
-                }
-                self.children_of_large[parent].get(position).copied()
+                self.child_number(*parent, position).map_or(Source::Config, Source::Written)
             }
-            Source::Children(children) => {
-                return children.get(position).cloned().unwrap_or_default();
-            }
-            Source::Config | Source::Joined(_) => None,
-        };
-        number.map(Source::Written).unwrap_or_default()
+            Source::Children(children) => children.get(position).cloned().unwrap_or_default(),
+            Source::Config | Source::Joined(_) => Source::Config,
+        }
     }
 
-    /// The part of `value` that `tokens` lead to, with its source.
+    /// The number of the child at `position`. A large parent is indexed on the first call.
+    fn child_number(&mut self, parent: usize, position: usize) -> Option<usize> {
+        if self.span(parent).len() <= MAX_UNINDEXED_VALUES {
+            return self.child_numbers(parent).nth(position);
+        }
+        if !self.child_indexes.contains_key(&parent) {
+            let children = self.child_numbers(parent).collect();
+            self.child_indexes.insert(parent, children);
+        }
+        self.child_indexes[&parent].get(position).copied()
+    }
+
+    /// Follows the `tokens` of a pointer into `value`, which comes from `source`. Returns the part
+    /// that they lead to, with the source of that part.
     pub(crate) fn locate<'v>(
         &mut self,
         value: &'v Value,
@@ -156,25 +189,31 @@ impl Fates {
     ) -> Option<(&'v Value, Source)> {
         let [token, rest @ ..] = tokens else { return Some((value, source.clone())) };
         let (position, child) = child_of(value, token.as_ref())?;
-        let source = self.child(source, position);
-        self.locate(child, &source, rest)
+        let child_source = self.child(source, position);
+        self.locate(child, &child_source, rest)
     }
 
-    /// Hands each claim down to the values inside, and from added values back to their text.
-    pub(crate) fn settle(&mut self) {
-        // A value can be made from a part of an earlier one, so the last comes first.
-        for index in (0..self.added.len()).rev() {
-            let span = self.span(self.added[index].0);
+    /// Hands the claims on each container down to the values inside it, and the claims on each
+    /// parsed value back to its text. Call this once all cases are read, before asking what is used.
+    pub(crate) fn propagate(&mut self) {
+        // A value can be parsed from a part of an earlier addition, so the latest goes first.
+        for index in (0..self.additions.len()).rev() {
+            let span = self.span(self.additions[index].number);
             self.hand_down(span.clone());
-            let mut of_any_part = Claims::default();
-            span.for_each(|number| of_any_part.add(self.claims[number]));
-            if let Some(text) = self.added[index].1.made_from.clone() {
-                self.claim(&text, of_any_part);
+
+            if let Some(text) = self.additions[index].added.made_from.clone() {
+                let mut claims_on_any_part = Claims::default();
+                for number in span {
+                    claims_on_any_part.add(self.claims[number]);
+                }
+                self.claim(&text, claims_on_any_part);
             }
         }
-        self.hand_down(0..self.written);
+        self.hand_down(0..self.written_count);
     }
 
+    /// Copies the claims on each of these values to its children. A parent has a lower number than
+    /// its children, so one pass reaches every depth.
     fn hand_down(&mut self, numbers: Range<usize>) {
         for parent in numbers {
             let claims = self.claims[parent];
@@ -187,33 +226,33 @@ impl Fates {
         }
     }
 
-    /// The claims on one value. Those from around it count once all is settled.
+    /// The claims on one value. After [`Fates::propagate`], they include those on its containers.
     pub(crate) fn claims_on(&self, number: usize) -> Claims {
         self.claims[number]
     }
 
-    /// For each scalar and each empty list or object in a value, whether it has a use.
-    pub(crate) fn settled_within(&self, number: usize) -> impl Iterator<Item = bool> {
-        let leaves = self.span(number).filter(|inner| self.sizes[*inner] == 1);
-        leaves.map(|leaf| self.claims[leaf].is_settled())
+    /// Whether any of these values is a leaf that is accounted for.
+    pub(crate) fn has_used_leaf(&self, mut numbers: Range<usize>) -> bool {
+        numbers.any(|number| self.is_leaf(number) && self.claims[number].account_for_value())
     }
 
-    /// Whether any of these values is a leaf that has no use.
-    pub(crate) fn has_unsettled(&self, mut numbers: Range<usize>) -> bool {
-        numbers.any(|number| self.sizes[number] == 1 && !self.claims[number].is_settled())
+    /// Whether any of these values is a leaf that nothing accounts for.
+    pub(crate) fn has_unused_leaf(&self, mut numbers: Range<usize>) -> bool {
+        numbers.any(|number| self.is_leaf(number) && !self.claims[number].account_for_value())
     }
 
-    /// The added values of which some part has no use, each with its number. If no part of what
-    /// was made of a text has one, it is enough to say so of the text.
-    pub(crate) fn unsettled_additions(&self) -> impl Iterator<Item = &(usize, Added)> {
-        self.added.iter().filter(|(number, added)| {
-            let is_partly_used = self.settled_within(*number).any(|is_settled| is_settled);
-            self.has_unsettled(self.span(*number)) && (is_partly_used || added.made_from.is_none())
+    /// The added values that have an unused leaf to report. A parsed value of which nothing is used
+    /// is left out, because the text that it was parsed from is reported instead.
+    pub(crate) fn additions_with_unused_leaves(&self) -> impl Iterator<Item = &Addition> {
+        self.additions.iter().filter(|addition| {
+            let span = self.span(addition.number);
+            let is_included_file = addition.added.made_from.is_none();
+            self.has_unused_leaf(span.clone()) && (is_included_file || self.has_used_leaf(span))
         })
     }
 }
 
-/// The item or member `token` of `value`, with its position.
+/// The item or member of `value` that `token` names, with its position among its siblings.
 fn child_of<'v>(value: &'v Value, token: &str) -> Option<(usize, &'v Value)> {
     match value {
         Value::Object(members) => {
@@ -228,10 +267,13 @@ fn child_of<'v>(value: &'v Value, token: &str) -> Option<(usize, &'v Value)> {
     }
 }
 
+/// Appends the size of `value`, and then the size of each value inside it.
 fn push_sizes(value: &Value, sizes: &mut Vec<u32>) {
     let number = sizes.len();
     sizes.push(0);
-    value.child_values().for_each(|child| push_sizes(child, sizes));
+    for child in value.child_values() {
+        push_sizes(child, sizes);
+    }
     sizes[number] = (sizes.len() - number) as u32;
 }
 
@@ -245,55 +287,13 @@ pub(crate) fn is_empty_container(value: &Value) -> bool {
     !is_scalar(value) && value.child_values().next().is_none()
 }
 
-/// Whether `value` is one element of XML that has nothing in it, such as `<error/>`.
+/// Whether `value` is a single XML element that has nothing in it, such as `<error/>`.
 pub(crate) fn is_empty_element(value: &Value) -> bool {
     text_of_element(value).is_some_and(|text| text.trim().is_empty())
 }
 
-/// Whether `value` is how a format with a place for every field says that there is nothing there.
+/// Whether `value` is null or empty text. That is how a format with a place for every field, such
+/// as CSV, says that a case does not have the field.
 pub fn is_blank(value: &Value) -> bool {
     *value == Value::Null || value.as_str() == Some("")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn unused_leaves(fates: &Fates) -> Vec<usize> {
-        let leaves = fates.settled_within(0).enumerate();
-        leaves.filter(|(_, is_settled)| !is_settled).map(|(position, _)| position).collect()
-    }
-
-    #[test]
-    fn a_claim_on_a_container_holds_for_all_that_is_in_it() {
-        let document = Document::parse(r#"{"a": [1, {"b": 2}], "c": [], "d": 3}"#, false).unwrap();
-        let mut fates = Fates::new(&document);
-        let (_, source) = fates.locate(&document.value, &Source::ROOT, &["a"]).unwrap();
-        fates.claim(&source, Claim::Input);
-        fates.settle();
-        assert_eq!(unused_leaves(&fates), [2, 3]);
-    }
-
-    #[test]
-    fn an_item_of_a_long_list_is_found() {
-        let list: Value = (0..200).map(|number| Value::from_iter([number, number])).collect();
-        let document = Document::from(list);
-        let mut fates = Fates::new(&document);
-        let (_, source) = fates.locate(&document.value, &Source::ROOT, &["150", "1"]).unwrap();
-        assert!(matches!(source, Source::Written(453)));
-    }
-
-    #[test]
-    fn text_has_the_fate_of_what_was_made_of_it() {
-        let document = Document::from(Value::from("a b"));
-        let mut fates = Fates::new(&document);
-        let value = Arc::new(Value::from_iter(["a", "b"]));
-        let made_from = Some(Source::ROOT);
-        let made = fates.add(Added { value, made_from, field: Pointer::default(), case: 0 });
-        let first = fates.child(&made, 0);
-        fates.claim(&first, Claim::Check);
-        fates.settle();
-        assert_eq!(fates.claims_on(0).fate().0, Fate::Compared);
-        assert_eq!(fates.settled_within(1).collect::<Vec<_>>(), [true, false]);
-    }
 }

@@ -9,7 +9,7 @@ use crate::causes::{Causes, Remedy};
 use crate::config::{Config, Kind, Unchecked, is_label};
 use crate::document::{Key, sample};
 use crate::exact::{Value, index_of};
-use crate::fates::{Claim, Fates, is_scalar};
+use crate::fates::{Addition, Claim, Fates, is_scalar};
 use crate::jsonpath::{Segment, step_to};
 use crate::{Document, ErrorCode, Filter, Pointer, spelling};
 
@@ -54,7 +54,7 @@ impl<'a> UnusedValues<'a> {
             }
             None => self.report_outside(unused, causes),
         });
-        for (number, added) in self.fates.unsettled_additions() {
+        for Addition { number, added } in self.fates.additions_with_unused_leaves() {
             let Some((kind, case)) = self.case_around(added.case) else { continue };
             self.search(&added.value, *number, &mut Vec::new(), &mut |unused| {
                 let inside = unused.path.iter().map(|(key, _)| general_token(*key));
@@ -73,11 +73,11 @@ impl<'a> UnusedValues<'a> {
         path: &mut Vec<(Key<'v>, usize)>,
         found: &mut dyn FnMut(&Unused<'v>),
     ) {
-        if self.fates.settled_within(number).all(|is_settled| is_settled) {
+        if !self.fates.has_unused_leaf(self.fates.span(number)) {
             return;
         }
         let has_parts = value.child_values().next().is_some();
-        let has_a_claim = self.fates.settled_within(number).any(|is_settled| is_settled);
+        let has_a_claim = self.fates.has_used_leaf(self.fates.span(number));
         let is_taken = |inner: usize| self.fates.claims_on(inner).has(Claim::Taken);
         let has_fields = || {
             self.holds_a_case(number)

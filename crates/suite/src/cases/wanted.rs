@@ -135,7 +135,7 @@ fn what_a_check_leaves_out_is_aside() {
     };
     let mut fates = Fates::new(&document);
     claim(&check, &document.value, &Source::ROOT, &mut fates);
-    fates.settle();
+    fates.propagate();
     let keys = [2, 3, 5, 6, 7].map(|number| fates.claims_on(number).fate().1);
     assert_eq!(keys, ["check", "by", "check", "ignore", "check"]);
 }

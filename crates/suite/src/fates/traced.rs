@@ -1,4 +1,4 @@
-//! A case that is being read: its fields, each with where it comes from.
+//! The fields of a case that is being read, each with the place in the file that it comes from.
 
 use std::ops::Deref;
 
@@ -7,10 +7,11 @@ use crate::exact::Value;
 use crate::fields::Copies;
 use crate::{Fields, Held, Pointer, Problem};
 
-/// The fields of a case. They change only through this type, so each keeps its source.
+/// The fields of a case, with their sources. The fields can be read as [`Fields`], but change only
+/// through this type, which keeps the sources in step.
 pub(crate) struct Traced {
     fields: Fields,
-    /// One for each field, in the same order.
+    /// The source of each field, in the order of the fields.
     sources: Vec<Source>,
 }
 
@@ -23,8 +24,9 @@ impl Deref for Traced {
 }
 
 impl Traced {
-    /// The members of an object, or the items of a list.
+    /// Makes fields of the members of an object, or of the items of a list.
     pub(crate) fn of(value: Value, source: &Source, fates: &mut Fates) -> Result<Self, Problem> {
+        // An empty case has no field through which it could be claimed later.
         if is_empty_container(&value) {
             fates.claim(source, Claim::Cases);
         }
@@ -32,21 +34,17 @@ impl Traced {
         Ok(Self { fields: Fields::of(value)?, sources })
     }
 
-    /// What `pointer` names, with its source.
+    /// The field, or the part of a field, that `pointer` names, with its source.
     pub(crate) fn locate(&self, pointer: &Pointer, fates: &mut Fates) -> Option<(&Value, Source)> {
-        self.locate_tokens(pointer.tokens(), fates)
-    }
-
-    fn locate_tokens(&self, tokens: &[String], fates: &mut Fates) -> Option<(&Value, Source)> {
-        let (name, rest) = tokens.split_first()?;
+        let (name, rest) = pointer.tokens().split_first()?;
         let (value, source) = self.traced_field(name)?;
         fates.locate(value, source, rest)
     }
 
     /// The field called `name`, with its source.
     pub(crate) fn traced_field(&self, name: &str) -> Option<(&Value, &Source)> {
-        let found = self.traced_fields().find(|(known, ..)| *known == name);
-        found.map(|(_, value, source)| (value, source))
+        let (_, value, source) = self.traced_fields().find(|(field, ..)| *field == name)?;
+        Some((value, source))
     }
 
     /// Each field with its name and its source.
@@ -55,13 +53,16 @@ impl Traced {
     }
 
     fn position(&self, name: &str) -> Option<usize> {
-        self.fields.iter().position(|(known, _)| known == name)
+        self.fields.iter().position(|(field, _)| field == name)
     }
 
-    /// Records a use of all that `pointer` stands for. The empty one stands for the whole case.
+    /// Records a use of every value that `pointer` stands for. A `*` stands for each item of a list,
+    /// and the empty pointer for the whole case.
     pub(crate) fn claim(&self, pointer: &Pointer, claim: Claim, fates: &mut Fates) {
         if pointer.tokens().is_empty() {
-            self.sources.iter().for_each(|source| fates.claim(source, claim));
+            for source in &self.sources {
+                fates.claim(source, claim);
+            }
         }
         for part in self.each(pointer).iter() {
             if let Some((_, source)) = self.locate(part, fates) {
@@ -70,11 +71,12 @@ impl Traced {
         }
     }
 
-    /// Claims each empty list or object in which `pointer` looks for something.
+    /// Claims each empty list or object that `pointer` passes through. If the config reads
+    /// `/options/mode`, then `"options": {}` only says that there is no mode.
     pub(crate) fn claim_blanks_on_the_way(&self, pointer: &Pointer, fates: &mut Fates) {
         for depth in 1..pointer.tokens().len() {
-            let around = Pointer::of(&pointer.tokens()[..depth]);
-            for part in self.each(&around).iter() {
+            let container = Pointer::of(&pointer.tokens()[..depth]);
+            for part in self.each(&container).iter() {
                 if let Some((value, source)) = self.locate(part, fates)
                     && (is_empty_container(value) || is_empty_element(value))
                 {
@@ -84,12 +86,12 @@ impl Traced {
         }
     }
 
-    /// Gives the first items of a case that is written as a list these `names`.
+    /// Gives these `names` to the first items of a case that is written as a list.
     pub(crate) fn name_items(&mut self, names: &[String]) {
         self.fields.name_items(names);
     }
 
-    /// Adds a field that it does not have yet.
+    /// Adds a field that the case does not have yet.
     pub(crate) fn push(&mut self, name: &str, held: Held, source: Source) {
         self.fields.push(name.to_owned(), held);
         self.sources.push(source);
@@ -101,16 +103,18 @@ impl Traced {
         Some((self.fields.held_mut(name)?, &mut self.sources[position]))
     }
 
-    /// Puts `new` where `pointer` says, making objects on the way.
+    /// Puts `new`, which comes from `source`, at `pointer`. Missing objects on the way are created.
     pub(crate) fn set(&mut self, pointer: &Pointer, new: Held, source: Source, fates: &mut Fates) {
         let Some((name, rest)) = pointer.tokens().split_first() else { return };
         self.claim_blanks_on_the_way(pointer, fates);
         self.fields.set(pointer, new);
-        if self.sources.len() < self.fields.iter().count() {
+
+        let is_new_field = self.sources.len() < self.fields.iter().count();
+        if is_new_field {
             self.sources.push(Source::Config);
         }
-        if let Some((held, of_field)) = self.field_mut(name) {
-            *source_mut(held, of_field, rest, fates) = source;
+        if let Some((held, field_source)) = self.field_mut(name) {
+            *source_mut(held, field_source, rest, fates) = source;
         }
     }
 
@@ -124,19 +128,20 @@ impl Traced {
                 }
             }
             [name, between @ .., last] => {
-                if let Some((held, of_field)) = self.field_mut(name)
+                if let Some((held, field_source)) = self.field_mut(name)
                     && let Some(parent @ Value::Object(_)) = crate::pointer::follow(held, between)
                     && let Some((position, _)) = child_of(parent, last)
                 {
-                    let of_parent = source_mut(held, of_field, between, fates);
-                    children_mut(parent, of_parent, fates).remove(position);
+                    let parent_source = source_mut(held, field_source, between, fates);
+                    children_mut(parent, parent_source, fates).remove(position);
                 }
             }
         }
         self.fields.remove(pointer);
     }
 
-    /// What `pointer` names. If `may_move`, null is left in its place, which saves a copy.
+    /// Returns the value at `pointer`. If `may_move`, it is moved out and null is left in its place,
+    /// which saves a copy. The source stays, and no claim is made.
     pub(crate) fn take(
         &mut self,
         pointer: &Pointer,
@@ -146,14 +151,14 @@ impl Traced {
         self.fields.take(pointer, may_move, copies)
     }
 
-    /// Takes out the fields whose names are `wanted`, and records that use of them.
+    /// Removes and returns the fields whose names `is_wanted` accepts, and puts `claim` on each.
     pub(crate) fn extract(
         &mut self,
-        wanted: impl Fn(&str) -> bool,
+        is_wanted: impl Fn(&str) -> bool,
         claim: Claim,
         fates: &mut Fates,
     ) -> Fields {
-        let chosen: Vec<bool> = self.fields.iter().map(|(name, _)| wanted(name)).collect();
+        let chosen: Vec<bool> = self.fields.iter().map(|(name, _)| is_wanted(name)).collect();
         let mut is_chosen = chosen.iter().copied();
         for source in self.sources.extract_if(.., |_| is_chosen.next() == Some(true)) {
             fates.claim(&source, claim);
@@ -162,7 +167,7 @@ impl Traced {
     }
 }
 
-/// The source of the part of `value` that `tokens` lead to. That part must be there.
+/// The source of the part of `value` that `tokens` lead to, for changing it. The part must exist.
 fn source_mut<'s>(
     value: &Value,
     source: &'s mut Source,
@@ -174,7 +179,8 @@ fn source_mut<'s>(
     source_mut(child, &mut children_mut(value, source, fates)[position], rest, fates)
 }
 
-/// Gives each child of `value` a source of its own, so that one of them can change.
+/// Splits the `source` of `value` into a source for each child, and returns those for changing.
+/// Children that have been added to `value` since get [`Source::Config`].
 pub(crate) fn children_mut<'s>(
     value: &Value,
     source: &'s mut Source,
@@ -182,35 +188,20 @@ pub(crate) fn children_mut<'s>(
 ) -> &'s mut Vec<Source> {
     match source {
         Source::Children(children) => {
-            let count = value.as_array().map(<[Value]>::len);
-            let count = count.or(value.as_object().map(|members| members.len()));
-            children.resize(count.unwrap_or(0), Source::Config);
+            children.resize(child_count(value), Source::Config);
             children
         }
-        other => {
-            *other = Source::Children(fates.children(value, other));
-            children_mut(value, other, fates)
+        whole => {
+            *whole = Source::Children(fates.children(value, whole));
+            children_mut(value, whole, fates)
         }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::Document;
-
-    #[test]
-    fn a_member_keeps_its_source_when_those_beside_it_change() {
-        let document = Document::parse(r#"{"a": {"b": 1, "c": 2}, "d": 3}"#, false).unwrap();
-        let fates = &mut Fates::new(&document);
-        let mut case = Traced::of(document.value.clone(), &Source::ROOT, fates).unwrap();
-        let pointer = |text: &str| text.parse::<Pointer>().unwrap();
-
-        case.remove(&pointer("/a/b"), fates);
-        case.set(&pointer("/a/e/f"), Held::Own(4.into()), Source::Config, fates);
-        case.claim(&pointer("/a"), Claim::Input, fates);
-
-        fates.settle();
-        assert_eq!(fates.settled_within(0).collect::<Vec<_>>(), [false, true, false]);
+fn child_count(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => items.len(),
+        Value::Object(members) => members.len(),
+        _ => 0,
     }
 }

@@ -70,7 +70,7 @@ impl<'a> DocumentReader<'a, '_> {
             accounts.tables.push(TableCases::new(kind, cases));
             accounts.usage.push((identity.kind, usage));
         }
-        accounts.fates.settle();
+        accounts.fates.propagate();
         accounts.follow_relations(document);
         Ok(accounts)
     }
@@ -212,8 +212,8 @@ impl Accounts<'_> {
 
     /// Whether some value has no use.
     pub(super) fn has_unused(&self) -> bool {
-        self.fates.settled_within(0).any(|is_settled| !is_settled)
-            || self.fates.unsettled_additions().next().is_some()
+        self.fates.has_unused_leaf(self.fates.span(0))
+            || self.fates.additions_with_unused_leaves().next().is_some()
     }
 
     /// Reports each value that has no use. `document` must be whole.
@@ -229,12 +229,12 @@ impl Accounts<'_> {
         causes: &mut Causes,
     ) {
         let mut with_unused_additions: Vec<usize> =
-            self.fates.unsettled_additions().map(|(_, added)| added.case).collect();
+            self.fates.additions_with_unused_leaves().map(|addition| addition.added.case).collect();
         with_unused_additions.sort_unstable();
         all.reserve(self.count());
         for extracted in self.tables.iter_mut().flat_map(|table| table.cases.drain(..)) {
             let has_unused = has_unused
-                && (self.fates.has_unsettled(extracted.span.clone())
+                && (self.fates.has_unused_leaf(extracted.span.clone())
                     || with_unused_additions.binary_search(&extracted.span.start).is_ok());
             // A misspelt field is the cause, and what the case then lacks only follows from it.
             let problem = extracted.fault.or(extracted.gap.filter(|_| !has_unused));
