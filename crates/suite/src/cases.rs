@@ -1,4 +1,16 @@
 //! Cases: what is sent to an implementation, and what is wanted of its answer.
+//!
+//! A [`Case`] has one or more [`Step`]s. A step has an input, says whether that is to be accepted,
+//! and has a [`Want`] for each value that the answer is compared with. A step is sent once or
+//! several times, and each sending is a [`Run`].
+//!
+//! The submodules make cases from a parsed document and a table of the config, in this order:
+//!
+//! 1. `finding` finds the places at which cases stand.
+//! 2. `extraction` completes the fields of each case, with defaults for example, and names it.
+//! 3. `steps` takes the input out of those fields. The wants come from `expectation` or, for
+//!    Gherkin, from `scenario`.
+//! 4. `unused` reports the values that none of these claimed, and `ids` makes the ids unique.
 
 mod expectation;
 mod extraction;
@@ -28,14 +40,14 @@ use crate::exact::Value;
 use crate::fates::is_blank;
 use crate::{Fields, Held, PerField, Pointer, files};
 
-/// What all cases of one file share.
+/// Where a case comes from. The cases of one file usually share all of this.
 #[derive(Clone, Debug)]
 pub struct Origin {
     /// The file's path within the suite.
     pub file: Arc<str>,
-    /// The file's tier.
+    /// The file's tier, or the case's own if it states one.
     pub tier: Arc<str>,
-    /// What adapters are told of the kind.
+    /// The name of the kind, as adapters are told it.
     pub kind_name: Arc<str>,
 }
 
@@ -44,27 +56,28 @@ pub struct Origin {
 pub struct Case {
     /// `path::name`, or the path alone for a file that is one case.
     pub id: String,
-    /// Its file, tier and kind's name.
+    /// The case's file, tier and kind name.
     pub origin: Origin,
-    /// Its place in the file.
+    /// The line on which the case begins.
     pub line: u32,
-    /// Its `description` field.
+    /// The text of its field `description`.
     pub description: Option<String>,
-    /// Its tags.
+    /// The tags by which the case can be selected.
     pub tags: Vec<String>,
-    /// The rules of the spec that it covers.
+    /// The rules of the spec that the case covers.
     pub rules: Vec<String>,
-    /// Its operation, if that is not its kind.
+    /// The operation that the case tests, if that is not simply its kind.
     pub operation: Option<String>,
-    /// Whether the suite itself skips it.
+    /// Whether the suite itself skips the case.
     pub is_skipped: bool,
-    /// The case itself, then its follow-ups; each once for every item of a list that `runs` names.
+    /// A step for the case itself, and then one for each of its follow-ups. If `runs` names a list
+    /// in the input, each of those is repeated for every item of the list.
     pub steps: Vec<Step>,
-    /// All of its fields, if it has a judge; otherwise none.
+    /// All of the case's fields if a judge is to read them, and otherwise none.
     pub fields: Fields,
-    /// About how many bytes of memory it takes: its share of its file's.
+    /// Roughly how many bytes of memory the case takes, as an equal share of its file's.
     pub weight: usize,
-    /// What describes it.
+    /// The table of the config that found the case.
     pub kind: Arc<Kind>,
 }
 
@@ -75,9 +88,9 @@ pub enum Expect {
     Accept,
     /// The reply must have an error.
     Reject,
-    /// An error will do; an output is checked.
+    /// The reply may have an error. If it has an output instead, that is checked.
     Either,
-    /// The case does not say. Unless an optional check binds, the answer can only be recorded.
+    /// The case does not say. Unless an optional check applies, the answer can only be recorded.
     Unstated,
 }
 
@@ -86,11 +99,11 @@ pub enum Expect {
 pub struct Step {
     /// The input fields.
     pub input: Fields,
-    /// Whether it is to be accepted.
+    /// Whether the input is to be accepted.
     pub expect: Expect,
-    /// The expectations that the case has.
+    /// The values that the answer is compared with.
     pub wants: Vec<Want>,
-    /// Which of the case's steps it is, for messages; empty for the case itself.
+    /// Names the step in messages, as in `follow-up 2`. It is empty for the case itself.
     pub label: String,
 }
 
@@ -100,23 +113,24 @@ impl Step {
     }
 }
 
+/// The label of a case's step with this `number`, where 0 is the case itself.
 fn follow_up_label(number: usize) -> String {
     if number == 0 { String::new() } else { format!("follow-up {number}") }
 }
 
-/// One expectation.
+/// A value that an answer is compared with.
 #[derive(Clone, Debug)]
 pub struct Want {
-    /// How it is compared.
+    /// Which part of the answer is compared, and by which rule.
     pub check: Arc<Check>,
-    /// What the case says.
+    /// The value that the case has for it.
     pub value: Held,
 }
 
 /// One sending of a step.
 #[derive(Clone, Debug)]
 pub struct Run<'a> {
-    /// How it differs from the step's other runs; empty if there are none.
+    /// Says how this run differs from the step's other runs. It is empty if there are none.
     pub label: String,
     /// What the implementation gets.
     pub input: Cow<'a, Fields>,
@@ -128,28 +142,35 @@ impl Want {
         if self.check.any_of { self.value.one_or_many() } else { std::slice::from_ref(&self.value) }
     }
 
-    /// Whether any answer of the right type satisfies it.
+    /// Whether any answer of the right type satisfies this want, so that it asserts nothing.
     fn is_vacuous(&self) -> bool {
         let wants_no_error = self.check.from == Source::Error && is_blank(&self.value);
-        let is_ignored = |name: &String| {
-            let mut ignored = self.check.ignore.iter().map(Pointer::tokens);
-            ignored.any(|tokens| matches!(tokens, [only] if only == name || only == crate::EACH))
-        };
-        wants_no_error
-            || self.alternatives().iter().any(|wanted| match (self.check.compare, wanted) {
-                (Compare::Subset | Compare::TopSubset, Value::Object(members)) => {
-                    members.keys().all(is_ignored)
-                }
-                (Compare::Includes | Compare::Prefix, Value::Array(items)) => items.is_empty(),
-                (Compare::Prefix | Compare::Substring | Compare::Pattern, Value::String(text)) => {
-                    text.is_empty()
-                }
-                _ => false,
-            })
+        wants_no_error || self.alternatives().iter().any(|wanted| self.matches_anything(wanted))
+    }
+
+    /// Whether the check's rule finds `wanted` in every answer, as with an empty substring.
+    fn matches_anything(&self, wanted: &Value) -> bool {
+        match (self.check.compare, wanted) {
+            (Compare::Subset | Compare::TopSubset, Value::Object(members)) => {
+                members.keys().all(|name| self.ignores_member(name))
+            }
+            (Compare::Includes | Compare::Prefix, Value::Array(items)) => items.is_empty(),
+            (Compare::Prefix | Compare::Substring | Compare::Pattern, Value::String(text)) => {
+                text.is_empty()
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the check ignores all of the top-level member `name`.
+    fn ignores_member(&self, name: &str) -> bool {
+        let mut ignored = self.check.ignore.iter().map(Pointer::tokens);
+        ignored.any(|tokens| matches!(tokens, [only] if only == name || only == crate::EACH))
     }
 }
 
-/// The path in a case's id and the rest, with its `::`, for when the suite is not at hand.
+/// Splits a case's id into its path and the rest, which keeps its `::`. This takes the first `::`,
+/// so use `Suite::file_of_id` instead if the suite is at hand.
 pub fn split_id(id: &str) -> (&str, &str) {
     id.split_at(id.find("::").unwrap_or(id.len()))
 }
@@ -161,7 +182,7 @@ impl Case {
         rest.strip_prefix("::").unwrap_or(rest)
     }
 
-    /// A case of the same file and kind, which has no name, sends `input` and wants nothing.
+    /// Makes a nameless case of the same file and kind, which sends `input` and wants nothing.
     pub fn sending(&self, input: Fields) -> Self {
         Self {
             id: String::new(),
@@ -179,42 +200,48 @@ impl Case {
         }
     }
 
-    /// Whether there is nothing that any implementation's answer would be compared with.
+    /// Whether the case has no expectation and no judge, so that its answer can only be recorded.
     pub fn states_nothing(&self) -> bool {
-        let is_open = |step: &Step| step.expect == Expect::Unstated && step.wants.is_empty();
-        self.kind.judge().is_none() && self.steps.iter().all(is_open)
+        let is_unstated = |step: &Step| step.expect == Expect::Unstated && step.wants.is_empty();
+        self.kind.judge().is_none() && self.steps.iter().all(is_unstated)
     }
 
-    /// A digest of all that an implementation is sent, of all that decides the outcome, and of
-    /// the tier. `digests` gives those of values.
+    /// A digest of all that an implementation is sent, all that decides the outcome, and the tier.
+    /// It shows whether the case has changed. `digests` caches the digests of shared values.
     pub fn fingerprint(&self, digests: &mut PerField) -> String {
-        let mut parts =
-            Vec::from_iter(self.runs().map(|run| format!("{:?}", digests.of_all(&run.input))));
+        let mut parts: Vec<String> =
+            self.runs().map(|run| format!("{:?}", digests.of_all(&run.input))).collect();
+
         for step in &self.steps {
             let is_to_be_accepted =
                 step.expect == Expect::Unstated && self.kind.records_only_outputs();
             parts.push(format!("{:?} {is_to_be_accepted}", step.expect));
-            let wants = step.wants.iter();
-            parts.extend(wants.map(|want| format!("{:?}{}", want.check, want.value.canonical())));
+            for want in &step.wants {
+                parts.push(format!("{:?}{}", want.check, want.value.canonical()));
+            }
         }
+
         match self.kind.judge() {
             Some(Judge::BuiltIn(name, options)) => parts.push(format!("{name}{options:?}")),
             Some(Judge::Command(command)) => parts.push(format!("{:?}", command.words())),
             None => {}
         }
-        let judged = self.kind.judged().iter().map(|field| self.fields.get(field));
-        parts.extend(judged.map(|field| field.map(Value::to_string).unwrap_or_default()));
+        for field in self.kind.judged() {
+            parts.push(self.fields.get(field).map(Value::to_string).unwrap_or_default());
+        }
+
         let Origin { kind_name, tier, .. } = &self.origin;
         files::digest(format!("{:?}", (kind_name, tier, self.is_skipped, parts)))
     }
 
-    fn splits(&self) -> usize {
+    /// In how many ways the text input is sent: whole, and then once for each size in `chunks`.
+    fn chunkings(&self) -> usize {
         self.kind.sending.chunks.as_ref().map_or(1, |chunks| chunks.sizes.len() + 1)
     }
 
     /// How often each step is sent.
     pub fn runs_per_step(&self) -> usize {
-        self.kind.sending.runs.len().max(1) * self.splits()
+        self.kind.sending.runs.len().max(1) * self.chunkings()
     }
 
     /// Every request of the case, in order: all runs of the first step, then of the next.
@@ -224,20 +251,40 @@ impl Case {
             .flat_map(move |step| (0..self.runs_per_step()).map(move |index| self.run(step, index)))
     }
 
-    /// Run number `index` of `step`.
+    /// The run of `step` with this `index`. Each entry of the config's `runs` is sent in every
+    /// chunking before the next entry is.
     pub fn run<'a>(&self, step: &'a Step, index: usize) -> Run<'a> {
-        let (sending, splits) = (&self.kind.sending, self.splits());
-        let (mut labels, mut input) = (Vec::new(), Cow::Borrowed(&step.input));
-        for (name, value) in sending.runs.get(index / splits).into_iter().flatten() {
-            labels.push(format!("{name} = {value}"));
-            input.to_mut().set(&Pointer::of([name]), Held::Own(value.clone()));
+        let sending = &self.kind.sending;
+        let chunkings = self.chunkings();
+        let mut labels = Vec::new();
+        let mut input = Cow::Borrowed(&step.input);
+
+        if let Some(added_fields) = sending.runs.get(index / chunkings) {
+            for (name, value) in added_fields {
+                labels.push(format!("{name} = {value}"));
+                input.to_mut().set(&Pointer::of([name]), Held::Own(value.clone()));
+            }
         }
+
         if let Some(chunks) = &sending.chunks {
-            let size = (index % splits).checked_sub(1).map(|position| chunks.sizes[position].get());
-            labels.push(size.map_or("whole".to_owned(), |size| format!("in chunks of {size}")));
+            let chunk_size = match index % chunkings {
+                0 => {
+                    labels.push("whole".to_owned());
+                    usize::MAX
+                }
+                chunking => {
+                    let size = chunks.sizes[chunking - 1].get();
+                    labels.push(format!("in chunks of {size}"));
+                    size
+                }
+            };
+            // A chunk may end in the middle of a character, so the chunks are sent as base64.
             let text = step.input.get(&chunks.at).and_then(Value::as_str).unwrap_or_default();
-            let pieces = text.as_bytes().chunks(size.unwrap_or(usize::MAX));
-            let encoded = pieces.map(|piece| data_encoding::BASE64.encode(piece)).collect();
+            let encoded = text
+                .as_bytes()
+                .chunks(chunk_size)
+                .map(|chunk| data_encoding::BASE64.encode(chunk))
+                .collect();
             input.to_mut().set(&chunks.at, Held::Own(encoded));
         }
         Run { label: labels.join(", "), input }

@@ -194,7 +194,8 @@ impl Fates {
     }
 
     /// Hands the claims on each container down to the values inside it, and the claims on each
-    /// parsed value back to its text. Call this once all cases are read, before asking what is used.
+    /// parsed value back to its text. Call this once all cases are read, before asking what is
+    /// used.
     pub(crate) fn propagate(&mut self) {
         // A value can be parsed from a part of an earlier addition, so the latest goes first.
         for index in (0..self.additions.len()).rev() {

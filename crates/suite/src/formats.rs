@@ -1,41 +1,76 @@
-//! From a file to a [`Document`], with one module for each format. All else works on the document
-//! without knowing which format it came from.
+//! Parses a fixture file into a [`Document`], with one module for each format. All later code works
+//! on that document, without knowing which format it came from.
+//!
+//! # Adding a format
+//!
+//! Most formats are just another way to write data, like TOML or CSV. Such a format is a
+//! [`Syntax`], and the config's `cases`, `input` and `check` work on it as they do on JSON. To add
+//! one:
+//!
+//! 1. Write a module in `formats/` that parses the text. For a list of lines or rows, copy
+//!    `json_lines.rs`: its `ListBuilder` keeps the lines and applies the limits. For a tree, copy
+//!    `toml.rs`, which gives `Document::with_lines` the line of each value. Never drop any text in
+//!    silence: fail, or put a problem in [`Contents::lost`]. Problems need a line, but no file
+//!    name.
+//! 2. Add a variant to [`Syntax`] in `config/format.rs`, and its extensions to
+//!    [`Syntax::by_extension`]. Call the new module from [`read_data`] below.
+//! 3. Add the word for `format = "..."` to the enum `Format` in `config/written.rs`. The compiler
+//!    then shows where `config/format.rs` turns that word into the syntax. Run `cargo codegen` to
+//!    update the config's JSON Schema, and describe the format in `docs/config.md`.
+//! 4. If every value of the format is text, say so in [`Format::properties`]. If the format has
+//!    keys of its own, add them in `config/written.rs`, have `config/format.rs` refuse them for
+//!    other formats, pass them in [`DataOptions`], and name the syntax in `Format::reads_like`.
+//! 5. If the parser needs another crate, put it in `formats/optional/` behind the feature `suites`.
+//!    Give it a function in both `optional.rs` and `no_optional.rs`, and list the syntax in
+//!    `Format::needs_more_crates`.
+//! 6. Test the parser in its module. Add a small suite to `fates/suites.rs` and to `slips.rs` in
+//!    `tests/end_to_end`, which damage it in many ways to see that no damage passes unnoticed.
+//!
+//! A format that decides for itself what a case is, like `text` or `gherkin`, is a variant of
+//! [`Format`] instead of a syntax. It is called from `read` below, and has an arm in
+//! [`Format::properties`].
+//!
+//! Only this file and `config/format.rs` may name a variant of [`Format`]. If other code must treat
+//! a format differently, add a field to the format's properties, or to the `Relations` of its
+//! document.
 
 mod bytes;
 mod json_lines;
+mod list_builder;
 mod loaders;
 mod loose_text;
 #[cfg_attr(not(feature = "suites"), path = "formats/no_optional.rs")]
 pub mod optional;
-mod printed;
+mod stated_lines;
 mod text;
 mod toml;
 
 use std::path::Path;
 
+use list_builder::ListBuilder;
 pub(crate) use loose_text::LooseText;
 
 use crate::config::{DataOptions, Format, Kind, Syntax};
-use crate::exact::Value;
-use crate::limits::{MAX_COPIED_BYTES, MAX_TEXT_BYTES, MAX_VALUES};
+use crate::limits::{MAX_TEXT_BYTES, MAX_VALUES};
 use crate::{Document, ErrorCode, Problem, Problems, files};
 
-/// After so many faults in one file, the rest of it is not read.
+/// After this many parts of one file could not be read, the rest of it is given up.
 const MAX_LOST: usize = 100;
 
-/// A file, read.
+/// The result of parsing one file.
 pub struct Contents {
-    /// What it holds.
+    /// The values that the file holds.
     pub document: Document,
     /// A digest of all that the document was made from.
     pub digest: String,
-    /// What is wrong with parts of the file, which the document then lacks.
+    /// A problem for each part of the file that could not be read, and that the document lacks.
     pub lost: Problems,
-    /// Of a text file, what is in no value and is not set aside.
+    /// For a text file, the text that is in no value and is no comment.
     pub(crate) loose_text: Option<LooseText>,
 }
 
 impl Contents {
+    /// The contents of a file of which nothing was lost. The digest is taken of `source`.
     pub(crate) fn whole(document: Document, source: impl AsRef<[u8]>) -> Self {
         Self {
             document,
@@ -46,65 +81,18 @@ impl Contents {
     }
 }
 
-/// The items of a format that is a list, as they are read.
-#[derive(Default)]
-struct Items {
-    items: Vec<(Value, u32)>,
-    values: usize,
-    /// The bytes in the names of their fields. A header gives the same names to every row.
-    name_bytes: usize,
-    lost: Problems,
-}
-
-impl Items {
-    fn push(&mut self, item: Value, line: u32) -> Result<(), Problem> {
-        self.values += count_values(&item);
-        refuse_too_many(self.values).map_err(|problem| problem.on_line(line))?;
-        self.name_bytes +=
-            item.as_object().into_iter().flatten().map(|(name, _)| name.len()).sum::<usize>();
-        if self.name_bytes > MAX_COPIED_BYTES {
-            let limit = MAX_COPIED_BYTES >> 20;
-            let message =
-                format!("the names of the fields of all cases are past the limit of {limit} MiB");
-            return Err(ErrorCode::LimitExceeded.because(message).on_line(line));
-        }
-        self.items.push((item, line));
-        Ok(())
-    }
-
-    fn is_hopeless(&self) -> bool {
-        self.lost.0.len() >= MAX_LOST
-    }
-
-    fn into_contents(self, source: &str) -> Contents {
-        Contents { lost: self.lost, ..Contents::whole(Document::of_items(self.items), source) }
-    }
-}
-
-fn refuse_too_many(values: usize) -> Result<(), Problem> {
-    if values > MAX_VALUES {
-        return Err(ErrorCode::LimitExceeded
-            .because(format!("there are more values than the limit of {MAX_VALUES}")));
-    }
-    Ok(())
-}
-
-fn count_values(value: &Value) -> usize {
-    1 + value.child_values().map(count_values).sum::<usize>()
-}
-
-/// Reads the file at `path` within the suite at `root`. Problems may lack the file's name.
+/// Parses the file at `path` within the suite at `root`, in the format of `kind`. Problems may lack
+/// the file's name.
 pub(crate) fn read(kind: &Kind, root: &Path, path: &str) -> Result<Contents, Problem> {
     let file = root.join(path);
     match &kind.format {
-        Format::Data(None, options) if Syntax::by_extension(path).is_none() => {
-            let read = read_data(&file, Syntax::Json, options);
-            read.map_err(|problem| {
-                problem.within("with no `format` in its table, it is read as JSON")
-            })
-        }
-        Format::Data(_, options) => {
-            read_data(&file, kind.format.syntax_of(path).unwrap_or(Syntax::Json), options)
+        Format::Data(configured, options) => {
+            match configured.or_else(|| Syntax::by_extension(path)) {
+                Some(syntax) => read_data(&file, syntax, options),
+                None => read_data(&file, Syntax::Json, options).map_err(|problem| {
+                    problem.within("with no `format` in its table, it is read as JSON")
+                }),
+            }
         }
         Format::Bytes(_) => bytes::read(root, path, kind.sidecar_of(path)),
         Format::Text(patterns) => text::read(&files::read_text_keeping_cr(&file)?, patterns, kind),
@@ -113,20 +101,30 @@ pub(crate) fn read(kind: &Kind, root: &Path, path: &str) -> Result<Contents, Pro
     }
 }
 
-/// Reads a file of data. Problems may lack its name.
+/// Parses `file` as data in this `syntax`. Problems may lack the file's name.
 pub fn read_data(file: &Path, syntax: Syntax, options: &DataOptions) -> Result<Contents, Problem> {
-    let parsed = |text: String, parse: fn(&str) -> Result<Document, Problem>| {
-        Ok(Contents::whole(parse(&text)?, text))
-    };
     match syntax {
-        Syntax::Json => {
-            parsed(files::read_text(file)?, |text| Document::parse_fixture(text, false))
+        Syntax::Json | Syntax::Yaml => {
+            let text = files::read_text(file)?;
+            let is_yaml = syntax == Syntax::Yaml;
+            Ok(Contents::whole(Document::parse_fixture(&text, is_yaml)?, text))
         }
-        Syntax::Yaml => parsed(files::read_text(file)?, |text| Document::parse_fixture(text, true)),
-        Syntax::Toml => parsed(files::read_text_within(file, MAX_TEXT_BYTES)?, toml::read),
+        Syntax::Toml => {
+            let text = files::read_text_within(file, MAX_TEXT_BYTES)?;
+            Ok(Contents::whole(toml::read(&text)?, text))
+        }
         Syntax::JsonLines => json_lines::read(&files::read_text(file)?),
         Syntax::Jsonc => optional::read_jsonc(file),
         Syntax::Csv => optional::read_csv(file, options),
         Syntax::Xml => optional::read_xml(file, options),
     }
+}
+
+/// Fails if a document of `count` values would be past the limit.
+fn refuse_too_many_values(count: usize) -> Result<(), Problem> {
+    if count > MAX_VALUES {
+        let message = format!("there are more values than the limit of {MAX_VALUES}");
+        return Err(ErrorCode::LimitExceeded.because(message));
+    }
+    Ok(())
 }

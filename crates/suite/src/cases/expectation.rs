@@ -1,4 +1,5 @@
-//! What the fields of a case expect, and the expectations that could never be judged.
+//! Works out what one step of a case expects: whether its input is to be accepted, and which of the
+//! table's checks apply. It refuses expectations that no answer could meet.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -16,17 +17,20 @@ const CHECK_BYTES: usize = 1024;
 /// What is wanted of the answer to one step.
 pub(super) struct Expectation<'a> {
     pub expect: Expect,
-    /// Whether a filter says so, which is an assertion even with nothing to compare.
+    /// Whether the filter `fails` or `accepts` gave `expect`. The step then asserts something even
+    /// if it has no value to compare.
     pub is_stated: bool,
     /// Whether an answer may be an error.
     may_be_rejected: bool,
-    /// The checks that are made.
+    /// The checks that apply to this step.
     applying: Vec<&'a Arc<Check>>,
 }
 
 impl<'a> Expectation<'a> {
-    pub(super) fn of(checks: &'a Checks, case: &Fields) -> Self {
-        let holds = |filter: &Option<Filter>| filter.as_ref().is_some_and(|own| own.matches(case));
+    /// Applies the filters and the checks of a table to the fields of a `case` or a follow-up.
+    pub(super) fn new(checks: &'a Checks, case: &Fields) -> Self {
+        let holds =
+            |filter: &Option<Filter>| filter.as_ref().is_some_and(|filter| filter.matches(case));
         let fails = holds(&checks.fails);
         let may_fail = !fails && holds(&checks.may_fail);
         let accepts = !fails && holds(&checks.accepts);
@@ -35,34 +39,37 @@ impl<'a> Expectation<'a> {
         let wants_no_error = |check: &Check| {
             !fails && check.from == Source::Error && case.get(&check.want).is_some_and(is_blank)
         };
-        let applying: Vec<&Arc<Check>> = (checks.checks.iter())
+        let applying: Vec<&Arc<Check>> = checks
+            .checks
+            .iter()
             .filter(|check| check.applies_to(case) || wants_no_items(check, case))
             .filter(|check| !wants_no_error(check))
             .collect();
 
-        let (expect, is_stated) = if fails {
-            (Expect::Reject, true)
-        } else if may_fail && accepts && checks.record.is_none() {
-            (Expect::Either, true)
+        let allows_either_answer = may_fail && accepts && checks.record.is_none();
+        let expect = if fails {
+            Expect::Reject
+        } else if allows_either_answer || (may_fail && !applying.is_empty()) {
+            Expect::Either
         } else if may_fail {
-            (if applying.is_empty() { Expect::Unstated } else { Expect::Either }, false)
-        } else if accepts {
-            (Expect::Accept, true)
-        } else if applying.iter().any(|check| check.requires.is_none()) {
-            (Expect::Accept, false)
+            Expect::Unstated
+        } else if accepts || applying.iter().any(|check| check.requires.is_none()) {
+            Expect::Accept
         } else {
-            (Expect::Unstated, false)
+            Expect::Unstated
         };
+        let is_stated = fails || allows_either_answer || (accepts && !may_fail);
         Self { expect, is_stated, may_be_rejected: fails || may_fail, applying }
     }
 
-    /// A case that must be rejected has no output to compare.
+    /// Whether `check` compares an output, and the step must be rejected and so will have none.
     fn is_moot(&self, check: &Check) -> bool {
         self.expect == Expect::Reject && check.from == Source::Output
     }
 
-    /// Records what each of the `checks` makes of its field in `case`.
-    pub(super) fn claim(
+    /// Claims the field of `case` that each of the `checks` wants, according to whether that check
+    /// will really compare it.
+    pub(super) fn claim_wanted_fields(
         &self,
         checks: &Checks,
         case: &Traced,
@@ -70,33 +77,37 @@ impl<'a> Expectation<'a> {
         fates: &mut Fates,
     ) {
         for check in &checks.checks {
-            let applies = self.applying.iter().any(|other| Arc::ptr_eq(other, check));
-            if check.want.tokens().is_empty() && applies && !self.is_moot(check) {
+            let applies = self.applying.iter().any(|applying| Arc::ptr_eq(applying, check));
+            let is_compared = applies && !self.is_moot(check);
+
+            let wants_whole_case = check.want.tokens().is_empty();
+            if wants_whole_case && is_compared {
                 let claim = if is_skipped { Claim::Skipped } else { Claim::Check };
                 case.claim(&check.want, claim, fates);
             }
+
             for field in case.each(&check.want).iter() {
                 let Some((value, source)) = case.locate(field, fates) else { continue };
-                let claim = if is_skipped {
-                    Claim::Skipped
-                } else if applies && !self.is_moot(check) {
+                if is_skipped {
+                    fates.claim(&source, Claim::Skipped);
+                } else if is_compared {
                     wanted::claim(check, value, &source, fates);
-                    continue;
                 } else if is_blank(value) {
-                    Claim::Blank
+                    fates.claim(&source, Claim::Blank);
                 } else if applies {
-                    Claim::Moot
+                    fates.claim(&source, Claim::Moot);
                 } else if check.is_meant_for(case) {
-                    Claim::Otherwise
+                    // The check is a fallback from `otherwise`, and the case has the first choice.
+                    fates.claim(&source, Claim::Otherwise);
                 } else {
-                    Claim::Doubted
-                };
-                fates.claim(&source, claim);
+                    fates.claim(&source, Claim::Doubted);
+                }
             }
         }
     }
 
-    /// Says so if a rewrite has `removed` something that an answer would have been compared with.
+    /// A problem if an answer would have been compared with a field that a rewrite has `removed`.
+    /// A rewrite removes text that it cannot parse.
     pub(super) fn lost_want(
         &self,
         checks: &Checks,
@@ -110,87 +121,103 @@ impl<'a> Expectation<'a> {
         is_lost.then(|| malformed(removed, message))
     }
 
-    /// Takes the wants out of `case`. Fails if no answer could satisfy one.
+    /// Takes the wanted values from `case`, moving them out if `may_move`. Fails if no answer could
+    /// satisfy one of them.
     pub(super) fn take_wants(
         &self,
         case: &mut Traced,
         may_move: bool,
         copies: &mut Copies,
     ) -> Result<Vec<Want>, Problem> {
-        // The lists are counted before the wants are taken out of them.
-        let lengths = self.lengths(case, copies)?;
+        // The lists are measured before the wants are taken out of them.
+        let length_wants = self.length_wants(case, copies)?;
+
         let mut wants = Vec::new();
-        let mut alternatives = None;
-        for check in self.at_each_item(case, copies)? {
+        let mut alternative_count = None;
+        for check in self.expand_wildcards(case, copies)? {
             let Some(value) = case.take(&check.want, may_move, copies)? else { continue };
-            let count = value.one_or_many().len();
-            if check.any_of && (count == 0 || *alternatives.get_or_insert(count) != count) {
-                let message = "must list alternatives, as many as the case's other such lists";
-                return Err(malformed(&check.want, message));
-            }
-            if check.from == Source::Error && !self.may_be_rejected && !is_blank(&value) {
-                let message = "is a wanted error, and the case must be accepted, so no answer could pass\n\
-                               make `fails` or `may_fail` hold for it, or narrow the check with `when`";
-                return Err(malformed(&check.want, message));
+            if check.any_of {
+                let count = value.one_or_many().len();
+                if count == 0 || *alternative_count.get_or_insert(count) != count {
+                    let message = "must list alternatives, as many as the case's other such lists";
+                    return Err(malformed(&check.want, message));
+                }
             }
             let want = Want { check, value };
-            if !self.is_moot(&want.check) {
-                let refused = |message| malformed(&want.check.want, message);
-                wanted::refuse_misshapen(&want).map_err(refused)?;
-                wanted::refuse_misspelt_parts(&want).map_err(refused)?;
-            }
+            self.refuse_unsatisfiable(&want)
+                .map_err(|reason| malformed(&want.check.want, reason))?;
             wants.push(want);
         }
-        wants.extend(lengths);
+        wants.extend(length_wants);
         Ok(wants)
     }
 
-    /// A check with `*` in its `got` sees only the answers at the positions of its wants. These
-    /// further wants fail an answer that has more items than that.
-    fn lengths(&self, case: &Fields, copies: &mut Copies) -> Result<Vec<Want>, Problem> {
-        let mut lengths = Vec::new();
-        let mut counted = HashSet::new();
+    /// Fails with the reason if no answer to this step could satisfy `want`.
+    fn refuse_unsatisfiable(&self, want: &Want) -> Result<(), String> {
+        if want.check.from == Source::Error && !self.may_be_rejected && !is_blank(&want.value) {
+            let reason = "is a wanted error, and the case must be accepted, so no answer could pass\n\
+                          make `fails` or `may_fail` hold for it, or narrow the check with `when`";
+            return Err(reason.to_owned());
+        }
+        if self.is_moot(&want.check) { Ok(()) } else { wanted::refuse_uncomparable(want) }
+    }
+
+    /// Wants for the lengths of the answer's lists. A check with `*` in its `got` looks only at the
+    /// positions for which the case has a value, so without these, surplus items would pass.
+    fn length_wants(&self, case: &Fields, copies: &mut Copies) -> Result<Vec<Want>, Problem> {
+        let mut wants = Vec::new();
+        let mut measured_lists = HashSet::new();
         for check in self.applying.iter().filter(|check| !self.is_moot(check)) {
             for (wanted_lists, answered_lists) in check.paired_lists() {
                 for list in case.each(&wanted_lists).iter() {
                     let Some(items) = case.get(list).and_then(Value::as_array) else { continue };
                     let got = answered_lists.at_same_items(&wanted_lists, list);
-                    if !counted.insert((check.from, &check.requires, got.clone())) {
+                    if !measured_lists.insert((check.from, &check.requires, got.clone())) {
                         continue;
                     }
+
                     copies.count_bytes(CHECK_BYTES)?;
                     let check = Arc::new(check.of_length(list.clone(), got));
                     let value = Held::Own(Value::Array(vec![Value::Null; items.len()]));
-                    lengths.push(Want { check, value });
+                    wants.push(Want { check, value });
                 }
             }
         }
-        Ok(lengths)
+        Ok(wants)
     }
 
-    /// The checks of a case: one with `*` in its `want` is made once for each item of that list.
-    fn at_each_item(&self, case: &Fields, copies: &mut Copies) -> Result<Vec<Arc<Check>>, Problem> {
-        let mut all = Vec::with_capacity(self.applying.len());
+    /// The checks that apply, where one with `*` in its `want` is replaced by a check for each item
+    /// of that list in `case`.
+    fn expand_wildcards(
+        &self,
+        case: &Fields,
+        copies: &mut Copies,
+    ) -> Result<Vec<Arc<Check>>, Problem> {
+        let mut expanded = Vec::with_capacity(self.applying.len());
         for &check in &self.applying {
             for want in case.each(&check.want).iter() {
-                if *want != check.want {
+                if *want == check.want {
+                    expanded.push(Arc::clone(check));
+                } else {
                     copies.count_bytes(CHECK_BYTES)?;
                     let got = check.got.at_same_items(&check.want, want);
-                    all.push(Arc::new(Check { want: want.clone(), got, ..Check::clone(check) }));
-                } else {
-                    all.push(Arc::clone(check));
+                    expanded.push(Arc::new(Check {
+                        want: want.clone(),
+                        got,
+                        ..Check::clone(check)
+                    }));
                 }
             }
         }
-        Ok(all)
+        Ok(expanded)
     }
 }
 
-/// Whether `check` pairs wants with answers by position, and `case` has an empty list of them.
+/// Whether `check` pairs wanted items with the answer's by position, and `case` has an empty list
+/// of them. The check then still applies, as it wants the answer's list to be empty too.
 fn wants_no_items(check: &Check, case: &Fields) -> bool {
     let is_empty_list = |list: &Pointer| case.get(list).and_then(Value::as_array) == Some(&[]);
-    let mut lists = check.paired_lists();
-    lists.any(|(wanted, _)| case.each(&wanted).iter().any(is_empty_list))
+    check.paired_lists().any(|(wanted_lists, _)| case.each(&wanted_lists).iter().any(is_empty_list))
         && check.is_meant_for(case)
 }
 
@@ -198,25 +225,32 @@ fn malformed(field: &Pointer, message: impl std::fmt::Display) -> Problem {
     ErrorCode::MalformedCase.because(format!("{field} {message}"))
 }
 
-/// Any implementation would reject a case whose input was forgotten.
-pub(super) fn absent_input(kind: &Kind, input: &Fields) -> Option<Problem> {
-    // What a case has from its group, or from the config, does not make it a case.
+/// For a step that must be rejected: a problem if it has no `input` of its own. Any implementation
+/// would reject a case whose input was forgotten, so it would pass and test nothing.
+pub(super) fn missing_input(kind: &Kind, input: &Fields) -> Option<Problem> {
+    // A field that comes from the case's group, or from the config, is not the case's own.
     let is_shared = |field: &Pointer| {
-        kind.completion
-            .iter()
-            .any(|step| step.shared_field().is_some_and(|name| field.field() == Some(name)))
+        let mut shared_names =
+            kind.completion.iter().filter_map(|completion| completion.shared_field());
+        shared_names.any(|name| field.field() == Some(name))
     };
-    let mut own = kind.sending.listed().iter().filter(|field| !is_shared(field));
-    if own.any(|field| field.field().is_none_or(|name| input.field(name).is_some())) {
+    let is_present = |field: &Pointer| field.field().is_none_or(|name| input.field(name).is_some());
+    if kind.sending.listed().iter().any(|field| !is_shared(field) && is_present(field)) {
         return None;
     }
-    let inputs = || kind.uses.iter().filter(|used| used.key == "input");
-    let is_own = |used: &&Use| matches!(&used.probe, Probe::Field(field) if !is_shared(field));
-    let is_bare = input.iter().next().is_none();
-    let required = inputs().find(is_own).or(inputs().next().filter(|_| is_bare))?;
+
+    // `uses` lacks the fields that are `optional`. If all are, the case may do without input.
+    let required_inputs = || kind.uses.iter().filter(|entry| entry.key == "input");
+    let is_own = |entry: &&Use| matches!(&entry.probe, Probe::Field(field) if !is_shared(field));
+    let has_no_input_at_all = input.iter().next().is_none();
+    let example = match required_inputs().find(is_own) {
+        Some(own_input) => own_input,
+        None if has_no_input_at_all => required_inputs().next()?,
+        None => return None,
+    };
     Some(ErrorCode::MalformedCase.because(format!(
         "it must be rejected, and has no input of its own, such as {}\n\
          if that is the very fault, list the fields of `input` under `optional`",
-        required.text
+        example.text
     )))
 }

@@ -1,11 +1,12 @@
-//! Takes the cases out of a document, as one kind describes them: completes each, and names it.
+//! Takes the cases of one table out of a document. Each case is completed with the fields that the
+//! config adds, is rewritten and named, and is then handed to `steps`.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::steps::{Removed, StepMaker};
+use super::steps::{RemovedField, StepMaker};
 use super::{Case, Origin, UsageTally, labels};
 use crate::config::{FileState, Kind};
 use crate::document::text_of_element;
@@ -15,33 +16,35 @@ use crate::pointer::follow;
 use crate::template::CaseLocation;
 use crate::{Document, ErrorCode, Fields, Place, Pointer, Problem, Template, counted};
 
-/// What came of one place at which a case stands.
+/// The result of extracting one case, whether or not that succeeded.
 pub(crate) struct Extracted {
-    /// The numbers of its values.
+    /// The numbers of the case's values in the document.
     pub span: Range<usize>,
     pub line: u32,
-    /// Empty if it has none, or could not be read that far.
+    /// The case's name. It is empty if there is none, or if extraction failed before that point.
     pub name: String,
-    /// One that is not sound is kept for its name, and has no steps.
+    /// The case, if it could be named. An unsound case is kept too, since it takes up its name.
     pub case: Option<Case>,
-    /// Why it could not be read to the end.
+    /// The problem that stopped the extraction.
     pub fault: Option<Problem>,
-    /// What it lacks. A field that has no use, such as a misspelt one, may be the cause.
-    pub gap: Option<Problem>,
+    /// What the case lacks, such as an expectation. This is reported only if the case has no unused
+    /// field, since a misspelt field would be the real cause.
+    pub omission: Option<Problem>,
 }
 
-/// The work on the cases of one kind in one file.
+/// The work of extracting the cases of one table from one file.
 pub(crate) struct Extraction<'a> {
     pub(super) kind: &'a Arc<Kind>,
     origin: &'a Origin,
     usage: &'a mut UsageTally,
-    pub(super) around: FileState<'a>,
-    /// Whether no field is read twice, so that each can be moved out of its case.
+    /// What is kept from one case of the file to the next, with the fates of its values.
+    pub(super) file_state: FileState<'a>,
+    /// Whether inputs and wants can be moved out of a case's fields, and need not be copied.
     pub(super) may_move_fields: bool,
 }
 
 impl<'a> Extraction<'a> {
-    /// For a file of the suite at `root`.
+    /// Prepares to extract cases from the file that `origin` names, in the suite at `root`.
     pub(crate) fn new(
         root: &Path,
         kind: &'a Arc<Kind>,
@@ -49,131 +52,147 @@ impl<'a> Extraction<'a> {
         usage: &'a mut UsageTally,
         fates: &'a mut Fates,
     ) -> Self {
-        let read: Vec<&Pointer> = (kind.sending.listed().iter())
-            .chain(kind.comparisons().iter().map(|check| &check.want))
-            .chain(kind.checks().and_then(|checks| checks.steps.as_ref()))
-            .collect();
-        let is_apart = |(index, field): (usize, &&Pointer)| {
-            !read[..index].iter().any(|other| other.overlaps(field))
-        };
-        let may_move_fields = read.iter().enumerate().all(is_apart);
-        Self { kind, origin, usage, around: FileState::new(root, fates), may_move_fields }
+        Self {
+            kind,
+            origin,
+            usage,
+            file_state: FileState::new(root, fates),
+            may_move_fields: takes_each_field_once(kind),
+        }
     }
 
-    /// The other files that the cases took values from, each with a digest of those.
-    pub(crate) fn included(self) -> BTreeMap<String, String> {
-        self.around.included.digests
+    /// The path of each other file that the cases took values from, with a digest of those values.
+    pub(crate) fn into_included(self) -> BTreeMap<String, String> {
+        self.file_state.included.digests
     }
 
-    /// The cases at `places`, whose ids are not yet unique. If `may_empty`, they are moved out of
-    /// `document`.
+    /// Extracts the cases at `places`. Their ids are not yet unique. If `may_move_cases`, each case
+    /// that is not needed again is moved out of `document`, and null is left in its place.
     pub(crate) fn cases(
         &mut self,
         document: &mut Document,
         places: &[Place],
-        may_empty: bool,
+        may_move_cases: bool,
     ) -> Vec<Extracted> {
-        let kind: &Kind = self.kind;
-        let size = size_in_memory(&document.value);
-        let mut holes = kind.templates().flat_map(Template::holes);
-        let is_passed_down =
-            |place: &Place| kind.completion.iter().any(|step| step.may_pass_down(&place.pointer));
-        let may_empty = may_empty
-            && kind.layout.items_per_case.is_none()
-            && !holes.any(|hole| hole.may_read_other_cases())
-            && !places.iter().any(is_passed_down);
+        let document_bytes = size_in_memory(&document.value);
+        let may_move_cases = may_move_cases && !self.cases_may_read_one_another(places);
 
-        let mut all = Vec::with_capacity(places.len());
+        let mut results = Vec::with_capacity(places.len());
         for (index, place) in places.iter().enumerate() {
-            let Some(written) = place.pointer.get_mut(&mut document.value) else { continue };
-            // A case may have cases inside it; and a file that is one case, its defaults.
-            let is_read_again = place.pointer.tokens().is_empty() && !kind.completion.is_empty()
-                || places.get(index + 1).is_some_and(|next| next.pointer.is_within(&place.pointer));
-            let written =
-                if may_empty && !is_read_again { std::mem::take(written) } else { written.clone() };
+            let Some(in_document) = place.pointer.get_mut(&mut document.value) else { continue };
+            let written = if may_move_cases && !self.is_needed_again(place, places.get(index + 1)) {
+                std::mem::take(in_document)
+            } else {
+                in_document.clone()
+            };
+
             let extracted = self.extract(written, place, document);
-            let code = extracted.fault.as_ref().map(|fault| fault.code);
-            all.push(extracted);
-            if code == Some(ErrorCode::LimitExceeded) {
-                self.around.fates.claim(&Source::ROOT, Claim::Unread);
+            let is_past_a_limit = extracted
+                .fault
+                .as_ref()
+                .is_some_and(|fault| fault.code == ErrorCode::LimitExceeded);
+            results.push(extracted);
+            if is_past_a_limit {
+                // The rest of the file is given up, and must not be reported as unused.
+                self.file_state.fates.claim(&Source::ROOT, Claim::Unread);
                 break;
             }
         }
 
-        let bytes = size + self.around.copies.bytes() + self.around.repeated_bytes;
-        let weight = bytes / all.len().max(1);
-        for case in all.iter_mut().filter_map(|extracted| extracted.case.as_mut()) {
+        let total_bytes =
+            document_bytes + self.file_state.copies.bytes() + self.file_state.repeated_bytes;
+        let weight = total_bytes / results.len().max(1);
+        for case in results.iter_mut().filter_map(|extracted| extracted.case.as_mut()) {
             case.weight = weight;
         }
-        all
+        results
     }
 
+    /// Whether extracting one of the cases at `places` may look at another in the document.
+    fn cases_may_read_one_another(&self, places: &[Place]) -> bool {
+        let kind = self.kind;
+        let may_be_inherited_from = |place: &Place| {
+            kind.completion.iter().any(|completion| completion.may_pass_down(&place.pointer))
+        };
+        kind.layout.items_per_case.is_some()
+            || kind.templates().flat_map(Template::holes).any(|hole| hole.may_read_other_cases())
+            || places.iter().any(may_be_inherited_from)
+    }
+
+    /// Whether the case at `place` must stay in the document: the `next` case is inside it, or it
+    /// is the whole file, in which its own defaults are still to be looked up.
+    fn is_needed_again(&self, place: &Place, next: Option<&Place>) -> bool {
+        let is_whole_file = place.pointer.tokens().is_empty();
+        (is_whole_file && !self.kind.completion.is_empty())
+            || next.is_some_and(|next| next.pointer.is_within(&place.pointer))
+    }
+
+    /// Extracts the case that is `written` at `place`. If that fails, its values are claimed as
+    /// unread, so that one mistake gives one error.
     fn extract(&mut self, written: Value, place: &Place, document: &Document) -> Extracted {
-        let at = CaseLocation {
+        let location = CaseLocation {
             file: self.kind.file_name(&self.origin.file),
             place: &place.pointer,
             number: place.index,
             document,
         };
         let mut extracted = Extracted {
-            span: self.around.fates.span(place.index),
+            span: self.file_state.fates.span(place.index),
             line: place.line,
             name: String::new(),
             case: None,
             fault: None,
-            gap: None,
+            omission: None,
         };
-        let mut fields = match self.as_written(written, at, &mut extracted.span) {
+
+        let fields = match self.kind.layout.items_per_case {
+            Some(length) => self.fields_in_flat_list(length, location, &mut extracted.span),
+            None => self.written_fields(written, location),
+        };
+        let mut fields = match fields {
             Ok(fields) => fields,
             Err(problem) => {
                 for number in extracted.span.clone() {
-                    self.around.fates.claim(&Source::Written(number), Claim::Unread);
+                    self.file_state.fates.claim(&Source::Written(number), Claim::Unread);
                 }
                 return Extracted { fault: Some(problem), ..extracted };
             }
         };
-        if let Err(problem) = self.read(&mut fields, at, &mut extracted) {
-            // Its other values, and those that it shares, might all have had a use.
-            fields.claim(&Pointer::default(), Claim::Unread, self.around.fates);
-            self.around.fates.claim(&Source::Written(place.index), Claim::Unread);
-            for template in self.kind.templates() {
-                template.claim(&fields, at, Claim::Unread, self.around.fates);
-            }
+
+        if let Err(problem) = self.build_case(&mut fields, location, &mut extracted) {
+            self.claim_as_unread(&fields, location);
             extracted.fault = Some(problem);
         }
         extracted
     }
 
-    /// The fields that the file gives a case. In a flat list, its `span` grows to all of its items.
-    fn as_written(
+    /// Claims all that a failed case might have used: its own values, those that it shares with
+    /// other cases, and those that its templates refer to.
+    fn claim_as_unread(&mut self, fields: &Traced, location: CaseLocation<'_>) {
+        let fates = &mut *self.file_state.fates;
+        fields.claim(&Pointer::default(), Claim::Unread, fates);
+        fates.claim(&Source::Written(location.number), Claim::Unread);
+        for template in self.kind.templates() {
+            template.claim(fields, location, Claim::Unread, fates);
+        }
+    }
+
+    /// The fields of a case as it is `written`. A scalar is a case only if the table has
+    /// `positions`, and is then its first item.
+    fn written_fields(
         &mut self,
         written: Value,
-        at: CaseLocation<'_>,
-        span: &mut Range<usize>,
+        location: CaseLocation<'_>,
     ) -> Result<Traced, Problem> {
-        let layout = &self.kind.layout;
-        let fates = &mut *self.around.fates;
-        let source = Source::Written(at.number);
-        if let Some(length) = layout.items_per_case {
-            let items = flat_case(&at.document.value, at.place, length);
-            let mut sources = vec![source];
-            for _ in 1..items.len() {
-                sources.push(Source::Written(span.end));
-                span.end = fates.span(span.end).end;
-            }
-            if items.len() < length {
-                let message =
-                    format!("with `flat`, a case is {length} items of a list, and fewer are left");
-                return Err(ErrorCode::MalformedCase.because(message));
-            }
-            Traced::of(Value::Array(items.to_vec()), &Source::Children(sources), fates)
-        } else if !is_scalar(&written) {
+        let fates = &mut *self.file_state.fates;
+        let source = Source::Written(location.number);
+        if !is_scalar(&written) {
             Traced::of(written, &source, fates)
-        } else if at.document.relations.unwritten.binary_search(&at.number).is_ok() {
+        } else if location.document.relations.unwritten.binary_search(&location.number).is_ok() {
             Err(ErrorCode::MalformedCase.because(
                 "this item is empty\nwrite `null` if that is meant, and put text that starts with # in quotes",
             ))
-        } else if layout.has_positions {
+        } else if self.kind.layout.has_positions {
             Traced::of(Value::Array(vec![written]), &Source::Children(vec![source]), fates)
         } else {
             Err(ErrorCode::MalformedCase.because(format!(
@@ -184,95 +203,154 @@ impl<'a> Extraction<'a> {
         }
     }
 
-    fn read(
+    /// The fields of a case that is `length` items in a row of a longer list. `span` starts as that
+    /// of the first item, and is extended over the others.
+    fn fields_in_flat_list(
+        &mut self,
+        length: usize,
+        location: CaseLocation<'_>,
+        span: &mut Range<usize>,
+    ) -> Result<Traced, Problem> {
+        let fates = &mut *self.file_state.fates;
+        let rest_of_list = items_from(&location.document.value, location.place).unwrap_or_default();
+        let items = &rest_of_list[..length.min(rest_of_list.len())];
+
+        let mut sources = vec![Source::Written(location.number)];
+        for _ in 1..items.len() {
+            sources.push(Source::Written(span.end));
+            span.end = fates.span(span.end).end;
+        }
+        if items.len() < length {
+            let message =
+                format!("with `flat`, a case is {length} items of a list, and fewer are left");
+            return Err(ErrorCode::MalformedCase.because(message));
+        }
+        Traced::of(Value::Array(items.to_vec()), &Source::Children(sources), fates)
+    }
+
+    /// Completes, rewrites and names a case, and gives it its steps. Each result is put in
+    /// `extracted` as soon as it is known, so that it survives a later failure.
+    fn build_case(
         &mut self,
         fields: &mut Traced,
-        at: CaseLocation<'_>,
+        location: CaseLocation<'_>,
         extracted: &mut Extracted,
     ) -> Result<(), Problem> {
         let kind: &Kind = self.kind;
-        let items = fields.items().map(Iterator::count);
-        for step in &kind.completion {
-            step.fill(fields, at, &mut self.around).inspect_err(|_| self.usage.give_up())?;
+        let item_count = fields.items().map(Iterator::count);
+        for completion in &kind.completion {
+            completion
+                .fill(fields, location, &mut self.file_state)
+                .inspect_err(|_| self.usage.assume_all_found())?;
         }
-        let short_row = items.and_then(|count| short_row(kind, fields, count));
-        let removed = self.rewrite(fields, at)?;
+        let missing_item = item_count.and_then(|count| missing_item(kind, fields, count));
+        let removed = self.rewrite(fields, location)?;
 
-        extracted.name = self.name(fields, at);
-        let case = self.sorted(fields, at, extracted)?;
+        extracted.name = self.name(fields, location);
+        let case = self.case_without_steps(fields, location, extracted)?;
         let case = extracted.case.insert(case);
-        let gap = StepMaker::new(self, at, case).make(fields, removed)?;
-        extracted.gap = short_row.or(gap);
+        let omission = StepMaker::new(self, location, case).make_steps(fields, &removed)?;
+        extracted.omission = missing_item.or(omission);
         Ok(())
     }
 
-    /// Applies the rewrites, and returns the fields that they removed.
+    /// Applies the table's rewrites to a case or a follow-up, and returns the fields that they
+    /// removed.
     pub(super) fn rewrite(
         &mut self,
         fields: &mut Traced,
-        at: CaseLocation<'_>,
-    ) -> Result<Removed<'a>, Problem> {
+        location: CaseLocation<'_>,
+    ) -> Result<Vec<RemovedField<'a>>, Problem> {
         let kind: &'a Kind = self.kind;
-        self.usage.look(kind, fields, at);
+        // A name in the config may be that of a field before the rewrites, or after them.
+        self.usage.search_case(kind, fields, location);
+
         let mut removed = Vec::new();
         for rewrite in kind.rewrites() {
-            removed.extend(rewrite.apply(fields, at, &mut self.around)?);
+            for (field, source) in rewrite.apply(fields, location, &mut self.file_state)? {
+                removed.push(RemovedField { field, source });
+            }
         }
         if kind.rewrites().next().is_some() {
-            self.usage.look(kind, fields, at);
+            self.usage.search_case(kind, fields, location);
         }
         Ok(removed)
     }
 
-    fn name(&mut self, fields: &Traced, at: CaseLocation<'_>) -> String {
-        let fates = &mut *self.around.fates;
+    /// The name of a case, from the table's `id` or else from the field `name`. It may be empty.
+    fn name(&mut self, fields: &Traced, location: CaseLocation<'_>) -> String {
+        let fates = &mut *self.file_state.fates;
         if let Some(template) = &self.kind.naming.id {
-            template.claim(fields, at, Claim::Id, fates);
-            return template.fill(fields, at);
+            template.claim(fields, location, Claim::Id, fates);
+            return template.fill(fields, location);
         }
+
         let Some((name, source)) = fields.traced_field("name") else { return String::new() };
-        let of_element = text_of_element(name);
-        if is_scalar(name) || of_element.is_some() {
+        let xml_text = text_of_element(name);
+        // A list or an object under `name` may be data that was meant to be sent, so it stays
+        // unclaimed.
+        if is_scalar(name) || xml_text.is_some() {
             fates.claim(source, Claim::Id);
         }
-        of_element.map_or_else(|| name.to_text().into_owned(), str::to_owned)
+        xml_text.map_or_else(|| name.to_text().into_owned(), str::to_owned)
     }
 
-    /// The case with its id, kind, tier and tags, and as yet no steps.
-    fn sorted(
+    /// The origin of the file, with the tier and the kind name that this case states for itself.
+    fn origin_of_case(
         &mut self,
         fields: &Traced,
-        at: CaseLocation<'_>,
-        extracted: &Extracted,
-    ) -> Result<Case, Problem> {
-        let kind = self.kind;
-        let naming = &kind.naming;
-        let fates = &mut *self.around.fates;
+        location: CaseLocation<'_>,
+    ) -> Result<Origin, Problem> {
+        let fates = &mut *self.file_state.fates;
         let mut origin = self.origin.clone();
-        if let Some(template) = &naming.tier {
-            template.claim(fields, at, Claim::Tier, fates);
-            origin.tier = template.fill_whole(fields, at).map_or(origin.tier, Arc::from);
-        }
-        if let Some(template) = kind.name_by_case() {
-            template.claim(fields, at, Claim::Kind, fates);
-            let name = template.fill_whole(fields, at).filter(|name| !name.is_empty());
-            let lacking = || ErrorCode::MalformedCase.because("it lacks what `kind` is made from");
-            origin.kind_name = name.ok_or_else(lacking)?.into();
+        if let Some(template) = &self.kind.naming.tier {
+            template.claim(fields, location, Claim::Tier, fates);
+            if let Some(tier) = template.fill_whole(fields, location) {
+                origin.tier = tier.into();
+            }
         }
 
-        let is_whole_file = at.place.tokens().is_empty() && extracted.name.is_empty();
-        let operation = naming.operation.as_ref();
-        let description = fields.field("description");
-        let description = description.and_then(|own| own.as_str().or(text_of_element(own)));
+        if let Some(template) = self.kind.name_by_case() {
+            template.claim(fields, location, Claim::Kind, fates);
+            match template.fill_whole(fields, location) {
+                Some(name) if !name.is_empty() => origin.kind_name = name.into(),
+                _ => {
+                    return Err(
+                        ErrorCode::MalformedCase.because("it lacks what `kind` is made from")
+                    );
+                }
+            }
+        }
+        Ok(origin)
+    }
+
+    /// Makes a case that has its id, origin and tags, and as yet no steps.
+    fn case_without_steps(
+        &mut self,
+        fields: &Traced,
+        location: CaseLocation<'_>,
+        extracted: &Extracted,
+    ) -> Result<Case, Problem> {
+        let origin = self.origin_of_case(fields, location)?;
+        let kind = self.kind;
+        let naming = &kind.naming;
+        let fates = &mut *self.file_state.fates;
+
+        let is_named_by_path = location.place.tokens().is_empty() && extracted.name.is_empty();
+        let separator = if is_named_by_path { "" } else { "::" };
+        let description =
+            fields.field("description").and_then(|value| value.as_str().or(text_of_element(value)));
         Ok(Case {
-            id: [&*origin.file, if is_whole_file { "" } else { "::" }, &extracted.name].concat(),
+            id: [&*origin.file, separator, &extracted.name].concat(),
             origin,
             line: extracted.line,
             description: description.map(str::to_owned),
-            tags: labels::words(fields, &naming.tags, Claim::Tags, fates),
-            rules: labels::words(fields, naming.rules.as_slice(), Claim::Rules, fates),
-            operation: operation
-                .and_then(|field| labels::word(fields, field, Claim::Operation, fates)),
+            tags: labels::read_words(fields, &naming.tags, Claim::Tags, fates),
+            rules: labels::read_words(fields, naming.rules.as_slice(), Claim::Rules, fates),
+            operation: naming
+                .operation
+                .as_ref()
+                .and_then(|field| labels::read_word(fields, field, Claim::Operation, fates)),
             is_skipped: kind.skip.as_ref().is_some_and(|filter| filter.matches(fields)),
             steps: Vec::with_capacity(1),
             fields: if kind.judge().is_some() { Fields::clone(fields) } else { Fields::default() },
@@ -282,16 +360,25 @@ impl<'a> Extraction<'a> {
     }
 }
 
-/// Says so if a case that is a list of `count` items lacks one. Its items may then be in the wrong
-/// places, and what the last would have wanted is not checked.
-fn short_row(kind: &Kind, fields: &Fields, count: usize) -> Option<Problem> {
+/// Whether no two of the inputs, wants and follow-ups that `kind` takes from a case overlap.
+fn takes_each_field_once(kind: &Kind) -> bool {
+    let mut taken: Vec<&Pointer> = kind.sending.listed().iter().collect();
+    taken.extend(kind.comparisons().iter().map(|check| &check.want));
+    taken.extend(kind.checks().and_then(|checks| checks.steps.as_ref()));
+
+    let overlaps_an_earlier =
+        |index: usize| taken[..index].iter().any(|earlier| earlier.overlaps(taken[index]));
+    !(0..taken.len()).any(overlaps_an_earlier)
+}
+
+/// A problem if a case that was written as a list of `count` items lacks a required item. The
+/// others may then be in the wrong positions, and an expectation may go unchecked.
+fn missing_item(kind: &Kind, fields: &Fields, count: usize) -> Option<Problem> {
     let missing = kind.layout.required_items.iter().find(|name| fields.field(name).is_none())?;
-    let only_cell = fields.iter().next().and_then(|(_, item)| item.as_str()).filter(|_| count == 1);
-    let separator =
-        only_cell.and_then(|cell| [';', '\t'].into_iter().find(|mark| cell.contains(*mark)));
-    let advice = match separator {
-        Some(mark) => format!(
-            "its one item has {mark:?} in it; if that stands between cells, say so with `format = \"csv\"` and `delimiter`"
+    let delimiter = if count == 1 { delimiter_in_first_item(fields) } else { None };
+    let advice = match delimiter {
+        Some(delimiter) => format!(
+            "its one item has {delimiter:?} in it; if that stands between cells, say so with `format = \"csv\"` and `delimiter`"
         ),
         None => {
             format!("add the item or, if it may be left out, list \"/{missing}\" under `optional`")
@@ -301,18 +388,23 @@ fn short_row(kind: &Kind, fields: &Fields, count: usize) -> Option<Problem> {
     Some(ErrorCode::MalformedCase.because(message))
 }
 
-/// The item at `first` and those after it, `length` at most.
-fn flat_case<'v>(document: &'v Value, first: &Pointer, length: usize) -> &'v [Value] {
-    let rest = first
-        .tokens()
-        .split_last()
-        .and_then(|(index, list)| follow(document, list)?.as_array()?.get(index_of(index)?..));
-    let rest = rest.unwrap_or_default();
-    &rest[..length.min(rest.len())]
+/// A semicolon or a tab in the first item, which suggests CSV that was split at the wrong
+/// delimiter.
+fn delimiter_in_first_item(fields: &Fields) -> Option<char> {
+    let (_, item) = fields.iter().next()?;
+    let text = item.as_str()?;
+    [';', '\t'].into_iter().find(|delimiter| text.contains(*delimiter))
 }
 
+/// The list item at `first`, and all that follow it in its list.
+fn items_from<'v>(document: &'v Value, first: &Pointer) -> Option<&'v [Value]> {
+    let (index, path_to_list) = first.tokens().split_last()?;
+    follow(document, path_to_list)?.as_array()?.get(index_of(index)?..)
+}
+
+/// Roughly how many bytes `value` takes in memory.
 fn size_in_memory(value: &Value) -> usize {
-    let inside = match value {
+    let heap_bytes = match value {
         Value::String(text) => text.len(),
         Value::Array(items) => items.iter().map(size_in_memory).sum(),
         Value::Object(members) => {
@@ -320,5 +412,5 @@ fn size_in_memory(value: &Value) -> usize {
         }
         _ => 0,
     };
-    size_of::<Value>() + inside
+    size_of::<Value>() + heap_bytes
 }

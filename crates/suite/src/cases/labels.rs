@@ -1,4 +1,5 @@
-//! The values that name, describe or sort a case.
+//! Claims the values that describe or sort a case: its tags, and its *labels*, which are text for
+//! people under a name such as `title` or `description`.
 
 use crate::Pointer;
 use crate::config::{Kind, LABELS, is_label};
@@ -6,7 +7,8 @@ use crate::document::text_of_element;
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source, Traced, is_scalar};
 
-/// Whether `value`, under the label `name`, is text for people. A remark may be a list of lines.
+/// Whether `value`, which stands under the label `name`, really is text for people. A description
+/// or a comment may also be a list of lines.
 fn is_text(name: &str, value: &Value) -> bool {
     let may_have_lines = matches!(name, "description" | "comment" | "$comment");
     match value {
@@ -17,8 +19,8 @@ fn is_text(name: &str, value: &Value) -> bool {
     }
 }
 
-/// Claims the labels of an object that has cases inside it. One that cases send or compare is no
-/// label there, as it may be meant for them.
+/// Claims the labels of an object that has cases inside it. If cases send or compare a field of the
+/// same name, the member is left unclaimed, since it may be meant as a default for them.
 pub(super) fn claim_in_group(kind: &Kind, group: &Value, source: &Source, fates: &mut Fates) {
     for name in LABELS {
         if let Some((value, source)) = fates.locate(group, source, &[name])
@@ -39,8 +41,8 @@ pub(super) fn claim_in_case(case: &Traced, fates: &mut Fates) {
     }
 }
 
-/// The text of `field`, if that is a scalar.
-pub(super) fn word(
+/// The text of `field`, if that is a scalar. It is then given the `claim`.
+pub(super) fn read_word(
     case: &Traced,
     field: &Pointer,
     claim: Claim,
@@ -51,26 +53,26 @@ pub(super) fn word(
     Some(value.to_text().into_owned())
 }
 
-/// The words of each of the `fields` that is a string, and the items of each that is a list.
-/// Anything else is no name, and is left unclaimed.
-pub(super) fn words(
+/// The words in these `fields`, each of which is given the `claim`. A string is split at white
+/// space, and a list gives its items. A field with an object or a nested list is left unclaimed.
+pub(super) fn read_words(
     case: &Traced,
     fields: &[Pointer],
     claim: Claim,
     fates: &mut Fates,
 ) -> Vec<String> {
-    let mut found = Vec::new();
+    let mut words = Vec::new();
     for field in fields {
         let Some((value, source)) = case.locate(field, fates) else { continue };
         match value {
             Value::Null => {}
-            Value::String(text) => found.extend(text.split_whitespace().map(str::to_owned)),
+            Value::String(text) => words.extend(text.split_whitespace().map(str::to_owned)),
             _ if value.one_or_many().iter().all(is_scalar) => {
-                found.extend(value.one_or_many().iter().map(|item| item.to_text().into_owned()));
+                words.extend(value.one_or_many().iter().map(|item| item.to_text().into_owned()));
             }
             _ => continue,
         }
         fates.claim(&source, claim);
     }
-    found
+    words
 }

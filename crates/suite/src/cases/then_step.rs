@@ -1,4 +1,6 @@
-//! Fills the holes of assertions from one `Then` step, and keeps track of the parts that they use.
+//! Makes wants from one Gherkin `Then` step. The config's assertions have holes, such as `{0}` or
+//! `{table}`, which are filled with the parts of the step. Each part must be used by some
+//! assertion.
 
 use std::sync::Arc;
 
@@ -8,13 +10,15 @@ use crate::exact::{Map, Value};
 use crate::fates::Claim;
 use crate::{Held, Pointer, sample};
 
-/// A `Then` step, as `formats::gherkin` gives it.
+/// A `Then` step, with the parts of it that have been used so far.
 pub(super) struct ThenStep<'a> {
+    /// The arguments that are written in the step's text.
     captures: &'a [Value],
+    /// The fixed arguments that the vocabulary adds after those.
     literals: &'a [Value],
-    /// Its rows; none if it has no table.
+    /// The rows of the step's table, with its header. There are none if it has no table.
     table: &'a [Value],
-    text: Option<&'a Value>,
+    doc_string: Option<&'a Value>,
     used: Vec<StepPart>,
 }
 
@@ -25,23 +29,25 @@ impl<'a> ThenStep<'a> {
             captures: list("args"),
             literals: list("literals"),
             table: list("table"),
-            text: step.get("text"),
+            doc_string: step.get("text"),
             used: Vec::new(),
         }
     }
 
-    /// What `assertion` wants of this step, or else why it cannot be made of it.
+    /// Fills the holes of `assertion` from this step. Fails with the reason if that gives no usable
+    /// want.
     pub(super) fn want(&mut self, assertion: &Assertion) -> Result<Want, String> {
         let mut tokens = Vec::new();
         for token in assertion.check.got.tokens() {
-            tokens.push(self.filled(&token.as_str().into())?.to_text().into_owned());
+            tokens.push(self.fill_holes(&token.as_str().into())?.to_text().into_owned());
         }
         let check = Check { got: Pointer::of(tokens), ..assertion.check.clone() };
-        let want = Want { check: Arc::new(check), value: Held::Own(self.filled(&assertion.want)?) };
-        let is_sound = wanted::refuse_misshapen(&want).and(wanted::refuse_misspelt_parts(&want));
-        is_sound.map_err(|reason| format!("wants what {reason}"))?;
+        let want =
+            Want { check: Arc::new(check), value: Held::Own(self.fill_holes(&assertion.want)?) };
+        wanted::refuse_uncomparable(&want).map_err(|reason| format!("wants what {reason}"))?;
 
-        // No other step could make this assertion say more, so the mistake is in the config.
+        // If no hole changed the value, the assertion is empty for every step, so the config is at
+        // fault.
         if want.is_vacuous() && *want.value == assertion.want {
             return Err(format!(
                 "wants {}, which by its rule any answer satisfies",
@@ -51,40 +57,49 @@ impl<'a> ThenStep<'a> {
         Ok(want)
     }
 
-    /// `template`, with each string in it that is a hole filled.
-    fn filled(&mut self, template: &Value) -> Result<Value, String> {
+    /// A copy of `template` in which each string that is a hole is replaced by that part of the
+    /// step.
+    fn fill_holes(&mut self, template: &Value) -> Result<Value, String> {
         match template {
             Value::String(text) => match StepPart::of_hole(text)? {
-                Some((part, conversion)) => Ok(conversion.apply(&self.part(part)?)),
+                Some((part, conversion)) => Ok(conversion.apply(&self.use_part(part)?)),
                 None => Ok(template.clone()),
             },
-            Value::Array(items) => items.iter().map(|item| self.filled(item)).collect(),
+            Value::Array(items) => items.iter().map(|item| self.fill_holes(item)).collect(),
             Value::Object(members) => {
                 let mut filled = Map::default();
                 for (name, member) in members {
-                    filled.insert(name.clone(), self.filled(member)?);
+                    filled.insert(name.clone(), self.fill_holes(member)?);
                 }
                 Ok(Value::Object(filled))
             }
-            other => Ok(other.clone()),
+            scalar => Ok(scalar.clone()),
         }
     }
 
-    fn part(&mut self, part: StepPart) -> Result<Value, String> {
+    /// The value of a `part` of the step, which now counts as used. Fails if the step lacks it.
+    fn use_part(&mut self, part: StepPart) -> Result<Value, String> {
         self.used.push(part);
-        let table = || self.table.split_first().ok_or("wants a table, and the step has none");
+        let header_and_rows =
+            || self.table.split_first().ok_or("wants a table, and the step has none");
         match part {
             StepPart::Argument(index) => {
                 let argument = self.captures.iter().chain(self.literals).nth(index);
                 argument.cloned().ok_or_else(|| format!("has no argument {{{index}}}"))
             }
             StepPart::Text => {
-                Ok(self.text.ok_or("wants a doc string, and the step has none")?.clone())
+                Ok(self.doc_string.ok_or("wants a doc string, and the step has none")?.clone())
             }
-            StepPart::Table => Ok(table().map(|_| Value::Array(self.table.to_vec()))?),
-            StepPart::Header => Ok(table()?.0.clone()),
+            StepPart::Table => {
+                header_and_rows()?;
+                Ok(Value::Array(self.table.to_vec()))
+            }
+            StepPart::Header => {
+                let (header, _) = header_and_rows()?;
+                Ok(header.clone())
+            }
             StepPart::Rows => {
-                let (header, rows) = table()?;
+                let (header, rows) = header_and_rows()?;
                 rows.iter().map(|row| named_cells(header, row)).collect()
             }
         }
@@ -94,29 +109,32 @@ impl<'a> ThenStep<'a> {
         self.used.contains(&part)
     }
 
-    /// A part of the step that nothing would check, in words.
-    pub(super) fn first_unused(&self) -> Option<String> {
+    /// Describes a part of the step that no assertion has used, if there is one.
+    pub(super) fn first_unused_part(&self) -> Option<String> {
         let mut captures = self.captures.iter().enumerate();
         let uses_rows = self.uses(StepPart::Table) || self.uses(StepPart::Rows);
         let is_only_a_header = self.table.len() == 1 && self.uses(StepPart::Header);
 
-        if let Some((index, value)) = captures.find(|(at, _)| !self.uses(StepPart::Argument(*at))) {
+        if let Some((index, value)) =
+            captures.find(|(index, _)| !self.uses(StepPart::Argument(*index)))
+        {
             let value = sample(value);
             Some(format!("its argument {{{index}}}, which is {value}; a hole is a whole string"))
         } else if !self.table.is_empty() && !uses_rows && !is_only_a_header {
             Some("the rows of its table; add one with want = \"{table}\" or \"{rows}\"".to_owned())
-        } else if self.text.is_some() && !self.uses(StepPart::Text) {
+        } else if self.doc_string.is_some() && !self.uses(StepPart::Text) {
             Some("its doc string; add one with want = \"{text}\"".to_owned())
         } else {
             None
         }
     }
 
-    /// The use of each part of the step, once none is unused.
+    /// The claim for each member of the step. This assumes that no part of it is unused.
     pub(super) fn claims(&self) -> Vec<(Pointer, Claim)> {
-        let compared =
-            ["assert", "args", "text"].map(|name| (Pointer::of([name]), Claim::Assertion));
-        let mut claims = compared.to_vec();
+        let mut claims = Vec::new();
+        for name in ["assert", "args", "text"] {
+            claims.push((Pointer::of([name]), Claim::Assertion));
+        }
 
         // With no row below it, a header names nothing that `{rows}` would compare.
         let is_table_compared =
@@ -135,6 +153,7 @@ impl<'a> ThenStep<'a> {
     }
 }
 
+/// A `row` as an object, whose members are named by the `header`.
 fn named_cells(header: &Value, row: &Value) -> Result<Value, String> {
     let mut cells = Map::default();
     for (name, cell) in header.child_values().zip(row.child_values()) {

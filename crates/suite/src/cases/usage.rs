@@ -1,11 +1,12 @@
-//! Which of the names in a table have been seen to select something.
+//! Keeps track of which names in a table of the config have matched something in the suite. A name
+//! that never does is probably misspelt, and the scan reports it at the end.
 
 use crate::config::{Kind, Probe, Usage, Use};
 use crate::exact::Value;
 use crate::template::CaseLocation;
-use crate::{Fields, Pointer, spelling};
+use crate::{EACH, Fields, Pointer, spelling};
 
-/// One usage for each of a kind's uses.
+/// Whether each name in one table has matched so far, in the order of that table's `uses`.
 #[derive(Clone, Debug)]
 pub(crate) struct UsageTally(Vec<Usage>);
 
@@ -14,81 +15,86 @@ impl UsageTally {
         Self(vec![Usage::NotYet; kind.uses.len()])
     }
 
-    /// Adds what was seen in another file.
-    pub(crate) fn add(&mut self, other: &Self) {
-        for (own, other) in self.0.iter_mut().zip(&other.0) {
-            *own = (*own).max(*other);
+    /// Adds the tally of another file for the same table.
+    pub(crate) fn add(&mut self, file_tally: &Self) {
+        for (total, in_file) in self.0.iter_mut().zip(&file_tally.0) {
+            *total = (*total).max(*in_file);
         }
     }
 
-    /// Each use of `kind`, with how far it has been seen.
-    pub(crate) fn of<'a>(&'a self, kind: &'a Kind) -> impl Iterator<Item = (&'a Use, Usage)> {
+    /// Each name in the table `kind`, with whether it has matched.
+    pub(crate) fn entries<'a>(&'a self, kind: &'a Kind) -> impl Iterator<Item = (&'a Use, Usage)> {
         kind.uses.iter().zip(self.0.iter().copied())
     }
 
-    /// Notes that `probe` has selected something.
-    pub(crate) fn found(&mut self, kind: &Kind, probe: &Probe) {
-        for (used, usage) in kind.uses.iter().zip(&mut self.0) {
-            if used.probe == *probe {
+    /// Records that the names which `probe` looks for have matched.
+    pub(super) fn mark_found(&mut self, kind: &Kind, probe: &Probe) {
+        for (name, usage) in kind.uses.iter().zip(&mut self.0) {
+            if name.probe == *probe {
                 *usage = Usage::Found;
             }
         }
     }
 
-    /// Notes that a case could not be completed, and so might have had anything.
-    pub(super) fn give_up(&mut self) {
+    /// Counts every name as matched. A case that could not be completed might have had any of them.
+    pub(super) fn assume_all_found(&mut self) {
         self.0.fill(Usage::Found);
     }
 
-    /// Looks in one case for all that has not been found yet.
-    pub(super) fn look(&mut self, kind: &Kind, case: &Fields, at: CaseLocation<'_>) {
-        for (used, usage) in kind.uses.iter().zip(&mut self.0) {
+    /// Looks in one case for each name that has not matched yet.
+    pub(super) fn search_case(&mut self, kind: &Kind, case: &Fields, location: CaseLocation<'_>) {
+        for (name, usage) in kind.uses.iter().zip(&mut self.0) {
             if *usage != Usage::Found {
-                *usage = (*usage).max(sight(&used.probe, case, at));
+                *usage = (*usage).max(usage_in_case(&name.probe, case, location));
             }
         }
     }
 }
 
-fn sight(probe: &Probe, case: &Fields, at: CaseLocation<'_>) -> Usage {
+/// Whether `case` has what `probe` looks for.
+fn usage_in_case(probe: &Probe, case: &Fields, location: CaseLocation<'_>) -> Usage {
     let found_if = |is_found: bool| if is_found { Usage::Found } else { Usage::Missed };
     match probe {
         Probe::Field(field) => found_if(case.has(field)),
-        Probe::Hole(hole) => found_if(hole.can_be_filled(case, at)),
+        Probe::Hole(hole) => found_if(hole.can_be_filled(case, location)),
         Probe::FileDefaults(pointer) => {
-            found_if(pointer.get(&at.document.value).and_then(Value::as_object).is_some())
+            found_if(pointer.get(&location.document.value).and_then(Value::as_object).is_some())
         }
-        Probe::By { want, part } => in_items(case.get(want), part),
+        Probe::By { want, part } => {
+            case.get(want).map_or(Usage::NotYet, |wanted| usage_in_items(wanted, part))
+        }
         Probe::Ignored { want, member } => {
-            case.get(want).map_or(Usage::NotYet, |wanted| at_member(wanted, member.tokens()))
+            case.get(want).map_or(Usage::NotYet, |wanted| usage_of_member(wanted, member.tokens()))
         }
+        // These concern the document and not a case, so the `Finder` records them.
         Probe::Cases | Probe::Comments | Probe::Aside(_) | Probe::Markup(_) => Usage::NotYet,
     }
 }
 
-/// Alternatives are lists in a list, so lists are looked into at any depth.
-fn in_items(value: Option<&Value>, part: &Pointer) -> Usage {
+/// Whether an object among the items of `value` has `part`. Nested lists are searched too, since a
+/// want with alternatives is a list of lists.
+fn usage_in_items(value: &Value, part: &Pointer) -> Usage {
     match value {
-        Some(Value::Array(items)) => {
-            items.iter().map(|item| in_items(Some(item), part)).max().unwrap_or_default()
+        Value::Array(items) => {
+            items.iter().map(|item| usage_in_items(item, part)).max().unwrap_or_default()
         }
-        Some(item @ Value::Object(_)) if part.get(item).is_some() => Usage::Found,
-        Some(Value::Object(_)) => Usage::Missed,
+        Value::Object(_) if part.get(value).is_some() => Usage::Found,
+        Value::Object(_) => Usage::Missed,
         _ => Usage::NotYet,
     }
 }
 
-/// Whether `value` has the member that `tokens` lead to, or has a slip for it instead.
-pub(super) fn at_member(value: &Value, tokens: &[String]) -> Usage {
+/// Whether `value` has the member that `tokens` lead to. The result is `Missed` only if `value` has
+/// a member with nearly that name instead.
+pub(super) fn usage_of_member(value: &Value, tokens: &[String]) -> Usage {
     let [token, rest @ ..] = tokens else { return Usage::Found };
-    let in_child = |(name, child): (std::borrow::Cow<'_, str>, &Value)| {
-        if token == "*" || *token == name {
-            at_member(child, rest)
+    let mut usage = Usage::NotYet;
+    for (name, child) in value.children() {
+        if token == EACH || *token == name {
+            usage = usage.max(usage_of_member(child, rest));
         } else if spelling::is_slip(token, &name) {
-            Usage::Missed
-        } else {
-            Usage::NotYet
+            usage = usage.max(Usage::Missed);
         }
-    };
-    value.children().map(in_child).max().unwrap_or_default()
+    }
+    usage
 }

@@ -110,14 +110,16 @@ claims! {
     /// A check or a filter names the value and cannot use it, so it may be a mistake. Being a label
     /// or a tag as well does not excuse it.
     Doubted => Unused, "";
-    /// The value is a wanted output of a case that must be rejected. It is in doubt, as if `Doubted`.
+    /// The value is a wanted output of a case that must be rejected. It is in doubt, as if
+    /// `Doubted`.
     Moot => Unused, "";
     /// A filter spells out this very value, as `@.is == 'bad'` does for "bad" and not for "bda".
     /// Only then does the filter's claim count for a value that is in doubt.
     SpeltOut => Unused, "";
     /// The value is a by-product of its format, such as an XML namespace, so it is never in doubt.
     Incidental => Unused, "";
-    /// The value's case could not be read to the end. That is an error already, so no other is added.
+    /// The value's case could not be read to the end. That is an error already, so no other is
+    /// added.
     Unread => Unused, "";
 }
 

@@ -56,8 +56,8 @@ impl Traced {
         self.fields.iter().position(|(field, _)| field == name)
     }
 
-    /// Records a use of every value that `pointer` stands for. A `*` stands for each item of a list,
-    /// and the empty pointer for the whole case.
+    /// Records a use of every value that `pointer` stands for. A `*` stands for each item of a
+    /// list, and the empty pointer for the whole case.
     pub(crate) fn claim(&self, pointer: &Pointer, claim: Claim, fates: &mut Fates) {
         if pointer.tokens().is_empty() {
             for source in &self.sources {
@@ -140,8 +140,8 @@ impl Traced {
         self.fields.remove(pointer);
     }
 
-    /// Returns the value at `pointer`. If `may_move`, it is moved out and null is left in its place,
-    /// which saves a copy. The source stays, and no claim is made.
+    /// Returns the value at `pointer`. If `may_move`, it is moved out and null is left in its
+    /// place, which saves a copy. The source stays, and no claim is made.
     pub(crate) fn take(
         &mut self,
         pointer: &Pointer,

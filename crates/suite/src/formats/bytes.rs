@@ -1,4 +1,7 @@
-//! `format = "bytes"`: the file is one case, of `path`, `base64`, `text` and `sidecar`.
+//! `format = "bytes"`: the whole file is one case.
+//!
+//! The case has the fields `path` and `base64`. It also has `text` if the file is UTF-8, and
+//! `sidecar` if the table pairs each file with another that holds its expectation.
 
 use std::path::Path;
 
@@ -8,23 +11,26 @@ use crate::document::Relations;
 use crate::exact::Value;
 use crate::{Document, ErrorCode, Problem, files};
 
+// The numbers of the fields among the values of the document. The case itself is value 0.
+const PATH_NUMBER: usize = 1;
+const BASE64_NUMBER: usize = 2;
+const TEXT_NUMBER: usize = 3;
+
+/// Reads the file at `path`, and the one at `sidecar`, both within the suite at `root`.
 pub(super) fn read(root: &Path, path: &str, sidecar: Option<String>) -> Result<Contents, Problem> {
     let bytes = files::read_bytes(&root.join(path))?;
     let mut members =
         vec![("path", path.into()), ("base64", data_encoding::BASE64.encode(&bytes).into())];
-    members.extend(String::from_utf8(bytes).ok().map(|text| ("text", text.into())));
-    // The case itself is value 0, and these members follow it.
-    let twins = (members.len() == 3).then_some((2, 3));
-    let relations = Relations { about_the_file: vec![1], twins, ..Relations::default() };
-    if let Some(sidecar) = sidecar {
-        if sidecar == path {
-            return Err(ErrorCode::UnusableConfig.because("`sidecar` names this very file"));
-        } else if files::stays_inside(path) && !files::stays_inside(&sidecar) {
-            let message = format!("its sidecar {sidecar} is outside the suite");
-            return Err(ErrorCode::UnsafePath.because(message));
-        }
-        members.push(("sidecar", read_sidecar(root, &sidecar)?));
+    let mut relations = Relations { about_the_file: vec![PATH_NUMBER], ..Relations::default() };
+    if let Ok(text) = String::from_utf8(bytes) {
+        members.push(("text", text.into()));
+        // Both fields hold the same bytes, so it is enough to use either.
+        relations.twins = Some((BASE64_NUMBER, TEXT_NUMBER));
     }
+    if let Some(sidecar) = sidecar {
+        members.push(("sidecar", read_sidecar(root, &sidecar, path)?));
+    }
+
     let case = Value::object(members);
     let source = case.canonical();
     let mut document = Document::from(case);
@@ -32,8 +38,17 @@ pub(super) fn read(root: &Path, path: &str, sidecar: Option<String>) -> Result<C
     Ok(Contents::whole(document, source))
 }
 
-fn read_sidecar(root: &Path, path: &str) -> Result<Value, Problem> {
-    let file = root.join(path);
+/// Reads the `sidecar` of the file at `owner`. Its extension says whether it is data or text.
+fn read_sidecar(root: &Path, sidecar: &str, owner: &str) -> Result<Value, Problem> {
+    if sidecar == owner {
+        return Err(ErrorCode::UnusableConfig.because("`sidecar` names this very file"));
+    }
+    if files::stays_inside(owner) && !files::stays_inside(sidecar) {
+        let message = format!("its sidecar {sidecar} is outside the suite");
+        return Err(ErrorCode::UnsafePath.because(message));
+    }
+
+    let file = root.join(sidecar);
     if !file.is_file() {
         let message = format!("its sidecar {} is missing", file.display());
         return Err(ErrorCode::MissingFile.because(message));

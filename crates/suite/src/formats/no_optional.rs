@@ -1,4 +1,5 @@
-//! Stands in for the formats that need the feature `suites`, when that is off.
+//! Takes the place of `optional.rs` when the feature `suites` is off. It has the same functions,
+//! and each of them fails with advice.
 
 use std::path::Path;
 

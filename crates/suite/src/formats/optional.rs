@@ -1,4 +1,5 @@
-//! The formats that need more crates, and so the feature `suites`.
+//! The formats that need more crates, and so are behind the feature `suites`. Each function here
+//! has a stand-in of the same signature in `no_optional.rs`.
 
 mod csv;
 pub mod gherkin;
@@ -13,6 +14,7 @@ use crate::limits::MAX_TEXT_BYTES;
 use crate::{Problem, files};
 
 pub(super) fn read_csv(file: &Path, options: &DataOptions) -> Result<Contents, Problem> {
+    // A line break in a quoted cell is data, so only a byte order mark is removed.
     let text = files::read_verbatim(file)?;
     csv::read(text.strip_prefix('\u{feff}').unwrap_or(&text), options)
 }

@@ -1,147 +1,47 @@
-//! Reads the cases of one document, and holds the document to account for every value.
+//! Accounts for every value of a document once its cases are extracted: which values have no use,
+//! and which cases are therefore unsound.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
-use super::{FixtureFile, Identity, Inspector, Suite};
-use crate::cases::{Case, Extraction, Finder, Origin, TableCases, UnusedValues, UsageTally};
+use super::reading::TableUsage;
+use crate::cases::{Case, TableCases, UnusedValues};
 use crate::causes::Causes;
-use crate::config::Kind;
-use crate::exact::Value;
-use crate::fates::{Claim, Fates, Source, is_scalar};
-use crate::limits::MAX_CASES;
-use crate::{Document, ErrorCode, Place, Problem, counted};
+use crate::config::Config;
+use crate::fates::{Claim, Fates, Source};
+use crate::{Document, ErrorCode, Problem};
 
-/// One document of a file, and the tables that read it.
-pub(super) struct DocumentReader<'a, 'r> {
-    pub suite: &'a Suite,
-    pub file: &'a FixtureFile,
-    pub inspector: &'a dyn Inspector,
-    pub identities: &'r [Identity],
-    pub causes: &'r mut Causes,
-}
+/// The claims under which a key may be repeated. Either both of its values are sent, or neither
+/// value matters.
+const CLAIMS_THAT_ALLOW_REPEATS: [Claim; 6] = [
+    Claim::Input,
+    Claim::EnvelopeInput,
+    Claim::Aside,
+    Claim::Unchecked,
+    Claim::Skipped,
+    Claim::Unread,
+];
 
-/// What the tables made of a document.
+/// The cases that the tables took from one document, and the claims that they made on it.
 pub(super) struct Accounts<'a> {
     pub tables: Vec<TableCases<'a>>,
-    /// They are settled.
     pub fates: Fates,
-    /// For each table, with its index in the config.
-    pub usage: Vec<(usize, UsageTally)>,
-    /// The other files that cases took values from, each with a digest of those.
+    pub usage: Vec<TableUsage>,
+    /// The path of each other file that cases took values from, with a digest of those values.
     pub included: BTreeMap<String, String>,
 }
 
-impl<'a> DocumentReader<'a, '_> {
-    /// If `may_empty`, the cases are moved out of `document`, which saves a copy of each.
-    pub(super) fn read(
-        mut self,
-        document: &mut Document,
-        may_empty: bool,
-    ) -> Result<Accounts<'a>, Problem> {
-        let suite = self.suite;
-        let mut fates = Fates::new(document);
-        let mut found = Vec::new();
-        for identity in self.identities {
-            let kind = &suite.config.kinds[identity.kind];
-            let mut usage = UsageTally::new(kind);
-            let finder = Finder { kind, document, usage: &mut usage, fates: &mut fates };
-            let places = finder.find(self.causes);
-            if places.len() > MAX_CASES {
-                let message = format!("it has more cases than the limit of {MAX_CASES}");
-                return Err(ErrorCode::LimitExceeded.because(message));
-            }
-            self.validate(kind, identity, document, &places);
-            self.check_count(kind, document, places.len(), &mut fates);
-            claim_file_facts(kind, identity, document, &mut fates);
-            found.push((identity, places, usage));
-        }
-
-        let may_empty = may_empty && self.identities.len() == 1;
-        let mut accounts =
-            Accounts { tables: Vec::new(), fates, usage: Vec::new(), included: BTreeMap::new() };
-        for (identity, places, mut usage) in found {
-            let kind = &suite.config.kinds[identity.kind];
-            let origin = self.origin(kind, identity);
-            let mut extraction =
-                Extraction::new(&suite.root, kind, &origin, &mut usage, &mut accounts.fates);
-            let cases = extraction.cases(document, &places, may_empty);
-            accounts.included.extend(extraction.included());
-            accounts.tables.push(TableCases::new(kind, cases));
-            accounts.usage.push((identity.kind, usage));
-        }
-        accounts.fates.propagate();
-        accounts.follow_relations(document);
-        Ok(accounts)
-    }
-
-    fn origin(&self, kind: &Kind, identity: &Identity) -> Origin {
-        let file = self.file;
-        let usual_tier = kind.naming.usual_tier.as_deref().filter(|_| !file.is_named_by_tier);
-        Origin {
-            file: Arc::clone(&file.path),
-            tier: usual_tier.map_or_else(|| Arc::clone(&file.tier), Arc::from),
-            kind_name: identity.kind_name.as_str().into(),
-        }
-    }
-
-    /// Holds `document` to its schema.
-    fn validate(&mut self, kind: &Kind, identity: &Identity, document: &Document, cases: &[Place]) {
-        if let Some(path) = &identity.schema {
-            self.inspector.document(document, path);
-        }
-        if let Some(inspector) = &self.suite.schema_inspector {
-            let config = &self.suite.config;
-            let schema = identity.schema.as_deref();
-            self.causes.extend(inspector.fixture(config, kind, schema, document, cases));
-        }
-    }
-
-    /// Compares the number of cases that the file states with the `count` that it has.
-    fn check_count(&mut self, kind: &Kind, document: &Document, count: usize, fates: &mut Fates) {
-        let Some(pointer) = &kind.layout.count else { return };
-        let stated = fates.locate(&document.value, &Source::ROOT, pointer.tokens());
-        if let Some((_, source)) = &stated {
-            fates.claim(source, Claim::Count);
-        }
-        let stated = stated.map(|(value, _)| value);
-        // In some formats, every value is text.
-        if stated != Some(&count.into()) && stated != Some(&count.to_string().into()) {
-            let stated = stated.map_or("missing".to_owned(), Value::to_string);
-            let message =
-                format!("{pointer} is {stated}, and the file has {}", counted(count, "case"));
-            let line = document.line_of(&pointer.to_string());
-            self.causes.push(ErrorCode::CaseCountChanged.because(message).on_line(line));
-        }
-    }
-}
-
-/// Claims the members by which a file names its schema and, in an envelope, its version.
-fn claim_file_facts(kind: &Kind, identity: &Identity, document: &Document, fates: &mut Fates) {
-    let mut claim = |name: &str, claim: Claim| {
-        if let Some((value, source)) = fates.locate(&document.value, &Source::ROOT, &[name])
-            && is_scalar(value)
-        {
-            fates.claim(&source, claim);
-        }
-    };
-    if kind.layout.is_envelope {
-        let names_the_kind = kind.name.is_none() && kind.layout.schema.is_none();
-        claim("schema", if names_the_kind { Claim::EnvelopeKind } else { Claim::AboutTheFile });
-        claim("version", Claim::AboutTheFile);
-    } else if identity.is_schema_stated {
-        claim("schema", Claim::AboutTheFile);
-    }
-}
-
 impl Accounts<'_> {
-    /// How many cases there are, sound or not.
-    pub(super) fn count(&self) -> usize {
-        self.tables.iter().map(|table| table.cases.len()).sum()
+    /// Adds the claims that follow from those that the cases made. Call this once, before asking
+    /// which values are unused.
+    pub(super) fn complete_claims(&mut self, document: &Document) {
+        self.fates.propagate();
+        self.claim_by_products_of_format(document);
+        self.share_claims_between_copies(document);
     }
 
-    /// Lets the values that a format relates to one another share their claims.
-    fn follow_relations(&mut self, document: &Document) {
+    /// Claims the values that the format added by itself, such as a file's path or an XML
+    /// namespace.
+    fn claim_by_products_of_format(&mut self, document: &Document) {
         let relations = &document.relations;
         for &number in &relations.about_the_file {
             self.fates.claim(&Source::Written(number), Claim::AboutTheFile);
@@ -150,16 +50,24 @@ impl Accounts<'_> {
             self.fates.claim(&Source::Written(number), Claim::Incidental);
             self.fates.claim(&Source::Written(number), Claim::Blank);
         }
+        // The order of XML elements needs a use only inside a case.
         for &number in &relations.orders {
             if !self.is_in_a_case(number) {
                 self.fates.claim(&Source::Written(number), Claim::AboutTheFile);
             }
         }
-        if let Some((one, other)) = relations.twins {
-            self.fates.claim(&Source::Written(one), self.fates.claims_on(other));
-            self.fates.claim(&Source::Written(other), self.fates.claims_on(one));
+    }
+
+    /// Where the document has one value twice, lets a use of one copy count for the other.
+    fn share_claims_between_copies(&mut self, document: &Document) {
+        let relations = &document.relations;
+        // The same bytes as base64 and as text.
+        if let Some((first, second)) = relations.twins {
+            self.fates.claim(&Source::Written(first), self.fates.claims_on(second));
+            self.fates.claim(&Source::Written(second), self.fates.claims_on(first));
         }
-        // An anchor outside the cases is a template, and has the uses of its aliases. Inside a
+
+        // A YAML anchor outside the cases is a template, and has the uses of its aliases. Inside a
         // case it needs a use of its own, or an alias elsewhere would hide a misspelt field.
         for &original in &relations.overridden {
             if !self.is_in_a_case(original) {
@@ -173,72 +81,82 @@ impl Accounts<'_> {
         }
     }
 
+    /// Whether the value with this number is a case of some table, or a part of one.
     fn is_in_a_case(&self, number: usize) -> bool {
-        self.tables.iter().any(|table| table.case_around(number).is_some())
+        self.tables.iter().any(|table| table.case_containing(number).is_some())
     }
 
-    /// Fails at a repeated key, unless that is input or set aside: one of its values would be lost.
-    pub(super) fn refuse_repeats(&self, document: &Document) -> Result<(), Problem> {
-        const KEEPING_BOTH: [Claim; 6] = [
-            Claim::Input,
-            Claim::EnvelopeInput,
-            Claim::Aside,
-            Claim::Unchecked,
-            Claim::Skipped,
-            Claim::Unread,
-        ];
-        document.refuse_repeats(|number| {
-            let is_kept = |number: usize| {
-                KEEPING_BOTH.iter().any(|claim| self.fates.claims_on(number).has(*claim))
-            };
-            // A YAML template has the claims of its aliases only in its leaves.
-            let span = self.fates.span(number);
-            let is_template = !self.is_in_a_case(number)
-                && !self.tables.iter().any(|table| table.has_case_within(&span));
-            is_kept(number) || is_template && is_kept(span.end - 1)
-        })
+    /// How many cases there are, sound or not.
+    pub(super) fn case_count(&self) -> usize {
+        self.tables.iter().map(|table| table.cases.len()).sum()
     }
 
-    /// Says so if the document has no case.
-    pub(super) fn without_cases(&self) -> Option<Problem> {
-        let mut paths = Vec::new();
+    /// Fails at a repeated key that is neither input nor ignored, as one of its values would be
+    /// lost.
+    pub(super) fn refuse_repeated_keys(&self, document: &Document) -> Result<(), Problem> {
+        document.refuse_repeats(|number| self.may_have_repeated_key(number))
+    }
+
+    /// Whether the value with this number may stand under a key that its object already has.
+    fn may_have_repeated_key(&self, number: usize) -> bool {
+        let is_allowed = |number: usize| {
+            let claims = self.fates.claims_on(number);
+            CLAIMS_THAT_ALLOW_REPEATS.iter().any(|claim| claims.has(*claim))
+        };
+
+        // A YAML template has the claims of its aliases only on its leaves, so its last leaf
+        // decides.
+        let span = self.fates.span(number);
+        let is_template = !self.is_in_a_case(number)
+            && !self.tables.iter().any(|table| table.has_case_within(&span));
+        is_allowed(number) || (is_template && is_allowed(span.end - 1))
+    }
+
+    /// The problem for a document in which no table found a case. It says where they looked.
+    pub(super) fn no_cases_problem(&self) -> Problem {
+        let mut places = Vec::new();
         for table in &self.tables {
-            let of_format = table.kind.format.properties().cases_are_at;
-            paths.push(of_format.unwrap_or(table.kind.layout.cases.as_str()));
+            let fixed_by_format = table.kind.format.properties().cases_are_at;
+            places.push(fixed_by_format.unwrap_or(table.kind.layout.cases.as_str()));
         }
-        let message = format!("it has no case at {}", paths.join(" or "));
-        (self.count() == 0).then(|| ErrorCode::NoCases.because(message).on_line(1))
+        let message = format!("it has no case at {}", places.join(" or "));
+        ErrorCode::NoCases.because(message).on_line(1)
     }
 
-    /// Whether some value has no use.
-    pub(super) fn has_unused(&self) -> bool {
+    /// Whether some value has no use, in the document or in what was added to its cases.
+    pub(super) fn has_unused_values(&self) -> bool {
         self.fates.has_unused_leaf(self.fates.span(0))
             || self.fates.additions_with_unused_leaves().next().is_some()
     }
 
-    /// Reports each value that has no use. `document` must be whole.
-    pub(super) fn report_unused(&self, suite: &Suite, document: &Document, causes: &mut Causes) {
-        UnusedValues::new(&suite.config, document, &self.fates, &self.tables).report(causes);
+    /// Reports each value that has no use. No case may have been moved out of `document`.
+    pub(super) fn report_unused(&self, config: &Config, document: &Document, causes: &mut Causes) {
+        UnusedValues::new(config, document, &self.fates, &self.tables).report(causes);
     }
 
-    /// Adds the cases to `all`. One that is not sound has no steps, and its cause is in `causes`.
+    /// Moves the cases to the end of `cases`, and their problems to `causes`. An unsound case loses
+    /// its steps. `has_unused_values` is the result of that method, and saves a search in each
+    /// case.
     pub(super) fn move_cases(
         &mut self,
-        all: &mut Vec<Case>,
-        has_unused: bool,
+        cases: &mut Vec<Case>,
+        has_unused_values: bool,
         causes: &mut Causes,
     ) {
-        let mut with_unused_additions: Vec<usize> =
+        let mut cases_with_unused_additions: Vec<usize> =
             self.fates.additions_with_unused_leaves().map(|addition| addition.added.case).collect();
-        with_unused_additions.sort_unstable();
-        all.reserve(self.count());
+        cases_with_unused_additions.sort_unstable();
+
+        cases.reserve(self.case_count());
         for extracted in self.tables.iter_mut().flat_map(|table| table.cases.drain(..)) {
-            let has_unused = has_unused
+            let has_unused_field = has_unused_values
                 && (self.fates.has_unused_leaf(extracted.span.clone())
-                    || with_unused_additions.binary_search(&extracted.span.start).is_ok());
-            // A misspelt field is the cause, and what the case then lacks only follows from it.
-            let problem = extracted.fault.or(extracted.gap.filter(|_| !has_unused));
-            let is_sound = problem.is_none() && !has_unused;
+                    || cases_with_unused_additions.binary_search(&extracted.span.start).is_ok());
+            // An unused field is probably misspelt, and what the case lacks only follows from that.
+            let omission = if has_unused_field { None } else { extracted.omission };
+            let problem = extracted.fault.or(omission);
+            let is_sound = problem.is_none() && !has_unused_field;
+
             if let Some(mut problem) = problem {
                 if problem.file.is_none() {
                     problem.line.get_or_insert(extracted.line);
@@ -249,7 +167,7 @@ impl Accounts<'_> {
                 if !is_sound {
                     case.steps.clear();
                 }
-                all.push(case);
+                cases.push(case);
             }
         }
     }

@@ -1,274 +1,299 @@
-//! Which files a suite has. A file that a pattern reaches is a fixture file unless the config sets
-//! it aside, or it is the suite's schema, sidecar, manifest or other machinery.
+//! Finds the files of a suite.
+//!
+//! A file that a table's patterns match is a fixture file, unless the config excludes it or it has
+//! another job: it may be a schema, the manifest or a *sidecar*, which holds the expectation of the
+//! fixture file that it is named after.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::envelopes;
 use super::manifest::MANIFEST_FILE;
+use super::misnamed::{self, NameCheck};
 use super::registry::REGISTRY_FILE;
-use crate::config::{CONFIG_FILE, Config, Kind, Sidecar, Syntax};
+use crate::config::{CONFIG_FILE, Config, Kind, Sidecar};
 use crate::patterns::{self, Exclusions, Met, Patterns, Reach};
-use crate::{Document, ErrorCode, Problem, Problems, Result, files, formats, spelling};
+use crate::{Document, ErrorCode, Problems, Result, files};
 
+/// Where schemas are looked for if the config does not say.
 const DEFAULT_SCHEMAS: [&str; 3] = ["**/*.schema.json", "schema/**/*.json", "schemas/**/*.json"];
-/// The name of the lock, among the generated files.
+/// The name of the lock, which is one of the generated files.
 pub const LOCK_FILE: &str = "conformkit.lock";
 
-/// A file that may hold cases.
+/// A file that may hold cases, and has no tier yet.
 #[derive(Default)]
 pub(super) struct Candidate {
-    /// The indexes of the kinds that reach it.
+    /// The tables that read the file, as indexes into the config's `kinds`.
     pub kinds: Vec<usize>,
     pub is_in_tool_folder: bool,
 }
 
-/// The files of a suite.
+/// The files of a suite, by their paths within it.
 pub(super) struct Discovered {
     pub fixtures: BTreeMap<String, Candidate>,
+    /// The schemas, sorted.
     pub schemas: Vec<String>,
     pub assets: BTreeSet<String>,
-    /// What is wrong with the set of files, and still leaves cases to run.
+    /// The problems that make the suite unsound, and yet do not keep it from being opened.
     pub faults: Problems,
 }
 
-struct Discovery<'a> {
-    root: &'a Path,
-    config: &'a Config,
-    keeps_own_manifest: bool,
-    schemas: BTreeSet<String>,
-    assets: BTreeSet<String>,
-    sidecars: BTreeSet<String>,
-    /// The files that are named like sidecars.
-    strays: BTreeSet<String>,
-    dead_links: BTreeSet<PathBuf>,
-    faults: Problems,
-}
-
-/// Fails if a pattern of fixture files matches nothing.
+/// Finds the files of the suite at `root`. Fails if a pattern of fixture files matches nothing.
 pub(super) fn discover(
     root: &Path,
     config: &Config,
     keeps_own_manifest: bool,
 ) -> Result<Discovered> {
-    let schema_patterns =
-        config.schemas.clone().map_or_else(|| Patterns::new(&DEFAULT_SCHEMAS), Ok)?;
-    let mut discovery = Discovery {
-        root,
-        config,
-        keeps_own_manifest,
-        schemas: patterns::find_all(root, &schema_patterns, Reach::Authored, &config.exclude)?,
-        assets: patterns::find_all(
-            root,
-            &config.assets,
-            Reach::Everywhere,
-            &Exclusions::default(),
-        )?,
-        sidecars: BTreeSet::new(),
-        strays: BTreeSet::new(),
-        dead_links: BTreeSet::new(),
-        faults: Problems::default(),
-    };
-    discovery.schemas.retain(|path| !is_output(root, path));
-    let (mut fixtures, mut unmatched) = (BTreeMap::<String, Candidate>::new(), Problems::default());
-    for (index, kind) in config.kinds.iter().enumerate() {
-        for met in unmatched.absorb(discovery.files_of(kind)).unwrap_or_default() {
-            let candidate = fixtures.entry(met.path).or_default();
-            candidate.kinds.push(index);
-            candidate.is_in_tool_folder = met.is_in_tool_folder;
+    let mut discovery = Discovery::new(root, config, keeps_own_manifest)?;
+    let mut fixtures: BTreeMap<String, Candidate> = BTreeMap::new();
+    let mut fatal = Problems::default();
+    for (kind_index, kind) in config.kinds.iter().enumerate() {
+        for file in fatal.absorb(discovery.files_of(kind)).unwrap_or_default() {
+            let candidate = fixtures.entry(file.path).or_default();
+            candidate.kinds.push(kind_index);
+            candidate.is_in_tool_folder = file.is_in_tool_folder;
         }
     }
-    // Where tables name `v/` and `V/`, each folder belongs to the one that spells it exactly.
-    for (path, candidate) in fixtures.iter_mut().filter(|(_, it)| it.kinds.len() > 1) {
+    prefer_exact_spelling(config, &mut fixtures);
+
+    if fixtures.is_empty() && fatal.is_empty() {
+        let problem = ErrorCode::NoFixtureFiles.because("the suite has no fixture files");
+        fatal.push(problem.in_file(root));
+    }
+    if fatal.is_empty() {
+        Ok(discovery.finish(fixtures))
+    } else if discovery.dead_links.is_empty() {
+        Err(fatal)
+    } else {
+        // A link that leads nowhere is the likely reason why files are missing.
+        Err(discovery.dead_link_problems())
+    }
+}
+
+/// Patterns ignore case, so tables for `v/` and `V/` both match the files of either folder. This
+/// leaves each file to the tables that spell its path exactly, if there are any.
+fn prefer_exact_spelling(config: &Config, fixtures: &mut BTreeMap<String, Candidate>) {
+    for (path, candidate) in fixtures {
         let is_exact = |index: &usize| config.kinds[*index].files.patterns.matches_exactly(path);
-        if candidate.kinds.iter().any(is_exact) {
+        if candidate.kinds.len() > 1 && candidate.kinds.iter().any(is_exact) {
             candidate.kinds.retain(is_exact);
         }
     }
-    if fixtures.is_empty() && unmatched.is_empty() {
-        let problem = ErrorCode::NoFixtureFiles.because("the suite has no fixture files");
-        unmatched.push(problem.in_file(root));
-    }
-    let Discovery { mut schemas, assets, sidecars, strays, dead_links, mut faults, .. } = discovery;
-    let dead_links: Problems = dead_links.iter().map(|link| patterns::dead_link(link)).collect();
-    if !unmatched.is_empty() && !dead_links.is_empty() {
-        // That is the likely cause.
-        return Err(dead_links);
-    }
-    faults.extend(dead_links);
-    faults
-        .extend(strays.difference(&sidecars).map(|path| stray_sidecar().in_file(root.join(path))));
-    schemas.retain(|path| !fixtures.contains_key(path));
-    schemas.extend(config.kinds.iter().filter_map(|kind| kind.layout.schema.clone()));
-    unmatched.or(Discovered { fixtures, schemas: schemas.into_iter().collect(), assets, faults })
 }
 
-/// Whether the file at `path` is conformkit's own: the config, manifest or registry, or an output.
+/// Whether the file at `path` is conformkit's own: the config, the manifest, the registry of error
+/// codes, or a generated file.
 pub(super) fn is_own_file(root: &Path, path: &str, keeps_own_manifest: bool) -> bool {
     path == CONFIG_FILE
-        || keeps_own_manifest && [MANIFEST_FILE, REGISTRY_FILE].contains(&path)
-        || is_output(root, path)
+        || (keeps_own_manifest && [MANIFEST_FILE, REGISTRY_FILE].contains(&path))
+        || is_generated(root, path)
 }
 
-/// Whether `generate` wrote the file at `path`.
-fn is_output(root: &Path, path: &str) -> bool {
+/// Whether `conformkit generate` wrote the file at `path`.
+fn is_generated(root: &Path, path: &str) -> bool {
     let file = root.join(path);
     match path.rsplit('/').next() {
         Some(LOCK_FILE) => true,
         Some(MANIFEST_FILE) => file.with_file_name(LOCK_FILE).exists(),
         _ => {
-            [".rs", "ERROR-CODES.md"].iter().any(|end| path.ends_with(end))
+            (path.ends_with(".rs") || path.ends_with("ERROR-CODES.md"))
                 && files::is_generated(&file)
         }
     }
 }
 
-impl Discovery<'_> {
+/// The search for a suite's files, which goes through the tables one by one.
+struct Discovery<'a> {
+    root: &'a Path,
+    config: &'a Config,
+    keeps_own_manifest: bool,
+    /// The files that match the patterns for schemas. Some may turn out to be fixture files.
+    schemas: BTreeSet<String>,
+    assets: BTreeSet<String>,
+    /// The paths at which the fixture files found so far have their sidecars.
+    sidecars: BTreeSet<String>,
+    /// The files that fit a template for sidecars. Each must turn out to be one of `sidecars`.
+    named_like_sidecars: BTreeSet<String>,
+    dead_links: BTreeSet<PathBuf>,
+    faults: Problems,
+}
+
+impl<'a> Discovery<'a> {
+    /// Starts by finding the schemas and the assets, which are the same for all tables.
+    fn new(root: &'a Path, config: &'a Config, keeps_own_manifest: bool) -> Result<Self> {
+        let schema_patterns = match &config.schemas {
+            Some(configured) => configured.clone(),
+            None => Patterns::new(&DEFAULT_SCHEMAS)?,
+        };
+        let mut schemas =
+            patterns::find_all(root, &schema_patterns, Reach::Authored, &config.exclude)?;
+        schemas.retain(|path| !is_generated(root, path));
+        let assets =
+            patterns::find_all(root, &config.assets, Reach::Everywhere, &Exclusions::default())?;
+
+        Ok(Self {
+            root,
+            config,
+            keeps_own_manifest,
+            schemas,
+            assets,
+            sidecars: BTreeSet::new(),
+            named_like_sidecars: BTreeSet::new(),
+            dead_links: BTreeSet::new(),
+            faults: Problems::default(),
+        })
+    }
+
+    /// Completes the result, now that the `fixtures` of all tables are known.
+    fn finish(mut self, fixtures: BTreeMap<String, Candidate>) -> Discovered {
+        self.faults.extend(self.dead_link_problems());
+        for path in self.named_like_sidecars.difference(&self.sidecars) {
+            self.faults.push(misnamed::stray_sidecar().in_file(self.root.join(path)));
+        }
+
+        self.schemas.retain(|path| !fixtures.contains_key(path));
+        self.schemas.extend(self.config.kinds.iter().filter_map(|kind| kind.layout.schema.clone()));
+        Discovered {
+            fixtures,
+            schemas: self.schemas.into_iter().collect(),
+            assets: self.assets,
+            faults: self.faults,
+        }
+    }
+
+    fn dead_link_problems(&self) -> Problems {
+        self.dead_links.iter().map(|link| patterns::dead_link(link)).collect()
+    }
+
     fn is_excluded(&self, kind: &Kind, path: &str) -> bool {
         self.config.exclude.covers(path) || kind.files.exclude.covers(path)
     }
 
+    /// The fixture files of one table. The files around them are checked for signs of lost cases.
     fn files_of(&mut self, kind: &Kind) -> Result<Vec<Met>> {
         let patterns = &kind.files.patterns;
         let exclusions = [&self.config.exclude, &kind.files.exclude];
-        let met = patterns::search(self.root, patterns, Reach::Everywhere, &exclusions)?;
-        self.dead_links.extend(met.dead_links);
-        let (matching, others): (Vec<Met>, Vec<Met>) =
-            met.files.into_iter().partition(|met| patterns.matches(&met.path));
-        let sidecars: BTreeSet<String> = (matching.iter())
-            .filter_map(|met| kind.sidecar_of(&met.path).filter(|it| *it != met.path))
-            .collect();
-        let mut found = matching;
-        found.retain(|met| !self.is_excluded(kind, &met.path));
-        if found.is_empty() && kind.files.may_be_absent {
-            return Ok(found);
+        let nearby = patterns::search(self.root, patterns, Reach::Everywhere, &exclusions)?;
+        self.dead_links.extend(nearby.dead_links);
+        let (mut fixtures, mut neighbours): (Vec<Met>, Vec<Met>) =
+            nearby.files.into_iter().partition(|file| patterns.matches(&file.path));
+
+        // An excluded file still owns its sidecar, so the sidecars are worked out first.
+        let sidecars = sidecars_of(kind, &fixtures);
+        fixtures.retain(|file| !self.is_excluded(kind, &file.path));
+        if fixtures.is_empty() && kind.files.may_be_absent {
+            return Ok(fixtures);
         }
-        let unmatched = patterns.unmatched(found.iter().map(|met| met.path.as_str()));
-        let no_match = |pattern| {
-            let root = self.root.display();
-            let message = format!("no file matches `{pattern}` in the folder {root}");
-            self.config.place(ErrorCode::NoFixtureFiles.because(message), pattern)
-        };
-        unmatched.into_iter().map(no_match).collect::<Problems>().or(())?;
-        found.retain(|met| !sidecars.contains(&met.path) && !self.is_machinery(kind, &met.path));
-        let is_sidecar = |met: &mut Met| kind.format.stem_of_sidecar(&met.path).is_some();
-        let orphans: Vec<Met> = found.extract_if(.., is_sidecar).collect();
-        for met in others.iter().filter(|met| !sidecars.contains(&met.path)).chain(&orphans) {
-            if !self.has_another_use(kind, met)
-                && let Some(problem) = self.mistake_in(kind, &met.path)
-                && !self.is_machinery(kind, &met.path)
-            {
-                self.faults.push(problem.in_file(self.root.join(&met.path)));
-            }
-        }
-        self.note_stray_sidecars(kind)?;
+        self.refuse_unmatched_patterns(patterns, &fixtures)?;
+
+        fixtures.retain(|file| {
+            !sidecars.contains(&file.path) && !self.has_another_job(kind, &file.path)
+        });
+        neighbours.retain(|file| !sidecars.contains(&file.path));
+        // A wide pattern also matches the sidecars whose own files are gone.
+        let is_named_like_a_sidecar =
+            |file: &mut Met| kind.format.stem_of_sidecar(&file.path).is_some();
+        neighbours.extend(fixtures.extract_if(.., is_named_like_a_sidecar));
+
+        self.report_misnamed(kind, &neighbours);
+        self.note_files_named_like_sidecars(kind)?;
         self.sidecars.extend(sidecars);
         if patterns.matches(REGISTRY_FILE) && self.keeps_own_manifest {
-            self.refuse_cases_in_registry(kind);
+            self.report_cases_in_registry(kind);
         }
+
         match &kind.files.list {
-            Some(list) => self.listed(kind, list, found),
-            None => Ok(found),
+            Some(list_path) => self.keep_listed(kind, list_path, fixtures),
+            None => Ok(fixtures),
         }
     }
 
-    /// A file that a template for sidecars could name shows that a case is lost, unless it turns out
-    /// to be the sidecar of a file in some table.
-    fn note_stray_sidecars(&mut self, kind: &Kind) -> Result<()> {
-        let Some(Sidecar::Path(template)) = kind.format.sidecar() else { return Ok(()) };
-        let places = Patterns::new(&kind.patterns_of(template))?;
-        for met in patterns::search(self.root, &places, Reach::Everywhere, &[])?.files {
-            if places.matches(&met.path)
-                && !kind.files.patterns.matches(&met.path)
-                && !self.has_another_use(kind, &met)
-                && !self.is_machinery(kind, &met.path)
+    /// Fails with a problem for each of the `patterns` that matches none of the `fixtures`.
+    fn refuse_unmatched_patterns(&self, patterns: &Patterns, fixtures: &[Met]) -> Result<()> {
+        let mut problems = Problems::default();
+        for pattern in patterns.unmatched(fixtures.iter().map(|file| file.path.as_str())) {
+            let message =
+                format!("no file matches `{pattern}` in the folder {}", self.root.display());
+            problems.push(self.config.place(ErrorCode::NoFixtureFiles.because(message), pattern));
+        }
+        problems.or(())
+    }
+
+    /// Reports each of the `neighbours` of a table's files whose name shows that a case is lost.
+    fn report_misnamed(&mut self, kind: &Kind, neighbours: &[Met]) {
+        let name_check = NameCheck { root: self.root, config: self.config, kind };
+        for file in neighbours {
+            if !self.is_explained(kind, file)
+                && let Some(problem) = name_check.problem_with(&file.path)
+                && !self.has_another_job(kind, &file.path)
             {
-                self.strays.insert(met.path);
+                self.faults.push(problem.in_file(self.root.join(&file.path)));
+            }
+        }
+    }
+
+    /// If `kind` finds its sidecars by a template, remembers each file that the template could
+    /// name. Whether that file has an owner is known only once all tables have been searched.
+    fn note_files_named_like_sidecars(&mut self, kind: &Kind) -> Result<()> {
+        let Some(Sidecar::Path(template)) = kind.format.sidecar() else { return Ok(()) };
+        let sidecar_patterns = Patterns::new(&kind.patterns_of(template))?;
+        for file in patterns::search(self.root, &sidecar_patterns, Reach::Everywhere, &[])?.files {
+            if sidecar_patterns.matches(&file.path)
+                && !kind.files.patterns.matches(&file.path)
+                && !self.is_explained(kind, &file)
+                && !self.has_another_job(kind, &file.path)
+            {
+                self.named_like_sidecars.insert(file.path);
             }
         }
         Ok(())
     }
 
-    /// Whether the file at `path` serves the suite in another way than by holding cases.
-    fn is_machinery(&self, kind: &Kind, path: &str) -> bool {
-        let is_named = |kind: &Kind| {
-            let vocabulary = kind.format.vocabulary().map(|vocabulary| &vocabulary.path);
-            let mut named = kind.layout.schema.iter().chain(&kind.files.list).chain(vocabulary);
-            named.any(|named| named == path)
-        };
+    /// Whether the file at `path` serves the suite in another way than by holding cases: it is one
+    /// of conformkit's own files, a schema, a list of files or a vocabulary.
+    fn has_another_job(&self, kind: &Kind, path: &str) -> bool {
         is_own_file(self.root, path, self.keeps_own_manifest)
-            || self.config.kinds.iter().any(|kind| is_named(kind))
+            || self.config.kinds.iter().any(|table| names_support_file(table, path))
             || self.is_schema(kind, path)
     }
 
-    /// A folder called `schema` can hold fixtures too, and a fixture can be named like a schema.
+    /// Whether the file at `path` is a schema and not a fixture file of `kind`. Its name cannot
+    /// decide that, as a folder called `schema` can hold fixtures, and a fixture can be named like
+    /// a schema.
     fn is_schema(&self, kind: &Kind, path: &str) -> bool {
-        if !self.schemas.contains(path)
-            || !(path.ends_with(".schema.json") || kind.layout.is_envelope)
-        {
+        let may_be_a_schema = self.schemas.contains(path)
+            && (path.ends_with(".schema.json") || kind.layout.is_envelope);
+        if !may_be_a_schema {
             return false;
-        } else if kind.format.properties().is_bytes {
+        }
+        // Any bytes can be a case, so only the config's own `schemas` can say that these are none.
+        if kind.format.properties().is_bytes {
             return self.config.schemas.is_some();
         }
+
         let Ok(document) = Document::read(&self.root.join(path)) else { return true };
-        !holds_cases(kind, &document)
-            || !kind.layout.is_envelope && envelopes::declares_a_draft(&document.value)
+        !misnamed::holds_cases(kind, &document)
+            || (!kind.layout.is_envelope && envelopes::declares_a_draft(&document.value))
     }
 
-    /// Whether the config, or a tool, explains a file that lies among those of `kind`.
-    fn has_another_use(&self, kind: &Kind, met: &Met) -> bool {
-        let path = met.path.as_str();
-        let mut others = self.config.kinds.iter().filter(|other| !std::ptr::eq(&***other, kind));
-        met.is_in_tool_folder
+    /// Whether there is a known reason for a `file` that `kind` does not read to lie among those
+    /// that it does: it is a tool's, is excluded, is an asset or a schema, or is another table's.
+    fn is_explained(&self, kind: &Kind, file: &Met) -> bool {
+        let path = file.path.as_str();
+        let mut other_tables =
+            self.config.kinds.iter().filter(|table| !std::ptr::eq(table.as_ref(), kind));
+        file.is_in_tool_folder
             || self.is_excluded(kind, path)
             || self.assets.contains(path)
             || self.schemas.contains(path)
-            || others.any(|other| other.files.patterns.matches(path))
+            || other_tables.any(|table| table.files.patterns.matches(path))
     }
 
-    /// Says so if the file at `path`, which `kind` does not run, shows that a case is lost.
-    fn mistake_in(&self, kind: &Kind, path: &str) -> Option<Problem> {
-        let patterns = &kind.files.patterns;
-        let is_missing = |meant: &String| {
-            patterns.matches(meant)
-                && !self.is_excluded(kind, meant)
-                && !self.root.join(meant).exists()
-        };
-        if let Some(stem) = kind.format.stem_of_sidecar(path) {
-            let mut owners = extensions(patterns).map(|extension| format!("{stem}.{extension}"));
-            if patterns.matches(path) || owners.any(|owner| is_missing(&owner)) {
-                return Some(stray_sidecar());
-            }
-        }
-        let has_cases = |syntax: Option<Syntax>| match (kind.format.data_options(), syntax) {
-            (Some(options), Some(syntax)) => {
-                formats::read_data(&self.root.join(path), syntax, options)
-                    .is_ok_and(|contents| holds_cases(kind, &contents.document))
-            }
-            _ => true,
-        };
-        let mut corrections = corrections(path, patterns).into_iter();
-        if let Some(meant) =
-            corrections.find(|meant| is_missing(meant) && has_cases(kind.format.syntax_of(meant)))
-        {
-            let message = format!("no pattern matches it; is it meant to be {meant}?");
-            return Some(ErrorCode::MistypedFixture.because(message));
-        }
-
-        // Such as `c.yaml` among `*.json`. If `c.json` is there, this is taken for its source.
-        let (stem, _) = path.rsplit_once('.')?;
-        let syntax = Syntax::by_extension(path).filter(|_| kind.format.data_options().is_some())?;
-        let named_alike = extensions(patterns).map(|extension| format!("{stem}.{extension}"));
-        let named_alike: Vec<String> = named_alike.filter(|name| patterns.matches(name)).collect();
-        let is_lost = !named_alike.is_empty() && named_alike.iter().all(is_missing);
-        let message = "it holds cases, and no pattern has its extension; add that to `files`";
-        (is_lost && has_cases(Some(syntax))).then(|| ErrorCode::MistypedFixture.because(message))
-    }
-
-    fn refuse_cases_in_registry(&mut self, kind: &Kind) {
+    /// Reports it if `error-codes.json` has cases of `kind`, as that file is never read for cases.
+    fn report_cases_in_registry(&mut self, kind: &Kind) {
         let file = self.root.join(REGISTRY_FILE);
         let Ok(document) = Document::read(&file) else { return };
-        let (places, _) = kind.layout.find_cases(&document);
+        let (places, _comments) = kind.layout.find_cases(&document);
         let mut cases = places.iter().filter_map(|place| place.pointer.get(&document.value));
         if cases.any(|case| kind.has_expectation(case)) {
             let message = "it holds cases, and its name is kept for the registry of error codes";
@@ -276,90 +301,76 @@ impl Discovery<'_> {
         }
     }
 
-    /// Those of the `found` files that the file `list` names.
-    fn listed(&mut self, kind: &Kind, list: &str, found: Vec<Met>) -> Result<Vec<Met>> {
-        let file = self.root.join(list);
-        let folder = Path::new(list).parent().unwrap_or(Path::new(""));
-        let text = files::read_text(&file)?;
-        let lines: BTreeMap<String, u32> = (text.lines().map(str::trim).zip(1..))
-            .filter(|(name, _)| !name.is_empty() && !name.starts_with('#'))
-            .map(|(name, line)| (files::slashed(&folder.join(name)), line))
-            .collect();
-        for (path, line) in &lines {
-            let problem = if self.is_excluded(kind, path) {
+    /// Keeps those of the `fixtures` that the file at `list_path` names, and reports the entries of
+    /// that list which lead to no fixture file. Fails if nothing is left.
+    fn keep_listed(
+        &mut self,
+        kind: &Kind,
+        list_path: &str,
+        mut fixtures: Vec<Met>,
+    ) -> Result<Vec<Met>> {
+        let list_file = self.root.join(list_path);
+        let listed = parse_file_list(&files::read_text(&list_file)?, list_path);
+        for (path, line) in &listed {
+            if self.is_excluded(kind, path) {
                 continue;
-            } else if !self.root.join(path).exists() {
+            }
+            let problem = if !self.root.join(path).exists() {
                 ErrorCode::MissingFile.because(format!("{path} is listed, and is missing"))
-            } else if self.is_beyond_the_patterns(kind, path) {
+            } else if self.narrowly_misses_patterns(kind, path) {
                 let message = format!("{path} is listed, and no pattern matches it");
                 ErrorCode::MistypedFixture.because(message)
             } else {
                 continue;
             };
-            self.faults.push(problem.in_file(&file).on_line(*line));
+            self.faults.push(problem.in_file(&list_file).on_line(*line));
         }
-        let listed = Vec::from_iter(found.into_iter().filter(|met| lines.contains_key(&met.path)));
-        if listed.is_empty() {
+
+        fixtures.retain(|file| listed.contains_key(&file.path));
+        if fixtures.is_empty() {
             let problem = ErrorCode::NoFixtureFiles.because("it lists none of the matching files");
-            return Err(problem.in_file(&file).into());
+            return Err(problem.in_file(&list_file).into());
         }
-        Ok(listed)
+        Ok(fixtures)
     }
 
-    /// Whether `path` has the folder and extension of a pattern of `kind`, and no table reads it.
-    fn is_beyond_the_patterns(&self, kind: &Kind, path: &str) -> bool {
-        let is_alike = |pattern: &String| {
-            let around = pattern.split_once('*').zip(pattern.rsplit_once('*'));
-            around.is_some_and(|((start, _), (_, end))| {
-                path.starts_with(start) && path.ends_with(end)
-            })
+    /// Whether `path` starts and ends like a pattern of `kind`, and yet no table reads it. An
+    /// example is `valid/more/a.toml`, where the pattern is `valid/*.toml`.
+    fn narrowly_misses_patterns(&self, kind: &Kind, path: &str) -> bool {
+        let starts_and_ends_alike = |pattern: &String| {
+            let Some((prefix, _)) = pattern.split_once('*') else { return false };
+            let Some((_, suffix)) = pattern.rsplit_once('*') else { return false };
+            path.starts_with(prefix) && path.ends_with(suffix)
         };
-        kind.files.patterns.texts().iter().any(is_alike)
-            && !self.config.kinds.iter().any(|any| any.files.patterns.matches(path))
+        kind.files.patterns.texts().iter().any(starts_and_ends_alike)
+            && !self.config.kinds.iter().any(|table| table.files.patterns.matches(path))
     }
 }
 
-fn stray_sidecar() -> Problem {
-    ErrorCode::MissingFile.because(
-        "this is a sidecar, and its file is missing\n\
-         is that misnamed? If it is gone for good, delete the sidecar too, or list it under `exclude`",
-    )
+/// The paths at which `kind` looks for the sidecars of these `fixtures`. No file is its own
+/// sidecar.
+fn sidecars_of(kind: &Kind, fixtures: &[Met]) -> BTreeSet<String> {
+    let sidecar_of =
+        |file: &Met| kind.sidecar_of(&file.path).filter(|sidecar| *sidecar != file.path);
+    fixtures.iter().filter_map(sidecar_of).collect()
 }
 
-/// The extensions that `patterns` end in: `json` and `yaml` for `*.{json,yaml}`.
-fn extensions(patterns: &Patterns) -> impl Iterator<Item = &str> {
-    let ends = patterns.texts().iter().filter_map(|pattern| pattern.rsplit_once('.'));
-    ends.flat_map(|(_, end)| end.split(['{', ',', '}']))
-        .filter(|end| !end.is_empty() && end.chars().all(char::is_alphanumeric))
+/// Whether `kind` names `path` as its schema, its list of files or its vocabulary.
+fn names_support_file(kind: &Kind, path: &str) -> bool {
+    kind.layout.schema.as_deref() == Some(path)
+        || kind.files.list.as_deref() == Some(path)
+        || kind.format.vocabulary().is_some_and(|vocabulary| vocabulary.path == path)
 }
 
-/// The paths that `path` could be a slip for, given the words of `patterns`.
-pub(super) fn corrections(path: &str, patterns: &Patterns) -> Vec<String> {
-    let is_separator = |character: char| !character.is_alphanumeric();
-    let meant_words = patterns.texts().iter().flat_map(|pattern| pattern.split(is_separator));
-    let mut corrections = vec![path.trim_end().to_owned()];
-    // Editors add this to a name as they save the file.
-    corrections.extend(path.strip_suffix(".txt").map(str::to_owned));
-    for meant in meant_words {
-        let mut start = 0;
-        for piece in path.split_inclusive(is_separator) {
-            let word = piece.trim_end_matches(is_separator);
-            if spelling::is_slip(word, meant) {
-                corrections.push([&path[..start], meant, &path[start + word.len()..]].concat());
-            }
-            start += piece.len();
+/// Each path in the `text` of a list of files, with its line. The list's entries start at its own
+/// folder, and the paths that are returned start at the suite's.
+fn parse_file_list(text: &str, list_path: &str) -> BTreeMap<String, u32> {
+    let folder = Path::new(list_path).parent().unwrap_or(Path::new(""));
+    let mut listed = BTreeMap::new();
+    for (line, entry) in (1..).zip(text.lines().map(str::trim)) {
+        if !entry.is_empty() && !entry.starts_with('#') {
+            listed.insert(files::slashed(&folder.join(entry)), line);
         }
     }
-    corrections
-}
-
-/// Whether `document` has something that `kind` would take for a case.
-fn holds_cases(kind: &Kind, document: &Document) -> bool {
-    if kind.layout.is_envelope {
-        return envelopes::has_cases(&document.value)
-            || envelopes::likeness(&document.value).is_some();
-    }
-    let (places, _) = kind.layout.find_cases(document);
-    let mut cases = places.iter().filter_map(|place| place.pointer.get(&document.value));
-    cases.any(|case| kind.has_input(case) || kind.layout.has_positions && case.as_array().is_some())
+    listed
 }

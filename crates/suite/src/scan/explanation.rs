@@ -5,11 +5,11 @@ use crate::exact::Value;
 use crate::fates::{Fate, Fates};
 use crate::{Document, Problems};
 
-/// What became of a file.
+/// What became of each value in a file, and what is wrong with the file.
 pub struct Explanation {
-    /// What it holds. Tables that read it in different formats each make a document of it.
+    /// The file's contents. There is one document for each format in which tables read the file.
     pub documents: Vec<Explained>,
-    /// What is wrong with it.
+    /// What is wrong with the file.
     pub problems: Problems,
 }
 
@@ -24,29 +24,29 @@ pub struct Explained {
 pub struct Part<'a> {
     explained: &'a Explained,
     number: usize,
-    /// The value.
+    /// The value itself.
     pub value: &'a Value,
 }
 
 impl Explained {
-    /// The whole.
+    /// The value that is the whole document.
     pub fn root(&self) -> Part<'_> {
         Part { explained: self, number: 0, value: &self.document.value }
     }
 }
 
 impl<'a> Part<'a> {
-    /// The line on which it begins.
+    /// The line on which the value begins.
     pub fn line(self) -> u32 {
         self.explained.document.line_at(self.number)
     }
 
-    /// How many values it has, counting itself.
+    /// How many values this one consists of, counting itself.
     pub fn size(self) -> usize {
         self.explained.fates.span(self.number).len()
     }
 
-    /// Its items or members, each with its index or name.
+    /// The items or members of the value, each with its index or name.
     pub fn children(self) -> impl Iterator<Item = (String, Part<'a>)> {
         let numbers = self.explained.fates.child_numbers(self.number);
         let children = Key::children(self.value).zip(numbers);
@@ -54,12 +54,13 @@ impl<'a> Part<'a> {
             .map(move |((key, value), number)| (key.to_string(), Part { number, value, ..self }))
     }
 
-    /// Its fate, and the config key that gave it, if all that is in it has the same.
+    /// The value's fate, and the config key that gave it. For a list or an object, this is `None`
+    /// unless all of its leaves agree.
     pub fn fate(self) -> Option<(Fate, &'static str)> {
         let fates = &self.explained.fates;
-        let leaves = fates.span(self.number).filter(|inner| fates.span(*inner).len() == 1);
-        let mut of_leaves = leaves.map(|leaf| fates.claims_on(leaf).fate());
-        let first = of_leaves.next()?;
-        of_leaves.all(|other| other == first).then_some(first)
+        let leaves = fates.span(self.number).filter(|inner| fates.is_leaf(*inner));
+        let mut leaf_fates = leaves.map(|leaf| fates.claims_on(leaf).fate());
+        let first = leaf_fates.next()?;
+        leaf_fates.all(|fate| fate == first).then_some(first)
     }
 }

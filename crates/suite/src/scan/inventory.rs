@@ -1,4 +1,4 @@
-//! A suite as a whole, once its files are read: its inventory and its digest.
+//! Describes a suite as a whole once its files are read: its inventory, and its digest.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,24 +12,28 @@ use crate::patterns::{self, Reach};
 use crate::{ErrorCode, Pointer, Problem, files};
 
 impl Suite {
-    /// What is there, given what each file turned out to hold. Files that are not in `read` count
-    /// as unreadable; those that hold no cases, such as notes beside envelopes, do not count.
-    pub(super) fn inventory(&self, read: &BTreeMap<Arc<str>, FileSummary>) -> Inventory {
-        let stated = read.values().filter_map(|summary| summary.version.as_deref());
-        let newest = stated.max_by_key(|version| levels::version_order(version));
+    /// What the manifest should list, given the `summaries` of the files that could be read. A file
+    /// without a summary is listed as unreadable. A file that has no cases, such as other data
+    /// beside envelopes, is not listed.
+    pub(super) fn inventory(&self, summaries: &BTreeMap<Arc<str>, FileSummary>) -> Inventory {
+        let file_versions = summaries.values().filter_map(|summary| summary.version.as_deref());
+        let newest = file_versions.max_by_key(|version| levels::version_order(version));
         let version = self.stated_version().or(newest).unwrap_or("0.0.0").to_owned();
+
         let mut files = BTreeMap::new();
         for file in &self.files {
-            let summary = read.get(&file.path);
-            if summary.is_none_or(|summary| summary.cases > 0) {
-                let facts = summary.map(|summary| FileFacts {
+            let facts = match summaries.get(&file.path) {
+                None => None,
+                Some(summary) if summary.cases == 0 => continue,
+                Some(summary) => Some(FileFacts {
                     version: summary.version.clone().unwrap_or_else(|| version.clone()),
                     cases: summary.cases,
                     tier: file.tier.to_string(),
-                });
-                files.insert(file.path.to_string(), facts);
-            }
+                }),
+            };
+            files.insert(file.path.to_string(), facts);
         }
+
         let mut inventory = Inventory { version, files };
         if self.keeps_own_manifest() {
             self.add_registry(&mut inventory);
@@ -37,7 +41,8 @@ impl Suite {
         inventory
     }
 
-    /// Lists `error-codes.json`, if there is one, as a suite's own manifest does.
+    /// Adds `error-codes.json` to `inventory`, if the suite has that file. Its codes count as
+    /// cases.
     pub fn add_registry(&self, inventory: &mut Inventory) {
         let facts = self.registry.as_ref().map(|registry| FileFacts {
             version: registry.version.clone().unwrap_or_else(|| inventory.version.clone()),
@@ -49,8 +54,8 @@ impl Suite {
         }
     }
 
-    /// The files besides fixtures and their sidecars that decide what the cases are: schemas, lists,
-    /// vocabularies, level manifests, the registry and the config's `assets`.
+    /// The files besides fixtures and their sidecars that decide what the cases are: schemas,
+    /// lists, vocabularies, level manifests, the registry and the config's `assets`.
     pub fn support_files(&self) -> Result<BTreeSet<String>, Problem> {
         let mut paths = self.assets.clone();
         paths.extend(self.schemas.paths().iter().cloned());
@@ -66,6 +71,7 @@ impl Suite {
             paths.extend(patterns::find(&self.root, &pattern, Reach::Authored)?);
         }
         paths.insert(REGISTRY_FILE.to_owned());
+
         paths.retain(|path| self.place_of(path).is_file());
         Ok(paths)
     }
@@ -73,19 +79,24 @@ impl Suite {
     /// A digest of a support file. For text, a byte order mark and CRLF do not change it.
     pub fn digest_of(&self, path: &str) -> Result<String, Problem> {
         let file = self.place_of(path);
-        let text = files::read_text(&file).map(String::into_bytes);
-        Ok(files::digest(text.or_else(|_| files::read_bytes(&file))?))
+        match files::read_text(&file) {
+            Ok(text) => Ok(files::digest(text)),
+            Err(_) => Ok(files::digest(files::read_bytes(&file)?)),
+        }
     }
 
     /// A digest of the config and all files. Comments in the config, byte order marks and CRLF do
     /// not change it, except in files whose bytes are the case.
     pub fn digest(&self, findings: &Findings) -> Result<String, Problem> {
         let mut config: Value = parse_toml(&self.config.shared_text(), ErrorCode::UnusableConfig)?;
-        // Where a config comes from changes no case.
+        // The key `preset` only says where the config was copied from, which changes no case.
         Pointer::of(["preset"]).remove(&mut config);
+
         let mut listing = config.canonical();
         for file in &self.files {
-            if let Some(summary) = findings.files.get(&file.path).filter(|it| it.cases > 0) {
+            if let Some(summary) = findings.files.get(&file.path)
+                && summary.cases > 0
+            {
                 listing += &format!("\n{:?} {:?} {}", file.path, file.tier, summary.digest);
             }
         }

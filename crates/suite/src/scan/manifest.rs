@@ -1,4 +1,4 @@
-//! The manifest: an inventory kept outside the fixtures, so that a lost file is noticed.
+//! The manifest: a stored list of a suite's files, by which a lost file or case is noticed.
 //!
 //! The generator needs it before any generated type exists, so it is handled here as plain JSON.
 
@@ -11,14 +11,19 @@ use crate::{Document, ErrorCode, Problem, counted, visible};
 /// The manifest's name within a suite.
 pub const MANIFEST_FILE: &str = "manifest.json";
 
-/// What is known of one file.
+/// The members of a manifest are `manifestFormat`, `suiteVersion` and `files`.
+const MANIFEST_MEMBERS: usize = 3;
+/// The members of an entry in `files` are `path`, `version`, `caseCount` and `tier`.
+const ENTRY_MEMBERS: usize = 4;
+
+/// What a manifest records about one file.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FileFacts {
     /// The version that the file states, or else the suite's.
     pub version: String,
-    /// How many cases it has.
+    /// How many cases the file has.
     pub cases: usize,
-    /// Its tier.
+    /// The file's tier.
     pub tier: String,
 }
 
@@ -27,163 +32,188 @@ pub struct FileFacts {
 pub struct Inventory {
     /// The suite's version.
     pub version: String,
-    /// `None` for a file that is there but could not be read.
+    /// The facts of each file. They are `None` for a file that is there but could not be read.
     pub files: BTreeMap<String, Option<FileFacts>>,
 }
 
 impl Inventory {
-    /// The manifest that lists exactly this, in format 1.1.
+    /// The text of a manifest in format 1.1 that lists each readable file, one on a line.
     pub fn to_manifest(&self) -> String {
-        let entries = self.files.iter().filter_map(|(path, facts)| {
-            let FileFacts { version, cases, tier } = facts.as_ref()?;
-            let [path, version, tier] = [path, version, tier].map(|text| Value::from(text.as_str()));
-            Some(format!(r#"    {{ "path": {path}, "version": {version}, "caseCount": {cases}, "tier": {tier} }}"#))
-        });
+        let quoted = |text: &str| Value::from(text);
+        let mut entries = Vec::new();
+        for (path, facts) in &self.files {
+            let Some(facts) = facts else { continue };
+            entries.push(format!(
+                r#"    {{ "path": {}, "version": {}, "caseCount": {}, "tier": {} }}"#,
+                quoted(path),
+                quoted(&facts.version),
+                facts.cases,
+                quoted(&facts.tier)
+            ));
+        }
         format!(
             "{{\n  \"manifestFormat\": \"1.1\",\n  \"suiteVersion\": {},\n  \"files\": [\n{}\n  ]\n}}\n",
-            Value::from(self.version.as_str()),
-            entries.collect::<Vec<_>>().join(",\n")
+            quoted(&self.version),
+            entries.join(",\n")
         )
     }
 }
 
-/// An inventory as it was stored.
+/// A manifest that was read from disk.
 #[derive(Clone, Debug)]
 pub struct StoredManifest {
-    /// Where it is.
+    /// Where the manifest is.
     pub path: PathBuf,
-    /// What it lists.
+    /// What the manifest lists.
     pub inventory: Inventory,
+    /// The line on which each file is listed.
     lines: BTreeMap<String, u32>,
 }
 
 impl StoredManifest {
-    /// Reads `path`, if it exists.
+    /// Reads the manifest at `path`, or gives `None` if there is no such file.
     pub fn read(path: &Path) -> Result<Option<Self>, Problem> {
         if path.symlink_metadata().is_err() {
             return Ok(None);
         }
         let document = Document::read(path)
             .map_err(|problem| Problem { code: ErrorCode::StaleManifest, ..problem })?;
-        Self::of(&document, path).map(Some)
+        Self::from_document(&document, path).map(Some)
     }
 
-    /// Reads `document`, which is what the file at `path` holds.
-    pub(super) fn of(document: &Document, path: &Path) -> Result<Self, Problem> {
+    /// Reads a manifest from `document`, which is what the file at `path` holds.
+    pub(super) fn from_document(document: &Document, path: &Path) -> Result<Self, Problem> {
         let stale = |message: &str| ErrorCode::StaleManifest.because(message).in_file(path);
-        let has_members =
-            |value: &Value, count| value.as_object().is_some_and(|it| it.len() == count);
-        let text = |value: &Value, member: &str| {
-            value.get(member).and_then(Value::as_str).map(str::to_owned)
-        };
-        if text(&document.value, "manifestFormat").as_deref() != Some("1.1") {
+        let manifest = &document.value;
+        if text_member(manifest, "manifestFormat").as_deref() != Some("1.1") {
             return Err(stale(
                 "`manifestFormat` is not \"1.1\", the format that this version reads",
             ));
         }
-        let version = text(&document.value, "suiteVersion")
-            .ok_or_else(|| stale("`suiteVersion` is missing"))?;
-        let entries = document
-            .value
-            .get("files")
-            .and_then(Value::as_array)
-            .ok_or_else(|| stale("`files` is missing"))?;
-        if !has_members(&document.value, 3) {
+        let Some(version) = text_member(manifest, "suiteVersion") else {
+            return Err(stale("`suiteVersion` is missing"));
+        };
+        let Some(entries) = manifest.get("files").and_then(Value::as_array) else {
+            return Err(stale("`files` is missing"));
+        };
+        if manifest.child_values().count() != MANIFEST_MEMBERS {
             return Err(stale("a manifest has only `manifestFormat`, `suiteVersion` and `files`"));
         }
-        let mut stored = Self {
-            path: path.to_owned(),
-            inventory: Inventory { version, files: BTreeMap::new() },
-            lines: BTreeMap::new(),
-        };
+
+        let mut files = BTreeMap::new();
+        let mut lines = BTreeMap::new();
         for (index, entry) in entries.iter().enumerate() {
             let line = document.line_of(&format!("/files/{index}"));
-            let read = || {
-                let cases = entry.get("caseCount")?.as_number()?.as_integer()?;
-                Some((
-                    text(entry, "path")?,
-                    FileFacts {
-                        version: text(entry, "version")?,
-                        cases,
-                        tier: text(entry, "tier")?,
-                    },
-                ))
+            let Some((file, facts)) = read_entry(entry) else {
+                let message = "an entry has `path`, `version`, `caseCount` and `tier`, and no more";
+                return Err(stale(message).on_line(line));
             };
-            let (file, facts) = read().filter(|_| has_members(entry, 4)).ok_or_else(|| {
-                stale("an entry has `path`, `version`, `caseCount` and `tier`, and no more")
-                    .on_line(line)
-            })?;
-            if stored.lines.insert(file.clone(), line).is_some() {
+            if lines.insert(file.clone(), line).is_some() {
                 return Err(stale(&format!("{file} is listed twice")).on_line(line));
             }
-            stored.inventory.files.insert(file, Some(facts));
+            files.insert(file, Some(facts));
         }
-        Ok(stored)
+        Ok(Self { path: path.to_owned(), inventory: Inventory { version, files }, lines })
     }
 
-    fn missing(&self, path: &str) -> Problem {
-        let problem = ErrorCode::MissingFile.because(format!("{path} is listed, and is missing"));
+    /// Puts `problem` on the line of the manifest that lists the file at `path`.
+    fn at_entry(&self, path: &str, problem: Problem) -> Problem {
         problem.in_file(&self.path).on_line(self.lines[path])
     }
 
-    /// The files that it lists, and that `folder` does not have.
+    /// A problem for each file that the manifest lists, and that `folder` does not have.
     pub(super) fn missing_files(&self, folder: &Path) -> Vec<Problem> {
         let missing = self.inventory.files.keys().filter(|path| !folder.join(path).exists());
-        missing.map(|path| self.missing(path)).collect()
+        missing.map(|path| self.at_entry(path, missing_file(path))).collect()
     }
 
-    /// A line for each file that has fewer cases in `found`, or is not in it at all.
-    pub fn losses(&self, found: &Inventory) -> Vec<String> {
-        let cases = |facts: &Option<FileFacts>| facts.as_ref().map_or(0, |facts| facts.cases);
-        let loss = |(path, listed): (&String, &Option<FileFacts>)| {
+    /// A line of text for each listed file that is not in `actual`, or has fewer cases there.
+    pub fn losses(&self, actual: &Inventory) -> Vec<String> {
+        let case_count = |facts: &Option<FileFacts>| facts.as_ref().map_or(0, |facts| facts.cases);
+        let mut losses = Vec::new();
+        for (path, listed) in &self.inventory.files {
             let name = visible(path);
-            let before = cases(listed);
-            match found.files.get(path).map(cases) {
-                None => Some(format!("{name}, with its {}", counted(before, "case"))),
+            let before = case_count(listed);
+            match actual.files.get(path).map(case_count) {
+                None => losses.push(format!("{name}, with its {}", counted(before, "case"))),
                 Some(now) if now < before => {
-                    Some(format!("{} of the {before} in {name}", counted(before - now, "case")))
+                    losses.push(format!(
+                        "{} of the {before} in {name}",
+                        counted(before - now, "case")
+                    ));
                 }
-                Some(_) => None,
+                Some(_) => {}
             }
-        };
-        self.inventory.files.iter().filter_map(loss).collect()
+        }
+        losses
     }
 
-    /// Every way in which the suite at `root`, as `found`, differs from this manifest.
-    pub fn compare(&self, root: &Path, found: &Inventory) -> Vec<Problem> {
+    /// Every way in which the `actual` inventory of the suite at `root` differs from this manifest.
+    pub fn compare(&self, root: &Path, actual: &Inventory) -> Vec<Problem> {
         let mut problems = Vec::new();
-        if self.inventory.version != found.version {
+        if self.inventory.version != actual.version {
             let message = format!(
                 "it is for version {}, and the suite is {}",
-                self.inventory.version, found.version
+                self.inventory.version, actual.version
             );
             problems.push(ErrorCode::StaleManifest.because(message).in_file(&self.path));
         }
+
         for (path, listed) in &self.inventory.files {
-            let problem = match (listed, found.files.get(path)) {
+            let problem = match (listed, actual.files.get(path)) {
                 (_, None) if root.join(path).exists() => {
                     ErrorCode::MissingFile.because(format!("{path} is listed, and gives no cases"))
                 }
-                (_, None) => self.missing(path),
-                (Some(listed), Some(Some(found))) if listed.cases != found.cases => {
-                    ErrorCode::CaseCountChanged.because(format!(
-                        "{path} is listed with a case count of {}, and has {}",
-                        listed.cases, found.cases
-                    ))
+                (_, None) => missing_file(path),
+                (Some(listed), Some(Some(actual))) if listed != actual => {
+                    changed_file(path, listed, actual)
                 }
-                (Some(listed), Some(Some(found))) if listed != found => ErrorCode::StaleManifest
-                    .because(format!(
-                        "{path} is listed as version {} in tier {}, and is version {} in tier {}",
-                        listed.version, listed.tier, found.version, found.tier
-                    )),
+                // The file is unchanged, or it is unreadable and has a problem of its own.
                 _ => continue,
             };
-            problems.push(problem.in_file(&self.path).on_line(self.lines[path]));
+            problems.push(self.at_entry(path, problem));
         }
-        for path in found.files.keys().filter(|path| !self.inventory.files.contains_key(*path)) {
+
+        for path in actual.files.keys().filter(|path| !self.inventory.files.contains_key(*path)) {
             let message = format!("unexpected file: {} does not list it", self.path.display());
             problems.push(ErrorCode::UnexpectedFile.because(message).in_file(root.join(path)));
         }
         problems
     }
+}
+
+/// The member `name` of `object`, if that is a string.
+pub(super) fn text_member(object: &Value, name: &str) -> Option<String> {
+    object.get(name).and_then(Value::as_str).map(str::to_owned)
+}
+
+/// The path and the facts in one entry of a manifest's `files`, unless it is malformed.
+fn read_entry(entry: &Value) -> Option<(String, FileFacts)> {
+    if entry.as_object()?.len() != ENTRY_MEMBERS {
+        return None;
+    }
+    let facts = FileFacts {
+        version: text_member(entry, "version")?,
+        cases: entry.get("caseCount")?.as_number()?.as_integer()?,
+        tier: text_member(entry, "tier")?,
+    };
+    Some((text_member(entry, "path")?, facts))
+}
+
+fn missing_file(path: &str) -> Problem {
+    ErrorCode::MissingFile.because(format!("{path} is listed, and is missing"))
+}
+
+/// The problem with a file whose `actual` facts differ from the `listed` ones.
+fn changed_file(path: &str, listed: &FileFacts, actual: &FileFacts) -> Problem {
+    if listed.cases != actual.cases {
+        return ErrorCode::CaseCountChanged.because(format!(
+            "{path} is listed with a case count of {}, and has {}",
+            listed.cases, actual.cases
+        ));
+    }
+    ErrorCode::StaleManifest.because(format!(
+        "{path} is listed as version {} in tier {}, and is version {} in tier {}",
+        listed.version, listed.tier, actual.version, actual.tier
+    ))
 }

@@ -1,4 +1,4 @@
-//! A suite on disk, with its files found and not yet read.
+//! A suite on disk, whose files have been found and not yet read.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -7,212 +7,134 @@ use std::sync::Arc;
 use super::levels::LevelManifest;
 use super::manifest::{MANIFEST_FILE, StoredManifest};
 use super::registry::Registry;
-use super::{SchemaFiles, SchemaInspector, discovery, idle, ownership};
-use crate::config::{CONFIG_FILE, Config, Description, Judge, Kind};
-use crate::patterns::{self, Patterns, Reach};
-use crate::{ErrorCode, Problem, Problems, Result, files};
+use super::{SchemaFiles, SchemaInspector};
+use crate::config::{Config, Description, Judge, Kind};
+use crate::{Problem, Problems, files};
 
-/// A tier, which is reached when all of its cases pass and the tier below is reached.
+/// A named group of cases. An implementation reaches a tier when it passes all of the tier's cases,
+/// and has reached the tier below.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tier {
-    /// Its name.
+    /// The name of the tier.
     pub name: String,
-    /// The tier below.
+    /// The name of the tier below.
     pub builds_on: Option<String>,
-    /// How many files are planned for it and not yet written.
+    /// How many files a level manifest plans for this tier that are not written yet.
     pub missing_files: usize,
 }
 
 /// A file that may hold cases.
 #[derive(Clone, Debug)]
 pub struct FixtureFile {
-    /// Its path within the suite, with forward slashes.
+    /// The file's path within the suite, with forward slashes.
     pub path: Arc<str>,
     /// The tier of its cases, unless they state their own.
     pub tier: Arc<str>,
-    /// Whether it is in a folder that a tool fills, such as `node_modules`.
+    /// Whether the file is in a folder that a tool fills, such as `node_modules`.
     pub is_in_tool_folder: bool,
-    /// Whether a tier's pattern or a level names it.
+    /// Whether a tier's pattern or a level gave the file its tier, which is otherwise a fallback.
     pub(super) is_named_by_tier: bool,
-    /// The kinds that reach it, as indexes into the config's.
+    /// The tables that read the file, as indexes into the config's `kinds`. It is never empty.
     pub(super) kinds: Vec<usize>,
 }
 
 /// An opened suite.
 pub struct Suite {
-    /// Its folder.
+    /// The suite's folder.
     pub root: PathBuf,
-    /// Where its config came from.
+    /// Where the config came from: the suite itself, another file or a preset.
     pub description: Description,
-    /// Its config.
+    /// The config, which says how the files are read.
     pub config: Config,
-    /// Sorted by path.
+    /// The files that may hold cases, sorted by path.
     pub files: Vec<FixtureFile>,
-    /// Its schemas.
+    /// The suite's JSON Schemas.
     pub schemas: SchemaFiles,
     /// The files that the config lists as `assets`.
     pub assets: BTreeSet<String>,
-    /// The tiers that the config and manifests declare, lowest first.
+    /// The tiers that the config and the manifests declare, lowest first.
     pub tiers: Vec<Tier>,
-    /// Its level manifests, oldest first.
+    /// The level manifests, oldest first.
     pub levels: Vec<LevelManifest>,
-    /// The version of the spec whose levels are among its tiers.
+    /// The version of the spec whose levels are among the tiers.
     pub spec_version: Option<String>,
-    /// Whether it is someone else's, and so is never written to.
+    /// Whether the suite is someone else's, and so is never written to.
     pub is_foreign: bool,
-    /// Its manifest, or else that of the test crate that names it. A broken one is kept as its problem, so that it can be regenerated.
+    /// The suite's manifest, or else that of the test crate that names the suite. A broken manifest
+    /// is kept as its problem, so that the suite still opens and the manifest can be regenerated.
     pub manifest: Result<Option<StoredManifest>, Problem>,
-    /// Its error codes, if it has a sound registry of them.
+    /// The suite's error codes, if it has a sound registry of them.
     pub registry: Option<Registry>,
-    /// What is wrong with it before any fixture is read.
+    /// What was found wrong with the suite before any fixture file was read.
     pub(super) faults: Problems,
-    /// What holds its files to its schemas, if anything does.
+    /// Validates the files against the schemas. Without it, they are not validated.
     pub schema_inspector: Option<Arc<dyn SchemaInspector>>,
 }
 
 impl Suite {
-    /// Opens the suite that `folder` stands for, with the levels of `spec_version` or else the newest.
-    /// Nothing holds it to its schemas yet: `conformkit_schemas::ValidatedSuite` adds that.
-    pub fn open_unvalidated(
-        folder: &Path,
-        asked: &Description,
-        spec_version: Option<&str>,
-    ) -> Result<Self> {
-        let (root, description) = &asked.follow(folder)?;
-        if !root.is_dir() {
-            return Err(ErrorCode::NoSuite.because("this is not a folder").in_file(root).into());
-        } else if root.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
-            let message =
-                "the folder is empty; if it is a submodule, run `git submodule update --init`";
-            return Err(ErrorCode::NoFixtureFiles.because(message).in_file(root).into());
-        }
-        let config = Config::read(root, description)?;
-        if *description == Description::Own
-            && !Self::is_marked(root)
-            && let Some(inner) = Self::configured_within(root)?.first()
-        {
-            let message =
-                format!("it has no config, and its folder {inner} has one; name that folder");
-            return Err(ErrorCode::NoSuite.because(message).in_file(root).into());
-        }
-        let misnamed = root.join(format!("{CONFIG_FILE}.txt"));
-        if *description == Description::Own && !Self::is_marked(root) && misnamed.exists() {
-            let message = format!("it is not read as the config; rename it to {CONFIG_FILE}");
-            return Err(ErrorCode::UnusableConfig.because(message).in_file(misnamed).into());
-        }
-        let keeps_own_manifest = keeps_own_manifest(description, &config);
-        let mut found = discovery::discover(root, &config, keeps_own_manifest)?;
-        let referrer = ownership::referrer(root, folder, asked);
-        let is_foreign = ownership::is_foreign(root, description, referrer.as_deref());
-        let inner_manifest = root.join(MANIFEST_FILE);
-        let manifest =
-            if keeps_own_manifest && (!is_foreign || inner_manifest.symlink_metadata().is_ok()) {
-                StoredManifest::read(&inner_manifest)
-            } else {
-                ownership::outer_manifest(root, description, referrer.as_deref())
-            };
-        let mut suite = Self {
-            is_foreign,
-            root: root.to_owned(),
-            description: description.clone(),
-            files: Vec::new(),
-            schemas: SchemaFiles::new(root, found.schemas, &config, description),
-            assets: found.assets,
-            tiers: Vec::new(),
-            levels: Vec::new(),
-            spec_version: None,
-            manifest,
-            registry: found.faults.absorb(Registry::read(root)).flatten(),
-            faults: found.faults,
-            schema_inspector: None,
-            config,
-        };
-        suite.tiers = suite.declared_tiers();
-        let level_tiers = suite.add_levels(spec_version, &mut found.fixtures)?;
-        let patterns = suite.config.tiers.iter().map(|tier| Patterns::new(&tier.files));
-        let patterns = patterns.collect::<Result<Vec<_>, _>>()?;
-        for (path, candidate) in found.fixtures {
-            let by_pattern = patterns.iter().rposition(|patterns| patterns.matches(&path));
-            let named =
-                level_tiers.get(&path).or(by_pattern.map(|index| &suite.config.tiers[index].name));
-            suite.files.push(FixtureFile {
-                tier: named.map_or_else(|| suite.fallback_tier(&path), String::as_str).into(),
-                is_named_by_tier: named.is_some(),
-                is_in_tool_folder: candidate.is_in_tool_folder,
-                kinds: candidate.kinds,
-                path: path.into(),
-            });
-        }
-        suite.faults.extend(suite.faults_in_levels());
-        suite.faults.extend(idle::patterns(&suite)?);
-        suite.faults.extend(idle::assertions(&suite.config));
-        Ok(suite)
-    }
-
-    /// Whether `folder` has a config or a manifest, and so is the top of a suite.
-    pub fn is_marked(folder: &Path) -> bool {
-        let manifest = || files::read_text(&folder.join(MANIFEST_FILE));
-        folder.join(CONFIG_FILE).is_file()
-            || manifest().is_ok_and(|text| text.contains("\"manifestFormat\""))
-    }
-
-    /// The folders within `folder` that have a config.
-    pub fn configured_within(folder: &Path) -> Result<Vec<String>, Problem> {
-        let configs = patterns::find(folder, &format!("*/**/{CONFIG_FILE}"), Reach::Authored)?;
-        Ok(configs.iter().filter_map(|path| Some(path.rsplit_once('/')?.0.to_owned())).collect())
-    }
-
-    /// Whether `path` leads into the suite's folder.
+    /// Whether `path` leads into the suite's folder, once links are followed.
     pub fn contains(&self, path: &Path) -> bool {
         files::real_path(path).starts_with(files::real_path(&self.root))
     }
 
-    /// The manifest in the suite's own folder, if it has a sound one.
+    /// The manifest in the suite's own folder, if there is a sound one.
     pub fn inner_manifest(&self) -> Option<&StoredManifest> {
-        let stored = self.manifest.as_ref().ok()?.as_ref();
-        stored.filter(|stored| stored.path == self.root.join(MANIFEST_FILE))
+        match &self.manifest {
+            Ok(Some(manifest)) if manifest.path == self.root.join(MANIFEST_FILE) => Some(manifest),
+            _ => None,
+        }
     }
 
-    /// Whether `manifest.json` in the suite, if there is one, is conformkit's.
+    /// Whether a `manifest.json` in the suite's folder is to be taken for conformkit's.
     pub fn keeps_own_manifest(&self) -> bool {
         keeps_own_manifest(&self.description, &self.config)
     }
 
-    /// The config's name, or else `conformance`: a folder's name would differ between copies.
+    /// The name in the config, or else `conformance`. The folder's name is not used, as it would
+    /// differ between copies of the suite.
     pub fn name(&self) -> &str {
         self.config.name.as_deref().unwrap_or("conformance")
     }
 
-    /// The version that the config or the manifest states.
+    /// The version that the config states, or else the one in the suite's own manifest.
     pub fn stated_version(&self) -> Option<&str> {
-        let listed = self.inner_manifest().map(|manifest| manifest.inventory.version.as_str());
-        self.config.version.as_deref().or(listed)
+        let in_manifest = self.inner_manifest().map(|manifest| manifest.inventory.version.as_str());
+        self.config.version.as_deref().or(in_manifest)
     }
 
-    /// Where the file is that the suite calls `path`. A schema or a vocabulary may be beside the config.
+    /// Where the file is on disk that the suite calls `path`. A schema or a vocabulary may lie
+    /// beside the config, and so outside the suite's folder.
     pub fn place_of(&self, path: &str) -> PathBuf {
-        let is_vocabulary = |kind: &Arc<Kind>| {
+        let has_it_as_vocabulary = |kind: &Arc<Kind>| {
             kind.format.vocabulary().is_some_and(|vocabulary| vocabulary.path == path)
         };
-        if self.schemas.position(path).is_some() || self.config.kinds.iter().any(is_vocabulary) {
-            return self.description.locate(&self.root, path);
+        let is_schema = self.schemas.position(path).is_some();
+        if is_schema || self.config.kinds.iter().any(has_it_as_vocabulary) {
+            self.description.locate(&self.root, path)
+        } else {
+            self.root.join(path)
         }
-        self.root.join(path)
     }
 
-    /// Ends the loaders that wait for work, and says which have failed.
+    pub(super) fn path_on_disk(&self, file: &FixtureFile) -> PathBuf {
+        self.root.join(&*file.path)
+    }
+
+    /// Ends the loader processes that are waiting for work. Returns a problem for each that failed.
     pub(super) fn finish_loaders(&self) -> Vec<Problem> {
         let loaders = self.config.kinds.iter().filter_map(|kind| kind.format.loader());
         loaders.flat_map(|loader| loader.finish()).collect()
     }
 
-    /// Ends the judges that wait for work, and says which have failed.
+    /// Ends the judge processes that are waiting for work. Returns a problem for each that failed.
     pub fn finish_judges(&self) -> Vec<Problem> {
-        let finish = |kind: &Arc<Kind>| match kind.judge() {
-            Some(Judge::Command(judge)) => judge.finish(),
-            _ => Vec::new(),
-        };
-        self.config.kinds.iter().flat_map(finish).collect()
+        let mut problems = Vec::new();
+        for kind in &self.config.kinds {
+            if let Some(Judge::Command(judge)) = kind.judge() {
+                problems.extend(judge.finish());
+            }
+        }
+        problems
     }
 
     /// The fixture file at `path` within the suite.
@@ -223,21 +145,24 @@ impl Suite {
 
     /// The fixture file that a case with this id would be in.
     pub fn file_of_id(&self, id: &str) -> Option<&FixtureFile> {
-        self.file(id).or_else(|| id.match_indices("::").find_map(|(at, _)| self.file(&id[..at])))
+        // An id is a path, or `path::name`. Both the path and the name may contain `::`.
+        let mut prefixes = id.match_indices("::").map(|(offset, _)| &id[..offset]);
+        self.file(id).or_else(|| prefixes.find_map(|path| self.file(path)))
     }
 
-    /// How many bytes `file` has; 0 if that cannot be told.
+    /// The size of `file` in bytes, or 0 if that cannot be found out.
     pub fn size_of(&self, file: &FixtureFile) -> u64 {
-        self.root.join(&*file.path).metadata().map_or(0, |it| it.len())
+        self.path_on_disk(file).metadata().map_or(0, |metadata| metadata.len())
     }
 
-    /// The kinds that reach `file`.
+    /// The tables of the config that read `file`.
     pub fn kinds_of<'a>(&'a self, file: &'a FixtureFile) -> impl Iterator<Item = &'a Arc<Kind>> {
         file.kinds.iter().map(|index| &self.config.kinds[*index])
     }
 }
 
-/// In a suite that is described from outside, that name may mean anything, unless it is of envelopes.
-fn keeps_own_manifest(description: &Description, config: &Config) -> bool {
+/// Whether a `manifest.json` in a suite is to be taken for conformkit's. A suite whose config comes
+/// from outside may use that name for anything, unless it consists of envelopes.
+pub(super) fn keeps_own_manifest(description: &Description, config: &Config) -> bool {
     *description == Description::Own || config.has_envelopes()
 }

@@ -1,4 +1,7 @@
-//! `format = "csv"`: a list of rows. Each is an object with the names of the first, or else a list.
+//! `format = "csv"`: a list of rows.
+//!
+//! The first row is a header, and each other row becomes an object with its names. If the table
+//! names the columns with `positions`, there is no header, and each row becomes a list.
 
 use std::collections::HashSet;
 
@@ -8,8 +11,17 @@ use regex::Regex;
 use crate::config::DataOptions;
 use crate::exact::Value;
 use crate::files::Lines;
-use crate::formats::{Contents, Items};
+use crate::formats::{Contents, ListBuilder, refuse_too_many_values};
 use crate::{ErrorCode, Problem, counted, sample};
+
+/// How many rows below a first row of one cell are looked at, to see whether that row is a title.
+const ROWS_SAMPLED_FOR_TITLE: usize = 5;
+
+/// A column of a file that has a header.
+struct Column<'a> {
+    position: usize,
+    name: &'a str,
+}
 
 /// One row as it is written.
 struct Row {
@@ -23,12 +35,12 @@ impl Row {
         ErrorCode::SyntaxError.because(message).on_line(self.line)
     }
 
-    /// How many cells it has up to the last one with something in it.
+    /// How many cells the row has, up to the last one with something in it.
     fn filled_width(&self) -> usize {
         self.cells.len() - self.cells.iter().rev().take_while(|cell| is_blank(cell)).count()
     }
 
-    /// Whether nothing but white space and delimiters is written on its line.
+    /// Whether nothing but white space and delimiters is written on the row's line.
     fn is_blank(&self) -> bool {
         !self.has_quotes && self.filled_width() == 0
     }
@@ -38,51 +50,82 @@ fn is_blank(cell: &str) -> bool {
     cell.trim().is_empty()
 }
 
-/// The line breaks inside a quoted cell are data, so `text` is as it was saved.
+/// Parses `text`, which must have its line ends as they were saved, since those in a cell are data.
 pub(super) fn read(text: &str, options: &DataOptions) -> Result<Contents, Problem> {
-    let mut rows = rows(text, options.delimiter)?;
-    // Line ends that are no data must not change the digest.
-    let has_cr = rows.iter().any(|row| row.cells.as_slice().contains('\r'));
-    let source = if has_cr { text.to_owned() } else { text.replace("\r\n", "\n") };
+    let mut rows = parse_rows(text, options.delimiter)?;
+    // Line ends that are not data must not change the digest.
+    let has_cr_in_a_cell = rows.iter().any(|row| row.cells.as_slice().contains('\r'));
+    let source = if has_cr_in_a_cell { text.to_owned() } else { text.replace("\r\n", "\n") };
 
-    let header = (options.positions == 0 && !rows.is_empty()).then(|| rows.remove(0));
-    if header.as_ref().is_some_and(|header| header.cells.len() > 1) {
+    let list = if options.positions == 0 && !rows.is_empty() {
+        let header = rows.remove(0);
+        rows_as_objects(&header, rows, options)?
+    } else {
+        rows_as_lists(&rows, options)?
+    };
+    Ok(list.into_contents(&source))
+}
+
+/// Makes an object of each of the `rows`, with the names in `header`.
+fn rows_as_objects(
+    header: &Row,
+    mut rows: Vec<Row>,
+    options: &DataOptions,
+) -> Result<ListBuilder, Problem> {
+    if header.cells.len() > 1 {
         // A line of spaces could be a row only in a table of one column.
         rows.retain(|row| row.cells.len() > 1 || !row.is_blank());
     }
-    let columns = header.as_ref().map(|header| columns(header, &rows, options)).transpose()?;
-    let width = rows.iter().map(Row::filled_width).max().unwrap_or(0).max(options.positions);
+    refuse_false_header(header, &rows, options)?;
+    let columns = columns(header, &rows)?;
 
-    let mut items = Items::default();
-    for row in &rows {
-        if items.is_hopeless() {
-            break;
+    convert_rows(&rows, |row| {
+        if row.cells.len() != header.cells.len() {
+            return Err(wrong_width(header, row, options));
         }
-        match (&header, &columns) {
-            _ if row.cells.len() > 1 && row.is_blank() => items.lost.push(row.error(
-                "the row has only empty cells; delete it or, if it is a case, write its first cell as \"\"",
-            )),
-            (Some(header), _) if header.cells.len() != row.cells.len() => {
-                items.lost.push(other_width(header, row, options));
-            }
-            (_, Some(columns)) => {
-                let cell = |(position, name): &(usize, &str)| (name.to_string(), row.cells[*position].into());
-                items.push(Value::object(columns.iter().map(cell)), row.line)?;
-            }
-            // Past the `positions`, a column that is empty throughout is left by trailing delimiters.
-            (_, None) => items.push(row.cells.iter().take(width).collect(), row.line)?,
-        }
-    }
-    Ok(items.into_contents(&source))
+        let member =
+            |column: &Column<'_>| (column.name.to_owned(), row.cells[column.position].into());
+        Ok(Value::object(columns.iter().map(member)))
+    })
 }
 
-fn rows(text: &str, delimiter: u8) -> Result<Vec<Row>, Problem> {
-    // All rows are held, so their cells are counted first.
+/// Makes a list of each of the `rows`.
+fn rows_as_lists(rows: &[Row], options: &DataOptions) -> Result<ListBuilder, Problem> {
+    // Past the named positions, columns that are empty throughout come from trailing delimiters.
+    let width = rows.iter().map(Row::filled_width).max().unwrap_or(0).max(options.positions);
+    convert_rows(rows, |row| Ok(row.cells.iter().take(width).collect()))
+}
+
+/// Makes an item of each row with `convert`. A row is lost if that fails, or if its cells are all
+/// empty.
+fn convert_rows(
+    rows: &[Row],
+    convert: impl Fn(&Row) -> Result<Value, Problem>,
+) -> Result<ListBuilder, Problem> {
+    let mut list = ListBuilder::default();
+    for row in rows {
+        if list.has_lost_too_many() {
+            break;
+        }
+        if row.cells.len() > 1 && row.is_blank() {
+            let message = "the row has only empty cells; delete it or, if it is a case, write its first cell as \"\"";
+            list.lost.push(row.error(message));
+            continue;
+        }
+        match convert(row) {
+            Ok(item) => list.push(item, row.line)?,
+            Err(problem) => list.lost.push(problem),
+        }
+    }
+    Ok(list)
+}
+
+/// Splits `text` into rows and cells.
+fn parse_rows(text: &str, delimiter: u8) -> Result<Vec<Row>, Problem> {
+    // All rows are held in memory, so their cells are counted first.
     let outside_quotes = text.split('"').step_by(2);
     let ends_of_cells = [char::from(delimiter), '\n'];
-    crate::formats::refuse_too_many(
-        outside_quotes.map(|part| part.matches(ends_of_cells).count()).sum(),
-    )?;
+    refuse_too_many_values(outside_quotes.map(|part| part.matches(ends_of_cells).count()).sum())?;
 
     let mut reader = ReaderBuilder::new()
         .delimiter(delimiter)
@@ -96,7 +139,8 @@ fn rows(text: &str, delimiter: u8) -> Result<Vec<Row>, Problem> {
     let mut cells = StringRecord::new();
     let mut end = 0;
     while reader.read_record(&mut cells).map_err(|error| ErrorCode::SyntaxError.because(error))? {
-        let start = std::mem::replace(&mut end, reader.position().byte() as usize);
+        let start = end;
+        end = reader.position().byte() as usize;
         let written = text.get(start..end).unwrap_or_default().trim_start_matches(['\r', '\n']);
         let row = Row {
             cells: cells.iter().collect(),
@@ -108,74 +152,63 @@ fn rows(text: &str, delimiter: u8) -> Result<Vec<Row>, Problem> {
             return Err(row.error("a quoted cell is not closed, or has a `\"` that is not doubled"));
         }
         rows.push(row);
-        crate::formats::refuse_too_many(rows.len())?;
+        refuse_too_many_values(rows.len())?;
     }
     Ok(rows)
 }
 
+/// Matches a row in which each quoted cell is closed, and has its inner quotes doubled.
 fn well_quoted_row(delimiter: u8) -> Regex {
     let delimiter = format!(r"\x{delimiter:02x}");
     let cell = format!(r#"(?:"(?:[^"]|"")*"|[^"{delimiter}][^{delimiter}]*|)"#);
     Regex::new(&format!(r"^{cell}(?:{delimiter}{cell})*[\r\n]*$")).expect("the pattern is valid")
 }
 
-/// The position and the name of each column. One with neither a name nor a value is left out, as
-/// spreadsheets add those.
-fn columns<'a>(
-    header: &'a Row,
-    rows: &[Row],
-    options: &DataOptions,
-) -> Result<Vec<(usize, &'a str)>, Problem> {
-    refuse_false_header(header, rows, options)?;
-
+/// The columns that `header` names. One with neither a name nor a value is left out, as
+/// spreadsheets add those. Fails if two columns have the same name.
+fn columns<'a>(header: &'a Row, rows: &[Row]) -> Result<Vec<Column<'a>>, Problem> {
     let mut has_values = vec![false; header.cells.len()];
     for row in rows {
         for (is_filled, cell) in has_values.iter_mut().zip(&row.cells) {
             *is_filled |= !is_blank(cell);
         }
     }
-    let numbered = header.cells.iter().enumerate();
-    let columns: Vec<(usize, &str)> =
-        numbered.filter(|(position, name)| !is_blank(name) || has_values[*position]).collect();
+    let columns: Vec<Column<'_>> = header
+        .cells
+        .iter()
+        .enumerate()
+        .map(|(position, name)| Column { position, name })
+        .filter(|column| !is_blank(column.name) || has_values[column.position])
+        .collect();
 
     let mut seen = HashSet::new();
-    let message = match columns.iter().find(|(_, name)| !seen.insert(*name)) {
+    let repeated_name = columns.iter().map(|column| column.name).find(|name| !seen.insert(*name));
+    let message = match repeated_name {
         None => return Ok(columns),
-        Some((_, "")) => {
-            "several columns have values and no name; name them in the first row".into()
-        }
-        Some((_, name)) => format!("the column {name:?} appears twice"),
+        Some("") => "several columns have values and no name; name them in the first row".into(),
+        Some(name) => format!("the column {name:?} appears twice"),
     };
     Err(ErrorCode::DuplicateKey.because(message).on_line(header.line))
 }
 
-/// Fails if the first row is something else than the names of the columns.
+/// Fails if the first row is something other than the names of the columns.
 fn refuse_false_header(header: &Row, rows: &[Row], options: &DataOptions) -> Result<(), Problem> {
     let first_cell = &header.cells[0];
     let delimiter = char::from(options.delimiter);
-    let mut other_delimiters = [';', '\t', ','].into_iter().filter(|other| *other != delimiter);
-    let is_narrow = |row: &Row| row.filled_width() <= header.filled_width();
-    // A title is one cell above a wider table, or else it is narrower than every row below it.
-    let is_a_title = match header.filled_width() {
-        0 | 1 => !rows.iter().take(5).all(is_narrow),
-        _ => {
-            !rows.is_empty()
-                && !rows.iter().any(is_narrow)
-                && header.cells.len() < rows[0].cells.len()
-        }
+    let is_real_delimiter = |candidate: &char| {
+        *candidate != delimiter && header.cells.len() == 1 && first_cell.contains(*candidate)
     };
-    let may_have = |other: &char| first_cell.contains(*other) && header.cells.len() == 1;
 
     let message = if first_cell.starts_with("sep=") {
         "a line that names the separator is no part of CSV; delete it".to_owned()
-    } else if let Some(other) = other_delimiters.find(may_have) {
+    } else if let Some(real) = [';', '\t', ','].into_iter().find(is_real_delimiter) {
         format!(
-            "the cells have {other:?} between them, and not {delimiter:?}; say so with `format = \"csv\"` and `delimiter = {:?}`",
-            other.to_string()
+            "the cells have {real:?} between them, and not {delimiter:?}; say so with `format = \"csv\"` and `delimiter = {:?}`",
+            real.to_string()
         )
     } else if header.is_blank() {
         "the first row is empty, and must name the columns; delete it".to_owned()
-    } else if is_a_title {
+    } else if is_a_title(header, rows) {
         format!(
             "the first row, which starts with {}, names fewer columns than the rows below have\n\
              if it is a title row, delete it; otherwise name each column in it",
@@ -187,16 +220,32 @@ fn refuse_false_header(header: &Row, rows: &[Row], options: &DataOptions) -> Res
     Err(header.error(message))
 }
 
-/// A cell too many or too few may have moved the others, so none of them can be trusted.
-fn other_width(header: &Row, row: &Row, options: &DataOptions) -> Problem {
+/// Whether the `first` row seems to be a title. A title is one cell above a wider table, or else it
+/// is narrower than every one of the `rows` below it.
+fn is_a_title(first: &Row, rows: &[Row]) -> bool {
+    let is_wider = |row: &Row| row.filled_width() > first.filled_width();
+    if first.filled_width() <= 1 {
+        return rows.iter().take(ROWS_SAMPLED_FOR_TITLE).any(is_wider);
+    }
+    rows.first().is_some_and(|second| second.cells.len() > first.cells.len())
+        && rows.iter().all(is_wider)
+}
+
+/// The problem with a row that is not as wide as the header. A cell too many or too few may have
+/// shifted the others, so none of them can be trusted.
+fn wrong_width(header: &Row, row: &Row, options: &DataOptions) -> Problem {
     let mut message = format!(
         "the row has {}, and the first row has {}",
         counted(row.cells.len(), "cell"),
         header.cells.len()
     );
     let is_longer = row.cells.len() > header.cells.len();
-    let (longer, shorter) = if is_longer { (row, header) } else { (header, row) };
-    if longer.filled_width() <= shorter.cells.len() {
+    let are_extra_cells_empty = if is_longer {
+        row.filled_width() <= header.cells.len()
+    } else {
+        header.filled_width() <= row.cells.len()
+    };
+    if are_extra_cells_empty {
         let which = if is_longer { "this" } else { "the first" };
         let delimiter = char::from(options.delimiter);
         message += &format!("; is the trailing {delimiter:?} of {which} row a slip?");

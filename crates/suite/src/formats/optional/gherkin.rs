@@ -1,14 +1,21 @@
-//! `format = "gherkin"`: a list with an item for each scenario, or row of examples.
+//! `format = "gherkin"`: a list with an item for each scenario, or for each row of its examples.
 //!
-//! An item has `name`, `tags` and `steps`, and may have `description`, `tier` and `examples`, the
-//! cells of its row that nothing uses. A step is bound by the vocabulary: one to perform is
-//! `{perform: {action, args, table, text, mediaType}}`, and a `Then` step is
-//! `{assert, args, literals, table, text}`. One that cannot be bound is `{unbound}`, with the reason.
+//! `parser` reads a file into the types of `syntax`, and `lints` finds the mistakes that Gherkin
+//! would accept. `pickles` then expands backgrounds and outlines, and this file makes an item of
+//! each result.
+//!
+//! An item has `name`, `tags` and `steps`. It may have `description`, `tier`, and `examples` with
+//! the cells of its row that no placeholder uses. Each step is looked up in the table's vocabulary,
+//! and becomes one of these:
+//!
+//! - `{perform: {action, args, table, text, mediaType}}`, for the implementation to perform;
+//! - `{assert, args, literals, table, text}`, for a `Then` step;
+//! - `{unbound}` with the reason, for a step that does not fit the vocabulary.
 
 mod languages;
+mod lints;
 mod parser;
 mod pickles;
-mod slips;
 mod syntax;
 
 pub use languages::StepType;
@@ -17,41 +24,44 @@ pub use syntax::{DocString, Row, Step};
 
 use crate::config::{DEFAULT_TIER, Phrase, Vocabulary};
 use crate::exact::Value;
-use crate::formats::printed::{LINE, with_stated_lines};
-use crate::formats::{Contents, Items};
+use crate::formats::stated_lines::{LINE, with_stated_lines};
+use crate::formats::{Contents, ListBuilder};
 use crate::{ErrorCode, Problem, Problems};
 
 /// The scenarios of a feature file as Cucumber would run them, or else each fault in its syntax.
 pub fn pickles(text: &str) -> Result<Vec<Pickle>, Problems> {
-    let mut all = Vec::new();
+    let mut scenarios = Vec::new();
     pickles::compile(&parser::parse(text)?, |pickle| {
-        all.push(pickle);
+        scenarios.push(pickle);
         Ok(())
     })?;
-    Ok(all)
+    Ok(scenarios)
 }
 
+/// Parses a feature file, and binds its steps with `vocabulary`.
 pub(super) fn read(text: &str, vocabulary: &Vocabulary) -> Result<Contents, Problem> {
     if text.contains('\r') && !text.contains('\n') {
         let message = "the lines end in CR alone; save the file with LF or CRLF";
         return Err(ErrorCode::SyntaxError.because(message).on_line(1));
     }
-    let mut items = Items::default();
+
+    let mut list = ListBuilder::default();
     match parser::parse(text) {
-        Err(problems) => items.lost = problems,
+        Err(problems) => list.lost = problems,
         Ok(feature) => {
-            items.lost.extend(slips::find(&feature, vocabulary));
+            list.lost.extend(lints::check(&feature, vocabulary));
             pickles::compile(&feature, |pickle| {
                 let line = pickle.line;
-                items.push(item(pickle, vocabulary), line)
+                list.push(scenario_item(pickle, vocabulary), line)
             })?;
         }
     }
 
-    let list = items.items.into_iter().map(|(item, _)| item).collect();
+    // Each step states its own line, which is more exact than the line of its item.
+    let items = list.items.into_iter().map(|(item, _)| item).collect();
     let document =
-        with_stated_lines(list).map_err(|reason| ErrorCode::SyntaxError.because(reason))?;
-    Ok(Contents { lost: items.lost, ..Contents::whole(document, text) })
+        with_stated_lines(items).map_err(|reason| ErrorCode::SyntaxError.because(reason))?;
+    Ok(Contents { lost: list.lost, ..Contents::whole(document, text) })
 }
 
 /// An object of those `members` that have a value.
@@ -67,13 +77,15 @@ fn list_unless_empty(values: Vec<Value>) -> Option<Value> {
     (!values.is_empty()).then_some(Value::Array(values))
 }
 
-fn item(pickle: Pickle, vocabulary: &Vocabulary) -> Value {
+/// The item of the document for one scenario.
+fn scenario_item(pickle: Pickle, vocabulary: &Vocabulary) -> Value {
     let steps = pickle.steps.into_iter().map(|step| bound_step(step, vocabulary)).collect();
 
-    // Every scenario may be tagged `core`, so a tier that builds on it wins.
+    // A whole feature may be tagged `@tier:core`, so any other tier that a scenario has wins.
     let tiers = pickle.tags.iter().filter_map(|tag| tag.strip_prefix("tier:"));
     let tier = tiers.max_by_key(|tier| *tier != DEFAULT_TIER);
 
+    // The cells tell the rows of one outline apart.
     let mut name = pickle.title;
     let mut unused = Vec::new();
     for Cell { column, value, is_used } in pickle.cells {
@@ -94,6 +106,7 @@ fn item(pickle: Pickle, vocabulary: &Vocabulary) -> Value {
     ])
 }
 
+/// The value for `step`, in the shape that its entry in the vocabulary calls for.
 fn bound_step(step: Step, vocabulary: &Vocabulary) -> Value {
     let line = Some((step.line as usize).into());
     let phrase = match phrase_of(&step, vocabulary) {
@@ -109,7 +122,13 @@ fn bound_step(step: Step, vocabulary: &Vocabulary) -> Value {
     let action = Some(phrase.action.as_str().into());
     let rows = step.table.into_iter().map(|row| row.cells.into_iter().collect());
     let table = list_unless_empty(rows.collect());
-    let (text, media_type) = step.doc_string.map(|own| (own.content, own.media_type)).unzip();
+    let mut text = None;
+    let mut media_type = None;
+    if let Some(doc_string) = step.doc_string {
+        text = Some(Value::from(doc_string.content));
+        media_type = unless_empty(doc_string.media_type);
+    }
+
     if phrase.is_assertion {
         return object([
             (LINE, line),
@@ -117,7 +136,7 @@ fn bound_step(step: Step, vocabulary: &Vocabulary) -> Value {
             ("args", list_unless_empty(arguments)),
             ("literals", list_unless_empty(phrase.literals.clone())),
             ("table", table),
-            ("text", text.map(Value::from)),
+            ("text", text),
         ]);
     }
 
@@ -126,8 +145,8 @@ fn bound_step(step: Step, vocabulary: &Vocabulary) -> Value {
         ("action", action),
         ("args", Some(Value::Array(arguments))),
         ("table", table),
-        ("text", text.map(Value::from)),
-        ("mediaType", media_type.and_then(unless_empty)),
+        ("text", text),
+        ("mediaType", media_type),
     ]);
     object([(LINE, line), ("perform", Some(performed))])
 }
@@ -136,6 +155,8 @@ fn bound_step(step: Step, vocabulary: &Vocabulary) -> Value {
 fn phrase_of<'v>(step: &Step, vocabulary: &'v Vocabulary) -> Result<&'v Phrase, String> {
     let is_outcome = step.step_type == StepType::Outcome;
     let has_table = !step.table.is_empty();
+    // Of several entries that match the text, one of the right sort is best, and then one that
+    // agrees about having a table.
     let misfit = |phrase: &Phrase| {
         let is_of_another_sort =
             step.step_type != StepType::Unknown && phrase.is_assertion != is_outcome;
@@ -150,9 +171,20 @@ fn phrase_of<'v>(step: &Step, vocabulary: &'v Vocabulary) -> Result<&'v Phrase, 
         }
         return Err(reason);
     };
-    let lacks_text =
+    match why_step_does_not_fit(step, phrase) {
+        Some(reason) => Err(reason.to_owned()),
+        None => Ok(phrase),
+    }
+}
+
+/// Why `step` cannot be bound to a `phrase` that matches its text, if there is a reason.
+fn why_step_does_not_fit(step: &Step, phrase: &Phrase) -> Option<&'static str> {
+    let is_outcome = step.step_type == StepType::Outcome;
+    let has_table = !step.table.is_empty();
+    let has_only_media_type =
         |doc_string: &DocString| doc_string.content.is_empty() && !doc_string.media_type.is_empty();
-    let fault = if is_outcome && !phrase.is_assertion {
+
+    let reason = if is_outcome && !phrase.is_assertion {
         "stands after `Then`, and the vocabulary has it as no assertion"
     } else if has_table && !phrase.takes_table {
         "has a table, and its entry in the vocabulary lacks `datatable: true`"
@@ -160,12 +192,12 @@ fn phrase_of<'v>(step: &Step, vocabulary: &'v Vocabulary) -> Result<&'v Phrase, 
         "lacks the table that its entry in the vocabulary asks for"
     } else if phrase.is_assertion && step.table.iter().any(|row| row.is_unfinished) {
         "would lose the text after the last `|` of a row; end each row with `|`"
-    } else if phrase.is_assertion && step.doc_string.as_ref().is_some_and(lacks_text) {
+    } else if phrase.is_assertion && step.doc_string.as_ref().is_some_and(has_only_media_type) {
         "would lose the text after the opening mark of its doc string; put that on the line below"
     } else {
-        return Ok(phrase);
+        return None;
     };
-    Err(fault.to_owned())
+    Some(reason)
 }
 
 #[test]
@@ -202,7 +234,9 @@ fn no_text_makes_the_parser_panic() {
         let pieces = (0..random.usize(..12)).map(|_| PIECES[random.usize(..PIECES.len())]);
         let text = format!("Feature:\nScenario:{}", pieces.collect::<String>());
         match pickles(&text) {
-            Ok(all) => steps += all.iter().map(|pickle| pickle.steps.len()).sum::<usize>(),
+            Ok(scenarios) => {
+                steps += scenarios.iter().map(|pickle| pickle.steps.len()).sum::<usize>()
+            }
             Err(problems) => assert!(problems.0.iter().all(|problem| problem.line.is_some())),
         }
     }

@@ -1,355 +1,39 @@
 //! `format = "xml"`: the root element, as an object.
 //!
 //! An attribute is a member with text. The child elements of each name are a member with a list,
-//! also if there is only one. The text of an element is its member `#text`.
+//! even if there is only one. The text of an element is its member `#text`.
 
+mod converter;
+mod encoding;
 mod entities;
+mod parser;
 
-use std::sync::LazyLock;
+use crate::Problem;
+use crate::formats::Contents;
+use crate::limits::MAX_DEPTH;
 
-use encoding_rs::{Encoding, WINDOWS_1252};
-use indexmap::IndexMap;
-use roxmltree::{Error, Node, ParsingOptions};
+/// How deep elements may be nested. Each becomes an object in a list, and so takes two levels.
+const MAX_ELEMENT_DEPTH: usize = MAX_DEPTH / 2;
 
-use self::entities::Entities;
-use crate::document::{Relations, TEXT};
-use crate::exact::{Map, Value};
-use crate::files::Lines;
-use crate::formats::{Contents, refuse_too_many};
-use crate::limits::{MAX_DEPTH, MAX_VALUES, MAX_XML_ATTRIBUTES, MAX_XML_NAMESPACES};
-use crate::{Document, ErrorCode, Problem};
-
-/// The member that lists the children of an element in order, if their lists do not show it.
-const ORDER: &str = "#order";
-const SCHEMA_INSTANCE: &str = "http://www.w3.org/2001/XMLSchema-instance";
-const WHITE_SPACE: [char; 4] = [' ', '\t', '\n', '\r'];
-
-/// Reads a file's `bytes`. The content of each element that `markup` names is kept as it is written.
+/// Parses a file's `bytes`. The content of each element that `markup` names is kept as it is
+/// written.
 pub(super) fn read(bytes: &[u8], markup: &[String]) -> Result<Contents, Problem> {
-    // XML itself makes each CRLF and each CR an LF.
-    let text = decoded(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
-    let text = entities::with_characters_expanded(text);
-    let tree = parse(&text)?;
+    // The XML standard makes an LF of each CRLF and each CR.
+    let text = encoding::decode(bytes)?.replace("\r\n", "\n").replace('\r', "\n");
+    let text = entities::expand_character_references(text);
+
+    let tree = parser::parse(&text)?;
     let root = tree.root_element();
-    entities::refuse_attribute_defaults(&text[..root.range().start])?;
+    let prolog = &text[..root.range().start];
+    entities::refuse_attribute_defaults(prolog)?;
 
-    let mut converter = Converter {
-        text: &text,
-        line_index: Lines::of(&text),
-        markup,
-        entities: Entities::declared_in(&text),
-        lines: Vec::new(),
-        relations: Relations { lacks_empty_lists: true, ..Relations::default() },
-    };
-    let value = converter.element(root, 1)?;
-    let mut document = Document::with_lines(value, converter.lines);
-    document.relations = converter.relations;
-    Ok(Contents::whole(document, &text))
-}
-
-/// The text, in the encoding that its byte order mark or its declaration names, or else UTF-8.
-fn decoded(bytes: &[u8]) -> Result<String, Problem> {
-    static DECLARED: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
-        let pattern = r#"(?-u)^<\?xml\s[^>]*encoding\s*=\s*["']([\w.:-]+)"#;
-        regex::bytes::Regex::new(pattern).expect("the pattern is valid")
-    });
-    let unreadable = |message: String| ErrorCode::UnreadableFile.because(message);
-    let label = DECLARED.captures(bytes).map(|found| found[1].to_ascii_lowercase());
-    let label = String::from_utf8_lossy(label.as_deref().unwrap_or(b"utf-8")).into_owned();
-    let encoding = Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-        unreadable(format!("the encoding {label} is unknown; save it as UTF-8")).on_line(1)
-    })?;
-
-    // The crate follows browsers, which take each name of ASCII and of Latin-1 for windows-1252.
-    if encoding == WINDOWS_1252 && !label.contains("1252") {
-        let text = encoding_rs::mem::decode_latin1(bytes).into_owned();
-        let means_ascii = label.contains("ascii") || label.starts_with("ansi");
-        return match text.find(|character: char| means_ascii && !character.is_ascii()) {
-            Some(offset) => Err(is_not_in("ASCII", &text, offset)),
-            None => Ok(text),
-        };
-    }
-
-    // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-    let (text, encoding, has_errors) = encoding.output_encoding().decode(bytes);
-    if has_errors {
-        return Err(is_not_in(encoding.name(), &text, text.find('\u{fffd}').unwrap_or(0)));
-    }
-    Ok(text.into_owned())
-}
-
-/// Says that `text` is not in `encoding`, as the character at `offset` shows.
-fn is_not_in(encoding: &str, text: &str, offset: usize) -> Problem {
-    let message = format!("the text is not {encoding}, which the file must be by its start");
-    ErrorCode::UnreadableFile.because(message).on_line(crate::files::line_at(text, offset))
-}
-
-fn parse(text: &str) -> Result<roxmltree::Document<'_>, Problem> {
-    // With no `entity_resolver`, the parser reads nothing but `text`.
-    let options = |allow_dtd: bool| ParsingOptions {
-        allow_dtd,
-        nodes_limit: MAX_VALUES as u32,
-        attributes_limit: MAX_XML_ATTRIBUTES as u32,
-        namespaces_limit: MAX_XML_NAMESPACES as u32,
-        entity_resolver: None,
-    };
-    let mut parsed = roxmltree::Document::parse_with_options(text, options(false));
-    if matches!(parsed, Err(Error::DtdDetected)) {
-        entities::refuse_too_much(text)?;
-        parsed = roxmltree::Document::parse_with_options(text, options(true));
-    }
-    parsed.map_err(|error| problem_of(&error, text))
-}
-
-fn problem_of(error: &Error, text: &str) -> Problem {
-    let past = |what: &str, limit: usize| {
-        ErrorCode::LimitExceeded.because(format!("{what} than the limit of {limit}"))
-    };
-    let syntax = |message: String| ErrorCode::SyntaxError.because(message);
-    let problem = match error {
-        Error::NodesLimitReached => {
-            return ErrorCode::LimitExceeded.because(format!(
-                "elements are nested past the limit of {}, or there are more nodes than the limit of {MAX_VALUES}",
-                MAX_DEPTH / 2
-            ));
-        }
-        Error::AttributesLimitReached => {
-            return past("an element has more attributes", MAX_XML_ATTRIBUTES);
-        }
-        Error::NamespacesLimitReached => {
-            return past("an element has more namespaces", MAX_XML_NAMESPACES);
-        }
-        Error::UnexpectedEndOfStream | Error::UnclosedRootNode | Error::NoRootNode => {
-            let problem = syntax("the file ends before its root element has ended".to_owned());
-            return problem.on_line(text.lines().count().max(1) as u32);
-        }
-        Error::EntityReferenceLoop(_) => ErrorCode::LimitExceeded
-            .because("an entity holds itself, others more than 10 deep, or more than 255 others"),
-        Error::UnknownEntityReference(name, _) => syntax(format!(
-            "&{name}; is not defined in this file, and no other is read; write the character itself, or `&amp;` for a plain `&`"
-        )),
-        Error::MalformedEntityReference(_) => syntax(
-            "this `&` starts no reference to a character that XML allows; a plain `&` is written `&amp;`".to_owned(),
-        ),
-        Error::UnexpectedDeclaration(_) => {
-            syntax("`<?xml` must be the very start of the file, with nothing before it".to_owned())
-        }
-        Error::InvalidName(_) => {
-            syntax(format!("this is not XML: {error}; a plain `<` is written `&lt;`"))
-        }
-        other => syntax(format!("this is not XML: {other}")),
-    };
-    problem.on_line(error.pos().row)
-}
-
-/// Makes values of elements, in the order in which a [`Document`] numbers them.
-struct Converter<'a> {
-    text: &'a str,
-    line_index: Lines,
-    markup: &'a [String],
-    entities: Entities<'a>,
-    /// The line of each value so far.
-    lines: Vec<u32>,
-    relations: Relations,
-}
-
-/// What stands between the tags of an element, without comments and processing instructions.
-#[derive(Default)]
-struct Content<'a> {
-    /// The child elements, by name.
-    children: IndexMap<&'a str, Vec<Node<'a, 'a>>>,
-    /// Each stretch of text, with the offset at which it starts.
-    texts: Vec<(String, usize)>,
-    /// The name of each child element, and [`TEXT`] for each stretch of text.
-    order: Vec<&'a str>,
-}
-
-impl<'a> Converter<'a> {
-    /// Notes that the next value starts at the offset `at`, and returns its number.
-    fn begin(&mut self, at: usize) -> usize {
-        self.lines.push(self.line_index.at(at));
-        self.lines.len() - 1
-    }
-
-    /// The name that starts at the offset `at`, with its prefix as it is written.
-    fn name_at(&self, at: usize) -> &'a str {
-        let is_end = |character| WHITE_SPACE.contains(&character) || "=/>".contains(character);
-        self.text[at..].split(is_end).next().unwrap_or_default()
-    }
-
-    fn name_of(&self, element: Node<'_, '_>) -> &'a str {
-        self.name_at(element.range().start + "<".len())
-    }
-
-    fn element(&mut self, element: Node<'a, 'a>, depth: usize) -> Result<Value, Problem> {
-        let start = element.range().start;
-        let number = self.begin(start);
-        let line = self.lines[number];
-        refuse_too_many(number).map_err(|problem| problem.on_line(line))?;
-        // Each element is an object in a list.
-        if 2 * depth > MAX_DEPTH {
-            let message = format!("elements are nested past the limit of {}", MAX_DEPTH / 2);
-            return Err(ErrorCode::LimitExceeded.because(message).on_line(line));
-        }
-
-        let content = self.content(element);
-        let mut members = Map::default();
-        self.add_namespaces(element, &mut members);
-        let has_attributes = self.add_attributes(element, &content, &mut members);
-        self.add_text(&content, start, has_attributes, &mut members);
-
-        let runs = content.order.chunk_by(|one, next| one == next).count();
-        let has_text = !content.children.is_empty() && !content.texts.is_empty();
-        if has_text || runs > content.children.len().max(1) {
-            let number = self.begin(start);
-            self.relations.orders.push(number);
-            members.insert(ORDER.to_owned(), content.order.join(" ").into());
-        }
-
-        for (name, children) in content.children {
-            self.begin(children[0].range().start);
-            let items = children.into_iter().map(|child| self.element(child, depth + 1));
-            members.insert(name.to_owned(), items.collect::<Result<Value, Problem>>()?);
-        }
-        Ok(Value::Object(members))
-    }
-
-    fn content(&mut self, element: Node<'a, 'a>) -> Content<'a> {
-        let mut content = Content::default();
-        if let Some(index) = self.markup.iter().position(|name| name == self.name_of(element)) {
-            self.relations.markup.insert(index);
-            content.texts.extend(self.inner_markup(element));
-            return content;
-        }
-
-        for child in element.children() {
-            if child.is_element() {
-                let name = self.name_of(child);
-                content.children.entry(name).or_default().push(child);
-                content.order.push(name);
-            } else if child.is_text() {
-                if content.order.last() != Some(&TEXT) {
-                    content.order.push(TEXT);
-                    content.texts.push((String::new(), child.range().start));
-                }
-                if let Some((text, _)) = content.texts.last_mut() {
-                    text.push_str(child.text().unwrap_or_default());
-                }
-            }
-        }
-
-        let is_indentation = !content.children.is_empty()
-            && content.texts.iter().all(|(text, _)| is_white_space(text))
-            && !preserves_space(element);
-        if is_indentation {
-            content.texts.clear();
-            content.order.retain(|name| *name != TEXT);
-        }
-        content
-    }
-
-    /// All that is written between the tags of `element`, with its offset. The file's own entities
-    /// are expanded, as whoever gets this text does not get their declarations.
-    fn inner_markup(&self, element: Node<'_, '_>) -> Option<(String, usize)> {
-        // The value of an attribute may hold a `>`.
-        static START_TAG: LazyLock<regex::Regex> = LazyLock::new(|| {
-            regex::Regex::new(r#"^(?:[^>"']|"[^"]*"|'[^']*')*>"#).expect("the pattern is valid")
-        });
-        let written = self.text.get(element.range())?;
-        let start = START_TAG.find(written)?.end();
-        let end = start + written[start..].rfind("</")?;
-        Some((self.entities.expanded(&written[start..end]), element.range().start + start))
-    }
-
-    /// Adds the namespaces that `element` declares, which need no use.
-    fn add_namespaces(&mut self, element: Node<'_, '_>, members: &mut Map) {
-        let outer = || element.parent().into_iter().flat_map(|parent| parent.namespaces());
-        if element.namespaces().eq(outer()) {
-            return;
-        }
-        for namespace in element.namespaces().filter(|own| !outer().any(|known| known == *own)) {
-            let number = self.begin(element.range().start);
-            self.relations.about_the_file.push(number);
-            self.relations.incidental.push(number);
-            let name = namespace.name().map_or("xmlns".to_owned(), |own| format!("xmlns:{own}"));
-            members.insert(name, namespace.uri().into());
-        }
-    }
-
-    /// Returns whether any of the attributes needs a use.
-    fn add_attributes(
-        &mut self,
-        element: Node<'_, '_>,
-        content: &Content<'_>,
-        members: &mut Map,
-    ) -> bool {
-        let mut needs_a_use = false;
-        for attribute in element.attributes() {
-            let start = attribute.range().start;
-            let number = self.begin(start);
-            let name = self.name_at(start);
-            let names_a_schema = attribute.namespace() == Some(SCHEMA_INSTANCE)
-                && attribute.name().ends_with("chemaLocation");
-            if names_a_schema || name == "xml:space" {
-                self.relations.about_the_file.push(number);
-                self.relations.incidental.push(number);
-            } else {
-                needs_a_use = true;
-            }
-            let prefix = if content.children.contains_key(name) { "@" } else { "" };
-            members.insert(format!("{prefix}{name}"), attribute.value().into());
-        }
-        needs_a_use
-    }
-
-    fn add_text(
-        &mut self,
-        content: &Content<'_>,
-        start: usize,
-        has_attributes: bool,
-        members: &mut Map,
-    ) {
-        // Text is on the line of its first word.
-        let first_word = |(text, at): &(String, usize)| {
-            let indent = self.text[*at..].len() - self.text[*at..].trim_start().len();
-            if is_white_space(text) { *at } else { at + indent }
-        };
-        let places: Vec<usize> = content.texts.iter().map(first_word).collect();
-
-        if content.children.is_empty() {
-            let text = content.texts.first().map_or("", |(text, _)| text);
-            let number = self.begin(places.first().copied().unwrap_or(start));
-            // An element that is quite empty still says something by its name, which may be a slip.
-            if has_attributes && is_white_space(text) {
-                self.relations.incidental.push(number);
-            }
-            members.insert(TEXT.to_owned(), text.into());
-        } else if !content.texts.is_empty() {
-            let first_with_words = content.texts.iter().position(|(text, _)| !is_white_space(text));
-            self.begin(places[first_with_words.unwrap_or(0)]);
-            for ((text, _), at) in content.texts.iter().zip(places) {
-                let number = self.begin(at);
-                self.relations.incidental.extend(is_white_space(text).then_some(number));
-            }
-            let pieces = content.texts.iter().map(|(text, _)| text.as_str());
-            members.insert(TEXT.to_owned(), pieces.collect());
-        }
-    }
-}
-
-fn is_white_space(text: &str) -> bool {
-    text.trim_matches(WHITE_SPACE).is_empty()
-}
-
-/// Whether the nearest `xml:space` says that white space between the children of `element` is data.
-fn preserves_space(element: Node<'_, '_>) -> bool {
-    let mut around = element.ancestors();
-    around.find_map(|node| node.attribute((roxmltree::NS_XML_URI, "space"))) == Some("preserve")
+    Ok(Contents::whole(converter::convert(root, &text, markup)?, &text))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::{ErrorCode, TEXT};
 
     fn json(text: &str) -> String {
         read(text.as_bytes(), &["raw".to_owned()]).unwrap().document.value.to_string()
@@ -401,7 +85,8 @@ mod tests {
     #[test]
     fn each_value_has_its_line() {
         let document = read(b"<r>\r\n<a/>\r<b\n k='1'>\n\n x</b>\n<a/></r>", &[]).unwrap().document;
-        let lines = ["/a/0", "/b/0", "/b/0/k", "/b/0/#text", "/a/1"].map(|at| document.line_of(at));
+        let lines = ["/a/0", "/b/0", "/b/0/k", "/b/0/#text", "/a/1"]
+            .map(|pointer| document.line_of(pointer));
         assert_eq!(lines, [2, 3, 4, 6, 7]);
     }
 

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-/// What the keyword of a step says about it.
+/// The type of a step, as its keyword gives it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum StepType {
     /// `Given`
@@ -22,8 +22,8 @@ pub enum StepType {
     Unknown,
 }
 
-/// The keywords of one language. That of a heading stands before a colon. That of a step ends in
-/// a space, if the language puts one there.
+/// The keywords of one language. A heading's keyword is followed by a colon, which is not a part of
+/// it. A step's keyword ends in a space, if the language puts one there.
 #[derive(Debug, Deserialize)]
 pub(super) struct Language {
     code: &'static str,
@@ -40,7 +40,7 @@ pub(super) struct Language {
     bullet: Vec<&'static str>,
 }
 
-static ALL: LazyLock<Vec<Language>> = LazyLock::new(|| {
+static LANGUAGES: LazyLock<Vec<Language>> = LazyLock::new(|| {
     let lines = include_str!("languages.jsonl").lines();
     lines.map(|line| serde_json::from_str(line).expect("the table is valid")).collect()
 });
@@ -48,7 +48,7 @@ static ALL: LazyLock<Vec<Language>> = LazyLock::new(|| {
 impl Language {
     /// The language that `# language: CODE` names.
     pub(super) fn named(code: &str) -> Option<&'static Self> {
-        ALL.iter().find(|language| language.code == code)
+        LANGUAGES.iter().find(|language| language.code == code)
     }
 
     /// The language of a file that names none.

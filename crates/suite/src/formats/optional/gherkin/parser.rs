@@ -9,17 +9,25 @@ use regex::Regex;
 
 use super::languages::{Language, title};
 use super::syntax::{DocString, Examples, Feature, Row, Scenario, Section, Step};
-use crate::formats::{MAX_LOST, refuse_too_many};
+use crate::formats::{MAX_LOST, refuse_too_many_values};
 use crate::{ErrorCode, Problem, Problems, counted, sample};
 
-/// The marks around a doc string, each with the way to write it inside one.
-const FENCES: [(&str, &str); 2] = [("\"\"\"", r#"\"\"\""#), ("```", r"\`\`\`")];
+/// The mark that opens and closes a doc string.
+#[derive(Clone, Copy)]
+struct Fence {
+    mark: &'static str,
+    /// How the mark is written inside the doc string.
+    escaped: &'static str,
+}
+
+const FENCES: [Fence; 2] =
+    [Fence { mark: "\"\"\"", escaped: r#"\"\"\""# }, Fence { mark: "```", escaped: r"\`\`\`" }];
 
 static LANGUAGE_COMMENT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^#\s*language\s*:\s*([a-zA-Z_-]+)$").expect("the pattern is valid")
 });
 
-/// Parses `text`, or gives each of its faults.
+/// Parses `text`. On failure it gives a problem for each faulty line, and not just for the first.
 pub(super) fn parse(text: &str) -> Result<Feature<'_>, Problems> {
     let feature =
         Feature { language: Language::english(), sections: Vec::new(), prose: Vec::new() };
@@ -32,24 +40,23 @@ pub(super) fn parse(text: &str) -> Result<Feature<'_>, Problems> {
         tags_line: 0,
     };
 
-    // Each cell and each tag is held, so they are counted first.
-    refuse_too_many(text.matches(['\n', '|', '@']).count())?;
+    // Each cell and each tag is held in memory, so they are counted first.
+    refuse_too_many_values(text.matches(['\n', '|', '@']).count())?;
     let mut problems = Problems::default();
     let mut lines = (1..).zip(text.lines());
-    while let Some((number, line)) = lines.next().filter(|_| problems.0.len() < MAX_LOST) {
-        let taken = parser.take(number, line, &mut lines);
-        problems.extend(taken.err());
+    while problems.0.len() < MAX_LOST
+        && let Some((number, line)) = lines.next()
+    {
+        if let Err(problem) = parser.read_line(number, line, &mut lines) {
+            problems.push(problem);
+        }
     }
 
-    let missing = if !parser.tags.is_empty() {
-        Some(format!("no heading follows the tags on line {}", parser.tags_line))
-    } else {
-        let lacks_feature = parser.has_language && parser.block == Block::None;
-        lacks_feature.then(|| "no feature follows the line with its language".to_owned())
-    };
-    // Cucumber counts the end of the file as one more line.
-    let end = text.lines().count() as u32 + 1;
-    problems.extend(missing.map(|what| syntax_error(format!("the file ends, and {what}"), end)));
+    if let Some(missing) = parser.missing_at_end() {
+        // Cucumber counts the end of the file as one more line.
+        let end = text.lines().count() as u32 + 1;
+        problems.push(syntax_error(format!("the file ends, and {missing}"), end));
+    }
     problems.or(parser.feature)
 }
 
@@ -57,7 +64,7 @@ fn syntax_error(message: impl std::fmt::Display, line: u32) -> Problem {
     ErrorCode::SyntaxError.because(message).on_line(line)
 }
 
-/// The last heading that was read.
+/// The sort of block that the parser is in, as the last heading says.
 #[derive(Clone, Copy, PartialEq)]
 enum Block {
     None,
@@ -67,65 +74,86 @@ enum Block {
     Examples,
 }
 
+/// The state of the parser between two lines.
 struct Parser<'t> {
     feature: Feature<'t>,
     block: Block,
+    /// Whether a comment has named the file's language.
     has_language: bool,
     /// Whether there has been only prose since the last heading.
     is_in_description: bool,
-    /// The tags that wait for their heading.
+    /// The tags that have been read, and that belong to the next heading.
     tags: Vec<&'t str>,
+    /// The line of the last of those tags.
     tags_line: u32,
 }
 
 impl<'t> Parser<'t> {
-    /// Reads one line. If that opens a doc string, the rest of it is taken from `below`.
-    fn take(
+    /// Reads the `line` with this `number`. If it opens a doc string, the rest of that is taken
+    /// from the lines `below`.
+    fn read_line(
         &mut self,
         number: u32,
         line: &'t str,
         below: &mut impl Iterator<Item = (u32, &'t str)>,
     ) -> Result<(), Problem> {
         let text = line.trim_start();
-        if text.is_empty() {
-            return Ok(());
-        } else if text.starts_with('#') {
-            return self.comment(number, text.trim_end());
-        } else if text.starts_with('@') {
-            return self.tag_line(number, text);
+        match text.chars().next() {
+            None => return Ok(()),
+            Some('#') => return self.read_comment(number, text.trim_end()),
+            Some('@') => return self.read_tags(number, text),
+            Some(_) => {}
         }
 
+        // Only a heading may follow tags.
         if self.tags.is_empty() {
-            if self.step(number, text) {
+            if self.try_step(number, text) {
                 return Ok(());
-            } else if text.starts_with('|')
+            }
+            if text.starts_with('|')
                 && let Some(table) = self.open_table()
             {
-                let added = add_row(table, Row::parse(text, number));
+                let outcome = add_row(table, Row::parse(text, number));
                 self.is_in_description = false;
-                return added;
-            } else if let Some(fence) = FENCES.iter().find(|(mark, _)| text.starts_with(mark))
-                && let Some(step) = self.last_step().filter(|step| step.doc_string.is_none())
+                return outcome;
+            }
+            if let Some(fence) = FENCES.iter().find(|fence| text.starts_with(fence.mark))
+                && let Some(step) = self.last_step()
+                && step.doc_string.is_none()
             {
-                step.doc_string = Some(doc_string(number, line, *fence, below)?);
+                step.doc_string = Some(read_doc_string(number, line, *fence, below)?);
                 return Ok(());
             }
         }
-        if self.heading(number, text) {
+
+        if self.try_heading(number, text) {
             self.is_in_description = true;
         } else if self.is_in_description {
-            self.prose(number, text.trim_end());
+            self.add_prose(number, text.trim_end());
         } else {
             return Err(self.unexpected(number, text.trim_end()));
         }
         Ok(())
     }
 
-    fn comment(&mut self, number: u32, text: &str) -> Result<(), Problem> {
+    /// What is still owed if the file ends here, in words.
+    fn missing_at_end(&self) -> Option<String> {
+        if !self.tags.is_empty() {
+            Some(format!("no heading follows the tags on line {}", self.tags_line))
+        } else if self.has_language && self.block == Block::None {
+            Some("no feature follows the line with its language".to_owned())
+        } else {
+            None
+        }
+    }
+
+    /// Reads a comment. It means nothing, unless it names the language before anything else is
+    /// read.
+    fn read_comment(&mut self, number: u32, text: &str) -> Result<(), Problem> {
         let may_name_language =
             self.block == Block::None && self.tags.is_empty() && !self.has_language;
-        if may_name_language && let Some(found) = LANGUAGE_COMMENT.captures(text) {
-            let code = &found[1];
+        if may_name_language && let Some(comment) = LANGUAGE_COMMENT.captures(text) {
+            let code = &comment[1];
             let unknown =
                 format!("Gherkin has no language `{code}`; a code is like `fr` or `zh-CN`");
             self.feature.language =
@@ -135,10 +163,11 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
-    fn tag_line(&mut self, number: u32, text: &'t str) -> Result<(), Problem> {
+    /// Reads a line of tags, and keeps them for the next heading.
+    fn read_tags(&mut self, number: u32, text: &'t str) -> Result<(), Problem> {
         // A `#` starts a comment only after white space, so a tag may have one.
-        let mut hashes = text.match_indices('#').map(|(at, _)| at);
-        let comment = hashes.find(|at| text[..*at].ends_with(char::is_whitespace));
+        let mut hashes = text.match_indices('#').map(|(offset, _)| offset);
+        let comment = hashes.find(|offset| text[..*offset].ends_with(char::is_whitespace));
         let written = &text[..comment.unwrap_or(text.len())];
 
         let tags: Vec<&str> = written.split('@').skip(1).map(str::trim).collect();
@@ -153,15 +182,15 @@ impl<'t> Parser<'t> {
         Ok(())
     }
 
-    fn scenario(&mut self) -> Option<&mut Scenario<'t>> {
+    fn last_scenario(&mut self) -> Option<&mut Scenario<'t>> {
         self.feature.sections.last_mut()?.scenarios.last_mut()
     }
 
-    /// The steps of this block, if it is one that has steps.
+    /// The steps of the current block, if that is a background or a scenario.
     fn steps(&mut self) -> Option<&mut Vec<Step>> {
         match self.block {
             Block::Background => Some(&mut self.feature.sections.last_mut()?.background),
-            Block::Scenario => Some(&mut self.scenario()?.steps),
+            Block::Scenario => Some(&mut self.last_scenario()?.steps),
             _ => None,
         }
     }
@@ -170,8 +199,8 @@ impl<'t> Parser<'t> {
         self.steps()?.last_mut()
     }
 
-    /// Adds the step in `text`, if there is one and it may stand here.
-    fn step(&mut self, line: u32, text: &str) -> bool {
+    /// Adds the step in `text`, if there is one and it may stand here. Returns whether it did.
+    fn try_step(&mut self, line: u32, text: &str) -> bool {
         let Some((step_type, text)) = self.feature.language.step(text) else { return false };
         let Some(steps) = self.steps() else { return false };
         let text = text.to_owned();
@@ -180,12 +209,13 @@ impl<'t> Parser<'t> {
         true
     }
 
-    /// The table to which a row would belong here.
+    /// The table to which a row would belong here, if any.
     fn open_table(&mut self) -> Option<&mut Vec<Row>> {
         if self.block == Block::Examples {
-            return Some(&mut self.scenario()?.examples.last_mut()?.table);
+            return Some(&mut self.last_scenario()?.examples.last_mut()?.table);
         }
         let step = self.last_step()?;
+        // A doc string after a step's table ends that table.
         let is_closed = match (step.table.first(), &step.doc_string) {
             (Some(row), Some(doc_string)) => row.line < doc_string.line,
             _ => false,
@@ -193,8 +223,8 @@ impl<'t> Parser<'t> {
         (!is_closed).then_some(&mut step.table)
     }
 
-    /// Starts the block whose heading is `text`, if it is one and may stand here.
-    fn heading(&mut self, line: u32, text: &'t str) -> bool {
+    /// Starts a new block, if `text` is a heading that may stand here. Returns whether it did.
+    fn try_heading(&mut self, line: u32, text: &'t str) -> bool {
         let language = self.feature.language;
         let is_heading = |keywords: &[&str]| title(keywords, text).is_some();
         let outline_name = title(&language.outline, text);
@@ -235,15 +265,17 @@ impl<'t> Parser<'t> {
         true
     }
 
-    fn prose(&mut self, number: u32, text: &'t str) {
+    /// Adds a line of description.
+    fn add_prose(&mut self, number: u32, text: &'t str) {
         self.feature.prose.push((number, text));
         if self.block == Block::Scenario
-            && let Some(scenario) = self.scenario()
+            && let Some(scenario) = self.last_scenario()
         {
             scenario.description.push(text);
         }
     }
 
+    /// The problem with a line that cannot stand here, with a guess at the mistake.
     fn unexpected(&self, number: u32, text: &str) -> Problem {
         let language = self.feature.language;
         let advice = if self.block == Block::None {
@@ -267,11 +299,15 @@ impl<'t> Parser<'t> {
     }
 }
 
+/// Appends `row` to `table`. Fails if it is not as wide as the first row.
 fn add_row(table: &mut Vec<Row>, row: Row) -> Result<(), Problem> {
-    if let Some(first) = table.first().filter(|first| first.cells.len() != row.cells.len()) {
-        let advice = match row.is_unfinished || first.is_unfinished {
-            true => "end each row with `|`",
-            false => "a `|` inside a cell is written `\\|`",
+    if let Some(first) = table.first()
+        && first.cells.len() != row.cells.len()
+    {
+        let advice = if row.is_unfinished || first.is_unfinished {
+            "end each row with `|`"
+        } else {
+            "a `|` inside a cell is written `\\|`"
         };
         let message = format!(
             "the row has {}, and the first row of its table has {}; {advice}",
@@ -284,13 +320,14 @@ fn add_row(table: &mut Vec<Row>, row: Row) -> Result<(), Problem> {
     Ok(())
 }
 
-/// Reads the doc string that the line `opening` starts with `mark`.
-fn doc_string<'t>(
+/// Reads a doc string from the lines `below`. `opening` is the text of the `line` that opens it.
+fn read_doc_string<'t>(
     line: u32,
     opening: &str,
-    (mark, escaped_mark): (&str, &str),
+    fence: Fence,
     below: &mut impl Iterator<Item = (u32, &'t str)>,
 ) -> Result<DocString, Problem> {
+    let Fence { mark, escaped } = fence;
     let indent = opening.chars().take_while(|character| character.is_whitespace()).count();
     let media_type = opening.trim()[mark.len()..].trim_start().to_owned();
 
@@ -298,10 +335,12 @@ fn doc_string<'t>(
     let mut last_line = line;
     for (number, text) in below {
         if let Some(rest) = text.trim().strip_prefix(mark) {
-            let content = lines.join("\n").replace(escaped_mark, mark);
+            let content = lines.join("\n").replace(escaped, mark);
             let is_unfinished = !rest.is_empty() && !rest.trim_start().starts_with('#');
             return Ok(DocString { line, media_type, content, is_unfinished });
         }
+
+        // Each line loses as much of its indent as the opening mark has.
         let blanks = text.chars().take(indent).take_while(|character| character.is_whitespace());
         lines.push(&text[blanks.map(char::len_utf8).sum()..]);
         last_line = number;

@@ -7,11 +7,12 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::languages::StepType;
-use super::syntax::{Examples, Feature, Row, Scenario, Section, Step};
+use super::syntax::{Feature, Row, Scenario, Section, Step};
 use crate::fields::Copies;
 use crate::limits::MAX_DEPTH;
 use crate::{ErrorCode, Problem};
 
+/// A placeholder such as `<count>`, which stands for a cell in a row of examples.
 pub(super) static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("<([^<>]*)>").expect("the pattern is valid"));
 
@@ -22,13 +23,14 @@ pub struct Pickle {
     pub line: u32,
     /// The name as it is written, with any placeholders.
     pub title: String,
-    /// The name with the cells of its row.
+    /// The name, with its placeholders filled from its row.
     pub name: String,
     /// The prose below its heading.
     pub description: String,
     /// Its tags and those around it, without `@`.
     pub tags: Vec<String>,
-    /// Its steps. None of them is a conjunction any more.
+    /// The steps of its backgrounds, and then its own. Each `And` has the type of the step before
+    /// it.
     pub steps: Vec<Step>,
     /// The cells of its row.
     pub cells: Vec<Cell>,
@@ -39,36 +41,36 @@ pub struct Pickle {
 pub struct Cell {
     /// The name of its column.
     pub column: String,
-    /// Its text.
+    /// The text of the cell.
     pub value: String,
-    /// Whether a placeholder has asked for it.
+    /// Whether some placeholder was filled from this cell.
     pub is_used: bool,
 }
 
-/// Gives `take` each pickle of `feature`, in the order of the file.
+/// Calls `take` with each pickle of `feature`, in the order of the file.
 pub(super) fn compile(
     feature: &Feature<'_>,
     mut take: impl FnMut(Pickle) -> Result<(), Problem>,
 ) -> Result<(), Problem> {
     let mut copies = Copies::default();
     for (index, section) in feature.sections.iter().enumerate() {
-        let mut around = vec![&feature.sections[0]];
-        around.extend((index > 0).then_some(section));
+        // The first section is the feature itself, and each other is a rule within it.
+        let enclosing =
+            if index == 0 { vec![section] } else { vec![&feature.sections[0], section] };
 
         for scenario in &section.scenarios {
-            let mut add = |examples: Option<&Examples<'_>>, row: Option<&Row>| {
-                let line = row.map_or(scenario.line, |row| row.line);
-                let mut filler = Filler::new(examples.map(|own| &own.table[0]), row, &mut copies);
-                let tags = examples.map_or(&[][..], |own| &own.tags);
-                let pickle = filler.pickle(&around, scenario, tags, line);
+            let mut add_pickle = |mut filler: Filler<'_>, tags_of_examples: &[&str], line: u32| {
+                let pickle = filler.pickle(&enclosing, scenario, tags_of_examples, line);
                 take(pickle.map_err(|problem| problem.on_line(line))?)
             };
             if scenario.examples.is_empty() {
-                add(None, None)?;
+                add_pickle(Filler::new(&[], &[], &mut copies), &[], scenario.line)?;
             }
             for examples in &scenario.examples {
-                for row in examples.table.iter().skip(1) {
-                    add(Some(examples), Some(row))?;
+                let Some((header, rows)) = examples.table.split_first() else { continue };
+                for row in rows {
+                    let filler = Filler::new(&header.cells, &row.cells, &mut copies);
+                    add_pickle(filler, &examples.tags, row.line)?;
                 }
             }
         }
@@ -76,40 +78,45 @@ pub(super) fn compile(
     Ok(())
 }
 
-/// Makes the text of one pickle, and counts it: each row of an outline copies all of its steps.
+/// Makes one pickle, and fills its placeholders. It counts all text that it makes against a limit,
+/// since each row of an outline copies all of the outline's steps.
 struct Filler<'a> {
+    /// The names of the columns of the examples. There are none for a plain scenario.
     columns: &'a [String],
+    /// The cells of this pickle's row.
     values: &'a [String],
     /// For each name, the first column that has it.
     positions: HashMap<&'a str, usize>,
+    /// For each column, whether a placeholder has been filled from it.
     is_used: Vec<bool>,
     copies: &'a mut Copies,
 }
 
 impl<'a> Filler<'a> {
-    fn new(header: Option<&'a Row>, row: Option<&'a Row>, copies: &'a mut Copies) -> Self {
-        let columns = header.map_or(&[][..], |header| &header.cells);
+    fn new(columns: &'a [String], values: &'a [String], copies: &'a mut Copies) -> Self {
+        // In reverse, so that the first of two columns with one name wins.
         let numbered = columns.iter().enumerate().rev();
         Self {
             columns,
-            values: row.map_or(&[][..], |row| &row.cells),
+            values,
             positions: numbered.map(|(position, name)| (name.as_str(), position)).collect(),
             is_used: vec![false; columns.len()],
             copies,
         }
     }
 
+    /// Makes the pickle of `scenario`, which is in the `enclosing` feature and rule.
     fn pickle(
         &mut self,
-        around: &[&Section<'_>],
+        enclosing: &[&Section<'_>],
         scenario: &Scenario<'_>,
         tags_of_examples: &[&str],
         line: u32,
     ) -> Result<Pickle, Problem> {
         let mut steps = Vec::new();
-        // A background does not make a scenario of a bare heading.
+        // As in Cucumber, a scenario without steps does not get those of its backgrounds.
         if !scenario.steps.is_empty() {
-            for step in around.iter().flat_map(|section| &section.background) {
+            for step in enclosing.iter().flat_map(|section| &section.background) {
                 steps.push(self.step(step, Self::copied)?);
             }
         }
@@ -118,7 +125,7 @@ impl<'a> Filler<'a> {
         }
         resolve_conjunctions(&mut steps);
 
-        let outer_tags = around.iter().flat_map(|section| &section.tags);
+        let outer_tags = enclosing.iter().flat_map(|section| &section.tags);
         let tags = outer_tags.chain(&scenario.tags).chain(tags_of_examples);
         Ok(Pickle {
             line,
@@ -140,36 +147,42 @@ impl<'a> Filler<'a> {
         Ok(cells)
     }
 
-    /// `written`, with `make` applied to each of its texts.
+    /// A copy of the step `written`, in which each text has gone through `convert`.
     fn step(
         &mut self,
         written: &Step,
-        make: fn(&mut Self, &str) -> Result<String, Problem>,
+        convert: fn(&mut Self, &str) -> Result<String, Problem>,
     ) -> Result<Step, Problem> {
         let mut step = written.clone();
         self.copies.count_bytes(size_of::<Row>() * step.table.len())?;
         let cells = step.table.iter_mut().flat_map(|row| &mut row.cells);
-        let of_doc_string =
-            step.doc_string.iter_mut().flat_map(|own| [&mut own.content, &mut own.media_type]);
-        for text in cells.chain(of_doc_string).chain([&mut step.text]) {
-            *text = make(self, text)?;
+        for cell in cells {
+            *cell = convert(self, cell)?;
         }
+        if let Some(doc_string) = &mut step.doc_string {
+            doc_string.content = convert(self, &doc_string.content)?;
+            doc_string.media_type = convert(self, &doc_string.media_type)?;
+        }
+        step.text = convert(self, &step.text)?;
         Ok(step)
     }
 
+    /// A copy of `text` that keeps its placeholders.
     fn copied(&mut self, text: &str) -> Result<String, Problem> {
         self.copies.count_bytes(size_of::<String>() + text.len())?;
         Ok(text.to_owned())
     }
 
+    /// A copy of `text` with its placeholders filled.
     fn filled(&mut self, text: &str) -> Result<String, Problem> {
         let mut filled = String::new();
         self.append(text, 0, 0, &mut filled)?;
         Ok(filled)
     }
 
-    /// Appends `text`, with the cells of the columns from `first_column` on in their placeholders.
-    /// Cucumber fills one column after another, so a cell may have placeholders for later columns.
+    /// Appends `text` to `filled`, and fills its placeholders for the columns from `first_column`
+    /// on. Cucumber fills one column after another, so a cell may have placeholders for later
+    /// columns.
     fn append(
         &mut self,
         text: &str,
@@ -183,18 +196,19 @@ impl<'a> Filler<'a> {
             return Err(ErrorCode::LimitExceeded.because(message));
         }
 
-        let mut done = 0;
+        let mut copied_up_to = 0;
         for placeholder in PLACEHOLDER.find_iter(text) {
             let name = &text[placeholder.start() + 1..placeholder.end() - 1];
-            let Some(&position) = self.positions.get(name).filter(|at| **at >= first_column) else {
+            let Some(&position) = self.positions.get(name) else { continue };
+            if position < first_column {
                 continue;
-            };
+            }
             self.is_used[position] = true;
-            filled.push_str(&text[done..placeholder.start()]);
+            filled.push_str(&text[copied_up_to..placeholder.start()]);
             self.append(&self.values[position], position + 1, depth + 1, filled)?;
-            done = placeholder.end();
+            copied_up_to = placeholder.end();
         }
-        filled.push_str(&text[done..]);
+        filled.push_str(&text[copied_up_to..]);
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! A feature file as it is written.
+//! The syntax tree of a feature file, before backgrounds and outlines are expanded.
 
 use super::languages::{Language, StepType};
 
@@ -8,7 +8,7 @@ pub(super) struct Feature<'t> {
     pub language: &'static Language,
     /// The feature itself, and then each of its rules. It is empty if the file has only comments.
     pub sections: Vec<Section<'t>>,
-    /// Each line of every description, with its number.
+    /// Each line of every description, with its line number.
     pub prose: Vec<(u32, &'t str)>,
 }
 
@@ -20,11 +20,12 @@ pub(super) struct Section<'t> {
     pub scenarios: Vec<Scenario<'t>>,
 }
 
+/// A scenario, or an outline.
 #[derive(Debug, Default)]
 pub(super) struct Scenario<'t> {
     pub line: u32,
     pub name: &'t str,
-    /// Whether its keyword is one for outlines. It is the examples that make it one, though.
+    /// Whether the keyword is that of an outline. To Gherkin, only having examples makes it one.
     pub is_called_an_outline: bool,
     pub tags: Vec<&'t str>,
     pub description: Vec<&'t str>,
@@ -32,6 +33,7 @@ pub(super) struct Scenario<'t> {
     pub examples: Vec<Examples<'t>>,
 }
 
+/// One block of examples below an outline.
 #[derive(Debug)]
 pub(super) struct Examples<'t> {
     pub line: u32,
@@ -43,22 +45,22 @@ pub(super) struct Examples<'t> {
 /// One step, with its arguments.
 #[derive(Clone, Debug)]
 pub struct Step {
-    /// Its line.
+    /// The line of the step's keyword.
     pub line: u32,
-    /// What its keyword says.
+    /// The type that the keyword gives.
     pub step_type: StepType,
-    /// What follows its keyword.
+    /// The text after the keyword.
     pub text: String,
     /// The rows of its data table, if it has one.
     pub table: Vec<Row>,
-    /// Its doc string.
+    /// The step's doc string, if it has one.
     pub doc_string: Option<DocString>,
 }
 
 /// One row of a table.
 #[derive(Clone, Debug)]
 pub struct Row {
-    /// Its line.
+    /// The row's line.
     pub line: u32,
     /// Its cells, without the white space around them.
     pub cells: Vec<String>,
@@ -80,7 +82,7 @@ pub struct DocString {
 }
 
 impl Row {
-    /// Splits `text`, which starts with `|`.
+    /// Splits `text`, which starts with `|`, into cells.
     pub(super) fn parse(text: &str, line: u32) -> Self {
         let mut cells = Vec::new();
         let mut cell = String::new();
@@ -98,7 +100,7 @@ impl Row {
                     Some('n') => '\n',
                     escaped => escaped.unwrap_or('\\'),
                 }),
-                other => cell.push(other),
+                _ => cell.push(character),
             }
         }
         let rest = cell.trim();

@@ -1,4 +1,5 @@
-//! What the DTD inside a file of XML may do.
+//! Handles the DTD inside an XML file where the parser does not: it bounds the expansion of
+//! entities, expands them in content that is kept as markup, and refuses defaults for attributes.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -19,15 +20,19 @@ fn regex(pattern: &str) -> Regex {
     Regex::new(pattern).expect("the pattern is valid")
 }
 
+/// The declaration of an entity at the start of the text, with its name and its quoted value.
 static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
     regex(r#"^<!ENTITY[ \t\n]+(?:%[ \t\n]+)?([^ \t\n"']+)[ \t\n]*("[^"]*"|'[^']*')"#)
 });
+/// A reference such as `&name;`.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| regex(r"&([^&; \t\n]+);"));
 
 /// The entities that XML itself declares.
 const PREDEFINED: [&str; 5] = ["amp", "apos", "gt", "lt", "quot"];
 
-/// The name and the quoted value of each entity that is declared before the root element.
+/// Each entity that is declared before the root element, with the groups `name` and `value`. The
+/// value has its quotes. Comments and other declarations are matched too, so that they are passed
+/// over.
 fn declarations(text: &str) -> impl Iterator<Item = Captures<'_>> {
     static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
         regex(
@@ -42,9 +47,10 @@ fn declarations(text: &str) -> impl Iterator<Item = Captures<'_>> {
     prolog.filter(|markup| markup.name("value").is_some())
 }
 
-/// XML replaces each reference to a character in the value of an entity as that is declared, so
-/// `&#60;b/>` is an element. The parser leaves this step out.
-pub(super) fn with_characters_expanded(text: String) -> String {
+/// Replaces the character references in the value of each entity. The XML standard does this when
+/// an entity is declared, so that `&#60;b/>` in its value is an element. The parser leaves that
+/// step out.
+pub(super) fn expand_character_references(text: String) -> String {
     static CHARACTER: LazyLock<Regex> =
         LazyLock::new(|| regex("&#(?:x(?<hexadecimal>[0-9a-fA-F]+)|(?<decimal>[0-9]+));"));
     let expand = |reference: &Captures<'_>| {
@@ -53,20 +59,21 @@ pub(super) fn with_characters_expanded(text: String) -> String {
             None => reference["decimal"].parse().ok(),
         };
         match code.and_then(char::from_u32) {
-            // The parser deals with `&`. The others would end the value, or move the lines below it.
+            // The parser deals with `&`. The others would end the value, or move the lines below
+            // it.
             Some('&' | '"' | '\'' | '\n' | '\r') | None => reference[0].to_owned(),
             Some(character) => character.to_string(),
         }
     };
 
     let mut expanded = String::new();
-    let mut done = 0;
+    let mut copied_up_to = 0;
     for value in declarations(&text).filter_map(|declaration| declaration.name("value")) {
-        expanded += &text[done..value.start()];
+        expanded += &text[copied_up_to..value.start()];
         expanded += &CHARACTER.replace_all(value.as_str(), expand);
-        done = value.end();
+        copied_up_to = value.end();
     }
-    if done == 0 { text } else { expanded + &text[done..] }
+    if copied_up_to == 0 { text } else { expanded + &text[copied_up_to..] }
 }
 
 /// The entities that a file declares, each with its value.
@@ -91,9 +98,9 @@ impl<'a> Entities<'a> {
         Self(values)
     }
 
-    /// `markup` with each reference to one of them replaced. The parser must have accepted that
-    /// markup, which shows that the references come to an end.
-    pub(super) fn expanded(&self, markup: &str) -> String {
+    /// `markup` with each reference to one of these entities replaced by its value. The parser must
+    /// have accepted that markup, which proves that no entity refers to itself.
+    pub(super) fn expand(&self, markup: &str) -> String {
         static PART: LazyLock<Regex> = LazyLock::new(|| {
             regex(
                 r#"(?sx)
@@ -108,18 +115,19 @@ impl<'a> Entities<'a> {
         let expand = |part: &Captures<'_>| {
             let value = part.name("name").and_then(|name| self.0.get(name.as_str()));
             match (part.name("tag"), value) {
-                (Some(tag), _) => self.expanded_in_tag(tag.as_str()),
-                (None, Some(value)) => self.expanded(value),
+                (Some(tag), _) => self.expand_in_tag(tag.as_str()),
+                (None, Some(value)) => self.expand(value),
                 (None, None) => part[0].to_owned(),
             }
         };
         PART.replace_all(markup, expand).into_owned()
     }
 
-    /// In the value of an attribute, a quote from an entity must not end that value.
-    fn expanded_in_tag(&self, tag: &str) -> String {
+    /// Expands the references in a `tag`. Quotes are escaped, or they would end an attribute's
+    /// value.
+    fn expand_in_tag(&self, tag: &str) -> String {
         let expand = |reference: &Captures<'_>| match self.0.get(&reference[1]) {
-            Some(value) => self.expanded(value).replace('"', "&quot;").replace('\'', "&apos;"),
+            Some(value) => self.expand(value).replace('"', "&quot;").replace('\'', "&apos;"),
             None => reference[0].to_owned(),
         };
         REFERENCE.replace_all(tag, expand).into_owned()
@@ -129,49 +137,56 @@ impl<'a> Entities<'a> {
 /// Fails if the entities in `text` could expand past the limit. This is known before the parser
 /// runs, which bounds only the nesting. It errs on the safe side, as it also counts what stands in
 /// comments.
-pub(super) fn refuse_too_much(text: &str) -> Result<(), Problem> {
-    let too_much = |what: String, at: usize| {
-        Err(ErrorCode::LimitExceeded.because(what).on_line(line_at(text, at)))
-    };
-
-    // Each declaration, with the length of its value and the names that this refers to.
-    let mut declarations = Vec::new();
-    let mut declared_bytes = 0;
-    for (count, (at, _)) in text.match_indices("<!ENTITY").enumerate() {
-        if count == MAX_XML_ENTITIES {
-            return too_much(format!("there are more entities than the limit of {count}"), at);
-        }
-        let Some(found) = DECLARATION.captures(&text[at..]) else { continue };
-        let (_, [name, value]) = found.extract();
-        declared_bytes += value.len();
-        if declared_bytes > MAX_TEXT_BYTES {
-            return too_much(past_the_limit(), at);
-        }
-        declarations.push((name, value));
-    }
+pub(super) fn refuse_excessive_expansion(text: &str) -> Result<(), Problem> {
+    let declarations = possible_declarations(text)?;
 
     // Each round follows the references one level deeper.
     let mut sizes: HashMap<&str, usize> = HashMap::new();
     for _ in 0..=PARSER_DEPTH {
         for (name, value) in &declarations {
-            let size = added_bytes(value, &sizes).saturating_add(value.len() + REFERENCE_BYTES);
-            let known = sizes.entry(name).or_default();
-            *known = size.max(*known);
+            let size = expanded_bytes(value, &sizes).saturating_add(value.len() + REFERENCE_BYTES);
+            let largest_size = sizes.entry(name).or_default();
+            *largest_size = size.max(*largest_size);
         }
     }
-    match added_bytes(text, &sizes) > MAX_TEXT_BYTES {
-        true => too_much(past_the_limit(), text.find("<!ENTITY").unwrap_or(0)),
-        false => Ok(()),
+
+    if expanded_bytes(text, &sizes) > MAX_TEXT_BYTES {
+        return Err(expansion_too_large(text, text.find("<!ENTITY").unwrap_or(0)));
     }
+    Ok(())
 }
 
-fn past_the_limit() -> String {
-    format!("the entities expand past the limit of {} MiB", MAX_TEXT_BYTES >> 20)
+/// The name and the quoted value of all that looks like the declaration of an entity, anywhere in
+/// `text`. Fails if there are too many, or if their values alone are past the limit.
+fn possible_declarations(text: &str) -> Result<Vec<(&str, &str)>, Problem> {
+    let mut declarations = Vec::new();
+    let mut declared_bytes = 0;
+    for (count, (offset, _)) in text.match_indices("<!ENTITY").enumerate() {
+        if count == MAX_XML_ENTITIES {
+            let message = format!("there are more entities than the limit of {count}");
+            return Err(ErrorCode::LimitExceeded.because(message).on_line(line_at(text, offset)));
+        }
+        let Some(declaration) = DECLARATION.captures(&text[offset..]) else { continue };
+        let (_, [name, value]) = declaration.extract();
+
+        declared_bytes += value.len();
+        if declared_bytes > MAX_TEXT_BYTES {
+            return Err(expansion_too_large(text, offset));
+        }
+        declarations.push((name, value));
+    }
+    Ok(declarations)
 }
 
-/// What the references in `text` stand for, given the `sizes` of entities.
-fn added_bytes(text: &str, sizes: &HashMap<&str, usize>) -> usize {
-    let names = REFERENCE.find_iter(text).map(|found| found.as_str().trim_matches(['&', ';']));
+fn expansion_too_large(text: &str, offset: usize) -> Problem {
+    let message = format!("the entities expand past the limit of {} MiB", MAX_TEXT_BYTES >> 20);
+    ErrorCode::LimitExceeded.because(message).on_line(line_at(text, offset))
+}
+
+/// How many bytes the references in `text` stand for, given the `sizes` of the entities.
+fn expanded_bytes(text: &str, sizes: &HashMap<&str, usize>) -> usize {
+    let names =
+        REFERENCE.find_iter(text).map(|reference| reference.as_str().trim_matches(['&', ';']));
     names.filter_map(|name| sizes.get(name)).fold(0, |sum, size| sum.saturating_add(*size))
 }
 
@@ -180,8 +195,8 @@ fn added_bytes(text: &str, sizes: &HashMap<&str, usize>) -> usize {
 pub(super) fn refuse_attribute_defaults(prolog: &str) -> Result<(), Problem> {
     static DEFAULT: LazyLock<Regex> =
         LazyLock::new(|| regex(r#"(?s)<!--.*?-->|(?<default><!ATTLIST[^>"']*["'])"#));
-    let found = DEFAULT.captures_iter(prolog).find_map(|found| found.name("default"));
-    let Some(default) = found else { return Ok(()) };
+    let first_default = DEFAULT.captures_iter(prolog).find_map(|markup| markup.name("default"));
+    let Some(default) = first_default else { return Ok(()) };
     let message = "the DTD gives an attribute a default, which is not applied; \
                    write the attribute out, or read the file with a `loader`";
     Err(ErrorCode::SyntaxError.because(message).on_line(line_at(prolog, default.start())))
@@ -195,12 +210,12 @@ fn expansion_is_measured_before_it_happens() {
     let nested = |depth: usize| {
         format!("{}<!ENTITY e{depth} 'ha'> &e0;", (0..depth).map(entity).collect::<String>())
     };
-    assert!(refuse_too_much(&nested(3)).is_ok());
-    assert!(refuse_too_much(&nested(9)).is_err());
+    assert!(refuse_excessive_expansion(&nested(3)).is_ok());
+    assert!(refuse_excessive_expansion(&nested(9)).is_err());
 
     let wide = format!("<!ENTITY e '{}'>", "x".repeat(100_000));
-    assert!(refuse_too_much(&format!("{wide}{}", "&e;".repeat(100))).is_ok());
-    assert!(refuse_too_much(&format!("{wide}{}", "&e;".repeat(200))).is_err());
+    assert!(refuse_excessive_expansion(&format!("{wide}{}", "&e;".repeat(100))).is_ok());
+    assert!(refuse_excessive_expansion(&format!("{wide}{}", "&e;".repeat(200))).is_err());
     let behind_a_comment = format!("<!-- <!ENTITY a ' -->{wide}{}", "&e;".repeat(200));
-    assert!(refuse_too_much(&behind_a_comment).is_err());
+    assert!(refuse_excessive_expansion(&behind_a_comment).is_err());
 }
