@@ -1,13 +1,13 @@
 //! Records what becomes of each value in a fixture file, so that no value is silently ignored.
 //!
-//! Any code that uses a value says so with a [`Claim`], such as "this is sent as input" or "this is
+//! Any code that uses a value says so with a `Claim`, such as "this is sent as input" or "this is
 //! the case's name". The strongest claim on a value gives its [`Fate`]. A value that nothing claims
 //! is an error, since it may be a misspelt expectation or a case that is never run.
 //!
-//! - [`Fates`] holds the claims on one document. It refers to a value by its *number*: the root is
+//! - `Fates` holds the claims on one document. It refers to a value by its *number*: the root is
 //!   0, and the others follow in the order in which they begin in the file.
-//! - A [`Source`] says which numbered values a field of a case was made from.
-//! - [`Traced`] is a case whose fields keep their sources while they are inherited, merged or
+//! - A `Source` says which numbered values a field of a case was made from.
+//! - `Traced` is a case whose fields keep their sources while they are inherited, merged or
 //!   rewritten. So a claim on a field reaches the right place in the file.
 //!
 //! Only *leaves* need a use. A leaf is a scalar, an empty list or an empty object.

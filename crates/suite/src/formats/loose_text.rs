@@ -23,12 +23,13 @@ pub(crate) struct LooseText {
 #[derive(Clone, Copy, Debug)]
 enum Sort {
     /// The rest of a line that a pattern matched in part.
-    PartOfLine,
+    Remainder,
     /// A line that may be a case which `starts` missed because of its indent.
-    IndentedLine,
+    Indented,
     /// A line that starts with this one of the [`COMMENT_SIGNS`].
-    CommentLine(&'static str),
-    OtherLine,
+    LikeAComment(&'static str),
+    /// Any other whole line.
+    Plain,
 }
 
 impl LooseText {
@@ -77,13 +78,13 @@ impl LooseText {
         let starts_its_line = start == 0 || self.text[..start].ends_with('\n');
         let ends_its_line = piece.ends_with('\n') || start + piece.len() == self.text.len();
         if !starts_its_line || !ends_its_line {
-            Sort::PartOfLine
+            Sort::Remainder
         } else if piece.starts_with(char::is_whitespace) {
-            Sort::IndentedLine
+            Sort::Indented
         } else if let Some(sign) = COMMENT_SIGNS.into_iter().find(|sign| piece.starts_with(sign)) {
-            Sort::CommentLine(sign)
+            Sort::LikeAComment(sign)
         } else {
-            Sort::OtherLine
+            Sort::Plain
         }
     }
 }
@@ -99,16 +100,16 @@ fn problem_with(text: &str, sort: Sort, advice: impl Fn(&str) -> String) -> Prob
         )
     };
     let message = match sort {
-        Sort::PartOfLine => format!(
+        Sort::Remainder => format!(
             "{shown} is left over on the line of a case or a heading\n\
              correct the line, or let `pattern`, `context` or `comments` match all of it"
         ),
-        Sort::IndentedLine => format!(
+        Sort::Indented => format!(
             "the indented line {shown} is in no case\n\
              if it is one, remove the indent or let `starts` allow it; otherwise let `comments` match it"
         ),
-        Sort::CommentLine(sign) => suggest_comments(&format!("'^{sign}.*'")),
-        Sort::OtherLine => suggest_comments("true"),
+        Sort::LikeAComment(sign) => suggest_comments(&format!("'^{sign}.*'")),
+        Sort::Plain => suggest_comments("true"),
     };
     ErrorCode::UnreachedCase.because(message)
 }
