@@ -1,7 +1,9 @@
-//! What a baseline excuses, and what an update may do to it.
+//! What a baseline excuses in each command, and what an update may do to its file. The rules
+//! themselves have unit tests beside the ledger.
 
 use crate::support::{Ran, Scratch, adapter, sums};
 
+/// A baseline that lists the case on which the test adapter shows its fault.
 const LISTED: &str = "[[known]]\nreason = \"slow to find\"\ncases = [\"sums.json::n13\"]\n";
 
 fn with_baseline(text: &str) -> Scratch {
@@ -10,6 +12,7 @@ fn with_baseline(text: &str) -> Scratch {
     scratch
 }
 
+/// Runs the test adapter, which has this `fault`, against the baseline.
 fn run(scratch: &Scratch, fault: &str, options: &str) -> Ran {
     scratch.run(&format!("run {} --timeout 1 --baseline b.toml {options}", adapter(fault)))
 }
@@ -25,6 +28,7 @@ fn a_known_wrong_answer_that_comes_to_crash_or_hang_is_noticed_everywhere() {
         let verify = format!("verify before.json conformance --timeout 1 {}", adapter(fault));
         scratch.run(&verify).exits(1).says(&[&format!("errored by {noun} when run again")]);
     }
+
     run(&scratch, "abort", "--update-baseline --full-report=after.json").exits(0);
     assert!(scratch.read("b.toml").contains("wrong answer\"\nway = \"crash\"\ncases"));
     run(&scratch, "abort", "").exits(0);
@@ -43,37 +47,13 @@ fn a_flaky_case_may_go_either_way_and_is_never_a_pass() {
         for rerun in ["", "wrong"] {
             scratch.run(&format!("verify r.json conformance {}", adapter(rerun))).exits(0);
         }
-        run(&scratch, fault, "--update-baseline").exits(0);
-        assert_eq!(scratch.read("b.toml"), text);
     }
-    run(&scratch, "abort", "").exits(1);
+
+    // Only wrong answers are excused, so a crash is still news to `verify` and to `--compare`.
     run(&scratch, "", "--full-report=held.json").exits(0);
     scratch.run(&format!("verify held.json conformance {}", adapter("abort"))).exits(1);
     run(&scratch, "abort", "--update-baseline --full-report=r.json").exits(0);
     scratch.run("report held.json r.json --compare").exits(1);
-}
-
-#[test]
-fn comments_stay_wherever_they_stand_and_a_reason_follows_a_renamed_file() {
-    let updated = |text: &str| {
-        let scratch = with_baseline(text);
-        run(&scratch, "wrong", "--update-baseline").exits(0);
-        run(&scratch, "wrong", "").exits(0);
-        scratch.read("b.toml")
-    };
-    for text in [
-        "# 1\nknown = [ # 2\n  # 3\n  { reason = \"r\", cases = [\"sums.json::n13\"] }, # 4\n] # 5\n",
-        "# 1\n[[known]]\nreason = \"r\"\ncases = [\"sums.json::n1\"]\n[recorded] # 2\n# 3\n\"sums.json::x\" = \"1\"\n# 4\n\"sums.json::y\" = \"1\"\n# 5\n",
-    ] {
-        let after = updated(text);
-        assert!((1..=5).all(|number| after.contains(&format!("# {number}"))), "{after}");
-    }
-    let moved = "version = 2\n[[known]]\nreason = \"r\"\ncases = [\n  \"old.json::n13\", # why\n  \"sums.json::n1\",\n]\n";
-    assert_eq!(
-        updated(moved),
-        "version = 2\n[[known]]\nreason = \"r\"\ncases = [\n  \"sums.json::n13\", # why\n]\n"
-    );
-    run(&with_baseline(&format!("{LISTED}way = \"crashes\"")), "", "").exits(2).says(&["b.toml:4"]);
 }
 
 #[test]
@@ -86,6 +66,7 @@ fn no_baseline_excuses_the_judge() {
     scratch.write("conformance/conformkit.toml", table).write("conformance/a.json", r#"{"a": 1}"#);
     run(&scratch, "", "--update-baseline").exits(3).says(&["CK-2011", "CK-3045"]);
     assert!(!scratch.path("b.toml").exists());
+
     scratch.write("b.toml", LISTED.replace("sums.json::n13", "a.json"));
     run(&scratch, "", "").exits(3).says(&["1 errored"]);
 }
@@ -111,9 +92,12 @@ cases = [
     for fault in ["abort", "wrong"] {
         run(&scratch, fault, "").exits(0).says(&["3 xfailed"]);
     }
+
+    // An update of one file must not narrow what is excused in the other.
     run(&scratch, "abort", "--file a.json --update-baseline").exits(0);
     assert!(scratch.read("b.toml").contains("way = \"any\""));
     run(&scratch, "wrong", "").exits(0);
+
     run(&scratch, "abort", "--file b.json --update-baseline").exits(0);
     let second = r#"version = 2 # the format
 
@@ -153,6 +137,7 @@ fn an_update_in_the_wrong_folder_is_refused() {
         run(&scratch, "", &format!("{folder} --update-baseline")).exits(2).says(&["CK-2016", said]);
         assert_eq!(scratch.read("b.toml"), text);
     }
+
     scratch.write("alike/a/x.json", sums(&[("other", 1, 1, 2)]));
     run(&scratch, "", "alike --update-baseline").exits(2).says(&["would empty it"]);
     run(&scratch, "", "suite/a --suite suite --update-baseline")
@@ -162,18 +147,13 @@ fn an_update_in_the_wrong_folder_is_refused() {
 }
 
 #[test]
-fn overlapping_updates_leave_it_valid() {
+fn overlapping_updates_list_a_case_once() {
     let scratch = with_baseline("");
-    // Both read the baseline, and then wait for a hang, before either writes.
+    // Both runs read the baseline, and then wait for a hang, before either writes.
     std::thread::scope(|scope| {
         for _ in 0..2 {
             scope.spawn(|| run(&scratch, "hang", "--update-baseline").exits(0));
         }
     });
     assert_eq!(scratch.read("b.toml").matches("n13").count(), 1);
-
-    scratch.write("b.toml", format!("{LISTED}{}", LISTED.replace("slow", "quick")));
-    run(&scratch, "wrong", "").exits(2).says(&["listed twice"]);
-    run(&scratch, "wrong", "--update-baseline").exits(0);
-    assert_eq!(scratch.read("b.toml"), format!("version = 2\n{LISTED}"));
 }

@@ -1,9 +1,11 @@
-//! A known failure of one check or step excuses no other.
+//! In each command, a known failure of one check or step excuses no other. The rules themselves
+//! have unit tests beside the judge and the ledger.
 
 use crate::support::{Ran, Scratch, adapter};
 
 const TABLE: &str = "[[fixtures]]\nkind = 'k'\nfiles = ['a.json']\n";
 
+/// A suite with one case, which wants the sum 6 and the maximum 3.
 fn with_two_checks() -> Scratch {
     let scratch = Scratch::new();
     let keys = "input = ['/a']\ncheck = [{ want = '/sum', got = '/sum' }, { want = '/max', got = '/max' }]";
@@ -12,6 +14,7 @@ fn with_two_checks() -> Scratch {
     scratch
 }
 
+/// An adapter that always gives this answer.
 fn answering(sum: u32, max: u32) -> String {
     adapter(&format!(r#"answer '"output": {{"sum": {sum}, "max": {max}}}'"#))
 }
@@ -48,8 +51,8 @@ fn run_compare_and_verify_see_a_second_check_fail() {
 fn explore_excuses_only_the_failure_that_is_known() {
     let scratch = with_two_checks();
     run(&scratch, &answering(0, 3), "--update-baseline").exits(0);
-    let explore = |other: String| {
-        scratch.run(&format!("explore {} {other} --baseline b.toml --tries 20", answering(6, 3)))
+    let explore = |rival: String| {
+        scratch.run(&format!("explore {} {rival} --baseline b.toml --tries 20", answering(6, 3)))
     };
     explore(answering(0, 3)).exits(0);
     explore(answering(0, 9)).exits(1);
@@ -57,71 +60,26 @@ fn explore_excuses_only_the_failure_that_is_known() {
 }
 
 #[test]
-fn a_check_that_comes_to_bind_is_not_excused() {
-    let scratch = with_two_checks();
-    scratch.edit("conformance/conformkit.toml", "got = '/max'", "got = '/max', requires = 'max'");
-    run(&scratch, &answering(0, 9), "--update-baseline").exits(0);
-    let declaring = adapter(
-        r#"print '{"hello": {"features": ["max"]}}' answer '"output": {"sum": 0, "max": 9}'"#,
-    );
-    run(&scratch, &declaring, "").exits(1).says(&["/max fails"]);
-}
-
-#[test]
-fn an_older_baseline_excuses_all_checks_until_it_is_updated() {
-    let scratch = with_two_checks();
-    scratch.write(
-        "b.toml",
-        "version = 2\n\n[[known]]\nreason = \"mine\" # why\ncases = [\"a.json::x\"]\n",
-    );
-    run(&scratch, &answering(0, 9), "")
-        .exits(0)
-        .says(&["does not say which checks fail in 1 case"]);
-    run(&scratch, &answering(0, 3), "--update-baseline").exits(0);
-    let updated = "version = 3\n\n[[known]]\nreason = \"mine\" # why\nchecks = [\"/sum\"]\ncases = [\"a.json::x\"]\n";
-    assert_eq!(scratch.read("b.toml"), updated);
-}
-
-#[test]
-fn a_case_with_one_check_needs_no_list() {
-    let scratch = Scratch::with_sums();
-    run(&scratch, &adapter("always wrong"), "--update-baseline").exits(0);
-    assert!(!scratch.read("b.toml").contains("checks ="));
-}
-
-#[test]
-fn no_step_hides_another() {
+fn a_known_crash_in_a_follow_up_does_not_hide_a_wrong_answer_before_it() {
     let scratch = Scratch::new();
     let keys = "input = ['/a']\nsteps = '/then'\ncheck = [{ want = '/out' }]";
     scratch.write("conformance/conformkit.toml", format!("{TABLE}{keys}"));
-    let want = |first: u32, second: u32| {
+    // The test adapter echoes its input, and crashes on 13.
+    let want_of_first_step = |wanted: u32| {
         let case = format!(
-            r#"[{{"name": "x", "a": 1, "out": {first}, "then": [{{"a": 13, "out": {second}}}]}}]"#
+            r#"[{{"name": "x", "a": 1, "out": {wanted}, "then": [{{"a": 13, "out": 13}}]}}]"#
         );
         scratch.write("conformance/a.json", case);
     };
-    want(0, 13);
-    run(&scratch, &adapter(""), "--update-baseline").exits(0);
-    want(0, 0);
-    run(&scratch, &adapter(""), "").exits(1).says(&["follow-up 1: /out fails"]);
 
     for crash in ["crash", "caught"] {
-        want(1, 13);
+        scratch.write("b.toml", "");
+        want_of_first_step(1);
         run(&scratch, &adapter(crash), "").exits(1).says(&[r#"input: {"a":13}"#]);
         run(&scratch, &adapter(crash), "--update-baseline").exits(0);
         run(&scratch, &adapter(crash), "").exits(0);
-        want(0, 13);
-        run(&scratch, &adapter(crash), "").exits(1).says(&["every check fails"]);
-        run(&scratch, &adapter(""), "--update-baseline").exits(0);
-    }
-}
 
-#[test]
-fn a_wrong_code_does_not_excuse_accepting() {
-    let scratch = Scratch::new();
-    let keys = "input = ['/a']\nfails = '@.code'\ncheck = [{ want = '/code', from = 'error', got = '/code' }]";
-    scratch.write("conformance/conformkit.toml", format!("{TABLE}{keys}"));
-    scratch.write("conformance/a.json", r#"[{"name": "x", "a": 1, "code": "E1"}]"#);
-    run(&scratch, &adapter(r#"answer '"error": {"code": "E2"}'"#), "--update-baseline").exits(0);
-    run(&scratch, &adapter(""), "").exits(1).says(&["verdict fails"]);
+        want_of_first_step(0);
+        run(&scratch, &adapter(crash), "").exits(1).says(&["every check fails"]);
+    }
 }

@@ -2,15 +2,18 @@
 //!
 //! Depend on `conformkit` rather than on this crate.
 
-// Generated types name `exact` by that crate's path.
+// The generated `types` refer to `conformkit::exact`, so this crate answers to that name too.
 extern crate self as conformkit;
 
-// Each of these may use those before it, and none after it.
+// The modules are in layers: each may use those declared before it, and none after it.
 /// The types of conformkit's own formats, which `cargo codegen` generates from `schema/`.
 #[rustfmt::skip]
 pub mod types;
 
 mod reply;
+
+#[cfg(test)]
+mod testing;
 
 pub mod judge;
 

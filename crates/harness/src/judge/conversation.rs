@@ -1,33 +1,35 @@
-//! Conducting one case: what is asked, and in which order.
+//! Conducting a case: putting its requests to an implementation, and judging the replies.
 
 use conformkit_suite::Fields;
 use conformkit_suite::cases::Case;
 
 use super::{Failure, Verdict, judge, judge_cut_short};
-use crate::{Hello, Problem, Reply};
+use crate::{Hello, Problem, Reply, Value};
 
 /// The implementation under test, in this process or behind an adapter.
 pub trait Conversation {
-    /// Puts one input to it. A failure is a crash, a time-out or a broken protocol.
+    /// Sends one input, and waits for the reply. A failure is a crash, a time-out or a broken protocol.
     fn ask(&mut self, input: &Fields) -> Result<Reply, Failure>;
 
-    /// What it has said about itself so far.
+    /// What the implementation has said about itself so far.
     fn hello(&self) -> &Hello;
 }
 
-/// A way to conduct and judge cases.
+/// A way to conduct and judge cases. Most kinds use [`ByChecks`]. A kind with a `judge` has a
+/// procedure in `dialects`.
 pub trait Procedure: Sync {
-    /// Says whether two outputs for one input are the same to it, if it can tell without an expected one.
-    fn output_agreement(&self) -> Option<fn(&crate::Value, &crate::Value) -> bool> {
+    /// Returns a function that says whether two outputs for one input mean the same, for comparing
+    /// implementations with each other. Returns `None` if only a case's expectation could tell.
+    fn output_agreement(&self) -> Option<fn(&Value, &Value) -> bool> {
         None
     }
 
-    /// Says why `case` could never be judged, which is the suite's fault.
+    /// Fails if `case` could never be judged, which is the suite's fault.
     fn validate(&self, _case: &Case) -> Result<(), Problem> {
         Ok(())
     }
 
-    /// Asks what the case needs, and judges the answers.
+    /// Sends the requests of `case` to `implementation`, and judges the replies.
     fn conduct(
         &self,
         case: &Case,

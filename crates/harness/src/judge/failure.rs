@@ -6,7 +6,7 @@ use conformkit_suite::Fields;
 use conformkit_suite::cases::Case;
 
 use super::Way;
-use super::diff::{self, Difference};
+use super::diff::{self, Difference, abridged};
 use crate::{ErrorCode, Outcome};
 
 /// Why a case did not hold.
@@ -16,12 +16,12 @@ pub struct Failure {
     pub code: ErrorCode,
     /// What happened, in a line or two.
     pub message: String,
-    /// The label of the step or run in which it happened; empty if the case has only one.
+    /// The label of the step or run that failed. It is empty if the case has only one.
     pub place: Box<str>,
-    /// The sorted names of the checks that failed. There are none if the case has only one, or if
-    /// it got no answer at all.
+    /// The sorted names of the checks that failed. The list is empty if the case has only one check,
+    /// or if the implementation gave no answer at all.
     pub checks: Box<[String]>,
-    /// How the answer differs; may be empty.
+    /// How the answer differs from what is wanted, as lines of text. It may be empty.
     pub diff: Box<str>,
     /// A digest of the parts of the answer that differ, if there is a diff.
     pub digest: Option<Box<str>>,
@@ -32,11 +32,24 @@ pub struct Failure {
 impl Failure {
     /// A failure with no diff.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        let (place, checks, diff, stderr) = Default::default();
-        Self { code, message: message.into(), place, checks, diff, digest: None, stderr }
+        Self {
+            code,
+            message: message.into(),
+            place: Box::default(),
+            checks: Box::default(),
+            diff: Box::default(),
+            digest: None,
+            stderr: String::new(),
+        }
     }
 
-    /// Puts what the adapter wrote to `stderr` before any stack trace that it sent.
+    /// The failure of an implementation that declines to answer, for this `reason`.
+    pub(crate) fn unsupported(reason: &str) -> Self {
+        Self::new(ErrorCode::Unsupported, abridged(reason))
+    }
+
+    /// Adds what the adapter wrote to `stderr`, in front of any stack trace that the failure already
+    /// has. Adding the same text again changes nothing.
     pub fn add_stderr(&mut self, stderr: &str) {
         if !self.stderr.starts_with(stderr) {
             self.stderr = format!("{}\n{}", stderr.trim_end(), self.stderr).trim_end().to_owned();
@@ -57,7 +70,7 @@ impl Failure {
         }
     }
 
-    /// A wrong answer, if there are any `differences`.
+    /// Fails with a wrong answer if there are any `differences`.
     pub fn unless_empty(differences: &[Difference]) -> Result<(), Self> {
         if differences.is_empty() {
             Ok(())
@@ -67,7 +80,7 @@ impl Failure {
         }
     }
 
-    /// Says in which step or run it happened.
+    /// Says in which step or run the failure happened. An empty `place` changes nothing.
     pub fn within(self, place: &str) -> Self {
         if place.is_empty() {
             self
@@ -76,20 +89,24 @@ impl Failure {
         }
     }
 
-    /// Says that it happened at the request with this index among the runs of `case`.
+    /// Says that the failure happened at the request with this `index` in [`Case::runs`].
     pub(super) fn at_request(self, case: &Case, index: usize) -> Self {
         let step = &case.steps[index / case.runs_per_step()];
-        self.within(&case.run(step, index % case.runs_per_step()).label).within(&step.label)
+        let run = case.run(step, index % case.runs_per_step());
+        self.within(&run.label).within(&step.label)
     }
 
-    /// The input of the step or run of `case` in which it happened.
+    /// The input of the run or step of `case` that failed. If the failure names neither, this is
+    /// the case's first input.
     pub fn input_in<'a>(&self, case: &'a Case) -> Cow<'a, Fields> {
-        let own =
-            case.steps.iter().find(|step| *step.label == *self.place).unwrap_or(&case.steps[0]);
-        case.runs().find(|run| *run.label == *self.place).unwrap_or_else(|| case.run(own, 0)).input
+        if let Some(run) = case.runs().find(|run| *run.label == *self.place) {
+            return run.input;
+        }
+        let step = case.steps.iter().find(|step| *step.label == *self.place);
+        case.run(step.unwrap_or(&case.steps[0]), 0).input
     }
 
-    /// The outcome, unless the baseline expects the failure.
+    /// The outcome of the case, if the baseline does not excuse this failure.
     pub fn outcome(&self) -> Outcome {
         match Way::of(self.code) {
             Some(Way::Wrong) => Outcome::Failed,
@@ -101,7 +118,8 @@ impl Failure {
 }
 
 impl Way {
-    /// How an implementation failed with `code`; `None` if the fault is not its own.
+    /// The way in which an implementation failed, given the failure's `code`. Returns `None` if the
+    /// fault is not the implementation's, in which case no baseline can excuse it.
     #[doc(hidden)]
     pub fn of(code: ErrorCode) -> Option<Self> {
         match code {
@@ -121,7 +139,7 @@ impl Way {
         }
     }
 
-    /// It in words.
+    /// The way in words, for a message.
     #[doc(hidden)]
     pub fn noun(self) -> &'static str {
         match self {

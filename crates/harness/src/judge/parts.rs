@@ -1,5 +1,8 @@
-//! The parts of a case that can fail apart from one another: each check of each step, and the
-//! verdict of a step that must be rejected or has no check. A baseline records them by name.
+//! The parts of a case that can fail independently: each check of each step, and the verdict of a
+//! step that must be rejected or has no check.
+//!
+//! A baseline records the failing parts by name, so that a known failure of one part does not
+//! excuse a new failure of another.
 
 use std::collections::HashMap;
 
@@ -8,14 +11,15 @@ use conformkit_suite::cases::{Case, Expect, Step, Want};
 /// One part of a step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Part {
+    /// Whether the input is accepted or rejected.
     Verdict,
-    /// The want with this index.
+    /// The step's want with this index.
     Check(usize),
 }
 
-/// The parts of `step`, but for the checks that do not bind.
-pub(super) fn of_step(step: &Step, binds: impl Fn(&Want) -> bool) -> Vec<Part> {
-    let wants = step.wants.iter().enumerate().filter(|(_, want)| binds(want));
+/// The parts of `step`, with only those wants for which `is_counted` holds. The verdict comes first.
+pub(super) fn of_step(step: &Step, is_counted: impl Fn(&Want) -> bool) -> Vec<Part> {
+    let wants = step.wants.iter().enumerate().filter(|(_, want)| is_counted(want));
     let mut parts: Vec<Part> = wants.map(|(index, _)| Part::Check(index)).collect();
     if parts.is_empty() || step.expect == Expect::Reject {
         parts.insert(0, Part::Verdict);
@@ -23,35 +27,47 @@ pub(super) fn of_step(step: &Step, binds: impl Fn(&Want) -> bool) -> Vec<Part> {
     parts
 }
 
-/// A check is named after the field with its wanted value or, if it has none, the part of the answer.
-fn name_of(step: &Step, part: Part) -> String {
-    let own = match part {
-        Part::Verdict => "verdict".to_owned(),
-        Part::Check(index) => {
-            let check = &step.wants[index].check;
-            let mut pointers = [&check.want, &check.got].into_iter().map(ToString::to_string);
-            pointers.find(|pointer| !pointer.is_empty()).unwrap_or_else(|| "answer".to_owned())
-        }
-    };
-    if step.label.is_empty() { own } else { format!("{}: {own}", step.label) }
-}
-
-/// The sorted names of the `failing` parts, which are given for each step. Of parts that would have
-/// one name, the later ones get a number.
-pub(super) fn names(case: &Case, failing: &[Vec<Part>]) -> Vec<String> {
-    let mut times_seen = HashMap::<String, usize>::new();
+/// The sorted names of the failed parts. `failed_parts` has a list for each step of `case`, in the
+/// order of [`of_step`].
+///
+/// Where several parts have one name, the later ones get a number. Parts that held are numbered
+/// too, so that a part's name does not depend on which others fail.
+pub(super) fn names(case: &Case, failed_parts: &[Vec<Part>]) -> Vec<String> {
+    let mut occurrences = HashMap::<String, usize>::new();
     let mut names = Vec::new();
-    for (step, failing) in case.steps.iter().zip(failing) {
-        let mut failing = failing.iter().peekable();
-        for part in [Part::Verdict].into_iter().chain((0..step.wants.len()).map(Part::Check)) {
+    for (step, failed) in case.steps.iter().zip(failed_parts) {
+        let mut failed = failed.iter().peekable();
+        let checks = (0..step.wants.len()).map(Part::Check);
+        for part in [Part::Verdict].into_iter().chain(checks) {
             let name = name_of(step, part);
-            let times = times_seen.entry(name.clone()).or_default();
-            *times += 1;
-            if failing.next_if_eq(&&part).is_some() {
-                names.push(if *times == 1 { name } else { format!("{name} ({times})") });
+            let occurrence = occurrences.entry(name.clone()).or_default();
+            *occurrence += 1;
+
+            if failed.next_if_eq(&&part).is_some() {
+                names.push(if *occurrence == 1 { name } else { format!("{name} ({occurrence})") });
             }
         }
     }
     names.sort();
     names
+}
+
+/// The name of `part`, such as `/sum` or `follow-up 1: verdict`.
+fn name_of(step: &Step, part: Part) -> String {
+    let name = match part {
+        Part::Verdict => "verdict".to_owned(),
+        Part::Check(index) => name_of_check(&step.wants[index]),
+    };
+    if step.label.is_empty() { name } else { format!("{}: {name}", step.label) }
+}
+
+/// A check is named after the field that holds its wanted value. A check without such a field, as
+/// in Gherkin, is named after the part of the answer that it looks at.
+fn name_of_check(want: &Want) -> String {
+    for pointer in [&want.check.want, &want.check.got] {
+        if !pointer.tokens().is_empty() {
+            return pointer.to_string();
+        }
+    }
+    "answer".to_owned()
 }

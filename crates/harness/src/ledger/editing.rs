@@ -1,45 +1,52 @@
 //! Changes a baseline file in place, keeping the reasons, comments, order and line ends that
 //! people gave it.
+//!
+//! `toml_edit` stores comments and white space as the *decor* of the key, value or table beside
+//! them: its prefix and its suffix. Removing an item would take its comments along, so the code here
+//! moves them to a neighbour. A *remark* is a comment at the end of a line.
 
 mod causes;
 mod id_list;
+mod pins;
+#[cfg(test)]
+mod tests;
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::files::Editing;
 use conformkit_suite::limits::MAX_TEXT_BYTES;
-use id_list::raw;
-use toml_edit::{DocumentMut, Item, Table};
+use toml_edit::{DocumentMut, Item, RawString, Table};
 
-use super::Manner;
+use super::FailureSignature;
 use crate::judge::Way;
 use crate::{ErrorCode, Problem, Value};
 
-/// The oldest version of the format that an update leaves.
+/// An update raises a file to at least this version of the format.
 pub(super) const VERSION: u64 = 2;
-/// The version that has `checks`. A file that needs none stays readable by earlier releases.
+/// The version that added `checks`. A file that needs none stays readable by earlier releases.
 const VERSION_WITH_CHECKS: u64 = 3;
 
+/// What a new baseline starts with.
 const HEADER: &str = "# Known failures, grouped by cause, and the pinned answers of cases with nothing to compare.\n\
                       # An update keeps the reasons and comments that you write here.\n\
                       version = 2\n";
 
+/// One change to a baseline, about the case with some id.
 #[derive(Debug)]
 pub(super) enum Edit {
-    /// A new failure, and the reason to list it under.
-    List { id: String, manner: Manner, reason: String },
-    /// A known failure, which keeps its reason.
-    Relist { id: String, manner: Manner },
-    /// A known failure that now holds.
+    /// Adds a new failure under this reason.
+    List { id: String, signature: FailureSignature, reason: String },
+    /// Changes how a known failure fails, and keeps its reason.
+    Relist { id: String, signature: FailureSignature },
+    /// Removes a known failure whose case now holds.
     Unlist(String),
-    /// A known failure that the suite no longer has.
+    /// Removes a known failure whose case the suite no longer has.
     Forget(String),
-    /// An id, and its answer or none.
+    /// Sets the pinned answer or, with `None`, removes it.
     Pin(String, Option<Value>),
 }
 
-/// What an update did to a baseline.
+/// How many entries of each sort an update changed in a baseline.
 #[derive(Debug)]
 pub struct Update {
     path: PathBuf,
@@ -64,7 +71,7 @@ impl Update {
         update
     }
 
-    /// Whether it changed any entry.
+    /// Whether the update changed any entry.
     pub fn has_changes(&self) -> bool {
         self.listed + self.relisted + self.unlisted + self.pins > 0
     }
@@ -85,59 +92,72 @@ impl std::fmt::Display for Update {
     }
 }
 
-/// What a cause that states no way excuses in this `version` of the format.
-pub(super) fn usual_way(version: Option<u64>) -> Way {
+/// What a cause without `way` excuses. Version 1 of the format had no ways, and excused any failure.
+pub(super) fn default_way(version: Option<u64>) -> Way {
     if version > Some(1) { Way::Wrong } else { Way::Any }
 }
 
-/// A basic string on one line, whatever the text holds.
+/// Writes `text` as a TOML string in double quotes and on one line. Left to itself, `toml_edit`
+/// would choose other quotes for some texts, or several lines.
 pub(super) fn quoted(text: &str) -> toml_edit::Value {
-    Value::from(text)
-        .to_string()
-        .replace('\u{7f}', "\\u007f")
-        .parse()
-        .unwrap_or_else(|_| text.into())
+    // A JSON string is a TOML string too, except that TOML needs DEL to be escaped.
+    let literal = Value::from(text).to_string().replace('\u{7f}', "\\u007f");
+    literal.parse().unwrap_or_else(|_| text.into())
 }
 
+/// Makes `edits` to the file at `path`, which is created if need be. The file is read and written
+/// under a lock, since the tests of several fixture files may update it at once.
 pub(super) fn apply(path: &Path, edits: &[Edit]) -> Result<(), Problem> {
+    let unusable = |reason: String| ErrorCode::UnusableBaseline.because(reason).in_file(path);
+
     let file = Editing::begin(path)?;
     let saved = file.text();
-    let old = if saved.trim().is_empty() { HEADER.to_owned() } else { saved };
-    let unusable = |reason: String| ErrorCode::UnusableBaseline.because(reason).in_file(path);
-    let new = edited(&old, edits).map_err(|error| unusable(error.to_string()))?;
+    let old = if saved.trim().is_empty() { HEADER } else { &saved };
+    let new = edited(old, edits).map_err(|error| unusable(error.to_string()))?;
+
+    // A larger file could not be read again.
     if new.len() > MAX_TEXT_BYTES {
-        return Err(unusable(format!(
-            "it would grow past the limit of {} MiB",
-            MAX_TEXT_BYTES >> 20
-        )));
+        let mebibytes = MAX_TEXT_BYTES >> 20;
+        return Err(unusable(format!("it would grow past the limit of {mebibytes} MiB")));
     }
     file.write(&new)
 }
 
+/// The `text` of a baseline after `edits`.
 fn edited(text: &str, edits: &[Edit]) -> Result<String, toml_edit::TomlError> {
     let mut document: DocumentMut = text.parse()?;
     let version = document.get("version").and_then(Item::as_integer).map(|number| number as u64);
-    let after_pins = pin_all(&mut document, edits);
-    let old = document.remove_entry("known").map(|(key, item)| causes::tables(&key, item));
-    let (causes, mut orphaned) = causes::edited(old.unwrap_or_default(), usual_way(version), edits);
+
+    let comments_after_pins = pins::edit(&mut document, edits);
+
+    let old_causes = document.remove_entry("known").map(|(key, item)| causes::tables(&key, item));
+    let (causes, mut comments_after_causes) =
+        causes::edited(old_causes.unwrap_or_default(), default_way(version), edits);
+
     let has_checks = causes.iter().any(|cause| cause.contains_key("checks"));
-    let needed = if has_checks { VERSION_WITH_CHECKS } else { VERSION };
-    let new_version = needed.max(version.unwrap_or_default());
+    let needed_version = if has_checks { VERSION_WITH_CHECKS } else { VERSION };
+    let new_version = needed_version.max(version.unwrap_or_default());
     replace_keeping_remark(&mut document["version"], (new_version as i64).into());
-    let last_position = causes.iter().filter_map(Table::position).max();
+
+    let last_cause_position = causes.iter().filter_map(Table::position).max();
     if !causes.is_empty() {
         document.insert("known", Item::ArrayOfTables(causes));
     }
+
+    // Comments that have lost their item go above whatever came next: `[recorded]`, or the end.
     if let Some(pins) = document.get_mut("recorded").and_then(Item::as_table_mut)
-        && pins.position() > last_position
+        && pins.position() > last_cause_position
     {
-        let comments = std::mem::take(&mut orphaned) + raw(pins.decor().prefix());
+        let comments = std::mem::take(&mut comments_after_causes) + raw(pins.decor().prefix());
         pins.decor_mut().set_prefix(comments);
     }
-    document.set_trailing(orphaned + &after_pins + raw(Some(document.trailing())));
+    let trailing = comments_after_causes + &comments_after_pins + raw(Some(document.trailing()));
+    document.set_trailing(trailing);
+
     Ok(document.to_string())
 }
 
+/// Gives `item` a new value, and keeps the spaces and the remark around the old one.
 fn replace_keeping_remark(item: &mut Item, mut new: toml_edit::Value) {
     if let Some(old) = item.as_value() {
         *new.decor_mut() = old.decor().clone();
@@ -145,37 +165,12 @@ fn replace_keeping_remark(item: &mut Item, mut new: toml_edit::Value) {
     *item = new.into();
 }
 
-/// Returns the comments above dropped pins that no pin follows.
-fn pin_all(document: &mut DocumentMut, edits: &[Edit]) -> String {
-    let mut dropped = HashSet::new();
-    for edit in edits {
-        match edit {
-            Edit::Pin(id, Some(answer)) => {
-                let pins = document.entry("recorded").or_insert(toml_edit::table());
-                replace_keeping_remark(&mut pins[id], answer.to_string().into());
-            }
-            Edit::Pin(id, None) => drop(dropped.insert(id.as_str())),
-            _ => {}
-        }
-    }
-    // They go all at once, as removing one moves all that follow it.
-    let mut comments = String::new();
-    match document.get_mut("recorded") {
-        Some(Item::Table(pins)) => {
-            for (mut key, _) in pins.iter_mut() {
-                comments += raw(key.leaf_decor().prefix());
-                if !dropped.contains(key.get()) {
-                    key.leaf_decor_mut().set_prefix(std::mem::take(&mut comments));
-                } else if !comments.contains('#') {
-                    comments.clear();
-                }
-            }
-            pins.retain(|id, _| !dropped.contains(id));
-        }
-        Some(Item::Value(toml_edit::Value::InlineTable(pins))) => {
-            pins.retain(|id, _| !dropped.contains(id));
-        }
-        _ => {}
-    }
-    comments
+/// The white space and comments in one piece of decor, which is empty if there is none.
+fn raw(decor: Option<&RawString>) -> &str {
+    decor.and_then(RawString::as_str).unwrap_or_default()
+}
+
+/// Whether a piece of decor holds more than white space.
+fn has_comment(decor: &str) -> bool {
+    decor.contains('#')
 }

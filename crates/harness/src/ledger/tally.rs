@@ -14,77 +14,77 @@ use crate::{ErrorCode, Outcome};
 pub struct Counts([usize; Outcome::ALL.len()]);
 
 impl Counts {
-    /// Counts one more.
+    /// Counts one more case.
     pub fn add(&mut self, outcome: Outcome) {
         self.0[outcome as usize] += 1;
     }
 
     fn absorb(&mut self, other: &Self) {
-        for (own, more) in self.0.iter_mut().zip(other.0) {
-            *own += more;
+        for (count, more) in self.0.iter_mut().zip(other.0) {
+            *count += more;
         }
     }
 
-    /// How many had `outcome`.
+    /// How many cases had `outcome`.
     pub fn of(&self, outcome: Outcome) -> usize {
         self.0[outcome as usize]
     }
 
-    /// How many there are.
+    /// How many cases there are.
     pub fn all(&self) -> usize {
         self.0.iter().sum()
     }
 
-    /// How many had an outcome that fails a run.
+    /// How many cases had an outcome that fails a run.
     pub fn red(&self) -> usize {
         Outcome::ALL.iter().filter(|outcome| outcome.is_red()).map(|red| self.of(*red)).sum()
     }
 
-    /// How many had something to be compared with.
+    /// How many cases count towards a score: those that were run, and that expect something.
     pub fn scored(&self) -> usize {
         self.all() - self.of(Outcome::Skipped) - self.of(Outcome::Recorded)
     }
 }
 
+/// Writes such as `0 passed, 2 failed`. Only `passed` is shown with a count of zero.
 impl std::fmt::Display for Counts {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let present = Outcome::ALL
-            .iter()
-            .filter(|outcome| self.of(**outcome) > 0 || **outcome == Outcome::Passed);
-        formatter.write_str(
-            &present
-                .map(|outcome| format!("{} {outcome}", self.of(*outcome)))
-                .collect::<Vec<_>>()
-                .join(", "),
-        )
+        let mut parts = Vec::new();
+        for outcome in Outcome::ALL {
+            let count = self.of(*outcome);
+            if count > 0 || *outcome == Outcome::Passed {
+                parts.push(format!("{count} {outcome}"));
+            }
+        }
+        formatter.write_str(&parts.join(", "))
     }
 }
 
 /// The counts of a run.
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
-    /// Of all cases.
+    /// The outcomes of all cases.
     pub total: Counts,
-    /// By tier.
+    /// The outcomes of each tier's cases, by the tier's name.
     pub tiers: BTreeMap<String, Counts>,
-    /// Of the cases that must be accepted.
+    /// The outcomes of the cases that must be accepted.
     pub to_accept: Counts,
-    /// Of the cases that must be rejected.
+    /// The outcomes of the cases that must be rejected.
     pub to_reject: Counts,
-    /// How many of those were accepted, whether or not the baseline knows.
+    /// How many cases were accepted and must be rejected, whether or not the baseline lists them.
     pub wrongly_accepted: usize,
-    /// How many had nothing to compare, and no pin.
+    /// How many cases had nothing to compare, and no pinned answer.
     pub unpinned: usize,
     /// How many known failures have several checks, of which the baseline names none.
     pub listed_without_checks: usize,
     /// For each feature, how many cases that are not skipped have a check that requires it.
     pub cases_by_feature: BTreeMap<String, u64>,
-    /// How many known failures each cause has.
+    /// How many known failures the baseline lists under each reason.
     pub causes: BTreeMap<Arc<str>, usize>,
 }
 
 impl Tally {
-    /// Adds the counts by tier of `other`.
+    /// Adds the total and the tiers of `other`, which are all the counts that a stored report has.
     pub fn absorb(&mut self, other: &Self) {
         self.total.absorb(&other.total);
         for (tier, counts) in &other.tiers {
@@ -92,47 +92,63 @@ impl Tally {
         }
     }
 
-    /// Counts one case of a report.
+    /// Counts one case in the total and in its `tier`.
     pub fn add(&mut self, tier: &str, outcome: Outcome) {
         self.total.add(outcome);
+        // `entry` alone would copy the tier's name for every case.
         match self.tiers.get_mut(tier) {
             Some(counts) => counts.add(outcome),
             None => self.tiers.entry(tier.to_owned()).or_default().add(outcome),
         }
     }
 
-    /// Counts `case` for each feature that one of its checks requires.
+    /// Counts `case` once for each feature that one of its checks requires.
     pub fn add_features_of(&mut self, case: &Case) {
-        let wants = case.steps.iter().flat_map(|step| &step.wants).filter(|_| !case.is_skipped);
-        let mut features: Vec<&String> = wants.flat_map(|want| &want.check.requires).collect();
+        if case.is_skipped {
+            return;
+        }
+        let wants = case.steps.iter().flat_map(|step| &step.wants);
+        let mut features: Vec<&String> =
+            wants.filter_map(|want| want.check.requires.as_ref()).collect();
         features.sort();
         features.dedup();
+
         for feature in features {
-            match self.cases_by_feature.get_mut(feature) {
-                Some(count) => *count += 1,
-                None => drop(self.cases_by_feature.insert(feature.clone(), 1)),
+            if let Some(count) = self.cases_by_feature.get_mut(feature) {
+                *count += 1;
+            } else {
+                self.cases_by_feature.insert(feature.clone(), 1);
             }
         }
     }
 
+    /// Adds a case of a run to all the counts that it belongs in.
     pub(super) fn add_case(&mut self, case: &Case, judged: &Judged) {
         self.add_features_of(case);
         self.add(&case.origin.tier, judged.outcome);
+
+        // A case that states nothing still needs an output if it has a judge, or pins only outputs.
+        let needs_output = || case.kind.judge().is_some() || case.kind.records_only_outputs();
         match case.steps[0].expect {
             Expect::Reject => self.to_reject.add(judged.outcome),
-            Expect::Unstated
-                if case.kind.judge().is_none() && !case.kind.records_only_outputs() => {}
+            Expect::Unstated if !needs_output() => {}
             _ => self.to_accept.add(judged.outcome),
         }
-        self.wrongly_accepted += usize::from(judged.code() == Some(ErrorCode::WronglyAccepted));
-        self.unpinned += usize::from(judged.code() == Some(ErrorCode::AnswerNotPinned));
-        if let (Some(reason), Outcome::Xfailed | Outcome::Flaky) = (&judged.reason, judged.outcome)
+
+        match judged.code() {
+            Some(ErrorCode::WronglyAccepted) => self.wrongly_accepted += 1,
+            Some(ErrorCode::AnswerNotPinned) => self.unpinned += 1,
+            _ => {}
+        }
+
+        if let Some(reason) = &judged.reason
+            && matches!(judged.outcome, Outcome::Xfailed | Outcome::Flaky)
         {
             *self.causes.entry(Arc::clone(reason)).or_default() += 1;
         }
     }
 
-    /// The report's summary.
+    /// The totals as a report has them. `flaky` is left out if it is zero.
     pub fn summary(&self) -> report::Summary {
         let count = |outcome| self.total.of(outcome) as u64;
         report::Summary {
@@ -147,5 +163,29 @@ impl Tally {
             recorded: count(Outcome::Recorded),
             flaky: Some(count(Outcome::Flaky)).filter(|count| *count > 0),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_add_up_across_tallies() {
+        let mut shard = Tally::default();
+        for outcome in [Outcome::Failed, Outcome::Errored, Outcome::Skipped, Outcome::Recorded] {
+            shard.add("core", outcome);
+        }
+        assert_eq!(shard.total.to_string(), "0 passed, 1 failed, 1 errored, 1 skipped, 1 recorded");
+        assert_eq!(shard.summary().flaky, None);
+
+        let mut whole = Tally::default();
+        whole.add("full", Outcome::Flaky);
+        whole.absorb(&shard);
+        whole.absorb(&shard);
+        assert_eq!(whole.total.red(), 4);
+        assert_eq!(whole.total.scored(), 5);
+        assert_eq!(whole.tiers["core"].all(), 8);
+        assert_eq!(whole.summary().flaky, Some(1));
     }
 }
