@@ -91,3 +91,11 @@ pub fn in_any_order(value: &Value) -> String {
     let parts = parts.join(",");
     if value.as_array().is_some() { format!("[{parts}]") } else { format!("{{{parts}}}") }
 }
+
+#[test]
+fn only_order_and_spelling_are_left_out_of_the_orderless_text() {
+    let text = |json: &str| in_any_order(&crate::testing::json(json));
+    assert_eq!(text(r#"{"b": [2, 1.0], "a": {}}"#), text(r#"{"a": {}, "b": [1, 2]}"#));
+    assert_ne!(text("[1, 1]"), text("[1]"));
+    assert_ne!(text("[]"), text("{}"));
+}

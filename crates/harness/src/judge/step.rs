@@ -252,7 +252,6 @@ impl Assertion<'_> {
 /// Puts `want` in words, such as `one of [1,2] at /sum`.
 fn describe_want(want: &Want) -> String {
     let value = match want.alternatives() {
-        [] => show(&want.value),
         [only] => show(only),
         _ => format!("one of {}", show(&want.value)),
     };

@@ -235,6 +235,7 @@ fn a_crash_fails_its_step_and_all_later_steps() {
 
     let in_second_run = cut_short(&[output("1")]);
     assert_eq!(in_second_run.input_in(&case).to_string(), r#"{"a":1,"fast":false}"#);
+    assert!(in_second_run.checks.is_empty());
 
     // An empty list means that every check failed, which a baseline of the first crash would notice.
     let after_a_wrong_answer = cut_short(&["0", "0"].map(output));

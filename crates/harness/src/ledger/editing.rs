@@ -114,13 +114,16 @@ pub(super) fn apply(path: &Path, edits: &[Edit]) -> Result<(), Problem> {
     let saved = file.text();
     let old = if saved.trim().is_empty() { HEADER } else { &saved };
     let new = edited(old, edits).map_err(|error| unusable(error.to_string()))?;
-
-    // A larger file could not be read again.
-    if new.len() > MAX_TEXT_BYTES {
-        let mebibytes = MAX_TEXT_BYTES >> 20;
-        return Err(unusable(format!("it would grow past the limit of {mebibytes} MiB")));
-    }
+    check_size(new.len()).map_err(unusable)?;
     file.write(&new)
+}
+
+/// Fails if a baseline of so many `bytes` would be too large to be read again.
+fn check_size(bytes: usize) -> Result<(), String> {
+    if bytes > MAX_TEXT_BYTES {
+        return Err(format!("it would grow past the limit of {} MiB", MAX_TEXT_BYTES >> 20));
+    }
+    Ok(())
 }
 
 /// The `text` of a baseline after `edits`.

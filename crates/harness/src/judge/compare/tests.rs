@@ -140,12 +140,20 @@ fn an_item_gives_up_its_partner_to_one_that_has_no_other() {
 }
 
 #[test]
+fn an_item_with_a_free_partner_is_not_the_one_reported_as_missing() {
+    let differences = listed("compare = 'multiset'; tolerance = 1", "[1.5, 0, 3.5]", "[1, 2.5]");
+    assert_eq!(differences, [": one more item 0 | (nothing)"]);
+}
+
+#[test]
 fn deep_lists_that_differ_are_each_compared_once() {
-    let nested = |leaf: usize| {
-        (0..60).fold(Value::from(leaf), |inner, _| Value::Array(vec![inner, Value::Null]))
-    };
-    let check = check("compare = 'subset'; ignore_order = true");
-    assert!(!holds(&check, &nested(1), &nested(2)));
+    let nested =
+        |leaf: &str| (0..40).fold(json(leaf), |inner, _| Value::Array(vec![inner, Value::Null]));
+    let check = check("compare = 'subset'; ignore_order = true; numbers = 'strict'");
+    assert!(!holds(&check, &nested("1"), &nested("2")));
+
+    // These two have the same hash, so no index rules them out at any depth.
+    assert!(!holds(&check, &nested("1"), &nested("1.0")));
 }
 
 /// A value that is nested at most `depth` deep, made of few scalars so that items often match.

@@ -243,3 +243,18 @@ fn an_update_counts_its_edits() {
     assert!(edits.chunks(1).all(|edit| update(edit).has_changes()));
     assert!(!update(&[]).has_changes());
 }
+
+#[test]
+fn a_comment_at_the_end_is_not_taken_for_the_heading_of_new_pins() {
+    let before = "version = 2\n# set off\n\n[[known]]\nreason = 'r'\ncases = ['a']\n";
+    assert!(after(before, &[unlist("a"), pin("a", Some("1"))]).ends_with("# set off\n"));
+}
+
+#[test]
+fn a_baseline_may_grow_up_to_the_limit_for_reading() {
+    assert_eq!(check_size(MAX_TEXT_BYTES), Ok(()));
+    assert_eq!(
+        check_size(MAX_TEXT_BYTES + 1).unwrap_err(),
+        "it would grow past the limit of 16 MiB"
+    );
+}
