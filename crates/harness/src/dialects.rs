@@ -1,4 +1,7 @@
 //! All that is particular to one suite: the built-in judges, and judges that a suite brings.
+//!
+//! A judge is a [`Procedure`], for cases that a config's checks cannot describe. [`procedure`]
+//! finds the one for a kind, and [`conduct`] runs it.
 
 #[cfg_attr(not(feature = "suites"), path = "dialects/no_optional.rs")]
 mod optional;
@@ -12,14 +15,16 @@ use conformkit_suite::scan::Inspector;
 use crate::judge::{ByChecks, Conversation, Failure, Procedure, Verdict};
 use crate::{ErrorCode, Problem};
 
-/// Makes a scan find the kinds and cases that no procedure could judge.
+/// The inspector that makes a scan report each kind and case that no procedure could judge.
 pub struct Dialects;
 
 impl Inspector for Dialects {
     fn kind(&self, kind: &Kind) -> Result<(), Problem> {
         procedure(kind)?;
         let Some(Judge::BuiltIn(name, options)) = kind.judge() else { return Ok(()) };
-        match options.iter().find(|it| !name.starts_with("toml") || *it != toml::INT_AS_FLOAT) {
+
+        let is_known = |option: &str| name.starts_with("toml") && option == toml::INT_AS_FLOAT;
+        match options.iter().find(|option| !is_known(option)) {
             Some(option) => Err(ErrorCode::UnusableConfig
                 .because(format!("the judge \"{name}\" has no option \"{option}\""))),
             None => Ok(()),
@@ -31,7 +36,7 @@ impl Inspector for Dialects {
     }
 }
 
-/// How the cases of `kind` are conducted.
+/// The procedure that conducts the cases of `kind`. Fails if the kind names an unknown judge.
 pub fn procedure(kind: &Kind) -> Result<&'static dyn Procedure, Problem> {
     match kind.judge() {
         None => Ok(&ByChecks),
@@ -45,7 +50,7 @@ pub fn procedure(kind: &Kind) -> Result<&'static dyn Procedure, Problem> {
     }
 }
 
-/// The verdict on `case`.
+/// Puts `case` to `implementation` by the procedure of its kind, and returns the verdict.
 pub fn conduct(case: &Case, implementation: &mut dyn Conversation) -> Verdict {
     if case.is_skipped {
         return Verdict::Skipped;

@@ -1,6 +1,9 @@
-//! Puts cases to an implementation that is written in Rust, in this process.
+//! Puts cases to an implementation that is written in Rust and linked into this process.
+//!
+//! Generated code wraps the implementation as an [`in_process::Driver`]. [`typed`] runs a driver
+//! under `cargo test`, and [`serving`] turns one into an adapter for `conformkit run`.
 
+mod exit_guard;
 pub mod in_process;
-mod last_words;
 pub mod serving;
 pub mod typed;

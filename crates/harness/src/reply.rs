@@ -1,14 +1,17 @@
-//! What an implementation answers.
+//! What an implementation answers, and how an answer is read from the protocol and written to it.
 
+mod bytes;
 mod finite;
 
 use std::fmt::Display;
-use std::ops::Deref;
+use std::sync::LazyLock;
 
+pub use bytes::Bytes;
 use conformkit_suite::spelling;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use crate::exact::{self, Json, Read};
+use crate::types::hello::Root as Hello;
 use crate::types::reply as wire;
 use crate::{Map, Value};
 
@@ -47,7 +50,8 @@ pub enum Answer {
     Unsupported(String),
 }
 
-/// An implementation's own value that is not JSON is its fault, and is reported as its panic.
+/// Converts a value that the implementation gave. Panics if JSON cannot hold the value. That is the
+/// implementation's fault, and a panic is counted against it.
 fn to_json(value: &impl Serialize) -> Value {
     if let Some(float) = finite::first_non_finite(value) {
         panic!("the reply is not JSON: it has {float}; give such a number as the suite spells it");
@@ -55,7 +59,8 @@ fn to_json(value: &impl Serialize) -> Value {
     Value::from_serialize(value).unwrap_or_else(|error| panic!("the reply is not JSON: {error}"))
 }
 
-/// Members that the protocol does not know are allowed, so a misspelt one would switch off a check.
+/// Fails if the name of one of the `unknown` members looks like a misspelling of a `known` name. The
+/// protocol allows unknown members, so a misspelt one would otherwise switch off a check silently.
 pub fn refuse_slips(unknown: &Map, known: &[&str]) -> exact::Result<()> {
     for name in unknown.keys() {
         if let Some(meant) = known.iter().find(|meant| spelling::is_slip(name, meant)) {
@@ -76,11 +81,8 @@ impl Reply {
 
     /// Rejects the input, with a code that cases can expect.
     pub fn error(code: impl Display, message: impl Display) -> Self {
-        Answer::Error(Value::object([
-            ("code", code.to_string().into()),
-            ("message", message.to_string().into()),
-        ]))
-        .into()
+        let members = [("code", code.to_string().into()), ("message", message.to_string().into())];
+        Answer::Error(Value::object(members)).into()
     }
 
     /// Rejects the input, with no code.
@@ -105,17 +107,20 @@ impl Reply {
         self
     }
 
-    /// Reads a line of the protocol, as its `seq` and either its reply or what it says of a crash.
+    /// Reads one line of the protocol. Returns its `seq`, with either the reply or, if the adapter
+    /// caught a crash, the adapter's description of that crash.
     #[doc(hidden)]
     pub fn from_wire(line: Json<'_>) -> exact::Result<(u64, Result<Self, String>)> {
         let wire::Root { seq, output, error, unsupported, crashed, diagnostics, extra } =
             wire::Root::read(line)?;
         refuse_slips(&extra, &["diagnostics"])?;
+
+        // Each of these but `output` may be null, which means the same as leaving it out.
         let answer = match (output, error.flatten(), unsupported.flatten(), crashed.flatten()) {
             (Some(output), None, None, None) => Answer::Output(output),
             (None, Some(error), None, None) => Answer::Error(Value::Object(error)),
             (None, None, Some(reason), None) => Answer::Unsupported(reason),
-            (None, None, None, Some(account)) => return Ok((seq, Err(account))),
+            (None, None, None, Some(crash)) => return Ok((seq, Err(crash))),
             _ => {
                 return Err(exact::Error::new(
                     "a reply has exactly one of `output`, `error`, `unsupported` and `crashed`",
@@ -125,24 +130,25 @@ impl Reply {
         Ok((seq, Ok(Self { answer, diagnostics: diagnostics.flatten().unwrap_or_default() })))
     }
 
-    /// The members of its line in the protocol, without `seq`.
+    /// The members of this reply's line in the protocol, without `seq`.
     #[doc(hidden)]
     pub fn into_members(self) -> Map {
-        let answer = match self.answer {
+        let (name, answer) = match self.answer {
             Answer::Output(output) => ("output", output),
             Answer::Error(error) => ("error", error),
             Answer::Unsupported(reason) => ("unsupported", reason.into()),
         };
-        let diagnostics = (!self.diagnostics.is_empty())
-            .then_some(("diagnostics", Value::Array(self.diagnostics)));
-        [answer]
-            .into_iter()
-            .chain(diagnostics)
-            .map(|(name, value)| (name.to_owned(), value))
-            .collect()
+
+        let mut members = Map::default();
+        members.insert(name.to_owned(), answer);
+        if !self.diagnostics.is_empty() {
+            members.insert("diagnostics".to_owned(), Value::Array(self.diagnostics));
+        }
+        members
     }
 
-    /// What is pinned of it, and must agree between runs: all but the wording of an error.
+    /// The part of the reply that is pinned, and on which runs must agree. That is all of it except
+    /// the wording of an error.
     #[doc(hidden)]
     pub fn essence(&self) -> Value {
         let mut essence = self.clone();
@@ -161,7 +167,10 @@ impl From<Answer> for Reply {
 
 impl<T: Serialize, E: Into<Refusal>> From<Result<T, E>> for Reply {
     fn from(result: Result<T, E>) -> Self {
-        result.map_or_else(|refusal| refusal.into().0, Self::output)
+        match result {
+            Ok(output) => Self::output(output),
+            Err(refusal) => refusal.into().0,
+        }
     }
 }
 
@@ -201,37 +210,11 @@ impl<E: Display> From<E> for Refusal {
     }
 }
 
-impl crate::Hello {
-    /// That of an implementation which says nothing about itself.
+impl Hello {
+    /// The hello of an implementation that says nothing about itself.
     #[doc(hidden)]
     pub fn silence() -> &'static Self {
-        static SILENCE: std::sync::LazyLock<crate::Hello> =
-            std::sync::LazyLock::new(Default::default);
+        static SILENCE: LazyLock<Hello> = LazyLock::new(Default::default);
         &SILENCE
-    }
-}
-
-/// Bytes in an input: a whole file, or one chunk. JSON has them as base64.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Bytes(pub Vec<u8>);
-
-impl Deref for Bytes {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.0
-    }
-}
-
-impl Read for Bytes {
-    fn read(json: Json<'_>) -> exact::Result<Self> {
-        let decoded = data_encoding::BASE64.decode(json.string()?.as_bytes());
-        decoded.map(Self).map_err(|error| exact::Error::new(format!("this is not base64: {error}")))
-    }
-}
-
-impl Serialize for Bytes {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        data_encoding::BASE64.encode(&self.0).serialize(serializer)
     }
 }

@@ -4,6 +4,7 @@ use conformkit_suite::config::Judge;
 
 use crate::judge::Procedure;
 
+/// Without the feature, no optional judge is known.
 pub(super) fn procedure(_: &Judge) -> Option<&'static dyn Procedure> {
     None
 }

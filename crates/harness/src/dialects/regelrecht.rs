@@ -1,18 +1,21 @@
-//! Level manifests say which operations each level is responsible for, and an implementation
-//! declares which it has. The two must be the same.
+//! The rule on operations that comes with the level manifests of the regelrecht suite.
+//!
+//! A level manifest says which operations each conformance level is responsible for, and an
+//! implementation declares which operations it has. The two must be the same.
 
 use conformkit_suite::scan::Suite;
 use conformkit_suite::scan::levels::LevelManifest;
 
 use crate::{ErrorCode, Problem};
 
-/// Each operation that is `declared` and in no level of the newest manifest, or that is in a level
-/// of any manifest and not declared.
+/// A problem for each operation that is `declared` and is in no level of the newest manifest, and
+/// for each that is in a level of any manifest and is not declared.
 pub fn compare_operations(suite: &Suite, declared: &[String]) -> Vec<Problem> {
     let mismatch = |manifest: &LevelManifest, message: String| {
         ErrorCode::OperationsMismatch.because(message).in_file(suite.root.join(&manifest.path))
     };
     let Some(newest) = suite.levels.last() else { return Vec::new() };
+
     let mut problems = Vec::new();
     for operation in declared {
         if newest.operations().all(|(_, listed)| listed != operation) {
@@ -20,6 +23,7 @@ pub fn compare_operations(suite: &Suite, declared: &[String]) -> Vec<Problem> {
             problems.push(mismatch(newest, message));
         }
     }
+
     for manifest in &suite.levels {
         for (level, operation) in manifest.operations() {
             if !declared.contains(operation) {

@@ -1,4 +1,7 @@
-//! `judge = "toml"` and `"toml-encoder"`: toml-test's tagged JSON, in which every value is text.
+//! `judge = "toml"` and `"toml-encoder"`: the procedures for the toml-test suite.
+//!
+//! The suite writes a TOML document as *tagged JSON*, in which each scalar is an object such as
+//! `{"type": "integer", "value": "1"}`. A case's sidecar file holds the expected document.
 
 mod tagged;
 
@@ -8,9 +11,9 @@ use conformkit_suite::config::{Check, Judge};
 use crate::judge::{Conversation, Failure, Procedure, Verdict, abridged, differences, output_of};
 use crate::{ErrorCode, Problem, Value};
 
-/// The option for an implementation that has only floats.
+/// The judge's option for an implementation whose only numbers are floats.
 pub(super) const INT_AS_FLOAT: &str = "int-as-float";
-/// Up to here, a float holds every integer.
+/// 2^53 - 1. Up to this size, an `f64` holds every integer exactly.
 const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
 /// Which way the implementation converts.
@@ -23,7 +26,8 @@ pub(super) enum Toml {
 }
 
 impl Toml {
-    /// What an implementation with only floats gives for a wanted value, if that is another.
+    /// What an implementation with only floats gives in place of the wanted value with this `tag` and
+    /// `text`. Returns `None` if it gives that value unchanged.
     fn without_integers(&self, tag: &str, text: &str) -> Option<Value> {
         match (self, tag) {
             (Self::Decoder, "integer") => Some(tagged::new("float", text)),
@@ -40,16 +44,17 @@ impl Toml {
 
 impl Procedure for Toml {
     fn output_agreement(&self) -> Option<fn(&Value, &Value) -> bool> {
-        (*self == Self::Decoder).then_some(|one, other| {
-            let mut other = other.clone();
-            tagged::respell_like(one, &mut other);
-            *one == other
-        })
+        match self {
+            Self::Decoder => Some(mean_the_same),
+            Self::Encoder => None,
+        }
     }
 
     fn validate(&self, case: &Case) -> Result<(), Problem> {
-        let missing = || ErrorCode::MalformedCase.because("the toml judge needs a `sidecar`");
-        case.fields.field("sidecar").map(drop).ok_or_else(missing)
+        if case.fields.field("sidecar").is_none() {
+            return Err(ErrorCode::MalformedCase.because("the toml judge needs a `sidecar`"));
+        }
+        Ok(())
     }
 
     fn conduct(
@@ -61,18 +66,31 @@ impl Procedure for Toml {
         if *self == Self::Encoder {
             got = read_back(&got)?;
         }
+
         let mut want = case.fields.field("sidecar").cloned().unwrap_or_default();
-        if matches!(case.kind.judge(), Some(Judge::BuiltIn(_, options)) if options.iter().any(|it| it == INT_AS_FLOAT))
-        {
+        if has_option(case, INT_AS_FLOAT) {
             tagged::replace_values(&mut want, &|tag, text| self.without_integers(tag, text));
         }
+
         tagged::respell_like(&want, &mut got);
         Failure::unless_empty(&differences(&Check::default(), &want, Some(&got)))?;
         Ok(Verdict::Passed)
     }
 }
 
-/// The tagged JSON of what an encoder printed.
+fn has_option(case: &Case, name: &str) -> bool {
+    let Some(Judge::BuiltIn(_, options)) = case.kind.judge() else { return false };
+    options.iter().any(|option| option == name)
+}
+
+/// Whether two documents in tagged JSON differ at most in the spelling of their values.
+fn mean_the_same(left: &Value, right: &Value) -> bool {
+    let mut right = right.clone();
+    tagged::respell_like(left, &mut right);
+    *left == right
+}
+
+/// Parses the TOML that an encoder printed, and returns it as tagged JSON.
 fn read_back(output: &Value) -> Result<Value, Failure> {
     let wrong = |reason: String| Failure::new(ErrorCode::WrongAnswer, abridged(&reason));
     let text = output.as_str().ok_or_else(|| wrong("the output is not text".to_owned()))?;

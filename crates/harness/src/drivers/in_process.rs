@@ -1,11 +1,12 @@
-//! An implementation in this process.
+//! Conducts cases on an implementation in this process, and turns its panics into failures.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use conformkit_suite::cases::Case;
 use conformkit_suite::{Fields, odd};
 
-use super::last_words;
+use super::exit_guard;
 use crate::exact::{self, Json, Tape};
 use crate::judge::{Conversation, Failure, Verdict};
 use crate::{ErrorCode, Hello, Reply, dialects};
@@ -21,11 +22,11 @@ pub trait Driver {
     fn answer(&mut self, kind: &str, input: Json<'_>) -> exact::Result<Reply>;
 }
 
-/// Makes the implementation anew.
+/// Makes a new instance of the implementation.
 pub type MakeDriver<'a> = &'a mut dyn FnMut() -> Box<dyn Driver>;
 
 /// An implementation that is made when it is first needed. After a panic it may be in any state,
-/// so the next case gets a new one.
+/// so the next case gets a new instance.
 pub(super) struct InProcess<'a> {
     make_driver: MakeDriver<'a>,
     driver: Option<Box<dyn Driver>>,
@@ -37,7 +38,7 @@ impl<'a> InProcess<'a> {
         Self { make_driver, driver: None, hello: None }
     }
 
-    /// What it says about itself, once it has been made.
+    /// What the implementation says about itself, once it has been made.
     pub(super) fn hello(&self) -> Option<&Hello> {
         self.hello.as_ref()
     }
@@ -46,34 +47,48 @@ impl<'a> InProcess<'a> {
         if case.is_skipped {
             return Verdict::Skipped;
         }
+
+        // Making the implementation may panic too, so that is done inside the `catch_unwind`.
         let conduct = AssertUnwindSafe(|| {
             let driver = &mut **self.driver.get_or_insert_with(&mut *self.make_driver);
             let hello = self.hello.get_or_insert_with(|| driver.hello());
-            dialects::conduct(case, &mut Calls { driver, hello, kind: &case.origin.kind_name })
+            let kind = &case.origin.kind_name;
+            dialects::conduct(case, &mut DriverConversation { driver, hello, kind })
         });
-        let attempt = last_words::during(&case.id, || catch_unwind(conduct));
-        attempt.unwrap_or_else(|panic| {
-            // It may well panic again as it is dropped.
-            let _ = catch_unwind(AssertUnwindSafe(|| self.driver = None));
-            let text = panic.downcast_ref::<String>().map(String::as_str);
-            let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("(no message)");
-            Failure::new(ErrorCode::Panicked, format!("the implementation panicked: {text}")).into()
-        })
+
+        match exit_guard::during_case(&case.id, || catch_unwind(conduct)) {
+            Ok(verdict) => verdict,
+            Err(payload) => {
+                // The broken instance may well panic again as it is dropped.
+                let _ = catch_unwind(AssertUnwindSafe(|| self.driver = None));
+                let message = format!("the implementation panicked: {}", panic_message(&*payload));
+                Failure::new(ErrorCode::Panicked, message).into()
+            }
+        }
     }
 }
 
-/// The calls that one case makes to a driver.
-struct Calls<'a> {
+/// The text of a panic. Its `payload` is a `String` if the message was formatted, and else a `&str`.
+fn panic_message(payload: &(dyn Any + Send)) -> &str {
+    match payload.downcast_ref::<String>() {
+        Some(text) => text,
+        None => payload.downcast_ref::<&str>().copied().unwrap_or("(no message)"),
+    }
+}
+
+/// Passes the requests of one case to a driver.
+struct DriverConversation<'a> {
     driver: &'a mut dyn Driver,
     hello: &'a Hello,
     kind: &'a str,
 }
 
-impl Conversation for Calls<'_> {
+impl Conversation for DriverConversation<'_> {
     fn ask(&mut self, input: &Fields) -> Result<Reply, Failure> {
         if input.iter().any(|(_, field)| odd::is_in(field)) {
-            return Ok(odd_input());
+            return Ok(decline_odd_input());
         }
+
         self.driver.answer(self.kind, Tape::of(&input.to_value()).root()).map_err(|error| {
             let message = format!("the input is not of its generated type: {error}");
             Failure::new(ErrorCode::FixtureBreaksItsSchema, message)
@@ -85,6 +100,7 @@ impl Conversation for Calls<'_> {
     }
 }
 
-pub(super) fn odd_input() -> Reply {
+/// The reply to an input that is valid JSON text, and that no generated type can represent.
+pub(super) fn decline_odd_input() -> Reply {
     Reply::unsupported("Rust's types cannot hold a repeated key or half a surrogate pair")
 }

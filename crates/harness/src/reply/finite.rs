@@ -12,24 +12,26 @@ pub(super) fn first_non_finite(value: &impl Serialize) -> Option<f64> {
     search.0
 }
 
+/// A serializer that writes nothing. It keeps the first float that is not finite, and then fails in
+/// order to end the walk.
 struct Search(Option<f64>);
 
-/// Methods for what has no float in it.
-macro_rules! nothing_in {
+/// Defines methods that do nothing, for values that cannot hold a float.
+macro_rules! skip_value {
     ($($method:ident($($argument:ty),*);)*) => {
         $(fn $method(self, $(_: $argument),*) -> Result<(), Error> { Ok(()) })*
     };
 }
 
-/// Methods that begin a value whose parts follow.
-macro_rules! begins {
+/// Defines methods that begin a compound value, whose parts are then passed to the same search.
+macro_rules! begin_compound {
     ($($method:ident($($argument:ty),*);)*) => {
         $(fn $method(self, $(_: $argument),*) -> Result<Self, Error> { Ok(self) })*
     };
 }
 
-/// Methods that are given a value after their other arguments.
-macro_rules! looks_into {
+/// Defines methods that search the one value that a wrapper such as `Some` holds.
+macro_rules! search_wrapped {
     ($($method:ident($($argument:ty),*);)*) => {
         $(fn $method<T: Serialize + ?Sized>(self, $(_: $argument,)* value: &T) -> Result<(), Error> {
             value.serialize(self)
@@ -37,6 +39,7 @@ macro_rules! looks_into {
     };
 }
 
+/// The name of a type, a variant or a field, as serde passes it.
 type Name = &'static str;
 
 impl Serializer for &mut Search {
@@ -62,7 +65,7 @@ impl Serializer for &mut Search {
         Err(Error::custom("the search is over"))
     }
 
-    nothing_in! {
+    skip_value! {
         serialize_bool(bool); serialize_char(char); serialize_str(&str); serialize_bytes(&[u8]);
         serialize_i8(i8); serialize_i16(i16); serialize_i32(i32); serialize_i64(i64);
         serialize_u8(u8); serialize_u16(u16); serialize_u32(u32); serialize_u64(u64);
@@ -70,19 +73,19 @@ impl Serializer for &mut Search {
         serialize_unit_struct(Name); serialize_unit_variant(Name, u32, Name);
     }
 
-    looks_into! {
+    search_wrapped! {
         serialize_some(); serialize_newtype_struct(Name); serialize_newtype_variant(Name, u32, Name);
     }
 
-    begins! {
+    begin_compound! {
         serialize_seq(Option<usize>); serialize_map(Option<usize>); serialize_tuple(usize);
         serialize_tuple_struct(Name, usize); serialize_tuple_variant(Name, u32, Name, usize);
         serialize_struct(Name, usize); serialize_struct_variant(Name, u32, Name, usize);
     }
 }
 
-/// The traits by which the parts of a value arrive.
-macro_rules! takes_parts {
+/// Implements serde's traits for compound values, so that each of their parts is searched.
+macro_rules! search_parts {
     ($($parts:ident { $($method:ident($($name:ty)?)),* })*) => {
         $(impl ser::$parts for &mut Search {
             type Ok = ();
@@ -92,12 +95,12 @@ macro_rules! takes_parts {
                 part.serialize(&mut **self)
             })*
 
-            nothing_in! { end(); }
+            skip_value! { end(); }
         })*
     };
 }
 
-takes_parts! {
+search_parts! {
     SerializeSeq { serialize_element() }
     SerializeTuple { serialize_element() }
     SerializeTupleStruct { serialize_field() }

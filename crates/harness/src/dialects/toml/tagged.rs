@@ -1,17 +1,20 @@
-//! Tagged values, and which spellings of one toml-test takes for equal.
+//! Makes tagged JSON from TOML, and knows which spellings of a value toml-test takes to be equal.
 
-use toml_edit::{Datetime, Item, Offset, Table};
+use toml_edit::{Date, Datetime, Item, Offset, Table};
 
 use crate::Value;
 
+/// The tagged value of the TOML type `tag` that is written as `text`.
 pub(super) fn new(tag: &str, text: &str) -> Value {
     Value::object([("type", tag.into()), ("value", text.into())])
 }
 
 /// The tag and text of `value`, unless it is a table or an array.
-fn parts(value: &Value) -> Option<(&str, &str)> {
+fn tag_and_text(value: &Value) -> Option<(&str, &str)> {
     let members = value.as_object().filter(|members| members.len() == 2)?;
-    members.get("type")?.as_str().zip(members.get("value")?.as_str())
+    let tag = members.get("type")?.as_str()?;
+    let text = members.get("value")?.as_str()?;
+    Some((tag, text))
 }
 
 /// The tagged JSON of a part of a TOML document.
@@ -35,19 +38,7 @@ fn of_value(value: &toml_edit::Value) -> Value {
         Toml::Integer(whole) => new("integer", &whole.value().to_string()),
         Toml::Float(float) => new("float", &format!("{:?}", float.value())),
         Toml::Boolean(flag) => new("bool", &flag.value().to_string()),
-        Toml::Datetime(moment) => {
-            let mut moment = *moment.value();
-            if let Some(time) = &mut moment.time {
-                time.second.get_or_insert(0);
-            }
-            let tag = match (moment.date, moment.time, moment.offset) {
-                (_, _, Some(_)) => "datetime",
-                (Some(_), Some(_), None) => "datetime-local",
-                (Some(_), None, None) => "date-local",
-                (None, _, None) => "time-local",
-            };
-            new(tag, &moment.to_string())
-        }
+        Toml::Datetime(datetime) => of_datetime(*datetime.value()),
         Toml::Array(items) => items.iter().map(of_value).collect(),
         Toml::InlineTable(table) => {
             Value::object(table.iter().map(|(name, member)| (name, of_value(member))))
@@ -55,9 +46,24 @@ fn of_value(value: &toml_edit::Value) -> Value {
     }
 }
 
-/// Replaces each tagged value for whose tag and text `change` gives another.
+fn of_datetime(mut datetime: Datetime) -> Value {
+    // TOML may leave out the seconds, and tagged JSON always has them.
+    if let Some(time) = &mut datetime.time {
+        time.second.get_or_insert(0);
+    }
+    let tag = match (datetime.date, datetime.time, datetime.offset) {
+        (_, _, Some(_)) => "datetime",
+        (Some(_), Some(_), None) => "datetime-local",
+        (Some(_), None, None) => "date-local",
+        (None, _, None) => "time-local",
+    };
+    new(tag, &datetime.to_string())
+}
+
+/// Calls `change` with the tag and text of each tagged value in `value`, and puts in any value that
+/// it returns.
 pub(super) fn replace_values(value: &mut Value, change: &dyn Fn(&str, &str) -> Option<Value>) {
-    if let Some(changed) = parts(value).and_then(|(tag, text)| change(tag, text)) {
+    if let Some(changed) = tag_and_text(value).and_then(|(tag, text)| change(tag, text)) {
         *value = changed;
     } else if let Value::Array(items) = value {
         items.iter_mut().for_each(|item| replace_values(item, change));
@@ -66,10 +72,11 @@ pub(super) fn replace_values(value: &mut Value, change: &dyn Fn(&str, &str) -> O
     }
 }
 
-/// Spells each value in `got` as `want` does, if it means the same. What is left is what differs.
+/// Replaces each value in `got` with its counterpart in `want`, if the two mean the same. An exact
+/// comparison then finds only the differences that count.
 pub(super) fn respell_like(want: &Value, got: &mut Value) {
-    if let Some(meant) = meaning(want) {
-        if meaning(got) == Some(meant) {
+    if let Some(meaning) = canonical_spelling(want) {
+        if canonical_spelling(got) == Some(meaning) {
             got.clone_from(want);
         }
         return;
@@ -81,39 +88,64 @@ pub(super) fn respell_like(want: &Value, got: &mut Value) {
     }
 }
 
-/// One text for all spellings of a float, a boolean or a moment. Integers have only one.
-fn meaning(value: &Value) -> Option<String> {
-    let (tag, text) = parts(value)?;
+/// One text for all spellings of a float, a boolean, a date or a time. Returns `None` for a malformed
+/// value and for any other type, which must then be spelled exactly as is wanted.
+fn canonical_spelling(value: &Value) -> Option<String> {
+    let (tag, text) = tag_and_text(value)?;
     let spelling = match tag {
-        "float" => {
-            let is_spelled_out = text.to_lowercase().contains("inf");
-            let float = text.parse().ok().filter(|it: &f64| !it.is_infinite() || is_spelled_out)?;
-            // Adding zero makes -0 the same as 0.
-            format!("{:?}", float + 0.0)
-        }
+        "float" => canonical_float(text)?,
         "bool" => text.to_lowercase(),
-        "datetime" | "datetime-local" | "date-local" | "time-local" => moment(text.parse().ok()?)?,
+        "datetime" | "datetime-local" | "date-local" | "time-local" => {
+            canonical_datetime(text.parse().ok()?)?
+        }
         _ => return None,
     };
     Some(format!("{tag} {spelling}"))
 }
 
-/// A local date or time in full; one with an offset as seconds since 1970, which is the same in
-/// every time zone. `None` for a time without seconds.
-fn moment(mut moment: Datetime) -> Option<String> {
-    let Some(time) = &mut moment.time else { return Some(moment.to_string()) };
-    let (second, nanosecond) = (time.second?, *time.nanosecond.get_or_insert(0));
-    let (Some(date), Some(offset)) = (moment.date, moment.offset) else {
-        return Some(moment.to_string());
+fn canonical_float(text: &str) -> Option<String> {
+    let float: f64 = text.parse().ok()?;
+
+    // Rust reads a number that overflows, such as 1e999, as infinity. toml-test refuses it.
+    if float.is_infinite() && !text.to_lowercase().contains("inf") {
+        return None;
+    }
+    // Adding zero makes -0 the same as 0.
+    Some(format!("{:?}", float + 0.0))
+}
+
+/// Writes a local date or time in full. One with an offset is written as seconds since 1970, which
+/// is the same in every time zone. Returns `None` for a time without seconds.
+fn canonical_datetime(mut datetime: Datetime) -> Option<String> {
+    let Some(time) = &mut datetime.time else { return Some(datetime.to_string()) };
+    let second = time.second?;
+    let nanosecond = *time.nanosecond.get_or_insert(0);
+    let (Some(date), Some(offset)) = (datetime.date, datetime.offset) else {
+        return Some(datetime.to_string());
     };
-    // In years that start in March, the leap day comes last.
-    let (year, month) =
-        (i64::from(date.year) - i64::from(date.month < 3), (i64::from(date.month) + 9) % 12);
+
+    let offset_minutes = match offset {
+        Offset::Custom { minutes } => i64::from(minutes),
+        Offset::Z => 0,
+    };
+    let hours = days_since_1970(date) * 24 + i64::from(time.hour);
+    let minutes = hours * 60 + i64::from(time.minute) - offset_minutes;
+    let seconds = minutes * 60 + i64::from(second);
+    Some(format!("unix:{seconds}.{nanosecond:09}"))
+}
+
+fn days_since_1970(date: Date) -> i64 {
+    /// From 1 March of the year 0 to 1 January 1970.
+    const DAYS_BEFORE_1970: i64 = 719_468;
+
+    // Years are counted from March, so that a leap day is the last day of its year.
+    let year = if date.month < 3 { i64::from(date.year) - 1 } else { i64::from(date.year) };
+    let months_since_march = (i64::from(date.month) + 9) % 12;
+
     let leap_days = year.div_euclid(4) - year.div_euclid(100) + year.div_euclid(400);
-    let days = 365 * year + leap_days + (153 * month + 2) / 5 + i64::from(date.day) - 719_469;
-    let ahead = if let Offset::Custom { minutes } = offset { i64::from(minutes) } else { 0 };
-    let minutes = (days * 24 + i64::from(time.hour)) * 60 + i64::from(time.minute) - ahead;
-    Some(format!("unix:{}.{nanosecond:09}", minutes * 60 + i64::from(second)))
+    // From March on, the lengths 31, 30, 31, 30, 31 repeat, which makes 153 days in five months.
+    let days_before_month = (153 * months_since_march + 2) / 5;
+    365 * year + leap_days + days_before_month + i64::from(date.day) - 1 - DAYS_BEFORE_1970
 }
 
 #[test]
@@ -135,9 +167,13 @@ fn values_are_equal_as_upstream_has_them() {
         ("time-local", "13:37:00", "13:37", false),
     ];
     for (tag, wanted, given, is_equal) in pairs {
-        let (want, mut got) = (new(tag, wanted), new(tag, given));
+        let want = new(tag, wanted);
+        let mut got = new(tag, given);
         respell_like(&want, &mut got);
         assert_eq!(want == got, is_equal, "{wanted} and {given}");
     }
-    assert_eq!(moment("1970-01-01T00:00:01Z".parse().unwrap()).unwrap(), "unix:1.000000000");
+    assert_eq!(
+        canonical_datetime("1970-01-01T00:00:01Z".parse().unwrap()).unwrap(),
+        "unix:1.000000000"
+    );
 }

@@ -1,70 +1,60 @@
-//! Conducts cases on another thread, so that one which hangs can be left behind.
+//! Conducts cases on a worker thread, so that a case which hangs can be left behind.
+//!
+//! A thread cannot be killed. After a time-out, the worker is abandoned, and a new worker with a new
+//! instance of the implementation takes the remaining cases.
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
 use conformkit_suite::cases::Case;
 
-use super::location::Cases;
+use super::environment;
+use super::tested_suite::FileCases;
+use crate::drivers::exit_guard::ExitGuard;
 use crate::drivers::in_process::{Driver, InProcess};
-use crate::drivers::last_words::Waiting;
 use crate::judge::{Failure, Verdict};
 use crate::{ErrorCode, Hello, Problem};
 
-const TIMEOUT_VARIABLE: &str = "CONFORMKIT_TIMEOUT";
-/// Twice that of `conformkit run`, as tests are seldom optimised.
-const USUAL_SECONDS: f64 = 60.0;
-/// What the main thread of a program usually has.
+/// The least stack that a worker gets. It is what the main thread of a program usually has, so an
+/// implementation can recurse as deeply under test as in use.
 const STACK_BYTES: usize = 8 << 20;
 
+/// What a worker sends to the test's thread.
 enum Message {
-    Verdict(Verdict),
-    /// What the implementation says about itself, before its first verdict.
+    /// What the implementation says about itself. This comes once, as soon as it is known.
     Hello(Box<Hello>),
-    /// It has been dropped, without a panic.
+    /// The verdict on the next case.
+    Verdict(Verdict),
+    /// All cases are done, and the implementation was dropped without a panic.
     Done,
 }
 
-fn timeout() -> Result<Duration, Problem> {
-    let text = std::env::var(TIMEOUT_VARIABLE).unwrap_or_default();
-    let seconds = if text.is_empty() { Some(USUAL_SECONDS) } else { text.parse().ok() };
-    match seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()) {
-        Some(Duration::ZERO) => Ok(Duration::MAX),
-        Some(timeout) => Ok(timeout),
-        None => Err(ErrorCode::UnusableCall.because(format!(
-            "{TIMEOUT_VARIABLE} is {text:?}; set it to seconds, or to 0 for no limit"
-        ))),
-    }
-}
-
-/// Hands `enter` the verdict on each of the `chosen` cases in turn. Returns what the implementation
-/// says about itself, if it was asked anything.
+/// Conducts the `selected` cases in order, and hands each with its verdict to `enter`. Returns what
+/// the implementation says about itself, if it was asked anything.
 pub(super) fn conduct(
-    cases: &Arc<Cases>,
-    chosen: Range<usize>,
+    file: &Arc<FileCases>,
+    selected: Range<usize>,
     make_driver: fn() -> Box<dyn Driver>,
     mut enter: impl FnMut(&Case, Verdict),
 ) -> Result<Option<Hello>, Problem> {
-    let (timeout, mut hello, _waiting) = (timeout()?, None, Waiting::start());
-    let mut messages = start(cases, chosen.clone(), make_driver)?;
-    for position in chosen.clone() {
-        let verdict = loop {
-            match messages.recv_timeout(timeout) {
-                Ok(Message::Hello(said)) => hello = Some(*said),
-                Ok(Message::Verdict(verdict)) => break verdict,
-                other => {
-                    messages = start(cases, position + 1..chosen.end, make_driver)?;
-                    break silence(
-                        matches!(other, Err(RecvTimeoutError::Timeout)).then_some(timeout),
-                    )
-                    .into();
-                }
+    let timeout = environment::timeout()?;
+    let _exit_guard = ExitGuard::new();
+
+    let mut hello = None;
+    let mut messages = start_worker(file, selected.clone(), make_driver)?;
+    for index in selected.clone() {
+        let verdict = match next_verdict(&messages, timeout, &mut hello) {
+            Ok(verdict) => verdict,
+            Err(failure) => {
+                messages = start_worker(file, index + 1..selected.end, make_driver)?;
+                failure.into()
             }
         };
-        enter(&cases.all[position], verdict);
+        enter(&file.cases[index], verdict);
     }
+
     match messages.recv_timeout(timeout) {
         Ok(Message::Done) => Ok(hello),
         _ => {
@@ -74,42 +64,64 @@ pub(super) fn conduct(
     }
 }
 
-/// The failure of a case that got no verdict, in the time that was `waited` or at all.
-fn silence(waited: Option<Duration>) -> Failure {
-    match waited {
-        Some(time) => Failure::new(ErrorCode::TimedOut, format!("no answer in {time:?}")),
-        None => Failure::new(ErrorCode::Panicked, "the implementation's thread ended"),
+/// Waits for the verdict on the next case, and stores any `hello` that comes first. Fails if the
+/// worker hangs or has ended, after which it is of no more use.
+fn next_verdict(
+    messages: &Receiver<Message>,
+    timeout: Duration,
+    hello: &mut Option<Hello>,
+) -> Result<Verdict, Failure> {
+    loop {
+        match messages.recv_timeout(timeout) {
+            Ok(Message::Hello(declared)) => *hello = Some(*declared),
+            Ok(Message::Verdict(verdict)) => return Ok(verdict),
+            Err(RecvTimeoutError::Timeout) => {
+                return Err(Failure::new(ErrorCode::TimedOut, format!("no answer in {timeout:?}")));
+            }
+            Ok(Message::Done) | Err(RecvTimeoutError::Disconnected) => {
+                return Err(Failure::new(ErrorCode::Panicked, "the implementation's thread ended"));
+            }
+        }
     }
 }
 
-fn start(
-    cases: &Arc<Cases>,
-    chosen: Range<usize>,
-    mut make_driver: fn() -> Box<dyn Driver>,
+/// Starts a thread that conducts the `selected` cases, and returns the channel of its messages.
+fn start_worker(
+    file: &Arc<FileCases>,
+    selected: Range<usize>,
+    make_driver: fn() -> Box<dyn Driver>,
 ) -> Result<Receiver<Message>, Problem> {
-    let (cases, (sender, messages)) = (Arc::clone(cases), channel());
-    let work = move || {
-        let (mut implementation, mut has_said_hello) = (InProcess::new(&mut make_driver), false);
-        for case in &cases.all[chosen] {
-            let verdict = implementation.conduct(case);
-            if let Some(hello) = implementation.hello().filter(|_| !has_said_hello) {
-                has_said_hello = sender.send(Message::Hello(hello.clone().into())).is_ok();
-            }
-            if sender.send(Message::Verdict(verdict)).is_err() {
-                return;
-            }
+    // With the test's name, the worker's panic messages say which test they belong to.
+    let name = std::thread::current().name().unwrap_or("conformkit").to_owned();
+    let requested_stack = std::env::var("RUST_MIN_STACK").ok().and_then(|bytes| bytes.parse().ok());
+    let stack_size = requested_stack.unwrap_or(0).max(STACK_BYTES);
+
+    let file = Arc::clone(file);
+    let (sender, messages) = channel();
+    std::thread::Builder::new()
+        .name(name)
+        .stack_size(stack_size)
+        .spawn(move || work(&file.cases[selected], make_driver, &sender))
+        .map_err(|error| {
+            ErrorCode::LimitExceeded.because(format!("no thread can be started: {error}"))
+        })?;
+    Ok(messages)
+}
+
+/// The body of a worker. It stops early if it has been abandoned, which makes sending fail.
+fn work(cases: &[Case], mut make_driver: fn() -> Box<dyn Driver>, sender: &Sender<Message>) {
+    let mut implementation = InProcess::new(&mut make_driver);
+    let mut has_sent_hello = false;
+    for case in cases {
+        let verdict = implementation.conduct(case);
+        if !has_sent_hello && let Some(hello) = implementation.hello() {
+            has_sent_hello = sender.send(Message::Hello(hello.clone().into())).is_ok();
         }
-        drop(implementation);
-        let _ = sender.send(Message::Done);
-    };
-    let asked_for = std::env::var("RUST_MIN_STACK").ok().and_then(|bytes| bytes.parse().ok());
-    let thread = std::thread::Builder::new()
-        .name(std::thread::current().name().unwrap_or("conformkit").to_owned())
-        .stack_size(asked_for.unwrap_or(0).max(STACK_BYTES));
-    match thread.spawn(work) {
-        Ok(_) => Ok(messages),
-        Err(error) => {
-            Err(ErrorCode::LimitExceeded.because(format!("no thread can be started: {error}")))
+        if sender.send(Message::Verdict(verdict)).is_err() {
+            return;
         }
     }
+
+    drop(implementation);
+    let _ = sender.send(Message::Done);
 }
