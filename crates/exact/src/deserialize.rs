@@ -1,4 +1,7 @@
-//! Reading through `serde`. From `serde_json`, the text itself is taken, so numbers keep every digit.
+//! Reads values through `serde`.
+//!
+//! `serde_json` is asked for the source text itself, so that numbers keep every digit. Any other
+//! format is first read into a [`Value`].
 
 use std::borrow::Cow;
 use std::fmt;
@@ -24,15 +27,16 @@ pub fn deserialize<'de, T: Read, D: Deserializer<'de>>(from: D) -> Result<T, D::
     deserialize_by(from, T::read)
 }
 
+/// Takes one value out of the deserializer, and converts it with `read`.
 pub(super) fn deserialize_by<'de, T, D: Deserializer<'de>>(
     from: D,
     read: impl FnOnce(Json<'_>) -> super::Result<T>,
 ) -> Result<T, D::Error> {
-    let read = match from.deserialize_newtype_struct(RAW_TEXT, TextOrValue)? {
+    let result = match from.deserialize_newtype_struct(RAW_TEXT, TextOrValue)? {
         Given::Text(Text(text)) => read_text(&text, read),
         Given::Value(value) => read(Tape::of(&value).root()),
     };
-    read.map_err(de::Error::custom)
+    result.map_err(de::Error::custom)
 }
 
 impl Value {
@@ -54,16 +58,19 @@ impl<'de> Deserialize<'de> for Number {
     }
 }
 
+/// A string that is borrowed from the input if possible. A bare `Cow` would always be copied.
 #[derive(Deserialize)]
 #[serde(transparent)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
+/// What a deserializer gives when it is asked for [`RAW_TEXT`].
 enum Given<'de> {
     Text(Text<'de>),
     Value(Value),
 }
 
-/// Some deserializers take no notice of a newtype, and give its contents at once.
+/// Defines visitor methods that pass a scalar on to [`AnyValue`]. They are needed because some
+/// deserializers ignore the request for a newtype, and give its contents at once.
 macro_rules! visit_as_value {
     ($($method:ident($($argument:ident: $given:ty)?);)*) => {$(
         fn $method<E: de::Error>(self $(, $argument: $given)?) -> Result<Given<'de>, E> {
@@ -72,6 +79,7 @@ macro_rules! visit_as_value {
     )*};
 }
 
+/// The visitor that accepts either source text or an ordinary value.
 struct TextOrValue;
 
 impl<'de> Visitor<'de> for TextOrValue {
@@ -86,9 +94,13 @@ impl<'de> Visitor<'de> for TextOrValue {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Given<'de>, A::Error> {
+        // `serde_json` gives the text as a map with one member, whose name is `RAW_TEXT`.
         match access.next_key::<Text<'de>>()? {
             Some(Text(name)) if name == RAW_TEXT => access.next_value().map(Given::Text),
-            first => members(first.map(|Text(name)| name.into_owned()), access).map(Given::Value),
+            first => {
+                let first_name = first.map(|Text(name)| name.into_owned());
+                finish_object(first_name, access).map(Given::Value)
+            }
         }
     }
 
@@ -115,6 +127,7 @@ fn looks_rounded(number: &Number) -> bool {
     number.decimal().digits.len() > digits || number.as_f64().abs() >= 10_f64.powi(digits as i32)
 }
 
+/// The visitor that builds a [`Value`] from whatever a format gives.
 #[derive(Clone, Copy)]
 struct AnyValue;
 
@@ -170,17 +183,19 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_f64<E: de::Error>(self, float: f64) -> Result<Value, E> {
-        match Number::from_f64(float) {
-            None => Err(E::custom(format!("JSON cannot hold {float}"))),
-            // JSON comes here, and not as text, only after serde has buffered it.
-            Some(number) if is_serde_json::<E>() && looks_rounded(&number) => {
-                Err(E::custom(format!(
-                    "the number {number} may have been rounded, as serde read it as an f64 for a tagged or \
+        let Some(number) = Number::from_f64(float) else {
+            return Err(E::custom(format!("JSON cannot hold {float}")));
+        };
+
+        // A number from `serde_json` arrives here, and not as text, only if serde has buffered it.
+        // Its digits are lost by then, so a number that may have had more is refused.
+        if is_serde_json::<E>() && looks_rounded(&number) {
+            return Err(E::custom(format!(
+                "the number {number} may have been rounded, as serde read it as an f64 for a tagged or \
                  untagged enum or a flattened field; read the text as an `exact::Value` first"
-                )))
-            }
-            Some(number) => Ok(Value::Number(number)),
+            )));
         }
+        Ok(Value::Number(number))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Value, E> {
@@ -188,33 +203,45 @@ impl<'de> Visitor<'de> for AnyValue {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| access.next_element_seed(self).transpose()).collect()
+        let mut items = Vec::new();
+        while let Some(item) = access.next_element_seed(self)? {
+            items.push(item);
+        }
+        Ok(Value::Array(items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
-        members(access.next_key()?, access)
+        finish_object(access.next_key()?, access)
     }
 }
 
-/// An object whose first name has been read.
-fn members<'de, A: MapAccess<'de>>(
-    first: Option<String>,
+/// Reads the rest of an object whose `first_name` has been read already.
+fn finish_object<'de, A: MapAccess<'de>>(
+    first_name: Option<String>,
     mut access: A,
 ) -> Result<Value, A::Error> {
-    let (mut members, mut next) = (Map::default(), first);
-    while let Some(name) = next {
+    let mut members = Map::default();
+    let mut next_name = first_name;
+    while let Some(name) = next_name {
         if members.contains_key(&name) {
             return Err(de::Error::custom(format!("the key {name:?} appears twice")));
         }
         members.insert(name, access.next_value_seed(AnyValue)?);
-        next = access.next_key()?;
+        next_name = access.next_key()?;
     }
-    let only = members.first().filter(|_| members.len() == 1);
-    let scalar =
-        only.and_then(|(name, value)| match (name.as_str(), is_serde_json::<A::Error>()) {
-            (RAW_NUMBER, true) => value.as_str()?.parse().ok().map(Value::Number),
-            (TOML_DATE, false) => Some(value.clone()),
-            _ => None,
-        });
-    Ok(scalar.unwrap_or(Value::Object(members)))
+    Ok(disguised_scalar::<A::Error>(&members).unwrap_or(Value::Object(members)))
+}
+
+/// The scalar that `members` stand for, if they are a format's way to pass a scalar that serde has
+/// no type for. `E` is that format's error.
+fn disguised_scalar<E>(members: &Map) -> Option<Value> {
+    if members.len() != 1 {
+        return None;
+    }
+    let (name, value) = members.first()?;
+    match name.as_str() {
+        RAW_NUMBER if is_serde_json::<E>() => value.as_str()?.parse().ok().map(Value::Number),
+        TOML_DATE if !is_serde_json::<E>() => Some(value.clone()),
+        _ => None,
+    }
 }

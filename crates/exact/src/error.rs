@@ -1,20 +1,21 @@
-//! Why a document is refused.
+//! The error for a document that a type or its schema refuses.
 
 use std::fmt;
 
 use super::{Json, Value, escape_token};
 
 /// How many allowed values a message lists.
-const LISTED: usize = 12;
+const MAX_LISTED: usize = 12;
 
 /// Why a document is not of a type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     /// The JSON Pointer of the value at fault.
     pub pointer: String,
-    /// What is wrong with it.
+    /// What is wrong with that value.
     pub message: String,
-    /// The line at which it begins and the byte in that line, both from 1, if it was read from text.
+    /// The line on which the value begins and the byte in that line, both from 1. This is known only
+    /// if the document was read from text.
     pub position: Option<(u32, u32)>,
 }
 
@@ -27,22 +28,27 @@ impl Error {
         Self { pointer: String::new(), message: message.into(), position: None }
     }
 
-    /// An error about a value that is not `what` was needed.
+    /// An error about a value of the wrong type. `what` names the right type, as in "an array".
     #[cold]
     pub(super) fn expected(what: &str, found: Json<'_>) -> Self {
         Self::new(format!("expected {what}, found {}", found.json_type()))
     }
 
-    /// `allowed` are texts of JSON.
-    pub(super) fn not_among(found: &Value, allowed: impl Iterator<Item = String>) -> Self {
-        let mut listed = Vec::from_iter(allowed.take(LISTED + 1));
-        if let Some(last) = listed.get_mut(LISTED) {
-            "…".clone_into(last);
+    /// An error about a `value` that is none of the `allowed` values, which are given as JSON text.
+    pub(super) fn not_among(value: &Value, allowed: impl Iterator<Item = String>) -> Self {
+        let mut listed: Vec<String> = allowed.take(MAX_LISTED + 1).collect();
+        if let Some(first_unlisted) = listed.get_mut(MAX_LISTED) {
+            "…".clone_into(first_unlisted);
         }
-        let found = found.as_str().map_or("the value".to_owned(), |_| found.to_string());
-        Self::new(format!("{found} is not one of {}", listed.join(", ")))
+
+        let subject = match value {
+            Value::String(_) => value.to_string(),
+            _ => "the value".to_owned(),
+        };
+        Self::new(format!("{subject} is not one of {}", listed.join(", ")))
     }
 
+    /// Turns an error about a child into one about its parent. `token` is the child's name or index.
     #[cold]
     pub(super) fn within(mut self, token: impl fmt::Display) -> Self {
         self.pointer = format!("/{}{}", escape_token(&token.to_string()), self.pointer);
@@ -55,7 +61,8 @@ impl fmt::Display for Error {
         let place = if self.pointer.is_empty() { "the top level" } else { &self.pointer };
         write!(formatter, "at {place}: {}", self.message)?;
         match self.position {
-            // `serde_json` takes a message's last words in this form for its own line and column.
+            // If a message ends in "at line L column C", `serde_json` adopts that as the error's
+            // position, and does not append one of its own.
             Some((line, column)) => {
                 write!(formatter, "; in the document at line {line} column {column}")
             }

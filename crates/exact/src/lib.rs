@@ -1,16 +1,18 @@
-//! What generated types stand on: a JSON value that loses nothing, and conversion from JSON.
+//! The runtime of generated types: a JSON value that loses nothing, and conversion from JSON.
 //!
 //! `serde_json::Value` sorts members and rounds long numbers unless features are turned on that
 //! would change every other user of `serde_json` in the build. [`Value`] keeps both as written.
 //!
-//! A document is parsed once, to a flat [`Tape`]. The validator and the conversion both read that.
+//! A document is parsed once, to a flat [`Tape`]. The validator and the conversion both read the
+//! tape, so neither needs a copy of the document.
 
 // A crate from `conformkit types` has a copy of these files as a module, so they use only `super::`
-// paths. `sources` says what that copy leaves out of this file.
+// paths. `sources` lists the files, and says which lines of this file the copy leaves out.
 
 mod decimal;
 mod deserialize;
 mod error;
+mod format;
 mod number;
 mod parse;
 mod read;
@@ -25,6 +27,7 @@ mod variants;
 
 pub use deserialize::deserialize;
 pub use error::{Error, Result};
+pub use format::write_string;
 pub use number::Number;
 pub use parse::{
     Lenience, MAX_DEPTH, Mark, ParseError, ParseErrorKind, parse, parse_marked, parse_within,
@@ -34,5 +37,5 @@ pub use schema::{Place, Schema};
 pub use serde;
 pub use serialize::{Plain, Write};
 pub use tape::{Json, JsonType, Tape};
-pub use value::{Map, Value, escape_token, index_of, write_string};
+pub use value::{Map, Value, escape_token, index_of};
 pub use variants::{Arm, Fact};

@@ -1,7 +1,9 @@
-//! Stands in for validation without the feature `validate`. A document is then read by its shape.
+//! Stands in for the module `validation` when the feature `validate` is off. A document is then read
+//! by its shape alone, and whatever needs the validator fails.
 
 use super::{Error, Json, Place, Result};
 
+/// Has the methods of the real `Validators`, and holds nothing.
 pub(super) struct Validators;
 
 fn needs_the_feature() -> Error {

@@ -4,46 +4,59 @@ use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use super::decimal::{Decimal, is_positive};
+use super::decimal::{Decimal, is_sum_positive};
 
 /// A JSON number of any size. `1`, `1.0` and `10e-1` are equal, and each prints as it was read.
 #[derive(Clone)]
 pub struct Number(Repr);
 
+/// How a number is stored. Nearly all numbers are `Plain`, which needs no allocation.
 #[derive(Clone)]
 enum Repr {
-    /// Written without an exponent, with the last `scale` of its `digits` after the point.
-    Plain {
-        digits: i64,
-        scale: u8,
-    },
+    /// A number written without an exponent. The last `scale` of its `digits` stand after the point,
+    /// so `1.50` has the digits 150 and the scale 2.
+    Plain { digits: i64, scale: u8 },
+    /// Any other number, as it was written.
     Text(Box<str>),
 }
 
+/// The largest scale whose power of ten fits an `i64`.
 const MAX_SCALE: u8 = 18;
-/// Any decimal of so many digits is told from all others by an `f64`.
+/// An `f64` can tell apart all decimals that have this many significant digits.
 pub(super) const F64_DIGITS: u32 = 15;
 
-fn plain(literal: &str) -> Option<Repr> {
-    let (sign, unsigned) = literal.strip_prefix('-').map_or((1, literal), |rest| (-1, rest));
-    let (mut digits, mut scale) = (0_i64, 0);
-    for (at, byte) in unsigned.bytes().enumerate() {
+/// Stores `literal` as [`Repr::Plain`], if it fits and would print as it was written.
+fn parse_plain(literal: &str) -> Option<Repr> {
+    let (sign, unsigned) = match literal.strip_prefix('-') {
+        Some(unsigned) => (-1, unsigned),
+        None => (1, literal),
+    };
+
+    let mut digits = 0_i64;
+    let mut scale = 0;
+    for (index, byte) in unsigned.bytes().enumerate() {
         match byte {
             b'0'..=b'9' => {
-                digits = digits.checked_mul(10)?.checked_add(sign * i64::from(byte - b'0'))?
+                // Each digit gets the sign, so that the most negative `i64` fits too.
+                digits = digits.checked_mul(10)?.checked_add(sign * i64::from(byte - b'0'))?;
             }
-            b'.' => scale = u8::try_from(unsigned.len() - at - 1).ok()?,
+            b'.' => scale = u8::try_from(unsigned.len() - index - 1).ok()?,
             _ => return None,
         }
     }
+
+    // An integer zero has no sign, so `-0` has to be kept as text.
     let is_negative_zero = sign < 0 && digits == 0;
-    (scale <= MAX_SCALE && !is_negative_zero).then_some(Repr::Plain { digits, scale })
+    if scale > MAX_SCALE || is_negative_zero {
+        return None;
+    }
+    Some(Repr::Plain { digits, scale })
 }
 
 impl Number {
     /// `literal` must follow JSON's number grammar.
     pub(super) fn from_literal(literal: &str) -> Self {
-        Self(plain(literal).unwrap_or_else(|| Repr::Text(literal.into())))
+        Self(parse_plain(literal).unwrap_or_else(|| Repr::Text(literal.into())))
     }
 
     /// `None` for NaN and the infinities, which JSON cannot hold.
@@ -65,35 +78,42 @@ impl Number {
     /// The value as an integer type, if it is whole and fits: `number.as_integer::<u8>()`.
     #[inline]
     pub fn as_integer<T: TryFrom<i128>>(&self) -> Option<T> {
-        T::try_from(self.written_integer().map(i128::from).or_else(|| self.whole())?).ok()
+        let whole = match self.written_integer() {
+            Some(whole) => i128::from(whole),
+            None => self.to_i128()?,
+        };
+        T::try_from(whole).ok()
     }
 
-    fn whole(&self) -> Option<i128> {
+    /// The value as an `i128`, if it is whole and fits, however it is written.
+    fn to_i128(&self) -> Option<i128> {
         if let Repr::Plain { digits, scale } = self.0 {
             let unit = 10_i64.pow(scale.into());
-            return (digits % unit == 0).then_some((digits / unit).into());
+            return if digits % unit == 0 { Some((digits / unit).into()) } else { None };
         }
+
         let Decimal { negative, digits, exponent } = self.decimal();
+        // Zero has no digits, and the leading 0 lets it be parsed all the same.
         let digits = format!("{}0{digits}", if negative { "-" } else { "" });
-        let scale = 10_i128.checked_pow(u32::try_from(exponent).ok()?)?;
-        digits.parse::<i128>().ok()?.checked_mul(scale)
+        let factor = 10_i128.checked_pow(u32::try_from(exponent).ok()?)?;
+        digits.parse::<i128>().ok()?.checked_mul(factor)
     }
 
     /// Whether the value has no fraction, however it is written.
     pub fn is_integer(&self) -> bool {
         match self.0 {
-            Repr::Plain { scale, .. } => scale == 0 || self.whole().is_some(),
+            Repr::Plain { scale, .. } => scale == 0 || self.to_i128().is_some(),
             Repr::Text(_) => self.decimal().exponent >= 0,
         }
     }
 
-    /// Its value, if it is written as an integer of 64 bits.
+    /// The value, if the number is written as an integer and fits 64 bits.
     #[inline]
     pub(super) fn written_integer(&self) -> Option<i64> {
         if let Repr::Plain { digits, scale: 0 } = self.0 { Some(digits) } else { None }
     }
 
-    /// Whether it is written with neither a point nor an exponent.
+    /// Whether the number is written with neither a point nor an exponent.
     #[doc(hidden)]
     pub fn is_written_as_integer(&self) -> bool {
         match &self.0 {
@@ -102,7 +122,8 @@ impl Number {
         }
     }
 
-    /// Whether `serde_json` is sure to hold it exactly.
+    /// Whether `serde_json` is sure to hold the number exactly, as an `i64` or as an `f64`. A number
+    /// for which this is false is called *long*.
     #[doc(hidden)]
     pub fn is_short(&self) -> bool {
         matches!(self.0, Repr::Plain { digits, scale }
@@ -112,26 +133,27 @@ impl Number {
     /// The `f64` that prints as a number of this very value, if there is one.
     pub(super) fn exact_f64(&self) -> Option<f64> {
         let float = self.as_f64();
-        let is_sure = self.is_short() && self.written_integer().is_none();
-        (is_sure || Self::from_f64(float).as_ref() == Some(self)).then_some(float)
+        // A short fraction is sure to survive the round trip. Any other number has to try it.
+        let is_short_fraction = self.is_short() && self.written_integer().is_none();
+        let is_exact = is_short_fraction || Self::from_f64(float).as_ref() == Some(self);
+        if is_exact { Some(float) } else { None }
     }
 
-    /// The digits of both with the point in one place, if both are plain.
-    fn aligned(&self, other: &Self) -> Option<(i128, i128)> {
-        let (&Repr::Plain { digits, scale }, &Repr::Plain { digits: others, scale: other_scale }) =
-            (&self.0, &other.0)
-        else {
-            return None;
-        };
-        let shifted = |digits: i64, by: u8| i128::from(digits) * i128::from(10_i64.pow(by.into()));
-        Some((shifted(digits, other_scale), shifted(others, scale)))
+    /// Both numbers as integers, multiplied by the same power of ten. This is the quick way to
+    /// compare or divide them, and works only if both are plain.
+    fn on_common_scale(&self, other: &Self) -> Option<(i128, i128)> {
+        let Repr::Plain { digits: left, scale: left_scale } = self.0 else { return None };
+        let Repr::Plain { digits: right, scale: right_scale } = other.0 else { return None };
+        let shifted =
+            |digits: i64, places: u8| i128::from(digits) * i128::from(10_i64.pow(places.into()));
+        Some((shifted(left, right_scale), shifted(right, left_scale)))
     }
 
-    /// Whether it is a whole multiple of `divisor`, with no rounding.
+    /// Whether this is a whole multiple of `divisor`, with no rounding.
     #[doc(hidden)]
     pub fn is_multiple_of(&self, divisor: &Self) -> bool {
-        match self.aligned(divisor) {
-            Some((digits, divisor)) => digits.checked_rem(divisor) == Some(0),
+        match self.on_common_scale(divisor) {
+            Some((dividend, divisor)) => dividend.checked_rem(divisor) == Some(0),
             None => self.decimal().is_multiple_of(&divisor.decimal()),
         }
     }
@@ -139,9 +161,13 @@ impl Number {
     /// Whether the exact distance between this and `other` is at most `distance`.
     #[doc(hidden)]
     pub fn is_within(&self, distance: &Self, other: &Self) -> bool {
-        let [one, other, distance] = [self, other, distance].map(Self::decimal);
-        !is_positive([(1, &one), (-1, &other), (-1, &distance)])
-            && !is_positive([(1, &other), (-1, &one), (-1, &distance)])
+        let left = self.decimal();
+        let right = other.decimal();
+        let distance = distance.decimal();
+
+        // Neither `left - right - distance` nor `right - left - distance` may be above zero.
+        !is_sum_positive([(1, &left), (-1, &right), (-1, &distance)])
+            && !is_sum_positive([(1, &right), (-1, &left), (-1, &distance)])
     }
 
     /// One spelling for all numbers of equal value.
@@ -165,6 +191,7 @@ impl Number {
         })
     }
 
+    /// The number in the form for exact arithmetic, which is slow and has no limits.
     pub(super) fn decimal(&self) -> Decimal {
         Decimal::of(&self.to_string())
     }
@@ -172,13 +199,15 @@ impl Number {
 
 impl Ord for Number {
     fn cmp(&self, other: &Self) -> Ordering {
-        if let Some((one, other)) = self.aligned(other) {
-            return one.cmp(&other);
+        if let Some((left, right)) = self.on_common_scale(other) {
+            return left.cmp(&right);
         }
-        let (one, other) = (self.decimal(), other.decimal());
-        if one == other {
+
+        let left = self.decimal();
+        let right = other.decimal();
+        if left == right {
             Ordering::Equal
-        } else if is_positive([(1, &one), (-1, &other), (0, &other)]) {
+        } else if is_sum_positive([(1, &left), (-1, &right)]) {
             Ordering::Greater
         } else {
             Ordering::Less
@@ -200,6 +229,7 @@ impl PartialEq for Number {
 
 impl Eq for Number {}
 
+/// Equal numbers have the same hash, however they are spelled.
 impl Hash for Number {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self.as_integer::<i128>() {
@@ -235,9 +265,11 @@ impl fmt::Display for Number {
         match self.0 {
             Repr::Plain { digits, scale: 0 } => digits.fmt(formatter),
             Repr::Plain { digits, scale } => {
-                let (unit, size) = (10_u64.pow(scale.into()), digits.unsigned_abs());
-                let (sign, width) = (if digits < 0 { "-" } else { "" }, usize::from(scale));
-                write!(formatter, "{sign}{}.{:0width$}", size / unit, size % unit)
+                let sign = if digits < 0 { "-" } else { "" };
+                let unit = 10_u64.pow(scale.into());
+                let whole = digits.unsigned_abs() / unit;
+                let fraction = digits.unsigned_abs() % unit;
+                write!(formatter, "{sign}{whole}.{fraction:0width$}", width = usize::from(scale))
             }
             Repr::Text(ref text) => formatter.write_str(text),
         }

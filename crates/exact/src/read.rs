@@ -1,4 +1,5 @@
-//! From JSON to a Rust type, by shape alone. A conversion that succeeds has lost nothing.
+//! Converts JSON to a Rust type by its shape alone, without a schema. A conversion that succeeds has
+//! lost nothing. Generated types implement [`Read`] with the helpers in this file.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -6,7 +7,11 @@ use serde::de::DeserializeOwned;
 use super::tape::Slot;
 use super::{Error, Json, Map, Number, Result, Tape, Value};
 
-/// Reads a `T`. `Self` is `T`, with [`Foreign`] in place of each type that a setting has put in.
+/// Reads a `T` from JSON.
+///
+/// Usually `Self` is `T`. A user's setting can put a type such as `Uuid` in a field, and that type
+/// cannot implement this trait. `Self` is then `T` with [`Foreign`] in place of each such type, so
+/// `Vec<Foreign>` reads a `Vec<Uuid>`.
 pub trait Read<T = Self> {
     /// Converts `json`, or says where it does not fit.
     fn read(json: Json<'_>) -> Result<T>;
@@ -28,17 +33,17 @@ pub struct Foreign;
 impl<T: DeserializeOwned> Read<T> for Foreign {
     fn read(json: Json<'_>) -> Result<T> {
         json.to_value().deserialize_as().map_err(|error| {
-            // Its position is in a text that the user never sees.
-            let (message, place) = (error.to_string(), error.column());
-            let suffix = format!(" at line {} column {place}", error.line());
-            Error::new(message.strip_suffix(&suffix).unwrap_or(&message))
+            // The error's position is in a text that the user never sees, so it is cut off.
+            let message = error.to_string();
+            let position = format!(" at line {} column {}", error.line(), error.column());
+            Error::new(message.strip_suffix(&position).unwrap_or(&message))
         })
     }
 }
 
 /// One member of an object that is being read as a struct.
 pub struct Member<'a> {
-    /// Its name.
+    /// The member's name.
     pub name: &'a str,
     value: Json<'a>,
 }
@@ -48,7 +53,7 @@ impl Member<'_> {
         R::read(self.value).map_err(|error| error.within(self.name))
     }
 
-    /// Reads it into its field.
+    /// Reads the member into its `field`.
     pub fn fill<T: Read>(&self, field: &mut Option<T>) -> Result<()> {
         self.fill_as::<T, T>(field)
     }
@@ -59,34 +64,34 @@ impl Member<'_> {
         Ok(())
     }
 
-    /// Adds it to the members that have no field.
-    pub fn keep<R: Read<T>, T>(&self, others: &mut Map<String, T>) -> Result<()> {
-        others.insert(self.name.to_owned(), self.read::<R, T>()?);
+    /// Reads the member into `extra`, the struct's map for members that have no field.
+    pub fn keep<R: Read<T>, T>(&self, extra: &mut Map<String, T>) -> Result<()> {
+        extra.insert(self.name.to_owned(), self.read::<R, T>()?);
         Ok(())
     }
 
-    /// Fails, as the struct has no room for it.
+    /// Fails, for a member that the struct has no place for.
     pub fn refuse(&self) -> Result<()> {
         self.read::<Never, _>().map(drop)
     }
 }
 
 impl<'a> Json<'a> {
-    /// Its members. Fails unless it is an object.
+    /// The members. Fails unless this is an object.
     #[inline]
     pub fn members(self) -> Result<impl Iterator<Item = Member<'a>>> {
         let members = self.object().ok_or_else(|| Error::expected("an object", self))?;
         Ok(members.map(|(name, value)| Member { name, value }))
     }
 
-    /// Its text. Fails unless it is a string.
+    /// The text. Fails unless this is a string.
     #[inline]
     pub fn string(self) -> Result<&'a str> {
         self.text().ok_or_else(|| Error::expected("a string", self))
     }
 }
 
-/// Fails unless each of `members`, which are names with whether they were found, was.
+/// Fails if a required member is missing. Each of `members` is a name, and whether it was found.
 #[inline]
 pub fn require(members: &[(&str, bool)]) -> Result<()> {
     match members.iter().find(|(_, is_found)| !is_found) {
@@ -95,7 +100,7 @@ pub fn require(members: &[(&str, bool)]) -> Result<()> {
     }
 }
 
-/// The value of a field, once [`require`] has passed.
+/// Unwraps a required field, after [`require`] has made sure that it is there.
 #[inline]
 pub fn present<T>(field: Option<T>) -> T {
     field.expect("it was required")
@@ -104,10 +109,8 @@ pub fn present<T>(field: Option<T>) -> T {
 /// The error for a string that is no variant of an enum.
 #[cold]
 pub fn unknown_variant(text: &str, variants: &[impl std::fmt::Display]) -> Error {
-    Error::not_among(
-        &text.into(),
-        variants.iter().map(|it| Value::from(it.to_string()).to_string()),
-    )
+    let allowed = variants.iter().map(|variant| Value::from(variant.to_string()).to_string());
+    Error::not_among(&text.into(), allowed)
 }
 
 /// The type of a place where the schema allows no value.
@@ -184,38 +187,42 @@ impl<T, R: Read<T>> Read<Box<T>> for Box<R> {
 impl<T, R: Read<T>> Read<Vec<T>> for Vec<R> {
     fn read(json: Json<'_>) -> Result<Vec<T>> {
         let items = json.array().ok_or_else(|| Error::expected("an array", json))?;
-        let mut read = Vec::with_capacity(items.len);
-        for item in items {
-            read.push(R::read(item).map_err(|error| error.within(read.len()))?);
+        let mut list = Vec::with_capacity(items.len);
+        for (index, item) in items.enumerate() {
+            list.push(R::read(item).map_err(|error| error.within(index))?);
         }
-        Ok(read)
+        Ok(list)
     }
 }
 
 impl<T, R: Read<T>> Read<Map<String, T>> for Map<String, R> {
     fn read(json: Json<'_>) -> Result<Map<String, T>> {
         let count = json.object().map_or(0, |members| members.0.len);
-        let mut read = Map::with_capacity_and_hasher(count, Default::default());
+        let mut map = Map::with_capacity_and_hasher(count, Default::default());
         for member in json.members()? {
-            member.keep::<R, T>(&mut read)?;
+            member.keep::<R, T>(&mut map)?;
         }
-        Ok(read)
+        Ok(map)
     }
 }
 
-fn exactly<const COUNT: usize>(json: Json<'_>) -> Result<[Json<'_>; COUNT]> {
+/// The items of an array that must have exactly `COUNT` of them.
+fn tuple_items<const COUNT: usize>(json: Json<'_>) -> Result<[Json<'_>; COUNT]> {
     let mut items = json.array().ok_or_else(|| Error::expected("an array", json))?;
     if items.len != COUNT {
         return Err(Error::new(format!("expected {COUNT} items")));
     }
+    // The length has been checked, so the fallback is never used.
     Ok(std::array::from_fn(|_| items.next().unwrap_or(json)))
 }
 
+/// Implements [`Read`] for tuples. Each line gives a length, and then for each item the name of its
+/// type, the name of its reader's type, and its index.
 macro_rules! read_tuple {
     ($($count:literal: $($item:ident $reader:ident $index:literal)*;)*) => {$(
         impl<$($item, $reader: Read<$item>),*> Read<($($item),*)> for ($($reader),*) {
             fn read(json: Json<'_>) -> Result<($($item),*)> {
-                let items = exactly::<$count>(json)?;
+                let items = tuple_items::<$count>(json)?;
                 Ok(($($reader::read(items[$index]).map_err(|error| error.within($index))?),*))
             }
         }

@@ -1,4 +1,4 @@
-//! The schema that is embedded in generated code. It decides what is valid.
+//! The schema that is embedded in generated code, and that decides which documents are valid.
 
 use serde::{Deserializer, Serialize};
 
@@ -7,10 +7,12 @@ use super::parse::read_text;
 use super::validation::Validators;
 use super::{Error, Json, Read, Result, Tape};
 
-/// A document's position among those of a [`Schema`], and a JSON Pointer into it.
+/// Names a subschema: the index of a document among those of a [`Schema`], and a JSON Pointer into
+/// that document.
 pub type Place = (usize, &'static str);
 
-const ROOT: Place = (0, "");
+/// The whole of the first document, which is the schema itself.
+pub(super) const ROOT: Place = (0, "");
 
 /// A schema and all that it refers to, compiled on first use.
 pub struct Schema {
@@ -18,7 +20,8 @@ pub struct Schema {
 }
 
 impl Schema {
-    /// `texts` pairs each URI with JSON text. The first is the schema itself.
+    /// `texts` has the URI and the JSON text of each document. The first is the schema itself. If
+    /// `asserts_formats`, a value must also satisfy the keyword `format`.
     pub const fn new(
         texts: &'static [(&'static str, &'static str)],
         asserts_formats: bool,
@@ -26,6 +29,7 @@ impl Schema {
         Self { validators: Validators::new(texts, asserts_formats) }
     }
 
+    /// Validates `json` against the subschema at `place`, and then converts it.
     fn read<T: Read>(&self, place: Place, json: Json<'_>) -> Result<T> {
         self.validators.check_before_reading(place, json)?;
         T::read(json)
@@ -39,7 +43,7 @@ impl Schema {
         deserialize_by(from, |json| self.read(ROOT, json))
     }
 
-    /// Reads `text` if the subschema at `place` accepts it.
+    /// Reads `text`, which may start with a byte order mark, if the subschema at `place` accepts it.
     pub fn parse<T: Read>(&self, place: Place, text: &str) -> Result<T> {
         read_text(text.strip_prefix('\u{feff}').unwrap_or(text), |json| self.read(place, json))
     }

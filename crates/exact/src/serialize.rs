@@ -1,4 +1,4 @@
-//! Writing through `serde`. A number is written with its exact value, or not at all.
+//! Writes values through `serde`. A number is written with its exact value, or not at all.
 
 use std::any::type_name;
 use std::marker::PhantomData;
@@ -8,7 +8,8 @@ use serde::{Serialize, Serializer};
 
 use super::{Map, Number, Value, parse};
 
-/// Whether `E` is the error of `serde_json`, which wrappers and serde's buffers pass on.
+/// Whether the format at hand is `serde_json`, judged by its error type `E`. The serializer's own
+/// type would not tell, since wrappers and serde's buffers change that and keep the error type.
 pub(super) fn is_serde_json<E>() -> bool {
     type_name::<E>() == type_name::<serde_json::Error>()
 }
@@ -25,26 +26,31 @@ impl Serialize for Number {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         match self.written_integer() {
             Some(whole) => to.serialize_i64(whole),
-            None => serialize_long(self, to),
+            None => serialize_fraction_or_long(self, to),
         }
     }
 }
 
-fn serialize_long<S: Serializer>(number: &Number, to: S) -> Result<S::Ok, S::Error> {
+/// Writes a number that is not a plain `i64`, in the first way that keeps its value: as a float, as
+/// raw JSON text, or as a wide integer.
+fn serialize_fraction_or_long<S: Serializer>(number: &Number, to: S) -> Result<S::Ok, S::Error> {
     if !number.is_written_as_integer()
         && let Some(float) = number.exact_f64()
     {
         return to.serialize_f64(float);
     }
-    // Only `serde_json` takes a number as text, and its `Value` would round that.
-    let is_rounded = || {
+
+    // Only `serde_json` takes a number as text. When it builds a `serde_json::Value`, it parses that
+    // text again, and may round it.
+    let would_be_rounded = || {
         type_name::<S::Ok>() == type_name::<serde_json::Value>()
             && Number::from(&number.to_serde()) != *number
     };
-    if is_serde_json::<S::Error>() && !is_rounded() {
+    if is_serde_json::<S::Error>() && !would_be_rounded() {
         let text = serde_json::value::RawValue::from_string(number.to_string());
         return text.map_err(S::Error::custom)?.serialize(to);
     }
+
     match number.as_integer::<i128>() {
         Some(whole) => i128::write(&whole, to),
         None => Err(S::Error::custom(format!("this format cannot hold the number {number}"))),
@@ -64,11 +70,13 @@ impl Serialize for Value {
     }
 }
 
-/// Serializes a `T` that has an `i128` in it, which many formats refuse however small it is.
+/// Serializes a `T` that has an `i128` in it. Many formats refuse that type even for a small value,
+/// so each such integer is written with 64 bits if it fits.
 ///
-/// `Self` is `T` with [`Plain`] in place of each part that needs no care.
+/// `Self` is `T` with [`Plain`] in place of each part that holds no `i128`. So `(i128, Plain)` writes
+/// an `(i128, String)`.
 pub trait Write<T> {
-    /// For `serialize_with`.
+    /// Writes `value`. The signature is the one that serde's attribute `serialize_with` needs.
     fn write<S: Serializer>(value: &T, to: S) -> Result<S::Ok, S::Error>;
 }
 
@@ -91,6 +99,8 @@ impl Write<i128> for i128 {
     }
 }
 
+/// Implements `Serialize` for a `T` by way of the writer `W`, so that serde's own code for containers
+/// can write it.
 struct Written<'a, W, T>(&'a T, PhantomData<W>);
 
 fn written<W, T>(value: &T) -> Written<'_, W, T> {
@@ -127,6 +137,8 @@ impl<T, W: Write<T>> Write<Map<String, T>> for Map<String, W> {
     }
 }
 
+/// Implements [`Write`] for tuples. Each line gives a length, and then for each item the name of its
+/// type, the name of its writer's type, and its index.
 macro_rules! write_tuple {
     ($($count:literal: $($item:ident $writer:ident $index:tt)*;)*) => {$(
         impl<$($item, $writer: Write<$item>),*> Write<($($item),*)> for ($($writer),*) {

@@ -1,4 +1,7 @@
-//! A JSON document as one flat list, which borrows its strings and so is quick to make.
+//! A JSON document as one flat list, called a tape. A tape needs no allocation for each container,
+//! and borrows its strings, so it is much quicker to make than a [`Value`].
+//!
+//! The tape of `{"a": [1, 2]}` is `Object, Text("a"), Array, Number(1), Number(2)`.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -29,14 +32,19 @@ impl std::fmt::Display for JsonType {
     }
 }
 
-/// A value, or a member's name. A container is followed by all that is in it.
+/// One entry of a tape: a value, or the name of a member.
+///
+/// A container's slot is followed by the slots of all that is in it. Its `len` is the number of its
+/// items or members. Its `size` is the number of slots that it spans, its own included, by which a
+/// reader skips it in one step.
 pub(super) enum Slot<'t> {
     Null,
     Bool(bool),
     Number(Number),
+    /// A string that is borrowed from the source.
     Text(&'t str),
+    /// A string that had escapes in the source, and so needed a copy.
     Unescaped(Box<str>),
-    /// `size` counts its own slot and all within it.
     Array {
         len: usize,
         size: usize,
@@ -70,20 +78,23 @@ impl Slot<'_> {
 pub struct Tape<'t>(pub(super) Vec<Slot<'t>>);
 
 impl<'t> Tape<'t> {
-    /// The document that `value` is.
+    /// Lays `value` out as a tape.
     pub fn of(value: &'t Value) -> Self {
         Self::of_counted(value, 0)
     }
 
-    /// Like [`Tape::of`], and quicker for a large `value`, given how many `values` it has in all.
+    /// Like [`Tape::of`], and quicker for a large `value`, given how many `values` are in it at
+    /// any depth.
     #[doc(hidden)]
     pub fn of_counted(value: &'t Value, values: usize) -> Self {
+        // A member takes two slots: one for its name, and one for its value.
         let mut tape = Self(Vec::with_capacity(2 * values));
         tape.push(value);
         tape
     }
 
     fn push(&mut self, value: &'t Value) {
+        // A container's size is known only after its contents, so its slot is filled in last.
         let start = self.0.len();
         self.0.push(Slot::Null);
         self.0[start] = match value {
@@ -107,24 +118,27 @@ impl<'t> Tape<'t> {
         };
     }
 
-    /// Its outermost value.
+    /// The outermost value.
     pub fn root(&self) -> Json<'_> {
         Json(&self.0)
     }
 }
 
-/// One value on a [`Tape`]. It compares as a [`Value`] does.
+/// One value on a [`Tape`]: its own slot and those of its contents. It compares as a [`Value`] does.
 #[derive(Clone, Copy)]
 pub struct Json<'a>(pub(super) &'a [Slot<'a>]);
 
-/// The items of an array.
+/// An iterator over the items of an array.
 #[derive(Clone, Copy)]
 pub struct Items<'a> {
+    /// The slots of the items that are left.
     pub(super) slots: &'a [Slot<'a>],
+    /// How many items are left.
     pub(super) len: usize,
 }
 
-/// The names and values of an object's members.
+/// An iterator over the names and values of an object's members. In the inner [`Items`], the slot of
+/// a name stands before each value, and is not counted in `len`.
 #[derive(Clone, Copy)]
 pub struct Members<'a>(pub(super) Items<'a>);
 
@@ -134,7 +148,8 @@ impl<'a> Iterator for Items<'a> {
     #[inline]
     fn next(&mut self) -> Option<Json<'a>> {
         let (item, rest) = self.slots.split_at(self.slots.first()?.size());
-        (self.slots, self.len) = (rest, self.len - 1);
+        self.slots = rest;
+        self.len -= 1;
         Some(Json(item))
     }
 }
@@ -151,9 +166,10 @@ impl<'a> Iterator for Members<'a> {
 }
 
 impl<'a> Members<'a> {
+    /// Finds the member called `name`, by looking at each member in turn.
     #[inline]
     pub(super) fn named(mut self, name: &str) -> Option<Json<'a>> {
-        self.find(|(found, _)| *found == name).map(|(_, value)| value)
+        self.find(|(candidate, _)| *candidate == name).map(|(_, value)| value)
     }
 }
 
@@ -163,7 +179,7 @@ impl<'a> Json<'a> {
         &self.0[0]
     }
 
-    /// Tells it from every other value on its tape.
+    /// A number that identifies this value among all those on its tape.
     #[inline]
     pub fn address(self) -> usize {
         self.0.as_ptr().addr()
@@ -225,6 +241,7 @@ impl<'a> Json<'a> {
         self.to_value_with(Self::to_value)
     }
 
+    /// Like [`Json::to_value`], with `child` to convert each member or item.
     pub(super) fn to_value_with(self, child: impl Fn(Self) -> Value) -> Value {
         let slots = &self.0[1..];
         match *self.slot() {
@@ -249,31 +266,38 @@ impl<'a> Json<'a> {
     }
 }
 
-/// Up to this many members, one is found sooner by looking at each than by hashing.
+/// In an object with up to this many members, a linear search for a name is quicker than hashing.
 pub(super) const FEW_MEMBERS: usize = 32;
 
 impl PartialEq for Json<'_> {
     fn eq(&self, other: &Self) -> bool {
+        // Equal values span the same number of slots, which rules out most pairs at once.
         if self.0.len() != other.0.len() {
             return false;
         }
-        if let Some((mut one, other)) = self.object().zip(other.object()) {
-            if one.0.len > FEW_MEMBERS {
-                let other: Map<_, _> = other.collect();
-                return one.all(|(name, value)| other.get(name) == Some(&value));
-            }
-            return one.all(|(name, value)| other.named(name) == Some(value));
+        if let (Some(left), Some(right)) = (self.object(), other.object()) {
+            return has_all_members_of(right, left);
+        }
+        if let (Some(left), Some(right)) = (self.array(), other.array()) {
+            return left.eq(right);
         }
         match (self.slot(), other.slot()) {
             (Slot::Null, Slot::Null) => true,
-            (Slot::Bool(one), Slot::Bool(other)) => one == other,
-            (Slot::Number(one), Slot::Number(other)) => one == other,
-            (Slot::Array { .. }, Slot::Array { .. }) => {
-                self.array().into_iter().flatten().eq(other.array().into_iter().flatten())
-            }
-            (one, other) => one.text().is_some_and(|text| Some(text) == other.text()),
+            (Slot::Bool(left), Slot::Bool(right)) => left == right,
+            (Slot::Number(left), Slot::Number(right)) => left == right,
+            (left, right) => left.text().is_some_and(|text| Some(text) == right.text()),
         }
     }
+}
+
+/// Whether `object` has each of the `wanted` members, with an equal value. If the two span the same
+/// number of slots, `object` then has no room for any other member.
+fn has_all_members_of(object: Members<'_>, mut wanted: Members<'_>) -> bool {
+    if wanted.0.len > FEW_MEMBERS {
+        let by_name: Map<_, _> = object.collect();
+        return wanted.all(|(name, value)| by_name.get(name) == Some(&value));
+    }
+    wanted.all(|(name, value)| object.named(name) == Some(value))
 }
 
 impl Eq for Json<'_> {}
@@ -281,6 +305,7 @@ impl Eq for Json<'_> {}
 impl Hash for Json<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self.slot() {
+            // A boolean is hashed as the byte 0 or 1.
             Slot::Null => state.write_u8(2),
             Slot::Bool(flag) => flag.hash(state),
             Slot::Number(number) => number.hash(state),
@@ -291,9 +316,9 @@ impl Hash for Json<'_> {
             }
             Slot::Object { .. } => {
                 // A sum does not depend on the order of the members.
-                let each = foldhash::quality::FixedState::default();
+                let hasher = foldhash::quality::FixedState::default();
                 let hashes =
-                    self.object().into_iter().flatten().map(|member| each.hash_one(member));
+                    self.object().into_iter().flatten().map(|member| hasher.hash_one(member));
                 state.write_u64(hashes.fold(0, u64::wrapping_add));
             }
         }

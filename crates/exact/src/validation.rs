@@ -1,6 +1,11 @@
-//! Validation by the `jsonschema` crate, on a tape and with exact numbers.
+//! Validates documents with the `jsonschema` crate, on a tape and with exact numbers.
+//!
+//! `representation` lets that crate read a tape, and `keywords` replaces its keywords that would
+//! round numbers. `validator` compiles schemas with both. `explanation` and `error_limit` turn the
+//! crate's errors into short messages, at a bounded cost.
 
-mod blame;
+mod error_limit;
+mod explanation;
 mod keywords;
 mod representation;
 mod validator;
@@ -8,19 +13,22 @@ mod validator;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
+pub use explanation::innermost;
 pub use keywords::{BOUNDS, CONSTANTS};
-pub use validator::{Documents, Validator, innermost};
+pub use validator::{Documents, Validator};
 
+use super::schema::ROOT;
 use super::{Error, Json, Place, Result, Value, parse};
 
 /// The validators for the subschemas of one embedded schema, each compiled on first use.
 pub(super) struct Validators {
+    /// The URI and the JSON text of each document.
     texts: &'static [(&'static str, &'static str)],
     asserts_formats: bool,
     documents: OnceLock<Documents>,
-    /// Nearly all questions are about the root, so that is kept behind no lock.
+    /// Nearly all documents are validated against the root, so its validator needs no lock.
     root: OnceLock<Result<Validator>>,
-    others: RwLock<BTreeMap<Place, Arc<Validator>>>,
+    subschemas: RwLock<BTreeMap<Place, Arc<Validator>>>,
 }
 
 impl Validators {
@@ -28,18 +36,25 @@ impl Validators {
         texts: &'static [(&'static str, &'static str)],
         asserts_formats: bool,
     ) -> Self {
-        let others = RwLock::new(BTreeMap::new());
-        Self { texts, asserts_formats, documents: OnceLock::new(), root: OnceLock::new(), others }
+        let subschemas = RwLock::new(BTreeMap::new());
+        Self {
+            texts,
+            asserts_formats,
+            documents: OnceLock::new(),
+            root: OnceLock::new(),
+            subschemas,
+        }
     }
 
-    /// Fails if `json` is not fit to be read as the subschema at `place`.
+    /// The check that comes before each conversion. It is a method of its own because, without the
+    /// feature `validate`, this passes while [`Validators::validate`] fails.
     pub(super) fn check_before_reading(&self, place: Place, json: Json<'_>) -> Result<()> {
         self.validate(place, json)
     }
 
     /// Fails at the first fault that the subschema at `place` finds in `json`.
     pub(super) fn validate(&self, place: Place, json: Json<'_>) -> Result<()> {
-        match self.ask(place, |validator| validator.first_error(json))? {
+        match self.with_validator(place, |validator| validator.first_error(json))? {
             Some((error, _)) => Err(error),
             None => Ok(()),
         }
@@ -47,24 +62,30 @@ impl Validators {
 
     /// Whether the subschema at `place` accepts `json`.
     pub(super) fn accepts(&self, place: Place, json: Json<'_>) -> Result<bool> {
-        self.ask(place, |validator| validator.accepts(json))
+        self.with_validator(place, |validator| validator.accepts(json))
     }
 
-    fn ask<T>(&self, place: Place, question: impl FnOnce(&Validator) -> T) -> Result<T> {
-        if place == (0, "") {
+    /// Calls `work` with the validator for the subschema at `place`.
+    fn with_validator<T>(&self, place: Place, work: impl FnOnce(&Validator) -> T) -> Result<T> {
+        if place == ROOT {
             let root = self.root.get_or_init(|| self.compile(place));
-            return root.as_ref().map(question).map_err(Error::clone);
+            return root.as_ref().map(work).map_err(Error::clone);
         }
-        let known = self.others.read().unwrap_or_else(PoisonError::into_inner).get(&place).cloned();
-        let validator = match known {
-            Some(validator) => validator,
-            None => {
-                let validator = Arc::new(self.compile(place)?);
-                let mut others = self.others.write().unwrap_or_else(PoisonError::into_inner);
-                Arc::clone(others.entry(place).or_insert(validator))
-            }
-        };
-        Ok(question(&validator))
+        Ok(work(&*self.subschema_validator(place)?))
+    }
+
+    /// No lock is held while a validator is compiled. If two threads both compile one, the first to
+    /// finish is kept.
+    fn subschema_validator(&self, place: Place) -> Result<Arc<Validator>> {
+        let cached =
+            self.subschemas.read().unwrap_or_else(PoisonError::into_inner).get(&place).cloned();
+        if let Some(validator) = cached {
+            return Ok(validator);
+        }
+
+        let validator = Arc::new(self.compile(place)?);
+        let mut subschemas = self.subschemas.write().unwrap_or_else(PoisonError::into_inner);
+        Ok(Arc::clone(subschemas.entry(place).or_insert(validator)))
     }
 
     fn compile(&self, (document, pointer): Place) -> Result<Validator> {
@@ -75,6 +96,7 @@ impl Validators {
     }
 
     fn parse_documents(&self) -> Documents {
+        // A text that does not parse becomes the schema `false`, which accepts nothing.
         let parsed: Vec<Value> =
             self.texts.iter().map(|(_, text)| parse(text).unwrap_or(false.into())).collect();
         let uris = self.texts.iter().map(|(uri, _)| *uri);

@@ -1,7 +1,6 @@
-//! The JSON value and its text forms.
+//! The JSON value, with its accessors and conversions.
 
 use std::borrow::Cow;
-use std::fmt::{self, Write};
 
 use super::Number;
 
@@ -43,7 +42,7 @@ impl Value {
         }
     }
 
-    /// Like [`Value::get`], for changing it.
+    /// Like [`Value::get`], but the child can be changed.
     pub fn get_mut(&mut self, token: &str) -> Option<&mut Value> {
         match self {
             Self::Object(members) => members.get_mut(token),
@@ -81,15 +80,10 @@ impl Value {
     /// Each member with its name, or each item with its index.
     #[doc(hidden)]
     pub fn children(&self) -> impl Iterator<Item = (Cow<'_, str>, &Value)> {
-        let items = self
-            .as_array()
-            .into_iter()
-            .flatten()
-            .enumerate()
-            .map(|(index, item)| (index.to_string().into(), item));
-        items.chain(
-            self.as_object().into_iter().flatten().map(|(name, member)| (name.into(), member)),
-        )
+        let items = self.as_array().unwrap_or_default().iter().enumerate();
+        let items = items.map(|(index, item)| (index.to_string().into(), item));
+        let members = self.as_object().into_iter().flatten();
+        items.chain(members.map(|(name, member)| (name.into(), member)))
     }
 
     /// Each member or item.
@@ -135,135 +129,19 @@ impl Value {
             }
         }
     }
-
-    /// One text for all equal values: members sorted, numbers in one spelling.
-    #[doc(hidden)]
-    pub fn canonical(&self) -> String {
-        let mut text = String::new();
-        self.write(&mut text, Style::Canonical);
-        text
-    }
-
-    /// Appends compact JSON, which holds no line break.
-    #[doc(hidden)]
-    pub fn write_compact(&self, out: &mut String) {
-        self.write(out, Style::Compact);
-    }
-
-    fn write(&self, out: &mut String, style: Style) {
-        match self {
-            Self::Null => out.push_str("null"),
-            Self::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
-            Self::Number(number) if style == Style::Canonical => out.push_str(&number.canonical()),
-            Self::Number(number) => drop(write!(out, "{number}")),
-            Self::String(text) => write_string(text, out),
-            Self::Array(items) => {
-                write_list(out, ['[', ']'], style, items.iter().map(|item| (None, item)));
-            }
-            Self::Object(members) => {
-                let members = members.iter().map(|(name, value)| (Some(name.as_str()), value));
-                if style == Style::Canonical {
-                    let mut sorted: Vec<_> = members.collect();
-                    sorted.sort_by_key(|(name, _)| *name);
-                    write_list(out, ['{', '}'], style, sorted.into_iter());
-                } else {
-                    write_list(out, ['{', '}'], style, members);
-                }
-            }
-        }
-    }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Style {
-    Compact,
-    Canonical,
-    Indented(usize),
-}
-
-fn write_list<'a>(
-    out: &mut String,
-    [open, close]: [char; 2],
-    style: Style,
-    entries: impl ExactSizeIterator<Item = (Option<&'a str>, &'a Value)>,
-) {
-    let break_line = |out: &mut String, style: Style| {
-        if let Style::Indented(depth) = style {
-            out.push('\n');
-            out.extend(std::iter::repeat_n("  ", depth));
-        }
-    };
-    let inner = if let Style::Indented(depth) = style { Style::Indented(depth + 1) } else { style };
-    let is_empty = entries.len() == 0;
-    out.push(open);
-    for (index, (name, value)) in entries.enumerate() {
-        if index > 0 {
-            out.push(',');
-        }
-        break_line(out, inner);
-        if let Some(name) = name {
-            write_string(name, out);
-            out.push_str(if matches!(style, Style::Indented(_)) { ": " } else { ":" });
-        }
-        value.write(out, inner);
-    }
-    if !is_empty {
-        break_line(out, style);
-    }
-    out.push(close);
-}
-
-/// Appends `text` as a JSON string.
-pub fn write_string(text: &str, out: &mut String) {
-    out.push('"');
-    let mut written = 0;
-    // Some line readers also split at U+0085, U+2028 and U+2029, so those are escaped too.
-    for (at, byte) in text.bytes().enumerate() {
-        if !matches!(byte, 0..=0x1f | b'"' | b'\\' | 0xc2 | 0xe2) {
-            continue;
-        }
-        let Some(special) = text[at..].chars().next() else { continue };
-        if !special.is_ascii() && !matches!(special, '\u{85}' | '\u{2028}' | '\u{2029}') {
-            continue;
-        }
-        out.push_str(&text[written..at]);
-        written = at + special.len_utf8();
-        match special {
-            '"' | '\\' | '\n' | '\r' | '\t' => out.extend(special.escape_default()),
-            '\u{8}' => out.push_str("\\b"),
-            '\u{c}' => out.push_str("\\f"),
-            _ => drop(write!(out, "\\u{:04x}", u32::from(special))),
-        }
-    }
-    out.push_str(&text[written..]);
-    out.push('"');
-}
-
-/// The index that one token of a JSON Pointer is. `01` and `+1` are none.
+/// The array index that one token of a JSON Pointer stands for. `01` and `+1` are not indexes.
 pub fn index_of(token: &str) -> Option<usize> {
-    token.parse().ok().filter(|_| token == "0" || !token.starts_with(['0', '+']))
+    if token != "0" && token.starts_with(['0', '+']) {
+        return None;
+    }
+    token.parse().ok()
 }
 
 /// A member name as one token of a JSON Pointer.
 pub fn escape_token(name: &str) -> String {
     name.replace('~', "~0").replace('/', "~1")
-}
-
-impl fmt::Display for Value {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut text = String::new();
-        self.write(
-            &mut text,
-            if formatter.alternate() { Style::Indented(0) } else { Style::Compact },
-        );
-        formatter.write_str(&text)
-    }
-}
-
-impl fmt::Debug for Value {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, formatter)
-    }
 }
 
 impl From<&serde_json::Value> for Value {

@@ -1,4 +1,5 @@
-//! Which variant of a union a value is: by quick tests, and where those leave it open, by the schema.
+//! Decides which variant of a union a value belongs to. Quick tests usually settle that, and the
+//! validator is asked only if several variants pass them.
 
 use super::{Error, Json, JsonType, Place, Result, Schema};
 
@@ -8,30 +9,35 @@ pub struct Arm {
     pub variant: usize,
     /// What every value of the variant satisfies.
     pub facts: &'static [Fact],
-    /// The subschemas that settle it when the facts of several variants hold.
+    /// The subschemas that a value of the variant must satisfy. They are consulted only if the facts
+    /// of several variants hold.
     pub branches: &'static [Place],
 }
 
 /// A quick test on a value. A child is a member by its name, or an item by its index.
 pub enum Fact {
-    /// It has this JSON type.
+    /// The value has this JSON type.
     Is(JsonType),
-    /// It has this child.
+    /// The value has this child.
     Has(&'static str),
-    /// It lacks this child.
+    /// The value lacks this child.
     Lacks(&'static str),
-    /// If it has this child, that has one of these JSON types.
+    /// This child is missing, or has one of these JSON types.
     ChildIs(&'static str, &'static [JsonType]),
-    /// If it has this child, that is one of these strings, or of these values in canonical JSON.
+    /// This child is missing, or is in one of the two lists. The first list has strings, and the
+    /// second has values of other types, as canonical JSON.
     ChildIn(&'static str, &'static [&'static str], &'static [&'static str]),
-    /// If it has this child, that is none of these strings and values.
+    /// This child is missing, or is in neither list. The lists are as for [`Fact::ChildIn`].
     ChildNotIn(&'static str, &'static [&'static str], &'static [&'static str]),
 }
 
-fn is_among(json: Json<'_>, strings: &[&str], others: &[&str]) -> bool {
+/// Whether `json` is one of `strings`, or its canonical JSON is one of `non_strings`.
+fn is_among(json: Json<'_>, strings: &[&str], non_strings: &[&str]) -> bool {
     match json.text() {
         Some(text) => strings.contains(&text),
-        None => !others.is_empty() && others.contains(&json.to_value().canonical().as_str()),
+        None => {
+            !non_strings.is_empty() && non_strings.contains(&json.to_value().canonical().as_str())
+        }
     }
 }
 
@@ -44,32 +50,33 @@ impl Fact {
             Self::ChildIs(name, types) => {
                 json.child(name).is_none_or(|child| types.contains(&child.json_type()))
             }
-            Self::ChildIn(name, strings, others) => {
-                json.child(name).is_none_or(|child| is_among(child, strings, others))
+            Self::ChildIn(name, strings, non_strings) => {
+                json.child(name).is_none_or(|child| is_among(child, strings, non_strings))
             }
-            Self::ChildNotIn(name, strings, others) => {
-                json.child(name).is_none_or(|child| !is_among(child, strings, others))
+            Self::ChildNotIn(name, strings, non_strings) => {
+                json.child(name).is_none_or(|child| !is_among(child, strings, non_strings))
             }
         }
     }
 }
 
 impl Schema {
-    /// The variant that `json` belongs to.
+    /// The position of the variant that `json` belongs to. The first of `arms` that fits wins.
     pub fn choose(&self, json: Json<'_>, arms: &[Arm]) -> Result<usize> {
-        let mut fitting = arms.iter().filter(|arm| arm.facts.iter().all(|fact| fact.holds(json)));
-        while let Some(arm) = fitting.next() {
-            if arm.branches.is_empty()
-                || fitting.clone().all(|other| other.variant == arm.variant)
-                || self.accepts(arm.branches, json)?
-            {
+        let mut candidates =
+            arms.iter().filter(|arm| arm.facts.iter().all(|fact| fact.holds(json)));
+        while let Some(arm) = candidates.next() {
+            // If no later candidate is another variant, the validator could not change the choice.
+            let has_no_rival = || candidates.clone().all(|later| later.variant == arm.variant);
+            if arm.branches.is_empty() || has_no_rival() || self.all_accept(arm.branches, json)? {
                 return Ok(arm.variant);
             }
         }
         Err(Error::new(format!("this {} is none of the allowed variants", json.json_type())))
     }
 
-    fn accepts(&self, places: &[Place], json: Json<'_>) -> Result<bool> {
+    /// Whether the subschemas at `places` all accept `json`.
+    fn all_accept(&self, places: &[Place], json: Json<'_>) -> Result<bool> {
         for place in places {
             if !self.validators.accepts(*place, json)? {
                 return Ok(false);

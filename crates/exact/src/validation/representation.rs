@@ -7,18 +7,22 @@ use jsonschema::json::{self, JsonNumber, NodeIdentity};
 
 use super::super::tape::{Items, Members, Slot};
 use super::super::{Json, Number, Tape, Value};
-use super::blame::{blame, is_given_up};
+use super::error_limit::{count_error, is_limit_reached};
 
-/// Errors copy the value at fault. Of one with more slots than this, they copy only the outline.
-const COPIED_SLOTS: usize = 256;
-/// Up to this many items are compared in pairs, which mostly ends at their first member.
+/// Each error holds a copy of the value at fault. If that value spans more slots than this, each of
+/// its children is replaced by an ellipsis, so that an error about a large document stays cheap.
+const MAX_COPIED_SLOTS: usize = 256;
+/// For `uniqueItems`, up to this many items are compared in pairs. That is quicker than hashing them,
+/// since most comparisons end at the first member.
 const FEW_ITEMS: usize = 8;
 
+/// Tells `jsonschema` that the values it validates are [`Json`]s on a tape.
 pub(super) struct OnTape;
 
+/// Hides the contents of a container once there are too many errors, to make the validator finish.
 #[inline]
-fn unless_given_up(items: Items<'_>) -> Items<'_> {
-    if is_given_up() { Items { slots: &[], len: 0 } } else { items }
+fn unless_limit_reached(items: Items<'_>) -> Items<'_> {
+    if is_limit_reached() { Items { slots: &[], len: 0 } } else { items }
 }
 
 impl json::Json for OnTape {
@@ -26,7 +30,8 @@ impl json::Json for OnTape {
     type PreparedKey = Box<str>;
     type StringBuffer = ();
 
-    // A lookup is itself a pass over the members.
+    // On a tape, looking up one name takes a pass over the members. These high costs make the
+    // validator prefer one pass of its own to a lookup for each property.
     const KEYS_PER_LOOKUP: usize = 64;
     const MEMBERS_PER_PROPERTY: usize = 64;
     const ACYCLIC: bool = true;
@@ -47,12 +52,12 @@ impl<'a> json::Node<'a, OnTape> for Json<'a> {
 
     #[inline]
     fn as_object(&self) -> Option<Members<'a>> {
-        self.object().map(|Members(items)| Members(unless_given_up(items)))
+        self.object().map(|Members(items)| Members(unless_limit_reached(items)))
     }
 
     #[inline]
     fn as_array(&self) -> Option<Items<'a>> {
-        self.array().map(unless_given_up)
+        self.array().map(unless_limit_reached)
     }
 
     #[inline]
@@ -90,7 +95,7 @@ impl<'a> json::Node<'a, OnTape> for Json<'a> {
     #[inline]
     fn string_length_within(&self, least: u64, most: u64) -> Option<bool> {
         let text = self.text()?;
-        // A character takes from one to four bytes.
+        // A character takes from one to four bytes, so the length in bytes often settles it.
         let is_sure = least <= text.len().div_ceil(4) as u64 && text.len() as u64 <= most;
         Some(is_sure || (least..=most).contains(&(text.chars().count() as u64)))
     }
@@ -106,10 +111,11 @@ impl<'a> json::Node<'a, OnTape> for Json<'a> {
         }
     }
 
-    /// It is asked for once for each error, and for nothing else.
+    /// The validator calls this once for each error that it makes, and for nothing else. So this is
+    /// where errors are counted.
     fn to_value(&self) -> Cow<'a, serde_json::Value> {
-        blame(*self);
-        let is_large = self.0.len() > COPIED_SLOTS;
+        count_error(*self);
+        let is_large = self.0.len() > MAX_COPIED_SLOTS;
         let copy = self.to_value_with(|child| if is_large { "…".into() } else { child.to_value() });
         Cow::Owned(copy.to_serde())
     }
@@ -161,7 +167,8 @@ impl<'a> json::Array<'a, OnTape> for Items<'a> {
             return rest.collect::<foldhash::HashSet<_>>().len() == self.len;
         }
         while let Some(item) = rest.next() {
-            if { rest }.any(|later| later == item) {
+            let mut later_items = rest;
+            if later_items.any(|later| later == item) {
                 return false;
             }
         }
@@ -169,7 +176,7 @@ impl<'a> json::Array<'a, OnTape> for Items<'a> {
     }
 }
 
-/// As bounds are checked by keywords of our own, these serve only for types and for equality.
+/// Bounds are checked in `keywords`, so the validator uses these methods only for types and equality.
 impl JsonNumber for &Number {
     #[inline]
     fn as_u64(&self) -> Option<u64> {
@@ -181,7 +188,7 @@ impl JsonNumber for &Number {
         self.as_integer()
     }
 
-    /// `None` unless it is exact, so that a long number does not equal a short one near it.
+    /// Returns `None` unless the float is exact, so that a long number never equals a short one near it.
     fn as_f64(&self) -> Option<f64> {
         self.exact_f64()
     }

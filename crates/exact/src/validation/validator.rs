@@ -1,23 +1,39 @@
-//! Schemas in the form that the `jsonschema` crate compiles, and the errors that it finds.
+//! Compiles schemas with the `jsonschema` crate, and validates tapes against them.
+//!
+//! That crate takes a schema as a `serde_json::Value`, which rounds long numbers. So each document is
+//! copied to that form, and the exact value of each keyword with a long number is kept beside it.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use jsonschema::error::ValidationErrorKind;
 use jsonschema::{ReferencingError, Registry, ValidationError};
 
 use super::super::{Error, Json, Value};
-use super::blame::within_bounds;
+use super::error_limit::with_error_limit;
+use super::explanation::innermost;
 use super::keywords::{self, BOUNDS, CONSTANTS};
 use super::representation::OnTape;
 
-/// By the address of its rounded copy, the value of each keyword that has a long number in it.
+/// The exact value of each keyword that has a long number in it, by the address of its rounded copy.
+/// `jsonschema` hands a custom keyword only a reference to that copy, so the address identifies it.
 type Unrounded = HashMap<usize, Value>;
 
-fn exact_in(unrounded: &Unrounded, copy: &serde_json::Value) -> Value {
-    unrounded.get(&std::ptr::from_ref(copy).addr()).cloned().unwrap_or_else(|| copy.into())
+fn address_of(copy: &serde_json::Value) -> usize {
+    std::ptr::from_ref(copy).addr()
 }
 
+/// The value of a keyword as it was written, given its `copy`.
+fn exact_in(unrounded: &Unrounded, copy: &serde_json::Value) -> Value {
+    unrounded.get(&address_of(copy)).cloned().unwrap_or_else(|| copy.into())
+}
+
+/// Whether the member `name: value` of a schema is a keyword in which rounding would matter.
+fn must_stay_exact(name: &str, value: &Value) -> bool {
+    let is_bound = BOUNDS.contains(&name) && value.as_number().is_some();
+    is_bound || CONSTANTS.contains(&name) || name == "default"
+}
+
+/// Whether `value` holds, at any depth, a number that `serde_json` might round.
 fn has_long_number(value: &Value) -> bool {
     value.as_number().is_some_and(|number| !number.is_short())
         || value.child_values().any(has_long_number)
@@ -26,8 +42,11 @@ fn has_long_number(value: &Value) -> bool {
 /// A schema and all that it refers to, in the form that `jsonschema` reads.
 #[derive(Debug)]
 pub struct Documents {
+    /// The URI and the rounded copy of each document. They must never change, since `unrounded` has
+    /// addresses within them.
     copies: Vec<(String, serde_json::Value)>,
     unrounded: Arc<Unrounded>,
+    /// Whether some `const` or `enum` has a long number.
     has_long_constants: bool,
     asserts_formats: bool,
 }
@@ -36,25 +55,30 @@ impl Documents {
     /// Each document comes with its URI. The `content` keywords are annotations in every draft,
     /// and so is `format`, unless `asserts_formats`.
     pub fn new(documents: &[(&str, &Value)], asserts_formats: bool) -> Self {
-        let copy = |(uri, document): &(&str, &Value)| ((*uri).to_owned(), document.to_serde());
-        let copies = Vec::from_iter(documents.iter().map(copy));
-        let mut pending =
-            Vec::from_iter(documents.iter().zip(&copies).map(|(exact, copy)| (exact.1, &copy.1)));
-        let (mut unrounded, mut has_long_constants) = (Unrounded::new(), false);
-        while let Some((exact, copy)) = pending.pop() {
-            pending.extend(
-                exact.as_array().into_iter().flatten().zip(copy.as_array().into_iter().flatten()),
-            );
-            for (name, member) in exact.as_object().into_iter().flatten() {
-                let is_constant = CONSTANTS.contains(&name.as_str());
-                let is_bound = BOUNDS.contains(&name.as_str()) && member.as_number().is_some();
-                if (is_constant || is_bound || name == "default") && has_long_number(member) {
-                    unrounded.insert(std::ptr::from_ref(&copy[name]).addr(), member.clone());
-                    has_long_constants |= is_constant;
+        let mut copies = Vec::new();
+        for (uri, document) in documents {
+            copies.push(((*uri).to_owned(), document.to_serde()));
+        }
+
+        // Each document is walked side by side with its copy.
+        let originals = documents.iter().map(|(_, document)| *document);
+        let mut pending: Vec<(&Value, &serde_json::Value)> =
+            originals.zip(copies.iter().map(|(_, copy)| copy)).collect();
+        let mut unrounded = Unrounded::new();
+        let mut has_long_constants = false;
+        while let Some((original, copy)) = pending.pop() {
+            if let (Some(items), Some(copied_items)) = (original.as_array(), copy.as_array()) {
+                pending.extend(items.iter().zip(copied_items));
+            }
+            for (name, member) in original.as_object().into_iter().flatten() {
+                if must_stay_exact(name, member) && has_long_number(member) {
+                    unrounded.insert(address_of(&copy[name]), member.clone());
+                    has_long_constants |= CONSTANTS.contains(&name.as_str());
                 }
                 pending.push((member, &copy[name]));
             }
         }
+
         Self { copies, unrounded: Arc::new(unrounded), has_long_constants, asserts_formats }
     }
 
@@ -80,7 +104,8 @@ impl Documents {
 
     /// The keywords that are checked exactly here, whichever dialect they stand in.
     pub fn exact_keywords(&self) -> impl Iterator<Item = &'static str> {
-        BOUNDS.into_iter().chain(CONSTANTS.into_iter().filter(|_| self.has_long_constants))
+        let constants: &[&str] = if self.has_long_constants { &CONSTANTS } else { &[] };
+        BOUNDS.iter().chain(constants).copied()
     }
 
     /// The validator for the schema at `pointer` in the document `uri`.
@@ -92,6 +117,7 @@ impl Documents {
             .should_validate_formats(self.asserts_formats)
             .without_content_media_type_support("application/json")
             .without_content_encoding_support("base64");
+
         for keyword in self.exact_keywords() {
             let unrounded = Arc::clone(&self.unrounded);
             options = options.with_keyword(keyword, move |parent, value, _| {
@@ -121,7 +147,8 @@ impl Validator {
             let error = self.0.validate(json).err()?;
             Some((innermost(&error), error.kind().keyword().to_owned()))
         };
-        within_bounds(json, explain).unwrap_or_else(|error| Some((error, "oneOf".to_owned())))
+        // Only nested unions can reach the limit.
+        with_error_limit(json, explain).unwrap_or_else(|error| Some((error, "oneOf".to_owned())))
     }
 
     /// Everything that is wrong with `json`.
@@ -130,53 +157,6 @@ impl Validator {
             return Vec::new();
         }
         let explain = || self.0.iter_errors(json).map(|error| innermost(&error)).collect();
-        within_bounds(json, explain).unwrap_or_else(|error| vec![error])
+        with_error_limit(json, explain).unwrap_or_else(|error| vec![error])
     }
-}
-
-/// The place and reason of `error`. Of a union's branches, the one that got furthest speaks.
-pub fn innermost(error: &ValidationError<'_>) -> Error {
-    let pointer = error.instance_path().to_string();
-    if let ValidationErrorKind::AnyOf { context } | ValidationErrorKind::OneOfNotValid { context } =
-        error.kind()
-    {
-        let is_other_variant = |error: &ValidationError<'_>| match error.kind() {
-            ValidationErrorKind::Constant { .. } | ValidationErrorKind::FalseSchema => true,
-            ValidationErrorKind::Type { .. } => error.instance_path().as_str() == pointer,
-            _ => false,
-        };
-        let closest = context.iter().min_by_key(|errors| {
-            (errors.iter().filter(|error| is_other_variant(error)).count(), errors.len())
-        });
-        if let Some(first) =
-            closest.and_then(|errors| errors.first()).filter(|e| !is_other_variant(e))
-        {
-            return innermost(first);
-        }
-        let reasons =
-            context.iter().filter_map(|errors| errors.iter().find(|it| is_other_variant(it)));
-        if let Some(error) = unknown_tag(&Vec::from_iter(reasons), context.len()) {
-            return error;
-        }
-    }
-    let is_small = error.instance().to_string().len() <= 80;
-    let message = if is_small { error.to_string() } else { error.masked().to_string() };
-    Error { pointer, ..Error::new(message) }
-}
-
-/// The error for a union whose `branches` each want another constant in one place, if the
-/// `reasons` why the value is none of them say so. Branches of another JSON type do not count.
-fn unknown_tag(reasons: &[&ValidationError<'_>], branches: usize) -> Option<Error> {
-    let constants = Vec::from_iter(reasons.iter().filter_map(|error| match error.kind() {
-        ValidationErrorKind::Constant { expected_value } => {
-            Some((error, expected_value.to_string()))
-        }
-        _ => None,
-    }));
-    let (first, _) = constants.first().filter(|_| reasons.len() == branches)?;
-    let pointer = first.instance_path().to_string();
-    constants.iter().all(|(error, _)| error.instance_path().as_str() == pointer).then(|| {
-        let allowed = constants.iter().map(|(_, constant)| constant.clone());
-        Error { pointer, ..Error::not_among(&Value::from(&**first.instance()), allowed) }
-    })
 }
