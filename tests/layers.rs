@@ -12,11 +12,12 @@ struct Parent {
     path: &'static str,
 }
 
-const PARENTS: [Parent; 6] = [
+const PARENTS: [Parent; 7] = [
     Parent { file: "crates/suite/src/lib.rs", path: "crate" },
     Parent { file: "crates/harness/src/lib.rs", path: "crate" },
     Parent { file: "crates/schemas/src/lib.rs", path: "crate" },
     Parent { file: "codegen/src/lib.rs", path: "crate" },
+    Parent { file: "codegen/src/lower.rs", path: "crate::lower" },
     Parent { file: "src/lib.rs", path: "crate" },
     Parent { file: "src/program.rs", path: "crate::program" },
 ];

@@ -8,7 +8,14 @@
 //! Run `conformkit generate` once, and put `conformkit::tests!(MyImplementation);` in a test file.
 //! [`Generator`] has the options.
 
-// Each of these may use those before it, and none after it.
+// Schemas become source in two steps. `lower` turns them into the IR, a model of the types that
+// is the same for every language, and `backends` turns the IR into source.
+//
+// - To change which type a schema gets, or its name, start at `lower.rs`.
+// - To add a method to every generated Rust type, edit `backends/rust/common.rs`.
+// - To add a method to the traits that an implementation has, edit `backends/rust/traits.rs`.
+//
+// Each module may use only those declared before it.
 mod identifiers;
 
 mod ir;
@@ -37,7 +44,7 @@ mod standalone;
 
 pub use generator::Generator;
 
-/// For the `conformkit` program. It changes without notice.
+/// What the `conformkit` program needs of this crate. It may change without notice.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::artefacts::Artefacts;

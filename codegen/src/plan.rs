@@ -46,7 +46,8 @@ impl List {
 impl Plan {
     /// A plan to write `artefacts`, which were made from `lowered`.
     pub(crate) fn of(lowered: &Lowered, artefacts: Artefacts, has_rust: bool) -> Self {
-        let (ir, (untyped, fields)) = (&lowered.ir, lowered.ir.untyped_fields());
+        let ir = &lowered.ir;
+        let crate::ir::UntypedFields { fields: untyped, total: fields } = ir.untyped_fields();
         let mut notes = Vec::new();
         if !lowered.left_out.is_empty() {
             let heading =

@@ -1,4 +1,4 @@
-//! The file in which a user adjusts generated types.
+//! Reads the TOML file in which a user adjusts generated types, and words the problems in it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use conformkit_suite::config::parse_toml;
 use conformkit_suite::{ErrorCode, Problem, files};
 use serde::Deserialize;
 
-/// docs/type-settings.md explains each key.
+/// The contents of the settings file. docs/type-settings.md explains each key.
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Keys {
@@ -22,27 +22,36 @@ pub(crate) struct Keys {
     pub input: BTreeMap<String, String>,
 }
 
+/// The user's settings, with the text that they were read from, so that a problem can name a line.
 #[derive(Default)]
 pub(crate) struct Settings {
     pub keys: Keys,
-    /// Whether there is a language besides Rust. A build script then does not pay for its types.
+    /// Whether a language besides Rust is asked for. Only then are the IR's forms worked out, so
+    /// that a build script does not pay for them.
     pub wants_forms: bool,
     file: PathBuf,
     text: String,
 }
 
 impl Settings {
-    /// The defaults if there is no `file`.
+    /// Reads `file`, or returns the defaults if there is none.
     pub(crate) fn read(file: Option<&Path>) -> Result<Self, Problem> {
         let Some(file) = file else { return Ok(Self::default()) };
         let unusable = |problem| Problem { code: ErrorCode::UnusableSettings, ..problem };
         let text = files::read_text(file).map_err(unusable)?;
-        let keys = parse_toml(&text, ErrorCode::UnusableSettings).map_err(|it| it.in_file(file))?;
+        let keys = parse_toml(&text, ErrorCode::UnusableSettings)
+            .map_err(|problem| problem.in_file(file))?;
         Ok(Self { keys, wants_forms: false, file: file.to_owned(), text })
     }
 
-    /// Changes with their meaning, and not with their layout. `None` for the defaults.
+    /// A digest for the lock, which changes with the meaning of the settings and not with their
+    /// layout. It is `None` for the defaults.
     pub(crate) fn digest(&self) -> Option<String> {
+        if self.keys == Keys::default() {
+            return None;
+        }
+
+        // Every key is named, so that a new key cannot be forgotten here.
         let Keys {
             assert_formats,
             integer,
@@ -54,44 +63,49 @@ impl Settings {
             input,
             whole_floats,
         } = &self.keys;
-        let all =
+        let listed =
             serde_json::json!([assert_formats, integer, derive, rename, replace, formats, drafts]);
-        let inputs = String::from_iter(input.iter().map(|entry| format!("{entry:?}")));
+        // These two add nothing while they are unset, so a lock from before they existed holds.
+        let inputs: String = input.iter().map(|entry| format!("{entry:?}")).collect();
         let floats = if *whole_floats { "whole_floats" } else { "" };
-        (self.keys != Keys::default()).then(|| files::digest(format!("{all}{inputs}{floats}")))
+        Some(files::digest(format!("{listed}{inputs}{floats}")))
     }
 
-    /// A problem on the line that sets `key`.
-    pub(crate) fn fault(&self, key: &str, message: impl std::fmt::Display) -> Problem {
-        let sets_it = |line: &str| {
+    /// A problem that says `message` of `key`, on the line that sets the key.
+    pub(crate) fn problem(&self, key: &str, message: impl std::fmt::Display) -> Problem {
+        let sets_key = |line: &str| {
             let rest = line.trim_start().trim_start_matches(['"', '\'']).strip_prefix(key);
             rest.is_some_and(|rest| rest.starts_with(['"', '\'', ' ', '=']))
         };
         let lines = || self.text.lines();
-        let line =
-            lines().position(sets_it).or_else(|| lines().position(|line| line.contains(key)));
+        let index =
+            lines().position(sets_key).or_else(|| lines().position(|line| line.contains(key)));
+
         let problem = ErrorCode::UnusableSettings.because(format!("`{key}` {message}"));
-        problem.in_file(&self.file).on_line(line.unwrap_or(0) as u32 + 1)
+        problem.in_file(&self.file).on_line(index.unwrap_or(0) as u32 + 1)
     }
 
-    /// A problem for a `key` that is none of the `known` ones, which are each `what`.
-    pub(crate) fn unknown(
+    /// A problem for a `key` that should name a `noun`, such as "kind", and is none of the `known`
+    /// names. It suggests the nearest of those.
+    pub(crate) fn unknown_key(
         &self,
         key: &str,
-        what: &str,
+        noun: &str,
         known: impl IntoIterator<Item = String>,
     ) -> Problem {
-        let distance = |name: &String| strsim::osa_distance(name, key);
-        let last_word = |path: &str| path.rsplit(['/', ':']).next().map(str::to_lowercase);
-        let is_near = |name: &String| {
-            last_word(name) == last_word(key) || distance(name) <= 1 + key.len() / 6
-        };
+        // In TOML, a top-level key that is written below a table becomes a key of that table.
         if key == "integer" {
-            return self.fault(key, "must stand above the first table");
+            return self.problem(key, "must stand above the first table");
         }
+
+        let distance = |name: &String| strsim::osa_distance(name, key);
+        let max_typos = 1 + key.len() / 6;
+        let last_word = |path: &str| path.rsplit(['/', ':']).next().map(str::to_lowercase);
+        let is_near =
+            |name: &String| last_word(name) == last_word(key) || distance(name) <= max_typos;
         match known.into_iter().filter(is_near).min_by_key(|name| (distance(name), name.clone())) {
-            Some(near) => self.fault(key, format!("is no {what}; is `{near}` meant?")),
-            None => self.fault(key, format!("is no {what}")),
+            Some(near) => self.problem(key, format!("is no {noun}; is `{near}` meant?")),
+            None => self.problem(key, format!("is no {noun}")),
         }
     }
 }

@@ -63,7 +63,10 @@ impl Lock {
                     });
                 if index == 0 {
                     locked.types = Some(
-                        files::digest(lowered.ir.listing(Some(module), false))[..16].to_owned(),
+                        files::digest(
+                            lowered.ir.listing(Some(module), crate::ir::Detail::Interface),
+                        )[..16]
+                            .to_owned(),
                     );
                 }
             }

@@ -1,11 +1,12 @@
-//! The same types for languages that describe JSON as it is parsed, such as TypeScript and Python.
-//! They can tell more apart than a [`Shape`](super::Shape) does: constants, lengths, and absent members.
+//! The types for languages that describe JSON as it is parsed, such as TypeScript and Python.
+//! A [`Form`] can say more than a [`Shape`](super::Shape): constants, lengths, and absent members.
 
 use conformkit_suite::exact::Value;
 
 use super::{ModuleId, Notes};
 
-/// An index into [`Ir::declarations`](super::Ir::declarations). That of a type is its `TypeId`.
+/// An index into [`Ir::declarations`](super::Ir::declarations). A type's declaration has the same
+/// index as the type.
 pub(crate) type DeclarationId = usize;
 
 /// A form with a name.
@@ -17,7 +18,7 @@ pub(crate) struct Declaration {
     pub form: Form,
 }
 
-/// Like a shape, it may admit more than its schema does, never less.
+/// The type of a JSON value. Like a shape, a form may admit more than its schema does, never less.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Form {
     Any,
@@ -25,41 +26,45 @@ pub(crate) enum Form {
     Bool,
     Number {
         is_whole: bool,
-        /// Whether it can be an integer that a 64-bit float would round.
+        /// Whether the number can be an integer that a 64-bit float would round.
         can_be_long: bool,
     },
     String,
     /// A boolean, a number or a string, and what the schema says of it.
     Constant(Value, Notes),
     Array(Box<Array>),
-    /// One that has members is always the whole form of a declaration.
+    /// An object that has members is always the whole form of a declaration.
     Object(Box<Object>),
     Named(DeclarationId),
-    /// With no options, no value fits.
+    /// A union. With no options, no value fits.
     Either(Vec<Form>),
 }
 
+/// A list or a tuple.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Array {
-    pub first: Vec<Form>,
-    /// That of each item after the `first`.
+    /// The forms of the first items, by position.
+    pub prefix: Vec<Form>,
+    /// The form of each item after the `prefix`.
     pub rest: Form,
-    pub least: usize,
+    pub min_length: usize,
     /// `usize::MAX` if there is no limit.
-    pub most: usize,
+    pub max_length: usize,
 }
 
+/// An object with declared members, or a map, or both at once.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Object {
     pub members: Vec<Member>,
-    /// What holds of the members whose names have a fixed part.
+    /// The form of the members whose names fit each pattern.
     pub patterns: Vec<(NamePattern, Form)>,
-    /// That of each member that is not among the `members`.
+    /// The form of each member that is not among the `members`.
     pub rest: Form,
-    /// Whether the names of all such members fit one of the `patterns`.
+    /// Whether the name of every undeclared member must fit one of the `patterns`.
     pub has_only_patterns: bool,
 }
 
+/// A declared member of an object.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Member {
     pub name: String,
@@ -69,7 +74,7 @@ pub(crate) struct Member {
     pub notes: Notes,
 }
 
-/// The names that contain `text`.
+/// The member names that contain `text`, such as those that `^x-` matches.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct NamePattern {
     pub text: String,
@@ -78,13 +83,15 @@ pub(crate) struct NamePattern {
 }
 
 impl Form {
+    /// The form that no value fits.
     pub(crate) const NEVER: Self = Self::Either(Vec::new());
 
-    /// What fits any of `forms`, with no option twice.
+    /// The union of `forms`, flattened, with no option twice and with `null` last.
     pub(crate) fn either(forms: impl IntoIterator<Item = Self>) -> Self {
         let mut options: Vec<Self> = Vec::new();
         for form in forms {
-            // The options of one union differ already, and an enum may have thousands.
+            // The options of one union differ already, and an enum may have thousands. So each
+            // is compared only with the options of the earlier forms.
             let earlier = options.len();
             for option in form.options() {
                 if *option == Self::Any {
@@ -98,7 +105,7 @@ impl Form {
         if options.len() == 1 { options.remove(0) } else { Self::Either(options) }
     }
 
-    /// The options of a union, or else itself alone.
+    /// The options of a union, or else the form alone.
     pub(crate) fn options(&self) -> &[Self] {
         match self {
             Self::Either(options) => options,
@@ -108,20 +115,25 @@ impl Form {
 
     /// Any number of items of the form `item`.
     pub(crate) fn list(item: Self) -> Self {
-        Self::Array(Box::new(Array { first: Vec::new(), rest: item, least: 0, most: usize::MAX }))
+        Self::Array(Box::new(Array {
+            prefix: Vec::new(),
+            rest: item,
+            min_length: 0,
+            max_length: usize::MAX,
+        }))
     }
 
     /// Any members, each of the form `value`.
     pub(crate) fn map(value: Self) -> Self {
-        Self::Object(Box::new(Object::with(Vec::new(), value)))
+        Self::Object(Box::new(Object::new(Vec::new(), value)))
     }
 
-    /// The declarations that it names, at any depth.
-    pub(crate) fn names(&self) -> Vec<DeclarationId> {
+    /// The declarations that the form refers to, at any depth.
+    pub(crate) fn references(&self) -> Vec<DeclarationId> {
         let parts: Vec<&Self> = match self {
             Self::Named(id) => return vec![*id],
             Self::Either(options) => options.iter().collect(),
-            Self::Array(array) => array.first.iter().chain([&array.rest]).collect(),
+            Self::Array(array) => array.prefix.iter().chain([&array.rest]).collect(),
             Self::Object(object) => {
                 let members = object.members.iter().map(|member| &member.form);
                 let patterned = object.patterns.iter().map(|(_, form)| form);
@@ -129,12 +141,13 @@ impl Form {
             }
             _ => Vec::new(),
         };
-        parts.into_iter().flat_map(Self::names).collect()
+        parts.into_iter().flat_map(Self::references).collect()
     }
 }
 
 impl Object {
-    pub(crate) fn with(members: Vec<Member>, rest: Form) -> Self {
+    /// An object with no patterns.
+    pub(crate) fn new(members: Vec<Member>, rest: Form) -> Self {
         Self { members, patterns: Vec::new(), rest, has_only_patterns: false }
     }
 }
@@ -142,9 +155,10 @@ impl Object {
 impl super::Ir {
     /// The declarations of `module`, the root first and then by name.
     pub(crate) fn declarations_of(&self, module: Option<ModuleId>) -> Vec<DeclarationId> {
-        let all = &self.declarations;
-        let mut ids = Vec::from_iter((0..all.len()).filter(|id| all[*id].module == module));
-        ids.sort_by_key(|id| (all[*id].name != "Root", &all[*id].name));
+        let declarations = &self.declarations;
+        let mut ids: Vec<DeclarationId> =
+            (0..declarations.len()).filter(|id| declarations[*id].module == module).collect();
+        ids.sort_by_key(|id| (declarations[*id].name != "Root", &declarations[*id].name));
         ids
     }
 }

@@ -1,422 +1,205 @@
-//! Multiplies out `anyOf`, `oneOf` and `if` into plain alternatives, and reads members and items
-//! off those. Leaving a choice undecided is always safe: it only makes the shape wider.
+//! Multiplies out `anyOf`, `oneOf` and `if` into alternatives, each a plain list of subschemas that
+//! all apply. Leaving a choice undecided is always safe: it only makes the type wider.
 
 use std::collections::BTreeSet;
 
-use conformkit_schemas::{Condition, Graph, Node, NodeId, Types};
-use conformkit_suite::exact::Value;
+use conformkit_schemas::{Choice, Graph, Node, NodeId, Types};
 
-use super::draft::{Conjunction, Expression};
-use super::shaper::Shaper;
+use super::expression::{Conjunction, Expression};
+use super::keywords::{describes_members, has_structure, sole_requirement};
+use super::schema_set::SchemaSet;
+use super::{conditions, members};
 
 const MAX_ALTERNATIVES: usize = 1024;
+/// Impossible alternatives are dropped and so never reach the limit above. This limit bounds the
+/// time that is spent on them.
+const MAX_STEPS: usize = 8 * MAX_ALTERNATIVES;
 /// Independent conditions multiply; past this many variants, one struct is easier to use.
 const MAX_CONDITIONAL_VARIANTS: usize = 16;
 
-/// One way to be valid.
+/// One way for a value to be valid.
 #[derive(Clone, Debug)]
 pub(super) struct Alternative {
-    /// Everything that applies.
+    /// Every subschema that applies.
     pub nodes: Conjunction,
-    /// The branches taken, outermost first.
-    pub trail: Vec<NodeId>,
-    /// Whether being valid against `trail` proves that a value is this alternative.
-    pub trail_is_proof: bool,
-    decided: BTreeSet<(NodeId, usize)>,
+    /// The branch that was taken at each choice, outermost first.
+    pub branches: Vec<NodeId>,
+    /// Whether the case of an `if` was taken too. No subschema stands for such a case, so being
+    /// valid against the `branches` then does not prove that a value is this alternative.
+    pub is_conditional: bool,
+    /// The forks that have been taken or passed over.
+    decided: BTreeSet<Fork>,
 }
 
-/// Whether `node` itself says anything about the inside of a value of type `kind`.
-pub(super) fn has_structure(node: &Node, kind: Types) -> bool {
-    if kind == Types::ARRAY {
-        return node.items.is_some() || !node.prefix.is_empty();
-    }
-    describes_members(node) || !node.required.is_empty() || node.not.is_some()
+/// A point at which an alternative can split.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Fork {
+    /// One of a node's choices, by its index.
+    Choice(NodeId, usize),
+    /// A node's `if`.
+    Condition(NodeId),
 }
 
-fn describes_members(node: &Node) -> bool {
-    !node.properties.is_empty()
-        || !node.patterns.is_empty()
-        || node.additional.is_some()
-        || node.unevaluated.is_some()
+/// One way to go at a fork.
+struct Outcome {
+    /// The subschemas that then apply.
+    nodes: Vec<NodeId>,
+    /// The branch of the choice; `None` for the case of a condition.
+    branch: Option<NodeId>,
 }
 
-/// A branch of a choice: nodes to add, and the one to put on the trail.
-type Branch = (Vec<NodeId>, Option<NodeId>);
+/// The ways in which a value of `json_type` can satisfy `expression`.
+pub(super) fn alternatives(
+    schemas: &mut SchemaSet,
+    expression: &Expression,
+    json_type: Types,
+) -> Vec<Alternative> {
+    let mut alternatives = Vec::new();
+    for nodes in expression {
+        // An expression of several conjunctions is itself a choice.
+        let branches =
+            if expression.len() > 1 { nodes.iter().copied().collect() } else { Vec::new() };
+        let start = Alternative {
+            nodes: schemas.graph.closure(nodes.iter().copied()),
+            branches,
+            is_conditional: false,
+            decided: BTreeSet::new(),
+        };
 
-impl Shaper {
-    /// The ways in which a value of type `kind` can satisfy `expression`.
-    pub(super) fn alternatives(
-        &mut self,
-        expression: &Expression,
-        kind: Types,
-    ) -> Vec<Alternative> {
-        let mut found = Vec::new();
-        for start in expression {
-            let trail =
-                if expression.len() > 1 { start.iter().copied().collect() } else { Vec::new() };
-            let whole = Alternative {
-                nodes: self.graph.closure(start.iter().copied()),
-                trail,
-                trail_is_proof: true,
-                decided: BTreeSet::new(),
-            };
-            let conditions =
-                whole.nodes.iter().filter(|node| self.graph[**node].condition.is_some()).count();
-            let limit = MAX_CONDITIONAL_VARIANTS.max(2 * conditions + 2).min(MAX_ALTERNATIVES);
-            let expanded =
-                (kind == Types::OBJECT).then(|| self.expand(&whole, kind, Some(limit))).flatten();
-            found.extend(
-                expanded.or_else(|| self.expand(&whole, kind, None)).unwrap_or_else(|| vec![whole]),
-            );
+        // If there are too many alternatives, leave the conditions undecided, and then everything.
+        let mut expanded = None;
+        if json_type == Types::OBJECT {
+            let limit = conditional_limit(&schemas.graph, &start.nodes);
+            expanded = expand(schemas, &start, json_type, Some(limit));
         }
-        found
+        let expanded = expanded.or_else(|| expand(schemas, &start, json_type, None));
+        alternatives.extend(expanded.unwrap_or_else(|| vec![start]));
     }
+    alternatives
+}
 
-    /// `None` if there are too many. Conditions are expanded only if given a limit of their own.
-    fn expand(
-        &mut self,
-        whole: &Alternative,
-        kind: Types,
-        conditional_limit: Option<usize>,
-    ) -> Option<Vec<Alternative>> {
-        let (mut done, mut pending) = (Vec::new(), vec![whole.clone()]);
-        for _ in 0..8 * MAX_ALTERNATIVES {
-            let Some(mut alternative) = pending.pop() else { return Some(done) };
-            if !self.is_possible(&alternative.nodes, kind) {
-                continue;
-            }
-            let Some(branches) =
-                self.next_choice(&mut alternative, &whole.nodes, kind, conditional_limit.is_some())
-            else {
-                done.push(alternative);
-                let conditional = done.iter().filter(|done| !done.trail_is_proof).count();
-                if done.len() > MAX_ALTERNATIVES
-                    || conditional_limit.is_some_and(|limit| conditional > limit)
-                {
-                    return None;
-                }
-                continue;
-            };
-            for (nodes, taken) in branches.into_iter().rev() {
-                let mut next = alternative.clone();
-                next.nodes.extend(self.graph.closure(nodes));
-                next.trail.extend(taken);
-                next.trail_is_proof &= taken.is_some();
-                pending.push(next);
-            }
+/// How many alternatives the conditions among `nodes` may give. The limit grows with their
+/// number, so that a long list of conditions on one tag still becomes an enum.
+fn conditional_limit(graph: &Graph, nodes: &Conjunction) -> usize {
+    let conditions = nodes.iter().filter(|node| graph[**node].condition.is_some()).count();
+    (2 * conditions + 2).clamp(MAX_CONDITIONAL_VARIANTS, MAX_ALTERNATIVES)
+}
+
+/// Splits `start` at every fork, depth first. Returns `None` if that gives too many alternatives.
+/// Conditions are split only if there is a `conditional_limit`.
+fn expand(
+    schemas: &mut SchemaSet,
+    start: &Alternative,
+    json_type: Types,
+    conditional_limit: Option<usize>,
+) -> Option<Vec<Alternative>> {
+    let splits_conditions = conditional_limit.is_some();
+    let mut done: Vec<Alternative> = Vec::new();
+    let mut pending = vec![start.clone()];
+
+    for _ in 0..MAX_STEPS {
+        let Some(mut alternative) = pending.pop() else { return Some(done) };
+        if !is_possible(schemas, &alternative.nodes, json_type) {
+            continue;
         }
-        None
-    }
 
-    fn is_possible(&mut self, nodes: &Conjunction, kind: Types) -> bool {
-        nodes.iter().all(|node| self.summary_of_node(*node).types.meets(kind))
-            && (kind != Types::OBJECT
-                || self.required(nodes).iter().all(|name| {
-                    let member = self.member(nodes, name);
-                    !self.summary_of_all(&member).is_never()
-                }))
-    }
-
-    fn next_choice(
-        &mut self,
-        alternative: &mut Alternative,
-        base: &Conjunction,
-        kind: Types,
-        with_conditions: bool,
-    ) -> Option<Vec<Branch>> {
-        for id in alternative.nodes.clone() {
-            for (index, choice) in self.graph[id].choices.clone().into_iter().enumerate() {
-                if !alternative.decided.insert((id, index)) {
-                    continue;
-                }
-                let inside = self.graph.reachable(choice.branches.iter().copied(), Node::in_place);
-                // An `anyOf` that only asks for some member or other is no union: several may be there.
-                let matters = |node: &Node| {
-                    if choice.is_exclusive || kind == Types::ARRAY {
-                        has_structure(node, kind)
-                    } else {
-                        describes_members(node)
-                    }
-                };
-                if inside.iter().any(|node| matters(&self.graph[*node])) {
-                    let rivals = if choice.is_exclusive && kind == Types::OBJECT {
-                        choice.branches.as_slice()
-                    } else {
-                        &[]
-                    };
-                    return Some(
-                        choice
-                            .branches
-                            .iter()
-                            .map(|branch| (self.excluding(*branch, rivals), Some(*branch)))
-                            .collect(),
-                    );
-                }
-            }
-            if let Some(condition) = self.graph[id].condition.filter(|_| with_conditions)
-                && alternative.decided.insert((id, usize::MAX))
-                && self.adds_types(condition, base)
-                && let Some(branches) = self.cases_of(condition)
+        let fork = next_fork(schemas, &mut alternative, &start.nodes, json_type, splits_conditions);
+        let Some(outcomes) = fork else {
+            done.push(alternative);
+            let conditional = done.iter().filter(|finished| finished.is_conditional).count();
+            if done.len() > MAX_ALTERNATIVES
+                || conditional_limit.is_some_and(|limit| conditional > limit)
             {
-                return Some(branches);
+                return None;
+            }
+            continue;
+        };
+
+        // In reverse, so that the first outcome is popped first.
+        for outcome in outcomes.into_iter().rev() {
+            let mut next = alternative.clone();
+            next.nodes.extend(schemas.graph.closure(outcome.nodes));
+            match outcome.branch {
+                Some(branch) => next.branches.push(branch),
+                None => next.is_conditional = true,
+            }
+            pending.push(next);
+        }
+    }
+    None
+}
+
+/// Whether `nodes` allow `json_type` and, for an object, some value for each required member.
+fn is_possible(schemas: &mut SchemaSet, nodes: &Conjunction, json_type: Types) -> bool {
+    if !nodes.iter().all(|node| schemas.summary_of_node(*node).types.meets(json_type)) {
+        return false;
+    }
+    if json_type != Types::OBJECT {
+        return true;
+    }
+    members::required(schemas, nodes).iter().all(|name| {
+        let member = members::named(schemas, nodes, name);
+        !schemas.summary_of_all(&member).is_never()
+    })
+}
+
+/// The outcomes of the first undecided fork of `alternative` that is worth taking. That fork and
+/// those before it are marked as decided. `unconditional` is what applied before any fork.
+fn next_fork(
+    schemas: &mut SchemaSet,
+    alternative: &mut Alternative,
+    unconditional: &Conjunction,
+    json_type: Types,
+    splits_conditions: bool,
+) -> Option<Vec<Outcome>> {
+    for id in alternative.nodes.iter().copied() {
+        for (index, choice) in schemas.graph[id].choices.clone().into_iter().enumerate() {
+            if alternative.decided.insert(Fork::Choice(id, index))
+                && affects_structure(&schemas.graph, &choice, json_type)
+            {
+                return Some(outcomes_of_choice(schemas, &choice, json_type));
             }
         }
-        None
-    }
 
-    /// In a `oneOf`, a branch that only requires one member forbids it in all the others.
-    fn excluding(&mut self, branch: NodeId, rivals: &[NodeId]) -> Vec<NodeId> {
-        let names: Vec<String> = rivals
-            .iter()
-            .filter(|rival| **rival != branch)
-            .filter_map(|rival| self.only_requires(*rival))
-            .collect();
-        names.iter().map(|name| self.without_member(name)).chain([branch]).collect()
-    }
-
-    fn only_requires(&self, node: NodeId) -> Option<String> {
-        let node = &self.graph[node];
-        let is_plain = node.has_only(&["required", "type"])
-            && node.types.meets(Types::OBJECT)
-            && node.required.len() == 1;
-        is_plain.then(|| node.required[0].clone())
-    }
-
-    /// Whether an outcome gives a type to a member that would otherwise be any value.
-    fn adds_types(&mut self, condition: Condition, base: &Conjunction) -> bool {
-        let outcomes = self
-            .graph
-            .reachable(condition.then.into_iter().chain(condition.otherwise), Node::in_place);
-        let declared: Vec<(String, NodeId)> =
-            outcomes.iter().flat_map(|node| self.graph[*node].properties.clone()).collect();
-        declared.into_iter().any(|(name, narrowed)| {
-            let before = self.member(base, &name);
-            let has_fields = |start: Conjunction| {
-                self.graph
-                    .reachable(start, Node::in_place)
-                    .iter()
-                    .any(|node| !self.graph[*node].properties.is_empty())
-            };
-            (has_fields(Conjunction::from([narrowed])) && !has_fields(before.clone()))
-                || self.summary_of_all(&before).types == Types::ALL
-                    && ![Types::ALL, Types::NONE].contains(&self.summary_of_node(narrowed).types)
-        })
-    }
-
-    /// The branches of an `if` that only tests members for presence and for constants: it holds,
-    /// or it fails at its first test, or at its second, and so on.
-    fn cases_of(&mut self, condition: Condition) -> Option<Vec<Branch>> {
-        let test = self.graph[condition.test].clone();
-        let is_constant = |node: &Node| {
-            let fits = node.values.as_ref().is_some_and(|values| {
-                values
-                    .iter()
-                    .all(|value| value.as_number().is_none() && node.types.meets(Types::of(value)))
-            });
-            node.has_only(&["const"]) && node.values.is_some()
-                || node.has_only(&["enum"]) && node.values.is_some()
-                || fits && (node.has_only(&["const", "type"]) || node.has_only(&["enum", "type"]))
-        };
-        if !test.has_only(&["properties", "required", "type"])
-            || !test.types.meets(Types::OBJECT)
-            || !test.properties.values().all(|node| is_constant(&self.graph[*node]))
+        if splits_conditions
+            && let Some(condition) = schemas.graph[id].condition
+            && alternative.decided.insert(Fork::Condition(id))
+            && conditions::adds_types(schemas, condition, unconditional)
+            && let Some(cases) = conditions::cases(schemas, condition)
         {
-            return None;
+            return Some(cases.into_iter().map(|nodes| Outcome { nodes, branch: None }).collect());
         }
-        let mut names: Vec<&String> = test
-            .required
-            .iter()
-            .chain(test.properties.keys())
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect();
-        // Strings come first, as they make the best names for variants.
-        names.sort_by_key(|name| {
-            test.properties.get(*name).is_none_or(|node| {
-                self.graph[*node].values.iter().flatten().any(|value| value.as_str().is_none())
-            })
-        });
-        let mut branches =
-            vec![([condition.test].into_iter().chain(condition.then).collect(), None)];
-        let mut held: Vec<NodeId> = condition.otherwise.into_iter().collect();
-        for name in names {
-            let (is_required, constant) =
-                (test.required.contains(name), test.properties.get(name).copied());
-            let mut failures = Vec::from_iter(is_required.then(|| self.without_member(name)));
-            if let Some(constant) = constant {
-                let other = self.other_than(constant);
-                failures.push(self.with_member(name, Some(other), true));
-            }
-            branches.extend(
-                failures
-                    .into_iter()
-                    .map(|failure| (held.iter().copied().chain([failure]).collect(), None)),
-            );
-            held.push(self.with_member(name, constant, is_required));
+    }
+    None
+}
+
+/// Whether the branches of `choice` say anything about the inside of a value of `json_type`.
+fn affects_structure(graph: &Graph, choice: &Choice, json_type: Types) -> bool {
+    let inside = graph.reachable(choice.branches.iter().copied(), Node::in_place);
+    inside.iter().any(|node| {
+        if choice.is_exclusive || json_type == Types::ARRAY {
+            has_structure(&graph[*node], json_type)
+        } else {
+            // An `anyOf` that only requires one member or another is no union: both may be there.
+            describes_members(&graph[*node])
         }
-        Some(branches)
-    }
+    })
+}
 
-    /// Made once, like all such nodes, so that a condition which recurs gives the same types.
-    fn other_than(&mut self, constant: NodeId) -> NodeId {
-        *self.negations.entry(constant).or_insert_with(|| {
-            let bare = self.graph.add(Node {
-                values: self.graph[constant].values.clone(),
-                assertions: vec!["enum".to_owned()],
-                ..Node::default()
-            });
-            self.graph.add(Node { not: Some(bare), ..Node::default() })
-        })
-    }
-
-    fn with_member(&mut self, name: &str, schema: Option<NodeId>, is_required: bool) -> NodeId {
-        *self.made_members.entry((name.to_owned(), schema, is_required)).or_insert_with(|| {
-            let properties = schema.map(|schema| (name.to_owned(), schema)).into_iter().collect();
-            self.graph.add(Node {
-                properties,
-                required: Vec::from_iter(is_required.then(|| name.to_owned())),
-                ..Node::default()
-            })
-        })
-    }
-
-    fn without_member(&mut self, name: &str) -> NodeId {
-        self.with_member(name, Some(self.never), false)
-    }
-
-    pub(super) fn required(&self, nodes: &Conjunction) -> BTreeSet<String> {
-        nodes.iter().flat_map(|node| self.graph[*node].required.iter().cloned()).collect()
-    }
-
-    /// The members that `nodes` name, as properties or as required.
-    pub(super) fn declared(&self, nodes: &Conjunction) -> BTreeSet<String> {
-        let named = nodes
-            .iter()
-            .map(|node| &self.graph[*node])
-            .flat_map(|node| node.properties.keys().chain(&node.required));
-        named.cloned().collect()
-    }
-
-    /// What applies to the member `name` of an object that satisfies `nodes`.
-    pub(super) fn member(&self, nodes: &Conjunction, name: &str) -> Conjunction {
-        let mut found = Conjunction::new();
-        for id in nodes {
-            found.extend(self.graph.member(*id, name));
-            if let Some((unevaluated, evaluators)) = self.unevaluated(*id) {
-                found.extend(
-                    evaluators
-                        .iter()
-                        .all(|node| self.graph.member(*node, name).is_empty())
-                        .then_some(unevaluated),
-                );
+fn outcomes_of_choice(schemas: &mut SchemaSet, choice: &Choice, json_type: Types) -> Vec<Outcome> {
+    let mut outcomes = Vec::new();
+    for branch in &choice.branches {
+        let mut nodes = Vec::new();
+        // In a `oneOf`, a branch that only requires one member forbids it in all the others.
+        if choice.is_exclusive && json_type == Types::OBJECT {
+            for sibling in choice.branches.iter().filter(|sibling| *sibling != branch) {
+                if let Some(name) = sole_requirement(&schemas.graph[*sibling]).cloned() {
+                    nodes.push(schemas.without_member(&name));
+                }
             }
         }
-        found.extend(self.negated(nodes).iter().any(|it| it == name).then_some(self.never));
-        found
+        nodes.push(*branch);
+        outcomes.push(Outcome { nodes, branch: Some(*branch) });
     }
-
-    /// The members that a `not` among `nodes` forbids.
-    pub(super) fn negated(&self, nodes: &Conjunction) -> Vec<String> {
-        let mut names = Vec::new();
-        for not in nodes.iter().filter_map(|id| self.graph[*id].not) {
-            let choices =
-                self.graph[not].choices.iter().filter(|_| self.graph[not].has_only(&["anyOf"]));
-            let negated = choices.flat_map(|choice| &choice.branches).chain([&not]);
-            names.extend(negated.filter_map(|node| self.only_requires(*node)));
-        }
-        names
-    }
-
-    /// A node's `unevaluatedProperties`, with every node that might evaluate a member first.
-    fn unevaluated(&self, id: NodeId) -> Option<(NodeId, Conjunction)> {
-        let schema = self.graph[id].unevaluated?;
-        let evaluators = self.graph.evaluators(id);
-        evaluators
-            .iter()
-            .all(|node| *node == id || self.graph[*node].unevaluated.is_none())
-            .then_some((schema, evaluators))
-    }
-
-    /// What applies to the members that no property of `nodes` names.
-    pub(super) fn other_members(&self, nodes: &Conjunction) -> Expression {
-        let mut found = Expression::from([Conjunction::new()]);
-        for id in nodes {
-            let node = &self.graph[*id];
-            let for_all =
-                node.patterns.iter().filter(|(pattern, _)| Graph::matches_everything(pattern));
-            let for_all = Vec::from_iter(for_all.map(|(_, schema)| *schema));
-            if !for_all.is_empty() {
-                found = found
-                    .into_iter()
-                    .map(|nodes| nodes.into_iter().chain(for_all.clone()).collect())
-                    .collect();
-                continue;
-            }
-            let unevaluated = self.unevaluated(*id).filter(|(_, evaluators)| {
-                // Properties that only may apply have no field, and so end up among the others.
-                let takes_nothing_else = |other: &NodeId| {
-                    let node = &self.graph[*other];
-                    node.additional.is_none()
-                        && (other == id || node.patterns.is_empty())
-                        && (nodes.contains(other) || node.properties.is_empty())
-                };
-                evaluators.iter().all(takes_nothing_else)
-            });
-            let Some(fallback) = node.additional.or(unevaluated.map(|(schema, _)| schema)) else {
-                continue;
-            };
-            let options: Vec<NodeId> =
-                node.patterns.iter().map(|(_, schema)| *schema).chain([fallback]).collect();
-            if found.len() * options.len() <= MAX_ALTERNATIVES {
-                found = found
-                    .iter()
-                    .flat_map(|nodes| {
-                        options.iter().map(|option| nodes.iter().chain([option]).copied().collect())
-                    })
-                    .collect();
-            }
-        }
-        found
-    }
-
-    /// What applies to each of the first items of an array that satisfies `nodes`, and to the rest.
-    pub(super) fn items(&self, nodes: &Conjunction) -> (Vec<Conjunction>, Conjunction) {
-        let at = |index: usize| {
-            nodes
-                .iter()
-                .filter_map(|node| {
-                    self.graph[*node].prefix.get(index).copied().or(self.graph[*node].items)
-                })
-                .collect()
-        };
-        let longest = nodes.iter().map(|node| self.graph[*node].prefix.len()).max().unwrap_or(0);
-        let is_capped = nodes
-            .iter()
-            .filter_map(|node| self.graph[*node].number("maxItems"))
-            .any(|most| most.as_f64() <= longest as f64);
-        (
-            (0..longest).map(at).collect(),
-            if is_capped && longest > 0 { Conjunction::from([self.never]) } else { at(longest) },
-        )
-    }
-
-    /// A node that stands for `expression`.
-    pub(super) fn node_for(&mut self, expression: &Expression) -> NodeId {
-        let mut all_of = |nodes: &Conjunction| {
-            self.graph.add(Node { all: nodes.iter().copied().collect(), ..Node::default() })
-        };
-        let branches: Vec<NodeId> = expression.iter().map(&mut all_of).collect();
-        match branches.as_slice() {
-            [only] => *only,
-            _ => self.graph.add(Node {
-                choices: vec![conformkit_schemas::Choice { branches, is_exclusive: false }],
-                ..Node::default()
-            }),
-        }
-    }
-
-    /// A node that allows the JSON types of `values`.
-    pub(super) fn node_like<'a>(&mut self, values: impl IntoIterator<Item = &'a Value>) -> NodeId {
-        self.graph.add(Node { types: Types::of_all(values), ..Node::default() })
-    }
+    outcomes
 }

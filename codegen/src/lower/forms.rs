@@ -1,5 +1,7 @@
-//! Gives each type its form, once the types are frozen. It follows the schemas again, and uses the
-//! name of a type wherever the shaper made one, so that every language has the same names.
+//! Gives each type its [`Form`], for TypeScript and Python, once the types are frozen.
+//!
+//! A form can say more than a shape, so it is worked out from the schemas again. Wherever the
+//! shaper made a named type, the form refers to that name, so every language has the same names.
 
 mod arrays;
 mod constants;
@@ -9,257 +11,298 @@ use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use conformkit_schemas::{Node, NodeId, Types};
 
-use super::draft::{Draft, Expression, just, only_node};
-use super::shaper::{Known, Shaper};
+use super::draft::Draft;
+use super::expression::{Expression, just, only_node};
+use super::schema_set::SchemaSet;
+use super::shaper::{Progress, ShapeKey, Shaper};
 use crate::identifiers::Scope;
 use crate::ir::{Body, Declaration, DeclarationId, Form, Ir, ModuleId, Notes, Role, Shape, TypeId};
 
-/// A form without a name is written out at each use. Past so many parts, the rest is any value.
+/// A form without a name is written out at each use. Past this many parts, the rest is any value.
 const MAX_PARTS: usize = 1000;
-/// So it is past this depth, which keeps well within what compilers parse.
+/// A form that is nested deeper is any value, which keeps well within what compilers parse.
 const MAX_NESTING: usize = 24;
-/// Each object among the constants of one type needs a name. Past so many, it is any object.
+/// Each object among the constants of one type needs a name. Past this many, it is any object.
 const MAX_CONSTANT_OBJECTS: usize = 100;
-/// The greatest integer that no other rounds to, as a 64-bit float.
-const MAX_SHORT: i128 = (1 << 53) - 1;
+/// The greatest integer to which no other integer rounds as a 64-bit float.
+const MAX_SAFE_INTEGER: i128 = (1 << 53) - 1;
 
-struct Former<'a> {
-    shaper: &'a mut Shaper,
-    /// How many modules have a schema.
-    schemas: usize,
+/// Works out the form of each declaration, and declares the objects that Rust has no type for.
+struct FormBuilder<'a> {
+    schemas: &'a mut SchemaSet,
+    // These three are what the shaper found.
+    drafts: &'a [Draft],
+    shapes: &'a HashMap<ShapeKey, Progress>,
+    structs: &'a HashMap<(ModuleId, Expression), TypeId>,
+
+    /// The module of inputs and outputs, which follows those of the schemas.
+    module_of_kinds: ModuleId,
     declarations: Vec<Declaration>,
     /// For each draft in use, the declaration of its body.
     bodies: HashMap<TypeId, DeclarationId>,
-    /// For each definition, the declaration that stands for all of it.
+    /// For each root and definition, the declaration that stands for all of it, `null` included.
     definitions: HashMap<NodeId, DeclarationId>,
     /// The names in each module.
     scopes: BTreeMap<ModuleId, Scope>,
-    /// The objects that have no type in Rust, and those of them that have no form yet.
-    added: HashMap<(ModuleId, Expression), DeclarationId>,
-    unformed: VecDeque<(DeclarationId, Expression)>,
-    /// The module of the declaration being formed, and the name for an object that is met in it.
+    /// The objects that have no type in Rust, by their module and their identity.
+    added_objects: HashMap<(ModuleId, Expression), DeclarationId>,
+    /// Those of the added objects that have no form yet.
+    pending_objects: VecDeque<(DeclarationId, Expression)>,
+    current: Current,
+}
+
+/// The state of the work on one declaration.
+#[derive(Default)]
+struct Current {
     module: ModuleId,
-    wanted_name: String,
-    /// The expressions being written out, outermost first.
+    /// What the name of an object starts with, if one has to be declared here.
+    name_prefix: String,
+    /// The expressions that are being written out, outermost first.
     open: Vec<Expression>,
     parts_left: usize,
-    objects_left: usize,
+    constant_objects_left: usize,
 }
 
-/// The declarations of `ir`, whose types were frozen from the drafts that are `used`.
-pub(super) fn declarations(shaper: &mut Shaper, ir: &Ir, used: &[TypeId]) -> Vec<Declaration> {
-    let mut former = Former {
-        shaper,
-        schemas: ir.modules.len(),
+/// The declarations of `ir`. `used_drafts` has the draft that each of its types was frozen from.
+pub(super) fn declarations(
+    shaper: &mut Shaper,
+    ir: &Ir,
+    used_drafts: &[TypeId],
+) -> Vec<Declaration> {
+    let mut builder = FormBuilder {
+        schemas: &mut shaper.schemas,
+        drafts: &shaper.drafts,
+        shapes: &shaper.shapes,
+        structs: &shaper.structs,
+        module_of_kinds: ir.modules.len(),
         declarations: Vec::new(),
-        bodies: used.iter().copied().zip(0..).collect(),
+        bodies: used_drafts.iter().copied().zip(0..).collect(),
         definitions: HashMap::new(),
         scopes: BTreeMap::new(),
-        added: HashMap::new(),
-        unformed: VecDeque::new(),
-        module: 0,
-        wanted_name: String::new(),
-        open: Vec::new(),
-        parts_left: 0,
-        objects_left: 0,
+        added_objects: HashMap::new(),
+        pending_objects: VecDeque::new(),
+        current: Current::default(),
     };
+
+    // Every type is declared first, so that a form can refer to any of them.
     for named in &ir.types {
-        former.module = named.module.unwrap_or(former.schemas);
-        former.declare(&named.name, named.notes.clone());
+        builder.current.module = named.module.unwrap_or(builder.module_of_kinds);
+        builder.declare(&named.name, named.notes.clone());
     }
-    for (id, draft) in used.iter().enumerate() {
-        former.note_definition(id, *draft);
+    for (id, draft) in used_drafts.iter().enumerate() {
+        builder.note_definition(id, *draft);
     }
-    let structs: HashMap<TypeId, Expression> =
-        former.shaper.structs.iter().map(|((_, identity), id)| (*id, identity.clone())).collect();
-    for (named, draft) in ir.types.iter().zip(used) {
-        let id = former.bodies[draft];
-        former.begin(id);
-        former.declarations[id].form = match structs.get(draft) {
-            Some(identity) => former.object(identity),
-            None => former.body(*draft),
+
+    let identities: HashMap<TypeId, &Expression> =
+        shaper.structs.iter().map(|((_, identity), draft)| (*draft, identity)).collect();
+    for (named, draft) in ir.types.iter().zip(used_drafts) {
+        let id = builder.bodies[draft];
+        builder.begin(id);
+        builder.declarations[id].form = match identities.get(draft) {
+            Some(identity) => builder.object(identity),
+            None => builder.of_draft(&shaper.drafts[*draft]),
         };
-        former.describe_variants(&named.body);
+        builder.describe_variants(&named.body);
     }
-    while let Some((id, identity)) = former.unformed.pop_front() {
-        former.begin(id);
-        former.declarations[id].form = former.object(&identity);
+
+    while let Some((id, identity)) = builder.pending_objects.pop_front() {
+        builder.begin(id);
+        builder.declarations[id].form = builder.object(&identity);
     }
-    former.declarations
+    builder.declarations
 }
 
-impl Former<'_> {
-    /// Adds a declaration to the current module. It has no form yet.
+impl FormBuilder<'_> {
+    /// Adds a declaration, with no form yet, to the current module.
     fn declare(&mut self, name: &str, notes: Notes) -> DeclarationId {
-        let name = self.scopes.entry(self.module).or_default().take_numbered(name);
-        let module = Some(self.module).filter(|module| *module < self.schemas);
+        let module = self.current.module;
+        let name = self.scopes.entry(module).or_default().take_numbered(name);
+        let module = (module != self.module_of_kinds).then_some(module);
         self.declarations.push(Declaration { module, name, notes, form: Form::Any });
         self.declarations.len() - 1
     }
 
+    /// Starts the work on the declaration `id`.
     fn begin(&mut self, id: DeclarationId) {
-        self.module = self.declarations[id].module.unwrap_or(self.schemas);
-        self.wanted_name.clone_from(&self.declarations[id].name);
-        (self.parts_left, self.objects_left) = (MAX_PARTS, MAX_CONSTANT_OBJECTS);
+        let declaration = &self.declarations[id];
+        self.current = Current {
+            module: declaration.module.unwrap_or(self.module_of_kinds),
+            name_prefix: declaration.name.clone(),
+            open: Vec::new(),
+            parts_left: MAX_PARTS,
+            constant_objects_left: MAX_CONSTANT_OBJECTS,
+        };
     }
 
-    /// In Rust, the type of a definition may leave out its `null`. Here that part gets another name.
+    /// Records the declaration `id` if it is a root or a definition.
+    ///
+    /// In Rust, the type of a definition may leave its `null` to an `Option` around each use. Here
+    /// the definition includes its `null`, and the rest gets a declaration called `NonNull...`.
     fn note_definition(&mut self, id: DeclarationId, draft_id: TypeId) {
-        let draft = &self.shaper.types[draft_id];
-        let is_top = matches!(draft.role, Role::Root | Role::Definition);
-        let Some(node) = draft.node.filter(|_| is_top) else { return };
-        let lacks_null = !holds_null(draft);
+        let draft = &self.drafts[draft_id];
+        let (Role::Root | Role::Definition, Some(node)) = (draft.role, draft.node) else { return };
         self.definitions.insert(node, id);
-        if lacks_null && self.shaper.summary_of_node(node).types.meets(Types::NULL) {
+
+        if !holds_null(draft) && self.schemas.summary_of_node(node).types.meets(Types::NULL) {
             self.begin(id);
-            let body = self.declare(&format!("NonNull{}", self.wanted_name), Notes::default());
+            let name = format!("NonNull{}", self.declarations[id].name);
+            let body = self.declare(&name, Notes::default());
             self.bodies.insert(draft_id, body);
             self.declarations[id].form = Form::either([Form::Named(body), Form::Null]);
         }
     }
 
-    /// A union has no place for what is said of a variant, so its object gets that.
+    /// A union of forms has no place for the description of a variant. So the variant's own
+    /// declaration gets that description, unless it has one.
     fn describe_variants(&mut self, body: &Body) {
         let Body::Union { variants, .. } = body else { return };
         for variant in variants {
-            if let Shape::Named(id) = variant.shape {
-                let description = &mut self.declarations[id].notes.description;
-                *description = description.take().or(variant.notes.description.clone());
+            if let Shape::Named(id) = variant.shape
+                && self.declarations[id].notes.description.is_none()
+            {
+                self.declarations[id].notes.description.clone_from(&variant.notes.description);
             }
         }
     }
 
     /// The form of a draft that is no struct.
-    fn body(&mut self, draft: TypeId) -> Form {
-        let draft = &self.shaper.types[draft];
-        let (expression, kind, node) = (draft.expression.clone(), draft.kind, draft.node);
-        match (&draft.body, kind) {
-            (Body::Strings(words), _) => Form::Either(
-                words
-                    .iter()
-                    .map(|it| Form::Constant(it.text.as_str().into(), it.notes.clone()))
-                    .collect(),
-            ),
-            (Body::Newtype(_), _) if expression.is_empty() => {
-                let expression = self.shaper.normalized(node.map(just).unwrap_or_default());
-                match only_node(&expression) == node {
-                    true => self.undefined_form(&expression),
-                    false => self.form(expression),
+    fn of_draft(&mut self, draft: &Draft) -> Form {
+        match (&draft.body, draft.json_type) {
+            (Body::Strings(variants), _) => {
+                let constants = variants.iter().map(|variant| {
+                    Form::Constant(variant.text.as_str().into(), variant.notes.clone())
+                });
+                Form::Either(constants.collect())
+            }
+            // This is the newtype of a root or a definition, which must not refer to itself.
+            (Body::Newtype(_), _) if draft.expression.is_empty() => {
+                let expression = self.schemas.normalized(draft.node.map(just).unwrap_or_default());
+                if only_node(&expression) == draft.node {
+                    self.form_behind_definition(&expression)
+                } else {
+                    self.form(expression)
                 }
             }
-            (_, Some(kind)) => self.written_part(&expression, kind),
-            _ if holds_null(draft) => self.by_kinds(&expression, Types::ALL),
-            _ => self.by_kinds(&expression, Types::ALL.without(Types::NULL)),
+            (_, Some(json_type)) => self.of_one_type(&draft.expression, json_type),
+            _ if holds_null(draft) => self.of_types(&draft.expression, Types::ALL),
+            _ => self.of_types(&draft.expression, Types::ALL.without(Types::NULL)),
         }
     }
 
+    /// The form of `expression`, which is a name wherever there is one.
     fn form(&mut self, expression: Expression) -> Form {
-        let expression = self.shaper.normalized(expression);
+        let expression = self.schemas.normalized(expression);
         match only_node(&expression).and_then(|node| self.definitions.get(&node)) {
             Some(definition) => Form::Named(*definition),
-            None => self.undefined_form(&expression),
+            None => self.form_behind_definition(&expression),
         }
     }
 
-    /// Its form, but for the name of the definition that it may be.
-    fn undefined_form(&mut self, expression: &Expression) -> Form {
-        if let Some(named) = self.known(expression, None).and_then(|shape| self.named(shape)) {
+    /// The form of `expression`, without asking whether the expression is itself a definition.
+    fn form_behind_definition(&mut self, expression: &Expression) -> Form {
+        if let Some(named) = self.name_from_shaper(expression, None) {
             return named;
-        } else if self.parts_left == 0
-            || self.open.len() > MAX_NESTING
-            || self.open.contains(expression)
-        {
+        }
+        let Current { open, parts_left, .. } = &mut self.current;
+        if *parts_left == 0 || open.len() > MAX_NESTING || open.contains(expression) {
             return Form::Any;
         }
-        self.parts_left -= 1;
-        self.open.push(expression.clone());
-        let form = match self.defined_branches(expression) {
+        *parts_left -= 1;
+
+        open.push(expression.clone());
+        let form = match self.branches_with_a_definition(expression) {
             Some(branches) => {
-                Form::either(Vec::from_iter(branches.into_iter().map(|it| self.form(just(it)))))
+                let options: Vec<Form> =
+                    branches.into_iter().map(|branch| self.form(just(branch))).collect();
+                Form::either(options)
             }
-            None => self.by_kinds(expression, Types::ALL),
+            None => self.of_types(expression, Types::ALL),
         };
-        self.open.pop();
+        self.current.open.pop();
         form
     }
 
-    /// The branches of a plain choice that has a definition among them, whose name is then kept.
-    fn defined_branches(&self, expression: &Expression) -> Option<Vec<NodeId>> {
-        let (id, shaper) = (only_node(expression)?, &self.shaper);
-        let node = &shaper.graph[id];
-        let [choice] = node.choices.as_slice() else { return None };
-        let is_defined = |branch: &NodeId| {
-            shaper.see_through(*branch).is_some_and(|it| self.definitions.contains_key(&it))
+    /// The branches of `expression`, if it is a plain choice that has a definition among them.
+    /// Such a choice is written branch by branch, so that the definition's name is kept.
+    fn branches_with_a_definition(&self, expression: &Expression) -> Option<Vec<NodeId>> {
+        let graph = &self.schemas.graph;
+        let id = only_node(expression)?;
+        let [choice] = graph[id].choices.as_slice() else { return None };
+
+        let is_plain = graph[id].place.is_some() && graph[id].has_only(&["anyOf", "oneOf"]);
+        let is_definition = |branch: &NodeId| {
+            self.schemas.resolve(*branch).is_some_and(|node| self.definitions.contains_key(&node))
         };
-        let is_plain = node.place.is_some() && node.has_only(&["anyOf", "oneOf"]);
         // No language allows a name that is an option of itself.
-        let is_circular =
-            || shaper.graph.reachable(choice.branches.clone(), Node::in_place).contains(&id);
-        (is_plain && choice.branches.iter().any(is_defined) && !is_circular())
+        let is_circular = || graph.reachable(choice.branches.clone(), Node::in_place).contains(&id);
+        (is_plain && choice.branches.iter().any(is_definition) && !is_circular())
             .then(|| choice.branches.clone())
     }
 
-    /// The shape that the shaper found for this part of `expression`.
-    fn known(&self, expression: &Expression, kind: Option<Types>) -> Option<&Shape> {
-        let module = self.shaper.home(self.module, expression.iter().flatten());
-        match self.shaper.known.get(&(module, expression.clone(), kind))? {
-            Known::Done(shape) => Some(shape),
-            Known::Started(_) => None,
+    /// A reference to the type that the shaper made for `expression`, or for its values of
+    /// `json_type`, if there is such a type.
+    fn name_from_shaper(&self, expression: &Expression, json_type: Option<Types>) -> Option<Form> {
+        let module = self.schemas.home_module(self.current.module, expression);
+        match self.shapes.get(&ShapeKey { module, expression: expression.clone(), json_type })? {
+            Progress::Done(shape) => self.name_in(shape),
+            Progress::Started | Progress::Recursive(_) => None,
         }
     }
 
-    /// `shape`, if it is a type that is in use, with or without `null`.
-    fn named(&self, shape: &Shape) -> Option<Form> {
+    /// The form of `shape`, if the shape names a type that is in use, with or without `null`.
+    fn name_in(&self, shape: &Shape) -> Option<Form> {
         match shape {
             Shape::Named(draft) => self.bodies.get(draft).copied().map(Form::Named),
-            Shape::Nullable(inner) => Some(Form::either([self.named(inner)?, Form::Null])),
-            Shape::Marked(_, inner) => self.named(inner),
+            Shape::Nullable(inner) => Some(Form::either([self.name_in(inner)?, Form::Null])),
+            Shape::Marked(_, inner) => self.name_in(inner),
             _ => None,
         }
     }
 
-    /// An option for each of the JSON types among `wanted` that `expression` allows.
-    fn by_kinds(&mut self, expression: &Expression, wanted: Types) -> Form {
-        let types = self.shaper.summary(expression).types & wanted;
-        let mut parts = Vec::new();
-        for (_, kind) in Types::NAMED.into_iter().filter(|(_, kind)| types.meets(*kind)) {
-            let narrowed = self.shaper.narrowed(expression, kind);
-            let named = self.known(&narrowed, Some(kind)).and_then(|shape| self.named(shape));
-            parts.push(named.unwrap_or_else(|| self.written_part(&narrowed, kind)));
+    /// A union with an option for each of the `wanted` JSON types that `expression` allows.
+    fn of_types(&mut self, expression: &Expression, wanted: Types) -> Form {
+        let types = self.schemas.summary(expression).types & wanted;
+        let mut options = Vec::new();
+        for (_, json_type) in Types::NAMED {
+            if types.meets(json_type) {
+                let narrowed = self.schemas.narrowed(expression, json_type);
+                let named = self.name_from_shaper(&narrowed, Some(json_type));
+                options.push(named.unwrap_or_else(|| self.of_one_type(&narrowed, json_type)));
+            }
         }
-        let number = Form::Number { is_whole: false, can_be_long: true };
-        let everything = [
+
+        let unconstrained = [
             Form::Null,
             Form::Bool,
-            number,
+            Form::Number { is_whole: false, can_be_long: true },
             Form::String,
             Form::list(Form::Any),
             Form::map(Form::Any),
         ];
-        if parts == everything {
+        if options == unconstrained {
             return Form::Any;
         }
-        // What the schema describes most closely comes first.
-        parts.sort_by_key(|part| everything.contains(part));
-        Form::either(parts)
+        // The options that the schema says something about come first.
+        options.sort_by_key(|option| unconstrained.contains(option));
+        Form::either(options)
     }
 
-    /// The form of the values of one JSON type, without using a name for all of them.
-    fn written_part(&mut self, expression: &Expression, kind: Types) -> Form {
-        if let Some(listed) = self.listed(expression, kind) {
-            return listed;
+    /// The form of the values of `json_type` that `expression` allows, written out.
+    fn of_one_type(&mut self, expression: &Expression, json_type: Types) -> Form {
+        if let Some(constants) = self.constants(expression, json_type) {
+            return constants;
         }
-        match kind {
+        match json_type {
             Types::NULL => Form::Null,
             Types::BOOLEAN => Form::Bool,
             Types::NUMBER => {
-                let summary = self.shaper.summary(expression);
-                let is_short = |bound: Option<i128>| {
-                    bound.is_some_and(|it| (-MAX_SHORT..=MAX_SHORT).contains(&it))
-                };
+                let summary = self.schemas.summary(expression);
+                let safe = -MAX_SAFE_INTEGER..=MAX_SAFE_INTEGER;
+                let is_safe =
+                    |bound: Option<i128>| bound.is_some_and(|bound| safe.contains(&bound));
                 Form::Number {
                     is_whole: !summary.types.meets(Types::FRACTION),
-                    can_be_long: !(is_short(summary.minimum) && is_short(summary.maximum)),
+                    can_be_long: !(is_safe(summary.minimum) && is_safe(summary.maximum)),
                 }
             }
             Types::STRING => Form::String,
@@ -269,16 +312,18 @@ impl Former<'_> {
     }
 }
 
-/// Whether a `null`, if its schema allows one, is a value of the draft itself. If not, each use says so.
+/// Whether `null`, if the schema allows it, is a value of the draft itself. If not, each use of the
+/// draft is nullable.
 fn holds_null(draft: &Draft) -> bool {
     match &draft.body {
-        Body::Newtype(_) => draft.kind.is_none(),
+        Body::Newtype(_) => draft.json_type.is_none(),
+        // An arm without tests is that of the variant for every other value.
         Body::Union { arms, .. } => arms.iter().any(|arm| arm.facts.is_empty()),
         Body::Struct { .. } | Body::Strings(_) => false,
     }
 }
 
-/// What fits any of `options`. The `widest` of their kind leaves no need for the others.
+/// The union of `options`, or `widest` alone if that is among them, as it covers all the others.
 fn either_within(options: Vec<Form>, widest: Form) -> Form {
     if options.contains(&widest) { widest } else { Form::either(options) }
 }

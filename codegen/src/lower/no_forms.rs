@@ -1,4 +1,4 @@
-//! Stands in for `forms` without the feature `languages`, as Rust needs none.
+//! Stands in for `forms` without the feature `languages`, since Rust needs no forms.
 
 use super::shaper::Shaper;
 use crate::ir::{Declaration, Ir, TypeId};

@@ -1,161 +1,123 @@
-//! The shapes of objects: structs, maps, and enums of those.
+//! Decides whether an object is a map or a struct, and which fields a struct has.
 
 use std::collections::{BTreeSet, HashMap};
 
 use conformkit_schemas::{NodeId, Types};
 use conformkit_suite::exact::Value;
 
-use super::alternatives::{Alternative, has_structure};
-use super::draft::{Conjunction, Expression, Hint};
-use super::shaper::{Shaper, Unfilled};
-use super::unions::OTHER;
-use crate::identifiers::{Scope, camel_words, snake};
-use crate::ir::{Body, Field, Rest, Shape, TypeId, Variant};
+use super::alternatives::Alternative;
+use super::expression::{Conjunction, Expression, nodes_in};
+use super::keywords::has_structure;
+use super::members;
+use super::schema_set::SchemaSet;
+use crate::identifiers::{Scope, snake};
+use crate::ir::{Body, Field, Notes, Rest, Shape};
 
-impl Shaper {
-    pub(super) fn object(
-        &mut self,
-        expression: &Expression,
-        node: Option<NodeId>,
-        types: Types,
-        hint: &Hint,
-    ) -> Shape {
-        let alternatives = self.alternatives(expression, Types::OBJECT);
-        let (groups, arms) = self.group(alternatives, Types::OBJECT, hint.module);
-        match groups.as_slice() {
-            [] => return Shape::Never,
-            [only] => {
-                let first = self.types.len();
-                let shape = self.record(only.alternatives.clone(), node, types, hint);
-                if shape == Shape::Named(first) {
-                    self.types[first].expression.clone_from(expression);
-                }
-                return shape;
-            }
-            _ => {}
-        }
-        let id = self.add_union(expression, Some(Types::OBJECT), node, hint);
-        let variants = groups.into_iter().map(|group| {
-            let hint = match group.name.as_str() {
-                OTHER => Hint::within(hint.module, id, "", OTHER),
-                name => Hint::within(hint.module, id, name, ""),
-            };
-            Variant {
-                shape: self.record(group.alternatives, None, Types::OBJECT, &hint),
-                name: group.name,
-                notes: group.notes,
-            }
+/// The expression for the values of the map that `alternatives` describe. `None` if they describe
+/// a struct, because they declare a member or allow none.
+pub(super) fn map_values(
+    schemas: &mut SchemaSet,
+    alternatives: &[Alternative],
+) -> Option<Expression> {
+    let has_fields = alternatives
+        .iter()
+        .any(|alternative| !members::declared(schemas, &alternative.nodes).is_empty());
+    if has_fields {
+        return None;
+    }
+    let values = undeclared_members(schemas, alternatives);
+    (!schemas.summary(&values).is_never()).then_some(values)
+}
+
+/// The expression for the members that none of `alternatives` gives a field.
+pub(super) fn undeclared_members(schemas: &SchemaSet, alternatives: &[Alternative]) -> Expression {
+    alternatives
+        .iter()
+        .flat_map(|alternative| members::undeclared(schemas, &alternative.nodes))
+        .collect()
+}
+
+/// The subschemas of `alternatives` that decide the members of their struct. Objects with equal
+/// identities share one struct.
+pub(super) fn identity(schemas: &SchemaSet, alternatives: &[Alternative]) -> Expression {
+    alternatives.iter().map(|alternative| structural_nodes(schemas, &alternative.nodes)).collect()
+}
+
+fn structural_nodes(schemas: &SchemaSet, nodes: &Conjunction) -> Conjunction {
+    let is_structural = |node: &NodeId| has_structure(&schemas.graph[*node], Types::OBJECT);
+    nodes.iter().copied().filter(is_structural).collect()
+}
+
+/// The innermost subschema that by itself gives `alternative` all of its members. For
+/// `allOf: [A]` that is `A`, whose name the struct then takes.
+pub(super) fn defining_node(schemas: &SchemaSet, alternative: &Alternative) -> Option<NodeId> {
+    let structure = structural_nodes(schemas, &alternative.nodes);
+    alternative
+        .nodes
+        .iter()
+        .map(|node| (*node, schemas.graph.closure([*node])))
+        .filter(|(_, closure)| structural_nodes(schemas, closure) == structure)
+        .min_by_key(|(_, closure)| closure.len())
+        .map(|(node, _)| node)
+}
+
+/// A field whose shape is not yet worked out.
+pub(super) struct FieldPlan {
+    pub member: String,
+    /// What the member must satisfy.
+    pub expression: Expression,
+    is_required: bool,
+    rank: usize,
+    default: Option<Value>,
+    notes: Notes,
+}
+
+/// A field for each member that any of `alternatives` declares. The field is required only if all
+/// of them require the member.
+pub(super) fn fields(schemas: &SchemaSet, alternatives: &[Alternative]) -> Vec<FieldPlan> {
+    let conjunctions = || alternatives.iter().map(|alternative| &alternative.nodes);
+    let declared: BTreeSet<String> =
+        conjunctions().flat_map(|nodes| members::declared(schemas, nodes)).collect();
+    let required: Vec<BTreeSet<String>> =
+        conjunctions().map(|nodes| members::required(schemas, nodes)).collect();
+
+    let mut ranks: HashMap<&str, usize> = HashMap::new();
+    for member in conjunctions().flatten().flat_map(|node| &schemas.graph[*node].required) {
+        let next = ranks.len();
+        ranks.entry(member).or_insert(next);
+    }
+
+    let mut fields = Vec::new();
+    for member in declared {
+        let expression: Expression =
+            conjunctions().map(|nodes| members::named(schemas, nodes, &member)).collect();
+        let is_required = required.iter().all(|required| required.contains(&member));
+        fields.push(FieldPlan {
+            is_required,
+            rank: ranks.get(member.as_str()).copied().unwrap_or_default(),
+            default: if is_required { None } else { schemas.default_of(&expression) },
+            notes: schemas.notes(nodes_in(&expression)),
+            expression,
+            member,
         });
-        self.types[id].body = Body::Union { variants: variants.collect(), arms };
-        Shape::Named(id)
     }
+    fields
+}
 
-    /// A struct, whose fields are worked out later so that recursion ends; or a map.
-    fn record(
-        &mut self,
-        mut alternatives: Vec<Alternative>,
-        node: Option<NodeId>,
-        types: Types,
-        hint: &Hint,
-    ) -> Shape {
-        let rest = self.rest_of(&alternatives);
-        let has_fields =
-            alternatives.iter().any(|alternative| !self.declared(&alternative.nodes).is_empty());
-        if !has_fields && !self.summary(&rest).is_never() {
-            return Shape::Map(Box::new(self.shape(rest, &hint.one_of_many("Value"))));
-        }
-        let identity = self.identity(&alternatives);
-        let mut node = node;
-        if let ([only], true) =
-            (alternatives.as_slice(), types.without(Types::NULL) == Types::OBJECT)
-        {
-            // The innermost subschema that says it all: `A` itself, for `allOf: [A]`.
-            let closures = only.nodes.iter().map(|node| (self.graph.closure([*node]), *node));
-            let complete =
-                closures.filter(|(closure, _)| identity.contains(&self.structure(closure)));
-            node = complete.min_by_key(|(closure, _)| closure.len()).map(|(_, node)| node).or(node);
-        }
-        let hint =
-            Hint { module: self.home(hint.module, identity.iter().flatten()), ..hint.clone() };
-        let key = (hint.module, identity);
-        if let Some(id) = self.structs.get(&key) {
-            return Shape::Named(*id);
-        }
-        let id = self.add_type(&hint, node, Body::Newtype(Shape::Any));
-        self.structs.insert(key, id);
-        alternatives.dedup_by(|left, right| left.nodes == right.nodes);
-        self.unfilled.push_back((id, Unfilled::Struct(alternatives)));
-        Shape::Named(id)
-    }
+/// The struct of these fields, each with its shape. `rest` is the shape of an undeclared member.
+pub(super) fn struct_body(mut shaped: Vec<(FieldPlan, Shape)>, rest: Shape) -> Body {
+    // An optional member that allows no value is forbidden, and needs no field.
+    shaped.retain(|(plan, shape)| plan.is_required || *shape != Shape::Never);
 
-    /// What decides the members of a struct. Equal ones share it.
-    pub(super) fn identity(&self, alternatives: &[Alternative]) -> Expression {
-        alternatives.iter().map(|alternative| self.structure(&alternative.nodes)).collect()
-    }
+    let mut scope = Scope::default();
+    let members: Vec<&str> = shaped.iter().map(|(plan, _)| plan.member.as_str()).collect();
+    let names = scope.take_all(&members, snake);
+    let fields = shaped.into_iter().zip(names).map(|((plan, shape), name)| {
+        let FieldPlan { member, is_required, rank, default, notes, .. } = plan;
+        Field { member, name, shape, is_required, rank, default, notes }
+    });
 
-    fn structure(&self, nodes: &Conjunction) -> Conjunction {
-        nodes
-            .iter()
-            .copied()
-            .filter(|node| has_structure(&self.graph[*node], Types::OBJECT))
-            .collect()
-    }
-
-    pub(super) fn default_of(&self, expression: &Expression) -> Option<Value> {
-        let mut nodes = expression.iter().flatten().flat_map(|node| self.graph.with_targets(*node));
-        nodes.find_map(|node| node.default.clone())
-    }
-
-    fn rest_of(&self, alternatives: &[Alternative]) -> Expression {
-        alternatives.iter().flat_map(|alternative| self.other_members(&alternative.nodes)).collect()
-    }
-
-    pub(super) fn struct_of(&mut self, id: TypeId, alternatives: &[Alternative]) -> Body {
-        let module = self.types[id].module;
-        let members: BTreeSet<String> =
-            alternatives.iter().flat_map(|alternative| self.declared(&alternative.nodes)).collect();
-        let required: Vec<_> =
-            alternatives.iter().map(|alternative| self.required(&alternative.nodes)).collect();
-        let mut ranks: HashMap<String, usize> = HashMap::new();
-        for node in alternatives.iter().flat_map(|alternative| &alternative.nodes) {
-            for member in &self.graph[*node].required {
-                let next = ranks.len();
-                ranks.entry(member.clone()).or_insert(next);
-            }
-        }
-        let mut fields = Vec::new();
-        for member in members {
-            let expression: Expression = alternatives
-                .iter()
-                .map(|alternative| self.member(&alternative.nodes, &member))
-                .collect();
-            let notes = self.notes(expression.iter().flatten().copied());
-            let default = self.default_of(&expression);
-            let shape =
-                self.shape(expression, &Hint::within(module, id, &camel_words(&member), ""));
-            let is_required = required.iter().all(|required| required.contains(&member));
-            if shape != Shape::Never || is_required {
-                let rank = ranks.get(&member).copied().unwrap_or_default();
-                let default = default.filter(|_| !is_required);
-                fields.push(Field {
-                    member,
-                    name: String::new(),
-                    shape,
-                    is_required,
-                    rank,
-                    default,
-                    notes,
-                });
-            }
-        }
-        let mut scope = Scope::default();
-        let names =
-            scope.take_all(&Vec::from_iter(fields.iter().map(|it| it.member.as_str())), snake);
-        for (field, name) in fields.iter_mut().zip(names) {
-            field.name = name;
-        }
-        let shape = self.shape(self.rest_of(alternatives), &Hint::within(module, id, "", "Extra"));
-        let name = scope.take("extra").unwrap_or_else(|| scope.take_numbered("extra_members"));
-        Body::Struct { fields, rest: (shape != Shape::Never).then_some(Rest { name, shape }) }
-    }
+    let name = scope.take("extra").unwrap_or_else(|| scope.take_numbered("extra_members"));
+    let rest = (rest != Shape::Never).then_some(Rest { name, shape: rest });
+    Body::Struct { fields: fields.collect(), rest }
 }

@@ -1,4 +1,5 @@
-//! The type of each kind's output: what its checks read of an answer, typed like what they want.
+//! Makes up a schema for an implementation's output. It has the parts that the checks read, each
+//! typed like the value that the check wants there.
 
 use std::collections::BTreeMap;
 
@@ -7,84 +8,98 @@ use conformkit_suite::config::{Check, Compare, Source};
 use conformkit_suite::exact::index_of;
 use conformkit_suite::{EACH, Filter};
 
-use super::draft::{Expression, just};
-use super::inputs::{InputBuilder, anything};
-use super::shaper::Shaper;
+use super::cases::{CaseSchema, one_or_each, without_types};
+use super::expression::{Expression, anything, just};
+use super::schema_set::SchemaSet;
 
-/// What one check reads of an answer.
-pub(super) struct Wanted {
-    /// The names of the members that lead to it.
-    way: Vec<String>,
+/// A part of an output that one check reads.
+pub(super) struct CheckedPart {
+    /// The names of the members that lead to the part.
+    path: Vec<String>,
     expression: Expression,
-    /// Whether every implementation is held to it.
+    /// Whether every implementation is held to the check, and not only those with some feature.
     is_required: bool,
 }
 
-impl InputBuilder<'_> {
-    /// What each check of the table reads of an output, if any case could want something of it.
-    pub(super) fn wanted(&mut self) -> Vec<Wanted> {
-        let (kind, levels) = (self.kind, self.levels());
-        self.reads_wants = true;
-        let mut all = Vec::new();
-        for check in kind.comparisons().iter().filter(|check| check.from == Source::Output) {
-            let is_name = |token: &&String| *token != EACH && index_of(token).is_none();
-            let way = Vec::from_iter(check.got.tokens().iter().take_while(is_name).cloned());
-            let is_in_a_list = way.len() < check.got.tokens().len();
-            let expression =
-                if is_in_a_list { anything() } else { self.answer_for(check, &levels) };
-            if !expression.is_empty() {
-                all.push(Wanted { way, expression, is_required: check.requires.is_none() });
-            }
+/// The part of an output that each check reads, unless no case could want anything of that part.
+pub(super) fn checked_parts(cases: &mut CaseSchema<'_>) -> Vec<CheckedPart> {
+    let kind = cases.kind;
+    let mut parts = Vec::new();
+    for check in kind.comparisons().iter().filter(|check| check.from == Source::Output) {
+        let tokens = check.got.tokens();
+        let is_member_name = |token: &&String| *token != EACH && index_of(token).is_none();
+        let path: Vec<String> = tokens.iter().take_while(is_member_name).cloned().collect();
+
+        let is_in_a_list = path.len() < tokens.len();
+        let expression = if is_in_a_list { anything() } else { answers_for(cases, check) };
+        if !expression.is_empty() {
+            parts.push(CheckedPart { path, expression, is_required: check.requires.is_none() });
         }
-        all
+    }
+    parts
+}
+
+/// An expression that allows at least the answers that could pass `check`.
+fn answers_for(cases: &mut CaseSchema<'_>, check: &Check) -> Expression {
+    if check.want.field().is_none() || check.want.tokens().iter().any(|token| token == EACH) {
+        return anything();
+    }
+    let field = cases.field(&check.want);
+    let schemas = &mut *cases.schemas;
+
+    // Removing no type leaves the expression empty if the field allows no value.
+    let mut wanted = without_types(schemas, &just(field.node), Types::NONE);
+    if check.any_of {
+        wanted = one_or_each(schemas, &wanted);
     }
 
-    /// The answers that `check` could find to hold, and others like them.
-    fn answer_for(&mut self, check: &Check, levels: &[Expression]) -> Expression {
-        if check.want.field().is_none() || check.want.tokens().iter().any(|token| token == EACH) {
-            return anything();
+    // A suite may write `false` in place of an answer, to say that a case must fail.
+    let fails = cases.kind.checks().and_then(|checks| checks.fails.as_ref());
+    let marks_failure = fails.into_iter().flat_map(Filter::fields).any(|read| *read == check.want);
+    if marks_failure && wanted != anything() {
+        wanted = without_types(schemas, &wanted, Types::BOOLEAN);
+    }
+
+    match check.compare {
+        _ if wanted.is_empty() => wanted,
+        Compare::Pattern | Compare::Substring | Compare::Html => {
+            just(schemas.node_of_types(Types::STRING))
         }
-        let (node, _) = self.completed_field(&check.want, levels);
-        let mut wanted = self.without(&just(node), Types::NONE);
-        if check.any_of {
-            wanted = self.one_or_each(&wanted);
-        }
-        // Where `false` in place of an answer says that a case must fail, it is no answer.
-        let fails = self.kind.checks().and_then(|checks| checks.fails.as_ref());
-        if fails.into_iter().flat_map(Filter::fields).any(|field| *field == check.want)
-            && wanted != anything()
-        {
-            wanted = self.without(&wanted, Types::BOOLEAN);
-        }
-        match check.compare {
-            _ if wanted.is_empty() => wanted,
-            Compare::Pattern | Compare::Substring | Compare::Html => just(self.text()),
-            Compare::Length => {
-                just(self.shaper.graph.add(Node { types: Types::ARRAY, ..Node::default() }))
-            }
-            _ => wanted,
-        }
+        Compare::Length => just(schemas.node_of_types(Types::ARRAY)),
+        _ => wanted,
     }
 }
 
-/// The schema of an answer that has all that is `wanted`. With nothing wanted, any will do.
-pub(super) fn node(shaper: &mut Shaper, wanted: Vec<Wanted>) -> NodeId {
-    let (whole, parts): (Vec<_>, Vec<_>) = wanted.into_iter().partition(|it| it.way.is_empty());
-    if whole.is_empty() == parts.is_empty() {
-        return shaper.graph.add(Node::default());
-    } else if parts.is_empty() {
-        let all = shaper.normalized(whole.into_iter().flat_map(|it| it.expression).collect());
-        return shaper.node_for(&all);
+/// The schema of an output that has all of these `parts`.
+pub(super) fn output_schema(schemas: &mut SchemaSet, parts: Vec<CheckedPart>) -> NodeId {
+    let (whole, nested): (Vec<_>, Vec<_>) =
+        parts.into_iter().partition(|part| part.path.is_empty());
+    match (whole.is_empty(), nested.is_empty()) {
+        (false, true) => {
+            let expression = whole.into_iter().flat_map(|part| part.expression).collect();
+            let expression = schemas.normalized(expression);
+            schemas.node_for(&expression)
+        }
+        (true, false) => object_with(schemas, nested),
+        // Nothing is checked, or the value is checked both as a whole and by its members.
+        _ => schemas.node_of_anything(),
     }
-    let mut members = BTreeMap::<String, Vec<Wanted>>::new();
+}
+
+/// The schema of an object with a member for each name that the path of a part starts with.
+fn object_with(schemas: &mut SchemaSet, parts: Vec<CheckedPart>) -> NodeId {
+    let mut by_member: BTreeMap<String, Vec<CheckedPart>> = BTreeMap::new();
     for mut part in parts {
-        members.entry(part.way.remove(0)).or_default().push(part);
+        by_member.entry(part.path.remove(0)).or_default().push(part);
     }
+
     let mut object =
-        Node { types: Types::OBJECT, additional: Some(shaper.never), ..Node::default() };
-    for (name, wanted) in members {
-        object.required.extend(wanted.iter().any(|it| it.is_required).then(|| name.clone()));
-        object.properties.insert(name, node(shaper, wanted));
+        Node { types: Types::OBJECT, additional: Some(schemas.never), ..Node::default() };
+    for (name, parts) in by_member {
+        if parts.iter().any(|part| part.is_required) {
+            object.required.push(name.clone());
+        }
+        object.properties.insert(name, output_schema(schemas, parts));
     }
-    shaper.graph.add(object)
+    schemas.graph.add(object)
 }

@@ -1,408 +1,393 @@
-//! Chooses the shape of each expression over subschemas.
+//! Works out the shape of an expression, and drafts the named types that the shape needs.
+//!
+//! The modules before this one decide what a value is, one level at a time. The shaper follows
+//! those decisions down into members and items, and sees to it that the recursion ends.
 
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
-use std::path::Path;
-use std::sync::Arc;
+use std::collections::{HashMap, VecDeque};
 
-use conformkit_schemas::{Definitions, Graph, LoadedSchema, Node, NodeId, Place, Types};
-use conformkit_suite::Problem;
-use conformkit_suite::exact::Value;
-use conformkit_suite::limits::MAX_DEPTH;
+use conformkit_schemas::{NodeId, Types};
+use conformkit_suite::limits::{MAX_DEPTH, MAX_SHAPES};
+use conformkit_suite::{ErrorCode, Problem};
 
-use super::alternatives::{Alternative, has_structure};
-use super::draft::{Draft, Expression, Hint, just, only_node};
-use super::marks::marked;
-use super::summary::Summary;
-use super::unions::Group;
-use crate::identifiers::{Scope, camel};
-use crate::ir::{
-    Address, Arm, Body, Fact, Mark, ModuleId, Notes, Role, Shape, TypeId, Variant, Word,
-};
+use super::alternatives::{Alternative, alternatives};
+use super::arrays::{self, Sequence};
+use super::draft::{Draft, NameHint};
+use super::expression::{Expression, just, only_node};
+use super::json_types::TypeSplit;
+use super::keywords::is_only_or_null;
+use super::schema_set::SchemaSet;
+use super::unions::{self, UnionPlan};
+use super::variant_names::OTHER;
+use super::{marks, objects, strings};
+use crate::identifiers::camel_words;
+use crate::ir::{Body, ModuleId, Role, Shape, TypeId, Variant};
 
-/// What a module's types may refer to at run time.
-#[derive(Default)]
-pub(super) struct ModuleFiles {
-    /// Its schema.
-    pub file: Option<Arc<Path>>,
-    /// The place of each document embedded with it.
-    documents: Vec<Place>,
+/// How many shapes one root, definition, input or output may need.
+const SHAPE_BUDGET: usize = 5 * MAX_SHAPES;
+/// Each level of nesting takes two steps: the whole value, and then its part of one JSON type.
+const MAX_RECURSION: usize = 2 * MAX_DEPTH;
+
+/// What a shape is wanted for.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct ShapeKey {
+    /// The module in which the shape's types belong.
+    pub module: ModuleId,
+    pub expression: Expression,
+    /// The one JSON type whose values are meant; `None` for all values of the expression.
+    pub json_type: Option<Types>,
 }
 
-/// The part of an expression that a shape is wanted for; `None` is all of it.
-type Key = (ModuleId, Expression, Option<Types>);
-
-pub(super) enum Known {
+/// How far the shape for a key has got.
+pub(super) enum Progress {
+    Started,
+    /// The shape has turned out to contain itself, as a list of such lists does. Only a named
+    /// type can do that, so the shape will be wrapped in this newtype.
+    Recursive(TypeId),
     Done(Shape),
-    /// Being worked out. A list or map that turns out to contain itself needs a name.
-    Started(Option<TypeId>),
 }
 
-/// A type whose parts are worked out later, so that recursion ends.
-pub(super) enum Unfilled {
+/// The body of a draft, put off so that a part which holds the type again finds the draft.
+enum Deferred {
     Struct(Vec<Alternative>),
-    Arrays(Vec<Group>, Vec<Arm>),
+    UnionOfArrays(UnionPlan),
 }
 
+/// Drafts the types of a set of schemas.
 pub(super) struct Shaper {
-    pub graph: Graph,
-    pub types: Vec<Draft>,
-    pub modules: Vec<ModuleFiles>,
-    /// The schema `false`.
-    pub never: NodeId,
-    /// Stands for bytes, which JSON has as base64 text.
-    pub bytes: NodeId,
-    pub(super) summaries: HashMap<NodeId, Summary>,
-    pub(super) made_members: HashMap<(String, Option<NodeId>, bool), NodeId>,
-    pub(super) negations: HashMap<NodeId, NodeId>,
-    pub(super) titles: HashMap<Place, String>,
-    pub(super) marks: HashMap<NodeId, Mark>,
-    pub(super) known: HashMap<Key, Known>,
-    pub(super) structs: HashMap<(ModuleId, Expression), TypeId>,
-    pub(super) unfilled: VecDeque<(TypeId, Unfilled)>,
+    pub schemas: SchemaSet,
+    /// Until they are frozen, a [`TypeId`] is an index into these.
+    pub drafts: Vec<Draft>,
+    /// Every shape that has been asked for, so that equal expressions share their types.
+    pub shapes: HashMap<ShapeKey, Progress>,
+    /// Each struct, by its module and its [identity](objects::identity).
+    pub structs: HashMap<(ModuleId, Expression), TypeId>,
+    deferred: VecDeque<(TypeId, Deferred)>,
     depth: usize,
-    /// How many more shapes may be worked out.
-    pub(super) budget: usize,
+    /// How many more shapes may be worked out. It drops to zero when any limit is passed.
+    budget: usize,
 }
 
 impl Shaper {
-    pub(super) fn new() -> Self {
-        let mut graph = Graph::default();
-        let [never, bytes] =
-            [Types::NONE, Types::STRING].map(|types| graph.add(Node { types, ..Node::default() }));
+    pub(super) fn new(schemas: SchemaSet) -> Self {
         Self {
-            graph,
-            types: Vec::new(),
-            modules: Vec::new(),
-            never,
-            bytes,
-            summaries: HashMap::new(),
-            made_members: HashMap::new(),
-            negations: HashMap::new(),
-            titles: HashMap::new(),
-            marks: HashMap::new(),
-            known: HashMap::new(),
+            schemas,
+            drafts: Vec::new(),
+            shapes: HashMap::new(),
             structs: HashMap::new(),
-            unfilled: VecDeque::new(),
+            deferred: VecDeque::new(),
             depth: 0,
             budget: 0,
         }
     }
 
-    /// Adds the next module, and returns the root and the definitions of its schema.
-    pub(super) fn add_module(
-        &mut self,
-        schema: &LoadedSchema,
-    ) -> Result<(NodeId, Definitions), Problem> {
-        let places = schema.documents.iter().map(|document| Place {
-            file: document.canonical_file().into(),
-            pointer: document.pointer.clone(),
-        });
-        let documents = Vec::from_iter(places);
-        self.modules.push(ModuleFiles { file: Some(Arc::clone(&documents[0].file)), documents });
-        self.graph.add_whole_file(schema)
+    /// The shape of a root, a definition, an input or an output. The types that it names are not
+    /// complete until [`Self::finish_deferred`] has run.
+    pub(super) fn top_shape(&mut self, node: NodeId, hint: &NameHint) -> Shape {
+        self.budget = SHAPE_BUDGET;
+        self.shape(just(node), hint)
     }
 
-    /// How code in `module` can have a value checked against `node`.
-    pub(super) fn address(&self, node: NodeId, module: ModuleId) -> Option<Address> {
-        let place = self.graph[node].place.as_ref()?;
-        self.modules[module].documents.iter().enumerate().find_map(|(document, start)| {
-            let pointer =
-                place.pointer.strip_prefix(&start.pointer).filter(|_| start.file == place.file)?;
-            Some(Address { document, pointer: pointer.to_owned() })
-        })
-    }
-
-    /// Where `node` is written, as `file#/pointer`.
-    pub(super) fn source(&self, node: NodeId) -> Option<String> {
-        let place = self.graph[node].place.as_ref()?;
-        Some(format!("{}#{}", place.file.file_name()?.display(), place.pointer))
-    }
-
-    /// What `nodes`, which describe one thing, say of it. Any of them can deprecate it.
-    pub(super) fn notes(&self, nodes: impl IntoIterator<Item = NodeId> + Clone) -> Notes {
-        let all = || nodes.clone().into_iter();
-        Notes {
-            description: all().find_map(|node| self.graph.description(node)).map(str::to_owned),
-            is_deprecated: all()
-                .flat_map(|node| self.graph.with_targets(node))
-                .any(|node| node.is_deprecated),
-            source: all().find_map(|node| self.source(node)),
+    /// Works out every body that was put off. It fails if a limit has been passed; the limit on
+    /// the number of types counts the drafts from `first` on.
+    pub(super) fn finish_deferred(&mut self, first: TypeId) -> Result<(), Problem> {
+        while let Some((id, deferred)) = self.deferred.pop_front() {
+            self.drafts[id].body = match deferred {
+                Deferred::Struct(alternatives) => self.struct_body(id, &alternatives),
+                Deferred::UnionOfArrays(plan) => self.union_of_arrays(id, plan),
+            };
+            if self.drafts.len() - first > MAX_SHAPES {
+                self.budget = 0;
+            }
         }
+
+        if self.budget == 0 {
+            let message = format!(
+                "the schema expands past the limit of {MAX_SHAPES} types, or nests lists and maps deeper than {MAX_DEPTH}"
+            );
+            return Err(ErrorCode::LimitExceeded.because(message));
+        }
+        Ok(())
     }
 
-    pub(super) fn add_type(&mut self, hint: &Hint, node: Option<NodeId>, body: Body) -> TypeId {
-        self.types.push(Draft {
+    pub(super) fn add_draft(
+        &mut self,
+        hint: &NameHint,
+        node: Option<NodeId>,
+        body: Body,
+    ) -> TypeId {
+        self.drafts.push(Draft {
             module: hint.module,
             name: String::new(),
             role: Role::Part,
             node,
             expression: Expression::new(),
-            kind: None,
+            json_type: None,
             hint: hint.clone(),
             body,
         });
-        self.types.len() - 1
+        self.drafts.len() - 1
     }
 
-    /// A union with no variants yet. It is known at once, as a variant may hold it again.
-    pub(super) fn add_union(
-        &mut self,
-        expression: &Expression,
-        kind: Option<Types>,
-        node: Option<NodeId>,
-        hint: &Hint,
-    ) -> TypeId {
-        let id = self.add_type(hint, node, Body::Union { variants: Vec::new(), arms: Vec::new() });
-        (self.types[id].expression, self.types[id].kind) = (expression.clone(), kind);
-        self.known.insert((hint.module, expression.clone(), kind), Known::Done(Shape::Named(id)));
+    /// Adds a draft that stands for `key`, and whose body the caller will replace.
+    fn add_placeholder(&mut self, key: &ShapeKey, node: Option<NodeId>, hint: &NameHint) -> TypeId {
+        let id = self.add_draft(hint, node, Body::Newtype(Shape::Any));
+        self.drafts[id].expression.clone_from(&key.expression);
+        self.drafts[id].json_type = key.json_type;
         id
     }
 
-    /// The node that `id` only refers to; `None` if it has no bearing on the shape at all.
-    pub(super) fn see_through(&self, mut id: NodeId) -> Option<NodeId> {
-        let mut seen = HashSet::new();
-        while seen.insert(id) {
-            let node = &self.graph[id];
-            let has_bounds = [
-                "minimum",
-                "maximum",
-                "exclusiveMinimum",
-                "exclusiveMaximum",
-                "minItems",
-                "maxItems",
-            ]
-            .iter()
-            .any(|keyword| node.number(keyword).is_some());
-            let has_own = node.types != Types::ALL
-                || self.marks.contains_key(&id)
-                || node.values.is_some()
-                || has_bounds
-                || has_structure(node, Types::ARRAY)
-                || has_structure(node, Types::OBJECT);
-            if has_own || !node.choices.is_empty() || node.condition.is_some() || node.all.len() > 1
-            {
-                return Some(id);
+    /// Adds a union with no variants yet. It counts as the shape for `key` at once, as a variant
+    /// may hold the union again.
+    fn add_union(&mut self, key: &ShapeKey, node: Option<NodeId>, hint: &NameHint) -> TypeId {
+        let id = self.add_placeholder(key, node, hint);
+        self.shapes.insert(key.clone(), Progress::Done(Shape::Named(id)));
+        id
+    }
+
+    /// The shape of all values of `expression`.
+    fn shape(&mut self, expression: Expression, hint: &NameHint) -> Shape {
+        let expression = self.schemas.normalized(expression);
+        self.cached_shape(expression, None, hint)
+    }
+
+    /// The shape of those values of `expression` that are of `json_type`.
+    fn part_shape(&mut self, expression: &Expression, json_type: Types, hint: &NameHint) -> Shape {
+        let expression = self.schemas.narrowed(expression, json_type);
+        self.cached_shape(expression, Some(json_type), hint)
+    }
+
+    /// Looks a shape up, or else works it out within the limits. All recursion passes through here.
+    fn cached_shape(
+        &mut self,
+        expression: Expression,
+        json_type: Option<Types>,
+        hint: &NameHint,
+    ) -> Shape {
+        let module = self.schemas.home_module(hint.module, &expression);
+        let hint = NameHint { module, ..hint.clone() };
+        let key = ShapeKey { module, expression, json_type };
+
+        match self.shapes.get(&key) {
+            Some(Progress::Done(shape)) => shape.clone(),
+            Some(Progress::Recursive(id)) => Shape::Named(*id),
+            Some(Progress::Started) => {
+                let id = self.add_placeholder(&key, only_node(&key.expression), &hint);
+                self.shapes.insert(key, Progress::Recursive(id));
+                Shape::Named(id)
             }
-            id = *node.all.first()?;
-        }
-        None
-    }
-
-    /// One spelling for equal expressions, so that they share a type.
-    pub(super) fn normalized(&mut self, expression: Expression) -> Expression {
-        let mut plain: Expression = expression
-            .iter()
-            .map(|nodes| nodes.iter().filter_map(|node| self.see_through(*node)).collect())
-            .collect();
-        plain.retain(|nodes| !self.summary_of_all(nodes).is_never());
-        plain
-            .iter()
-            .filter(|nodes| !plain.iter().any(|other| other != *nodes && other.is_subset(nodes)))
-            .cloned()
-            .collect()
-    }
-
-    /// Types live with the schema that they come from, if that has a module.
-    pub(super) fn home<'a>(
-        &self,
-        user: ModuleId,
-        nodes: impl Iterator<Item = &'a NodeId>,
-    ) -> ModuleId {
-        let files: BTreeSet<&Arc<Path>> =
-            nodes.filter_map(|node| Some(&self.graph[*node].place.as_ref()?.file)).collect();
-        let is_home = |module: &ModuleFiles| {
-            files.len() == 1 && module.file.as_ref() == files.first().copied()
-        };
-        if is_home(&self.modules[user]) {
-            user
-        } else {
-            self.modules.iter().position(is_home).unwrap_or(user)
-        }
-    }
-
-    pub(super) fn shape(&mut self, expression: Expression, hint: &Hint) -> Shape {
-        let expression = self.normalized(expression);
-        self.remembered(expression, None, hint)
-    }
-
-    fn remembered(&mut self, expression: Expression, kind: Option<Types>, hint: &Hint) -> Shape {
-        let hint =
-            Hint { module: self.home(hint.module, expression.iter().flatten()), ..hint.clone() };
-        let key = (hint.module, expression, kind);
-        match self.known.get(&key) {
-            Some(Known::Done(shape)) => return shape.clone(),
-            Some(Known::Started(Some(id))) => return Shape::Named(*id),
-            Some(Known::Started(None)) => {
-                let id = self.add_type(&hint, only_node(&key.1), Body::Newtype(Shape::Any));
-                (self.types[id].expression, self.types[id].kind) = (key.1.clone(), kind);
-                self.known.insert(key, Known::Started(Some(id)));
-                return Shape::Named(id);
-            }
-            None if self.budget == 0 || self.depth > 2 * MAX_DEPTH => {
+            // `finish_deferred` will report this.
+            None if self.budget == 0 || self.depth > MAX_RECURSION => {
                 self.budget = 0;
-                return Shape::Any;
+                Shape::Any
             }
-            None => self.budget -= 1,
+            None => self.new_shape(key, &hint),
         }
-        self.known.insert(key.clone(), Known::Started(None));
+    }
+
+    /// Works out the shape for a `key` that is met for the first time, and remembers it.
+    fn new_shape(&mut self, key: ShapeKey, hint: &NameHint) -> Shape {
+        self.budget -= 1;
+        self.shapes.insert(key.clone(), Progress::Started);
+
         self.depth += 1;
-        let mut shape = match kind {
-            None => self.whole(&key, &hint),
-            Some(kind) => self.part(&key.1, kind, &hint),
+        let mut shape = match key.json_type {
+            None => self.of_all_types(&key, hint),
+            Some(json_type) => self.of_one_type(&key, json_type, hint),
         };
         self.depth -= 1;
-        if let Some(Known::Started(Some(id))) = self.known.get(&key) {
-            self.types[*id].body = Body::Newtype(shape);
+
+        if let Some(Progress::Recursive(id)) = self.shapes.get(&key) {
+            self.drafts[*id].body = Body::Newtype(shape);
             shape = Shape::Named(*id);
         }
-        if let Some(mark) = self.mark(&key.1, kind) {
-            shape = marked(mark, shape);
+        if let Some(mark) = marks::common_mark(&mut self.schemas, &key.expression, key.json_type) {
+            shape = marks::marked(mark, shape);
         }
-        self.known.insert(key, Known::Done(shape.clone()));
+        self.shapes.insert(key, Progress::Done(shape.clone()));
         shape
     }
 
-    /// One variant for each JSON type that is allowed, with null as an `Option` around them.
-    fn whole(&mut self, key: &Key, hint: &Hint) -> Shape {
-        let expression = &key.1;
-        if *expression == just(self.bytes) {
+    /// The shape of the one JSON type that is allowed, or else a union with a variant for each.
+    /// Null makes the shape nullable, and gets no variant.
+    fn of_all_types(&mut self, key: &ShapeKey, hint: &NameHint) -> Shape {
+        if only_node(&key.expression) == Some(self.schemas.bytes) {
             return Shape::Bytes;
         }
-        let summary = self.summary(expression);
-        let mut kinds: Vec<(&'static str, Types)> = Types::NAMED[1..]
-            .iter()
-            .filter(|(_, kind)| summary.types.meets(*kind))
-            .copied()
-            .collect();
-        let is_open = summary.types == Types::ALL;
-        if is_open {
-            kinds.retain(|(_, kind)| self.is_described(expression, *kind, &summary));
-        }
-        let nullable = |shape: Shape| {
-            if summary.types.meets(Types::NULL) && !is_open {
-                Shape::Nullable(Box::new(shape))
-            } else {
-                shape
+
+        let split = TypeSplit::of(&mut self.schemas, &key.expression);
+        match split.parts.as_slice() {
+            [] if split.is_open => Shape::Any,
+            [] if split.is_nullable => Shape::Null,
+            [] => Shape::Never,
+            [only] if !split.is_open => {
+                split.with_null(self.part_shape(&key.expression, only.json_type, hint))
             }
-        };
-        match kinds.as_slice() {
-            [] if is_open => return Shape::Any,
-            [] => return if summary.is_never() { Shape::Never } else { Shape::Null },
-            [(_, kind)] if !is_open => {
-                return nullable(self.narrowed_part(expression, *kind, hint));
-            }
-            _ => {}
+            _ => self.union_of_types(key, &split, hint),
         }
-        let id = self.add_union(expression, None, only_node(expression), hint);
-        self.known.insert(key.clone(), Known::Done(nullable(Shape::Named(id))));
-        let (mut variants, mut arms) = (Vec::new(), Vec::new());
-        for (type_name, kind) in kinds {
-            let name =
-                camel(if summary.types & kind == Types::INTEGER { "integer" } else { type_name });
+    }
+
+    fn union_of_types(&mut self, key: &ShapeKey, split: &TypeSplit, hint: &NameHint) -> Shape {
+        let id = self.add_placeholder(key, only_node(&key.expression), hint);
+        let shape = split.with_null(Shape::Named(id));
+        // A variant may hold the union again.
+        self.shapes.insert(key.clone(), Progress::Done(shape.clone()));
+
+        let mut part_shapes = Vec::new();
+        for part in &split.parts {
             // The items of a list are named for the union, and not for its variant.
-            let ending = if kind == Types::ARRAY { "" } else { &name };
-            let shape =
-                self.narrowed_part(expression, kind, &Hint::within(hint.module, id, "", ending));
-            arms.push(Arm {
-                variant: variants.len(),
-                facts: vec![Fact::Is(type_name)],
-                branches: Vec::new(),
-            });
-            variants.push(Variant { name, shape, notes: Notes::default() });
+            let suffix = if part.json_type == Types::ARRAY { "" } else { &part.variant_name };
+            let hint = NameHint::suffix(hint.module, id, suffix);
+            part_shapes.push(self.part_shape(&key.expression, part.json_type, &hint));
         }
-        if is_open {
-            let description =
-                Some("A value of any other type, which the schema allows as it is.".to_owned());
-            arms.push(Arm { variant: variants.len(), facts: Vec::new(), branches: Vec::new() });
-            variants.push(Variant {
-                name: "Other".to_owned(),
-                shape: Shape::Any,
-                notes: Notes { description, ..Notes::default() },
-            });
-        }
-        self.types[id].body = Body::Union { variants, arms };
-        nullable(Shape::Named(id))
+        self.drafts[id].body = split.union_body(part_shapes);
+        shape
     }
 
-    /// Whether the schema says enough about values of type `kind` to give them a type.
-    fn is_described(&mut self, expression: &Expression, kind: Types, summary: &Summary) -> bool {
-        if kind != Types::ARRAY && kind != Types::OBJECT {
-            return kind == Types::STRING && summary.strings.is_some();
-        }
-        let alternatives = self.alternatives(expression, kind);
-        alternatives.iter().all(|alternative| {
-            let is_shaped = |node: &Node| has_structure(node, kind) && !node.has_only(&["not"]);
-            alternative.nodes.iter().any(|node| is_shaped(&self.graph[*node]))
-        })
-    }
+    fn of_one_type(&mut self, key: &ShapeKey, json_type: Types, hint: &NameHint) -> Shape {
+        let summary = self.schemas.summary(&key.expression);
+        // A subschema of several types lends its name to the union of them, not to each part.
+        let is_only_type = is_only_or_null(summary.types, json_type);
+        let node = if is_only_type { only_node(&key.expression) } else { None };
 
-    fn narrowed_part(&mut self, expression: &Expression, kind: Types, hint: &Hint) -> Shape {
-        let expression = self.narrowed(expression, kind);
-        self.remembered(expression, Some(kind), hint)
-    }
-
-    /// Goes down through choices in which only one branch allows `kind`, to share its type.
-    pub(super) fn narrowed(&mut self, expression: &Expression, kind: Types) -> Expression {
-        let (mut expression, mut seen) = (expression.clone(), HashSet::new());
-        while let Some(id) = only_node(&expression).filter(|id| seen.insert(*id)) {
-            let node = self.graph[id].clone();
-            let ([choice], true) = (
-                node.choices.as_slice(),
-                node.place.is_none() && node.properties.is_empty()
-                    || node.has_only(&["anyOf", "oneOf"]),
-            ) else {
-                break;
-            };
-            let fitting: Vec<NodeId> = choice
-                .branches
-                .iter()
-                .copied()
-                .filter(|branch| self.summary_of_node(*branch).types.meets(kind))
-                .collect();
-            let [branch] = fitting.as_slice() else { break };
-            expression = self.normalized(just(*branch));
-        }
-        expression
-    }
-
-    fn part(&mut self, expression: &Expression, kind: Types, hint: &Hint) -> Shape {
-        let summary = self.summary(expression);
-        // A subschema of several types lends its name to the enum of them, not to each part.
-        let node = only_node(expression)
-            .filter(|_| summary.types.without(Types::NULL | kind) == Types::NONE);
-        match kind {
+        match json_type {
             Types::BOOLEAN => Shape::Bool,
             Types::NUMBER if summary.types.meets(Types::FRACTION) => Shape::Number,
             Types::NUMBER => Shape::Integer { minimum: summary.minimum, maximum: summary.maximum },
-            Types::STRING => summary.strings.map_or(Shape::String, |strings| {
-                let texts = Vec::from_iter(strings.values().filter_map(Value::as_str));
-                let id = self.add_type(hint, node, Body::Strings(self.words(expression, &texts)));
-                self.types[id].expression.clone_from(expression);
+            Types::STRING => {
+                let Some(listed) = &summary.strings else { return Shape::String };
+                let body = strings::enum_body(&self.schemas.graph, &key.expression, listed);
+                let id = self.add_draft(hint, node, body);
+                self.drafts[id].expression.clone_from(&key.expression);
                 Shape::Named(id)
-            }),
-            Types::ARRAY => self.array(expression, node, hint),
-            _ => self.object(expression, node, summary.types, hint),
+            }
+            Types::ARRAY => self.array(key, node, hint),
+            _ => {
+                let is_only_objects = summary.types.without(Types::NULL) == Types::OBJECT;
+                self.object(key, node, is_only_objects, hint)
+            }
         }
     }
 
-    /// A branch that allows just one of `texts` describes it.
-    fn words(&self, expression: &Expression, texts: &[&str]) -> Vec<Word> {
-        let mut notes: HashMap<&str, Notes> = HashMap::new();
-        for id in self.graph.reachable(expression.iter().flatten().copied(), Node::in_place) {
-            let node = &self.graph[id];
-            if let Some([Value::String(text)]) = node.values.as_deref() {
-                let notes = notes.entry(text).or_default();
-                notes.description =
-                    (node.description.clone().or(node.title.clone())).or(notes.description.take());
-                notes.is_deprecated |= node.is_deprecated && texts.len() > 1;
+    /// A list, a tuple, or a union of those.
+    fn array(&mut self, key: &ShapeKey, node: Option<NodeId>, hint: &NameHint) -> Shape {
+        let alternatives = alternatives(&mut self.schemas, &key.expression, Types::ARRAY);
+        let Some(plan) = arrays::union_plan(&mut self.schemas, &alternatives, hint.module) else {
+            return self.list_or_tuple(&alternatives, hint);
+        };
+        let id = self.add_union(key, node, hint);
+        self.deferred.push_back((id, Deferred::UnionOfArrays(plan)));
+        Shape::Named(id)
+    }
+
+    fn union_of_arrays(&mut self, id: TypeId, plan: UnionPlan) -> Body {
+        let mut variants = Vec::new();
+        for variant in plan.variants {
+            let hint = NameHint::word(self.drafts[id].module, id, &variant.name);
+            let shape = self.list_or_tuple(&variant.alternatives, &hint);
+            variants.push(Variant { name: variant.name, shape, notes: variant.notes });
+        }
+        Body::Union { variants, arms: plan.arms }
+    }
+
+    fn list_or_tuple(&mut self, alternatives: &[Alternative], hint: &NameHint) -> Shape {
+        match arrays::sequence(&mut self.schemas, alternatives) {
+            Sequence::List(item) => {
+                Shape::List(Box::new(self.shape(item, &hint.for_element("Item"))))
+            }
+            Sequence::Tuple(items) => {
+                let shapes = items.into_iter().enumerate().map(|(index, item)| {
+                    self.shape(item, &hint.followed_by(&format!("Item{index}")))
+                });
+                Shape::Tuple(shapes.collect())
             }
         }
-        let names = Scope::reserving(&["ALL"]).take_all(texts, camel);
-        let word = |(text, name): (&&str, String)| Word {
-            text: (*text).to_owned(),
-            name,
-            notes: notes.remove(*text).unwrap_or_default(),
+    }
+
+    /// A map, a struct, or a union of those. `is_only_objects` says whether the expression allows
+    /// nothing else, null aside.
+    fn object(
+        &mut self,
+        key: &ShapeKey,
+        node: Option<NodeId>,
+        is_only_objects: bool,
+        hint: &NameHint,
+    ) -> Shape {
+        let alternatives = alternatives(&mut self.schemas, &key.expression, Types::OBJECT);
+        let mut plan = unions::plan(&mut self.schemas, alternatives, Types::OBJECT, hint.module);
+        if plan.variants.len() > 1 {
+            let id = self.add_union(key, node, hint);
+            self.drafts[id].body = self.union_of_objects(id, plan);
+            return Shape::Named(id);
+        }
+
+        let Some(only) = plan.variants.pop() else { return Shape::Never };
+        let next_id = self.drafts.len();
+        let shape = self.map_or_struct(only.alternatives, node, is_only_objects, hint);
+        let is_new_struct = shape == Shape::Named(next_id);
+        if is_new_struct {
+            self.drafts[next_id].expression.clone_from(&key.expression);
+        }
+        shape
+    }
+
+    fn union_of_objects(&mut self, id: TypeId, plan: UnionPlan) -> Body {
+        let module = self.drafts[id].module;
+        let mut variants = Vec::new();
+        for variant in plan.variants {
+            let hint = match variant.name.as_str() {
+                OTHER => NameHint::suffix(module, id, OTHER),
+                name => NameHint::word(module, id, name),
+            };
+            let is_only_objects = true;
+            let shape = self.map_or_struct(variant.alternatives, None, is_only_objects, &hint);
+            variants.push(Variant { name: variant.name, shape, notes: variant.notes });
+        }
+        Body::Union { variants, arms: plan.arms }
+    }
+
+    /// One map or struct for all of `alternatives`. The fields of a struct are put off.
+    fn map_or_struct(
+        &mut self,
+        mut alternatives: Vec<Alternative>,
+        node: Option<NodeId>,
+        is_only_objects: bool,
+        hint: &NameHint,
+    ) -> Shape {
+        if let Some(values) = objects::map_values(&mut self.schemas, &alternatives) {
+            return Shape::Map(Box::new(self.shape(values, &hint.for_element("Value"))));
+        }
+
+        let identity = objects::identity(&self.schemas, &alternatives);
+        let module = self.schemas.home_module(hint.module, &identity);
+        let key = (module, identity);
+        if let Some(id) = self.structs.get(&key) {
+            return Shape::Named(*id);
+        }
+
+        let node = match alternatives.as_slice() {
+            [only] if is_only_objects => objects::defining_node(&self.schemas, only).or(node),
+            _ => node,
         };
-        texts.iter().zip(names).map(word).collect()
+        let hint = NameHint { module, ..hint.clone() };
+        let id = self.add_draft(&hint, node, Body::Newtype(Shape::Any));
+        self.structs.insert(key, id);
+
+        alternatives.dedup_by(|left, right| left.nodes == right.nodes);
+        self.deferred.push_back((id, Deferred::Struct(alternatives)));
+        Shape::Named(id)
+    }
+
+    fn struct_body(&mut self, id: TypeId, alternatives: &[Alternative]) -> Body {
+        let module = self.drafts[id].module;
+        let mut fields = Vec::new();
+        for mut field in objects::fields(&self.schemas, alternatives) {
+            let hint = NameHint::word(module, id, &camel_words(&field.member));
+            let shape = self.shape(std::mem::take(&mut field.expression), &hint);
+            fields.push((field, shape));
+        }
+
+        let undeclared = objects::undeclared_members(&self.schemas, alternatives);
+        let rest = self.shape(undeclared, &NameHint::suffix(module, id, "Extra"));
+        objects::struct_body(fields, rest)
     }
 }

@@ -1,74 +1,111 @@
-//! What a subschema says about a value without looking inside it.
+//! What a subschema says about a value without looking inside it: its JSON types, the values that
+//! it lists, and its bounds.
 
-use conformkit_schemas::{Node, NodeId, Types};
+use conformkit_schemas::{Graph, Node, Types};
 use conformkit_suite::exact::{Map, Value};
 
-use super::draft::{Conjunction, Expression};
-use super::shaper::Shaper;
-
-/// The default admits everything.
+/// The outside of a value, as far as some subschemas limit it. The default allows everything.
+///
+/// Each set of values is a map from a value's canonical text, so that `1.0` and `1` are one entry.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Summary {
     pub types: Types,
-    /// All values that are possible, by their canonical text.
+    /// Every possible value, if they are listed.
     pub values: Option<Map>,
-    /// All strings that are possible, even where other types are unlimited.
+    /// Every possible string, if they are listed. Values of other types may still be unlimited.
     pub strings: Option<Map>,
-    /// Values that are not, likewise.
+    /// The values that a `not` rules out.
     pub excluded: Map,
-    /// Bounds on integers.
+    /// The inclusive lower bound on integers.
     pub minimum: Option<i128>,
+    /// The inclusive upper bound on integers.
     pub maximum: Option<i128>,
 }
 
-fn by_text<'a>(values: impl IntoIterator<Item = &'a Value>) -> Map {
+/// `values` by their canonical text.
+pub(super) fn value_set<'a>(values: impl IntoIterator<Item = &'a Value>) -> Map {
     values.into_iter().map(|value| (value.canonical(), value.clone())).collect()
 }
 
-fn common(left: Option<Map>, right: &Option<Map>) -> Option<Map> {
-    let Some(mut left) = left else { return right.clone() };
-    left.retain(|text, _| right.as_ref().is_none_or(|right| right.contains_key(text)));
+/// The values in both sets, where `None` is the set of all values.
+fn intersection(left: Option<Map>, right: Option<&Map>) -> Option<Map> {
+    let Some(mut left) = left else { return right.cloned() };
+    if let Some(right) = right {
+        left.retain(|text, _| right.contains_key(text));
+    }
+    Some(left)
+}
+
+/// The values in either set, where `None` is the set of all values.
+fn union(left: Option<Map>, right: Option<&Map>) -> Option<Map> {
+    let mut left = left?;
+    left.extend(right?.clone());
     Some(left)
 }
 
 impl Summary {
-    fn nothing() -> Self {
+    /// The summary that allows no value.
+    pub(super) fn nothing() -> Self {
         Self { types: Types::NONE, ..Self::default() }.settled()
     }
 
-    fn of_keywords(node: &Node) -> Self {
+    /// What the keywords of `node` say, leaving aside its references, `allOf` and choices.
+    pub(super) fn of_keywords(graph: &Graph, node: &Node) -> Self {
         // A bound that is exclusive, or has a fraction, is rounded outwards: wider is always safe.
         let bound = |keywords: [&str; 2], round: fn(f64) -> f64| {
             let number = keywords.iter().find_map(|keyword| node.number(keyword))?;
             Some(number.as_integer().unwrap_or(round(number.as_f64()) as i128))
         };
-        Self {
+        let mut summary = Self {
             types: node.types,
-            values: node.values.as_ref().map(by_text),
+            values: node.values.as_ref().map(value_set),
             minimum: bound(["minimum", "exclusiveMinimum"], f64::floor),
             maximum: bound(["maximum", "exclusiveMaximum"], f64::ceil),
             ..Self::default()
+        };
+        if let Some(not) = node.not {
+            summary.exclude(&graph[not]);
+        }
+        summary
+    }
+
+    /// Rules out what `negated`, the schema of a `not`, allows, if it only lists types or values.
+    fn exclude(&mut self, negated: &Node) {
+        if negated.has_only(&["type"]) {
+            let mut ruled_out = negated.types;
+            // Draft 4 does not count 1.0 as an integer, so "not an integer" rules out no number.
+            if !ruled_out.meets(Types::FRACTION) {
+                ruled_out = ruled_out.without(Types::INTEGER);
+            }
+            self.types = self.types.without(ruled_out);
+        } else if negated.has_only(&["const"]) || negated.has_only(&["enum"]) {
+            self.excluded = value_set(negated.values.iter().flatten());
         }
     }
 
-    /// Makes the parts agree with each other.
-    fn settled(mut self) -> Self {
+    /// Makes the fields agree with each other: the listed values with the types, and so on.
+    pub(super) fn settled(mut self) -> Self {
+        // Null and the booleans are few enough to list.
         if self.values.is_none() && self.types.without(Types::NULL | Types::BOOLEAN) == Types::NONE
         {
-            self.values = Some(by_text(&[Value::Null, true.into(), false.into()]));
+            self.values = Some(value_set(&[Value::Null, true.into(), false.into()]));
         }
+
         if let Some(values) = &mut self.values {
             values.retain(|text, value| {
                 self.types.meets(Types::of(value)) && !self.excluded.contains_key(text)
             });
             self.types = Types::of_all(values.values());
-            self.strings = Some(by_text(values.values().filter(|value| value.as_str().is_some())));
-            let integers = values
-                .values()
-                .filter_map(Value::as_number)
-                .map(|number| number.as_integer().unwrap_or(number.as_f64() as i128));
-            (self.minimum, self.maximum) = (integers.clone().min(), integers.max());
+            self.strings =
+                Some(value_set(values.values().filter(|value| value.as_str().is_some())));
+
+            let numbers = values.values().filter_map(Value::as_number);
+            let integers =
+                numbers.map(|number| number.as_integer().unwrap_or(number.as_f64() as i128));
+            self.minimum = integers.clone().min();
+            self.maximum = integers.max();
         }
+
         if !self.types.meets(Types::STRING) || self.strings.as_ref().is_some_and(Map::is_empty) {
             self.types = self.types.without(Types::STRING);
             self.strings = Some(Map::default());
@@ -76,52 +113,51 @@ impl Summary {
         self
     }
 
-    /// What fits both. It is not [settled](Self::settled), which is costly and can wait for the last.
-    fn and(mut self, other: &Self) -> Self {
+    /// What fits both summaries. The result is not [settled](Self::settled), which is costly, so
+    /// that a caller can combine many summaries and settle once.
+    pub(super) fn and(mut self, other: &Self) -> Self {
         self.excluded.extend(other.excluded.clone());
         Self {
             types: self.types & other.types,
-            values: common(self.values, &other.values),
-            strings: common(self.strings, &other.strings),
+            values: intersection(self.values, other.values.as_ref()),
+            strings: intersection(self.strings, other.strings.as_ref()),
             excluded: self.excluded,
             minimum: self.minimum.max(other.minimum),
             maximum: self.maximum.into_iter().chain(other.maximum).min(),
         }
     }
 
-    fn or(self, other: &Self) -> Self {
-        let either = |left: Option<Map>, right: &Option<Map>| {
-            left.zip(right.as_ref()).map(|(mut left, right)| {
-                left.extend(right.clone());
-                left
-            })
-        };
-        let (minimum, maximum) =
-            match (self.types.meets(Types::INTEGER), other.types.meets(Types::INTEGER)) {
-                (true, true) => (
-                    self.minimum.min(other.minimum),
-                    self.maximum.zip(other.maximum).map(|(left, right)| left.max(right)),
-                ),
-                (true, false) => (self.minimum, self.maximum),
-                (false, _) => (other.minimum, other.maximum),
+    /// What fits either summary.
+    pub(super) fn or(self, other: &Self) -> Self {
+        // The bounds of a summary that allows no integer mean nothing.
+        let (minimum, maximum) = if !self.types.meets(Types::INTEGER) {
+            (other.minimum, other.maximum)
+        } else if !other.types.meets(Types::INTEGER) {
+            (self.minimum, self.maximum)
+        } else {
+            let maximum = match (self.maximum, other.maximum) {
+                (Some(left), Some(right)) => Some(left.max(right)),
+                _ => None,
             };
-        let (values, strings) =
-            (either(self.values, &other.values), either(self.strings, &other.strings));
+            (self.minimum.min(other.minimum), maximum)
+        };
+
         Self {
             types: self.types | other.types,
-            values,
-            strings,
+            values: union(self.values, other.values.as_ref()),
+            strings: union(self.strings, other.strings.as_ref()),
             excluded: Map::default(),
             minimum,
             maximum,
         }
     }
 
+    /// Whether no value is allowed.
     pub(super) fn is_never(&self) -> bool {
         self.types == Types::NONE
     }
 
-    /// The names of the JSON types that are possible.
+    /// The names of the JSON types that are possible. An integer counts as a number.
     pub(super) fn type_names(&self) -> Vec<&'static str> {
         Types::NAMED
             .iter()
@@ -130,64 +166,23 @@ impl Summary {
             .collect()
     }
 
-    /// Whether no value fits both, in a way that a [`crate::ir::Fact`] can test.
-    pub(super) fn is_apart_from(&self, other: &Self) -> bool {
-        let rules_out = |listed: &Self, other: &Self| {
-            let is_out = |(text, value): (&String, &Value)| match &other.values {
-                Some(values) => !values.contains_key(text),
-                None => {
-                    other.excluded.contains_key(text)
-                        || !other.types.meets(Types::named(value.type_name()))
-                }
-            };
-            listed.values.as_ref().is_some_and(|values| values.iter().all(is_out))
-        };
-        rules_out(self, other)
-            || rules_out(other, self)
-            || !Types::NAMED
-                .iter()
-                .any(|(_, types)| self.types.meets(*types) && other.types.meets(*types))
-    }
-}
-
-impl Shaper {
-    pub(super) fn summary_of_node(&mut self, id: NodeId) -> Summary {
-        if let Some(known) = self.summaries.get(&id) {
-            return known.clone();
-        }
-        // A reference that comes back here adds nothing.
-        self.summaries.insert(id, Summary::default());
-        let node = self.graph[id].clone();
-        let mut summary = Summary::of_keywords(&node);
-        if let Some(not) = node.not.map(|not| &self.graph[not]) {
-            if not.has_only(&["type"]) {
-                // Draft 4 does not count 1.0 as an integer, so "not an integer" rules out no number.
-                let whole_numbers =
-                    if not.types.meets(Types::FRACTION) { Types::NONE } else { Types::INTEGER };
-                summary.types = summary.types.without(not.types.without(whole_numbers));
-            } else if not.has_only(&["const"]) || not.has_only(&["enum"]) {
-                summary.excluded = by_text(not.values.iter().flatten());
-            }
-        }
-        summary = summary.and(&self.summary_of_all(&node.all.iter().copied().collect()));
-        for choice in &node.choices {
-            summary = summary.and(&self.summary(
-                &choice.branches.iter().map(|branch| Conjunction::from([*branch])).collect(),
-            ));
-        }
-        let summary = summary.settled();
-        self.summaries.insert(id, summary.clone());
-        summary
-    }
-
-    pub(super) fn summary_of_all(&mut self, nodes: &Conjunction) -> Summary {
-        let summaries = nodes.iter().map(|node| self.summary_of_node(*node));
-        summaries.reduce(|all, next| all.and(&next)).unwrap_or_default().settled()
-    }
-
-    pub(super) fn summary(&mut self, expression: &Expression) -> Summary {
-        expression
+    /// Whether no value fits both summaries, in a way that a [`crate::ir::Fact`] can test.
+    pub(super) fn is_disjoint_from(&self, other: &Self) -> bool {
+        let share_a_type = Types::NAMED
             .iter()
-            .fold(Summary::nothing(), |summary, nodes| summary.or(&self.summary_of_all(nodes)))
+            .any(|(_, types)| self.types.meets(*types) && other.types.meets(*types));
+        !share_a_type || self.rules_out_values_of(other) || other.rules_out_values_of(self)
+    }
+
+    /// Whether `other` lists its values, and this summary allows none of them.
+    fn rules_out_values_of(&self, other: &Self) -> bool {
+        let Some(listed) = &other.values else { return false };
+        listed.iter().all(|(text, value)| match &self.values {
+            Some(values) => !values.contains_key(text),
+            None => {
+                self.excluded.contains_key(text)
+                    || !self.types.meets(Types::named(value.type_name()))
+            }
+        })
     }
 }

@@ -10,10 +10,10 @@ use super::ident;
 use super::items::{Pieces, Writer, annotations, place};
 use super::rust_type::RustType;
 use crate::identifiers::camel;
-use crate::ir::{Arm, Fact, Variant, Word};
+use crate::ir::{Arm, Fact, StringVariant, Variant};
 
 impl Writer<'_> {
-    pub(super) fn strings(&self, words: &[Word]) -> Pieces {
+    pub(super) fn strings(&self, words: &[StringVariant]) -> Pieces {
         let name = &self.name;
         let texts = Vec::from_iter(words.iter().map(|word| &word.text));
         let variants = Vec::from_iter(words.iter().map(|word| ident(&word.name)));

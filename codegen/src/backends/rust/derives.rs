@@ -121,13 +121,14 @@ fn asked_for(ir: &Ir, settings: &Settings) -> Result<Vec<(String, syn::Path)>> {
             .map(|name| format!("{}{name}", key.trim_end_matches(|last| last != ':')));
         let path_now = renamed.unwrap_or_else(|| key.clone());
         if !known().any(|known| known == path_now) {
-            problems.push(settings.unknown(key, "generated module or type", known()));
+            problems.push(settings.unknown_key(key, "generated module or type", known()));
         }
         for path in paths {
             match syn::parse::Parser::parse_str(syn::Path::parse_mod_style, path) {
                 Ok(path) => asked.push((path_now.clone(), path)),
                 Err(_) => problems.push(
-                    settings.fault(key, format!("has {path:?}, which is not the path of a derive")),
+                    settings
+                        .problem(key, format!("has {path:?}, which is not the path of a derive")),
                 ),
             }
         }

@@ -34,7 +34,7 @@ impl Methods {
         let kinds = Vec::from_iter(ir.kinds.iter().map(|kind| kind.name.as_str()));
         let mut problems = Problems::default();
         for unknown in settings.keys.input.keys().filter(|kind| !kinds.contains(&kind.as_str())) {
-            problems.push(settings.unknown(
+            problems.push(settings.unknown_key(
                 unknown,
                 "kind",
                 kinds.iter().map(|it| (*it).to_owned()),
@@ -46,7 +46,7 @@ impl Methods {
             let own_input = settings.keys.input.get(&kind.name).and_then(|text| {
                 let mistake = format!("is given {text:?}, which is not the path of a Rust type");
                 problems
-                    .absorb(syn::parse_str(text).map_err(|_| settings.fault(&kind.name, mistake)))
+                    .absorb(syn::parse_str(text).map_err(|_| settings.problem(&kind.name, mistake)))
             });
             let [input, output] = [kind.input, kind.output].map(|id| ident(&ir.types[id].name));
             methods.push(Method {

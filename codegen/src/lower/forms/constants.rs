@@ -5,115 +5,131 @@ use std::collections::HashMap;
 use conformkit_schemas::{Graph, NodeId, Types};
 use conformkit_suite::exact::{Map, Value};
 
-use super::{Former, MAX_NESTING, either_within};
+use super::{FormBuilder, MAX_NESTING, either_within};
 use crate::identifiers::camel_words;
 use crate::ir::{Array, Form, Member, Notes, Object};
-use crate::lower::draft::Expression;
+use crate::lower::expression::Expression;
+use crate::lower::summary::{Summary, value_set};
 
-/// Finds the values of one JSON type that a schema allows, where it lists them all.
-struct Lister<'a> {
+/// Finds the values of one JSON type that a schema allows, where it lists them all. A list is a
+/// map from each value's canonical text, and `None` means that the values are not listed.
+struct ValueLister<'a> {
     graph: &'a Graph,
-    kind: Types,
-    known: HashMap<NodeId, Option<Map>>,
+    json_type: Types,
+    cache: HashMap<NodeId, Option<Map>>,
 }
 
-impl Lister<'_> {
-    /// The values by their canonical text, or `None` if there is no list.
+impl ValueLister<'_> {
     fn of_node(&mut self, id: NodeId) -> Option<Map> {
-        if let Some(known) = self.known.get(&id) {
-            return known.clone();
+        if let Some(list) = self.cache.get(&id) {
+            return list.clone();
         }
-        // A reference that comes back here adds nothing.
-        self.known.insert(id, None);
+        // A reference that comes back to this node limits nothing.
+        self.cache.insert(id, None);
+
         let node = &self.graph[id];
+        let allowed = self.json_type & node.types;
         let mut lists = vec![self.of_all(node.all.iter().copied())];
-        lists.push((!node.types.meets(self.kind)).then(Map::default));
-        lists.push(node.values.as_ref().map(|values| {
-            let fitting =
-                values.iter().filter(|value| Types::of(value).meets(self.kind & node.types));
-            fitting.map(|value| (value.canonical(), value.clone())).collect()
-        }));
-        for choice in &node.choices {
-            lists.push(united(choice.branches.iter().map(|branch| self.of_node(*branch))));
+        if allowed == Types::NONE {
+            lists.push(Some(Map::default()));
         }
-        let list = shared(lists);
-        self.known.insert(id, list.clone());
+        if let Some(values) = &node.values {
+            let fitting = values.iter().filter(|value| Types::of(value).meets(allowed));
+            lists.push(Some(value_set(fitting)));
+        }
+        for choice in &node.choices {
+            lists.push(in_any(choice.branches.iter().map(|branch| self.of_node(*branch))));
+        }
+
+        let list = in_all(lists);
+        self.cache.insert(id, list.clone());
         list
     }
 
     fn of_all(&mut self, nodes: impl Iterator<Item = NodeId>) -> Option<Map> {
-        shared(nodes.map(|node| self.of_node(node)))
+        in_all(nodes.map(|node| self.of_node(node)))
     }
 }
 
-fn shared(lists: impl IntoIterator<Item = Option<Map>>) -> Option<Map> {
-    lists.into_iter().flatten().reduce(|mut kept, other| {
-        kept.retain(|text, _| other.contains_key(text));
+/// The values that are in every list.
+fn in_all(lists: impl IntoIterator<Item = Option<Map>>) -> Option<Map> {
+    lists.into_iter().flatten().reduce(|mut kept, next| {
+        kept.retain(|text, _| next.contains_key(text));
         kept
     })
 }
 
-fn united(lists: impl Iterator<Item = Option<Map>>) -> Option<Map> {
+/// The values that are in at least one list.
+fn in_any(lists: impl Iterator<Item = Option<Map>>) -> Option<Map> {
     Some(lists.collect::<Option<Vec<Map>>>()?.into_iter().flatten().collect())
 }
 
-impl Former<'_> {
-    /// The values of the JSON type `kind` that `expression` allows, if it lists them.
-    pub(super) fn listed(&mut self, expression: &Expression, kind: Types) -> Option<Form> {
-        let mut lister = Lister { graph: &self.shaper.graph, kind, known: HashMap::new() };
-        let list = united(expression.iter().map(|nodes| lister.of_all(nodes.iter().copied())));
-        let mut values = match (list, kind) {
-            (Some(list), _) => Vec::from_iter(list.into_values()),
+impl FormBuilder<'_> {
+    /// The union of the values of `json_type` that `expression` allows, if they can be listed.
+    pub(super) fn constants(&mut self, expression: &Expression, json_type: Types) -> Option<Form> {
+        let mut lister =
+            ValueLister { graph: &self.schemas.graph, json_type, cache: HashMap::new() };
+        let list = in_any(expression.iter().map(|nodes| lister.of_all(nodes.iter().copied())));
+        let mut values: Vec<Value> = match (list, json_type) {
+            (Some(list), _) => list.into_values().collect(),
             (None, Types::BOOLEAN) => vec![true.into(), false.into()],
             (None, Types::NULL) => vec![Value::Null],
             (None, _) => return None,
         };
-        let summaries = Vec::from_iter(expression.iter().map(|it| self.shaper.summary_of_all(it)));
+
+        let summaries: Vec<Summary> =
+            expression.iter().map(|nodes| self.schemas.summary_of_all(nodes)).collect();
         values.retain(|value| {
-            summaries.iter().any(|it| !it.excluded.contains_key(&value.canonical()))
+            summaries.iter().any(|summary| !summary.excluded.contains_key(&value.canonical()))
         });
-        Some(match values.as_slice() {
-            [_, _] if kind == Types::BOOLEAN => Form::Bool,
-            [only] => self.constant(only, 0),
-            many if kind == Types::OBJECT => either_within(
-                many.iter().map(|it| self.constant(it, 0)).collect(),
-                Form::map(Form::Any),
-            ),
-            many => Form::Either(many.iter().map(|it| self.constant(it, 0)).collect()),
+
+        let mut options: Vec<Form> = values.iter().map(|value| self.constant(value, 0)).collect();
+        Some(match options.len() {
+            2 if json_type == Types::BOOLEAN => Form::Bool,
+            1 => options.remove(0),
+            _ if json_type == Types::OBJECT => either_within(options, Form::map(Form::Any)),
+            _ => Form::Either(options),
         })
     }
 
+    /// The form that only `value` fits. `depth` is how deep the value is within a listed value.
     fn constant(&mut self, value: &Value, depth: usize) -> Form {
         match value {
             Value::Null => Form::Null,
             Value::Array(_) | Value::Object(_) if depth > MAX_NESTING => Form::Any,
-            Value::Object(_) if self.objects_left == 0 => Form::map(Form::Any),
-            Value::Array(items) => {
-                let first = items.iter().map(|item| self.constant(item, depth + 1)).collect();
-                let (least, most) = (items.len(), items.len());
-                Form::Array(Box::new(Array { first, rest: Form::NEVER, least, most }))
-            }
+            Value::Array(items) => Form::Array(Box::new(Array {
+                prefix: items.iter().map(|item| self.constant(item, depth + 1)).collect(),
+                rest: Form::NEVER,
+                min_length: items.len(),
+                max_length: items.len(),
+            })),
+            Value::Object(_) if self.current.constant_objects_left == 0 => Form::map(Form::Any),
             Value::Object(members) if members.is_empty() => Form::map(Form::NEVER),
-            Value::Object(members) => {
-                self.objects_left -= 1;
-                let name = self.wanted_name.clone();
-                let id = self.declare(&format!("{name}Object"), Notes::default());
-                let members = members.iter().map(|(member, value)| {
-                    self.wanted_name = format!("{name}{}", camel_words(member));
-                    Member {
-                        name: member.clone(),
-                        form: self.constant(value, depth + 1),
-                        is_required: true,
-                        default: None,
-                        notes: Notes::default(),
-                    }
-                });
-                let object = Object::with(members.collect(), Form::NEVER);
-                self.declarations[id].form = Form::Object(Box::new(object));
-                self.wanted_name = name;
-                Form::Named(id)
-            }
-            plain => Form::Constant(plain.clone(), Notes::default()),
+            Value::Object(members) => self.constant_object(members, depth),
+            scalar => Form::Constant(scalar.clone(), Notes::default()),
         }
+    }
+
+    /// Declares an object that has exactly these members, and returns a reference to it.
+    fn constant_object(&mut self, values: &Map, depth: usize) -> Form {
+        self.current.constant_objects_left -= 1;
+        let prefix = self.current.name_prefix.clone();
+        let id = self.declare(&format!("{prefix}Object"), Notes::default());
+
+        let mut members = Vec::new();
+        for (name, value) in values {
+            self.current.name_prefix = format!("{prefix}{}", camel_words(name));
+            members.push(Member {
+                name: name.clone(),
+                form: self.constant(value, depth + 1),
+                is_required: true,
+                default: None,
+                notes: Notes::default(),
+            });
+        }
+        self.current.name_prefix = prefix;
+
+        self.declarations[id].form = Form::Object(Box::new(Object::new(members, Form::NEVER)));
+        Form::Named(id)
     }
 }

@@ -2,125 +2,124 @@
 
 use std::collections::BTreeSet;
 
-use conformkit_schemas::{NodeId, Types};
+use conformkit_schemas::{Node, NodeId, Types};
 use conformkit_suite::limits::MAX_SHAPES;
 
-use super::{Former, MAX_PARTS, either_within};
+use super::{FormBuilder, MAX_PARTS, either_within};
 use crate::identifiers::camel_words;
-use crate::ir::{Form, Member, NamePattern, Notes, Object};
-use crate::lower::draft::{Conjunction, Expression, just};
+use crate::ir::{Form, Member, ModuleId, NamePattern, Notes, Object};
+use crate::lower::alternatives::alternatives;
+use crate::lower::expression::{Conjunction, Expression, just, nodes_in};
+use crate::lower::schema_set::SchemaSet;
+use crate::lower::{members, objects, unions};
 
-impl Former<'_> {
-    /// An option for each variant that the shaper would make.
+impl FormBuilder<'_> {
+    /// A union with an option for each variant that the shaper would make of `expression`.
     pub(super) fn objects(&mut self, expression: &Expression) -> Form {
-        let alternatives = self.shaper.alternatives(expression, Types::OBJECT);
-        let module = self.shaper.home(self.module, expression.iter().flatten());
-        let (groups, _) = self.shaper.group(alternatives, Types::OBJECT, module);
-        let identities =
-            Vec::from_iter(groups.iter().map(|it| self.shaper.identity(&it.alternatives)));
-        let options = identities.into_iter().map(|identity| self.variant(identity, module));
+        let alternatives = alternatives(self.schemas, expression, Types::OBJECT);
+        let module = self.schemas.home_module(self.current.module, expression);
+        let plan = unions::plan(self.schemas, alternatives, Types::OBJECT, module);
+
+        let options = plan.variants.iter().map(|variant| {
+            let identity = objects::identity(self.schemas, &variant.alternatives);
+            self.variant(identity, module)
+        });
         either_within(options.collect(), Form::map(Form::Any))
     }
 
-    fn variant(&mut self, identity: Expression, module: usize) -> Form {
-        let key = (self.shaper.home(module, identity.iter().flatten()), identity);
-        let in_rust = self.shaper.structs.get(&key).and_then(|draft| self.bodies.get(draft));
-        let (_, identity) = key;
-        let own_key = (self.module, identity.clone());
-        if let Some(id) = in_rust.or(self.added.get(&own_key)) {
+    /// The form of the object with this `identity`, which a union in `module` has. An object with
+    /// members needs a name, so it is declared here unless it has a declaration already.
+    fn variant(&mut self, identity: Expression, module: ModuleId) -> Form {
+        let struct_key = (self.schemas.home_module(module, &identity), identity.clone());
+        let added_key = (self.current.module, identity.clone());
+        let in_rust = self.structs.get(&struct_key).and_then(|draft| self.bodies.get(draft));
+        if let Some(id) = in_rust.or(self.added_objects.get(&added_key)) {
             return Form::Named(*id);
-        } else if self.named_members(&identity).is_empty() {
+        }
+        if named_members(self.schemas, &identity).is_empty() {
             return self.object(&identity);
-        } else if self.added.len() >= MAX_SHAPES {
+        }
+        if self.added_objects.len() >= MAX_SHAPES {
             return Form::map(Form::Any);
         }
-        let id = self.declare(&format!("{}Object", self.wanted_name), Notes::default());
-        self.added.insert(own_key, id);
-        self.unformed.push_back((id, identity));
+
+        let id = self.declare(&format!("{}Object", self.current.name_prefix), Notes::default());
+        self.added_objects.insert(added_key, id);
+        self.pending_objects.push_back((id, identity));
         Form::Named(id)
     }
 
-    /// The members that are declared, required, or forbidden by a `not`.
-    fn named_members(&self, identity: &Expression) -> BTreeSet<String> {
-        let named =
-            |nodes| self.shaper.declared(nodes).into_iter().chain(self.shaper.negated(nodes));
-        identity.iter().flat_map(named).collect()
-    }
-
-    /// The properties of the subschemas that apply only to some of the objects that satisfy `nodes`.
-    /// A choice or a condition that has made variants is left out, as each of those has its own.
-    fn occasional_members(&self, nodes: &Conjunction) -> Vec<String> {
-        let graph = &self.shaper.graph;
-        let is_taken = |branch: &NodeId| !graph.closure([*branch]).is_disjoint(nodes);
-        let has_cases = nodes.iter().any(|id| graph[*id].place.is_none());
-        let occasional = graph.reachable(nodes.iter().copied(), |node| {
-            let choices =
-                node.choices.iter().filter(|choice| !choice.branches.iter().any(is_taken));
-            let condition = node.condition.filter(|it| !has_cases && !nodes.contains(&it.test));
-            let outcomes = condition.into_iter().flat_map(|it| [it.then, it.otherwise]).flatten();
-            let others = node.dependents.iter().map(|(_, schema)| *schema).chain(outcomes);
-            Vec::from_iter(
-                choices.flat_map(|it| &it.branches).chain(&node.all).copied().chain(others),
-            )
-        });
-        occasional.into_iter().flat_map(|id| graph[id].properties.keys().cloned()).collect()
-    }
-
-    /// One object for all the conjunctions of `identity`.
+    /// One object for all the conjunctions of `identity`, written out.
     pub(super) fn object(&mut self, identity: &Expression) -> Form {
-        let required = Vec::from_iter(identity.iter().map(|nodes| self.shaper.required(nodes)));
-        let (owner, mut members) = (self.wanted_name.clone(), Vec::new());
-        let mut names = self.named_members(identity);
+        let required: Vec<BTreeSet<String>> =
+            identity.iter().map(|nodes| members::required(self.schemas, nodes)).collect();
+        let mut names = named_members(self.schemas, identity);
         if !names.is_empty() {
             // Python's checkers refuse a member that is not listed, even in an open object.
-            names.extend(identity.iter().flat_map(|nodes| self.occasional_members(nodes)));
+            names.extend(identity.iter().flat_map(|nodes| occasional_members(self.schemas, nodes)));
         }
+
+        let object_name = self.current.name_prefix.clone();
+        let mut listed = Vec::new();
         for name in names {
-            let expression: Expression =
-                identity.iter().map(|it| self.shaper.member(it, &name)).collect();
+            self.current.name_prefix = format!("{object_name}{}", camel_words(&name));
+            self.current.parts_left = MAX_PARTS;
             let is_required = required.iter().all(|required| required.contains(&name));
-            let mut notes = self.shaper.notes(expression.iter().flatten().copied());
-            if self.holds_bytes(&expression) {
-                notes.description = Some("Bytes, as base64 text.".to_owned());
-            }
-            let default = self.shaper.default_of(&expression).filter(|_| !is_required);
-            (self.wanted_name, self.parts_left) =
-                (format!("{owner}{}", camel_words(&name)), MAX_PARTS);
-            members.push(Member { form: self.form(expression), name, is_required, default, notes });
+            listed.push(self.member(identity, name, is_required));
         }
-        self.wanted_name = format!("{owner}Value");
-        let rest = identity.iter().flat_map(|nodes| self.shaper.other_members(nodes)).collect();
-        let mut object = Object::with(members, self.form(rest));
-        if let Some(nodes) = identity.first().filter(|_| identity.len() == 1) {
+
+        self.current.name_prefix = format!("{object_name}Value");
+        let rest =
+            identity.iter().flat_map(|nodes| members::undeclared(self.schemas, nodes)).collect();
+        let mut object = Object::new(listed, self.form(rest));
+        if let Some(nodes) = identity.first()
+            && identity.len() == 1
+        {
             self.add_patterns(nodes, &mut object);
         }
-        self.wanted_name = owner;
+
+        self.current.name_prefix = object_name;
         Form::Object(Box::new(object))
     }
 
-    fn holds_bytes(&self, expression: &Expression) -> bool {
-        let nodes =
-            self.shaper.graph.reachable(expression.iter().flatten().copied(), |it| it.items);
-        nodes.contains(&self.shaper.bytes)
+    fn member(&mut self, identity: &Expression, name: String, is_required: bool) -> Member {
+        let schemas = &*self.schemas;
+        let expression: Expression =
+            identity.iter().map(|nodes| members::named(schemas, nodes, &name)).collect();
+
+        let mut notes = schemas.notes(nodes_in(&expression));
+        let with_items = schemas.graph.reachable(nodes_in(&expression), |node| node.items);
+        if with_items.contains(&schemas.bytes) {
+            notes.description = Some("Bytes, as base64 text.".to_owned());
+        }
+        let default = if is_required { None } else { schemas.default_of(&expression) };
+        Member { form: self.form(expression), name, is_required, default, notes }
     }
 
+    /// Adds to `object` those `patternProperties` of `nodes` that a type can express.
     fn add_patterns(&mut self, nodes: &Conjunction, object: &mut Object) {
         for id in nodes {
-            let (patterns, additional) =
-                (self.shaper.graph[*id].patterns.clone(), self.shaper.graph[*id].additional);
-            let plain = Vec::from_iter(
-                patterns.iter().filter_map(|(it, node)| Some((name_pattern(it)?, *node))),
-            );
+            let node = &self.schemas.graph[*id];
+            let simple: Vec<(NamePattern, NodeId)> = node
+                .patterns
+                .iter()
+                .filter_map(|(pattern, schema)| Some((name_pattern(pattern)?, *schema)))
+                .collect();
+            let are_all_simple = simple.len() == node.patterns.len();
+            let additional = node.additional;
             let is_closed =
-                additional.is_some_and(|node| self.shaper.summary_of_node(node).is_never());
-            object.has_only_patterns |= is_closed && plain.len() == patterns.len();
-            for (pattern, node) in plain {
-                // Both hold of such a member, so either will do.
+                additional.is_some_and(|schema| self.schemas.summary_of_node(schema).is_never());
+            object.has_only_patterns |= is_closed && are_all_simple;
+
+            for (pattern, schema) in simple {
+                // If two subschemas have one pattern, a member satisfies both, so either will do.
                 if object.patterns.iter().all(|(known, _)| *known != pattern) {
-                    object.patterns.push((pattern, self.form(just(node))));
+                    object.patterns.push((pattern, self.form(just(schema))));
                 }
             }
         }
+
+        // Drop the patterns that say nothing.
         if !object.has_only_patterns {
             object.patterns.retain(|(_, form)| *form != Form::Any);
         }
@@ -131,16 +130,57 @@ impl Former<'_> {
     }
 }
 
-/// The names that a regular expression finds, if it only looks for some letters.
+/// The members that `identity` declares, requires, or forbids with a `not`.
+fn named_members(schemas: &SchemaSet, identity: &Expression) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for nodes in identity {
+        names.extend(members::declared(schemas, nodes));
+        names.extend(members::forbidden(schemas, nodes));
+    }
+    names
+}
+
+/// The properties of the subschemas that apply only to some of the objects that satisfy `nodes`.
+/// A choice or a condition that has made variants is left out, as each variant has its own object.
+fn occasional_members(schemas: &SchemaSet, nodes: &Conjunction) -> Vec<String> {
+    let graph = &schemas.graph;
+    let is_taken = |branch: &NodeId| !graph.closure([*branch]).is_disjoint(nodes);
+    // Splitting a condition leaves a synthetic node, or else the test itself, among the nodes.
+    let has_synthetic_node = nodes.iter().any(|id| graph[*id].place.is_none());
+
+    let undecided_subschemas = |node: &Node| {
+        let mut subschemas = node.all.clone();
+        subschemas.extend(node.dependents.iter().map(|(_, schema)| *schema));
+        for choice in &node.choices {
+            if !choice.branches.iter().any(is_taken) {
+                subschemas.extend(&choice.branches);
+            }
+        }
+        if let Some(condition) = node.condition
+            && !has_synthetic_node
+            && !nodes.contains(&condition.test)
+        {
+            subschemas.extend(condition.then);
+            subschemas.extend(condition.otherwise);
+        }
+        subschemas
+    };
+    let occasional = graph.reachable(nodes.iter().copied(), undecided_subschemas);
+    occasional.into_iter().flat_map(|id| graph[id].properties.keys().cloned()).collect()
+}
+
+/// The names that a regular expression matches, if it only looks for some fixed text in them.
 fn name_pattern(pattern: &str) -> Option<NamePattern> {
-    let (is_at_start, is_at_end) = (pattern.starts_with('^'), pattern.ends_with('$'));
-    let text = &pattern[usize::from(is_at_start)..pattern.len() - usize::from(is_at_end)];
-    let text = text.strip_suffix(".*").filter(|_| !is_at_end).unwrap_or(text);
-    let is_plain = text.chars().all(|it| it.is_ascii_alphanumeric() || "-_/:@#".contains(it));
+    let is_at_start = pattern.starts_with('^');
+    let is_at_end = pattern.ends_with('$');
+    let text = pattern.strip_prefix('^').unwrap_or(pattern);
+    let text = text.strip_suffix('$').or(text.strip_suffix(".*")).unwrap_or(text);
+
+    let is_literal =
+        |character: char| character.is_ascii_alphanumeric() || "-_/:@#".contains(character);
     let is_one_name = is_at_start && is_at_end;
-    (is_plain && !text.is_empty() && !is_one_name).then(|| NamePattern {
-        text: text.to_owned(),
-        is_at_start,
-        is_at_end,
-    })
+    if text.is_empty() || is_one_name || !text.chars().all(is_literal) {
+        return None;
+    }
+    Some(NamePattern { text: text.to_owned(), is_at_start, is_at_end })
 }

@@ -53,7 +53,7 @@ pub(super) fn module_alias(name: &str) -> String {
 /// The forms of the items of a list, or of the values of a dict.
 pub(super) fn contents(form: &Form) -> Vec<Form> {
     match form {
-        Form::Array(array) => array.first.iter().chain([&array.rest]).cloned().collect(),
+        Form::Array(array) => array.prefix.iter().chain([&array.rest]).cloned().collect(),
         Form::Object(object) => vec![object.rest.clone()],
         _ => Vec::new(),
     }

@@ -27,7 +27,7 @@ impl Imports {
         let mut direct = vec![BTreeSet::new(); ir.modules.len()];
         for declaration in &ir.declarations {
             if let Some(module) = declaration.module {
-                let used = declaration.form.names().into_iter();
+                let used = declaration.form.references().into_iter();
                 direct[module].extend(used.filter_map(|id| ir.declarations[id].module));
             }
         }
@@ -58,7 +58,7 @@ fn in_order_of_use(ir: &Ir, module: Option<ModuleId>) -> Vec<DeclarationId> {
         order: &mut Vec<DeclarationId>,
     ) {
         if unseen.remove(&id) {
-            for used in ir.declarations[id].form.names() {
+            for used in ir.declarations[id].form.references() {
                 visit(ir, used, unseen, order);
             }
             order.push(id);
@@ -88,7 +88,7 @@ impl<'a> Package<'a> {
             own_names: order.iter().map(|id| ir.declarations[*id].name.as_str()).collect(),
             pending: order
                 .iter()
-                .flat_map(|id| ir.declarations[*id].form.names())
+                .flat_map(|id| ir.declarations[*id].form.references())
                 .filter(is_pending)
                 .collect(),
             typing: Default::default(),

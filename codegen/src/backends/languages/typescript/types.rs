@@ -47,7 +47,7 @@ pub(super) fn source(
     let writer = Writer { ir, module, is_served };
     let own = Vec::from_iter(ir.declarations_of(module).into_iter().map(|id| &ir.declarations[id]));
     let used =
-        own.iter().flat_map(|it| it.form.names()).filter_map(|id| ir.declarations[id].module);
+        own.iter().flat_map(|it| it.form.references()).filter_map(|id| ir.declarations[id].module);
     let folder = if module.is_none() { format!("{TYPES_FOLDER}/") } else { String::new() };
     let imports =
         BTreeSet::from_iter(used.filter(|other| Some(*other) != module)).into_iter().map(|other| {
@@ -220,7 +220,10 @@ impl Writer<'_> {
         vec![only]
     }
 
-    fn array(&self, Array { first, rest, least, most }: &Array) -> String {
+    fn array(
+        &self,
+        Array { prefix: first, rest, min_length: least, max_length: most }: &Array,
+    ) -> String {
         let rest_text = self.spell_as_one(rest);
         let can_repeat =
             |count: &usize| *count <= first.len() + MAX_REPEATS && rest_text.len() <= LINE_LENGTH;
