@@ -11,9 +11,11 @@ use conformkit_codegen::internal::error_codes_file;
 use conformkit_suite::config::Config;
 use conformkit_suite::{ErrorCode, Problems, files};
 
+/// Writes every generated file or, with `only_check`, fails if any would change.
 fn regenerate(only_check: bool, is_verbose: bool) -> Result<(), Problems> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))
         .map_err(|error| ErrorCode::NoSuite.because(error))?;
+
     // Everything is worked out before anything is written.
     let plans = [
         Generator::schemas("schema").out("generated/schema").lock_only().plan(&())?,
@@ -21,10 +23,12 @@ fn regenerate(only_check: bool, is_verbose: bool) -> Result<(), Problems> {
     ];
     let codes =
         error_codes_file("conformance".as_ref(), "crates/suite/src/error_codes.rs".as_ref())?;
+
     for plan in plans {
         println!("{}", plan.carry_out(only_check, is_verbose)?);
     }
-    let copies = [
+
+    let single_files = [
         ("docs/conformkit.schema.json", format!("{:#}\n", Config::json_schema())),
         ("crates/harness/src/types.rs", Generator::schemas("schema").types_source()?),
         // A published package can include only the files in its own folder.
@@ -33,7 +37,7 @@ fn regenerate(only_check: bool, is_verbose: bool) -> Result<(), Problems> {
             files::read_text("schema/fixture.schema.json".as_ref())?,
         ),
     ];
-    for (path, text) in copies {
+    for (path, text) in single_files {
         if !only_check {
             files::write_atomically(path.as_ref(), text)?;
         } else if files::read_text(path.as_ref())? != text {
@@ -42,6 +46,7 @@ fn regenerate(only_check: bool, is_verbose: bool) -> Result<(), Problems> {
             return Err(problem.in_file(path).into());
         }
     }
+
     if only_check { codes.check().or(()) } else { codes.write().map(drop) }
 }
 
@@ -55,11 +60,11 @@ fn main() -> ExitCode {
             .because("usage: cargo codegen [--check | --verbose]")
             .into()),
     };
-    outcome.map_or_else(
-        |problems| {
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(problems) => {
             eprintln!("{problems}");
             problems.exit_status().into()
-        },
-        |()| ExitCode::SUCCESS,
-    )
+        }
+    }
 }

@@ -1,4 +1,7 @@
-//! From the IR to source, in one language each.
+//! The backends, each of which turns the IR into source in one language.
+//!
+//! `rust` works from the IR's types and their shapes. The `languages`, TypeScript and Python, work
+//! from its declarations and their forms. The comment of each says where to change what it writes.
 
 #[cfg_attr(not(feature = "languages"), path = "backends/no_languages.rs")]
 pub(crate) mod languages;
@@ -13,11 +16,14 @@ use crate::identifiers::{Scope, camel};
 /// Each file's path within the folder of its language, and its text.
 pub(crate) type Files = Vec<(String, String)>;
 
-/// The folder of a suite's modules of types, within that of a language.
+/// The folder that has a suite's modules of types, within the folder of a language.
 pub(crate) const TYPES_FOLDER: &str = "types";
 
 /// The file that makes a folder a Python package.
 pub(crate) const PACKAGE_FILE: &str = "__init__.py";
+
+/// The title of an error code names it only if it has at most this many words.
+const MAX_WORDS_IN_A_TITLE: usize = 6;
 
 /// What an implementation is told of a suite, besides its types.
 pub(crate) struct SuiteFacts<'a> {
@@ -34,7 +40,7 @@ pub(crate) fn extension(language: Language) -> &'static str {
     }
 }
 
-/// Those files of a suite that are not among its modules of types.
+/// The files that an adapter imports, besides the modules of types.
 pub(crate) fn interface_files(language: Language) -> &'static [&'static str] {
     match language {
         Language::TypeScript => &["implementation.ts", "kinds.ts"],
@@ -43,6 +49,7 @@ pub(crate) fn interface_files(language: Language) -> &'static [&'static str] {
     }
 }
 
+/// The first line of a generated file. `comment` is what starts a comment in its language.
 fn header(comment: &str) -> String {
     format!("{comment} {GENERATED_MARKER}. Do not edit: change the source and regenerate.\n")
 }
@@ -50,10 +57,16 @@ fn header(comment: &str) -> String {
 /// The `UpperCamelCase` name of each error code: its title if that is short, and else the code.
 fn error_code_names(registry: &Registry) -> Vec<String> {
     let mut scope = Scope::reserving(&["ALL"]);
-    let names = registry.entries.iter().map(|entry| {
-        let is_short = (1..=6).contains(&entry.title.split_whitespace().count());
-        let by_title = is_short.then(|| scope.take(&camel(&entry.title))).flatten();
-        by_title.unwrap_or_else(|| scope.take_numbered(&camel(&entry.code)))
-    });
-    names.collect()
+    let mut names = Vec::new();
+    for entry in &registry.entries {
+        let words = entry.title.split_whitespace().count();
+        if (1..=MAX_WORDS_IN_A_TITLE).contains(&words)
+            && let Some(name) = scope.take(&camel(&entry.title))
+        {
+            names.push(name);
+        } else {
+            names.push(scope.take_numbered(&camel(&entry.code)));
+        }
+    }
+    names
 }

@@ -14,13 +14,10 @@ use quote::quote;
 
 use crate::backends::rust;
 use crate::drift::{LOCK_FILE, Lock};
-use crate::generator::{Generator, facts, manifest_path};
+use crate::generator::{Generator, manifest_path, suite_facts};
 use crate::lower::with_deep_stack;
 use crate::rendering::Rendering;
-use crate::test_list::by_name;
-
-/// What the names of the files that `tests!` includes end in.
-const TEST_FILES: [&str; 2] = ["_tests", "_named_tests"];
+use crate::test_list::TestList;
 
 impl Generator {
     /// Call this from `build.rs`. It fails the build on drift or on a broken schema, and writes
@@ -42,71 +39,87 @@ impl Generator {
         if let Some(variable) = &self.variable {
             println!("cargo::rerun-if-env-changed={variable}");
         }
-        let target =
-            |suffix: &str| out_dir.join("conformkit").join(format!("{}{suffix}.rs", self.name));
-        let write_tests = |sources: [TokenStream; 2]| {
-            let mut files = TEST_FILES.into_iter().zip(sources);
-            files.try_for_each(|(suffix, it)| {
-                files::write_atomically(&target(suffix), it.to_string())
-            })
-        };
+
         let (suite, rendering) = match self.open(&[]) {
             Ok(opened) => opened,
-            // What does not use the suite, such as the library itself, still builds without it.
             Err(problems) if self.is_suite_absent() => {
-                // A folder that is moved back keeps its old times, so run until it is there.
-                println!("cargo::rerun-if-changed={}", out_dir.join("never written").display());
-                let message = problems.to_string();
-                let message = message.strip_prefix("error").unwrap_or(&message);
-                files::write_atomically(
-                    &target(""),
-                    quote!(compile_error!(#message);).to_string(),
-                )?;
-                return Ok(write_tests([quote!(), by_name(Vec::new(), &quote!())])?);
+                return self.write_placeholders(&problems, &out_dir);
             }
             Err(problems) => return Err(problems),
         };
-        let own_config = self.folder.join(CONFIG_FILE);
-        let sources = match &suite {
-            Some(suite) => vec![&suite.root, &suite.config.file, &own_config],
-            None => vec![&self.folder],
-        };
-        let referenced = rendering
-            .lowered
-            .schemas
-            .iter()
-            .flat_map(|schema| &schema.documents)
-            .map(|document| &document.file);
-        for path in sources.into_iter().chain([&committed]).chain(&self.settings).chain(referenced)
-        {
-            watch(path, &out_dir);
+        for path in self.watched_paths(suite.as_ref(), &rendering, &committed) {
+            watch(&path, &out_dir);
         }
         self.check_drift(&rendering, suite.as_ref(), &committed)?;
+
         let mut items = rendering.types();
         if let Some(suite) = &suite {
             let manifest = manifest_path(suite, &committed);
-            let stored = StoredManifest::read(&manifest).ok().flatten();
-            let version = stored
-                .as_ref()
-                .map(|stored| stored.inventory.version.as_str())
-                .or(suite.stated_version());
-            // Without its registry, the code that names `ErrorCode` would fail with a worse message.
+            let version = suite_version(suite, &manifest);
+            // A broken registry fails here, and not with a worse message where `ErrorCode` is used.
             Registry::read(&suite.root)?;
-            items.extend(rendering.suite_items(suite, &facts(suite, version.unwrap_or("0.0.0"))));
+            items.extend(rendering.suite_items(suite, &suite_facts(suite, &version)));
+
             let tests = self.tests(suite, &rendering.sources)?;
             items.extend(self.tested_suite(suite, &manifest, &committed, &tests.subjects));
-            write_tests(tests.sources)?;
+            self.write_tests(&tests, &out_dir)?;
         }
-        Ok(files::write_atomically(&target(""), rust::source(items)?)?)
+        self.write_output("", rust::source(items)?, &out_dir)
+    }
+
+    /// Writes a file for the macros of `conformkit` to include. Its name is that of the generated
+    /// module, followed by `suffix`.
+    fn write_output(&self, suffix: &str, text: String, out_dir: &Path) -> Result<()> {
+        let path = out_dir.join("conformkit").join(format!("{}{suffix}.rs", self.name));
+        Ok(files::write_atomically(&path, text)?)
+    }
+
+    fn write_tests(&self, tests: &TestList, out_dir: &Path) -> Result<()> {
+        self.write_output("_tests", tests.unnamed.to_string(), out_dir)?;
+        self.write_output("_named_tests", tests.by_name.to_string(), out_dir)
+    }
+
+    /// For a suite that is absent, writes a module that fails with `problems` when it is compiled.
+    /// Code that does not use the suite, such as the library itself, then still builds.
+    fn write_placeholders(&self, problems: &Problems, out_dir: &Path) -> Result<()> {
+        // A folder that is moved back keeps its old times, so run on every build until it is there.
+        println!("cargo::rerun-if-changed={}", out_dir.join("never written").display());
+
+        let message = problems.to_string();
+        let message = message.strip_prefix("error").unwrap_or(&message);
+        self.write_output("", quote!(compile_error!(#message);).to_string(), out_dir)?;
+        self.write_tests(&TestList::empty(), out_dir)
     }
 
     /// Whether the suite's folder is not there or is empty, as a submodule is until it is fetched.
     fn is_suite_absent(&self) -> bool {
-        let followed = self.description.as_ref().and_then(|it| it.follow(&self.folder).ok());
-        followed
-            .is_some_and(|(folder, _)| !folder.read_dir().is_ok_and(|mut it| it.next().is_some()))
+        let Some(description) = &self.description else { return false };
+        let Ok((folder, _)) = description.follow(&self.folder) else { return false };
+        !folder.read_dir().is_ok_and(|mut entries| entries.next().is_some())
     }
 
+    /// Every file and folder that the generated code, or the drift check, depends on.
+    fn watched_paths(
+        &self,
+        suite: Option<&ValidatedSuite>,
+        rendering: &Rendering,
+        committed: &Path,
+    ) -> Vec<PathBuf> {
+        let mut paths = match suite {
+            Some(suite) => {
+                vec![suite.root.clone(), suite.config.file.clone(), self.folder.join(CONFIG_FILE)]
+            }
+            None => vec![self.folder.clone()],
+        };
+        paths.push(committed.to_owned());
+        paths.extend(self.settings.clone());
+
+        let documents = rendering.lowered.schemas.iter().flat_map(|schema| &schema.documents);
+        paths.extend(documents.map(|document| document.file.clone()));
+        paths
+    }
+
+    /// Fails, with the command to run, unless the files in `committed` are up to date.
     fn check_drift(
         &self,
         rendering: &Rendering,
@@ -114,53 +127,46 @@ impl Generator {
         committed: &Path,
     ) -> Result<()> {
         let lock_path = committed.join(LOCK_FILE);
-        let mut problems = Problems::default();
-        match problems.absorb(Lock::read(&lock_path)) {
-            None => {}
-            Some(None) => problems
-                .0
-                .push(ErrorCode::Drift.because("there is no lock yet").in_file(&lock_path)),
-            Some(Some(stored)) => {
+        let mut problems = match Lock::read(&lock_path) {
+            Err(problem) => problem.into(),
+            Ok(None) => ErrorCode::Drift.because("there is no lock yet").in_file(&lock_path).into(),
+            Ok(Some(stored)) => {
                 let drift = rendering.drift(&stored, &self.folder, suite);
-                let others = drift.of_the_rest(&lock_path);
-                problems = drift.of_schemas();
+                let mut problems = drift.of_schemas();
+                let of_kinds = drift.of_kinds_and_settings(&lock_path);
                 // A file that cannot be read has no kind, which only looks like drift.
-                if problems.is_empty() && !others.is_empty() {
+                if problems.is_empty() && !of_kinds.is_empty() {
                     rendering.sources.problems.clone().or(())?;
                 }
-                problems.extend(others);
-                for (path, digest) in &stored.files {
-                    let path = committed.join(path);
-                    if files::read_text(&path).map(files::digest).ok().as_ref() != Some(digest) {
-                        let state = if path.exists() { "was edited by hand" } else { "is missing" };
-                        problems.0.push(
-                            ErrorCode::GeneratedFileDiffers
-                                .because(format!("this generated file {state}"))
-                                .in_file(path),
-                        );
-                    }
-                }
+                problems.extend(of_kinds);
+                problems.extend(edited_files(&stored, committed));
+                problems
             }
-        }
+        };
+
         if let Some(last) = problems.0.last_mut() {
             last.message += &format!("\nrun `{}`", self.regenerate_command(committed));
         }
         problems.or(())
     }
 
-    /// The command, for the crate's folder, that writes what this generator expects.
+    /// The command that writes the files which this generator expects, when run in the crate.
     fn regenerate_command(&self, committed: &Path) -> String {
         if let Some(command) = &self.command {
             return command.clone();
         }
+
         // Cargo is seldom run in the folder of a test crate, so its paths are given whole.
         let is_test_crate = self.folder == Path::new(".");
         let text = |path: &Path| {
             let shown = if is_test_crate { files::real_path(path) } else { path.to_owned() };
             shown.to_string_lossy().into_owned()
         };
+
         let mut words = vec!["conformkit".to_owned(), "generate".to_owned()];
-        words.extend((self.folder != Path::new(USUAL_SUITE)).then(|| text(&self.folder)));
+        if self.folder != Path::new(USUAL_SUITE) {
+            words.push(text(&self.folder));
+        }
         match &self.description {
             None => words.push("--schemas-only".to_owned()),
             Some(Description::Own) => {}
@@ -170,12 +176,16 @@ impl Generator {
         if files::real_path(&self.default_out()) != files::real_path(committed) {
             words.extend(["--out".to_owned(), text(committed)]);
         }
-        words.extend(self.settings.iter().flat_map(|file| ["--settings".to_owned(), text(file)]));
-        words.extend((!self.commits_types).then(|| "--lock-only".to_owned()));
+        if let Some(file) = &self.settings {
+            words.extend(["--settings".to_owned(), text(file)]);
+        }
+        if !self.commits_types {
+            words.push("--lock-only".to_owned());
+        }
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
     }
 
-    /// Tells the generated tests and loaders where the suite is.
+    /// The `static` that tells the generated tests and loaders where the suite is.
     fn tested_suite(
         &self,
         suite: &ValidatedSuite,
@@ -183,18 +193,21 @@ impl Generator {
         committed: &Path,
         subjects: &BTreeSet<String>,
     ) -> TokenStream {
-        let [folder, manifest, baseline] =
-            [&suite.root, manifest, &self.baseline].map(|path| path.to_string_lossy().into_owned());
-        let none = quote!(None);
-        let (config, preset) = match &suite.description {
-            Description::Own => (none.clone(), none),
-            Description::File(path) => {
-                (path.to_str().map_or(none.clone(), |path| quote!(Some(#path))), none)
-            }
-            Description::Preset(name) => (none, quote!(Some(#name))),
+        let folder = suite.root.to_string_lossy();
+        let manifest = manifest.to_string_lossy();
+        let baseline = self.baseline.to_string_lossy();
+        let config = match &suite.description {
+            Description::File(path) => rust::optional_str(path.to_str()),
+            _ => quote!(None),
         };
-        let (command, tests_each_case) = (self.regenerate_command(committed), self.tests_each_case);
-        let variable = self.variable.as_ref().map_or(quote!(None), |name| quote!(Some(#name)));
+        let preset = match &suite.description {
+            Description::Preset(name) => quote!(Some(#name)),
+            _ => quote!(None),
+        };
+        let variable = rust::optional_str(self.variable.as_deref());
+        let command = self.regenerate_command(committed);
+        let tests_each_case = self.tests_each_case;
+
         quote! {
             /// Where the suite and the files that go with it are.
             #[allow(dead_code)]
@@ -218,16 +231,42 @@ impl Generator {
     }
 }
 
+/// The version in the `manifest` of `suite`, or else the version that the suite states.
+fn suite_version(suite: &ValidatedSuite, manifest: &Path) -> String {
+    match StoredManifest::read(manifest) {
+        Ok(Some(stored)) => stored.inventory.version,
+        _ => suite.stated_version().unwrap_or("0.0.0").to_owned(),
+    }
+}
+
+/// A problem for each generated file in `committed` that is not as its `lock` says.
+fn edited_files(lock: &Lock, committed: &Path) -> Problems {
+    let mut problems = Problems::default();
+    for (path, digest) in &lock.files {
+        let path = committed.join(path);
+        if !files::read_text(&path).is_ok_and(|text| files::digest(text) == *digest) {
+            let state = if path.exists() { "was edited by hand" } else { "is missing" };
+            let message = format!("this generated file {state}");
+            problems.push(ErrorCode::GeneratedFileDiffers.because(message).in_file(path));
+        }
+    }
+    problems
+}
+
 /// Has the build run again when `path` changes. Watching a path that is missing, or a folder that
 /// the build itself writes into, would make it run every time.
 fn watch(path: &Path, out_dir: &Path) {
     let Ok(real) = path.canonicalize() else { return };
     if !out_dir.starts_with(&real) {
         println!("cargo::rerun-if-changed={}", path.display());
-    } else if !real.join("CACHEDIR.TAG").exists() {
-        let entries = real.read_dir().into_iter().flatten().flatten();
-        entries
-            .filter(|entry| entry.file_name() != ".git")
-            .for_each(|entry| watch(&entry.path(), out_dir));
+        return;
+    }
+
+    // The folder holds the build's output, so watch its entries, down to Cargo's target folder.
+    let is_target_folder = real.join("CACHEDIR.TAG").exists();
+    if !is_target_folder && let Ok(entries) = real.read_dir() {
+        for entry in entries.flatten().filter(|entry| entry.file_name() != ".git") {
+            watch(&entry.path(), out_dir);
+        }
     }
 }

@@ -1,6 +1,8 @@
-//! What the committed files were generated from, and how the schemas differ from that.
+//! The lock, which records what the committed files were generated from, and drift, which is how
+//! the schemas, the kinds and the settings have changed since.
 
 mod changes;
+mod edits;
 mod lock;
 mod outline;
 mod verdicts;

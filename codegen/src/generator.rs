@@ -1,21 +1,22 @@
-//! Writes and checks the committed files.
+//! [`Generator`]: the options that `conformkit generate` and `build.rs` share, and the opening of
+//! the suite or the schemas that they name.
 
+mod committed;
 mod folders;
 
 use std::path::{Path, PathBuf};
 
 use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::config::{Description, Language};
-use conformkit_suite::scan::manifest::{MANIFEST_FILE, StoredManifest};
+use conformkit_suite::scan::GENERATED;
+use conformkit_suite::scan::manifest::MANIFEST_FILE;
 use conformkit_suite::scan::registry::Registry;
-use conformkit_suite::scan::{Findings, GENERATED, Inspector, Scan};
-use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE, counted, files};
+use conformkit_suite::{ErrorCode, Problems, Result};
 
 use crate::artefacts::Artefacts;
-use crate::backends::{self, SuiteFacts, TYPES_FOLDER, rust};
+use crate::backends::{self, SuiteFacts, rust};
 use crate::drift::{LOCK_FILE, Lock};
 use crate::lower::with_deep_stack;
-use crate::plan::Plan;
 use crate::rendering::Rendering;
 use crate::settings::Settings;
 
@@ -30,13 +31,14 @@ pub struct Generator {
     pub(crate) folder: PathBuf,
     /// `None` for a folder of schemas.
     pub(crate) description: Option<Description>,
+    /// The environment variable that `folder` was read from.
     pub(crate) variable: Option<String>,
     pub(crate) out: Option<PathBuf>,
     pub(crate) name: String,
     pub(crate) baseline: PathBuf,
     pub(crate) command: Option<String>,
     pub(crate) settings: Option<PathBuf>,
-    /// Those to write in place of the ones that the config asks for.
+    /// The languages to write, each with its folder, in place of those that the config asks for.
     pub(crate) languages: Vec<(Language, PathBuf)>,
     pub(crate) commits_types: bool,
     pub(crate) tests_each_case: bool,
@@ -131,6 +133,7 @@ impl Generator {
         Self { languages, ..self }
     }
 
+    /// The languages that the options name, or else those that the config does.
     fn wanted_languages(&self) -> Result<Vec<(Language, PathBuf)>> {
         match &self.description {
             Some(description) if self.languages.is_empty() => {
@@ -140,22 +143,22 @@ impl Generator {
         }
     }
 
+    /// Opens the suite, if there is one, and generates its code in memory.
     pub(crate) fn open(
         &self,
         languages: &[(Language, PathBuf)],
     ) -> Result<(Option<ValidatedSuite>, Rendering)> {
-        if let Some(variable) =
-            self.variable.as_ref().filter(|_| self.folder.as_os_str().is_empty())
+        if let Some(variable) = &self.variable
+            && self.folder.as_os_str().is_empty()
         {
-            return Err(ErrorCode::NoSuite
-                .because(format!("set {variable} to the suite's folder"))
-                .into());
+            let message = format!("set {variable} to the suite's folder");
+            return Err(ErrorCode::NoSuite.because(message).into());
         }
-        let suite = self
-            .description
-            .as_ref()
-            .map(|description| ValidatedSuite::open(&self.folder, description))
-            .transpose()?;
+
+        let suite = match &self.description {
+            Some(description) => Some(ValidatedSuite::open(&self.folder, description)?),
+            None => None,
+        };
         let mut settings = Settings::read(self.settings.as_deref())?;
         settings.wants_forms = !languages.is_empty();
         let rendering = match &suite {
@@ -168,7 +171,10 @@ impl Generator {
     /// The source of an implementation, for a type `Subject`, that declines every case.
     #[doc(hidden)]
     pub fn stub(&self) -> Result<String> {
-        with_deep_stack(|| Ok(rust::formatted(self.open(&[])?.1.stub)?))
+        with_deep_stack(|| {
+            let (_, rendering) = self.open(&[])?;
+            Ok(rust::formatted(rendering.stub)?)
+        })
     }
 
     /// The types that `build.rs` would generate, as one module.
@@ -181,7 +187,7 @@ impl Generator {
     }
 
     /// The files of the other languages, even for a suite whose cases are broken, and an adapter in
-    /// the first of them that declines every case. Each method has what `remark` says of its kind.
+    /// the first of them that declines every case. `remark` gives the comment in each kind's method.
     #[doc(hidden)]
     pub fn adapter(
         &self,
@@ -191,8 +197,9 @@ impl Generator {
         with_deep_stack(|| {
             let languages = &self.wanted_languages()?;
             let (suite, rendering) = self.open(languages)?;
-            let (ir, facts) =
-                (&rendering.lowered.ir, suite.as_ref().map(|suite| facts(suite, version)));
+            let ir = &rendering.lowered.ir;
+            let facts = suite.as_ref().map(|suite| suite_facts(suite, version));
+
             let mut artefacts = Artefacts::default();
             artefacts.add_languages(languages, ir, facts.as_ref());
             let stub = languages
@@ -205,8 +212,7 @@ impl Generator {
     /// How each schema has changed since the lock was written, if there is a lock.
     #[doc(hidden)]
     pub fn schema_changes(&self) -> Result<Problems> {
-        let out = self.out.clone().unwrap_or_else(|| self.default_out());
-        let Some(stored) = Lock::read(&out.join(LOCK_FILE))? else {
+        let Some(stored) = Lock::read(&self.out_folder().join(LOCK_FILE))? else {
             return Ok(Problems::default());
         };
         with_deep_stack(|| {
@@ -214,80 +220,12 @@ impl Generator {
             Ok(rendering.drift(&stored, &self.folder, suite.as_ref()).of_schemas())
         })
     }
-
-    /// Works out the committed files, without writing them. A broken suite is an error.
-    #[doc(hidden)]
-    pub fn plan(&self, inspector: &dyn Inspector) -> Result<Plan> {
-        with_deep_stack(|| {
-            let languages = &self.wanted_languages()?;
-            let (suite, mut rendering) = self.open(languages)?;
-            let out = self.out.clone().unwrap_or_else(|| self.default_out());
-            self.refuse_folders_of_others(&out, languages)?;
-            let mut artefacts = Artefacts::default();
-            let mut losses = Vec::new();
-            let lock_path = out.join(LOCK_FILE);
-            let stored = Lock::read(&lock_path).ok().flatten();
-            let mut drift = Problems::default();
-            if let Some(stored) = &stored {
-                let changes = rendering.drift(stored, &self.folder, suite.as_ref());
-                drift.extend(
-                    changes.of_schemas().into_iter().chain(changes.of_the_rest(&lock_path)),
-                );
-            }
-            let (mut counts, mut version) = (String::new(), String::new());
-            if let Some(suite) = &suite {
-                // How it differs from its manifest is no fault here, as that is about to be written.
-                let findings = Scan::inspect(suite, inspector)?;
-                // A change to a schema may be why a fixture breaks it.
-                if findings.faults.0.iter().any(|it| it.code == ErrorCode::FixtureBreaksItsSchema) {
-                    return Err(drift.into_iter().chain(findings.faults).collect());
-                }
-                findings.faults.clone().or(())?;
-                losses = add_suite_files(suite, &findings, &out, &mut artefacts)?;
-                version.clone_from(&findings.inventory.version);
-                counts = format!(
-                    ", {}, {}, {}",
-                    counted(rendering.sources.kinds.len(), "kind"),
-                    counted(findings.fixture_files().count(), "fixture file"),
-                    counted(findings.cases(), "case")
-                );
-            }
-            let facts = suite.as_ref().map(|suite| facts(suite, &version));
-            artefacts.add_languages(languages, &rendering.lowered.ir, facts.as_ref());
-            self.mark_folders(&out, languages, &mut artefacts)?;
-            // A config names all of its languages at once, which options need not.
-            if self.languages.is_empty() {
-                for (_, folder) in languages {
-                    artefacts.own_languages_in(folder);
-                    artefacts.own_languages_in(&out);
-                }
-            }
-            let is_in_a_crate =
-                files::real_path(&out).ancestors().any(|it| it.join("Cargo.toml").is_file());
-            let has_rust = languages.is_empty() || is_in_a_crate;
-            let review_files =
-                if has_rust && self.commits_types { rendering.review_files()? } else { Vec::new() };
-            for (path, text) in review_files {
-                rendering.lock.files.insert(path.clone(), files::digest(&text));
-                artefacts.add(out.join(path), text);
-            }
-            // Where a suite is checked out may differ between machines, and alone changes nothing.
-            rendering.lock.suite = stored.as_ref().and_then(|stored| stored.suite.clone());
-            if stored.as_ref().is_none_or(|stored| stored.to_text() != rendering.lock.to_text()) {
-                let place = self.place_in(out.parent().unwrap_or(&out));
-                rendering.lock.suite = Some(place).filter(|place| place != USUAL_SUITE);
-            }
-            artefacts.add_unmarked(lock_path, rendering.lock.to_text());
-            artefacts.own_folder(out.join(TYPES_FOLDER), "rs");
-            artefacts.own_folder(out, "rs");
-            let plan = Plan::of(&rendering.lowered, artefacts, has_rust);
-            Ok(Plan { drift, losses, summary: plan.summary + &counts, ..plan })
-        })
-    }
 }
 
-pub(crate) fn facts<'a>(suite: &'a ValidatedSuite, version: &'a str) -> SuiteFacts<'a> {
-    SuiteFacts { version, registry: suite.registry.as_ref().filter(|_| suite.keeps_own_manifest()) }
+/// What generated code says of `suite`. Only a suite with its own manifest has an `ErrorCode` enum.
+pub(crate) fn suite_facts<'a>(suite: &'a ValidatedSuite, version: &'a str) -> SuiteFacts<'a> {
+    let registry = if suite.keeps_own_manifest() { suite.registry.as_ref() } else { None };
+    SuiteFacts { version, registry }
 }
 
 /// The enum that a suite's `error-codes.json` becomes, as a file of its own.
@@ -300,49 +238,10 @@ pub fn error_codes_file(suite: &Path, target: &Path) -> Result<Artefacts> {
     Ok(artefacts)
 }
 
-/// Where the manifest of `suite` is kept. For one that is someone else's and has none, that is `out`.
+/// Where the manifest of `suite` is kept: in the suite, or in `out` if the suite is someone else's
+/// and has none.
 pub(crate) fn manifest_path(suite: &ValidatedSuite, out: &Path) -> PathBuf {
     let inner = suite.root.join(MANIFEST_FILE);
     let is_inner = suite.keeps_own_manifest() && (!suite.is_foreign || inner.exists());
     if is_inner { inner } else { out.join(MANIFEST_FILE) }
-}
-
-/// Adds the manifest and the page of error codes. Returns a line for all that leaves the manifest.
-fn add_suite_files(
-    suite: &ValidatedSuite,
-    findings: &Findings,
-    out: &Path,
-    artefacts: &mut Artefacts,
-) -> Result<Vec<String>> {
-    let manifest = manifest_path(suite, out);
-    if suite.is_foreign && manifest == suite.root.join(MANIFEST_FILE) {
-        let advice = "\nthe suite is someone else's, so its manifest stays as it is; if it is yours, run `conformkit generate` on its own folder";
-        let mut differences = findings.manifest_differences.clone();
-        if let Some(first) = differences.0.first_mut() {
-            first.message += advice;
-        }
-        return differences.or(Vec::new());
-    }
-    let is_ours = |text: String| text.contains("\"manifestFormat\"") || text.trim().is_empty();
-    if manifest.exists() && !files::read_text(&manifest).is_ok_and(is_ours) {
-        return Err(ErrorCode::WouldOverwrite
-            .because("this is some other kind of manifest")
-            .in_file(manifest)
-            .into());
-    }
-    // A manifest that another tool has formatted is still up to date.
-    let stored = StoredManifest::read(&manifest).ok().flatten();
-    let losses = stored.iter().flat_map(|stored| stored.losses(&findings.inventory)).collect();
-    if stored.is_none_or(|stored| stored.inventory != findings.inventory) {
-        artefacts.add_unmarked(manifest, findings.inventory.to_manifest());
-    }
-    let page = suite.root.join("ERROR-CODES.md");
-    // A page that people wrote is theirs to keep.
-    if !suite.is_foreign
-        && (!page.exists() || files::is_generated(&page))
-        && let Some(registry) = &suite.registry
-    {
-        artefacts.add(page, rust::error_code_page(registry));
-    }
-    Ok(losses)
 }

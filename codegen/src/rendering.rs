@@ -1,4 +1,5 @@
-//! Everything that a suite or a folder of schemas generates, in memory.
+//! Generates the Rust code and the lock of a suite, or of a folder of schemas, in memory. Both
+//! `conformkit generate` and `build.rs` start from this.
 
 use std::path::{Path, PathBuf};
 
@@ -8,19 +9,21 @@ use conformkit_suite::{ErrorCode, Result};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::backends::SuiteFacts;
 use crate::backends::rust::{self, Items, allowed_lints, ident, module_doc};
+use crate::backends::{SuiteFacts, TYPES_FOLDER};
 use crate::drift::{Drift, Lock};
 use crate::lower::{self, Lowered, Sources};
 use crate::settings::Settings;
 
+/// The generated Rust code, and the lock of what it was generated from.
 pub(crate) struct Rendering {
     pub lowered: Lowered,
     pub lock: Lock,
+    /// The files and kinds of a suite; empty for a folder of schemas.
     pub sources: Sources,
     /// The body of each schema's module.
     bodies: Vec<TokenStream>,
-    /// The input types and the trait, for a suite.
+    /// For a suite, its input and output types and the traits for an implementation.
     interface: Option<TokenStream>,
     /// An implementation that declines every case.
     pub stub: TokenStream,
@@ -29,7 +32,8 @@ pub(crate) struct Rendering {
 impl Rendering {
     pub(crate) fn of_suite(suite: &ValidatedSuite, settings: &Settings) -> Result<Self> {
         let sources = Sources::of(suite);
-        Self::of(lower::suite(suite, &sources, settings)?, Some(sources), settings, &suite.root)
+        let lowered = lower::suite(suite, &sources, settings)?;
+        Self::of(lowered, Some(sources), settings, &suite.root)
     }
 
     pub(crate) fn of_schemas(folder: &Path, settings: &Settings) -> Result<Self> {
@@ -43,9 +47,10 @@ impl Rendering {
                 .in_file(folder)
                 .into());
         }
-        let loader =
-            SchemaLoader::new(&files.iter().map(|file| folder.join(file)).collect::<Vec<_>>(), &[]);
-        Self::of(lower::schemas(folder, &files, &loader, settings)?, None, settings, folder)
+
+        let paths: Vec<PathBuf> = files.iter().map(|file| folder.join(file)).collect();
+        let lowered = lower::schemas(folder, &files, &SchemaLoader::new(&paths, &[]), settings)?;
+        Self::of(lowered, None, settings, folder)
     }
 
     fn of(
@@ -54,20 +59,25 @@ impl Rendering {
         settings: &Settings,
         folder: &Path,
     ) -> Result<Self> {
-        let (ir, exact) = (&lowered.ir, quote!(conformkit::exact));
+        let ir = &lowered.ir;
+        let exact = quote!(conformkit::exact);
         let items = Items::of(ir, settings)?;
         let bodies =
             (0..ir.modules.len()).map(|module| items.module(Some(module), &exact)).collect();
-        let methods = rust::Methods::of(ir, settings)?;
-        let interface = sources
-            .is_some()
-            .then(|| TokenStream::from_iter([items.module(None, &exact), methods.interface()]));
-        let stub = methods.stub();
+
+        let traits = rust::Traits::of(ir, settings)?;
+        let interface = sources.is_some().then(|| {
+            let mut interface = items.module(None, &exact);
+            interface.extend(traits.definitions());
+            interface
+        });
+        let stub = traits.stub();
+
         let lock = Lock::of(&lowered, settings, folder);
         Ok(Self { lowered, lock, sources: sources.unwrap_or_default(), bodies, interface, stub })
     }
 
-    /// How it differs from `stored`. `folder` is that of the schemas, if there is no suite.
+    /// Compares the lock with the `stored` one. If there is no suite, the schemas are in `folder`.
     pub(crate) fn drift<'a>(
         &'a self,
         stored: &'a Lock,
@@ -81,19 +91,22 @@ impl Rendering {
 
     /// The files that are committed for review, by their path within the generated folder.
     pub(crate) fn review_files(&self) -> Result<Vec<(String, String)>> {
-        let types = self.lowered.ir.modules.iter().zip(&self.bodies).map(|(module, body)| {
-            (format!("{}/{}.rs", crate::backends::TYPES_FOLDER, module.name), body)
-        });
-        let all =
-            types.chain(self.interface.iter().map(|body| ("implementation.rs".to_owned(), body)));
-        all.map(|(path, body)| Ok((path, rust::source(body.clone())?))).collect()
+        let mut files = Vec::new();
+        for (module, body) in self.lowered.ir.modules.iter().zip(&self.bodies) {
+            files.push((format!("{TYPES_FOLDER}/{}.rs", module.name), rust::source(body.clone())?));
+        }
+        if let Some(interface) = &self.interface {
+            files.push(("implementation.rs".to_owned(), rust::source(interface.clone())?));
+        }
+        Ok(files)
     }
 
     /// The modules of types, as they are compiled.
     pub(crate) fn types(&self) -> TokenStream {
         let lints = allowed_lints();
         let modules = self.lowered.ir.modules.iter().zip(&self.bodies).map(|(module, body)| {
-            let (name, docs) = (ident(&module.name), module_doc(module));
+            let name = ident(&module.name);
+            let docs = module_doc(module);
             quote!(#docs #[allow(#lints)] pub mod #name { #body })
         });
         let schemas = rust::embedded_schemas(&self.lowered.ir);
@@ -104,7 +117,7 @@ impl Rendering {
         }
     }
 
-    /// The trait, the loaders, the version and the error codes of `suite`.
+    /// The traits, the loaders, the version and the error codes of `suite`.
     pub(crate) fn suite_items(
         &self,
         suite: &ValidatedSuite,
@@ -112,11 +125,14 @@ impl Rendering {
     ) -> TokenStream {
         let with_schema = self.sources.files.iter().filter_map(|(path, schema)| {
             let index = suite.schemas.position(schema.as_ref()?)?;
-            Some((&**path, self.lowered.ir.modules[index].name.as_str()))
+            Some(rust::Loader { path, module: &self.lowered.ir.modules[index].name })
         });
-        let (lints, interface, loaders) =
-            (allowed_lints(), &self.interface, rust::loaders(&with_schema.collect::<Vec<_>>()));
-        let (codes, version) = (facts.registry.map(rust::error_code_enum), facts.version);
+        let loaders = rust::loaders(&with_schema.collect::<Vec<_>>());
+
+        let lints = allowed_lints();
+        let interface = &self.interface;
+        let codes = facts.registry.map(rust::error_code_enum);
+        let version = facts.version;
         quote! {
             /// The version of the suite, from its manifest.
             #[allow(dead_code)]

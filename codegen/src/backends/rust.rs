@@ -1,33 +1,50 @@
-//! From the IR to Rust source.
+//! The Rust backend, which turns the IR into Rust source.
+//!
+//! | To change | Edit |
+//! |---|---|
+//! | the methods or impls of every generated type, such as by adding a method | `common` |
+//! | what only one sort of type has | `structs`, `enums` or `newtypes` |
+//! | which traits a type derives | `derives` |
+//! | which Rust type a shape gets | `layout` |
+//! | the traits that an implementation under test has | `traits` |
+//! | the loader and the test of each fixture file | `fixture_functions` |
+//!
+//! After a change, `cargo codegen` rewrites this repository's own generated files, and their diff
+//! shows what the change does. Generated code calls the support library as `exact`.
 
-mod choices;
+mod common;
 mod derives;
 mod docs;
+mod enums;
 mod error_codes;
-mod harness;
+mod fixture_functions;
 mod items;
 mod layout;
 mod literals;
-mod methods;
-mod records;
+mod newtypes;
 mod replacements;
 mod rust_type;
+mod structs;
+mod traits;
+mod writer;
 
 use conformkit_suite::{ErrorCode, Problem};
 pub(crate) use docs::doc;
 pub(crate) use error_codes::{error_code_enum, error_code_page};
-pub(crate) use harness::{Test, loaders, tests};
+pub(crate) use fixture_functions::{Loader, Test, loaders, tests};
 pub(crate) use items::Items;
-pub(crate) use methods::Methods;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
+pub(crate) use traits::Traits;
 
 use crate::ir::{Ir, Module};
 
 pub(crate) fn is_keyword(name: &str) -> bool {
+    // `gen` is a keyword since edition 2024, though `syn` accepts it as an identifier.
     name == "gen" || syn::parse_str::<Ident>(name).is_err()
 }
 
+/// `name` as an identifier, which is raw if it is a keyword.
 pub(crate) fn ident(name: &str) -> Ident {
     if is_keyword(name) {
         Ident::new_raw(name, Span::call_site())
@@ -36,7 +53,16 @@ pub(crate) fn ident(name: &str) -> Ident {
     }
 }
 
-/// Names and sizes come from the schema, so lints about them are nothing a user could act on.
+/// An expression of type `Option<&str>`.
+pub(crate) fn optional_str(text: Option<&str>) -> TokenStream {
+    match text {
+        Some(text) => quote!(Some(#text)),
+        None => quote!(None),
+    }
+}
+
+/// The lints that generated code allows. Its names and sizes come from the schema, so a user could
+/// not act on these lints.
 pub(crate) fn allowed_lints() -> TokenStream {
     quote!(
         dead_code,
@@ -58,18 +84,20 @@ pub(crate) fn allowed_lints() -> TokenStream {
 }
 
 pub(crate) fn formatted(tokens: TokenStream) -> Result<String, Problem> {
-    Ok(prettyplease::unparse(&syn::parse2(tokens).map_err(internal)?))
+    Ok(prettyplease::unparse(&syn::parse2(tokens).map_err(internal_error)?))
 }
 
 /// Formats `tokens` as a file, under the header that marks it as generated.
 pub(crate) fn source(tokens: TokenStream) -> Result<String, Problem> {
     let text = formatted(tokens)?;
     let mut spaced = super::header("//");
+    // The formatter leaves no blank lines, so one is put before each item that is not a further `use`.
     let mut is_between_items = true;
     for line in text.lines() {
-        let is_import = line.starts_with("use ");
-        spaced +=
-            if is_between_items && !(is_import && spaced.ends_with(";\n")) { "\n" } else { "" };
+        let continues_imports = line.starts_with("use ") && spaced.ends_with(";\n");
+        if is_between_items && !continues_imports {
+            spaced += "\n";
+        }
         spaced += line;
         spaced += "\n";
         is_between_items = !line.starts_with([' ', '/']) && line.ends_with(['}', ';']);
@@ -77,7 +105,7 @@ pub(crate) fn source(tokens: TokenStream) -> Result<String, Problem> {
     Ok(spaced)
 }
 
-fn internal(error: impl std::fmt::Display) -> Problem {
+fn internal_error(error: impl std::fmt::Display) -> Problem {
     ErrorCode::MalformedSchema
         .because(format!("no Rust could be generated, which is a fault in conformkit: {error}"))
 }
@@ -89,7 +117,8 @@ pub(crate) fn module_doc(module: &Module) -> TokenStream {
 /// One `static` per module, holding its schema and all that the schema refers to.
 pub(crate) fn embedded_schemas(ir: &Ir) -> TokenStream {
     let statics = ir.modules.iter().map(|module| {
-        let (name, asserts_formats) = (ident(&module.name), module.asserts_formats);
+        let name = ident(&module.name);
+        let asserts_formats = module.asserts_formats;
         let documents = module.documents.iter().map(|(uri, document)| {
             let text = document.to_string();
             quote!((#uri, #text))

@@ -1,4 +1,4 @@
-//! How the schemas, the kinds and the settings differ from a lock, in words.
+//! Tells the user how the schemas, the kinds and the settings differ from the stored lock.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -6,21 +6,24 @@ use std::path::Path;
 use conformkit_schemas::samples::newly_rejected;
 use conformkit_schemas::{LoadedSchema, Relation, SchemaDocument, ValidatedSuite};
 use conformkit_suite::exact::Value;
-use conformkit_suite::{Document, ErrorCode, Problems, visible};
+use conformkit_suite::{Document, ErrorCode, Problem, Problems, visible};
 
-use super::lock::{Lock, name_of};
+use super::edits::describe_edits;
+use super::lock::{Lock, name_in_lock};
 use super::outline::{self, Outline};
 use super::verdicts::in_words;
+use crate::ir::ModuleId;
 use crate::lower::{Lowered, Sources};
 
+/// A longer list of changes, or of rejected fixtures, is cut short.
 const MAX_LISTED: usize = 20;
 
-/// A lock that is on disk, beside what it would be now.
+/// The lock that is on disk, beside the lock that would be written now.
 pub(crate) struct Drift<'a> {
     pub stored: &'a Lock,
     pub current: &'a Lock,
     pub lowered: &'a Lowered,
-    /// That of the schemas.
+    /// The folder at which the paths of the schemas start.
     pub folder: &'a Path,
     pub suite: Option<(&'a ValidatedSuite, &'a Sources)>,
 }
@@ -32,88 +35,84 @@ struct Edited<'a> {
     new: &'a Outline,
 }
 
-fn abridged(lines: impl IntoIterator<Item = String>) -> Vec<String> {
-    let mut lines = Vec::from_iter(lines);
-    if lines.len() > MAX_LISTED {
-        let more = lines.split_off(MAX_LISTED).len();
-        lines.push(format!("and {more} more"));
+impl Edited<'_> {
+    /// Whether `schema` is this document, or refers to it.
+    fn is_part_of(&self, schema: &LoadedSchema) -> bool {
+        let file = self.document.canonical_file();
+        schema.documents.iter().any(|document| document.canonical_file() == file)
     }
-    lines
+
+    fn differs_only_in_prose(&self) -> bool {
+        outline::real_differences(&self.old, self.new).next().is_none()
+    }
+
+    /// Whether the old outline may have only a digest of something that changed.
+    fn may_hide_a_change(&self) -> bool {
+        outline::real_differences(&self.old, self.new)
+            .filter_map(|pointer| self.old.get(pointer))
+            .any(outline::may_be_digest)
+    }
 }
 
 impl<'a> Drift<'a> {
     /// One problem for each schema that was edited, added or removed.
     pub(crate) fn of_schemas(&self) -> Problems {
-        let (stored, current, edited) =
-            (&self.stored.schemas, &self.current.schemas, self.edited());
+        let stored = &self.stored.schemas;
+        let current = &self.current.schemas;
+        let edited = self.edited_documents();
         let comparison = Comparison::new(self, &edited);
-        let change = |name: &String| {
-            let text = match (stored.contains_key(name), current.contains_key(name)) {
-                (false, _) => "the schema was added".to_owned(),
-                (_, false) => "the schema was removed".to_owned(),
-                _ => format!(
-                    "the schema changed\n{}",
-                    comparison.lines(edited.get(name)?).join("\n")
-                ),
+
+        let mut problems = Problems::default();
+        for name in keys_of_both(stored, current) {
+            let message = if !stored.contains_key(name) {
+                "the schema was added".to_owned()
+            } else if !current.contains_key(name) {
+                "the schema was removed".to_owned()
+            } else if let Some(edited) = edited.get(name) {
+                format!("the schema changed\n{}", comparison.lines(edited).join("\n"))
+            } else {
+                continue;
             };
-            let file = self
-                .lowered
-                .beside_config
-                .get(name)
-                .cloned()
-                .unwrap_or_else(|| self.folder.join(name));
-            Some(ErrorCode::Drift.because(text.trim_end()).in_file(file))
-        };
-        BTreeSet::from_iter(stored.keys().chain(current.keys()))
-            .into_iter()
-            .filter_map(change)
-            .collect()
+            let beside_config = self.lowered.beside_config.get(name).cloned();
+            let file = beside_config.unwrap_or_else(|| self.folder.join(name));
+            problems.push(ErrorCode::Drift.because(message.trim_end()).in_file(file));
+        }
+        problems
     }
 
     /// One problem for each kind that differs, and one if the settings do.
-    pub(crate) fn of_the_rest(&self, lock_path: &Path) -> Problems {
-        let (stored, current) = (&self.stored.kinds, &self.current.kinds);
-        let change = |name: &String| match (stored.get(name), current.get(name)) {
-            (Some(before), Some(after)) => (before != after)
-                .then(|| format!("the input of the kind `{name}` was {before}, and is {after}")),
-            (None, _) => {
-                Some(format!("the kind `{name}` was added; implementations need a method for it"))
-            }
-            (_, None) => Some(format!("the kind `{name}` was removed")),
-        };
-        let kinds =
-            BTreeSet::from_iter(stored.keys().chain(current.keys())).into_iter().filter_map(change);
-        let settings = match (&self.stored.settings, &self.current.settings) {
-            (before, after) if before == after => None,
-            (None, _) => Some("the types were generated without settings, and now have some"),
-            (_, None) => Some("the types were generated with settings, and now have none"),
-            _ => Some("the settings of the types changed"),
-        };
-        let changes = kinds.chain(settings.map(str::to_owned));
-        changes.map(|text| ErrorCode::Drift.because(text).in_file(lock_path)).collect()
+    pub(crate) fn of_kinds_and_settings(&self, lock_path: &Path) -> Problems {
+        let mut changes = kind_changes(self.stored, self.current);
+        changes.extend(settings_change(self.stored, self.current).map(str::to_owned));
+        changes.into_iter().map(|text| ErrorCode::Drift.because(text).in_file(lock_path)).collect()
     }
 
-    /// Whether both versions of `schema`, of whose documents some are `edited`, are known exactly.
+    fn name_of(&self, document: &SchemaDocument) -> String {
+        name_in_lock(document, self.lowered, self.folder)
+    }
+
+    /// Whether both versions of `schema` are known exactly, given its `edited` documents.
     fn is_comparable(&self, schema: &LoadedSchema, edited: &[&Edited<'_>]) -> bool {
-        let has_digests = self.stored.schemas.values().all(|locked| locked.types.is_none());
-        let lost = |it: &&Edited<'_>| {
-            let mut changed =
-                outline::real_differences(&it.old, it.new).filter_map(|at| it.old.get(at));
-            has_digests && changed.any(outline::may_be_digest)
-        };
-        let names =
-            schema.documents.iter().map(|document| name_of(document, self.lowered, self.folder));
-        let current = names.filter_map(|name| Some(&self.current.schemas.get(&name)?.outline));
-        !edited.iter().any(lost)
-            && current.chain(edited.iter().map(|it| &it.old)).all(outline::has_only_exact_numbers)
+        // A lock of 0.1.0 has digests in place of some objects, and none of the types.
+        let is_first_format = self.stored.schemas.values().all(|locked| locked.types.is_none());
+        if is_first_format && edited.iter().any(|document| document.may_hide_a_change()) {
+            return false;
+        }
+
+        let old = edited.iter().map(|document| &document.old);
+        let new = schema.documents.iter().filter_map(|document| {
+            Some(&self.current.schemas.get(&self.name_of(document))?.outline)
+        });
+        new.chain(old).all(outline::has_only_exact_numbers)
     }
 
-    fn edited(&self) -> BTreeMap<String, Edited<'a>> {
+    /// The edited documents, by their names in the lock.
+    fn edited_documents(&self) -> BTreeMap<String, Edited<'a>> {
         let mut edited = BTreeMap::new();
         for document in self.lowered.schemas.iter().flat_map(|schema| &schema.documents) {
-            let name = name_of(document, self.lowered, self.folder);
-            if let Some((old, new)) =
-                self.stored.schemas.get(&name).zip(self.current.schemas.get(&name))
+            let name = self.name_of(document);
+            if let Some(old) = self.stored.schemas.get(&name)
+                && let Some(new) = self.current.schemas.get(&name)
                 && old.digest != new.digest
             {
                 let old = outline::without_digests(&old.outline, &document.source.value);
@@ -124,135 +123,244 @@ impl<'a> Drift<'a> {
     }
 }
 
+fn keys_of_both<'a, T>(
+    left: &'a BTreeMap<String, T>,
+    right: &'a BTreeMap<String, T>,
+) -> BTreeSet<&'a String> {
+    left.keys().chain(right.keys()).collect()
+}
+
+fn kind_changes(stored: &Lock, current: &Lock) -> Vec<String> {
+    let mut changes = Vec::new();
+    for name in keys_of_both(&stored.kinds, &current.kinds) {
+        changes.push(match (stored.kinds.get(name), current.kinds.get(name)) {
+            (Some(before), Some(after)) if before == after => continue,
+            (Some(before), Some(after)) => {
+                format!("the input of the kind `{name}` was {before}, and is {after}")
+            }
+            (None, _) => {
+                format!("the kind `{name}` was added; implementations need a method for it")
+            }
+            (_, None) => format!("the kind `{name}` was removed"),
+        });
+    }
+    changes
+}
+
+fn settings_change(stored: &Lock, current: &Lock) -> Option<&'static str> {
+    match (&stored.settings, &current.settings) {
+        (before, after) if before == after => None,
+        (None, _) => Some("the types were generated without settings, and now have some"),
+        (_, None) => Some("the types were generated with settings, and now have none"),
+        _ => Some("the settings of the types changed"),
+    }
+}
+
 /// The schemas as they were, beside the schemas as they are.
 struct Comparison<'a> {
     drift: &'a Drift<'a>,
-    /// For each module that has an edited document.
-    old: BTreeMap<usize, Old>,
+    /// The old schema of each module that has an edited document.
+    old: BTreeMap<ModuleId, OldSchema>,
 }
 
 /// What is known of a schema as it was.
-enum Old {
-    /// Only prose differs.
+enum OldSchema {
+    /// Only its prose differs.
     Same,
-    Loaded(Box<LoadedSchema>),
+    /// It was rebuilt from the outlines in the lock.
+    Restored(Box<LoadedSchema>),
     Unknown,
-}
-
-fn has(schema: &LoadedSchema, edited: &Edited<'_>) -> bool {
-    let file = edited.document.canonical_file();
-    schema.documents.iter().any(|document| document.canonical_file() == file)
 }
 
 impl<'a> Comparison<'a> {
     fn new(drift: &'a Drift<'a>, edited: &BTreeMap<String, Edited<'_>>) -> Self {
-        let restored = edited.values().filter_map(|it| {
-            let document = Document::parse(&outline::restore(&it.old).to_string(), false).ok()?;
-            Some((it.document.canonical_file(), document))
+        let restored = edited.values().filter_map(|edited| {
+            let text = outline::restore(&edited.old).to_string();
+            Some((edited.document.canonical_file(), Document::parse(&text, false).ok()?))
         });
-        let loader = drift.lowered.loader.as_if(restored);
+        let old_loader = drift.lowered.loader.as_if(restored);
+
         let mut old = BTreeMap::new();
         for (module, schema) in drift.lowered.schemas.iter().enumerate() {
-            let own = Vec::from_iter(edited.values().filter(|it| has(schema, it)));
-            if own.is_empty() {
+            let edits: Vec<&Edited<'_>> =
+                edited.values().filter(|edited| edited.is_part_of(schema)).collect();
+            if edits.is_empty() {
                 continue;
             }
-            let known =
-                if own.iter().all(|it| outline::real_differences(&it.old, it.new).next().is_none())
-                {
-                    Old::Same
-                } else if drift.is_comparable(schema, &own) {
-                    loader
-                        .load(&schema.documents[0].file)
-                        .map_or(Old::Unknown, |old| Old::Loaded(old.into()))
-                } else {
-                    Old::Unknown
-                };
-            old.insert(module, known);
+
+            let old_schema = if edits.iter().all(|edited| edited.differs_only_in_prose()) {
+                OldSchema::Same
+            } else if drift.is_comparable(schema, &edits)
+                && let Ok(restored) = old_loader.load(&schema.documents[0].file)
+            {
+                OldSchema::Restored(restored.into())
+            } else {
+                OldSchema::Unknown
+            };
+            old.insert(module, old_schema);
         }
         Self { drift, old }
     }
 
-    fn relation(&self, module: usize, pointer: &str) -> Relation {
+    /// Whether the subschema at `pointer` in `module` now accepts more, or rejects more.
+    fn relation(&self, module: ModuleId, pointer: &str) -> Relation {
         match self.old.get(&module) {
-            Some(Old::Same) => Relation { rejects_more: Some(false), accepts_more: Some(false) },
-            Some(Old::Loaded(old)) => self.drift.lowered.schemas[module].relation_to(old, pointer),
-            Some(Old::Unknown) | None => Relation::default(),
+            Some(OldSchema::Same) => {
+                Relation { rejects_more: Some(false), accepts_more: Some(false) }
+            }
+            Some(OldSchema::Restored(old)) => {
+                self.drift.lowered.schemas[module].relation_to(old, pointer)
+            }
+            Some(OldSchema::Unknown) | None => Relation::default(),
         }
     }
 
-    /// A document that only the old schema accepts also settles what could not be proved.
-    fn relation_with_witness(&self, module: usize) -> (Relation, Option<Value>) {
+    /// The relation of the whole schema of `module`, and a document that only the old schema
+    /// accepts, if one is found. Such a document also settles what could not be proved.
+    fn relation_with_example(&self, module: ModuleId) -> (Relation, Option<Value>) {
         let mut relation = self.relation(module, "");
-        let witness = match self.old.get(&module) {
-            Some(Old::Loaded(old)) if relation.rejects_more != Some(false) => {
+        let example = match self.old.get(&module) {
+            Some(OldSchema::Restored(old)) if relation.rejects_more != Some(false) => {
                 newly_rejected(old, &self.drift.lowered.schemas[module])
             }
             _ => None,
         };
-        relation.rejects_more = relation.rejects_more.or(witness.as_ref().map(|_| true));
-        (relation, witness)
+        if example.is_some() {
+            relation.rejects_more = Some(true);
+        }
+        (relation, example)
     }
 
-    /// What changed in `edited`, and then what that means for each schema that has it.
+    /// Lines on what changed in `edited`, and then on what that means for each schema that has it.
     fn lines(&self, edited: &Edited<'_>) -> Vec<String> {
-        let mut lines = abridged(outline::describe(&edited.old, edited.new));
-        for (module, schema) in
-            self.drift.lowered.schemas.iter().enumerate().filter(|(_, it)| has(it, edited))
-        {
-            let name = schema.name();
+        let mut lines = abridged(describe_edits(&edited.old, edited.new));
+        for (module, schema) in self.drift.lowered.schemas.iter().enumerate() {
             if schema.documents[0].canonical_file() == edited.document.canonical_file() {
-                let definitions = edited_definitions(edited).into_iter().take(MAX_LISTED);
-                lines.extend(
-                    definitions.map(|at| format!("{at} {}", in_words(self.relation(module, at)))),
-                );
+                for pointer in edited_definitions(&edited.old, edited.new).iter().take(MAX_LISTED) {
+                    lines.push(format!("{pointer} {}", in_words(self.relation(module, pointer))));
+                }
             }
-            let (relation, witness) = self.relation_with_witness(module);
-            lines.push(format!("{name} {}", in_words(relation)));
-            lines.extend(witness.map(|document| {
-                format!("it accepted, and now rejects: {}", visible(&document.to_string()))
-            }));
-            lines.extend(self.types_changed(schema).map(|has_changed| {
-                format!(
-                    "the types of {name} {}",
-                    if has_changed { "change" } else { "stay the same" }
-                )
-            }));
-            lines.extend(abridged(self.rejected_fixtures(module)));
+            if edited.is_part_of(schema) {
+                lines.extend(self.consequences(module, schema));
+            }
         }
         lines
     }
 
-    /// `None` if the stored lock does not say.
-    fn types_changed(&self, schema: &LoadedSchema) -> Option<bool> {
-        let name = name_of(&schema.documents[0], self.drift.lowered, self.drift.folder);
-        let [old, new] = [self.drift.stored, self.drift.current]
-            .map(|lock| lock.schemas.get(&name)?.types.as_ref());
-        Some(old? != new?)
+    /// Lines on what the edits mean for the documents, the types and the fixtures of `schema`.
+    fn consequences(&self, module: ModuleId, schema: &LoadedSchema) -> Vec<String> {
+        let name = schema.name();
+        let (relation, example) = self.relation_with_example(module);
+
+        let mut lines = vec![format!("{name} {}", in_words(relation))];
+        if let Some(document) = example {
+            lines.push(format!("it accepted, and now rejects: {}", visible(&document.to_string())));
+        }
+        match self.types_changed(schema) {
+            Some(true) => lines.push(format!("the types of {name} change")),
+            Some(false) => lines.push(format!("the types of {name} stay the same")),
+            None => {}
+        }
+        lines.extend(abridged(self.rejected_fixtures(module)));
+        lines
     }
 
-    fn rejected_fixtures(&self, module: usize) -> Vec<String> {
+    /// Whether the types of `schema` changed; `None` if the stored lock has no digest of them.
+    fn types_changed(&self, schema: &LoadedSchema) -> Option<bool> {
+        let name = self.drift.name_of(&schema.documents[0]);
+        let old = self.drift.stored.schemas.get(&name)?.types.as_ref()?;
+        let new = self.drift.current.schemas.get(&name)?.types.as_ref()?;
+        Some(old != new)
+    }
+
+    /// A line for each fixture file that the schema of `module` now rejects.
+    fn rejected_fixtures(&self, module: ModuleId) -> Vec<String> {
         let Some((suite, sources)) = self.drift.suite else { return Vec::new() };
-        let path = &suite.schemas.paths()[module];
-        let own = suite
-            .files
-            .iter()
-            .filter(|file| sources.files.get(&file.path).and_then(Option::as_ref) == Some(path));
-        let rejections = own.filter_map(|file| {
-            let problems = suite.document(file).err()?;
-            problems.into_iter().find(|problem| problem.code == ErrorCode::FixtureBreaksItsSchema)
-        });
-        rejections.map(|problem| format!("it now rejects {}", problem.located())).collect()
+        let schema = &suite.schemas.paths()[module];
+        let is_rejection = |problem: &Problem| problem.code == ErrorCode::FixtureBreaksItsSchema;
+
+        let mut lines = Vec::new();
+        for file in &suite.files {
+            if sources.files.get(&file.path).and_then(Option::as_ref) == Some(schema)
+                && let Err(problems) = suite.document(file)
+                && let Some(rejection) = problems.into_iter().find(is_rejection)
+            {
+                lines.push(format!("it now rejects {}", rejection.located()));
+            }
+        }
+        lines
     }
 }
 
-/// The pointers of the outermost definitions that are in both versions, and differ.
-fn edited_definitions<'a>(edited: &'a Edited<'_>) -> BTreeSet<&'a str> {
-    let definition = |pointer: &'a String| {
-        let inside =
-            ["/$defs/", "/definitions/"].iter().find_map(|start| pointer.strip_prefix(start))?;
-        let own = &pointer[..pointer.len() - inside.find('/').map_or(0, |end| inside.len() - end)];
-        (edited.old.contains_key(own) && edited.new.contains_key(own)).then_some(own)
-    };
-    outline::differences(&edited.old, edited.new).filter_map(definition).collect()
+/// The first of `lines`, and then a count of the rest.
+fn abridged(mut lines: Vec<String>) -> Vec<String> {
+    if lines.len() > MAX_LISTED {
+        let more = lines.split_off(MAX_LISTED).len();
+        lines.push(format!("and {more} more"));
+    }
+    lines
+}
+
+/// The pointers of the outermost definitions that are in both outlines, and differ.
+fn edited_definitions<'a>(old: &'a Outline, new: &'a Outline) -> BTreeSet<&'a str> {
+    outline::differences(old, new)
+        .filter_map(|pointer| enclosing_definition(pointer))
+        .filter(|definition| old.contains_key(*definition) && new.contains_key(*definition))
+        .collect()
+}
+
+/// `/$defs/a` for `/$defs/a/type`; `None` for a pointer that is in no definition.
+fn enclosing_definition(pointer: &str) -> Option<&str> {
+    let inside = pointer.strip_prefix("/$defs/").or(pointer.strip_prefix("/definitions/"))?;
+    let name = inside.split('/').next()?;
+    Some(&pointer[..pointer.len() - inside.len() + name.len()])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn lock_with_kinds(kinds: &[(&str, &str)]) -> Lock {
+        let kinds = kinds.iter().map(|(name, input)| ((*name).to_owned(), (*input).to_owned()));
+        Lock { kinds: kinds.collect(), ..Lock::default() }
+    }
+
+    #[test]
+    fn each_changed_kind_is_reported_and_no_other() {
+        let stored = lock_with_kinds(&[("edited", "/a"), ("gone", "/a"), ("same", "/a")]);
+        let current = lock_with_kinds(&[("edited", "/b"), ("new", "/a"), ("same", "/a")]);
+
+        let expected = [
+            "the input of the kind `edited` was /a, and is /b",
+            "the kind `gone` was removed",
+            "the kind `new` was added; implementations need a method for it",
+        ];
+        assert_eq!(kind_changes(&stored, &current), expected);
+    }
+
+    #[test]
+    fn a_change_of_settings_says_which_side_has_none() {
+        let without = Lock::default();
+        let with = Lock { settings: Some("digest".to_owned()), ..Lock::default() };
+
+        assert_eq!(settings_change(&with, &with), None);
+        assert!(settings_change(&without, &with).unwrap().ends_with("now have some"));
+        assert!(settings_change(&with, &without).unwrap().ends_with("now have none"));
+    }
+
+    #[test]
+    fn only_a_definition_that_both_versions_have_counts_as_edited() {
+        let outline = |text: &str| outline::outline(&text.parse().unwrap());
+        let old = outline(r#"{"$defs": {"a": {"items": {"minimum": 1}}, "b": {}, "gone": {}}}"#);
+        let new = outline(r#"{"$defs": {"a": {"items": {"minimum": 2}}, "b": {}}, "not": {}}"#);
+
+        assert_eq!(edited_definitions(&old, &new), BTreeSet::from(["/$defs/a"]));
+    }
+
+    #[test]
+    fn a_long_list_ends_in_a_count() {
+        let lines = |count| abridged(vec!["line".to_owned(); count]);
+        assert_eq!(lines(MAX_LISTED).last().unwrap(), "line");
+        assert_eq!(lines(MAX_LISTED + 3)[MAX_LISTED..], ["and 3 more"]);
+    }
 }

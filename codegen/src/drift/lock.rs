@@ -1,4 +1,4 @@
-//! `conformkit.lock`: what the committed files were generated from.
+//! Reads and writes `conformkit.lock`, which records what the committed files were generated from.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,65 +9,90 @@ use conformkit_suite::files::GENERATED_MARKER;
 use conformkit_suite::{Document, ErrorCode, Problem, files};
 
 use super::outline::{Outline, outline};
+use crate::ir::Detail;
 use crate::lower::Lowered;
 use crate::settings::Settings;
 
+/// The version of the file's format.
 const FORMAT: usize = 1;
+const TYPES_DIGEST_LENGTH: usize = 16;
 
+/// What the committed files were generated from.
 #[derive(Default)]
 pub(crate) struct Lock {
-    /// The suite's path from the folder around the lock's, unless that is `conformance`; empty for
-    /// a suite that is elsewhere.
+    /// The suite's path, from the parent of the lock's folder. It is `None` for the usual
+    /// `conformance`, and empty for that parent itself or for a suite outside it.
     pub suite: Option<String>,
     /// The digest of the settings, if there are any.
     pub(super) settings: Option<String>,
-    /// By path, or by URI for one that is outside the folder.
-    pub(super) schemas: BTreeMap<String, Locked>,
-    /// By kind: its input fields and their schema.
+    /// Each schema file by its path, or by its URI if it is outside the folder of the schemas.
+    pub(super) schemas: BTreeMap<String, LockedSchema>,
+    /// For each kind, a line that names its input fields and their schema.
     pub(super) kinds: BTreeMap<String, String>,
-    /// By path within the generated folder: the digest of its text.
+    /// The digest of each generated file, by its path within the generated folder.
     pub files: BTreeMap<String, String>,
 }
 
 /// One schema file.
-pub(super) struct Locked {
-    /// That of its canonical text.
+pub(super) struct LockedSchema {
+    /// The digest of the schema's canonical text.
     pub digest: String,
-    /// The digest of what code can see of its module, if it has one and the lock says.
+    /// The digest of what code can see of the schema's types. It is `None` for a file that is only
+    /// referred to, and in a lock of 0.1.0.
     pub types: Option<String>,
     pub outline: Outline,
 }
 
 /// What the lock calls `document`.
-pub(super) fn name_of(document: &SchemaDocument, lowered: &Lowered, folder: &Path) -> String {
+pub(super) fn name_in_lock(document: &SchemaDocument, lowered: &Lowered, folder: &Path) -> String {
     if let Some((name, _)) = lowered.beside_config.iter().find(|(_, file)| **file == document.file)
     {
         return name.clone();
     }
-    let (file, folder) = (document.canonical_file(), folder.canonicalize().unwrap_or_default());
-    file.strip_prefix(&folder).map_or_else(|_| document.uri.clone(), files::slashed)
+    let folder = folder.canonicalize().unwrap_or_default();
+    match document.canonical_file().strip_prefix(&folder) {
+        Ok(path) => files::slashed(path),
+        Err(_) => document.uri.clone(),
+    }
+}
+
+impl LockedSchema {
+    fn of(schema: &Value) -> Self {
+        Self { digest: files::digest(schema.canonical()), types: None, outline: outline(schema) }
+    }
+
+    fn from_json(entry: &Value) -> Option<Self> {
+        Some(Self {
+            digest: string_member(entry, "sha256")?,
+            types: string_member(entry, "types"),
+            outline: entry.get("outline")?.as_object()?.clone().into_iter().collect(),
+        })
+    }
+
+    fn to_text(&self) -> String {
+        let indent = "      ";
+        let keywords = self.outline.iter().map(|(pointer, value)| (pointer, value.canonical()));
+
+        let mut text = format!("{{\n{indent}\"sha256\": \"{}\",\n", self.digest);
+        text += &optional_line(indent, "types", self.types.as_deref());
+        text += &format!("{indent}\"outline\": {}\n    }}", object_text(indent, keywords));
+        text
+    }
 }
 
 impl Lock {
-    /// Locks all that `lowered` was made from. Paths start at `folder`.
+    /// The lock of everything that `lowered` was made from. Paths start at `folder`.
     pub(crate) fn of(lowered: &Lowered, settings: &Settings, folder: &Path) -> Self {
         let mut schemas = BTreeMap::new();
         for (module, loaded) in lowered.schemas.iter().enumerate() {
             for (index, document) in loaded.documents.iter().enumerate() {
-                let schema = &document.source.value;
-                let locked =
-                    schemas.entry(name_of(document, lowered, folder)).or_insert_with(|| Locked {
-                        digest: files::digest(schema.canonical()),
-                        types: None,
-                        outline: outline(schema),
-                    });
+                let locked = schemas
+                    .entry(name_in_lock(document, lowered, folder))
+                    .or_insert_with(|| LockedSchema::of(&document.source.value));
+                // The first document is the module's schema, and the others are what it refers to.
                 if index == 0 {
-                    locked.types = Some(
-                        files::digest(
-                            lowered.ir.listing(Some(module), crate::ir::Detail::Interface),
-                        )[..16]
-                            .to_owned(),
-                    );
+                    let listing = lowered.ir.listing(Some(module), Detail::Interface);
+                    locked.types = Some(files::digest(listing)[..TYPES_DIGEST_LENGTH].to_owned());
                 }
             }
         }
@@ -79,7 +104,7 @@ impl Lock {
         }
     }
 
-    /// `None` if there is no lock at `path`.
+    /// Reads the lock at `path`; `None` if there is no such file.
     pub(crate) fn read(path: &Path) -> Result<Option<Self>, Problem> {
         if !path.exists() {
             return Ok(None);
@@ -89,82 +114,72 @@ impl Lock {
                 .because(format!("the lock cannot be read: {reason}"))
                 .in_file(path)
         };
+
         let value = Document::read(path).map_err(|problem| damaged(&problem.message))?.value;
         if value.get("lockFormat") != Some(&FORMAT.into()) {
-            return Err(damaged(&format!(
-                "this version of conformkit reads `lockFormat` {FORMAT}"
-            )));
+            let reason = format!("this version of conformkit reads `lockFormat` {FORMAT}");
+            return Err(damaged(&reason));
         }
-        let texts = |name: &str| {
+        Self::from_json(&value).map(Some).ok_or_else(|| damaged("a member is missing or malformed"))
+    }
+
+    fn from_json(value: &Value) -> Option<Self> {
+        let map_of_strings = |name: &str| {
             Some(Map::<String, String>::from_value(value.get(name)?).ok()?.into_iter().collect())
         };
-        let text = |value: &Value, name: &str| Some(value.get(name)?.as_str()?.to_owned());
-        let schema = |(path, entry): (&String, &Value)| {
-            let outline = entry.get("outline")?.as_object()?.clone().into_iter().collect();
-            let (digest, types) = (text(entry, "sha256")?, text(entry, "types"));
-            Some((path.clone(), Locked { digest, types, outline }))
-        };
-        let read = || {
-            Some(Self {
-                suite: text(&value, "suite"),
-                settings: text(&value, "settings"),
-                schemas: value
-                    .get("schemas")?
-                    .as_object()?
-                    .iter()
-                    .map(schema)
-                    .collect::<Option<_>>()?,
-                kinds: texts("kinds")?,
-                files: texts("files")?,
-            })
-        };
-        read().map(Some).ok_or_else(|| damaged("a member is missing or malformed"))
-    }
-
-    /// JSON with one keyword of an outline to a line, so that its diffs are short.
-    pub(crate) fn to_text(&self) -> String {
-        fn block<'a>(indent: &str, entries: impl Iterator<Item = (&'a String, String)>) -> String {
-            let lines: Vec<String> = entries
-                .map(|(name, value)| format!("\n{indent}  {}: {value}", Value::from(name.as_str())))
-                .collect();
-            format!("{{{}\n{indent}}}", lines.join(","))
+        let mut schemas = BTreeMap::new();
+        for (path, entry) in value.get("schemas")?.as_object()? {
+            schemas.insert(path.clone(), LockedSchema::from_json(entry)?);
         }
-        let texts = |map: &BTreeMap<String, String>| {
-            block(
-                "  ",
-                map.iter().map(|(name, text)| (name, Value::from(text.as_str()).to_string())),
-            )
-        };
-        let optional = |indent: &str, name: &str, text: &Option<String>| {
-            let line =
-                text.as_deref().map(|text| format!("{indent}\"{name}\": {},\n", Value::from(text)));
-            line.unwrap_or_default()
-        };
-        let schemas = self.schemas.iter().map(|(path, Locked { digest, types, outline })| {
-            let types = optional("      ", "types", types);
-            let outline = block(
-                "      ",
-                outline.iter().map(|(pointer, value)| (pointer, value.canonical())),
-            );
-            (
-                path,
-                format!(
-                    "{{\n      \"sha256\": \"{digest}\",\n{types}      \"outline\": {outline}\n    }}"
-                ),
-            )
-        });
-        let (suite, settings) =
-            (optional("  ", "suite", &self.suite), optional("  ", "settings", &self.settings));
-        format!(
-            "{{ \"$comment\": \"{GENERATED_MARKER}. Do not edit.\",\n  \"lockFormat\": {FORMAT},\n{suite}{settings}  \"files\": {},\n  \"kinds\": {},\n  \"schemas\": {}\n}}\n",
-            texts(&self.files),
-            texts(&self.kinds),
-            block("  ", schemas)
-        )
+        Some(Self {
+            suite: string_member(value, "suite"),
+            settings: string_member(value, "settings"),
+            schemas,
+            kinds: map_of_strings("kinds")?,
+            files: map_of_strings("files")?,
+        })
     }
 
-    /// Whether it has schemas, and `folder` has none of them.
+    /// The lock as JSON, with a line for each keyword of an outline, so that its diffs are short.
+    pub(crate) fn to_text(&self) -> String {
+        let indent = "  ";
+        let map_of_strings = |map: &BTreeMap<String, String>| {
+            object_text(indent, map.iter().map(|(name, text)| (name, quoted(text))))
+        };
+        let schemas = self.schemas.iter().map(|(path, schema)| (path, schema.to_text()));
+
+        let mut text = format!("{{ \"$comment\": \"{GENERATED_MARKER}. Do not edit.\",\n");
+        text += &format!("{indent}\"lockFormat\": {FORMAT},\n");
+        text += &optional_line(indent, "suite", self.suite.as_deref());
+        text += &optional_line(indent, "settings", self.settings.as_deref());
+        text += &format!("{indent}\"files\": {},\n", map_of_strings(&self.files));
+        text += &format!("{indent}\"kinds\": {},\n", map_of_strings(&self.kinds));
+        text += &format!("{indent}\"schemas\": {}\n}}\n", object_text(indent, schemas));
+        text
+    }
+
+    /// Whether the lock has schemas, and `folder` has none of them.
     pub(crate) fn has_only_other_schemas_than(&self, folder: &Path) -> bool {
         !self.schemas.is_empty() && !self.schemas.keys().any(|path| folder.join(path).exists())
     }
+}
+
+fn string_member(object: &Value, name: &str) -> Option<String> {
+    Some(object.get(name)?.as_str()?.to_owned())
+}
+
+fn quoted(text: &str) -> String {
+    Value::from(text).to_string()
+}
+
+/// The line of a member that is a string, or nothing if there is no `value`.
+fn optional_line(indent: &str, name: &str, value: Option<&str>) -> String {
+    value.map(|value| format!("{indent}\"{name}\": {},\n", quoted(value))).unwrap_or_default()
+}
+
+/// A JSON object with a line for each of `members`, whose values are JSON text already.
+fn object_text<'a>(indent: &str, members: impl Iterator<Item = (&'a String, String)>) -> String {
+    let lines: Vec<String> =
+        members.map(|(name, value)| format!("\n{indent}  {}: {value}", quoted(name))).collect();
+    format!("{{{}\n{indent}}}", lines.join(","))
 }

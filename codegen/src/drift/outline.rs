@@ -1,4 +1,5 @@
-//! A schema as the lock has it: enough to tell what it accepted, and none of its prose.
+//! The outline of a schema, which the lock stores. It has enough to tell later what the schema
+//! accepted, and none of the schema's prose.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,11 +11,14 @@ use conformkit_suite::files::digest;
 /// Each keyword of a schema by its JSON Pointer. A subschema is there as `{}`, and prose as a digest.
 pub(super) type Outline = BTreeMap<String, Value>;
 
+/// The keywords that may hold a list of subschemas.
 const SCHEMA_LISTS: &[&str] = &["allOf", "anyOf", "items", "oneOf", "prefixItems"];
-const PROSE: &[&str] = &["$comment", "default", "description", "examples", "title"];
+/// The keywords that have no bearing on validity.
+pub(super) const PROSE: &[&str] = &["$comment", "default", "description", "examples", "title"];
+const DIGEST_LENGTH: usize = 8;
 
 fn short_digest(value: &Value) -> Value {
-    digest(value.canonical())[..8].into()
+    digest(value.canonical())[..DIGEST_LENGTH].into()
 }
 
 pub(super) fn outline(schema: &Value) -> Outline {
@@ -23,13 +27,15 @@ pub(super) fn outline(schema: &Value) -> Outline {
     outline
 }
 
+/// Adds the subschema at `pointer`, and everything in it, to `outline`.
 fn add(schema: &Value, pointer: String, outline: &mut Outline) {
     let Some(keywords) = schema.as_object() else {
         outline.insert(pointer, schema.clone());
         return;
     };
     for (keyword, value) in keywords {
-        let (keyword, here) = (keyword.as_str(), format!("{pointer}/{}", escape_token(keyword)));
+        let keyword = keyword.as_str();
+        let here = format!("{pointer}/{}", escape_token(keyword));
         let holds_schemas = match value {
             Value::Object(_) => SCHEMA_MAPS.contains(&keyword),
             Value::Array(_) => SCHEMA_LISTS.contains(&keyword),
@@ -51,36 +57,35 @@ fn add(schema: &Value, pointer: String, outline: &mut Outline) {
     outline.insert(pointer, Value::Object(Map::default()));
 }
 
-/// `old`, with what `current` still has in place of the digests of it. The locks of 0.1.0 have a
-/// digest for every object that is not under a known keyword.
+/// Upgrades an outline from a lock of 0.1.0, which has a digest in place of every object that is
+/// not under a known keyword. Where the `current` schema still has that object, it is filled in.
 pub(super) fn without_digests(old: &Outline, current: &Value) -> Outline {
-    let (mut known, now) = (old.clone(), outline(current));
+    let current_outline = outline(current);
+    let mut upgraded = old.clone();
     for (pointer, stored) in old.iter().filter(|(pointer, _)| !is_prose(old, pointer)) {
         let value = pointer.parse::<Pointer>().ok().and_then(|pointer| pointer.get(current));
-        if value.is_some_and(|value| value.as_object().is_some() && short_digest(value) == *stored)
-        {
-            let is_within = |inner: &str| {
-                inner
-                    .strip_prefix(pointer)
-                    .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-            };
-            let from =
-                now.range(pointer.clone()..).take_while(|(inner, _)| inner.starts_with(pointer));
-            known.extend(
-                from.filter(|(inner, _)| is_within(inner))
-                    .map(|(inner, value)| (inner.clone(), value.clone())),
-            );
+        let is_digest_of_value = value
+            .is_some_and(|value| value.as_object().is_some() && short_digest(value) == *stored);
+        if !is_digest_of_value {
+            continue;
+        }
+
+        for (inner, value) in current_outline.range(pointer.clone()..) {
+            let Some(rest) = inner.strip_prefix(pointer) else { break };
+            if rest.is_empty() || rest.starts_with('/') {
+                upgraded.insert(inner.clone(), value.clone());
+            }
         }
     }
-    known
+    upgraded
 }
 
-fn is_schema(outline: &Outline, pointer: &str) -> bool {
+pub(super) fn is_schema(outline: &Outline, pointer: &str) -> bool {
     outline.get(pointer).is_some_and(|value| value.as_object().is_some())
 }
 
 /// The keyword that `pointer` ends in, if it does not end in the name or index of a subschema.
-fn keyword<'a>(outline: &Outline, pointer: &'a str) -> Option<&'a str> {
+pub(super) fn keyword<'a>(outline: &Outline, pointer: &'a str) -> Option<&'a str> {
     pointer.rsplit_once('/').filter(|(parent, _)| is_schema(outline, parent)).map(|(_, last)| last)
 }
 
@@ -88,21 +93,22 @@ fn is_prose(outline: &Outline, pointer: &str) -> bool {
     keyword(outline, pointer).is_some_and(|keyword| PROSE.contains(&keyword))
 }
 
-/// The pointers at which the two differ, in order.
+/// The pointers at which two outlines differ, in order.
 pub(super) fn differences<'a>(
     old: &'a Outline,
     new: &'a Outline,
 ) -> impl Iterator<Item = &'a String> {
-    let all = BTreeSet::from_iter(old.keys().chain(new.keys()));
-    all.into_iter().filter(|pointer| old.get(*pointer) != new.get(*pointer))
+    let pointers: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
+    pointers.into_iter().filter(|pointer| old.get(*pointer) != new.get(*pointer))
 }
 
-fn has_inexact_number(value: &Value) -> bool {
+/// Whether `value` has a number that `serde_json` would round.
+pub(super) fn has_inexact_number(value: &Value) -> bool {
     value.as_number().is_some_and(|number| Number::from(&number.to_serde()) != *number)
         || value.child_values().any(has_inexact_number)
 }
 
-/// The keywords at which the two differ, prose aside.
+/// The pointers at which two outlines differ, prose aside.
 pub(super) fn real_differences<'a>(
     old: &'a Outline,
     new: &'a Outline,
@@ -117,89 +123,57 @@ pub(super) fn has_only_exact_numbers(outline: &Outline) -> bool {
 
 /// Whether `value`, from a lock of 0.1.0, may be the digest of an object.
 pub(super) fn may_be_digest(value: &Value) -> bool {
-    value
-        .as_str()
-        .is_some_and(|text| text.len() == 8 && text.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    value.as_str().is_some_and(|text| {
+        text.len() == DIGEST_LENGTH && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
 }
 
-/// The schema that `outline` was made from, less its prose.
+/// The schema that `outline` was made from, without its prose. It is null if the outline is damaged.
 pub(super) fn restore(outline: &Outline) -> Value {
     let mut schema = Value::Null;
-    // A subschema sorts before all that is in it.
+    // A subschema sorts before everything in it, so its `{}` overwrites none of its keywords.
     for (pointer, value) in outline.iter().filter(|(pointer, _)| !is_prose(outline, pointer)) {
-        let (mut place, mut last) = (&mut schema, "");
-        let tokens = pointer.parse::<Pointer>().unwrap_or_default();
-        for token in tokens.tokens() {
-            if *place == Value::Null {
-                let is_list = SCHEMA_LISTS.contains(&last);
-                *place =
-                    if is_list { Value::Array(Vec::new()) } else { Value::Object(Map::default()) };
-            }
-            place = match (place, token.parse::<usize>()) {
-                (Value::Array(items), Ok(index)) if index < outline.len() => {
-                    items.resize(items.len().max(index + 1), Value::Null);
-                    &mut items[index]
-                }
-                (Value::Object(members), _) => members.entry(token.clone()).or_default(),
-                _ => return Value::Null,
-            };
-            last = token;
+        let pointer = pointer.parse::<Pointer>().unwrap_or_default();
+        match make_slot(&mut schema, pointer.tokens(), outline.len()) {
+            Some(slot) => *slot = value.clone(),
+            None => return Value::Null,
         }
-        *place = value.clone();
     }
     schema
 }
 
-/// One line for each change from `old` to `new`.
-pub(super) fn describe(old: &Outline, new: &Outline) -> Vec<String> {
-    let (mut lines, mut whole) = (Vec::new(), BTreeSet::new());
-    for pointer in differences(old, new) {
-        if pointer.match_indices('/').any(|(end, _)| whole.contains(&pointer[..end])) {
-            continue;
+/// The value at `tokens` in `schema`, for which objects and lists are made on the way. No list
+/// grows past `max_items`, whatever index a damaged lock has.
+fn make_slot<'a>(
+    schema: &'a mut Value,
+    tokens: &[String],
+    max_items: usize,
+) -> Option<&'a mut Value> {
+    let mut slot = schema;
+    let mut previous_token = "";
+    for token in tokens {
+        if *slot == Value::Null {
+            let is_list = SCHEMA_LISTS.contains(&previous_token);
+            *slot = if is_list { Value::Array(Vec::new()) } else { Value::Object(Map::default()) };
         }
-        whole.insert(pointer.as_str());
-        let keyword = keyword(old, pointer).or(keyword(new, pointer)).unwrap_or_default();
-        let is_subschema =
-            !DATA.contains(&keyword) && (is_schema(old, pointer) || is_schema(new, pointer));
-        let show = |value: Option<&Value>| match value {
-            None => "absent".to_owned(),
-            Some(Value::Object(_)) if is_subschema => "a subschema".to_owned(),
-            // The lock spells 0.5 as 5e-1.
-            Some(value) if !has_inexact_number(value) => value.to_serde().to_string(),
-            Some(value) => value.to_string(),
-        };
-        let is_opaque = is_subschema || PROSE.contains(&keyword);
-        let what = match (old.get(pointer), new.get(pointer)) {
-            (None, _) if is_opaque => "added".to_owned(),
-            (_, None) if is_opaque => "removed".to_owned(),
-            _ if PROSE.contains(&keyword) => "changed".to_owned(),
-            (Some(Value::Array(before)), Some(Value::Array(after))) if keyword != "const" => {
-                list_change(before, after)
+        slot = match (slot, token.parse::<usize>()) {
+            (Value::Array(items), Ok(index)) if index < max_items => {
+                items.resize(items.len().max(index + 1), Value::Null);
+                &mut items[index]
             }
-            (before, after) => format!("was {}, is {}", show(before), show(after)),
+            (Value::Object(members), _) => members.entry(token.clone()).or_default(),
+            _ => return None,
         };
-        lines.push(format!("{pointer}: {what}"));
+        previous_token = token;
     }
-    lines
-}
-
-fn list_change(before: &[Value], after: &[Value]) -> String {
-    let only_in = |list: &[Value], other: &[Value], how: &str| {
-        let other = std::collections::HashSet::<&Value>::from_iter(other);
-        let items =
-            Vec::from_iter(list.iter().filter(|item| !other.contains(item)).map(Value::to_string));
-        (!items.is_empty()).then(|| format!("{} {how}", items.join(", ")))
-    };
-    let parts = Vec::from_iter(
-        only_in(after, before, "added").into_iter().chain(only_in(before, after, "removed")),
-    );
-    if parts.is_empty() { "reordered".to_owned() } else { parts.join("; ") }
+    Some(slot)
 }
 
 #[test]
 fn a_schema_comes_back_from_its_outline_without_its_prose() {
-    let branches =
-        Vec::from_iter((0..12).map(|index| format!(r#"{{"const": {{"n": {index}}}}}"#))).join(",");
+    let branches: Vec<String> =
+        (0..12).map(|index| format!(r#"{{"const": {{"n": {index}}}}}"#)).collect();
+    let branches = branches.join(",");
     let with = |prose: &str| {
         let text = format!(
             r#"{{{prose} "oneOf": [{branches}], "items": {{"items": [true, {{}}]}}, "dependentRequired": {{"a": ["b"]}},

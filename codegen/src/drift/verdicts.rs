@@ -1,8 +1,8 @@
-//! What a change means for the documents that a schema accepts.
+//! Says in words what a change means for the documents that a schema accepts.
 
 use conformkit_schemas::Relation;
 
-/// What follows "it" or the name of a schema.
+/// The rest of a sentence that starts with the name of a schema, or the pointer of a definition.
 pub(super) fn in_words(relation: Relation) -> &'static str {
     match (relation.rejects_more, relation.accepts_more) {
         (Some(false), Some(false)) => "is equal: it accepts the same documents as before",

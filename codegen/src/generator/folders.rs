@@ -1,11 +1,10 @@
-//! Where the generated files go, and which suite a folder of them belongs to.
+//! Chooses where the generated files go, and keeps one suite from overwriting those of another.
 
 use std::path::{Path, PathBuf};
 
 use conformkit_suite::config::{Description, Language};
 use conformkit_suite::files::{self, GENERATED_MARKER, OWNER_FILE};
-use conformkit_suite::scan::GENERATED;
-use conformkit_suite::scan::Suite;
+use conformkit_suite::scan::{GENERATED, Suite};
 use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE};
 
 use super::Generator;
@@ -13,7 +12,7 @@ use crate::artefacts::Artefacts;
 use crate::backends::TYPES_FOLDER;
 use crate::drift::{LOCK_FILE, Lock};
 
-fn of_another_suite(folder: &Path) -> Problems {
+fn taken_folder_error(folder: &Path) -> Problems {
     let message = "the files in this folder were generated from another suite\n\
                    name another folder or, if they are no longer needed, delete this one";
     ErrorCode::WouldOverwrite.because(message).in_file(folder).into()
@@ -26,12 +25,16 @@ impl Generator {
         out: &Path,
         languages: &[(Language, PathBuf)],
     ) -> Result<()> {
-        let mut folders = languages.iter().map(|(_, folder)| folder.as_path()).chain([out]);
-        let taken = folders.find(|folder| self.is_of_another_suite(folder));
-        taken.map_or(Ok(()), |folder| Err(of_another_suite(folder)))
+        for folder in languages.iter().map(|(_, folder)| folder.as_path()).chain([out]) {
+            if self.is_of_another_suite(folder) {
+                return Err(taken_folder_error(folder));
+            }
+        }
+        Ok(())
     }
 
-    /// Has each folder of the `languages` name its suite, unless the lock in `out` does that.
+    /// Adds a file that names the suite to the folder of each language. `out` needs none, as its
+    /// lock names the suite.
     pub(super) fn mark_folders(
         &self,
         out: &Path,
@@ -40,10 +43,10 @@ impl Generator {
     ) -> Result<()> {
         for (_, folder) in languages {
             if files::real_path(folder) != files::real_path(out) {
-                // With nothing to name its suite, only its types can tell.
+                // A folder without that file is another suite's if none of its types would stay.
                 let is_unmarked = !folder.join(OWNER_FILE).exists();
                 if is_unmarked && artefacts.would_empty(&folder.join(TYPES_FOLDER)) {
-                    return Err(of_another_suite(folder));
+                    return Err(taken_folder_error(folder));
                 }
                 let suite = files::path_between(folder, &self.folder);
                 let text = format!("# {GENERATED_MARKER}, from the suite at:\n{suite}\n");
@@ -53,38 +56,41 @@ impl Generator {
         Ok(())
     }
 
-    /// The folder of the suite itself, where that of a test crate was given.
+    /// The folder of the suite itself. The folder that was given may be a test crate, whose config
+    /// points to the suite.
     fn suite_root(&self) -> PathBuf {
-        let followed = self.description.as_ref().and_then(|own| own.follow(&self.folder).ok());
+        let followed =
+            self.description.as_ref().and_then(|described| described.follow(&self.folder).ok());
         followed.map_or_else(|| self.folder.clone(), |(root, _)| root)
     }
 
-    /// Schemas may be kept there, and not in the suite.
+    /// The folder of the config. Schemas may be kept there, and not in the suite.
     fn config_folder(&self) -> PathBuf {
         let description = self.description.clone().unwrap_or_default();
         description.file(&self.folder).with_file_name("")
     }
 
-    fn is_around(&self, folder: &Path) -> bool {
-        files::real_path(&self.folder) == folder
-    }
-
-    /// Whether `folder` is there, and stands for another suite than this one.
-    fn is_another(&self, folder: &Path) -> bool {
+    /// Whether `folder` exists, and stands for another suite than this one.
+    fn is_another_suite(&self, folder: &Path) -> bool {
         let root = Description::Own.follow(folder).map_or(folder.to_owned(), |(root, _)| root);
         root.is_dir() && files::real_path(&root) != files::real_path(&self.suite_root())
     }
 
-    /// `generated` in the crate that the suite is in, unless that is another suite's; or else in
-    /// the suite. For a suite that is described from outside, it is in the current folder instead.
+    /// The folder of the committed files.
+    pub(super) fn out_folder(&self) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| self.default_out())
+    }
+
+    /// The folder of the committed files when the options name none.
+    ///
+    /// It is `generated` in the crate that the suite is in, unless another suite has that folder,
+    /// and otherwise `generated` in the suite. But no new folder is made inside a suite that is
+    /// described from outside: `generated` in the current folder is used then.
     pub(crate) fn default_out(&self) -> PathBuf {
-        let is_crate = |folder: &&Path| folder.join("Cargo.toml").is_file();
-        let is_plain = files::stays_inside(&self.folder.to_string_lossy());
-        let absolute = files::real_path(&self.folder);
-        let as_given = self.folder.ancestors().filter(|_| is_plain).find(is_crate);
-        let around = as_given.or_else(|| absolute.ancestors().find(is_crate));
-        let around = around.filter(|around| !self.is_of_another_suite(&around.join(GENERATED)));
-        let out = around.unwrap_or(&self.folder).join(GENERATED);
+        let out = match self.enclosing_crate().map(|folder| folder.join(GENERATED)) {
+            Some(in_crate) if !self.is_of_another_suite(&in_crate) => in_crate,
+            _ => self.folder.join(GENERATED),
+        };
 
         let is_described_from_outside =
             self.description.as_ref().is_some_and(|description| *description != Description::Own);
@@ -93,46 +99,65 @@ impl Generator {
         if is_described_from_outside && is_inside && is_new { GENERATED.into() } else { out }
     }
 
-    /// The suite's path from the folder `around`, as a lock has it.
-    pub(super) fn place_in(&self, around: &Path) -> String {
-        let real = |path: &Path| Path::new(".").join(path).canonicalize().ok();
-        let inside = real(&self.folder)
-            .zip(real(around))
-            .and_then(|(suite, around)| Some(files::slashed(suite.strip_prefix(around).ok()?)));
-        inside.unwrap_or_default()
+    /// The crate that the suite is in. Its path is relative if it can be, to keep messages short.
+    fn enclosing_crate(&self) -> Option<PathBuf> {
+        let is_crate = |folder: &&Path| folder.join("Cargo.toml").is_file();
+        if files::stays_inside(&self.folder.to_string_lossy())
+            && let Some(relative) = self.folder.ancestors().find(is_crate)
+        {
+            return Some(relative.to_owned());
+        }
+        files::real_path(&self.folder).ancestors().find(is_crate).map(Path::to_owned)
+    }
+
+    /// The suite's path from the folder `base`, as a lock has it; empty if it is not below `base`.
+    pub(super) fn suite_path_from(&self, base: &Path) -> String {
+        let real = |path: &Path| Path::new(".").join(path).canonicalize();
+        match (real(&self.folder), real(base)) {
+            (Ok(suite), Ok(base)) => {
+                suite.strip_prefix(base).map(files::slashed).unwrap_or_default()
+            }
+            _ => String::new(),
+        }
     }
 
     /// Whether the files in `folder` were generated from a suite that is not this one, and that has
     /// not been moved away.
     fn is_of_another_suite(&self, folder: &Path) -> bool {
         let Ok(Some(lock)) = Lock::read(&folder.join(LOCK_FILE)) else {
-            let owner = files::read_text(&folder.join(OWNER_FILE)).unwrap_or_default();
-            return owner.lines().last().is_some_and(|owner| self.is_another(&folder.join(owner)));
+            let owner_file = files::read_text(&folder.join(OWNER_FILE)).unwrap_or_default();
+            let owner = owner_file.lines().last();
+            return owner.is_some_and(|owner| self.is_another_suite(&folder.join(owner)));
         };
+
         let real = files::real_path(folder);
-        let around = real.parent().unwrap_or(&real);
-        if lock.suite.as_deref() == Some("") {
-            // That stands for the folder around it, or for a suite that is outside that.
-            return match Suite::is_marked(around) {
-                true => self.is_another(around),
-                false => {
-                    !self.is_around(around)
-                        && lock.has_only_other_schemas_than(&self.suite_root())
-                        && lock.has_only_other_schemas_than(&self.config_folder())
-                }
-            };
-        }
-        // A lock from 0.1.0 does not say, but the build script names the folder in quotes.
-        let script = files::read_text(&around.join("build.rs")).unwrap_or_default();
-        let quoted = script.split('"').skip(1).step_by(2).filter(|text| !text.is_empty());
-        let owners: Vec<String> = match &lock.suite {
-            Some(owner) => vec![owner.clone()],
-            None => {
-                quoted.chain([USUAL_SUITE]).map(|path| files::slashed(Path::new(path))).collect()
-            }
+        let parent = real.parent().unwrap_or(&real);
+        let owners = match lock.suite.as_deref() {
+            Some("") => return self.is_unnamed_owner_another(&lock, parent),
+            Some(owner) => vec![owner.to_owned()],
+            None => possible_suites(parent),
         };
-        let is_there = |owner: &String| owner != GENERATED && around.join(owner).is_dir();
-        !owners.contains(&self.place_in(around))
-            && (owners.iter().any(is_there) || lock.has_only_other_schemas_than(&self.folder))
+        let exists = |owner: &String| owner != GENERATED && parent.join(owner).is_dir();
+        !owners.contains(&self.suite_path_from(parent))
+            && (owners.iter().any(exists) || lock.has_only_other_schemas_than(&self.folder))
     }
+
+    /// Whether a `lock` with an empty path for its suite is another suite's. That path stands for
+    /// `parent`, which holds the lock's folder, or for a suite that is outside `parent`.
+    fn is_unnamed_owner_another(&self, lock: &Lock, parent: &Path) -> bool {
+        if Suite::is_marked(parent) {
+            return self.is_another_suite(parent);
+        }
+        files::real_path(&self.folder) != parent
+            && lock.has_only_other_schemas_than(&self.suite_root())
+            && lock.has_only_other_schemas_than(&self.config_folder())
+    }
+}
+
+/// The paths that the suite of a lock which names none may have, from `crate_folder`. That is the
+/// usual folder or, as a lock of 0.1.0 never names its suite, any string in the build script.
+fn possible_suites(crate_folder: &Path) -> Vec<String> {
+    let script = files::read_text(&crate_folder.join("build.rs")).unwrap_or_default();
+    let strings = script.split('"').skip(1).step_by(2).filter(|text| !text.is_empty());
+    strings.chain([USUAL_SUITE]).map(|path| files::slashed(Path::new(path))).collect()
 }

@@ -1,137 +1,180 @@
-//! The traits that each type derives: those that hold for all its parts, and those asked for.
+//! Decides which traits each type derives: those that all its parts have, and those that the
+//! settings ask for.
 
 use conformkit_suite::{Problems, Result};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 
+use super::ident;
+use super::layout::Layout;
 use super::rust_type::RustType;
 use crate::ir::{Body, Ir, TypeId};
 use crate::settings::Settings;
 
-/// For each type, whether it has a trait that nothing `lacking` has.
-fn holds(parts: &[Vec<RustType>], lacking: fn(&RustType) -> bool) -> Vec<bool> {
-    let (mut users, mut pending) = (vec![Vec::new(); parts.len()], Vec::new());
-    for (id, own) in parts.iter().enumerate() {
-        for part in own.iter().flat_map(RustType::all) {
-            match part {
-                RustType::Named(used) => users[*used].push(id),
-                part if lacking(part) => pending.push(id),
-                _ => {}
-            }
-        }
-    }
-    let mut holds = vec![true; parts.len()];
-    while let Some(id) = pending.pop() {
-        if std::mem::take(&mut holds[id]) {
-            pending.extend(&users[id]);
-        }
-    }
-    holds
-}
-
-fn is_not_copy(part: &RustType) -> bool {
-    use RustType::{Bool, Integer, Named, Never, Option, Tuple, Unit};
-    !matches!(part, Unit | Bool | Integer(_) | Never | Option(_) | Tuple(_) | Named(_))
-}
-
-/// Whether the type has just one value, which is its default.
-pub(super) fn is_constant(ir: &Ir, rust_type: &RustType) -> bool {
-    matches!(rust_type, RustType::Named(id) if matches!(&ir.types[*id].body, Body::Strings(words) if words.len() == 1))
-}
-
+/// The derives of every type of an IR.
 pub(super) struct Derives {
+    /// For each type, whether it is `Copy`.
     is_copy: Vec<bool>,
+    /// For each type, the paths of its derives.
     paths: Vec<Vec<TokenStream>>,
 }
 
+/// One derive that the settings ask for.
+struct Request {
+    /// `*`, the name of a module, or the path of a type.
+    target: String,
+    derive: syn::Path,
+}
+
 impl Derives {
-    pub(super) fn of(ir: &Ir, parts: &[Vec<RustType>], settings: &Settings) -> Result<Self> {
-        // Of a user's type, no more is assumed than a float has.
-        let is_eq = holds(parts, |part| matches!(part, RustType::Foreign(_)));
-        let is_hash = holds(parts, |part| matches!(part, RustType::Foreign(_) | RustType::Map(_)));
-        let is_copy = holds(parts, is_not_copy);
-        let asked = asked_for(ir, settings)?;
-        let paths = ir.types.iter().enumerate().map(|(id, named)| {
+    pub(super) fn of(ir: &Ir, layout: &Layout, settings: &Settings) -> Result<Self> {
+        // A type of the user's is assumed to have no more traits than a float has.
+        let is_eq = have_trait(layout, |part| matches!(part, RustType::Foreign(_)));
+        let is_hash =
+            have_trait(layout, |part| matches!(part, RustType::Foreign(_) | RustType::Map(_)));
+        let is_copy = have_trait(layout, lacks_copy);
+        let requests = requests(ir, settings)?;
+
+        let mut paths = Vec::new();
+        for (id, named) in ir.types.iter().enumerate() {
             let is_ordered = matches!(named.body, Body::Strings(_));
-            let has_default = match &named.body {
-                Body::Struct { fields, .. } => fields
-                    .iter()
-                    .zip(&parts[id])
-                    .all(|(field, part)| !field.is_required || is_constant(ir, part)),
-                Body::Strings(words) => words.len() == 1,
-                _ => false,
-            };
-            let own = [
+            let standard = [
                 ("Clone", true),
                 ("Copy", is_copy[id]),
                 ("Debug", true),
-                ("Default", has_default),
+                ("Default", has_default(ir, &named.body, &layout[id])),
                 ("PartialEq", true),
                 ("Eq", is_eq[id]),
                 ("Hash", is_hash[id]),
                 ("PartialOrd", is_ordered),
                 ("Ord", is_ordered),
             ];
-            let mut names = Vec::from_iter(own.iter().filter(|it| it.1).map(|it| it.0.to_owned()));
-            let mut paths =
-                Vec::from_iter(names.iter().map(|name| super::ident(name).into_token_stream()));
-            paths.push(quote!(exact::serde::Serialize));
-            names.extend(["Serialize", "Deserialize"].map(str::to_owned));
-            for (_, path) in asked.iter().filter(|(key, _)| keys_of(ir, id).contains(key)) {
-                let name =
-                    path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
-                if !names.contains(&name) {
-                    paths.push(path.to_token_stream());
-                    names.push(name);
-                }
-            }
-            paths
-        });
-        Ok(Self { paths: paths.collect(), is_copy })
+            let standard: Vec<&str> =
+                standard.iter().filter(|(_, applies)| *applies).map(|(name, _)| *name).collect();
+            let requested =
+                requests.iter().filter(|request| targets_of(ir, id).contains(&request.target));
+            paths.push(derive_paths(&standard, requested));
+        }
+        Ok(Self { is_copy, paths })
     }
 
+    /// The `#[derive(...)]` of the type `id`.
     pub(super) fn attribute(&self, id: TypeId) -> TokenStream {
         let paths = &self.paths[id];
         quote!(#[derive(#(#paths),*)])
     }
 
     pub(super) fn is_copy(&self, rust_type: &RustType) -> bool {
-        rust_type.all().into_iter().all(|part| match part {
+        rust_type.with_parts().into_iter().all(|part| match part {
             RustType::Named(id) => self.is_copy[*id],
-            part => !is_not_copy(part),
+            part => !lacks_copy(part),
         })
     }
 }
 
-/// The keys of `[derive]` that speak of the type `id`.
-fn keys_of(ir: &Ir, id: TypeId) -> Vec<String> {
+/// For each type, whether it can derive some trait. It cannot if it holds, at any depth, a part
+/// that `lacks_trait`.
+fn have_trait(layout: &Layout, lacks_trait: fn(&RustType) -> bool) -> Vec<bool> {
+    let mut holders = vec![Vec::new(); layout.len()];
+    let mut lacking = Vec::new();
+    for (id, parts) in layout.iter().enumerate() {
+        for part in parts.iter().flat_map(RustType::with_parts) {
+            match part {
+                RustType::Named(held) => holders[*held].push(id),
+                part if lacks_trait(part) => lacking.push(id),
+                _ => {}
+            }
+        }
+    }
+
+    // A type that lacks the trait passes that on to every type that holds it.
+    let mut has_trait = vec![true; layout.len()];
+    while let Some(id) = lacking.pop() {
+        if has_trait[id] {
+            has_trait[id] = false;
+            lacking.extend(&holders[id]);
+        }
+    }
+    has_trait
+}
+
+/// Whether `part` is not `Copy`, whatever it holds.
+fn lacks_copy(part: &RustType) -> bool {
+    use RustType::{Bool, Integer, Named, Never, Option, Tuple, Unit};
+    !matches!(part, Unit | Bool | Integer(_) | Never | Option(_) | Tuple(_) | Named(_))
+}
+
+/// Whether `rust_type` is an enum of a single string, which is then its default.
+pub(super) fn is_constant(ir: &Ir, rust_type: &RustType) -> bool {
+    let RustType::Named(id) = rust_type else { return false };
+    matches!(&ir.types[*id].body, Body::Strings(variants) if variants.len() == 1)
+}
+
+/// Whether a value of a type with this `body` and these `parts` can be made without any choice.
+fn has_default(ir: &Ir, body: &Body, parts: &[RustType]) -> bool {
+    match body {
+        Body::Struct { fields, .. } => fields
+            .iter()
+            .zip(parts)
+            .all(|(field, part)| !field.is_required || is_constant(ir, part)),
+        Body::Strings(variants) => variants.len() == 1,
+        Body::Union { .. } | Body::Newtype(_) => false,
+    }
+}
+
+/// The paths of the `standard` derives, of `Serialize`, and of the `requested` derives that the
+/// type does not have already.
+fn derive_paths<'a>(
+    standard: &[&str],
+    requested: impl Iterator<Item = &'a Request>,
+) -> Vec<TokenStream> {
+    let mut paths: Vec<TokenStream> =
+        standard.iter().map(|name| ident(name).into_token_stream()).collect();
+    paths.push(quote!(exact::serde::Serialize));
+
+    // `Deserialize` is not derived, but every type has an impl of it.
+    let present = standard.iter().chain(&["Serialize", "Deserialize"]);
+    let mut names: Vec<String> = present.map(|name| (*name).to_owned()).collect();
+    for Request { derive, .. } in requested {
+        let name = derive.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+        if !names.contains(&name) {
+            paths.push(derive.to_token_stream());
+            names.push(name);
+        }
+    }
+    paths
+}
+
+/// The keys of `[derive]` that apply to the type `id`.
+fn targets_of(ir: &Ir, id: TypeId) -> Vec<String> {
     let module = ir.types[id].module.map(|module| ir.modules[module].name.clone());
     ["*".to_owned(), ir.path_of(&ir.types[id])].into_iter().chain(module).collect()
 }
 
-fn asked_for(ir: &Ir, settings: &Settings) -> Result<Vec<(String, syn::Path)>> {
-    let (mut asked, mut problems) = (Vec::new(), Problems::default());
-    for (key, paths) in &settings.keys.derive {
-        let known = || (0..ir.types.len()).flat_map(|id| keys_of(ir, id));
+/// The derives in the settings. It fails if a key names no module or type, or a derive is no path.
+fn requests(ir: &Ir, settings: &Settings) -> Result<Vec<Request>> {
+    let known_targets = || (0..ir.types.len()).flat_map(|id| targets_of(ir, id));
+    let mut requests = Vec::new();
+    let mut problems = Problems::default();
+    for (key, derives) in &settings.keys.derive {
         // A type that is renamed is known by both its names.
-        let renamed = settings
-            .keys
-            .rename
-            .get(key)
-            .map(|name| format!("{}{name}", key.trim_end_matches(|last| last != ':')));
-        let path_now = renamed.unwrap_or_else(|| key.clone());
-        if !known().any(|known| known == path_now) {
-            problems.push(settings.unknown_key(key, "generated module or type", known()));
+        let target = match settings.keys.rename.get(key) {
+            Some(new_name) => format!("{}{new_name}", key.trim_end_matches(|last| last != ':')),
+            None => key.clone(),
+        };
+        if !known_targets().any(|known| known == target) {
+            problems.push(settings.unknown_key(key, "generated module or type", known_targets()));
         }
-        for path in paths {
-            match syn::parse::Parser::parse_str(syn::Path::parse_mod_style, path) {
-                Ok(path) => asked.push((path_now.clone(), path)),
-                Err(_) => problems.push(
-                    settings
-                        .problem(key, format!("has {path:?}, which is not the path of a derive")),
-                ),
+
+        for text in derives {
+            match syn::parse::Parser::parse_str(syn::Path::parse_mod_style, text) {
+                Ok(derive) => requests.push(Request { target: target.clone(), derive }),
+                Err(_) => {
+                    let message = format!("has {text:?}, which is not the path of a derive");
+                    problems.push(settings.problem(key, message));
+                }
             }
         }
     }
-    problems.or(asked)
+    problems.or(requests)
 }

@@ -1,8 +1,8 @@
-//! A suite's error codes, as a Rust enum and as a page.
+//! Writes a suite's error codes as a Rust enum and as a page.
 
 use conformkit_suite::files::GENERATED_MARKER;
 use conformkit_suite::scan::registry::{Entry, Registry};
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::docs::markdown_lines;
@@ -11,10 +11,13 @@ use crate::backends::error_code_names;
 
 pub(crate) fn error_code_enum(registry: &Registry) -> TokenStream {
     let entries = &registry.entries;
-    let variants = Vec::from_iter(error_code_names(registry).iter().map(|name| ident(name)));
+    let variants: Vec<Ident> = error_code_names(registry).iter().map(|name| ident(name)).collect();
     let docs = entries.iter().map(|entry| doc(&format!("{}: {}", entry.code, entry.description)));
+
     let getter = |name: &str, summary: &str, text: fn(&Entry) -> &String| {
-        let (name, docs, texts) = (ident(name), doc(summary), entries.iter().map(text));
+        let name = ident(name);
+        let docs = doc(summary);
+        let texts = entries.iter().map(text);
         quote!(#docs pub const fn #name(self) -> &'static str { match self { #(Self::#variants => #texts),* } })
     };
     let getters = [
@@ -23,6 +26,7 @@ pub(crate) fn error_code_enum(registry: &Registry) -> TokenStream {
         getter("description", "What it means.", |entry| &entry.description),
         getter("help", "What to do about it.", |entry| &entry.help),
     ];
+
     quote! {
         /// The codes of `error-codes.json`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -44,16 +48,15 @@ pub(crate) fn error_code_enum(registry: &Registry) -> TokenStream {
     }
 }
 
+/// The text of `ERROR-CODES.md`.
 pub(crate) fn error_code_page(registry: &Registry) -> String {
     let mut page = format!(
         "<!-- {GENERATED_MARKER} from error-codes.json. Do not edit. -->\n\n# Error codes\n\n"
     );
     page += "| Code | Title | Meaning | What to do |\n|---|---|---|---|\n";
     for Entry { code, title, description, help, .. } in &registry.entries {
-        page += &format!(
-            "| {} |\n",
-            [code, title, description, help].map(|text| markdown_lines(text).join(" ")).join(" | ")
-        );
+        let cells = [code, title, description, help].map(|text| markdown_lines(text).join(" "));
+        page += &format!("| {} |\n", cells.join(" | "));
     }
     page
 }

@@ -9,41 +9,51 @@ use conformkit_suite::Problem;
 use serde_json::{Value, json};
 use typify::{TypeDetails, TypeEnumVariant, TypeSpace, TypeSpaceSettings};
 
-use super::internal;
+use super::internal_error;
 use super::replacements::Replacements;
 use super::rust_type::RustType;
 use crate::ir::{Body, Ir, Shape, TypeId, Width};
 
-/// For each type of `ir`, those of its fields and then its other members, or of its variants, or
-/// of what it wraps.
-pub(super) fn lay_out(ir: &Ir, replacements: &Replacements) -> Result<Vec<Vec<RustType>>, Problem> {
-    let mut input = Input { replacements, provided: HashMap::new() };
-    let own = Vec::from_iter(
-        ir.types
-            .iter()
-            .enumerate()
-            .map(|(id, named)| (format!("T{id}"), input.definition(&named.body))),
-    );
-    let provided: BTreeMap<_, _> =
-        input.provided.into_iter().map(|(leaf, name)| (name, leaf)).collect();
+/// For each type of an IR, the Rust types of its parts. The parts of a struct are its fields and
+/// then the map of its other members, those of a union are its variants, and that of a newtype is
+/// what it wraps.
+pub(super) type Layout = Vec<Vec<RustType>>;
+
+pub(super) fn lay_out(ir: &Ir, replacements: &Replacements) -> Result<Layout, Problem> {
+    let mut input = TypifyInput { replacements, provided: HashMap::new() };
+    let type_schemas: Vec<Value> =
+        ir.types.iter().map(|named| input.definition(&named.body)).collect();
+    let provided: BTreeMap<String, RustType> =
+        input.provided.into_iter().map(|(rust_type, name)| (name, rust_type)).collect();
+
     let mut settings = TypeSpaceSettings::default();
+    let mut definitions = Vec::new();
     for name in provided.keys() {
         settings.with_replacement(name, name, std::iter::empty());
+        definitions.push((name.clone(), parse_schema(json!({}))?));
     }
-    let ids = own.iter().map(|(name, _)| name.clone()).zip(0..).collect();
-    let definitions =
-        (provided.keys().map(|name| (name.clone(), json!({}))).chain(own)).map(|(name, schema)| {
-            Ok((name, serde_json::from_value::<schemars::schema::Schema>(schema)?))
-        });
+    let mut ids = HashMap::new();
+    for (id, schema) in type_schemas.into_iter().enumerate() {
+        ids.insert(placeholder(id), id);
+        definitions.push((placeholder(id), parse_schema(schema)?));
+    }
+
     let mut space = TypeSpace::new(&settings);
-    let definitions =
-        definitions.collect::<Result<Vec<_>, serde_json::Error>>().map_err(internal)?;
-    space.add_ref_types(definitions).map_err(internal)?;
-    Output { space: &space, ids, provided }.all_parts()
+    space.add_ref_types(definitions).map_err(internal_error)?;
+    TypifyOutput { space: &space, ids, provided }.layout()
+}
+
+/// What typify is told that the type `id` is called.
+fn placeholder(id: TypeId) -> String {
+    format!("T{id}")
+}
+
+fn parse_schema(schema: Value) -> Result<schemars::schema::Schema, Problem> {
+    serde_json::from_value(schema).map_err(internal_error)
 }
 
 /// Makes the schemas that typify is given.
-struct Input<'a> {
+struct TypifyInput<'a> {
     replacements: &'a Replacements,
     /// The placeholder of each type that typify does not know.
     provided: HashMap<RustType, String>,
@@ -53,15 +63,19 @@ fn reference(name: &str) -> Value {
     json!({ "$ref": format!("#/definitions/{name}") })
 }
 
+/// The schema of an object that has exactly these `members`. Their names are padded with zeros,
+/// because typify sorts them.
 fn closed_object(members: impl IntoIterator<Item = (usize, Value)>, prefix: &str) -> Value {
     let properties: serde_json::Map<_, _> = members
         .into_iter()
         .map(|(index, schema)| (format!("{prefix}{index:06}"), schema))
         .collect();
-    json!({ "type": "object", "required": Vec::from_iter(properties.keys()), "properties": properties, "additionalProperties": false })
+    let required: Vec<&String> = properties.keys().collect();
+    json!({ "type": "object", "required": required, "properties": properties, "additionalProperties": false })
 }
 
-impl Input<'_> {
+impl TypifyInput<'_> {
+    /// A schema from which typify makes a struct or an enum with the parts of `body`.
     fn definition(&mut self, body: &Body) -> Value {
         match body {
             // Every field is required here: typify would not keep an absent list apart from an empty one.
@@ -73,12 +87,15 @@ impl Input<'_> {
             Body::Strings(_) => closed_object([], "f"),
             Body::Union { variants, .. } => {
                 let shapes = variants.iter().map(|variant| self.schema(&variant.shape));
-                json!({ "oneOf": Vec::from_iter(shapes.enumerate().map(|tagged| closed_object([tagged], "V"))) })
+                let branches: Vec<Value> =
+                    shapes.enumerate().map(|variant| closed_object([variant], "V")).collect();
+                json!({ "oneOf": branches })
             }
             Body::Newtype(shape) => closed_object([(0, self.schema(shape))], "f"),
         }
     }
 
+    /// A reference to a placeholder that typify passes through, and that stands for `leaf`.
     fn provide(&mut self, leaf: RustType) -> Value {
         let next = self.provided.len();
         reference(self.provided.entry(leaf).or_insert_with(|| format!("Provided{next}")))
@@ -96,7 +113,7 @@ impl Input<'_> {
                 Width::Unsigned64 => json!({ "type": "integer", "format": "uint64" }),
                 Width::Unbounded => self.provide(self.replacements.integer.clone()),
             },
-            Shape::Named(id) => reference(&format!("T{id}")),
+            Shape::Named(id) => reference(&placeholder(*id)),
             Shape::Null => json!({ "type": "null" }),
             Shape::Bool => json!({ "type": "boolean" }),
             Shape::String => json!({ "type": "string" }),
@@ -106,7 +123,7 @@ impl Input<'_> {
                 json!({ "type": "object", "additionalProperties": self.schema(value) })
             }
             Shape::Tuple(items) => {
-                let schemas = Vec::from_iter(items.iter().map(|item| self.schema(item)));
+                let schemas: Vec<Value> = items.iter().map(|item| self.schema(item)).collect();
                 json!({ "type": "array", "items": schemas, "minItems": items.len(), "maxItems": items.len() })
             }
         }
@@ -114,15 +131,17 @@ impl Input<'_> {
 }
 
 /// Reads typify's result.
-struct Output<'a> {
+struct TypifyOutput<'a> {
     space: &'a TypeSpace,
+    /// The type that each placeholder such as `T7` stands for.
     ids: HashMap<String, TypeId>,
+    /// The type that each placeholder such as `Provided0` stands for.
     provided: BTreeMap<String, RustType>,
 }
 
-impl Output<'_> {
-    fn all_parts(&self) -> Result<Vec<Vec<RustType>>, Problem> {
-        let mut all = vec![None; self.ids.len()];
+impl TypifyOutput<'_> {
+    fn layout(&self) -> Result<Layout, Problem> {
+        let mut layout = vec![None; self.ids.len()];
         for laid_out in self.space.iter_types() {
             let parts = match laid_out.details() {
                 TypeDetails::Struct(details) => {
@@ -134,13 +153,16 @@ impl Output<'_> {
                 _ => continue,
             };
             if let Some(id) = self.ids.get(&laid_out.name()) {
-                all[*id] = parts;
+                layout[*id] = parts;
             }
         }
-        all.into_iter().collect::<Option<_>>().ok_or_else(|| internal("typify left out a type"))
+        layout
+            .into_iter()
+            .collect::<Option<_>>()
+            .ok_or_else(|| internal_error("typify left out a type"))
     }
 
-    /// typify spreads a tuple over the variant's fields.
+    /// The type that `variant` holds. typify spreads a tuple over the variant's fields.
     fn payload(&self, variant: TypeEnumVariant<'_>) -> Option<RustType> {
         match variant {
             TypeEnumVariant::Tuple(ids) if ids.len() == 1 => self.rust_type(&ids[0]),
@@ -153,6 +175,7 @@ impl Output<'_> {
         ids.into_iter().map(|id| self.rust_type(&id)).collect::<Option<_>>().map(RustType::Tuple)
     }
 
+    /// `None` for a sort of type that none of our schemas should give.
     fn rust_type(&self, id: &typify::TypeId) -> Option<RustType> {
         let laid_out = self.space.get_type(id).ok()?;
         let inner = |id| self.rust_type(&id).map(Box::new);

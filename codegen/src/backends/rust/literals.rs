@@ -1,16 +1,17 @@
-//! A schema's default, as a Rust expression.
+//! Writes a schema's default as a Rust expression.
 
 use conformkit_suite::exact::{Map, Value};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::ident;
-use super::items::Writer;
 use super::rust_type::{RustType, integer_range};
+use super::writer::Writer;
 use crate::ir::{Body, Fact, Field, Rest, TypeId};
 
 impl Writer<'_> {
-    /// `None` if `value` does not fit, or if only the validator could tell its variant.
+    /// An expression of type `rust_type` for `value`. It is `None` if the value does not fit, or if
+    /// only the validator could tell its variant.
     pub(super) fn literal(&self, rust_type: &RustType, value: &Value) -> Option<TokenStream> {
         let wrapped = |wrapper: TokenStream, inner| {
             self.literal(inner, value).map(|inner| quote!(#wrapper(#inner)))
@@ -23,8 +24,8 @@ impl Writer<'_> {
             (RustType::Bool, Value::Bool(flag)) => quote!(#flag),
             (RustType::String, Value::String(text)) => quote!(#text.to_owned()),
             (RustType::Integer(name), Value::Number(number)) => {
-                let (least, most) = integer_range(name)?;
-                let whole = number.as_integer().filter(|whole| (least..=most).contains(whole))?;
+                let (min, max) = integer_range(name)?;
+                let whole = number.as_integer().filter(|whole| (min..=max).contains(whole))?;
                 let whole = Literal::i128_unsuffixed(whole);
                 quote!(#whole)
             }
@@ -63,19 +64,23 @@ impl Writer<'_> {
     }
 
     fn named_literal(&self, id: TypeId, value: &Value) -> Option<TokenStream> {
-        let (path, parts) = (self.path_to(id), &self.items.parts[id]);
-        match &self.items.ir.types[id].body {
+        let path = self.path_to(id);
+        let parts = &self.layout[id];
+        match &self.ir.types[id].body {
             Body::Newtype(_) => self.literal(&parts[0], value).map(|inner| quote!(#path(#inner))),
-            Body::Strings(words) => {
-                let name =
-                    ident(&words.iter().find(|word| Some(&*word.text) == value.as_str())?.name);
+            Body::Strings(variants) => {
+                let text = value.as_str()?;
+                let name = ident(&variants.iter().find(|variant| variant.text == text)?.name);
                 Some(quote!(#path::#name))
             }
             Body::Union { variants, arms } => {
                 let is_of_its_type = |fact: &Fact| *fact == Fact::Is(value.type_name());
                 let arm = arms.iter().find(|arm| arm.facts.first().is_none_or(is_of_its_type))?;
-                let is_sure = arm.facts.len() <= 1 && arm.branches.is_empty();
-                let inner = self.literal(&parts[arm.variant], value).filter(|_| is_sure)?;
+                let tests_only_the_type = arm.facts.len() <= 1 && arm.branches.is_empty();
+                if !tests_only_the_type {
+                    return None;
+                }
+                let inner = self.literal(&parts[arm.variant], value)?;
                 let name = ident(&variants[arm.variant].name);
                 Some(quote!(#path::#name(#inner)))
             }
@@ -92,27 +97,32 @@ impl Writer<'_> {
         rest: Option<&Rest>,
         members: &Map,
     ) -> Option<TokenStream> {
-        let (path, parts, mut members) = (self.path_to(id), &self.items.parts[id], members.clone());
+        let path = self.path_to(id);
+        let parts = &self.layout[id];
         if members.is_empty() && fields.iter().all(|field| !field.is_required) {
             return Some(quote!(#path::default()));
         }
+
+        let mut remaining = members.clone();
         let mut values = Vec::new();
         for (field, part) in fields.iter().zip(parts) {
-            let value = match members.shift_remove(&field.member) {
+            let value = match remaining.shift_remove(&field.member) {
                 Some(value) if field.is_required => self.literal(part, &value)?,
                 Some(value) => self.literal(part, &value).map(|value| quote!(Some(#value)))?,
                 None if field.is_required => return None,
                 None => quote!(None),
             };
-            values.push((ident(&field.name), value));
+            let name = ident(&field.name);
+            values.push(quote!(#name: #value));
         }
-        match rest {
-            Some(rest) => values
-                .push((ident(&rest.name), self.literal(parts.last()?, &Value::Object(members))?)),
-            None if members.is_empty() => {}
-            None => return None,
+
+        if let Some(rest) = rest {
+            let name = ident(&rest.name);
+            let map = self.literal(parts.last()?, &Value::Object(remaining))?;
+            values.push(quote!(#name: #map));
+        } else if !remaining.is_empty() {
+            return None;
         }
-        let (names, values): (Vec<_>, Vec<_>) = values.into_iter().unzip();
-        Some(quote!(#path { #(#names: #values),* }))
+        Some(quote!(#path { #(#values),* }))
     }
 }

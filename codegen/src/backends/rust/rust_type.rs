@@ -1,7 +1,8 @@
-//! Rust types, as fields have them.
+//! The Rust type of a field, a variant or an item.
 
 use crate::ir::TypeId;
 
+/// A type expression. Unlike a shape, it says where the boxes are, and which integer type is used.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum RustType {
     Unit,
@@ -24,8 +25,8 @@ pub(super) enum RustType {
 }
 
 impl RustType {
-    /// Itself, and every type within it. Named types are not looked into.
-    pub(super) fn all(&self) -> Vec<&Self> {
+    /// This type, and every type within it. Named types are not looked into.
+    pub(super) fn with_parts(&self) -> Vec<&Self> {
         let parts = match self {
             Self::Option(inner) | Self::Box(inner) | Self::Vec(inner) | Self::Map(inner) => {
                 std::slice::from_ref(&**inner)
@@ -33,9 +34,19 @@ impl RustType {
             Self::Tuple(items) => items,
             _ => &[],
         };
-        std::iter::once(self).chain(parts.iter().flat_map(Self::all)).collect()
+        std::iter::once(self).chain(parts.iter().flat_map(Self::with_parts)).collect()
     }
 
+    pub(super) fn has_i128(&self) -> bool {
+        self.with_parts().iter().any(|part| matches!(part, Self::Integer(name) if name == "i128"))
+    }
+
+    /// Whether this type is, or contains, a type of the user's.
+    pub(super) fn has_foreign(&self) -> bool {
+        self.with_parts().iter().any(|part| matches!(part, Self::Foreign(_)))
+    }
+
+    /// The type that `path` names. Any but a few well-known ones is a type of the user's.
     pub(super) fn of_path(path: &str) -> Self {
         match integer_range(path) {
             Some(_) => Self::Integer(path.to_owned()),

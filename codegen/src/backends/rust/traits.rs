@@ -1,70 +1,86 @@
-//! The traits that an implementation has one of, with a method for each kind, and the glue that calls them.
+//! Writes the two traits of which an implementation under test has one, each with a method for
+//! every kind, and the code that calls those methods.
 
 use conformkit_suite::{Problems, Result};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
+use super::replacements::parse_type_path;
 use super::{doc, ident};
 use crate::identifiers::{Scope, snake};
 use crate::ir::Ir;
 use crate::settings::Settings;
 
-/// The method of each kind.
-pub(crate) struct Methods(Vec<Method>);
+/// The methods that the traits have besides those of the kinds.
+const FIXED_METHODS: &[&str] = &["hello", "take_diagnostics"];
 
+/// `Implementation` and `TypedImplementation`, for one suite.
+pub(crate) struct Traits {
+    methods: Vec<Method>,
+}
+
+/// The method that answers the cases of one kind.
 struct Method {
     kind: String,
     name: Ident,
-    input: Ident,
-    /// The type that the settings give it instead of `input`.
-    own_input: Option<syn::TypePath>,
+    generated_input: Ident,
+    /// The user's own type for the input, if the settings give one.
+    custom_input: Option<syn::TypePath>,
     output: Ident,
 }
 
 impl Method {
-    /// The type of its input. `module` is the path to the generated ones.
+    /// The type of the input. `module` is the path to the generated types.
     fn input(&self, module: &TokenStream) -> TokenStream {
-        let generated = &self.input;
-        self.own_input.as_ref().map_or(quote!(#module #generated), |own| quote!(#own))
+        let generated = &self.generated_input;
+        match &self.custom_input {
+            Some(custom) => quote!(#custom),
+            None => quote!(#module #generated),
+        }
+    }
+
+    /// The type whose `read` gives the input.
+    fn reader(&self) -> TokenStream {
+        let generated = &self.generated_input;
+        match &self.custom_input {
+            Some(custom) => quote!(<exact::Foreign as exact::Read<#custom>>),
+            None => quote!(<#generated as exact::Read>),
+        }
     }
 }
 
-impl Methods {
+impl Traits {
+    /// Fails if `[input]` in the settings names no kind, or no type.
     pub(crate) fn of(ir: &Ir, settings: &Settings) -> Result<Self> {
-        let kinds = Vec::from_iter(ir.kinds.iter().map(|kind| kind.name.as_str()));
+        let kinds: Vec<&str> = ir.kinds.iter().map(|kind| kind.name.as_str()).collect();
         let mut problems = Problems::default();
-        for unknown in settings.keys.input.keys().filter(|kind| !kinds.contains(&kind.as_str())) {
-            problems.push(settings.unknown_key(
-                unknown,
-                "kind",
-                kinds.iter().map(|it| (*it).to_owned()),
-            ));
+        for key in settings.keys.input.keys().filter(|key| !kinds.contains(&key.as_str())) {
+            let known = ir.kinds.iter().map(|kind| kind.name.clone());
+            problems.push(settings.unknown_key(key, "kind", known));
         }
-        let names = Scope::reserving(&["hello", "take_diagnostics"]).take_all(&kinds, snake);
+
+        let names = Scope::reserving(FIXED_METHODS).take_all(&kinds, snake);
         let mut methods = Vec::new();
         for (kind, name) in ir.kinds.iter().zip(names) {
-            let own_input = settings.keys.input.get(&kind.name).and_then(|text| {
-                let mistake = format!("is given {text:?}, which is not the path of a Rust type");
-                problems
-                    .absorb(syn::parse_str(text).map_err(|_| settings.problem(&kind.name, mistake)))
-            });
-            let [input, output] = [kind.input, kind.output].map(|id| ident(&ir.types[id].name));
+            let custom_input = settings.keys.input.get(&kind.name);
+            let custom_input = custom_input
+                .and_then(|text| problems.absorb(parse_type_path(settings, &kind.name, text)));
             methods.push(Method {
                 kind: kind.name.clone(),
                 name: ident(&name),
-                input,
-                own_input,
-                output,
+                generated_input: ident(&ir.types[kind.input].name),
+                custom_input,
+                output: ident(&ir.types[kind.output].name),
             });
         }
-        problems.or(Self(methods))
+        problems.or(Self { methods })
     }
 
     /// An implementation, for a type `Subject`, that declines every case.
     pub(crate) fn stub(&self) -> TokenStream {
-        let methods = self.0.iter().map(|method| {
-            let (name, input, output) =
-                (&method.name, method.input(&quote!(fixtures::)), &method.output);
+        let methods = self.methods.iter().map(|method| {
+            let Method { name, output, .. } = method;
+            let input = method.input(&quote!(fixtures::));
             quote! {
                 fn #name(&mut self, _input: #input) -> Result<fixtures::#output, Refusal> {
                     Err(Refusal::unsupported("not written yet"))
@@ -74,18 +90,19 @@ impl Methods {
         quote!(impl fixtures::TypedImplementation for Subject { #(#methods)* })
     }
 
-    pub(crate) fn interface(&self) -> TokenStream {
-        let kinds = Vec::from_iter(self.0.iter().map(|method| &method.kind));
-        let names = Vec::from_iter(self.0.iter().map(|method| &method.name));
-        let inputs = Vec::from_iter(self.0.iter().map(|method| method.input(&quote!())));
-        let outputs = self.0.iter().map(|method| &method.output);
-        let readers = self.0.iter().map(|Method { input, own_input, .. }| match own_input {
-            Some(own) => quote!(<exact::Foreign as exact::Read<#own>>),
-            None => quote!(<#input as exact::Read>),
-        });
-        let docs = Vec::from_iter(
-            kinds.iter().map(|kind| doc(&format!("Answers a case of the kind \"{kind}\"."))),
-        );
+    /// Both traits, and the functions `driver` and `serve`, which put requests to them.
+    pub(crate) fn definitions(&self) -> TokenStream {
+        let methods = || self.methods.iter();
+        let kinds: Vec<&String> = methods().map(|method| &method.kind).collect();
+        let names: Vec<&Ident> = methods().map(|method| &method.name).collect();
+        let inputs: Vec<TokenStream> = methods().map(|method| method.input(&quote!())).collect();
+        let outputs = methods().map(|method| &method.output);
+        let readers = methods().map(Method::reader);
+        let docs: Vec<TokenStream> = kinds
+            .iter()
+            .map(|kind| doc(&format!("Answers a case of the kind \"{kind}\".")))
+            .collect();
+
         quote! {
             /// The implementation under test: one method for each kind of fixture.
             pub trait Implementation {
