@@ -1,4 +1,7 @@
-//! The languages besides Rust, which need the feature `languages`.
+//! The backends for the languages besides Rust, which need the feature `languages`.
+//!
+//! In each, `types` writes a module of types, `interface` writes what an adapter imports, and the
+//! handwritten `runtime` file, which is copied into the output, has the loop behind `serve`.
 
 mod python;
 mod typescript;
@@ -20,8 +23,8 @@ pub(crate) fn files(language: Language, ir: &Ir, suite: Option<&SuiteFacts<'_>>)
     }
 }
 
-/// An adapter that declines every case. It is beside `folder`, which has the [`files`] of a suite,
-/// and each method has what `remark` says of its kind.
+/// An adapter that declines every case. It is to be saved beside `folder`, which has the [`files`]
+/// of a suite. `remark` gives the comment in each kind's method.
 pub(crate) fn stub(
     language: Language,
     ir: &Ir,

@@ -1,5 +1,5 @@
-//! Stands in for the languages besides Rust without the feature `languages`. Only the program asks
-//! for those, and it has that feature.
+//! Stands in for the other languages when the feature `languages` is off. Only the program asks
+//! for them, and it turns that feature on.
 
 use conformkit_suite::config::Language;
 

@@ -1,4 +1,4 @@
-//! From the IR to TypeScript, or to JavaScript with its declarations.
+//! The TypeScript backend, which turns the IR into TypeScript, or into JavaScript with declarations.
 
 mod interface;
 mod types;
@@ -8,29 +8,33 @@ pub(super) use interface::stub;
 use crate::backends::{Files, SuiteFacts, TYPES_FOLDER, header};
 use crate::ir::Ir;
 
+/// Which of the two languages is written.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Flavour {
     TypeScript,
-    /// Node runs it as it is.
+    /// Modules that Node runs as they are, with their types in files of declarations.
     JavaScript,
 }
 
 impl Flavour {
-    /// That of a file of types.
+    /// The extension of a file of types.
     fn extension(self) -> &'static str {
         if self == Self::TypeScript { "ts" } else { "d.mts" }
     }
 
-    /// That by which such a file is imported.
+    /// The extension by which a file of types is imported.
     fn imported_extension(self) -> &'static str {
         if self == Self::TypeScript { "js" } else { "mjs" }
     }
 }
 
+/// A module for each schema and, for a `suite`, all that an adapter needs.
 pub(super) fn files(ir: &Ir, suite: Option<&SuiteFacts<'_>>, flavour: Flavour) -> Files {
-    let (extension, is_served) = (flavour.extension(), suite.is_some());
+    let extension = flavour.extension();
+    let is_served = suite.is_some();
     let folder = if is_served { format!("{TYPES_FOLDER}/") } else { String::new() };
     let source = |module| types::source(ir, module, flavour, is_served);
+
     let mut files = Files::new();
     for (index, module) in ir.modules.iter().enumerate() {
         files.push((format!("{folder}{}.{extension}", module.name), source(Some(index))));
@@ -48,20 +52,27 @@ fn file_header() -> String {
 
 /// A doc comment of `lines`, which may hold any text, and then of `tags`.
 fn doc(lines: &[String], tags: &[String], indent: &str) -> String {
-    let as_text = |line: &String| {
-        let words = line
-            .split(' ')
-            .map(|it| if it.starts_with('@') { format!("\\{it}") } else { it.to_owned() });
-        Vec::from_iter(words).join(" ")
-    };
-    let all = lines.iter().map(as_text).chain(tags.iter().cloned());
-    match Vec::from_iter(all.map(|line| line.replace("*/", "*\\/"))).as_slice() {
+    let lines = lines.iter().map(|line| with_tags_escaped(line)).chain(tags.iter().cloned());
+    let lines: Vec<String> = lines.map(|line| line.replace("*/", "*\\/")).collect();
+    match lines.as_slice() {
         [] => String::new(),
         [only] => format!("{indent}/** {only} */\n"),
-        lines => {
-            let starred =
-                lines.iter().map(|line| format!("{indent} * {line}").trim_end().to_owned() + "\n");
-            format!("{indent}/**\n{}{indent} */\n", String::from_iter(starred))
+        _ => {
+            let mut text = format!("{indent}/**\n");
+            for line in &lines {
+                text += format!("{indent} * {line}").trim_end();
+                text += "\n";
+            }
+            text + indent + " */\n"
         }
     }
+}
+
+/// `line` with a backslash before each word that starts with `@`, which would be read as a tag.
+fn with_tags_escaped(line: &str) -> String {
+    let words: Vec<String> = line
+        .split(' ')
+        .map(|word| if word.starts_with('@') { format!("\\{word}") } else { word.to_owned() })
+        .collect();
+    words.join(" ")
 }

@@ -1,4 +1,4 @@
-//! A form as an annotation, in one module.
+//! Writes a form as a Python annotation.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
@@ -8,10 +8,13 @@ use conformkit_suite::exact::Value;
 use super::{LINE_LENGTH, identifier};
 use crate::ir::{Declaration, DeclarationId, Form, Ir, ModuleId};
 
+/// The lower-case names that annotations use. An imported module must not hide one of them.
 const BUILT_IN: [&str; 7] = ["bool", "dict", "final", "float", "int", "list", "str"];
-/// How often lists within merged lists are merged in turn. Recursive ones would go on for ever.
+/// Merging the lists of a union makes a union of their items, which may have lists again. For
+/// recursive types that would never end, so past this many merges the items are `Any`.
 pub(super) const MAX_MERGES: usize = 3;
 
+/// Writes the annotations of one module, and notes what they need imported.
 pub(super) struct Annotator<'a> {
     pub ir: &'a Ir,
     pub module: Option<ModuleId>,
@@ -19,33 +22,53 @@ pub(super) struct Annotator<'a> {
     pub own_names: HashSet<&'a str>,
     /// The declarations that do not exist yet when Python reads the annotation.
     pub pending: HashSet<DeclarationId>,
-    /// What the annotations have used of `typing`, and of other modules.
+    /// The names from `typing` that the annotations have used.
     pub typing: RefCell<BTreeSet<&'static str>>,
+    /// The other modules that the annotations have used.
     pub modules: RefCell<BTreeSet<ModuleId>>,
 }
 
-/// An object of which it is only known what it lacks is a `dict`.
-pub(super) fn is_typed_dict(form: &Form) -> bool {
-    matches!(form, Form::Object(object) if object.members.iter().any(|it| it.is_required || it.form != Form::NEVER))
+/// A built-in type that holds other values. mypy finds no type for a literal among several lists,
+/// or among several dicts, so those of a union are merged into one of each.
+#[derive(Clone, Copy)]
+enum Container {
+    List,
+    Dict,
 }
 
-/// The options of `form`, with each alias replaced by its own. Only a `TypedDict` keeps its name.
+impl Container {
+    fn matches(self, form: &Form) -> bool {
+        matches!((self, form), (Self::List, Form::Array(_)) | (Self::Dict, Form::Object(_)))
+    }
+}
+
+/// Whether `form` is written as a `TypedDict`. An object whose listed members are all forbidden is
+/// a plain `dict`.
+pub(super) fn is_typed_dict(form: &Form) -> bool {
+    let Form::Object(object) = form else { return false };
+    object.members.iter().any(|member| member.is_required || member.form != Form::NEVER)
+}
+
+/// The options of `form`, with each alias replaced by its options. Only a `TypedDict` keeps its name.
 pub(super) fn expanded<'a>(ir: &'a Ir, form: &'a Form) -> Vec<&'a Form> {
-    let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    let mut expanded = Vec::new();
+    let mut seen = HashSet::new();
     let mut pending = vec![form];
     while let Some(form) = pending.pop() {
         match form {
             Form::Either(options) => pending.extend(options.iter().rev()),
             Form::Named(id) if !is_typed_dict(&ir.declarations[*id].form) => {
-                pending.extend(seen.insert(*id).then_some(&ir.declarations[*id].form));
+                if seen.insert(*id) {
+                    pending.push(&ir.declarations[*id].form);
+                }
             }
-            plain => found.push(plain),
+            plain => expanded.push(plain),
         }
     }
-    found
+    expanded
 }
 
-/// How a module is called in those that import it.
+/// What a module is called in the modules that import it.
 pub(super) fn module_alias(name: &str) -> String {
     if BUILT_IN.contains(&name) { format!("{name}_") } else { identifier(name) }
 }
@@ -60,13 +83,14 @@ pub(super) fn contents(form: &Form) -> Vec<Form> {
 }
 
 impl Annotator<'_> {
-    /// The name of something from `typing`. It gives way to a type of the schema's.
+    /// Imports `name` from `typing`, and returns what it is called here. It gets a leading `_` if
+    /// one of the module's own types has that name.
     pub(super) fn typing(&self, name: &'static str) -> String {
         self.typing.borrow_mut().insert(name);
         format!("{}{name}", if self.own_names.contains(name) { "_" } else { "" })
     }
 
-    /// What `Literal` can hold of `value`.
+    /// `value` as an argument of `Literal`; `None` for a number that may be a float.
     pub(super) fn literal(&self, value: &Value) -> Option<String> {
         match value {
             Value::Bool(true) => Some("True".to_owned()),
@@ -81,11 +105,12 @@ impl Annotator<'_> {
         self.union(form, 0, false)
     }
 
-    /// For the right side of an alias, which may take several lines and must not be a mere string.
+    /// The annotation for the right side of an alias, which may take several lines and must not be a mere string.
     pub(super) fn alias(&self, form: &Form) -> String {
         self.union(form, 0, true)
     }
 
+    /// The annotation of `form`. `merges` counts the merged containers that it is within.
     fn union(&self, form: &Form, merges: usize, is_alias: bool) -> String {
         let options = self.options(form, merges);
         let is_quoted = options.iter().any(|option| option.starts_with('"'));
@@ -95,53 +120,64 @@ impl Annotator<'_> {
             [] => self.typing("Never"),
             [_] if !(is_quoted && is_alias) => line,
             _ if is_alias && line.len() > LINE_LENGTH => {
-                let lines =
-                    String::from_iter(options.iter().map(|option| format!("    {option},\n")));
+                let lines: String =
+                    options.iter().map(|option| format!("    {option},\n")).collect();
                 format!("{}[\n{lines}]", self.typing("Union"))
             }
             // At run time, there is no `|` for a string, nor for `None` twice.
-            _ if is_quoted || form.options().iter().filter(|it| is_none(it)).count() > 1 => {
+            _ if is_quoted
+                || form.options().iter().filter(|option| is_none(option)).count() > 1 =>
+            {
                 format!("{}[{}]", self.typing("Union"), options.join(", "))
             }
             _ => line,
         }
     }
 
-    /// mypy finds no type for a literal among several lists, or several dicts. So a union has one of each.
-    fn options(&self, form: &Form, merges: usize) -> Vec<String> {
-        let sorts: [fn(&Form) -> bool; 2] =
-            [|it| matches!(it, Form::Array(_)), |it| matches!(it, Form::Object(_))];
-        let holds = |option: &Form, is_of_sort: &fn(&Form) -> bool| {
-            expanded(self.ir, option).into_iter().any(is_of_sort)
+    /// The annotation of each option of `form`, with at most one `list`, `dict` and `Literal`.
+    fn options(&self, form: &Form, mut merges: usize) -> Vec<String> {
+        let has = |option: &Form, container: Container| {
+            expanded(self.ir, option).into_iter().any(|inner| container.matches(inner))
         };
-        let is_shared = |sort: &&fn(&Form) -> bool| {
-            form.options().iter().filter(|it| holds(it, sort)).count() > 1
-        };
-        let shared = Vec::from_iter(sorts.iter().filter(is_shared));
-        let flat = form.options().iter().flat_map(|option| {
-            match shared.iter().any(|it| holds(option, it)) {
-                true => expanded(self.ir, option),
-                false => vec![option],
-            }
+        let mut repeated = vec![Container::List, Container::Dict];
+        repeated.retain(|container| {
+            form.options().iter().filter(|option| has(option, *container)).count() > 1
         });
-        let (flat, merges) = (Vec::from_iter(flat), merges + usize::from(!shared.is_empty()));
-        let merged = |is_of_sort: fn(&Form) -> bool| match merges > MAX_MERGES {
-            true => self.typing("Any"),
-            false => {
-                let all = flat.iter().filter(|it| is_of_sort(it)).flat_map(|it| contents(it));
-                self.union(&Form::either(all), merges, false)
+        if !repeated.is_empty() {
+            merges += 1;
+        }
+
+        // An alias keeps its name, unless it has a container that must be merged with another.
+        let mut options: Vec<&Form> = Vec::new();
+        for option in form.options() {
+            if repeated.iter().any(|container| has(option, *container)) {
+                options.extend(expanded(self.ir, option));
+            } else {
+                options.push(option);
             }
-        };
-        let (mut options, mut seen) = (Vec::new(), HashSet::new());
-        for (index, option) in flat.iter().enumerate() {
-            let is_first =
-                |is_of_sort: fn(&Form) -> bool| !flat[..index].iter().any(|it| is_of_sort(it));
-            let text = match option {
+        }
+        self.annotate_options(&options, merges)
+    }
+
+    /// The distinct annotations of `options`. The first list stands for all the lists, and so do
+    /// the first dict and the first constant.
+    fn annotate_options(&self, options: &[&Form], merges: usize) -> Vec<String> {
+        let mut annotations = Vec::new();
+        let mut seen = HashSet::new();
+        for (index, option) in options.iter().enumerate() {
+            let is_first = |container: Container| {
+                !options[..index].iter().any(|earlier| container.matches(earlier))
+            };
+            let annotation = match option {
                 Form::Any => return vec![self.typing("Any")],
-                Form::Array(_) if is_first(sorts[0]) => format!("list[{}]", merged(sorts[0])),
-                Form::Object(_) if is_first(sorts[1]) => format!("dict[str, {}]", merged(sorts[1])),
+                Form::Array(_) if is_first(Container::List) => {
+                    format!("list[{}]", self.merged_contents(options, Container::List, merges))
+                }
+                Form::Object(_) if is_first(Container::Dict) => {
+                    format!("dict[str, {}]", self.merged_contents(options, Container::Dict, merges))
+                }
                 Form::Constant(value, _) if self.literal(value).is_none() => "float".to_owned(),
-                Form::Constant(..) if seen.insert("Literal".to_owned()) => self.literals(&flat),
+                Form::Constant(..) if seen.insert("Literal".to_owned()) => self.literals(options),
                 Form::Array(_) | Form::Object(_) | Form::Constant(..) | Form::Either(_) => continue,
                 Form::Null => "None".to_owned(),
                 Form::Bool => "bool".to_owned(),
@@ -150,30 +186,48 @@ impl Annotator<'_> {
                 }
                 Form::Number { .. } => "float".to_owned(),
                 Form::String => "str".to_owned(),
-                Form::Named(id) => self.name(*id),
+                Form::Named(id) => self.reference(*id),
             };
-            options.extend(seen.insert(text.clone()).then_some(text));
+            if seen.insert(annotation.clone()) {
+                annotations.push(annotation);
+            }
         }
-        options
+        annotations
     }
 
+    /// The annotation of what any `container` among `options` holds.
+    fn merged_contents(&self, options: &[&Form], container: Container, merges: usize) -> String {
+        if merges > MAX_MERGES {
+            return self.typing("Any");
+        }
+        let containers = options.iter().copied().filter(|option| container.matches(option));
+        self.union(&Form::either(containers.flat_map(contents)), merges, false)
+    }
+
+    /// One `Literal` for all the constants among `options`.
     fn literals(&self, options: &[&Form]) -> String {
         let mut seen = HashSet::new();
-        let texts = options.iter().filter_map(|option| match option {
-            Form::Constant(value, _) => {
-                self.literal(value).filter(|text| seen.insert(text.clone()))
+        let mut literals = Vec::new();
+        for option in options {
+            if let Form::Constant(value, _) = option
+                && let Some(literal) = self.literal(value)
+                && seen.insert(literal.clone())
+            {
+                literals.push(literal);
             }
-            _ => None,
-        });
-        format!("{}[{}]", self.typing("Literal"), Vec::from_iter(texts).join(", "))
+        }
+        format!("{}[{}]", self.typing("Literal"), literals.join(", "))
     }
 
-    fn name(&self, id: DeclarationId) -> String {
+    /// The name of the declaration `id`, in quotes if it does not exist yet.
+    fn reference(&self, id: DeclarationId) -> String {
         let Declaration { module, name, .. } = &self.ir.declarations[id];
         let mut path = identifier(name);
-        if let Some(other) = module.filter(|_| *module != self.module) {
-            self.modules.borrow_mut().insert(other);
-            path = format!("{}.{path}", module_alias(&self.ir.modules[other].name));
+        if *module != self.module
+            && let Some(imported) = *module
+        {
+            self.modules.borrow_mut().insert(imported);
+            path = format!("{}.{path}", module_alias(&self.ir.modules[imported].name));
         }
         if self.pending.contains(&id) { format!("\"{path}\"") } else { path }
     }

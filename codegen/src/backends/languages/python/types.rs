@@ -1,4 +1,4 @@
-//! A module of Python types: a `TypedDict` for each object, and an alias for all else.
+//! Writes a module of Python types: a `TypedDict` for each object, and an alias for all else.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -6,7 +6,7 @@ use conformkit_suite::exact::Value;
 use conformkit_suite::visible;
 
 use super::annotations::{Annotator, is_typed_dict, module_alias};
-use super::rivals::{Additions, additions};
+use super::padding::{Padding, padding};
 use super::{LINE_LENGTH, docstring, file_header, identifier, is_keyword};
 use crate::backends::TYPES_FOLDER;
 use crate::backends::languages::{description_lines, quoted};
@@ -16,10 +16,10 @@ use crate::ir::{Declaration, DeclarationId, Form, Ir, Member, ModuleId, Notes, O
 pub(super) struct Package<'a> {
     ir: &'a Ir,
     imports: Imports,
-    additions: Additions,
+    padding: Padding,
 }
 
-/// For each module, those that importing it may import.
+/// For each module, itself and every module that it imports, directly or not.
 struct Imports(Vec<BTreeSet<ModuleId>>);
 
 impl Imports {
@@ -31,21 +31,27 @@ impl Imports {
                 direct[module].extend(used.filter_map(|id| ir.declarations[id].module));
             }
         }
+
         let reached_from = |start: ModuleId| {
-            let (mut found, mut pending) = (BTreeSet::new(), vec![start]);
+            let mut reached = BTreeSet::new();
+            let mut pending = vec![start];
             while let Some(module) = pending.pop() {
-                if found.insert(module) {
+                if reached.insert(module) {
                     pending.extend(&direct[module]);
                 }
             }
-            found
+            reached
         };
         Self((0..ir.modules.len()).map(reached_from).collect())
     }
 
-    /// Whether `other` may still be loading when `module` is read. So it is if they are the same.
-    fn may_be_unfinished(&self, other: Option<ModuleId>, module: Option<ModuleId>) -> bool {
-        other.zip(module).map_or(other == module, |(other, module)| self.0[other].contains(&module))
+    /// Whether the module `used` may still be loading when Python reads the module `user`. That is
+    /// so if they are the same module, or if they import each other.
+    fn may_be_unfinished(&self, used: Option<ModuleId>, user: Option<ModuleId>) -> bool {
+        match (used, user) {
+            (Some(used), Some(user)) => self.0[used].contains(&user),
+            _ => used == user,
+        }
     }
 }
 
@@ -64,9 +70,11 @@ fn in_order_of_use(ir: &Ir, module: Option<ModuleId>) -> Vec<DeclarationId> {
             order.push(id);
         }
     }
-    let (all, mut order) = (ir.declarations_of(module), Vec::new());
-    let mut unseen = HashSet::from_iter(all.iter().copied());
-    for id in all {
+
+    let ids = ir.declarations_of(module);
+    let mut unseen = ids.iter().copied().collect();
+    let mut order = Vec::new();
+    for id in ids {
         visit(ir, id, &mut unseen, &mut order);
     }
     order
@@ -74,14 +82,16 @@ fn in_order_of_use(ir: &Ir, module: Option<ModuleId>) -> Vec<DeclarationId> {
 
 impl<'a> Package<'a> {
     pub(super) fn of(ir: &'a Ir) -> Self {
-        Self { ir, imports: Imports::of(ir), additions: additions(ir) }
+        Self { ir, imports: Imports::of(ir), padding: padding(ir) }
     }
 
-    /// The types of `module`; `None` is that of the inputs and outputs.
+    /// The source of `module`, where `None` is the module of inputs and outputs.
     pub(super) fn source(&self, module: Option<ModuleId>) -> String {
-        let (ir, order) = (self.ir, in_order_of_use(self.ir, module));
-        let is_pending =
-            |id: &usize| self.imports.may_be_unfinished(ir.declarations[*id].module, module);
+        let ir = self.ir;
+        let order = in_order_of_use(ir, module);
+        let is_pending = |id: &DeclarationId| {
+            self.imports.may_be_unfinished(ir.declarations[*id].module, module)
+        };
         let mut annotator = Annotator {
             ir,
             module,
@@ -94,46 +104,48 @@ impl<'a> Package<'a> {
             typing: Default::default(),
             modules: Default::default(),
         };
+
         let mut parts = Vec::new();
         for id in order {
             parts.push(self.declaration(&annotator, id));
             annotator.pending.remove(&id);
         }
+        // Only now is it known what must be imported.
         parts.insert(0, format!("{}{}", file_header(), import_lines(&annotator)));
         parts.join("\n\n")
     }
 
     fn declaration(&self, annotator: &Annotator<'_>, id: DeclarationId) -> String {
         let Declaration { name, notes, form, .. } = &self.ir.declarations[id];
-        let (name, docs) = (identifier(name), doc_lines(notes, None));
-        match form {
-            Form::Object(object) if is_typed_dict(form) => {
-                let mut object = object.clone();
-                for name in self.additions.get(&id).into_iter().flatten().cloned() {
-                    let (form, notes) = (object.rest.clone(), Notes::default());
-                    object.members.push(Member {
-                        name,
-                        form,
-                        is_required: false,
-                        default: None,
-                        notes,
-                    });
-                }
-                typed_dict(annotator, &name, &docs, &object)
-            }
-            _ => {
-                let value =
-                    listed_literals(annotator, form).unwrap_or_else(|| annotator.alias(form));
-                format!(
-                    "{name}: {} = {value}\n{}",
-                    annotator.typing("TypeAlias"),
-                    docstring(&docs, "")
-                )
-            }
+        let name = identifier(name);
+        let docs = doc_lines(notes, None);
+        if let Form::Object(object) = form
+            && is_typed_dict(form)
+        {
+            return typed_dict(annotator, &name, &docs, &self.padded(id, object));
         }
+
+        let value = listed_literals(annotator, form).unwrap_or_else(|| annotator.alias(form));
+        format!("{name}: {} = {value}\n{}", annotator.typing("TypeAlias"), docstring(&docs, ""))
+    }
+
+    /// `object`, which is the form of the declaration `id`, with the members that mypy needs added.
+    fn padded(&self, id: DeclarationId, object: &Object) -> Object {
+        let mut padded = object.clone();
+        for name in self.padding.get(&id).into_iter().flatten() {
+            padded.members.push(Member {
+                name: name.clone(),
+                form: object.rest.clone(),
+                is_required: false,
+                default: None,
+                notes: Notes::default(),
+            });
+        }
+        padded
     }
 }
 
+/// The imports of everything that `annotator` has used.
 fn import_lines(annotator: &Annotator<'_>) -> String {
     let renamed = |name: &str, alias: String| {
         if name == alias { alias } else { format!("{name} as {alias}") }
@@ -144,92 +156,118 @@ fn import_lines(annotator: &Annotator<'_>) -> String {
         let name = &annotator.ir.modules[module].name;
         renamed(&identifier(name), module_alias(name))
     });
+
+    // The module of inputs and outputs is one folder above those of the schemas.
     let package = format!(".{}", if annotator.module.is_none() { TYPES_FOLDER } else { "" });
-    let line = |(from, names): (&str, Vec<String>)| match names.is_empty() {
-        true => String::new(),
-        false => format!("\nfrom {from} import {}\n", names.join(", ")),
-    };
-    [("typing", typing.collect()), (&package, modules.collect())].map(line).concat()
+    import_line("typing", typing.collect()) + &import_line(&package, modules.collect())
+}
+
+fn import_line(from: &str, names: Vec<String>) -> String {
+    if names.is_empty() {
+        return String::new();
+    }
+    format!("\nfrom {from} import {}\n", names.join(", "))
 }
 
 fn doc_lines(notes: &Notes, default: Option<&Value>) -> Vec<String> {
     let mut lines = description_lines(notes);
     lines.extend(default.map(|value| format!("The default is {}.", visible(&value.to_string()))));
-    lines.extend(notes.is_deprecated.then(|| "Deprecated.".to_owned()));
+    if notes.is_deprecated {
+        lines.push("Deprecated.".to_owned());
+    }
     lines
 }
 
-/// With a colon, so that no text is taken for a comment such as `# type: ignore`.
+/// `lines` as comments. Each starts with `#:`, so that no text becomes a directive to a tool, such
+/// as `# type: ignore`.
 fn comment(lines: &[String]) -> String {
     lines.iter().map(|line| format!("    #: {line}").trim_end().to_owned() + "\n").collect()
 }
 
-/// A `Literal` with a value on each line, if they are many or some are described.
+/// A `Literal` with a value on each line, if `form` has only constants, and they are many or some
+/// are described.
 fn listed_literals(annotator: &Annotator<'_>, form: &Form) -> Option<String> {
-    let lines = form.options().iter().map(|option| match option {
-        Form::Constant(value, notes) => Some(format!(
-            "{}    {},\n",
-            comment(&doc_lines(notes, None)),
-            annotator.literal(value)?
-        )),
-        _ => None,
-    });
-    let lines: String = lines.collect::<Option<_>>()?;
-    (lines.len() > LINE_LENGTH || lines.starts_with("    #") || lines.contains("\n    #"))
+    let mut lines = String::new();
+    let mut has_comments = false;
+    for option in form.options() {
+        let Form::Constant(value, notes) = option else { return None };
+        let docs = doc_lines(notes, None);
+        has_comments |= !docs.is_empty();
+        lines += &format!("{}    {},\n", comment(&docs), annotator.literal(value)?);
+    }
+    (lines.len() > LINE_LENGTH || has_comments)
         .then(|| format!("{}[\n{lines}]", annotator.typing("Literal")))
 }
 
-fn typed_dict(annotator: &Annotator<'_>, name: &str, docs: &[String], object: &Object) -> String {
-    let annotated = |member: &Member| match annotator.annotation(&member.form) {
-        annotation if member.is_required => annotation,
-        annotation => format!("{}[{annotation}]", annotator.typing("NotRequired")),
-    };
-    let members = Vec::from_iter(
-        object
-            .members
-            .iter()
-            .map(|it| (it, annotated(it), doc_lines(&it.notes, it.default.as_ref()))),
-    );
-    let base = annotator.typing("TypedDict");
-    if !can_be_a_class(&members) {
-        let entry = |(member, annotation, docs): &Annotated<'_>| {
-            format!("{}    {}: {annotation},\n", comment(docs), quoted(&member.name))
-        };
-        let entries = String::from_iter(members.iter().map(entry));
-        return format!("{name} = {base}(\"{name}\", {{\n{entries}}})\n{}", docstring(docs, ""));
+/// A member of a `TypedDict`, ready to be written.
+struct Entry<'a> {
+    name: &'a str,
+    annotation: String,
+    docs: Vec<String>,
+}
+
+impl<'a> Entry<'a> {
+    fn of(annotator: &Annotator<'_>, member: &'a Member) -> Self {
+        let mut annotation = annotator.annotation(&member.form);
+        if !member.is_required {
+            annotation = format!("{}[{annotation}]", annotator.typing("NotRequired"));
+        }
+        let docs = doc_lines(&member.notes, member.default.as_ref());
+        Self { name: &member.name, annotation, docs }
     }
-    // A checker can then tell the options of a union apart by `"member" in value`.
-    let closed = (object.rest == Form::NEVER).then(|| format!("@{}\n", annotator.typing("final")));
-    let mut text = format!("{}class {name}({base}):\n", closed.unwrap_or_default());
+}
+
+/// A `TypedDict` for `object`: a class if the names of its members allow that, or else a call.
+fn typed_dict(annotator: &Annotator<'_>, name: &str, docs: &[String], object: &Object) -> String {
+    let entries: Vec<Entry<'_>> =
+        object.members.iter().map(|member| Entry::of(annotator, member)).collect();
+    let base = annotator.typing("TypedDict");
+
+    if !can_be_a_class(&entries) {
+        let mut text = format!("{name} = {base}(\"{name}\", {{\n");
+        for Entry { name, annotation, docs } in &entries {
+            text += &format!("{}    {}: {annotation},\n", comment(docs), quoted(name));
+        }
+        return text + "})\n" + &docstring(docs, "");
+    }
+
+    let mut text = String::new();
+    // With `@final`, a checker can tell the options of a union apart by `"member" in value`.
+    if object.rest == Form::NEVER {
+        text += &format!("@{}\n", annotator.typing("final"));
+    }
+    text += &format!("class {name}({base}):\n");
     if !docs.is_empty() {
         text += &format!("{}\n", docstring(docs, "    "));
     }
-    for (member, annotation, docs) in &members {
-        text += &format!("    {}: {annotation}\n{}", member.name, docstring(docs, "    "));
+    for Entry { name, annotation, docs } in &entries {
+        text += &format!("    {name}: {annotation}\n{}", docstring(docs, "    "));
     }
     text
 }
 
-/// A member, with its annotation and the lines of its documentation.
-type Annotated<'a> = (&'a Member, String, Vec<String>);
-
 /// In a class, a member must be an identifier that Python does not mangle, and that hides no type.
-fn can_be_a_class(members: &[Annotated<'_>]) -> bool {
-    let is_in_word = |it: char| it.is_ascii_alphanumeric() || it == '_';
-    let outside_literals =
-        |annotation: &'_ String| {
-            let parts = annotation.split("Literal[").enumerate();
-            let kept = parts.map(|(index, part)| {
-                if index == 0 { part } else { part.split_once(']').map_or("", |it| it.1) }
-            });
-            Vec::from_iter(kept).join(" Literal ")
-        };
-    let code =
-        Vec::from_iter(members.iter().map(|(_, annotation, _)| outside_literals(annotation)));
-    let used: HashSet<&str> = code.iter().flat_map(|it| it.split(|it| !is_in_word(it))).collect();
-    members.iter().map(|(member, ..)| member.name.as_str()).all(|name| {
+fn can_be_a_class(entries: &[Entry<'_>]) -> bool {
+    let is_in_word = |character: char| character.is_ascii_alphanumeric() || character == '_';
+    let code: Vec<String> =
+        entries.iter().map(|entry| without_literal_values(&entry.annotation)).collect();
+    let used_names: HashSet<&str> =
+        code.iter().flat_map(|code| code.split(|character| !is_in_word(character))).collect();
+
+    entries.iter().all(|Entry { name, .. }| {
         let is_word =
             name.chars().all(is_in_word) && name.starts_with(|first: char| !first.is_ascii_digit());
-        is_word && !is_keyword(name) && !name.starts_with("__") && !used.contains(name)
+        is_word && !is_keyword(name) && !name.starts_with("__") && !used_names.contains(name)
     })
+}
+
+/// `annotation` without the values of its `Literal`s, which are not names.
+fn without_literal_values(annotation: &str) -> String {
+    let mut parts = annotation.split("Literal[");
+    let mut code = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        code += " Literal ";
+        code += part.split_once(']').map_or("", |(_values, after)| after);
+    }
+    code
 }

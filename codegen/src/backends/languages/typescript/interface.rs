@@ -1,4 +1,4 @@
-//! The module that an adapter imports: the interface, the error codes, and `serve`.
+//! Writes the module that an adapter imports: the interface, the error codes, and `serve`.
 
 use conformkit_suite::scan::registry::Registry;
 use conformkit_suite::visible;
@@ -8,11 +8,12 @@ use super::types::{INHERITED, doc_line};
 use super::{Flavour, file_header};
 use crate::backends::languages::quoted;
 use crate::backends::{Files, SuiteFacts, error_code_names};
-use crate::identifiers::{Scope, snake};
+use crate::identifiers::{Scope, snake, starts_with_digit};
 use crate::ir::Ir;
 
 const RUNTIME: &str = include_str!("runtime.mjs");
 
+/// The types that are the same for every suite.
 const FIXED_TYPES: &str = "\
 export interface Rejection extends Error {
   details?: { [member: string]: unknown };
@@ -43,25 +44,27 @@ export interface Options {
 struct Export {
     doc: &'static str,
     name: &'static str,
-    its_type: String,
+    declared_type: String,
     value: String,
 }
 
 /// The name of each kind's method.
 fn method_names(ir: &Ir) -> Vec<String> {
     let convert = |kind: &str| match snake(kind).to_lower_camel_case() {
-        name if name.starts_with(|first: char| first.is_ascii_digit()) => format!("_{name}"),
+        name if starts_with_digit(&name) => format!("_{name}"),
         name => name,
     };
-    let kinds = Vec::from_iter(ir.kinds.iter().map(|kind| kind.name.as_str()));
+    let kinds: Vec<&str> = ir.kinds.iter().map(|kind| kind.name.as_str()).collect();
     Scope::reserving(&INHERITED).take_all(&kinds, convert)
 }
 
+/// The interface `Implementation`.
 fn interface(ir: &Ir) -> String {
     let methods = ir.kinds.iter().zip(method_names(ir)).map(|(kind, name)| {
-        let [input, output] = [kind.input, kind.output].map(|id| &ir.declarations[id].name);
+        let input = &ir.declarations[kind.input].name;
+        let output = &ir.declarations[kind.output].name;
         let docs = doc_line(&format!("Answers a case of the kind \"{}\".", kind.name), "  ");
-        // As a property, its parameter is checked strictly, which that of a method is not.
+        // TypeScript checks the parameter of a property strictly, and that of a method loosely.
         format!("{docs}  {name}: (input: kinds.{input}) => Answer<kinds.{output}>;\n")
     });
     format!(
@@ -69,12 +72,13 @@ fn interface(ir: &Ir) -> String {
          export type Answer<Output> = Output | PromiseLike<Output>;\n\n\
          /** The implementation under test: one method for each kind of fixture. */\n\
          export interface Implementation {{\n{}}}\n",
-        String::from_iter(methods)
+        methods.collect::<String>()
     )
 }
 
 fn error_codes(registry: &Registry) -> Export {
-    let (mut types, mut values) = (String::new(), String::new());
+    let mut types = String::new();
+    let mut values = String::new();
     for (entry, name) in registry.entries.iter().zip(error_code_names(registry)) {
         let code = quoted(&entry.code);
         types += &format!("{}  readonly {name}: {code};\n", doc_line(&entry.description, "  "));
@@ -83,23 +87,24 @@ fn error_codes(registry: &Registry) -> Export {
     Export {
         doc: "The codes of `error-codes.json`.",
         name: "ErrorCode",
-        its_type: format!("{{\n{types}}}"),
+        declared_type: format!("{{\n{types}}}"),
         value: format!("{{\n{values}}}"),
     }
 }
 
+/// Every value that the module exports.
 fn exports(ir: &Ir, suite: &SuiteFacts<'_>) -> Vec<Export> {
-    let export = |doc, name, its_type: &str, value: &str| Export {
+    let export = |doc, name, declared_type: &str, value: &str| Export {
         doc,
         name,
-        its_type: its_type.to_owned(),
+        declared_type: declared_type.to_owned(),
         value: value.to_owned(),
     };
-    let methods = ir.kinds.iter().zip(method_names(ir));
-    let methods = String::from_iter(
-        methods.map(|(kind, name)| format!("    [{}, \"{name}\"],\n", quoted(&kind.name))),
-    );
-    let mut all = vec![
+    let methods: String = (ir.kinds.iter().zip(method_names(ir)))
+        .map(|(kind, name)| format!("    [{}, \"{name}\"],\n", quoted(&kind.name)))
+        .collect();
+
+    let mut exports = vec![
         export("The version of the suite.", "SUITE_VERSION", "string", &quoted(suite.version)),
         export(
             "Throw it to reject the input. The details, such as `{ code }`, are members of the error.",
@@ -141,10 +146,11 @@ fn exports(ir: &Ir, suite: &SuiteFacts<'_>) -> Vec<Export> {
             ),
         ),
     ];
-    all.extend(suite.registry.map(error_codes));
-    all
+    exports.extend(suite.registry.map(error_codes));
+    exports
 }
 
+/// The module `implementation`: one file of TypeScript, or one of JavaScript and its declarations.
 pub(super) fn files(ir: &Ir, suite: &SuiteFacts<'_>, flavour: Flavour) -> Files {
     let extension = flavour.imported_extension();
     let mut types = format!(
@@ -157,28 +163,40 @@ pub(super) fn files(ir: &Ir, suite: &SuiteFacts<'_>, flavour: Flavour) -> Files 
         types += "export type ErrorCode = (typeof ErrorCode)[keyof typeof ErrorCode];\n";
     }
     let exports = exports(ir, suite);
-    let each = |line: fn(&Export) -> String| {
-        String::from_iter(
-            exports.iter().map(|it| format!("\n{}export {};\n", doc_line(it.doc, ""), line(it))),
-        )
-    };
+
     // The runtime is JavaScript, and must not need a project's settings or Node's types.
     let unchecked = format!("{}// @ts-nocheck\n", file_header());
     if flavour == Flavour::TypeScript {
-        let values = each(|it| format!("const {}: {} = {}", it.name, it.its_type, it.value));
+        let values = statements(&exports, |Export { name, declared_type, value, .. }| {
+            format!("const {name}: {declared_type} = {value}")
+        });
         return vec![(
             "implementation.ts".to_owned(),
             format!("{unchecked}\n{types}\n{RUNTIME}{values}"),
         )];
     }
-    let declared = each(|it| format!("declare const {}: {}", it.name, it.its_type));
-    let values = each(|it| format!("const {} = {}", it.name, it.value));
+
+    let declared = statements(&exports, |Export { name, declared_type, .. }| {
+        format!("declare const {name}: {declared_type}")
+    });
+    let values =
+        statements(&exports, |Export { name, value, .. }| format!("const {name} = {value}"));
     vec![
         ("implementation.d.mts".to_owned(), format!("{}\n{types}{declared}", file_header())),
         ("implementation.mjs".to_owned(), format!("{unchecked}\n{RUNTIME}{values}")),
     ]
 }
 
+/// A documented `export` statement for each of `exports`, whose `declaration` follows that keyword.
+fn statements(exports: &[Export], declaration: fn(&Export) -> String) -> String {
+    let mut text = String::new();
+    for export in exports {
+        text += &format!("\n{}export {};\n", doc_line(export.doc, ""), declaration(export));
+    }
+    text
+}
+
+/// An adapter in JavaScript that declines every case, and imports the module in `folder`.
 pub(in crate::backends) fn stub(ir: &Ir, folder: &str, remark: &dyn Fn(&str) -> String) -> String {
     let methods = ir.kinds.iter().zip(method_names(ir)).map(|(kind, name)| {
         let remark = visible(&remark(&kind.name));
@@ -189,6 +207,6 @@ pub(in crate::backends) fn stub(ir: &Ir, folder: &str, remark: &dyn Fn(&str) -> 
          // A conformkit adapter. Each method returns its output, or throws a `Rejection` to reject the input.\n\
          import {{ Rejection, Unsupported, serve }} from \"./{folder}/implementation.mjs\";\n\n\
          await serve({{\n{}}});\n",
-        String::from_iter(methods)
+        methods.collect::<String>()
     )
 }

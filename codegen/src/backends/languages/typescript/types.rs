@@ -1,4 +1,4 @@
-//! A module of TypeScript types. It uses no global type, so a schema may have any name for its own.
+//! Writes a module of TypeScript types. It uses no global type, so a schema's types may have any name.
 
 use std::collections::BTreeSet;
 
@@ -11,10 +11,12 @@ use crate::backends::languages::{description_lines, plain_lines, quoted};
 use crate::ir::{Array, Declaration, Form, Ir, Member, ModuleId, NamePattern, Notes, Object};
 
 const LINE_LENGTH: usize = 100;
-/// A length is said by repeating the item, so only a small one is.
+/// TypeScript can bound the length of a list only by repeating its item, so larger bounds are dropped.
 const MAX_REPEATS: usize = 8;
+/// From this size on, `serve` gives an integer as a `bigint`.
+const FIRST_UNSAFE_INTEGER: f64 = (1_u64 << 53) as f64;
 
-/// What every object inherits, and so has where its JSON has no such member.
+/// The properties that every JavaScript object inherits, and so has even if its JSON lacks them.
 pub(super) const INHERITED: [&str; 7] = [
     "constructor",
     "hasOwnProperty",
@@ -30,6 +32,7 @@ const RESERVED_WORDS: &str = "any arguments await bigint boolean break case catc
     instanceof interface keyof let never new null number object package private protected public readonly return \
     static string super switch symbol this throw true try typeof undefined unique unknown var void while with yield";
 
+/// Writes the types of one module.
 struct Writer<'a> {
     ir: &'a Ir,
     module: Option<ModuleId>,
@@ -37,7 +40,7 @@ struct Writer<'a> {
     is_served: bool,
 }
 
-/// The types of `module`; `None` is that of the inputs and outputs.
+/// The source of `module`, where `None` is the module of inputs and outputs.
 pub(super) fn source(
     ir: &Ir,
     module: Option<ModuleId>,
@@ -45,29 +48,37 @@ pub(super) fn source(
     is_served: bool,
 ) -> String {
     let writer = Writer { ir, module, is_served };
-    let own = Vec::from_iter(ir.declarations_of(module).into_iter().map(|id| &ir.declarations[id]));
-    let used =
-        own.iter().flat_map(|it| it.form.references()).filter_map(|id| ir.declarations[id].module);
-    let folder = if module.is_none() { format!("{TYPES_FOLDER}/") } else { String::new() };
-    let imports =
-        BTreeSet::from_iter(used.filter(|other| Some(*other) != module)).into_iter().map(|other| {
-            let (name, extension) = (&ir.modules[other].name, flavour.imported_extension());
-            format!(
-                "import type * as {} from \"./{folder}{name}.{extension}\";\n",
-                writer.namespace(other)
-            )
-        });
-    let mut parts = vec![file_header(), imports.collect()];
-    parts.extend(own.iter().map(|declaration| writer.declaration(declaration)));
-    parts.extend(own.is_empty().then(|| "export {};\n".to_owned()));
+    let declarations: Vec<&Declaration> =
+        ir.declarations_of(module).into_iter().map(|id| &ir.declarations[id]).collect();
+
+    let mut parts = vec![file_header(), writer.imports(&declarations, flavour)];
+    parts.extend(declarations.iter().map(|declaration| writer.declaration(declaration)));
+    // A file is a module only if it exports something.
+    if declarations.is_empty() {
+        parts.push("export {};\n".to_owned());
+    }
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
 }
 
+/// The doc comment of a type, a member or a constant.
 fn doc_of(notes: &Notes, default: Option<&Value>, indent: &str) -> String {
-    let default = default.map(|value| format!("@default {}", visible(&value.to_string())));
-    let deprecated = notes.is_deprecated.then(|| "@deprecated".to_owned());
-    doc(&description_lines(notes), &Vec::from_iter(default.into_iter().chain(deprecated)), indent)
+    let mut tags = Vec::new();
+    if let Some(value) = default {
+        tags.push(format!("@default {}", visible(&value.to_string())));
+    }
+    if notes.is_deprecated {
+        tags.push("@deprecated".to_owned());
+    }
+    doc(&description_lines(notes), &tags, indent)
+}
+
+/// The doc comment of an option of a union. Only a constant can have one.
+fn option_doc(option: &Form) -> String {
+    match option {
+        Form::Constant(_, notes) => doc_of(notes, None, "  "),
+        _ => String::new(),
+    }
 }
 
 pub(super) fn doc_line(text: &str, indent: &str) -> String {
@@ -75,14 +86,16 @@ pub(super) fn doc_line(text: &str, indent: &str) -> String {
 }
 
 fn property_name(name: &str) -> String {
-    let is_plain = name.chars().all(|it| it.is_ascii_alphanumeric() || "_$".contains(it))
-        && name.starts_with(|first: char| !first.is_ascii_digit());
+    let is_plain =
+        name.chars().all(|character| character.is_ascii_alphanumeric() || "_$".contains(character))
+            && name.starts_with(|first: char| !first.is_ascii_digit());
     if is_plain { name.to_owned() } else { quoted(name) }
 }
 
+/// The template literal type of the names that fit `pattern`.
 fn template(pattern: &NamePattern) -> String {
-    let [before, after] = [pattern.is_at_start, pattern.is_at_end]
-        .map(|is_fixed| if is_fixed { "" } else { "${string}" });
+    let before = if pattern.is_at_start { "" } else { "${string}" };
+    let after = if pattern.is_at_end { "" } else { "${string}" };
     format!("`{before}{}{after}`", pattern.text)
 }
 
@@ -95,6 +108,26 @@ fn union(options: &[String]) -> String {
 }
 
 impl Writer<'_> {
+    /// An import of each other module that `declarations` refer to.
+    fn imports(&self, declarations: &[&Declaration], flavour: Flavour) -> String {
+        let imported: BTreeSet<ModuleId> = declarations
+            .iter()
+            .flat_map(|declaration| declaration.form.references())
+            .filter_map(|id| self.ir.declarations[id].module)
+            .filter(|module| Some(*module) != self.module)
+            .collect();
+        let folder = if self.module.is_none() { format!("{TYPES_FOLDER}/") } else { String::new() };
+        let extension = flavour.imported_extension();
+
+        let mut text = String::new();
+        for module in imported {
+            let path = format!("./{folder}{}.{extension}", self.ir.modules[module].name);
+            text += &format!("import type * as {} from \"{path}\";\n", self.namespace(module));
+        }
+        text
+    }
+
+    /// What `module` is called in the modules that import it.
     fn namespace(&self, module: ModuleId) -> String {
         let name = &self.ir.modules[module].name;
         let is_reserved = RESERVED_WORDS.split(' ').any(|word| word == name);
@@ -106,43 +139,45 @@ impl Writer<'_> {
             Form::Object(object) if !object.members.is_empty() => {
                 format!("interface {name} {{\n{}}}", self.members(object))
             }
-            _ => {
-                let line = format!("type {name} = {};", self.spell(form));
-                let doc_on = |option: &Form| match option {
-                    Form::Constant(_, notes) => doc_of(notes, None, "  "),
-                    _ => String::new(),
-                };
-                let options = form.options();
-                let is_long =
-                    line.len() > LINE_LENGTH || options.iter().any(|it| !doc_on(it).is_empty());
-                if is_long && options.len() > 1 {
-                    let lines =
-                        options.iter().map(|it| format!("{}  | {}", doc_on(it), self.spell(it)));
-                    format!("type {name} =\n{};", Vec::from_iter(lines).join("\n"))
-                } else {
-                    line
-                }
-            }
+            _ => self.alias(name, form),
         };
         format!("{}export {text}\n", doc_of(notes, None, ""))
     }
 
-    fn members(&self, object: &Object) -> String {
-        let lines = object.members.iter().map(|member| {
-            let docs = doc_of(&member.notes, member.default.as_ref(), "  ");
-            let mark = if member.is_required { "" } else { "?" };
-            format!(
-                "{docs}  {}{mark}: {};\n",
-                property_name(&member.name),
-                union(&self.of_member(member))
-            )
-        });
-        lines
-            .chain(self.index_signatures(object).iter().map(|line| format!("  {line};\n")))
-            .collect()
+    /// A type alias. A union that is long, or has a described option, gets a line for each option.
+    fn alias(&self, name: &str, form: &Form) -> String {
+        let one_line = format!("type {name} = {};", self.spell(form));
+        let options = form.options();
+        let has_docs = options.iter().any(|option| !option_doc(option).is_empty());
+        if options.len() < 2 || one_line.len() <= LINE_LENGTH && !has_docs {
+            return one_line;
+        }
+
+        let lines: Vec<String> = options
+            .iter()
+            .map(|option| format!("{}  | {}", option_doc(option), self.spell(option)))
+            .collect();
+        format!("type {name} =\n{};", lines.join("\n"))
     }
 
-    fn of_member(&self, member: &Member) -> Vec<String> {
+    /// The body of the interface for `object`.
+    fn members(&self, object: &Object) -> String {
+        let mut text = String::new();
+        for member in &object.members {
+            let docs = doc_of(&member.notes, member.default.as_ref(), "  ");
+            let name = property_name(&member.name);
+            let mark = if member.is_required { "" } else { "?" };
+            text += &format!("{docs}  {name}{mark}: {};\n", union(&self.member_options(member)));
+        }
+        for signature in self.index_signatures(object) {
+            text += &format!("  {signature};\n");
+        }
+        text
+    }
+
+    /// The types that `member` can have. An absent member called `toString`, say, has the type of
+    /// the inherited property.
+    fn member_options(&self, member: &Member) -> Vec<String> {
         let mut options = self.options(&member.form);
         if !member.is_required && INHERITED.contains(&member.name.as_str()) {
             options.push(format!("{{}}[{}]", quoted(&member.name)));
@@ -150,55 +185,67 @@ impl Writer<'_> {
         options
     }
 
+    /// A signature for each pattern of `object`, and one for any other name if those are allowed.
     fn index_signatures(&self, object: &Object) -> Vec<String> {
+        let mut signatures = Vec::new();
+        for (pattern, form) in &object.patterns {
+            signatures.push(self.signature(object, Some(pattern), form));
+        }
+
         let is_closed =
             object.has_only_patterns || object.rest == Form::NEVER && !object.members.is_empty();
-        let patterned = object
-            .patterns
-            .iter()
-            .map(|(pattern, form)| self.signature(object, Some(pattern), form));
-        let mut all = Vec::from_iter(patterned);
-        all.extend((!is_closed).then(|| self.signature(object, None, &object.rest)));
-        all
+        if !is_closed {
+            signatures.push(self.signature(object, None, &object.rest));
+        }
+        signatures
     }
 
-    /// TypeScript holds to it each member and each narrower signature that it covers, so it has their types too.
+    /// The index signature that gives `form` to the names that fit `pattern`, or to all names.
+    /// TypeScript checks each member and each narrower signature that it covers against it, so it
+    /// must allow their types too.
     fn signature(&self, object: &Object, pattern: Option<&NamePattern>, form: &Form) -> String {
-        let covers = |name: &str| pattern.is_none_or(|it| name.contains(&it.text));
+        let covers = |name: &str| pattern.is_none_or(|pattern| name.contains(&pattern.text));
         let mut options = self.options(form);
         for member in object.members.iter().filter(|member| covers(&member.name)) {
-            options.extend(self.of_member(member));
-            options.extend((!member.is_required).then(|| "undefined".to_owned()));
+            options.extend(self.member_options(member));
+            if !member.is_required {
+                options.push("undefined".to_owned());
+            }
         }
-        for (_, other) in object.patterns.iter().filter(|(other, _)| covers(&other.text)) {
-            options.extend(self.options(other));
+        for (narrower, form) in &object.patterns {
+            if covers(&narrower.text) {
+                options.extend(self.options(form));
+            }
         }
+
         let mut seen = BTreeSet::new();
         options.retain(|option| seen.insert(option.clone()));
         options.sort_by_key(|option| option == "undefined");
         format!("[key: {}]: {}", pattern.map_or("string".to_owned(), template), union(&options))
     }
 
+    /// `form` as a type.
     fn spell(&self, form: &Form) -> String {
         union(&self.options(form))
     }
 
-    /// In parentheses, if a `[]` or a `?` after it would bind to a part of it.
+    /// `form` as a type that a `[]` or a `?` can follow: a union is put in parentheses.
     fn spell_as_one(&self, form: &Form) -> String {
         let options = self.options(form);
         if options.len() > 1 { format!("({})", union(&options)) } else { union(&options) }
     }
 
+    /// The type of each option of `form`.
     fn options(&self, form: &Form) -> Vec<String> {
         let only = match form {
             Form::Either(options) => {
-                return options.iter().flat_map(|it| self.options(it)).collect();
+                return options.iter().flat_map(|option| self.options(option)).collect();
             }
             Form::Number { can_be_long: true, .. } if self.is_served => {
                 return vec!["number".to_owned(), "bigint".to_owned()];
             }
             Form::Constant(Value::Number(number), _)
-                if self.is_served && number.as_f64().abs() >= 2_f64.powi(53) =>
+                if self.is_served && number.as_f64().abs() >= FIRST_UNSAFE_INTEGER =>
             {
                 return vec![number.to_string(), "bigint".to_owned()];
             }
@@ -214,7 +261,7 @@ impl Writer<'_> {
                 Declaration { module: Some(other), name, .. } if self.module != Some(*other) => {
                     format!("{}.{name}", self.namespace(*other))
                 }
-                own => own.name.clone(),
+                local => local.name.clone(),
             },
         };
         vec![only]
