@@ -6,7 +6,7 @@
 //! fixture file, and a trait to implement with one method per kind of fixture. Each method
 //! returns a [`Reply`]. The types of conformkit's own files are in [`types`].
 
-// Each of these may use those before it, and none after it.
+// Each of these modules may use those before it, and none after it.
 mod model;
 
 #[cfg(feature = "cli")]
@@ -33,7 +33,7 @@ pub use conformkit_suite::exact::{Map, Number, Value};
 pub use conformkit_suite::{ErrorCode, Problem, Problems};
 pub use model::{ModelCheck, ModelSummary};
 
-// Generated code that users have committed names these.
+// Users have committed generated code that names these items, so their paths must stay.
 #[doc(hidden)]
 pub use conformkit_harness::drivers::in_process::Driver;
 #[doc(hidden)]

@@ -1,4 +1,4 @@
-//! The `conformkit` program.
+//! The entry point of the `conformkit` program, whose code is in the library's `program` module.
 
 /// Cases are made on one thread and freed on another, which the system's allocator is slow at.
 #[global_allocator]

@@ -1,19 +1,20 @@
 //! Checks a handwritten `serde` type against a schema, in both directions.
 
+mod gaps;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use conformkit_schemas::coverage::Coverage;
 use conformkit_schemas::samples::{Tried, mutations};
 use conformkit_schemas::{LoadedSchema, SchemaLoader};
-use conformkit_suite::config::{Check, Compare};
 use conformkit_suite::patterns::{self, Reach};
-use conformkit_suite::{Document, Pointer, Result};
+use conformkit_suite::{Document, Result};
+use gaps::{Change, GapFinder, RoundTrip};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{ErrorCode, Problem, Problems, Value, exact};
-use conformkit_harness::judge::{differences, show};
-use conformkit_schemas::coverage::Coverage;
+use crate::{ErrorCode, Problem, Problems, Value};
 
 /// Holds a type to a schema: it accepts nothing that the schema rejects, and loses nothing that
 /// the schema accepts. It is tried on the documents given, and on single changes to them.
@@ -39,26 +40,37 @@ use conformkit_schemas::coverage::Coverage;
 #[derive(Clone, Debug, Default)]
 pub struct ModelCheck {
     schema: PathBuf,
+    /// For the start of a URL, the folder from which such references are read.
     map: Vec<(String, PathBuf)>,
-    /// Each pattern, with whether its documents are said to be valid.
-    documents: Vec<(String, Option<bool>)>,
+    /// Patterns of files, each with what is said of the validity of those files.
+    patterns: Vec<(String, Validity)>,
+    /// The reason for each listed gap, by the gap's name.
     known_gaps: BTreeMap<String, String>,
+    /// The reason for each property that no document needs to have.
     exemptions: BTreeMap<String, String>,
+}
+
+/// What the caller says of a document.
+#[derive(Clone, Copy, Debug)]
+enum Validity {
+    Valid,
+    Invalid,
+    Unstated,
 }
 
 /// What a [`ModelCheck`] that held was run on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ModelSummary {
-    /// Files.
+    /// How many files were read.
     pub documents: usize,
-    /// Single changes to them.
+    /// How many single changes to those files were tried.
     pub mutations: usize,
-    /// Gaps that were found, all of them listed.
+    /// How many gaps were found. All of them are listed as known.
     pub known_gaps: usize,
 }
 
 impl ModelCheck {
-    /// For the schema in this file.
+    /// Starts a check against the schema in this file.
     pub fn new(schema: impl Into<PathBuf>) -> Self {
         Self { schema: schema.into(), ..Self::default() }
     }
@@ -71,30 +83,31 @@ impl ModelCheck {
 
     /// Adds the JSON or YAML files that match `pattern`. The schema says which are valid.
     pub fn corpus(mut self, pattern: &str) -> Self {
-        self.documents.push((pattern.to_owned(), None));
+        self.patterns.push((pattern.to_owned(), Validity::Unstated));
         self
     }
 
     /// Adds files that the schema must accept.
     pub fn valid(mut self, pattern: &str) -> Self {
-        self.documents.push((pattern.to_owned(), Some(true)));
+        self.patterns.push((pattern.to_owned(), Validity::Valid));
         self
     }
 
     /// Adds files that the schema must reject.
     pub fn invalid(mut self, pattern: &str) -> Self {
-        self.documents.push((pattern.to_owned(), Some(false)));
+        self.patterns.push((pattern.to_owned(), Validity::Invalid));
         self
     }
 
-    /// Lists a gap, by the name that the failure gives it. It fails once the gap is closed.
+    /// Lists a gap, by the name that the failure gives it. The check fails once the gap is
+    /// closed.
     pub fn known_gap(mut self, gap: &str, reason: &str) -> Self {
         self.known_gaps.insert(gap.to_owned(), reason.to_owned());
         self
     }
 
-    /// Lets a property go unexercised, by its name or its JSON Pointer in the schema. It fails
-    /// once a document has the property.
+    /// Lets a property go unexercised, by its name or its JSON Pointer in the schema. The check
+    /// fails once a document has the property.
     pub fn exempt(mut self, property: &str, reason: &str) -> Self {
         self.exemptions.insert(property.to_owned(), reason.to_owned());
         self
@@ -111,170 +124,122 @@ impl ModelCheck {
         self.run_with(&round_trip)
     }
 
-    fn run_with(
-        &self,
-        round_trip: &dyn Fn(&Value) -> Result<Value, String>,
-    ) -> Result<ModelSummary> {
-        let schema =
-            SchemaLoader::new(std::slice::from_ref(&self.schema), &self.map).load(&self.schema)?;
+    /// Does the work of [`Self::run`]. It is not generic, so that it is compiled only once.
+    fn run_with(&self, round_trip: RoundTrip<'_>) -> Result<ModelSummary> {
+        let loader = SchemaLoader::new(std::slice::from_ref(&self.schema), &self.map);
+        let schema = loader.load(&self.schema)?;
         let mut coverage = Coverage::new(&schema)?;
-        let (mut problems, mut summary) = (Problems::default(), ModelSummary::default());
-        let (mut gaps, mut tried) = (BTreeMap::<String, Problem>::new(), Tried::new());
-        for (file, said_valid) in self.files()? {
+        let mut finder = GapFinder::new(&schema, round_trip);
+        let mut tried = Tried::new();
+        let mut problems = Problems::default();
+        let mut summary = ModelSummary::default();
+
+        for (file, validity) in self.files()? {
             let Some(document) = problems.absorb(Document::read(&file)) else { continue };
             let violations = schema.violations(&document);
-            match said_valid {
-                Some(true) => problems
-                    .0
-                    .extend(violations.iter().map(|problem| problem.clone().in_file(&file))),
-                Some(false) if violations.is_empty() => problems.0.push(
-                    ErrorCode::MalformedCase
-                        .because("it is given as invalid, and the schema accepts it")
-                        .in_file(&file),
-                ),
-                _ => {}
-            }
-            let mut try_on = |value: &Value, change: Option<(&Pointer, &str)>| {
-                for (gap, detail) in find_gaps(&schema, value, change, round_trip) {
-                    let place = change.map_or(String::new(), |(place, _)| place.to_string());
-                    let how = change.map_or(String::new(), |(_, how)| {
-                        format!(" (with {place} changed: {how})")
-                    });
-                    let problem = ErrorCode::ModelGap
-                        .because(format!("\"{gap}\": {detail}{how}"))
-                        .in_file(&file)
-                        .on_line(document.line_of(&place));
-                    gaps.entry(gap).or_insert(problem);
-                }
-            };
-            try_on(&document.value, None);
+            problems.extend(validity.contradictions(&violations, &file));
+
+            finder.try_value(&document.value, None, &document, &file);
             summary.documents += 1;
-            if violations.is_empty() {
-                coverage.add(&document.value);
-                for mutation in mutations(&mut coverage.walker, &document.value, &mut tried) {
-                    try_on(
-                        &mutation.applied_to(&document.value),
-                        Some((&mutation.place, &mutation.how)),
-                    );
-                    summary.mutations += 1;
-                }
+            if !violations.is_empty() {
+                continue;
+            }
+
+            coverage.add(&document.value);
+            for mutation in mutations(&mut coverage.walker, &document.value, &mut tried) {
+                let change = Change { place: &mutation.place, how: &mutation.how };
+                let changed = mutation.applied_to(&document.value);
+                finder.try_value(&changed, Some(change), &document, &file);
+                summary.mutations += 1;
             }
         }
-        let stale = |kind: &str, entry: &str, state: &str| {
-            ErrorCode::StaleEntry
-                .because(format!("the {kind} \"{entry}\" {state}"))
-                .in_file(&self.schema)
-        };
-        let missing = coverage.missing();
-        let unexplained = self
-            .known_gaps
-            .iter()
-            .chain(&self.exemptions)
-            .filter(|(_, reason)| reason.trim().is_empty());
-        problems.0.extend(unexplained.map(|(entry, _)| {
-            ErrorCode::UnusableCall.because(format!("\"{entry}\" is listed without a reason"))
-        }));
-        problems.0.extend(
-            self.known_gaps
-                .keys()
-                .filter(|gap| !gaps.contains_key(*gap))
-                .map(|gap| stale("known gap", gap, "was not found")),
-        );
-        let needless = self
-            .exemptions
-            .keys()
-            .filter(|exemption| !missing.iter().any(|property| property.is_named_by(exemption)));
-        problems.0.extend(
-            needless
-                .map(|exemption| stale("exemption", exemption, "names no unexercised property")),
-        );
-        summary.known_gaps = gaps.len();
-        problems.0.extend(
-            gaps.into_iter()
-                .filter(|(gap, _)| !self.known_gaps.contains_key(gap))
-                .map(|(_, problem)| problem),
-        );
-        let unexempted = missing.iter().filter(|property| {
-            !self.exemptions.keys().any(|exemption| property.is_named_by(exemption))
-        });
-        problems.0.extend(unexempted.map(|property| property.unexercised(&schema)));
+
+        summary.known_gaps = finder.gaps.len();
+        problems.extend(self.entries_without_a_reason());
+        problems.extend(self.compare_with_lists(finder.gaps, &coverage, &schema));
         problems.or(summary)
     }
 
-    fn files(&self) -> Result<Vec<(PathBuf, Option<bool>)>, Problem> {
+    fn entries_without_a_reason(&self) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for (entry, reason) in self.known_gaps.iter().chain(&self.exemptions) {
+            if reason.trim().is_empty() {
+                let message = format!("\"{entry}\" is listed without a reason");
+                problems.push(ErrorCode::UnusableCall.because(message));
+            }
+        }
+        problems
+    }
+
+    /// Holds the known gaps and the exemptions to what was found. An entry that is not needed is a
+    /// problem, and so is each of the `gaps` and unexercised properties that has no entry.
+    fn compare_with_lists(
+        &self,
+        gaps: BTreeMap<String, Problem>,
+        coverage: &Coverage<'_>,
+        schema: &LoadedSchema,
+    ) -> Vec<Problem> {
+        let unexercised = coverage.missing();
+        let stale = |message: String| ErrorCode::StaleEntry.because(message).in_file(&self.schema);
+        let mut problems = Vec::new();
+
+        for gap in self.known_gaps.keys() {
+            if !gaps.contains_key(gap) {
+                problems.push(stale(format!("the known gap \"{gap}\" was not found")));
+            }
+        }
+        for exemption in self.exemptions.keys() {
+            if !unexercised.iter().any(|property| property.is_named_by(exemption)) {
+                let message = format!("the exemption \"{exemption}\" names no unexercised property");
+                problems.push(stale(message));
+            }
+        }
+
+        for (gap, problem) in gaps {
+            if !self.known_gaps.contains_key(&gap) {
+                problems.push(problem);
+            }
+        }
+        for property in &unexercised {
+            if !self.exemptions.keys().any(|exemption| property.is_named_by(exemption)) {
+                problems.push(property.unexercised(schema));
+            }
+        }
+        problems
+    }
+
+    /// The files that the patterns match. It is an error if any pattern matches none.
+    fn files(&self) -> Result<Vec<(PathBuf, Validity)>, Problem> {
+        if self.patterns.is_empty() {
+            return Err(ErrorCode::NothingSelected.because("no documents were given"));
+        }
+
         let mut files = Vec::new();
-        for (pattern, said_valid) in &self.documents {
-            let (folder, within) =
-                pattern.strip_prefix('/').map_or((".", pattern.as_str()), |within| ("/", within));
-            let found = patterns::find(Path::new(folder), within, Reach::Authored)?;
-            if found.is_empty() {
-                return Err(
-                    ErrorCode::NoFixtureFiles.because(format!("no file matches `{pattern}`"))
-                );
+        for (pattern, validity) in &self.patterns {
+            let folder = Path::new(if pattern.starts_with('/') { "/" } else { "." });
+            let relative_pattern = pattern.strip_prefix('/').unwrap_or(pattern);
+
+            let paths = patterns::find(folder, relative_pattern, Reach::Authored)?;
+            if paths.is_empty() {
+                let message = format!("no file matches `{pattern}`");
+                return Err(ErrorCode::NoFixtureFiles.because(message));
             }
-            files.extend(found.into_iter().map(|path| (Path::new(folder).join(path), *said_valid)));
+            files.extend(paths.into_iter().map(|path| (folder.join(path), *validity)));
         }
-        if files.is_empty() {
-            Err(ErrorCode::NothingSelected.because("no documents were given"))
-        } else {
-            Ok(files)
-        }
+        Ok(files)
     }
 }
 
-/// `pointer` with `*` for each index, so that a gap has one name wherever in a list it shows.
-fn generalized(pointer: &str) -> String {
-    let tokens =
-        pointer.split('/').map(|token| if token.parse::<usize>().is_ok() { "*" } else { token });
-    if pointer.is_empty() {
-        "the document".to_owned()
-    } else {
-        tokens.collect::<Vec<_>>().join("/")
-    }
-}
-
-/// The name and detail of each gap that `value` shows.
-fn find_gaps(
-    schema: &LoadedSchema,
-    value: &Value,
-    change: Option<(&Pointer, &str)>,
-    round_trip: &dyn Fn(&Value) -> Result<Value, String>,
-) -> Vec<(String, String)> {
-    let fault = |value: &Value| schema.validator.first_error(exact::Tape::of(value).root());
-    let changed = change.map(|(place, _)| generalized(&place.to_string()));
-    match (fault(value), round_trip(value)) {
-        (Some(_), Err(_)) => Vec::new(),
-        (Some((error, keyword)), Ok(_)) => {
-            let place = changed.unwrap_or_else(|| generalized(&error.pointer));
-            vec![(
-                format!("accepts {place} against {keyword}"),
-                format!("the type accepts what the schema rejects {error}"),
-            )]
-        }
-        (None, Err(error)) => {
-            let name = change
-                .zip(changed)
-                .map_or("rejects a valid document".to_owned(), |((_, how), place)| {
-                    format!("rejects {place} {how}")
-                });
-            vec![(name, format!("the type rejects what the schema accepts: {error}"))]
-        }
-        (None, Ok(written)) => {
-            let kept = Check { compare: Compare::Subset, ..Check::default() };
-            let losses = differences(&kept, value, Some(&written)).into_iter().map(|loss| {
-                (
-                    format!("loses {}", generalized(&loss.place)),
-                    format!("the type reads {} and writes {}", loss.want, loss.got),
-                )
-            });
-            let mut gaps: Vec<_> = losses.collect();
-            if let Some((error, _)) = fault(&written).filter(|_| gaps.is_empty()) {
-                gaps.push((
-                    format!("writes {} invalid", generalized(&error.pointer)),
-                    format!("the type writes {}, which the schema rejects {error}", show(&written)),
-                ));
+impl Validity {
+    /// The problems of a `file` whose `violations` of the schema are not what the caller said.
+    fn contradictions(self, violations: &[Problem], file: &Path) -> Vec<Problem> {
+        match self {
+            Self::Valid => violations.iter().map(|problem| problem.clone().in_file(file)).collect(),
+            Self::Invalid if violations.is_empty() => {
+                let message = "it is given as invalid, and the schema accepts it";
+                vec![ErrorCode::MalformedCase.because(message).in_file(file)]
             }
-            gaps
+            Self::Invalid | Self::Unstated => Vec::new(),
         }
     }
 }

@@ -1,6 +1,9 @@
-//! The `conformkit` program.
+//! The `conformkit` program: all that the command line needs, and typed tests do not.
 
-// Each of these may use those before it, and none after it.
+// Each of these modules may use those before it, and none after it.
+#[cfg(test)]
+mod test_suite;
+
 mod report;
 
 mod selection;

@@ -1,12 +1,15 @@
-//! Arguments and printing, with one file for each command.
+//! The command line: parses the arguments, and hands them to the file of their command.
+//!
+//! Each command is a struct of arguments, whose `execute` returns the exit status. The doc comments
+//! on those structs and their fields are the text of `--help`.
 
-mod adapter;
 mod ask;
 mod catalogue;
 mod check;
 mod explain;
 mod explore;
 mod generate;
+mod implementation;
 mod infer;
 mod init;
 mod languages;
@@ -31,7 +34,7 @@ mod views;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use conformkit_suite::Result;
+use conformkit_suite::{Result, process};
 
 /// Typed fixtures, generated tests and a runner for language-neutral conformance suites.
 ///
@@ -50,7 +53,7 @@ Exit status:
   2  the call, config or adapter command is unusable, or nothing was selected
   3  the suite itself is broken";
 
-/// The commands, by who uses them.
+/// The headings under which the help lists the commands.
 const GROUPS: [(&str, &[&str]); 4] = [
     ("To test an implementation", &["init", "run", "list", "show", "report", "explain"]),
     ("To generate types and tests", &["generate", "types", "infer"]),
@@ -58,20 +61,25 @@ const GROUPS: [(&str, &[&str]); 4] = [
     ("For reference", &["preset", "schema", "completions", "help"]),
 ];
 
-/// The arguments, with a help that lists the commands in their groups.
-fn arguments() -> clap::Command {
-    let (mut built, mut groups) = (Cli::command(), String::new());
+/// The parser of the arguments. Clap cannot group commands, so their list in the help is made here.
+fn argument_parser() -> clap::Command {
+    // Only a command that has been built has the subcommand `help`.
+    let mut built = Cli::command();
     built.build();
-    let (header, literal) = (built.get_styles().get_header(), built.get_styles().get_literal());
+    let header = built.get_styles().get_header();
+    let literal = built.get_styles().get_literal();
+
+    let mut groups = String::new();
     for (title, names) in GROUPS {
         groups += &format!("{header}{title}:{header:#}\n");
         for command in names.iter().filter_map(|name| built.find_subcommand(name)) {
-            let (name, about) =
-                (command.get_name(), command.get_about().cloned().unwrap_or_default());
+            let name = command.get_name();
+            let about = command.get_about().cloned().unwrap_or_default();
             groups += &format!("  {literal}{name:12}{literal:#} {about}\n");
         }
         groups += "\n";
     }
+
     let start = "{about-with-newline}\n{usage-heading} {usage}\n\n";
     Cli::command().help_template(format!(
         "{start}{groups}{header}Options:{header:#}\n{{options}}{{after-help}}"
@@ -128,35 +136,34 @@ fn execute(command: Command) -> Result<u8> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "conformkit", &mut script);
-            Ok(terminal::emit(|out| out.write_all(&script)).map(|()| 0)?)
+            terminal::emit(|out| out.write_all(&script))?;
+            Ok(0)
         }
     }
 }
 
 /// Runs the command that the arguments name.
 pub fn main() -> ExitCode {
-    let cli =
-        Cli::from_arg_matches(&arguments().get_matches()).unwrap_or_else(|error| error.exit());
-    conformkit_suite::process::set_supervisor(supervisor::start);
+    let matches = argument_parser().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+
+    process::set_supervisor(supervisor::start);
     let status = execute(cli.command).unwrap_or_else(|problems| {
         terminal::complain(&problems);
         problems.exit_status()
     });
     supervisor::end_strays();
-    ExitCode::from(if conformkit_suite::process::is_signalled() {
-        supervisor::INTERRUPTED
-    } else {
-        status
-    })
+
+    ExitCode::from(if process::is_signalled() { supervisor::INTERRUPTED } else { status })
 }
 
 #[test]
 fn each_command_is_in_one_group() {
     let mut built = Cli::command();
     built.build();
-    let mut all = Vec::from_iter(built.get_subcommands().map(clap::Command::get_name));
+    let mut declared: Vec<&str> = built.get_subcommands().map(clap::Command::get_name).collect();
     let mut grouped = GROUPS.map(|(_, names)| names).concat();
-    all.sort_unstable();
+    declared.sort_unstable();
     grouped.sort_unstable();
-    assert_eq!(all, grouped);
+    assert_eq!(declared, grouped);
 }

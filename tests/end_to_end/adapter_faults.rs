@@ -1,6 +1,6 @@
 //! Adapters that crash, hang, flood and garble.
 
-use crate::support::{Ran, Scratch, adapter};
+use crate::support::{Scratch, adapter};
 
 /// Runs 60 cases, of which only the one that the adapter misbehaves on may be lost.
 #[track_caller]
@@ -52,6 +52,7 @@ fn an_endless_reply_meets_the_limit() {
     costs_one_case("endless", "", &["CK-1009", "32 MiB"]);
 }
 
+/// Fails if a process is still running whose id the adapter noted in the file `pids`.
 #[cfg(target_os = "linux")]
 #[track_caller]
 fn assert_none_is_left(scratch: &Scratch) {
@@ -79,7 +80,10 @@ fn a_grandchild_holds_up_nothing_and_does_not_outlive_the_run() {
 #[cfg(target_os = "linux")]
 #[test]
 fn ctrl_c_leaves_a_partial_report_the_old_baseline_and_no_process() {
-    use std::process::{Command, Stdio};
+    use std::process::Stdio;
+
+    use crate::support::{Ran, send_signal, wait_until};
+
     let scratch = Scratch::with_many_sums(60);
     scratch.write("b.toml", "[[known]]\nreason = \"r\"\ncases = [\"sums.json::n0\"]\n");
     let arguments = format!(
@@ -88,16 +92,18 @@ fn ctrl_c_leaves_a_partial_report_the_old_baseline_and_no_process() {
     );
     let child =
         scratch.command(&arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    while std::fs::read_to_string(scratch.path("pids")).map_or(true, |noted| noted.is_empty()) {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
-    Ran::of(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())])).exits(0);
+
+    wait_until("the adapter hangs", || {
+        std::fs::read_to_string(scratch.path("pids")).is_ok_and(|pids| !pids.is_empty())
+    });
+    send_signal("INT", &child);
+
     Ran::from(child.wait_with_output().unwrap()).exits(130).says(&["PARTIAL"]);
     let report = scratch.json("r.json");
-    assert_eq!((&report["partial"], &report["tiers"][0]["reached"]), (&true.into(), &false.into()));
-    assert!(
-        scratch.not_passed("r.json").is_empty() && report["summary"]["total"].as_u64() <= Some(13)
-    );
+    assert_eq!(report["partial"], true);
+    assert_eq!(report["tiers"][0]["reached"], false);
+    assert!(scratch.not_passed("r.json").is_empty());
+    assert!(report["summary"]["total"].as_u64() <= Some(13));
     assert!(scratch.read("b.toml").contains("n0"));
     assert_none_is_left(&scratch);
 }
@@ -183,9 +189,12 @@ fn a_known_crash_does_not_hide_one_that_no_case_causes() {
 
 #[test]
 fn a_bad_end_fails_the_run_however_the_requests_were_sent() {
-    let (streamed, in_turns) = (Scratch::with_many_sums(3), Scratch::new());
+    let streamed = Scratch::with_many_sums(3);
+    // A suite with a judge gets one request at a time.
+    let in_turns = Scratch::new();
     in_turns.write("conformance/a.toml", "").write("conformance/a.json", "0");
     in_turns.write("conformance/conformkit.toml", "[[fixtures]]\nkind = \"k\"\nfiles = [\"a.toml\"]\nformat = \"bytes\"\nsidecar = \"json\"\njudge = \"toml\"\njudged = [\"/sidecar\"]");
+
     for scratch in [streamed, in_turns] {
         let run = |end: &str| {
             scratch.run(&format!("run {} -j1 --timeout 2", adapter(&format!("finally {end}"))))

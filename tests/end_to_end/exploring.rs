@@ -1,11 +1,10 @@
 //! `explore`, and what else makes up values: the example of a narrower schema, and `catalogue`.
 
 use std::collections::HashSet;
-use std::process::{Command, Stdio};
 
 use serde_json::{Value as Json, json};
 
-use crate::support::{Ran, SUM_SCHEMA, Scratch, adapter, adapter_program};
+use crate::support::{SUM_SCHEMA, Scratch, adapter, adapter_program};
 
 /// Sums of terms up to 40, of which none is 13.
 fn small_sums(count: u64) -> Scratch {
@@ -15,10 +14,10 @@ fn small_sums(count: u64) -> Scratch {
     scratch
 }
 
-/// The report on adapters with these arguments.
+/// Explores with an adapter for each of these lists of arguments, and gives the JSON report.
 #[track_caller]
 fn explored(scratch: &Scratch, adapters: &[&str], options: &str, status: i32) -> Json {
-    let adapters = Vec::from_iter(adapters.iter().map(|it| adapter(it))).join(" ");
+    let adapters = adapters.iter().map(|arguments| adapter(arguments)).collect::<Vec<_>>().join(" ");
     let ran =
         scratch.run(&format!("explore {adapters} --tries 400 --json {options}")).exits(status);
     conformkit::types::exploration::Root::from_json(&ran.stdout).unwrap();
@@ -26,7 +25,7 @@ fn explored(scratch: &Scratch, adapters: &[&str], options: &str, status: i32) ->
 }
 
 fn inputs(findings: &Json) -> Json {
-    findings.as_array().unwrap().iter().map(|it| it["input"].clone()).collect()
+    findings.as_array().unwrap().iter().map(|finding| finding["input"].clone()).collect()
 }
 
 #[test]
@@ -49,7 +48,7 @@ fn a_disagreement_is_found_shrunk_and_grouped_alike_for_any_number_of_processes(
         let report = explored(&scratch, &["", "wrong"], &format!("--seed {seed}"), 1);
         report["findings"][0]["count"].as_u64()
     });
-    assert!(HashSet::<_>::from_iter(counts).len() > 1, "the seed makes no difference");
+    assert!(counts.collect::<HashSet<_>>().len() > 1, "the seed makes no difference");
     assert_eq!(explored(&scratch, &["", ""], "", 0)["tries"], 400);
 }
 
@@ -156,7 +155,8 @@ fn agreement_is_the_suites_own() {
         r#"[{"name": "a", "a": 1, "n": 1, "set": []}, {"name": "b", "a": 2, "code": "x"}]"#,
     );
     let agree = |one: &str, other: &str| {
-        let [one, other] = [one, other].map(|answer| format!("answer '{answer}'"));
+        let one = format!("answer '{one}'");
+        let other = format!("answer '{other}'");
         // Neither passes the suite, which is a fault even where they agree.
         explored(&scratch, &[&one, &other], "", 1)["findings"] == json!([])
     };
@@ -167,10 +167,11 @@ fn agreement_is_the_suites_own() {
     let error = r#""error": {"code": "x", "message": "one"}"#;
     assert!(agree(error, &error.replace("one", "other")));
     assert!(!agree(error, &error.replace('x', "y")));
-    // Nothing is compared with one that declines.
-    let [one, other] =
-        [output, r#""unsupported": "no""#].map(|answer| adapter(&format!("answer '{answer}'")));
-    scratch.run(&format!("explore {one} {other} --tries 20")).exits(2);
+
+    // Nothing can be compared with an implementation that declines.
+    let answering = adapter(&format!("answer '{output}'"));
+    let declining = adapter(r#"answer '"unsupported": "no"'"#);
+    scratch.run(&format!("explore {answering} {declining} --tries 20")).exits(2);
 }
 
 #[test]
@@ -196,27 +197,45 @@ fn what_a_new_process_does_not_show_is_no_finding() {
     assert_eq!(report["setApart"][0]["reason"], "unsteady");
 }
 
+/// An adapter that is slow with no pause of its own. It holds its replies back until `explore` loses
+/// patience and closes its input. Each batch thus gets a process, which notes its size in `log`.
+fn withholding_adapter(log: &str) -> String {
+    adapter(&format!("buffered count-requests-in {log}"))
+}
+
+fn batch_sizes(scratch: &Scratch, log: &str) -> Vec<usize> {
+    scratch.read(log).lines().map(|size| size.parse().unwrap()).collect()
+}
+
 #[test]
 #[ignore = "it waits for seconds; CI runs it"]
 fn adapters_that_are_waited_for_each_get_all_the_processes() {
     let scratch = Scratch::with_many_sums(300);
-    let slow =
-        |log| format!("--impl \"echo started >> {log}; '{}' always slow\"", adapter_program());
-    scratch.run(&format!("explore {} {} --tries 1 -j2", slow("one"), slow("other"))).exits(0);
-    assert_eq!(["one", "other"].map(|log| scratch.read(log).lines().count()), [2, 2]);
+    let first = withholding_adapter("first");
+    let second = withholding_adapter("second");
+
+    scratch.run(&format!("explore {first} {second} --tries 1 -j2")).exits(0);
+
+    // One process gets the first 250 cases, and two share the other 50. Then comes the one try.
+    assert_eq!(batch_sizes(&scratch, "first"), [250, 25, 25, 1]);
+    assert_eq!(batch_sizes(&scratch, "second"), [250, 25, 25, 1]);
 }
 
 #[test]
 #[ignore = "it waits for seconds; CI runs it"]
 fn a_slow_adapter_is_sent_no_more_than_it_can_answer_in_the_time() {
-    let options = format!("{} --time 1 --timeout 30 -j1", adapter("always slow"));
-    let ran = small_sums(10).run(&format!("explore {options} --json")).exits(0);
-    let tries = serde_json::from_str::<Json>(&ran.stdout).unwrap()["tries"].as_u64().unwrap();
-    assert!((1..=125).contains(&tries), "{tries} answers take more than a second");
-    Scratch::with_many_sums(300)
-        .run(&format!("explore {options}"))
-        .exits(2)
-        .says(&["raise --time"]);
+    let scratch = small_sums(10);
+    let explore = format!("explore {} -j1", withholding_adapter("log"));
+
+    // The first answer takes 2 s. At that rate, what may be in flight is less than was answered.
+    scratch.run(&format!("{explore} --time 20 --tries 60")).exits(0).says(&["60 inputs"]);
+    let mut answered = 0;
+    for size in batch_sizes(&scratch, "log") {
+        assert!(size <= answered + 1, "{size} inputs were sent after {answered} answers");
+        answered += size;
+    }
+
+    scratch.run(&format!("{explore} --time 1")).exits(2).says(&["raise --time"]);
 }
 
 #[test]
@@ -242,10 +261,13 @@ fn a_kind_that_cannot_be_explored_is_named() {
 #[test]
 fn a_finding_becomes_a_case_by_the_command_that_is_printed_and_not_before() {
     let scratch = small_sums(10);
-    let (before, text) = (scratch.files(), scratch.read("conformance/sums.json"));
+    let files_before = scratch.files();
+    let sums_before = scratch.read("conformance/sums.json");
     let ran =
         scratch.run(&format!("explore {} {} --tries 400", adapter(""), adapter("wrong"))).exits(1);
-    assert_eq!((scratch.files(), scratch.read("conformance/sums.json")), (before, text));
+    assert_eq!(scratch.files(), files_before);
+    assert_eq!(scratch.read("conformance/sums.json"), sums_before);
+
     let command =
         ran.stdout.lines().find_map(|line| line.strip_prefix("  keep: conformkit ")).unwrap();
     scratch
@@ -279,31 +301,44 @@ fn a_case_that_is_a_pair_in_a_group_is_appended_with_a_group_of_its_own() {
 }
 
 #[test]
-#[cfg(unix)]
 #[ignore = "it waits for seconds; CI runs it"]
-fn a_time_budget_ends_it_and_so_does_an_interrupt_with_what_it_has() {
-    let scratch = Scratch::with_many_sums(10);
-    let arguments = format!("explore {} {} --json", adapter(""), adapter("wrong"));
-    scratch.run(&format!("{arguments} --time 1")).exits(1);
-    // A hang takes longer to tell than that, and is shown although there is no time to shrink it.
+fn a_time_budget_ends_it_with_what_it_has() {
+    let arguments = format!("explore {} {} --time 1", adapter(""), adapter("wrong"));
+    Scratch::with_many_sums(10).run(&arguments).exits(1);
+
+    // A hang takes longer to tell than the budget, and is shown although there is no time to shrink it.
     let report = explored(&small_sums(14), &["", "hang"], "--time 0.1 --timeout 0.5", 1);
     assert_eq!(report["findings"][0]["shrunk"], false);
-    let mut command = scratch.command(&format!("{arguments} --tries 999999999"));
+}
+
+#[test]
+#[cfg(unix)]
+fn an_interrupt_ends_it_with_what_it_has() {
+    use std::process::Stdio;
+
+    use crate::support::{Ran, send_signal, wait_until};
+
+    let scratch = Scratch::with_many_sums(10);
+    let adapters = format!("{} {}", adapter(""), adapter("wrong note-start-in starts"));
+    let mut command = scratch.command(&format!("explore {adapters} -j1 --json --tries 999999999"));
     let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    std::thread::sleep(std::time::Duration::from_secs(6));
-    Ran::of(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())])).exits(0);
-    let report: Json =
-        serde_json::from_str(&Ran::from(child.wait_with_output().unwrap()).exits(130).stdout)
-            .unwrap();
-    assert_eq!(
-        (&report["partial"], &report["findings"][0]["input"]["a"]),
-        (&json!(true), &json!(13))
-    );
+
+    // The first disagreement starts further processes, in which it is later asked again.
+    wait_until("a disagreement is found", || {
+        std::fs::read_to_string(scratch.path("starts")).is_ok_and(|log| log.lines().count() > 1)
+    });
+    send_signal("INT", &child);
+
+    let ran = Ran::from(child.wait_with_output().unwrap()).exits(130);
+    let report: Json = serde_json::from_str(&ran.stdout).unwrap();
+    assert_eq!(report["partial"], true);
+    assert_eq!(report["findings"][0]["input"]["a"], 13);
 }
 
 #[test]
 fn check_shows_a_document_that_the_old_schema_accepted() {
-    let (scratch, schema) = (Scratch::with_sums(), "conformance/schema/sum-fixture.schema.json");
+    let scratch = Scratch::with_sums();
+    let schema = "conformance/schema/sum-fixture.schema.json";
     scratch.run("generate").exits(0);
     scratch.run("pack --out old.zip").exits(0);
     scratch.run("check").exits(0).lacks("rejects");
@@ -339,7 +374,7 @@ fn a_catalogue_has_both_sides_of_each_limit() {
         cases.iter().all(|case| case["valid"] == jsonschema::is_valid(&button, &case["document"]))
     );
     let has = |property: &str, keyword: Json| {
-        cases.iter().any(|it| it["property"] == property && it["keyword"] == keyword)
+        cases.iter().any(|case| case["property"] == property && case["keyword"] == keyword)
     };
     for (property, keyword) in [
         ("label", "minLength"),

@@ -1,23 +1,24 @@
 //! Each limit of docs/limits.md, and files as people save them.
 #![cfg(target_os = "linux")]
 
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::json;
 
-use crate::support::{PROGRAM, Ran, Scratch, adapter};
+use crate::support::{PROGRAM, Ran, Scratch, adapter, send_signal, wait_until};
 
-/// Runs under a shell's `ulimit` settings.
+/// Runs conformkit under a shell's `ulimit` settings.
 fn capped(scratch: &Scratch, limits: &str, arguments: &str) -> Ran {
     let script = format!("{limits}; exec \"$0\" {arguments}");
     Ran::of(Command::new("bash").args(["-c", &script, PROGRAM]).current_dir(scratch.path("")))
 }
 
-/// With 1.5 GB of memory and a minute of processor time, in a debug build.
+/// Runs conformkit with 1.5 GB of memory and a minute of processor time, in a debug build.
 fn confined(scratch: &Scratch, arguments: &str) -> Ran {
     capped(scratch, "ulimit -d 1500000 -t 60", arguments)
 }
 
+/// A suite of one `file` with this `text`. `config` is added to the table of its kind.
 fn suite_of(file: &str, text: impl AsRef<[u8]>, config: &str) -> Scratch {
     let scratch = Scratch::new();
     scratch.write(
@@ -138,7 +139,8 @@ fn jsonpath_in_a_config() {
 #[test]
 #[ignore = "its input is large; CI runs it"]
 fn copies_of_what_cases_inherit() {
-    let (shared, cases) = ("x".repeat(1 << 20), vec![r#"{"in": {"own": 1}}"#; 5000].join(","));
+    let shared = "x".repeat(1 << 20);
+    let cases = vec![r#"{"in": {"own": 1}}"#; 5000].join(",");
     let text = format!(r#"{{"in": {{"shared": "{shared}"}}, "tests": [{cases}]}}"#);
     let scratch =
         suite_of("a.json", text, "cases = \"$.tests[*]\"\nmerge = [\"in\"]\nrecord = true");
@@ -169,8 +171,8 @@ fn values_in_toml() {
 #[test]
 #[ignore = "its input is large; CI runs it"]
 fn what_cases_inherit_is_held_once_and_sent_as_it_is_read() {
-    let (shared, case) = ("x".repeat(200_000), |name| json!({"name": name, "sum": 0}));
-    let file = json!({"in": shared, "tests": Vec::from_iter((0..1500).map(case))});
+    let cases: Vec<_> = (0..1500).map(|name| json!({"name": name, "sum": 0})).collect();
+    let file = json!({"in": "x".repeat(200_000), "tests": cases});
     let keys = "cases = \"$.tests[*]\"\ninherit = [\"in\"]\ncheck = [{ want = \"/sum\" }]";
     let scratch = suite_of("a.json", file.to_string(), keys);
     let run = format!("run {} -j 1", adapter(""));
@@ -180,17 +182,17 @@ fn what_cases_inherit_is_held_once_and_sent_as_it_is_read() {
 #[test]
 #[ignore = "its input is large; CI runs it"]
 fn a_report_takes_little_more_memory_than_its_size() {
-    // So many that the 30 MB of a debug build itself do not decide it.
+    // With this many cases, the 30 MB that a debug build takes by itself do not decide the test.
     let count = 300_000;
     let failure = json!({"code": "CK-1001", "message": "m".repeat(100)});
-    let cases = (0..count)
-        .map(|at| json!({"id": format!("a.json::{at}"), "outcome": "failed", "failure": failure}));
+    let case = |number| json!({"id": format!("a.json::{number}"), "outcome": "failed", "failure": failure});
+    let cases: Vec<_> = (0..count).map(case).collect();
     let mut summary = json!({"total": count, "failed": count});
     for outcome in ["passed", "errored", "unsupported", "skipped", "xfailed", "xpassed", "recorded"]
     {
         summary[outcome] = 0.into();
     }
-    let text = json!({"summary": summary, "cases": Vec::from_iter(cases)}).to_string();
+    let text = json!({"summary": summary, "cases": cases}).to_string();
     let scratch = Scratch::new();
     scratch.write("r.json", &text);
     assert!(
@@ -203,33 +205,44 @@ fn a_report_takes_little_more_memory_than_its_size() {
 fn peak_megabytes(scratch: &Scratch, arguments: &str) -> usize {
     let mut child = scratch.command(arguments).stdout(Stdio::null()).spawn().unwrap();
     let mut kilobytes = 0;
-    while child.try_wait().unwrap().is_none() {
+    wait_until("the command has ended", || {
         let status =
             std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
         let peak =
             status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB"));
         kilobytes = peak.map_or(kilobytes, |digits| digits.parse().unwrap());
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
+        child.try_wait().unwrap().is_some()
+    });
     assert!(child.wait().unwrap().success() && kilobytes > 0);
     kilobytes >> 10
+}
+
+/// How much processor time `child` has used outside the kernel, in hundredths of a second.
+fn processor_ticks(child: &Child) -> u64 {
+    let stat = std::fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
+    let (_pid_and_name, fields) = stat.rsplit_once(") ").unwrap();
+    let user_time = fields.split(' ').nth(11).unwrap();
+    user_time.parse().unwrap()
 }
 
 #[test]
 fn a_signal_ends_a_run_in_the_middle_of_a_comparison() {
     // Each wanted text is looked for in every given one.
-    let texts = |start: &str| Vec::from_iter((0..30_000).map(|at| format!("{start}{at}.")));
+    let texts = |start: &str| -> Vec<String> { (0..30_000).map(|number| format!("{start}{number}.")).collect() };
     let keys = "check = [{ want = \"/w\", compare = \"includes\", items = \"substring\" }]";
-    let wanted = Vec::from_iter(texts("t").into_iter().rev());
+    let wanted: Vec<String> = texts("t").into_iter().rev().collect();
     let scratch = suite_of("a.json", json!({"in": 1, "w": wanted}).to_string(), keys);
     scratch.write("reply", format!("{}\n", json!({"seq": 1, "output": texts("at")})));
     let mut command =
-        scratch.command("run --full-report=r.json --impl 'cat reply; touch replied; sleep 60'");
+        scratch.command("run --full-report=r.json --impl 'cat reply; touch replied; sleep 600'");
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    while !scratch.path("replied").exists() {
-        std::thread::sleep(std::time::Duration::from_millis(200));
-    }
-    Ran::of(Command::new("kill").arg(child.id().to_string())).exits(0);
+
+    // Once the reply is out, nothing but the comparison can take half a second of processor time.
+    wait_until("the adapter has replied", || scratch.path("replied").exists());
+    let ticks_at_reply = processor_ticks(&child);
+    wait_until("the comparison is under way", || processor_ticks(&child) > ticks_at_reply + 50);
+    send_signal("TERM", &child);
+
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert!(!scratch.path("r.json").exists(), "the comparison was waited for");
 }
@@ -310,21 +323,30 @@ fn a_closed_stdout_changes_nothing() {
     }
 }
 
+/// The full report of a run whose files are all saved as on Windows, or else as on Unix.
+fn report_for_files_saved(as_on_windows: bool) -> String {
+    let scratch = Scratch::with_sums();
+    let yaml = "schema: sum-fixture.schema.json\nversion: 1.0.0\ncases:\n- name: |\n    é\n  a: 13\n  b: 1\n  expect: 14\n";
+    scratch.write("conformance/größe und mehr/ä b.yaml", yaml);
+    scratch.write("conformance/conformkit.toml", "name = \"\"\"a\nb\"\"\"\n");
+    let run = format!("run {} --baseline b.toml", adapter("wrong"));
+    scratch.run("generate").exits(0);
+    scratch.run(&format!("{run} --update-baseline")).exits(0);
+
+    if as_on_windows {
+        for file in scratch.files() {
+            scratch.write(&file, format!("\u{feff}{}", scratch.read(&file).replace('\n', "\r\n")));
+        }
+    }
+
+    scratch.run("generate --check").exits(0);
+    scratch.run("check").exits(0);
+    scratch.run(&format!("{run} --full-report")).exits(0).stdout
+}
+
 #[test]
 fn a_bom_and_crlf_give_the_same_results() {
-    let results = [false, true].map(|is_saved_on_windows| {
-        let scratch = Scratch::with_sums();
-        scratch.write("conformance/größe und mehr/ä b.yaml", "schema: sum-fixture.schema.json\nversion: 1.0.0\ncases:\n- name: |\n    é\n  a: 13\n  b: 1\n  expect: 14\n");
-        scratch.write("conformance/conformkit.toml", "name = \"\"\"a\nb\"\"\"\n").run("generate").exits(0);
-        scratch.run(&format!("run {} --baseline b.toml --update-baseline", adapter("wrong"))).exits(0);
-        for file in scratch.files().iter().filter(|_| is_saved_on_windows) {
-            scratch.write(file, format!("\u{feff}{}", scratch.read(file).replace('\n', "\r\n")));
-        }
-        scratch.run("generate --check").exits(0);
-        scratch.run("check").exits(0);
-        scratch.run(&format!("run {} --baseline b.toml --full-report", adapter("wrong"))).exits(0).stdout
-    });
-    assert_eq!(results[0], results[1]);
+    assert_eq!(report_for_files_saved(false), report_for_files_saved(true));
     suite_of("a.json", b"{\n\"in\": \"caf\xe9\"}", "")
         .run("list")
         .exits(3)
@@ -343,17 +365,21 @@ fn archive_entries_and_size() {
         }
         zip.finish().unwrap().into_inner()
     };
+
     // Large enough that the ratio would allow the size that its directory is made to state.
     let mut large = archive(1, &vec![0; 12 << 20]);
     let entry = large.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap();
     large[entry + 24..][..4].copy_from_slice(&((2u32 << 30) + 1).to_le_bytes());
+
     let mut dense = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     dense.start_file("zeros", zip::write::SimpleFileOptions::default()).unwrap();
     std::io::Write::write_all(&mut dense, &vec![0; 17 << 20]).unwrap();
+
     let mut twice = archive(2, b"");
     let name = twice.windows(4).rposition(|bytes| bytes == b"PK\x01\x02").unwrap() + 46;
     twice[name] = b'0';
     Scratch::new().write("s.zip", twice).run("check s.zip").exits(2).says(&["have one name"]);
+
     for bytes in [large, archive(200_001, b""), dense.finish().unwrap().into_inner()] {
         let scratch = Scratch::new();
         scratch.write("s.zip", bytes);
@@ -426,7 +452,9 @@ fn the_size_of_gherkin() {
     scratch.write("conformance/steps.yaml", "steps: [{text: 'it is', action: is, keyword: then}]");
     scratch.write("conformance/a.feature", "#".repeat(17 << 20));
     confined(&scratch, "list").exits(3).says(&["CK-3004", "16 MiB"]);
-    let (steps, rows) = ("Then it is\n".repeat(2000), "| 1 |\n".repeat(2000));
+
+    let steps = "Then it is\n".repeat(2000);
+    let rows = "| 1 |\n".repeat(2000);
     let outline = format!("Feature: f\nScenario Outline: s\n{steps}Examples:\n| n |\n{rows}");
     scratch.write("conformance/a.feature", outline);
     confined(&scratch, "list").exits(3).says(&["CK-3004", "limit of"]);

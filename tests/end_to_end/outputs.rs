@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use crate::support::{SUM_SCHEMA, Scratch, adapter, sums};
 
+/// The bytes of every file in `scratch`, by path.
 fn contents(scratch: &Scratch) -> BTreeMap<String, Vec<u8>> {
     let read = |path: String| (path.clone(), std::fs::read(scratch.path(&path)).unwrap());
     scratch.files().into_iter().map(read).collect()
 }
 
+/// Fails unless `command` is refused, and changes no file.
 #[track_caller]
-fn is_refused(scratch: &Scratch, command: &str) {
+fn assert_refused(scratch: &Scratch, command: &str) {
     let before = contents(scratch);
     scratch.run(command).exits(2).says(&["CK-200"]);
     assert!(before == contents(scratch), "{command} changed a file");
@@ -35,22 +37,24 @@ fn an_option_replaces_only_its_own_sort() {
     for (command, file) in &outputs {
         scratch.write(file, "").run(&format!("{command}{file}")).exits(0);
     }
+
     scratch.write("notes.md", "## Notes\n\n**Keep** this.\n");
-    for (command, own) in &outputs {
-        let others = outputs.iter().map(|(_, file)| *file).filter(|file| file != own);
+    for (command, own_output) in &outputs {
+        let others = outputs.iter().map(|(_, file)| *file).filter(|file| file != own_output);
         for other in others.chain(["notes.md", "conformance/large.json"]) {
-            is_refused(&scratch, &format!("{command}{other}"));
+            assert_refused(&scratch, &format!("{command}{other}"));
         }
-        scratch.run(&format!("{command}{own}")).exits(0);
+        scratch.run(&format!("{command}{own_output}")).exits(0);
     }
-    is_refused(&scratch, "report input.json --json ./input.json");
-    is_refused(&scratch, "report input.json --html new --junit ./new");
-    is_refused(&scratch, &format!("{run} --baseline new --update-baseline --full-report=new"));
-    is_refused(&scratch, "pack --since archive --out archive");
-    is_refused(&scratch, "report input.json --markdown ~/summary.md");
-    is_refused(scratch.edit("conformance/large.json", "hundred", "other"), "pack --out archive");
+
+    assert_refused(&scratch, "report input.json --json ./input.json");
+    assert_refused(&scratch, "report input.json --html new --junit ./new");
+    assert_refused(&scratch, &format!("{run} --baseline new --update-baseline --full-report=new"));
+    assert_refused(&scratch, "pack --since archive --out archive");
+    assert_refused(&scratch, "report input.json --markdown ~/summary.md");
+    assert_refused(scratch.edit("conformance/large.json", "hundred", "other"), "pack --out archive");
     scratch.write("conformance/conformkit.toml", "version = \"2\"").run("generate").exits(0);
-    is_refused(&scratch, "pack --out archive");
+    assert_refused(&scratch, "pack --out archive");
 }
 
 #[test]
@@ -59,27 +63,27 @@ fn an_empty_fixture_and_a_bundled_schema_are_inputs_too() {
     let table =
         "[[fixtures]]\nkind = \"k\"\nfiles = [\"*.txt\"]\nformat = \"bytes\"\nfails = \"@\"";
     scratch.write("conformance/conformkit.toml", table).write("conformance/empty.txt", "");
-    is_refused(&scratch, &format!("run {} --full-report=conformance/empty.txt", adapter("")));
+    assert_refused(&scratch, &format!("run {} --full-report=conformance/empty.txt", adapter("")));
     scratch.write("s.json", SUM_SCHEMA).run("types s.json --bundle out").exits(0);
-    is_refused(&scratch, "types out/s.schema.json --bundle out");
+    assert_refused(&scratch, "types out/s.schema.json --bundle out");
 }
 
 #[test]
 fn a_suite_nested_in_another_crate_leaves_its_generated_files_alone() {
-    for own in ["conformance", "tests/spec"] {
+    for crate_suite in ["conformance", "tests/spec"] {
         let scratch = Scratch::new();
         scratch.write("Cargo.toml", "");
-        for (suite, schema) in [(own, "sum-fixture"), ("docs/demo", "total-fixture")] {
+        for (suite, schema) in [(crate_suite, "sum-fixture"), ("docs/demo", "total-fixture")] {
             scratch.write(&format!("{suite}/{schema}.schema.json"), SUM_SCHEMA);
             scratch.write(
                 &format!("{suite}/a.json"),
                 sums(&[("a", 1, 1, 2)]).replace("sum-fixture", schema),
             );
         }
-        scratch.run(&format!("generate {own}")).exits(0);
+        scratch.run(&format!("generate {crate_suite}")).exits(0);
         scratch.run("generate docs/demo --gallery demo.html").exits(0);
         scratch.run("init docs/fresh").exits(0);
-        scratch.run(&format!("generate {own} --check")).exits(0);
+        scratch.run(&format!("generate {crate_suite} --check")).exits(0);
         assert!(scratch.path("generated/types/sum_fixture.rs").exists());
         assert!(scratch.path("docs/demo/generated/types/total_fixture.rs").exists());
     }
@@ -106,8 +110,8 @@ fn a_lock_that_names_no_suite_belongs_to_the_one_in_the_build_script() {
 fn the_demo_goes_only_into_an_empty_folder() {
     let scratch = Scratch::new();
     scratch.write("real/tests.txt", "1 + 1 = 2\n").write("fresh/.gitkeep", "");
-    is_refused(&scratch, "init real");
-    is_refused(scratch.write("dotted/.env", ""), "init dotted");
+    assert_refused(&scratch, "init real");
+    assert_refused(scratch.write("dotted/.env", ""), "init dotted");
     scratch.run("init fresh").exits(0);
     for command in
         ["generate fresh/divide", "pack fresh/divide --out s.zip", "init fresh/divide", "list ."]
@@ -134,6 +138,7 @@ fn an_output_that_was_written_or_edited_by_hand_is_kept() {
         run(option).exits(2).says(&["CK-2007"]);
         assert_eq!(scratch.read("out"), edited);
     }
+
     scratch.remove("out");
     run("--full-report").exits(0);
     scratch.edit("out", "{\n", "{\n  \"note\": 1,\n");
@@ -143,6 +148,8 @@ fn an_output_that_was_written_or_edited_by_hand_is_kept() {
 #[cfg(unix)]
 #[test]
 fn a_run_that_does_not_finish_leaves_no_earlier_green() {
+    use crate::support::{send_signal, wait_until};
+
     let scratch = Scratch::with_sums();
     let outputs = "--full-report=r.json --junit r.xml --badge r.svg --markdown r.md";
     let run = |implementation: &str| format!("run {implementation} {outputs}");
@@ -166,14 +173,9 @@ fn a_run_that_does_not_finish_leaves_no_earlier_green() {
 
     make_green();
     let mut child = scratch.command(&run(&adapter("always grandchild hang"))).spawn().unwrap();
-    while !scratch.path("pids").exists() {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
+    wait_until("the adapter hangs", || scratch.path("pids").exists());
     assert_unfinished();
-    std::process::Command::new("sh")
-        .args(["-c", &format!("kill {}", child.id())])
-        .status()
-        .unwrap();
+    send_signal("TERM", &child);
     child.wait().unwrap();
     assert_unfinished();
 

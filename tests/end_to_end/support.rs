@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use conformkit_suite::patterns::{self, Reach};
 
@@ -182,6 +183,24 @@ impl Scratch {
         self.write("Cargo.toml", manifest).write("src/lib.rs", "");
         self.write("build.rs", "fn main() {\n    conformkit_codegen::build(\"conformance\");\n}\n")
     }
+}
+
+/// Polls until `is_met` holds, and fails the test if the `event` has not come after minutes. The
+/// deadline is so far off that the speed of the machine decides no test.
+#[track_caller]
+pub fn wait_until(event: &str, mut is_met: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(300);
+    while !is_met() {
+        assert!(Instant::now() < deadline, "gave up waiting until {event}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Sends the signal with this `name`, such as `INT` for Ctrl-C, to a process that the test started.
+#[cfg(unix)]
+#[track_caller]
+pub fn send_signal(name: &str, child: &std::process::Child) {
+    Ran::of(Command::new("sh").args(["-c", &format!("kill -{name} {}", child.id())])).exits(0);
 }
 
 /// The path of the adapter in `tests/end_to_end/adapter`.

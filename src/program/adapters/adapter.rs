@@ -1,90 +1,54 @@
-//! An adapter command, and what has been learnt about it.
+//! An adapter's command and settings, and the starting of its processes.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use conformkit_suite::config::Interface;
-use conformkit_suite::counted;
-use conformkit_suite::limits::MAX_REPLY_BYTES;
-
-use super::{Messages, command_line};
-use crate::{ErrorCode, Hello, Problem, Problems};
 use conformkit_harness::judge::Failure;
+use conformkit_suite::config::Interface;
 use conformkit_suite::process::{Audience, Process};
+
+use super::command_line;
+use super::messages::Messages;
+use super::misbehaviour::Misbehaviour;
+use crate::{ErrorCode, Hello, Problem};
 
 /// The environment variable that tells an adapter where the suite and its assets are.
 const SUITE_VARIABLE: &str = "CONFORMKIT_SUITE";
-/// The one that tells it that a person is watching, who may have a debugger on the terminal.
+/// The environment variable that tells an adapter that a person is watching, who may have a
+/// debugger on the terminal.
 const VERBOSE_VARIABLE: &str = "CONFORMKIT_VERBOSE";
 
-/// How to reach an implementation, and what has been learnt about it.
+/// How to reach an implementation, and what its processes have shown so far.
 pub struct Adapter {
     /// The program and its arguments.
     pub words: Vec<String>,
-    /// The folder in which it starts; empty for the current one.
+    /// The folder in which the program starts. It is empty for the current folder.
     folder: PathBuf,
-    /// What the config calls it.
+    /// The implementation's name in the config, if it is from there.
     pub configured_name: Option<String>,
-    /// The folder of the suite that it is run on, as an absolute path.
+    /// The absolute path of the suite that the adapter is run on.
     pub suite_folder: Option<PathBuf>,
-    /// What its own rejections must say.
+    /// What the messages of this implementation's rejections must contain.
     pub messages: Option<Messages>,
-    /// The interface that it speaks.
+    /// How requests and replies pass to and from the process.
     pub interface: Interface,
-    /// Whether each case gets a process of its own. Only JSON lines can do without.
+    /// Whether each case gets a process of its own. Interfaces other than JSON lines always do that.
     pub is_one_shot: bool,
-    /// If anyone follows it, it gets a case at a time.
+    /// Who watches the processes. An adapter that is watched gets one case at a time.
     pub audience: Audience,
     /// How long one answer may take.
     pub timeout: Duration,
+    /// The first hello that any of the processes sent.
     pub(super) hello: OnceLock<Hello>,
     misbehaviour: Mutex<Misbehaviour>,
-    /// A process that has been started ahead of its first request.
-    warming_up: Mutex<Option<Process>>,
-}
-
-/// What an adapter has done wrong that belongs to no one case.
-#[derive(Debug, Default)]
-pub(super) struct Misbehaviour {
-    faults: Problems,
-    /// How many lines on its stdout were not replies.
-    pub log_lines: usize,
-    pub first_log_line: String,
-    /// Whether a process had to be ended after its last reply.
-    pub has_lingered: bool,
-    /// The end of the stderr of a process that had a fault, or served a case that failed.
-    pub stderr: String,
-}
-
-impl Misbehaviour {
-    /// What fails the run, each once and in an order that does not depend on the workers.
-    pub(super) fn faults(&self) -> Problems {
-        let mut faults = self.faults.clone();
-        faults.sort();
-        faults
-    }
-
-    pub(super) fn warnings(&self) -> Vec<Problem> {
-        let mut warnings = Vec::new();
-        if self.log_lines > 0 {
-            warnings.push(ErrorCode::LogOnStdout.because(format!(
-                "the adapter's stdout had {} that no reply is in; the first: {}",
-                counted(self.log_lines, "line"),
-                self.first_log_line
-            )));
-        }
-        if self.has_lingered {
-            let message = "the adapter did not exit at the end of its input, and was ended";
-            warnings.push(ErrorCode::AdapterLingers.because(message));
-        }
-        warnings
-    }
+    /// A process that was started ahead of need, and that the next `spawn` returns.
+    spare_process: Mutex<Option<Process>>,
 }
 
 impl Adapter {
-    /// The adapter that `command` starts in `folder`.
+    /// Describes the adapter that `command` starts in `folder`. No process is started yet.
     pub fn new(command: &str, folder: &Path, timeout: Duration) -> Result<Self, Problem> {
         Ok(Self {
             words: command_line::words(command, folder)?,
@@ -98,71 +62,83 @@ impl Adapter {
             timeout,
             hello: OnceLock::new(),
             misbehaviour: Mutex::default(),
-            warming_up: Mutex::default(),
+            spare_process: Mutex::default(),
         })
     }
 
-    /// What it has said about itself, if anything.
+    /// What the adapter has said about itself. The hello is empty if it has said nothing.
     pub fn hello(&self) -> &Hello {
         self.hello.get().unwrap_or(Hello::silence())
     }
 
-    /// Its name in the config, its own, or else its script's or program's. The whole command could hold a secret.
+    /// The name for reports: from the config, from the hello, or else that of the script or program.
+    /// The whole command is never used, as it could hold a secret.
     pub fn name(&self) -> String {
-        let script = self.words.iter().take(3).skip(1).find(|word| Path::new(word).is_file());
-        let file = Path::new(script.unwrap_or(&self.words[0])).file_name().unwrap_or_default();
-        let given = self.configured_name.as_ref().or(self.hello().name.as_ref());
-        given.cloned().unwrap_or_else(|| file.to_string_lossy().into_owned())
+        if let Some(name) = self.configured_name.as_ref().or(self.hello().name.as_ref()) {
+            return name.clone();
+        }
+
+        // A script is the first or second argument, as in `python3 -u adapter.py`.
+        let script = self.words[1..].iter().take(2).find(|word| Path::new(word).is_file());
+        let file = Path::new(script.unwrap_or(&self.words[0]));
+        file.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    /// The files that its command names.
+    /// The files that the command names.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         self.words.iter().map(|word| self.folder.join(word)).filter(|path| path.is_file())
     }
 
-    /// What it has done wrong that belongs to no one request: one fault of each sort, and the warnings.
-    pub fn faults_and_warnings(&self) -> (Vec<Problem>, Vec<Problem>) {
-        let misbehaviour = self.misbehaviour();
-        let mut faults = misbehaviour.faults().0;
+    /// The faults that belong to no one request, with one fault for each error code.
+    pub fn distinct_faults(&self) -> Vec<Problem> {
+        let mut faults = self.misbehaviour().faults().0;
         faults.dedup_by_key(|fault| fault.code);
-        (faults, misbehaviour.warnings())
+        faults
+    }
+
+    /// The misbehaviour that belongs to no one request, and fails nothing.
+    pub fn warnings(&self) -> Vec<Problem> {
+        self.misbehaviour().warnings()
     }
 
     pub(super) fn misbehaviour(&self) -> MutexGuard<'_, Misbehaviour> {
         self.misbehaviour.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Notes a fault that fails the run and no case. `when` says what is known of it.
-    pub(super) fn note_fault(&self, failure: Failure, when: &str) {
-        let mut misbehaviour = self.misbehaviour();
-        misbehaviour.faults.push(failure.code.because(format!("{}\n{when}", failure.message)));
-        misbehaviour.stderr = failure.stderr;
+    /// Records a fault that fails the run and no case. `circumstances` say when it happened.
+    pub(super) fn note_fault(&self, failure: Failure, circumstances: &str) {
+        self.misbehaviour().add_fault(failure, circumstances);
     }
 
-    /// Does `work` with a process started ahead, so that an interpreter loads while the suite is read.
-    pub(super) fn warmed_up<T>(&self, work: impl FnOnce() -> T) -> T {
+    /// Starts a process and then does `work`, so that an interpreter loads while the suite is read.
+    pub(super) fn with_process_started<T>(&self, work: impl FnOnce() -> T) -> T {
         if self.interface == Interface::Lines && !self.is_traced() {
             let process = self.spawn().ok();
-            *self.warming_up() = process;
+            *self.spare_process() = process;
         }
-        let done = work();
-        *self.warming_up() = None;
-        done
+
+        let result = work();
+        *self.spare_process() = None;
+        result
     }
 
+    /// Whether requests and replies are shown as they pass, as with `--verbose`.
     pub(super) fn is_traced(&self) -> bool {
         self.audience != Audience::Nobody
     }
 
-    fn warming_up(&self) -> MutexGuard<'_, Option<Process>> {
-        self.warming_up.lock().unwrap_or_else(PoisonError::into_inner)
+    fn spare_process(&self) -> MutexGuard<'_, Option<Process>> {
+        self.spare_process.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Gives a process that has had no request yet.
     pub(super) fn spawn(&self) -> Result<Process, Failure> {
-        if let Some(process) = self.warming_up().take() {
+        if let Some(process) = self.spare_process().take() {
             return Ok(process);
         }
-        let mut command = Command::new(&self.words[0]);
+
+        let program = &self.words[0];
+        let mut command = Command::new(program);
         command.args(&self.words[1..]);
         if let Some(folder) = &self.suite_folder {
             command.env(SUITE_VARIABLE, folder);
@@ -173,53 +149,9 @@ impl Adapter {
         if self.is_traced() {
             command.env(VERBOSE_VARIABLE, "1");
         }
+
         Process::spawn(command, self.audience).map_err(|error| {
-            Failure::new(
-                ErrorCode::UnusableAdapter,
-                format!("`{}` cannot start: {error}", self.words[0]),
-            )
+            Failure::new(ErrorCode::UnusableAdapter, format!("`{program}` cannot start: {error}"))
         })
-    }
-}
-
-pub(super) fn timed_out(timeout: Duration) -> Failure {
-    Failure::new(
-        ErrorCode::TimedOut,
-        format!(
-            "no answer within {} s: the implementation hangs, or the adapter is not flushing its output",
-            timeout.as_secs_f64()
-        ),
-    )
-}
-
-pub(super) fn crashed(status: Option<ExitStatus>) -> Failure {
-    Failure::new(
-        ErrorCode::AdapterCrashed,
-        status.map_or("the adapter closed its stdout".to_owned(), |status| {
-            format!("the adapter ended ({status})")
-        }),
-    )
-}
-
-/// Fails if an answer, of which `received` bytes have come, is not to be waited for any longer.
-pub(super) fn keep_waiting(
-    received: usize,
-    deadline: Instant,
-    timeout: Duration,
-) -> Result<(), Failure> {
-    if conformkit_suite::process::is_interrupted() {
-        Err(Failure::new(ErrorCode::Interrupted, "the run was stopped"))
-    } else if received > MAX_REPLY_BYTES {
-        Err(Failure::new(
-            ErrorCode::ReplyTooLarge,
-            format!(
-                "the output for one request is past the limit of {} MiB",
-                MAX_REPLY_BYTES >> 20
-            ),
-        ))
-    } else if Instant::now() > deadline {
-        Err(timed_out(timeout))
-    } else {
-        Ok(())
     }
 }

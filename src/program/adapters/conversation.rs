@@ -1,80 +1,104 @@
 //! A conversation with an adapter, in which each request waits for its reply.
 
+use conformkit_harness::judge::{Conversation, Failure};
 use conformkit_suite::Fields;
 use conformkit_suite::config::Interface;
 
 use super::adapter::Adapter;
+use super::backlog::RequestSink;
 use super::session::Session;
 use super::single_use;
 use crate::{Hello, Reply};
-use conformkit_harness::judge::{Conversation, Failure};
 
-/// Asks an adapter one request at a time. Dropping it lets the adapter end.
+/// Asks an adapter one request at a time. Dropping the conversation lets the adapter exit.
 pub struct AdapterConversation<'a> {
     adapter: &'a Adapter,
+    /// The process that answered the last request, if it can take another.
     session: Option<Session<'a>>,
+    /// The kind that the next requests are said to be of.
     kind: String,
-    seq: u64,
+    next_seq: u64,
     /// The end of the stderr of the last process.
     pub(super) stderr: String,
+    /// Whether any request has been answered.
     pub(super) has_answered: bool,
 }
 
 impl<'a> AdapterConversation<'a> {
-    /// No process is started until there is a request.
+    /// Opens a conversation with `adapter`. No process is started until there is a request.
     pub fn with(adapter: &'a Adapter) -> Self {
         Self {
             adapter,
             session: None,
             kind: String::new(),
-            seq: 0,
+            next_seq: 0,
             stderr: String::new(),
             has_answered: false,
         }
     }
 
-    /// Says what the next requests are, and how to number them.
-    pub fn begin(&mut self, kind: &str, seq: u64) -> &mut Self {
+    /// Begins a case: the next requests are of this `kind`, and are numbered from `first_seq`.
+    pub fn begin(&mut self, kind: &str, first_seq: u64) -> &mut Self {
         kind.clone_into(&mut self.kind);
-        self.seq = seq;
+        self.next_seq = first_seq;
         self
     }
 
-    fn exchange(&mut self, input: &Fields) -> Result<Reply, Failure> {
-        if self.adapter.interface != Interface::Lines {
-            let mut process = self.adapter.spawn()?;
-            let reply = single_use::ask(self.adapter, &mut process, input);
-            process.kill();
-            self.stderr = process.stderr();
-            return reply;
+    /// Asks a new process, by one of the interfaces in which a process answers only once.
+    fn ask_single_use_process(&mut self, input: &Fields) -> Result<Reply, Failure> {
+        let mut process = self.adapter.spawn()?;
+        let reply = single_use::ask(self.adapter, &mut process, input);
+        process.kill();
+        self.stderr = process.stderr();
+        reply
+    }
+
+    /// Asks in JSON lines. The process is kept for the next request if it is fit for one.
+    fn ask_session(&mut self, input: &Fields) -> Result<Reply, Failure> {
+        let is_one_shot = self.adapter.is_one_shot;
+        let mut session = match self.session.take() {
+            Some(session) => session,
+            None => Session::start(self.adapter)?,
+        };
+
+        session.queue(self.next_seq, &self.kind, input);
+        session.flush(is_one_shot);
+        let mut outcome = session.reply_to(self.next_seq, &mut |_| {});
+        if is_one_shot
+            && outcome.is_ok()
+            && let Err(failure) = session.finish()
+        {
+            outcome = Err(failure);
         }
-        let mut session = self.session.take().map_or_else(|| Session::start(self.adapter), Ok)?;
-        session.queue(self.seq, &self.kind, input);
-        session.flush(self.adapter.is_one_shot);
-        let mut reply = session.reply_to(self.seq, &mut |_| {});
-        if self.adapter.is_one_shot {
-            reply = reply.and_then(|reply| session.finish().map(|()| reply));
-        }
-        if reply.is_ok() && !self.adapter.is_one_shot {
-            self.stderr = session.process.stderr();
+
+        if outcome.is_ok() && !is_one_shot {
+            self.stderr = session.stderr();
             self.session = Some(session);
         } else {
             self.stderr = session.end();
         }
-        self.has_answered |= reply.is_ok();
-        reply?
+
+        // A crash that the adapter caught fails the request, yet shows that the adapter works.
+        let reply_or_crash = outcome?;
+        self.has_answered = true;
+        reply_or_crash
     }
 }
 
 impl Conversation for AdapterConversation<'_> {
     fn ask(&mut self, input: &Fields) -> Result<Reply, Failure> {
-        let reply = self.exchange(input);
-        self.seq += 1;
-        self.has_answered |= reply.is_ok();
-        reply.map_err(|mut failure| {
-            failure.add_stderr(&self.stderr);
-            failure
-        })
+        let mut reply = if self.adapter.interface == Interface::Lines {
+            self.ask_session(input)
+        } else {
+            self.ask_single_use_process(input)
+        };
+        self.next_seq += 1;
+
+        match &mut reply {
+            Ok(_) => self.has_answered = true,
+            Err(failure) => failure.add_stderr(&self.stderr),
+        }
+        reply
     }
 
     fn hello(&self) -> &Hello {

@@ -1,4 +1,5 @@
-//! The wording that one implementation wants of its own rejections, as toml-test's `-errors` has it.
+//! The `--errors` file, which says what the messages of one implementation's rejections must
+//! contain. It serves the same end as toml-test's `-errors`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,69 +17,92 @@ use crate::{ErrorCode, Map, Problem, Value};
 #[derive(Debug)]
 pub struct Messages {
     file: PathBuf,
-    /// Each with whether a case has been seen for it.
-    texts: BTreeMap<String, (String, AtomicBool)>,
+    by_name: BTreeMap<String, Entry>,
+    /// The check that looks for a text in the error's `message`.
     check: Arc<Check>,
 }
 
+#[derive(Debug)]
+struct Entry {
+    text: String,
+    /// Whether the scan has met a case of this name.
+    is_seen: AtomicBool,
+}
+
+/// Reads a table of names and texts, as JSON if `file` is named so and otherwise as TOML.
+fn read_table(file: &Path) -> Result<Map<String, String>, Problem> {
+    let text = files::read_text(file)?;
+    let is_json = file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let table: Value = if is_json {
+        Document::parse(&text, false)?.value
+    } else {
+        parse_toml(&text, ErrorCode::UnusableCall)?
+    };
+
+    Map::from_value(&table).map_err(|error| {
+        ErrorCode::UnusableCall.because(format!("it gives a text for each quoted name; {error}"))
+    })
+}
+
 impl Messages {
-    /// Reads a table of texts, in JSON if `file` is named so and otherwise in TOML.
+    /// Reads the messages in `file`.
     pub fn read(file: &Path) -> Result<Self, Problem> {
-        let read = || {
-            let text = files::read_text(file)?;
-            let table: Value =
-                match file.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) {
-                    true => Document::parse(&text, false)?.value,
-                    false => parse_toml(&text, ErrorCode::UnusableCall)?,
-                };
-            Map::<String, String>::from_value(&table).map_err(|error| {
-                ErrorCode::UnusableCall
-                    .because(format!("it gives a text for each quoted name; {error}"))
-            })
-        };
-        let texts = read().map_err(|problem| {
-            Problem { code: ErrorCode::UnusableCall, ..problem }.in_file(file)
-        })?;
-        let (got, compare) = (Pointer::of(["message"]), Compare::Substring);
-        Ok(Self {
-            file: file.to_owned(),
-            texts: texts.into_iter().map(|(name, text)| (name, (text, false.into()))).collect(),
-            check: Arc::new(Check { from: Source::Error, got, compare, ..Check::default() }),
-        })
-    }
-
-    /// A case is named by its id, with or without its first folders and its extension.
-    fn of<'a>(&'a self, case: &'a Case) -> impl Iterator<Item = &'a (String, AtomicBool)> {
-        let (id, file) = (case.id.as_str(), &*case.origin.file);
-        let stem = id.rsplit_once('.').map(|(stem, _)| stem).filter(|_| id == file);
-        let starts = file.match_indices('/').map(|(at, _)| at + 1).chain([0]);
-        let names = starts.flat_map(move |start| [Some(id), stem].map(|name| name?.get(start..)));
-        let must_be_rejected = case.steps[0].expect == Expect::Reject;
-        must_be_rejected
-            .then(|| names.filter_map(|name| self.texts.get(name?)))
+        let table = read_table(file)
+            .map_err(|problem| Problem { code: ErrorCode::UnusableCall, ..problem }.in_file(file))?;
+        let entries = table
             .into_iter()
-            .flatten()
+            .map(|(name, text)| (name, Entry { text, is_seen: AtomicBool::new(false) }));
+
+        let check = Check {
+            from: Source::Error,
+            got: Pointer::of(["message"]),
+            compare: Compare::Substring,
+            ..Check::default()
+        };
+        Ok(Self { file: file.to_owned(), by_name: entries.collect(), check: Arc::new(check) })
     }
 
-    /// Notes that the suite has `case`.
-    pub(super) fn see(&self, case: &Case) {
-        for (_, is_seen) in self.of(case) {
-            is_seen.store(true, Ordering::Relaxed);
+    /// The entries that name `case`, if it must be rejected. A name is the case's id, with or
+    /// without its first folders. For a file that is one case, the extension may be left out too.
+    fn entries_for(&self, case: &Case) -> Vec<&Entry> {
+        let mut entries = Vec::new();
+        if case.steps[0].expect != Expect::Reject {
+            return entries;
+        }
+
+        let file = &*case.origin.file;
+        let stem = match case.id.rsplit_once('.') {
+            Some((stem, _extension)) if case.id == file => Some(stem),
+            _ => None,
+        };
+
+        let after_each_folder = file.match_indices('/').map(|(slash, _)| slash + 1);
+        for start in after_each_folder.chain([0]) {
+            for full_name in std::iter::once(case.id.as_str()).chain(stem) {
+                entries.extend(full_name.get(start..).and_then(|name| self.by_name.get(name)));
+            }
+        }
+        entries
+    }
+
+    /// Notes that the suite has `case`, whether or not the case is selected.
+    pub(super) fn mark_seen(&self, case: &Case) {
+        for entry in self.entries_for(case) {
+            entry.is_seen.store(true, Ordering::Relaxed);
         }
     }
 
-    /// Adds to `case` what is wanted of its message.
-    pub(super) fn add_to(&self, case: &mut Case) {
-        let wants = Vec::from_iter(self.of(case).map(|(text, _)| Want {
-            check: Arc::clone(&self.check),
-            value: Held::Own(text.as_str().into()),
-        }));
-        case.steps[0].wants.extend(wants);
+    /// Makes `case` want the texts that are listed for it.
+    pub(super) fn add_wants_to(&self, case: &mut Case) {
+        for entry in self.entries_for(case) {
+            let value = Held::Own(entry.text.as_str().into());
+            case.steps[0].wants.push(Want { check: Arc::clone(&self.check), value });
+        }
     }
 
     /// A problem for each name that no case was seen for.
     pub(super) fn unmatched(&self) -> impl Iterator<Item = Problem> {
-        let unseen = self.texts.iter().filter(|(_, (_, is_seen))| !is_seen.load(Ordering::Relaxed));
+        let unseen = self.by_name.iter().filter(|(_, entry)| !entry.is_seen.load(Ordering::Relaxed));
         unseen.map(|(name, _)| {
             let message = format!("{} is no case that must be rejected", visible(name));
             ErrorCode::NothingSelected.because(message).in_file(&self.file)

@@ -1,114 +1,80 @@
-//! The JSON-lines protocol with one process.
+//! Speaks the JSON-lines protocol with one adapter process.
+
+mod line;
+mod line_buffer;
 
 use std::fmt::Write;
 use std::time::{Duration, Instant};
 
-use conformkit_suite::{Fields, odd};
-
-use super::adapter::{Adapter, crashed, keep_waiting};
-use crate::exact::{self, FromValue, Json, write_string};
-use crate::{ErrorCode, Hello, Map, Reply, Value};
 use conformkit_harness::judge::{Failure, abridged};
 use conformkit_harness::refuse_slips;
+use conformkit_suite::Fields;
 use conformkit_suite::process::{Output, Process, is_interrupted};
+use line::{Line, NumberedReply};
+pub(super) use line::{ReplyOrCrash, hello_at_end};
+use line_buffer::LineBuffer;
 
-/// How long an adapter that has answered everything gets to end, which shows how it ends.
+use super::adapter::Adapter;
+use super::backlog::RequestSink;
+use super::failures::{check_limits, crashed, did_not_exit, protocol_broken};
+use crate::exact::{FromValue, write_string};
+use crate::{ErrorCode, Hello, Value};
+
+/// How long an adapter that has answered everything may take to exit. Its status is worth waiting
+/// for, as a crash at the very end fails the run.
 const TIME_TO_EXIT: Duration = Duration::from_secs(5);
-/// How long one gets that has closed its stdout, or is known not to end by itself.
-const GRACE: Duration = Duration::from_secs(1);
+/// How long an adapter may take to exit if it has closed its stdout, or has failed to exit before.
+const SHORT_TIME_TO_EXIT: Duration = Duration::from_secs(1);
 
+/// No more requests are queued while the process has this many bytes left to read.
 const MAX_UNREAD_BYTES: usize = 8 << 20;
-const MAX_TRACE_LINES: usize = 40;
 
-/// No adapter that flushes each reply takes less than this for one.
+/// No adapter that flushes each reply answers faster than this.
 const QUICKEST_REPLY: Duration = Duration::from_micros(2);
-/// A shorter sleep cannot be had.
+/// The system cannot sleep for less than this.
 const SHORTEST_PAUSE: Duration = Duration::from_micros(60);
-/// In a longer one, a pipe may fill.
+/// In a longer pause, the adapter might fill the pipe and have to wait.
 const LONGEST_PAUSE: Duration = Duration::from_millis(1);
-/// A read of fewer bytes has found the pipe nearly empty.
-const TRICKLE: usize = 4096;
+/// A read of fewer bytes than this has found the pipe nearly empty.
+const SMALL_READ_BYTES: usize = 4096;
 
-/// A reply, or a crash of the implementation that its adapter has caught and outlived.
-pub(super) type Replied = Result<Reply, Failure>;
-
+/// One adapter process, with the state of the protocol.
 pub(super) struct Session<'a> {
     adapter: &'a Adapter,
-    pub process: Process,
+    process: Process,
+    /// The requests that are queued for the next flush.
     unsent: String,
     /// How many requests have no reply yet.
-    awaited: u32,
-    /// Whether the last read brought little.
-    is_trickling: bool,
-    received: Vec<u8>,
-    /// How much of `received` has been used, and how much is known to have no line break.
-    used: usize,
-    searched: usize,
-    /// Since the last reply: how many bytes came, and the first line that was no reply.
-    bytes_waited: usize,
+    unanswered: u32,
+    /// What the process has printed, and has not been parsed yet.
+    output: LineBuffer,
+    was_last_read_small: bool,
+    bytes_since_reply: usize,
+    /// The first line since the last reply that was no reply. It may explain why none comes.
     stray_line: Option<String>,
-    is_past_hello: bool,
+    /// Whether a hello may still come, which it may until the first hello or reply.
+    may_get_hello: bool,
     /// Whether the last fault was a second reply to a request that had been answered.
-    pub repeated_a_reply: bool,
+    pub has_repeated_a_reply: bool,
 }
 
-fn broken(message: impl Into<String>) -> Failure {
-    Failure::new(ErrorCode::ProtocolBroken, message)
-}
-
-/// The lines after the first are a stack trace, whose paths differ between machines.
-fn survived_crash(account: &str) -> Failure {
-    let (how, trace) = account.trim().split_once('\n').unwrap_or((account.trim(), ""));
-    let failure = Failure::new(
-        ErrorCode::AdapterCrashed,
-        format!("the implementation crashed: {}", abridged(how)),
-    );
-    let trace = Vec::from_iter(trace.lines().take(MAX_TRACE_LINES).map(abridged));
-    Failure { stderr: trace.join("\n"), ..failure }
-}
-
-fn lingers() -> Failure {
-    Failure::new(
-        ErrorCode::TimedOut,
-        "the adapter answered, and then did not exit at the end of its input",
-    )
-}
-
-impl<'a> Session<'a> {
-    pub(super) fn start(adapter: &'a Adapter) -> Result<Self, Failure> {
-        Ok(Self {
-            adapter,
-            process: adapter.spawn()?,
-            unsent: String::new(),
-            awaited: 0,
-            is_trickling: false,
-            received: Vec::new(),
-            used: 0,
-            searched: 0,
-            bytes_waited: 0,
-            stray_line: None,
-            is_past_hello: false,
-            repeated_a_reply: false,
-        })
-    }
-
-    pub(super) fn queue(&mut self, seq: u64, kind: &str, input: &Fields) {
+impl RequestSink for Session<'_> {
+    fn queue(&mut self, seq: u64, kind: &str, input: &Fields) {
         let _ = write!(self.unsent, "{{\"seq\":{seq},\"kind\":");
         write_string(kind, &mut self.unsent);
         self.unsent.push_str(",\"input\":");
         input.write_compact(&mut self.unsent);
         self.unsent.push_str("}\n");
-        self.awaited += 1;
+        self.unanswered += 1;
     }
 
-    /// Whether the process has so much left to read that more would only take memory.
-    pub(super) fn is_full(&self) -> bool {
+    fn is_full(&self) -> bool {
         self.unsent.len() + self.process.unwritten() > MAX_UNREAD_BYTES
     }
 
-    /// Sends what is queued. After the last request, stdin is closed, which also makes an adapter
-    /// that never flushes give up its replies.
-    pub(super) fn flush(&mut self, is_last: bool) {
+    /// After the last request, stdin is closed. That also makes an adapter that never flushes give
+    /// up its replies.
+    fn flush(&mut self, is_last: bool) {
         if !self.unsent.is_empty() {
             self.process.send(std::mem::take(&mut self.unsent).into_bytes());
         }
@@ -116,232 +82,210 @@ impl<'a> Session<'a> {
             self.process.close_input();
         }
     }
+}
 
-    /// The next reply, which must be to `seq`. `when_quiet` is called while there is none.
+impl<'a> Session<'a> {
+    /// Starts a process of `adapter`.
+    pub(super) fn start(adapter: &'a Adapter) -> Result<Self, Failure> {
+        Ok(Self {
+            adapter,
+            process: adapter.spawn()?,
+            unsent: String::new(),
+            unanswered: 0,
+            output: LineBuffer::default(),
+            was_last_read_small: false,
+            bytes_since_reply: 0,
+            stray_line: None,
+            may_get_hello: true,
+            has_repeated_a_reply: false,
+        })
+    }
+
+    /// Waits for the next reply, which must be to request `seq`. `when_quiet` is called again and
+    /// again while the process prints nothing. After an error, the session is of no more use.
     pub(super) fn reply_to(
         &mut self,
         seq: u64,
         when_quiet: &mut dyn FnMut(&mut Self),
-    ) -> Result<Replied, Failure> {
-        let failure = match self.next_reply(self.adapter.timeout, when_quiet) {
-            Ok(Some((answered, reply))) if answered == seq => return Ok(reply),
-            Ok(Some((answered, _))) => {
-                self.repeated_a_reply = answered < seq;
-                broken("the reply has the `seq` of another request")
+    ) -> Result<ReplyOrCrash, Failure> {
+        let mut failure = match self.next_reply(self.adapter.timeout, when_quiet) {
+            Ok(Some(numbered)) if numbered.seq == seq => return Ok(numbered.reply),
+            Ok(Some(numbered)) => {
+                self.has_repeated_a_reply = numbered.seq < seq;
+                protocol_broken("the reply has the `seq` of another request")
             }
-            Ok(None) => match self.process.status_by(Instant::now() + GRACE) {
-                Some(status) if status.success() && self.stray_line.is_some() => {
-                    broken("the adapter ended without a reply")
-                }
-                status => crashed(status),
-            },
+            Ok(None) => self.failure_for_ended_output(),
             Err(failure) => failure,
         };
-        let stray = self.stray_line.take().map(|line| {
-            format!("\nthis was on its stdout, and is a log line or a garbled reply: {line}")
-        });
-        Err(Failure { message: failure.message + &stray.unwrap_or_default(), ..failure })
+
+        if let Some(line) = self.stray_line.take() {
+            failure.message +=
+                &format!("\nthis was on its stdout, and is a log line or a garbled reply: {line}");
+        }
+        Err(failure)
     }
 
-    /// Lets the adapter end after its last reply. A reply too many is the last case's fault; so,
-    /// with a process per case, is any end but a clean one. Otherwise such an end fails the run.
+    /// The failure of a process whose stdout ended while a reply was due.
+    fn failure_for_ended_output(&mut self) -> Failure {
+        match self.process.status_by(Instant::now() + SHORT_TIME_TO_EXIT) {
+            Some(status) if status.success() && self.stray_line.is_some() => {
+                protocol_broken("the adapter ended without a reply")
+            }
+            status => crashed(status),
+        }
+    }
+
+    /// Lets the adapter exit after its last reply.
+    ///
+    /// An error is the fault of the last case: a reply too many or, with a process per case, any
+    /// end but a clean one. Other bad ends are noted on the adapter, as they belong to no one case.
     pub(super) fn finish(&mut self) -> Result<(), Failure> {
         self.flush(true);
-        let adapter = self.adapter;
-        let patience = match adapter.is_one_shot {
-            true => adapter.timeout,
-            false if adapter.misbehaviour().has_lingered => GRACE,
-            false => TIME_TO_EXIT.min(adapter.timeout),
-        };
+        let patience = self.time_to_exit();
         let deadline = Instant::now() + patience;
+
         let failure = match self.next_reply(patience, &mut |_| {}) {
             Ok(Some(_)) => {
-                self.repeated_a_reply = true;
-                return Err(broken("the adapter replied twice to one request"));
+                self.has_repeated_a_reply = true;
+                return Err(protocol_broken("the adapter replied twice to one request"));
             }
             Ok(None) => match self.process.status_by(deadline) {
                 Some(status) if status.success() => return Ok(()),
                 Some(status) => crashed(Some(status)),
-                None => lingers(),
+                None => did_not_exit(),
             },
-            Err(failure) if failure.code == ErrorCode::TimedOut => lingers(),
+            Err(failure) if failure.code == ErrorCode::TimedOut => did_not_exit(),
             Err(failure) => failure,
         };
-        match failure.code {
-            _ if adapter.is_one_shot => return Err(failure),
-            _ if is_interrupted() => {}
-            ErrorCode::TimedOut => adapter.misbehaviour().has_lingered = true,
-            _ => {
-                let failure = Failure { stderr: self.process.stderr(), ..failure };
-                adapter.note_fault(failure, "this was after its last reply");
-            }
+
+        if self.adapter.is_one_shot {
+            return Err(failure);
+        }
+        if !is_interrupted() {
+            self.note_bad_end(failure);
         }
         Ok(())
     }
 
-    /// Ends the process, and returns the end of its stderr.
-    pub(super) fn end(mut self) -> String {
-        self.process.kill();
+    fn time_to_exit(&self) -> Duration {
+        if self.adapter.is_one_shot {
+            self.adapter.timeout
+        } else if self.adapter.misbehaviour().has_lingered {
+            SHORT_TIME_TO_EXIT
+        } else {
+            TIME_TO_EXIT.min(self.adapter.timeout)
+        }
+    }
+
+    /// A process that does not exit only earns a warning. Any other bad end fails the run.
+    fn note_bad_end(&mut self, failure: Failure) {
+        if failure.code == ErrorCode::TimedOut {
+            self.adapter.misbehaviour().has_lingered = true;
+        } else {
+            let failure = Failure { stderr: self.stderr(), ..failure };
+            self.adapter.note_fault(failure, "this was after its last reply");
+        }
+    }
+
+    /// The end of what the process has written to stderr so far.
+    pub(super) fn stderr(&mut self) -> String {
         self.process.stderr()
     }
 
-    fn has_crashed(&mut self) -> bool {
-        self.process.status_by(Instant::now() + GRACE).is_some_and(|status| !status.success())
+    /// Kills the process, and returns the end of its stderr.
+    pub(super) fn end(mut self) -> String {
+        self.process.kill();
+        self.stderr()
     }
 
-    /// `None` at the end of the output.
+    fn has_crashed(&mut self) -> bool {
+        let status = self.process.status_by(Instant::now() + SHORT_TIME_TO_EXIT);
+        status.is_some_and(|status| !status.success())
+    }
+
+    /// Waits up to `timeout` for a reply to any request. Returns `None` at the end of the output.
     fn next_reply(
         &mut self,
         timeout: Duration,
         when_quiet: &mut dyn FnMut(&mut Self),
-    ) -> Result<Option<(u64, Replied)>, Failure> {
-        let (mut deadline, mut has_ended) = (None, false);
+    ) -> Result<Option<NumberedReply>, Failure> {
+        // Most replies have been read already, so the clock is asked only when one has not.
+        let mut deadline = None;
+        let mut has_output_ended = false;
         loop {
-            while let Some(length) = memchr::memchr(b'\n', &self.received[self.searched..]) {
-                let line = self.used..self.searched + length;
-                (self.used, self.searched) = (line.end + 1, line.end + 1);
-                match self.read_line(line) {
-                    Ok(None) => {}
-                    Ok(Some(reply)) => {
-                        self.bytes_waited = self.received.len() - self.used;
-                        self.awaited = self.awaited.saturating_sub(1);
-                        self.stray_line = None;
-                        self.is_past_hello = true;
-                        return Ok(Some(reply));
-                    }
-                    // A crash cuts off the last line wherever the adapter's buffer had got to.
-                    Err(_) if has_ended && self.has_crashed() => return Ok(None),
-                    Err(failure) => return Err(failure),
-                }
+            match self.next_buffered_reply() {
+                Ok(None) if !has_output_ended => {}
+                // A crash cuts off the last line wherever the adapter's buffer had got to.
+                Err(_) if has_output_ended && self.has_crashed() => return Ok(None),
+                outcome => return outcome,
             }
-            if has_ended {
-                return Ok(None);
-            }
-            self.received.drain(..self.used);
-            (self.used, self.searched) = (0, self.received.len());
+
             let deadline = *deadline.get_or_insert_with(|| Instant::now() + timeout);
-            keep_waiting(self.bytes_waited, deadline, timeout)?;
+            check_limits(self.bytes_since_reply, deadline, timeout)?;
+
             self.let_replies_gather();
             match self.process.read() {
                 Output::Bytes(bytes) => {
-                    self.is_trickling = bytes.len() < TRICKLE;
-                    self.bytes_waited += bytes.len();
-                    self.received.extend(bytes);
+                    self.was_last_read_small = bytes.len() < SMALL_READ_BYTES;
+                    self.bytes_since_reply += bytes.len();
+                    self.output.append(&bytes);
                 }
                 Output::Quiet => when_quiet(self),
                 Output::Ended => {
                     // The last line need not end in a line break.
-                    self.received.push(b'\n');
-                    has_ended = true;
+                    self.output.append(b"\n");
+                    has_output_ended = true;
                 }
             }
         }
     }
 
-    /// To wake this thread for each reply costs the adapter more than a small case does. So it sleeps
-    /// for a moment, in which the adapter cannot run out of requests.
-    fn let_replies_gather(&mut self) {
-        let pause = (QUICKEST_REPLY * self.awaited).min(LONGEST_PAUSE);
-        if std::mem::take(&mut self.is_trickling) && pause >= SHORTEST_PAUSE {
-            std::thread::sleep(pause);
+    /// Goes through the whole lines that have been read, up to and including the next reply.
+    fn next_buffered_reply(&mut self) -> Result<Option<NumberedReply>, Failure> {
+        while let Some(bytes) = self.output.next_line() {
+            match Line::parse(bytes, self.may_get_hello)? {
+                Line::Blank => {}
+                Line::Hello(hello) => self.take_hello(&hello)?,
+                Line::Log(text) => {
+                    // One line is enough to show, and a flood of them must stay cheap.
+                    let shown = || abridged(&String::from_utf8_lossy(text));
+                    let first_line = self.stray_line.get_or_insert_with(shown);
+                    self.adapter.misbehaviour().count_log_line(first_line);
+                }
+                Line::Reply(reply) => {
+                    self.bytes_since_reply = self.output.unread_bytes();
+                    self.unanswered = self.unanswered.saturating_sub(1);
+                    self.stray_line = None;
+                    self.may_get_hello = false;
+                    return Ok(Some(reply));
+                }
+            }
         }
+        Ok(None)
     }
 
-    /// Takes in a hello. Its features decide what is checked, so it must precede every answer.
-    fn greet(&mut self, hello: &Value) -> Result<(), Failure> {
-        let hello = Hello::from_value(hello)
-            .and_then(|hello| {
-                refuse_slips(&hello.extra, &["features", "operations"]).map(|()| hello)
-            })
-            .map_err(|error| broken(format!("the hello is malformed {error}")))?;
-        if std::mem::replace(&mut self.is_past_hello, true) {
-            return Err(broken("a hello comes once, and before the first reply"));
+    /// Waking this thread for each reply costs the adapter more than a small case does. So when
+    /// replies trickle in, the thread sleeps for a moment, too short for the adapter to run out of
+    /// requests.
+    fn let_replies_gather(&mut self) {
+        let pause = (QUICKEST_REPLY * self.unanswered).min(LONGEST_PAUSE);
+        if self.was_last_read_small && pause >= SHORTEST_PAUSE {
+            std::thread::sleep(pause);
         }
+        self.was_last_read_small = false;
+    }
+
+    /// Stores the adapter's hello. Its features decide what is checked, so it must precede every reply.
+    fn take_hello(&mut self, hello: &Value) -> Result<(), Failure> {
+        let malformed = |error| protocol_broken(format!("the hello is malformed {error}"));
+        let hello = Hello::from_value(hello).map_err(malformed)?;
+        refuse_slips(&hello.extra, &["features", "operations"]).map_err(malformed)?;
+
+        if !self.may_get_hello {
+            return Err(protocol_broken("a hello comes once, and before the first reply"));
+        }
+        self.may_get_hello = false;
         self.adapter.hello.get_or_init(|| hello);
         Ok(())
     }
-
-    /// `None` for a line that is not meant as a reply.
-    fn read_line(
-        &mut self,
-        range: std::ops::Range<usize>,
-    ) -> Result<Option<(u64, Replied)>, Failure> {
-        let line = &self.received[range];
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-        if line.is_empty() {
-            return Ok(None);
-        }
-        if !self.is_past_hello
-            && let Some(hello) = hello_at_end(line)
-        {
-            return self.greet(&hello).map(|()| None);
-        }
-        let parsed = match str::from_utf8(line) {
-            _ if !line.starts_with(b"{") => Ok(Line::Other(Value::Null)),
-            Ok(text) => odd::parse_reply(text, Line::of).map_err(|error| error.message),
-            Err(_) => Err("it is not UTF-8".to_owned()),
-        };
-        match parsed {
-            Ok(Line::Reply(reply)) => {
-                reply.map(Some).map_err(|error| broken(format!("the reply is malformed {error}")))
-            }
-            Ok(Line::Other(Value::Object(members))) if is_hello(&members) => {
-                self.greet(&members["hello"]).map(|()| None)
-            }
-            Err(reason) if memchr::memmem::find(line, b"\"seq\"").is_some() => {
-                let shown = abridged(&String::from_utf8_lossy(line));
-                Err(broken(format!("the reply is not JSON: {reason}\n{shown}")))
-            }
-            Err(reason) if line.starts_with(b"{\"hello\"") => {
-                Err(broken(format!("the hello is not JSON: {reason}")))
-            }
-            _ => {
-                // One is enough to show, and a flood must stay cheap.
-                let shown =
-                    self.stray_line.get_or_insert_with(|| abridged(&String::from_utf8_lossy(line)));
-                let mut misbehaviour = self.adapter.misbehaviour();
-                if misbehaviour.log_lines == 0 {
-                    misbehaviour.first_log_line.clone_from(shown);
-                }
-                misbehaviour.log_lines += 1;
-                Ok(None)
-            }
-        }
-    }
-}
-
-/// A print with no line break must not hide a hello, or the checks of its features would be left out.
-pub(super) fn hello_at_end(printed: &[u8]) -> Option<Value> {
-    let start = memchr::memmem::rfind(printed, b"{\"hello\"")?;
-    let greeting: Value = str::from_utf8(&printed[start..]).ok()?.parse().ok()?;
-    greeting.get("hello").filter(|hello| hello.as_object().is_some()).cloned()
-}
-
-fn is_hello(line: &Map) -> bool {
-    line.get("hello").is_some_and(|hello| line.len() == 1 || hello.as_object().is_some())
-}
-
-/// A line of JSON from an adapter.
-enum Line {
-    Reply(exact::Result<(u64, Replied)>),
-    Other(Value),
-}
-
-impl Line {
-    fn of(json: Json<'_>) -> Self {
-        if is_reply(json) {
-            Self::Reply(
-                Reply::from_wire(json)
-                    .map(|(seq, reply)| (seq, reply.map_err(|it| survived_crash(&it)))),
-            )
-        } else {
-            Self::Other(json.to_value())
-        }
-    }
-}
-
-/// A request that is echoed for debugging has a `seq` too.
-fn is_reply(line: Json<'_>) -> bool {
-    let has = |name: &str| line.child(name).is_some();
-    has("seq") && (!has("input") || has("output") || has("error") || has("unsupported"))
 }

@@ -1,4 +1,4 @@
-//! `conformkit ask`.
+//! `conformkit ask`, which puts one input to an implementation.
 
 use std::path::{Path, PathBuf};
 
@@ -13,8 +13,8 @@ use conformkit_suite::config::Interface;
 
 use conformkit_suite::{Document, Fields, Pointer, Result, files, visible};
 
-use super::adapter::{AdapterArgs, Configured, USUAL_TIMEOUT};
-use super::location::{DescriptionArgs, folder_for, root_around, within_suite};
+use super::implementation::{AdapterArgs, ConfiguredImplementations, DEFAULT_TIMEOUT};
+use super::location::{DescriptionArgs, config_folder_for, root_around, within_suite};
 use super::terminal::{complain, emit};
 
 /// Put one input to an implementation, and print its answer or keep it as a new case
@@ -50,7 +50,7 @@ pub struct Ask {
     #[arg(long, requires = "append")]
     name: Option<String>,
     #[command(flatten)]
-    described: DescriptionArgs,
+    description_args: DescriptionArgs,
     #[command(flatten)]
     adapter: AdapterArgs,
 }
@@ -96,14 +96,14 @@ impl Ask {
     }
 
     pub fn execute(self) -> Result<u8> {
-        let (input, description) = (self.input()?, self.described.description());
+        let (input, description) = (self.input()?, self.description_args.description());
         let source = match &self.append {
             Some(file) => {
                 let paths = std::slice::from_ref(file);
-                folder_for(paths, &description)
+                config_folder_for(paths, &description)
                     .map_or_else(|| root_around(paths, &description), Ok)?
             }
-            None => self.described.suite_or_usual(self.suite.as_deref()),
+            None => self.description_args.suite_or_default(self.suite.as_deref()),
         };
         let suite = self
             .append
@@ -123,10 +123,10 @@ impl Ask {
                 .because(format!("the file's cases are of the kind {kind}"))
                 .into());
         }
-        let configured = Configured::read(&source, &description)?;
+        let configured = ConfiguredImplementations::read(&source, &description)?;
         let mut adapter = self
             .adapter
-            .subject(&self.command, &configured, suite.as_ref(), USUAL_TIMEOUT)?
+            .subject(&self.command, &configured, suite.as_ref(), DEFAULT_TIMEOUT)?
             .adapter;
         adapter.interface = Interface::Lines;
         if suite.is_none() && source.is_dir() {

@@ -1,4 +1,4 @@
-//! `conformkit catalogue`.
+//! `conformkit catalogue`, which makes cases from the limits in a schema.
 
 use std::path::PathBuf;
 

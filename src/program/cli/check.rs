@@ -1,4 +1,4 @@
-//! `conformkit check`.
+//! `conformkit check`, which reports all that is wrong with a suite.
 
 use std::path::PathBuf;
 
@@ -23,7 +23,7 @@ pub struct Check {
     /// The suite's folder or ZIP [default: conformance]
     suite: Option<PathBuf>,
     #[command(flatten)]
-    described: DescriptionArgs,
+    description_args: DescriptionArgs,
     /// Show a document that each schema accepted in this folder or ZIP, and now rejects [default: since the lock]
     #[arg(long, value_name = "OLD")]
     since: Option<PathBuf>,
@@ -31,8 +31,8 @@ pub struct Check {
 
 impl Check {
     pub fn execute(self) -> Result<u8> {
-        let folder = self.described.suite_or_usual(self.suite.as_deref());
-        let description = self.described.description();
+        let folder = self.description_args.suite_or_default(self.suite.as_deref());
+        let description = self.description_args.description();
         let suite = &OpenSuite::open(&folder, &description, None)?.suite;
         let findings = check::check(suite)?;
         if let Some(old) = &self.since {

@@ -1,4 +1,4 @@
-//! `conformkit explain`.
+//! `conformkit explain`, which prints what an error code means.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use clap::Args;
 use conformkit_suite::scan::registry::Registry;
 use conformkit_suite::{ErrorCode, Result, visible};
 
-use super::location::usual_suite;
+use super::location::default_suite;
 use super::terminal::say;
 
 /// Print the registry's entry for an error code, conformkit's own or a suite's
@@ -18,7 +18,7 @@ Examples:
 pub struct Explain {
     code: String,
     /// The suite whose error-codes.json to look in
-    #[arg(default_value_os_t = usual_suite())]
+    #[arg(default_value_os_t = default_suite())]
     suite: PathBuf,
 }
 

@@ -1,4 +1,4 @@
-//! `conformkit explore`.
+//! `conformkit explore`, which makes up inputs, and shows where implementations disagree.
 
 mod findings;
 
@@ -10,7 +10,7 @@ use clap::Args;
 use conformkit_suite::{Problem, Problems, Result, counted, visible};
 use findings::{Presenter, reason};
 
-use super::adapter::{AdapterArgs, Configured, count, distinct_names, seconds};
+use super::implementation::{AdapterArgs, ConfiguredImplementations, count, distinct_names, seconds};
 use super::location::SelectionArgs;
 use super::terminal::{BAD, GOOD, complain, emit, progress_bar, say, warn};
 use crate::program::adapters::Adapter;
@@ -19,9 +19,9 @@ use crate::program::tools::explore::{Exploration, Explored, KindTally};
 use crate::{ErrorCode, Value};
 use conformkit_harness::ledger::Baseline;
 
-const USUAL_TRIES: usize = 10_000;
+const DEFAULT_TRIES: usize = 10_000;
 /// Made-up inputs hang more often than cases do.
-const USUAL_TIMEOUT: Duration = Duration::from_secs(5);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 const SHOWN: usize = 10;
 
 /// Make up inputs, and report where implementations disagree, crash or hang
@@ -65,17 +65,17 @@ impl Explore {
     pub fn execute(self) -> Result<u8> {
         let (opened, selection) = self.selection.open()?;
         let suite = &opened.suite;
-        let configured = Configured::read(&opened.source, &self.selection.described.description())?;
+        let configured = ConfiguredImplementations::read(&opened.source, &self.selection.description_args.description())?;
         let mut adapters = Vec::new();
         let mut baselines = Vec::new();
-        for asked in configured.or_all(&self.commands)? {
-            let subject = self.adapter.subject(&asked, &configured, Some(suite), USUAL_TIMEOUT)?;
+        for asked in configured.given_or_all(&self.commands)? {
+            let subject = self.adapter.subject(&asked, &configured, Some(suite), DEFAULT_TIMEOUT)?;
             let open = |path: &PathBuf| Baseline::existing(path, suite)?.refuse_unrelated(suite);
             let own = self.baseline.iter().chain(&subject.baseline).map(open);
             baselines.push(own.collect::<Result<Vec<_>, _>>()?);
             adapters.push(subject.adapter);
         }
-        let tries = self.tries.map(usize::from).or(self.time.is_none().then_some(USUAL_TRIES));
+        let tries = self.tries.map(usize::from).or(self.time.is_none().then_some(DEFAULT_TRIES));
         let bar = progress_bar(tries, "inputs");
         let progress = |tries: usize, causes: usize| {
             if tries.is_multiple_of(50) {
@@ -100,7 +100,7 @@ impl Explore {
             (explored?, distinct_names(&Vec::from_iter(adapters.iter().map(Adapter::name))));
         let mut faults = Problems::default();
         for (index, (adapter, name)) in adapters.iter().zip(&names).enumerate() {
-            let (own, warnings) = adapter.faults_and_warnings();
+            let (own, warnings) = (adapter.distinct_faults(), adapter.warnings());
             warnings.into_iter().for_each(|warning| warn(&warning.within(name)));
             faults.extend(own.into_iter().map(|fault| fault.within(name)));
             faults.extend(

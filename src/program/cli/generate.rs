@@ -1,4 +1,4 @@
-//! `conformkit generate`.
+//! `conformkit generate`, which writes or checks a suite's generated files.
 
 use std::path::PathBuf;
 
@@ -14,7 +14,7 @@ use conformkit_suite::config::Description;
 
 use super::languages::LanguageArgs;
 use super::location::{DescriptionArgs, refuse_part_of_a_suite};
-use super::outputs::Sort;
+use super::outputs::OutputKind;
 use super::terminal::say;
 
 /// Write the committed files: types, lock, manifest and ERROR-CODES.md
@@ -29,7 +29,7 @@ pub struct Generate {
     /// The suite's folder [default: conformance]
     suite: Option<PathBuf>,
     #[command(flatten)]
-    described: DescriptionArgs,
+    description_args: DescriptionArgs,
     /// List every file that is written, and every field that has no type
     #[arg(short, long)]
     verbose: bool,
@@ -57,20 +57,20 @@ pub struct Generate {
 
 impl Generate {
     pub fn execute(self) -> Result<u8> {
-        let folder = self.described.suite_or_usual(self.suite.as_deref());
+        let folder = self.description_args.suite_or_default(self.suite.as_deref());
         if let Some(page) = self.gallery.as_ref().filter(|_| !self.check) {
-            Sort::Gallery.claim(page)?;
+            OutputKind::Gallery.claim(page)?;
         }
         if !self.schemas_only {
-            refuse_part_of_a_suite(&folder, &self.described.description())?;
+            refuse_part_of_a_suite(&folder, &self.description_args.description())?;
         }
         let mut generator = match self.schemas_only {
             true => Generator::schemas(&folder),
-            false => Generator::suite(&folder).described_by(self.described.description()),
+            false => Generator::suite(&folder).described_by(self.description_args.description()),
         };
         let languages = self.languages.folders();
         // A suite that is described from outside is someone else's, and is not written to.
-        let is_foreign = self.described.description() != Description::Own;
+        let is_foreign = self.description_args.description() != Description::Own;
         let beside_types =
             languages.first().filter(|_| is_foreign).map(|(_, folder)| folder.clone());
         generator = generator.languages(languages);
@@ -87,10 +87,10 @@ impl Generate {
         // The gallery shows a sound suite, so the manifest has to be written first.
         if let Some(path) = self.gallery {
             let mut page = Artefacts::default();
-            let text = gallery(&ValidatedSuite::open(&folder, &self.described.description())?)?;
+            let text = gallery(&ValidatedSuite::open(&folder, &self.description_args.description())?)?;
             let mut sealed = Vec::new();
             let written =
-                Sort::Gallery.write_sealed(&mut sealed, |out| out.write_all(text.as_bytes()));
+                OutputKind::Gallery.write_sealed(&mut sealed, |out| out.write_all(text.as_bytes()));
             written.map_err(|error| ErrorCode::CannotWrite.because(error).in_file(&path))?;
             page.add(path.clone(), String::from_utf8_lossy(&sealed).into_owned());
             if self.check {

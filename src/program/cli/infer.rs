@@ -1,4 +1,4 @@
-//! `conformkit infer`.
+//! `conformkit infer`, which writes schemas that fit the fixtures.
 
 use std::path::{Path, PathBuf};
 
@@ -25,7 +25,7 @@ pub struct Infer {
     /// The suite's folder, or a test crate's [default: conformance]
     suite: Option<PathBuf>,
     #[command(flatten)]
-    described: DescriptionArgs,
+    description_args: DescriptionArgs,
     /// Write the schemas to this folder instead, and leave the config as it is
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -33,8 +33,8 @@ pub struct Infer {
 
 impl Infer {
     pub fn execute(self) -> Result<u8> {
-        let folder = self.described.suite_or_usual(self.suite.as_deref());
-        let description = self.described.description();
+        let folder = self.description_args.suite_or_default(self.suite.as_deref());
+        let description = self.description_args.description();
         refuse_part_of_a_suite(&folder, &description)?;
         let changes = infer(&folder, &description, self.out.as_deref())?.ok_or_else(|| {
             let message = "it has no fixtures that a schema could be written for: scenarios have none, and an envelope needs a `schema` that ends in .json";

@@ -1,4 +1,4 @@
-//! `conformkit init`.
+//! `conformkit init`, which starts a demo suite, or writes a config for existing fixtures.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

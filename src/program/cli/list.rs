@@ -1,4 +1,4 @@
-//! `conformkit list`.
+//! `conformkit list`, which lists the selected cases.
 
 use std::io::{self, BufWriter, Seek, Write};
 use std::ops::ControlFlow;

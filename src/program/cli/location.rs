@@ -1,4 +1,4 @@
-//! From command-line paths and filters to a suite and a selection of its cases.
+//! Finds the suite that the paths on the command line mean, and turns filters into a selection.
 
 use std::path::{Path, PathBuf};
 
@@ -13,7 +13,7 @@ use conformkit_suite::{Result, USUAL_SUITE, files};
 use super::outputs::is_same_file;
 
 /// The suite of a command that names none: `conformance` or, within a suite or test crate, this folder.
-pub fn usual_suite() -> PathBuf {
+pub fn default_suite() -> PathBuf {
     let is_here = !Path::new(USUAL_SUITE).exists() && Path::new(CONFIG_FILE).is_file();
     if is_here { "." } else { USUAL_SUITE }.into()
 }
@@ -39,15 +39,18 @@ impl DescriptionArgs {
         }
     }
 
-    /// The suite that is `named`, or else the one that the config names, or else the usual one.
-    pub fn suite_or_usual(&self, named: Option<&Path>) -> PathBuf {
+    /// The suite that is `named`, or else the one that the config names, or else the default.
+    pub fn suite_or_default(&self, named: Option<&Path>) -> PathBuf {
         let named = named.map(Path::to_owned);
-        named.or_else(|| self.description().usual_folder()).unwrap_or_else(usual_suite)
+        named.or_else(|| self.description().usual_folder()).unwrap_or_else(default_suite)
     }
 
     pub fn description(&self) -> Description {
-        let config = self.config.clone().map(Description::File);
-        config.or(self.preset.clone().map(Description::Preset)).unwrap_or_default()
+        match (&self.config, &self.preset) {
+            (Some(file), _) => Description::File(file.clone()),
+            (None, Some(name)) => Description::Preset(name.clone()),
+            (None, None) => Description::Own,
+        }
     }
 }
 
@@ -60,7 +63,7 @@ pub struct SelectionArgs {
     #[arg(long, value_name = "DIR")]
     suite: Option<PathBuf>,
     #[command(flatten)]
-    pub described: DescriptionArgs,
+    pub description_args: DescriptionArgs,
     /// Only the case with this id
     #[arg(long, help_heading = "Selection", allow_hyphen_values = true)]
     id: Vec<String>,
@@ -94,106 +97,127 @@ pub struct SelectionArgs {
 }
 
 impl SelectionArgs {
+    /// Opens the suite, and makes the selection of its cases.
     pub fn open(&self) -> Result<(OpenSuite, Selection)> {
-        let description = self.described.description();
-        let (root, mut paths) = (self.root(&description)?, self.paths.clone());
-        // The suite itself narrows nothing, and must not widen what --file names.
-        paths
-            .retain(|path| !is_same_file(path, &root) || self.file.is_empty() && !is_archive(path));
-        let suite = OpenSuite::open(&root, &description, self.spec_version.as_deref())?;
-        // Neither does a folder whose config names the suite.
-        paths.retain(|path| !is_same_file(path, &root) || is_same_file(path, &suite.suite.root));
-        let within = |path: &PathBuf| Ok(Criterion::Path(within_suite(&suite.suite.root, path)?));
-        let mut criteria =
-            paths.iter().chain(&self.file).map(within).collect::<Result<Vec<_>>>()?;
-        let sorts = [
-            (&self.id, Criterion::Id as fn(String) -> Criterion),
-            (&self.grep, Criterion::Containing),
-            (&self.tag, Criterion::Tag),
-            (&self.skip_tag, Criterion::WithoutTag),
-            (&self.tier, Criterion::Tier),
-            (&self.level, Criterion::Level),
-            (&self.kind, Criterion::Kind),
-        ];
-        criteria
-            .extend(sorts.into_iter().flat_map(|(values, sort)| values.iter().cloned().map(sort)));
-        Ok((suite, Selection::new(criteria, self.shard)))
+        let description = self.description_args.description();
+        let source = self.source(&description)?;
+        let opened = OpenSuite::open(&source, &description, self.spec_version.as_deref())?;
+        let root = &opened.suite.root;
+
+        // The path by which the suite was found selects the whole suite, whatever other paths say.
+        // It is passed over if it would widen what --file names, or if it is a ZIP or the folder
+        // of a config for a suite elsewhere.
+        let selects_cases = |path: &&PathBuf| {
+            !is_same_file(path, &source)
+                || (self.file.is_empty() && !is_archive(path) && is_same_file(path, root))
+        };
+        let mut criteria = Vec::new();
+        for path in self.paths.iter().filter(selects_cases).chain(&self.file) {
+            criteria.push(Criterion::Path(within_suite(root, path)?));
+        }
+
+        criteria.extend(self.id.iter().cloned().map(Criterion::Id));
+        criteria.extend(self.grep.iter().cloned().map(Criterion::Containing));
+        criteria.extend(self.tag.iter().cloned().map(Criterion::Tag));
+        criteria.extend(self.skip_tag.iter().cloned().map(Criterion::WithoutTag));
+        criteria.extend(self.tier.iter().cloned().map(Criterion::Tier));
+        criteria.extend(self.level.iter().cloned().map(Criterion::Level));
+        criteria.extend(self.kind.iter().cloned().map(Criterion::Kind));
+        Ok((opened, Selection::new(criteria, self.shard)))
     }
 
     /// The arguments that open the same suite again.
     pub fn to_words(&self, opened: &OpenSuite) -> Vec<String> {
         let mut words = vec!["--suite".to_owned(), opened.source.display().to_string()];
-        words.extend(DescriptionArgs::words_for(&self.described.description()));
-        words.extend(
-            self.spec_version
-                .iter()
-                .flat_map(|version| ["--spec-version".to_owned(), version.clone()]),
-        );
+        words.extend(DescriptionArgs::words_for(&self.description_args.description()));
+        if let Some(version) = &self.spec_version {
+            words.extend(["--spec-version".to_owned(), version.clone()]);
+        }
         words
     }
 
-    fn root(&self, description: &Description) -> Result<PathBuf> {
+    /// The folder or ZIP to open as the suite.
+    fn source(&self, description: &Description) -> Result<PathBuf> {
         if let Some(suite) = &self.suite {
             return Ok(suite.clone());
         }
-        if let Some(folder) = folder_for(&self.paths, description) {
+        if let Some(folder) = config_folder_for(&self.paths, description) {
             return Ok(folder);
         }
-        let Some(first) = self.paths.first() else {
-            // A preset is also used from inside its checkout.
-            let is_elsewhere = *description == Description::Own
-                || Path::new(USUAL_SUITE).is_dir() && is_top(Path::new(USUAL_SUITE), description)?;
-            return Ok(if is_elsewhere || !is_top(Path::new("."), description)? {
-                usual_suite()
-            } else {
-                ".".into()
-            });
-        };
-        if is_archive(first) { Ok(first.clone()) } else { root_around(&self.paths, description) }
-    }
-}
-
-/// The folder of a config that names a suite elsewhere, if all the `paths` are within that suite.
-/// That config is the one given, or else the one here.
-pub fn folder_for(paths: &[PathBuf], description: &Description) -> Option<PathBuf> {
-    let folder = description.usual_folder().unwrap_or_else(usual_suite);
-    let (suite, _) = description.follow(&folder).ok()?;
-    let is_within =
-        |path: &PathBuf| within_suite(&suite, path).is_ok() && !is_same_file(path, &folder);
-    (suite.as_os_str() != folder.as_os_str() && paths.iter().all(is_within)).then_some(folder)
-}
-
-/// The nearest folder, at or above `paths`, that looks like the top of such a suite.
-pub fn root_around(paths: &[PathBuf], description: &Description) -> Result<PathBuf> {
-    let first = paths.first().map_or(Path::new(USUAL_SUITE), PathBuf::as_path);
-    if let Some(missing) = paths.iter().find(|path| !path.exists()) {
-        return Err(ErrorCode::NoSuite
-            .because("there is no such file or folder")
-            .in_file(missing)
-            .into());
-    }
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let (start, here) = (real(first), real(Path::new(".")));
-    let around_all: Vec<&Path> = start
-        .ancestors()
-        .filter(|folder| folder.is_dir() && paths.iter().all(|path| real(path).starts_with(folder)))
-        .collect();
-    let mut top = around_all.first().copied().unwrap_or(&start);
-    for folder in &around_all {
-        if is_top(folder, description)? {
-            top = folder;
-            break;
+        match self.paths.first() {
+            Some(first) if is_archive(first) => Ok(first.clone()),
+            Some(_) => root_around(&self.paths, description),
+            None if is_checkout_here(description)? => Ok(".".into()),
+            None => Ok(default_suite()),
         }
     }
-    let as_given = first
-        .ancestors()
-        .find(|folder| real(folder) == top)
-        .or_else(|| top.strip_prefix(&here).ok())
-        .unwrap_or(top);
-    Ok(Path::new(if as_given.as_os_str().is_empty() { "." } else { "" }).join(as_given))
 }
 
-fn is_top(folder: &Path, description: &Description) -> Result<bool> {
+/// Whether the current folder is the suite that a preset or `--config` describes. A `conformance`
+/// folder that fits the description comes first.
+fn is_checkout_here(description: &Description) -> Result<bool> {
+    let default = Path::new(USUAL_SUITE);
+    if *description == Description::Own || (default.is_dir() && is_root(default, description)?) {
+        return Ok(false);
+    }
+    is_root(Path::new("."), description)
+}
+
+/// A config can name a suite that lies elsewhere, as that of a test crate does. If all `paths` are
+/// within such a suite, this gives the folder of the config: the one given, or else the one here.
+pub fn config_folder_for(paths: &[PathBuf], description: &Description) -> Option<PathBuf> {
+    let folder = description.usual_folder().unwrap_or_else(default_suite);
+    let (suite, _) = description.follow(&folder).ok()?;
+    if suite.as_os_str() == folder.as_os_str() {
+        return None;
+    }
+
+    let is_within =
+        |path: &PathBuf| within_suite(&suite, path).is_ok() && !is_same_file(path, &folder);
+    paths.iter().all(is_within).then_some(folder)
+}
+
+/// The nearest folder, at or above all `paths`, that looks like the root of a suite with this
+/// `description`. If none does, it is the nearest folder that holds them all.
+pub fn root_around(paths: &[PathBuf], description: &Description) -> Result<PathBuf> {
+    if let Some(missing) = paths.iter().find(|path| !path.exists()) {
+        let problem = ErrorCode::NoSuite.because("there is no such file or folder");
+        return Err(problem.in_file(missing).into());
+    }
+
+    let first = paths.first().map_or(Path::new(USUAL_SUITE), PathBuf::as_path);
+    let start = canonical(first);
+    let holds_all = |folder: &&Path| {
+        folder.is_dir() && paths.iter().all(|path| canonical(path).starts_with(folder))
+    };
+    let candidates: Vec<&Path> = start.ancestors().filter(holds_all).collect();
+
+    for folder in &candidates {
+        if is_root(folder, description)? {
+            return Ok(spelt_like(folder, first));
+        }
+    }
+    Ok(spelt_like(candidates.first().copied().unwrap_or(&start), first))
+}
+
+fn canonical(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// Spells the canonical `folder` as the user would: as the start of the `given` path if it is that,
+/// or else from the current folder. The result appears in messages and suggested commands.
+fn spelt_like(folder: &Path, given: &Path) -> PathBuf {
+    let here = canonical(Path::new("."));
+    let spelling = given
+        .ancestors()
+        .find(|ancestor| canonical(ancestor) == folder)
+        .or_else(|| folder.strip_prefix(&here).ok())
+        .unwrap_or(folder);
+    if spelling.as_os_str().is_empty() { Path::new(".").join("") } else { spelling.to_owned() }
+}
+
+/// Whether `folder` looks like the root of a suite with this `description`.
+fn is_root(folder: &Path, description: &Description) -> Result<bool> {
     if let Some(fits) = description.fits(folder)? {
         return Ok(fits);
     }
@@ -214,41 +238,31 @@ pub fn refuse_part_of_a_suite(folder: &Path, description: &Description) -> Resul
     }
 }
 
-/// `path`, given from here or from the suite, as a path within the suite.
+/// Turns `path` into a path within the suite at `root`. It may be given from the current folder,
+/// from the suite, or from the suite's `tests` folder.
 pub fn within_suite(root: &Path, path: &Path) -> Result<String> {
-    let inside = |candidate: PathBuf| {
-        // A linked fixture counts where the link is, not where it leads.
-        let by_name = || {
-            Some(
-                std::path::absolute(&candidate)
-                    .ok()?
-                    .strip_prefix(std::path::absolute(root).ok()?)
-                    .ok()?
-                    .to_owned(),
-            )
-        };
-        let by_target = || {
-            Some(
-                candidate
-                    .canonicalize()
-                    .ok()?
-                    .strip_prefix(root.canonicalize().ok()?)
-                    .ok()?
-                    .to_owned(),
-            )
-        };
-        by_target()
-            .or_else(by_name)
-            .filter(|_| candidate.exists())
-            .map(|path| files::slashed(&path))
-    };
-    let found = [path.to_owned(), root.join(path), root.join("tests").join(path)]
-        .into_iter()
-        .find_map(inside);
-    found.ok_or_else(|| {
-        ErrorCode::NothingSelected
-            .because(format!("this is not a file or folder of the suite {}", root.display()))
-            .in_file(path)
-            .into()
-    })
+    for candidate in [path.to_owned(), root.join(path), root.join("tests").join(path)] {
+        // A fixture that is a link out of the suite counts where the link is, not where it leads.
+        let relative = relative_to(root, &candidate, Path::canonicalize)
+            .or_else(|| relative_to(root, &candidate, |path| std::path::absolute(path)));
+        if candidate.exists()
+            && let Some(relative) = relative
+        {
+            return Ok(files::slashed(&relative));
+        }
+    }
+
+    let message = format!("this is not a file or folder of the suite {}", root.display());
+    Err(ErrorCode::NothingSelected.because(message).in_file(path).into())
+}
+
+/// The part of `path` below `root`, if it lies there once `resolve` has made both absolute.
+fn relative_to(
+    root: &Path,
+    path: &Path,
+    resolve: fn(&Path) -> std::io::Result<PathBuf>,
+) -> Option<PathBuf> {
+    let root = resolve(root).ok()?;
+    let path = resolve(path).ok()?;
+    path.strip_prefix(root).ok().map(Path::to_owned)
 }

@@ -1,4 +1,5 @@
-//! Keeps a command from writing over anything but an earlier output of the same sort, as it was written.
+//! Guards the user's files. A command may replace only an earlier output of the same kind, and only
+//! if nobody has edited that since.
 
 mod seal;
 
@@ -17,12 +18,12 @@ use crate::program::report::stored::Stored;
 use crate::program::report::web;
 use crate::{ErrorCode, Problem};
 
-/// Every sort of output is known by this much of its start.
+/// Every kind of output can be recognised by this much of its start.
 const HEAD_BYTES: u64 = 1 << 16;
 
-/// What an option writes.
+/// The kinds of file that an option can write.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Sort {
+pub enum OutputKind {
     Report,
     ReportPage,
     Gallery,
@@ -31,7 +32,7 @@ pub enum Sort {
     Badge,
 }
 
-impl Sort {
+impl OutputKind {
     fn name(self) -> &'static str {
         match self {
             Self::Report => "a report",
@@ -43,7 +44,8 @@ impl Sort {
         }
     }
 
-    /// JSON has no comments. A report is known by its schema, which leaves no room for notes.
+    /// The syntax of the comment that seals this kind of file. JSON has no comments, so a report has
+    /// no seal. Its schema leaves no room for notes, so there are none to lose.
     fn comment(self) -> Option<Comment> {
         match self {
             Self::Report => None,
@@ -52,7 +54,7 @@ impl Sort {
         }
     }
 
-    /// Writes what `write` does, so that [`Sort::claim`] can tell whether it is edited later.
+    /// Writes what `write` does, so that [`OutputKind::claim`] can later tell whether it was edited.
     pub fn write_sealed(
         self,
         out: &mut dyn Write,
@@ -64,16 +66,16 @@ impl Sort {
         }
     }
 
-    /// Whether the file at `path`, which starts with `head`, can only be one of this sort.
-    fn is_sort_of(self, path: &Path, head: &str) -> bool {
+    /// Whether the file at `path`, which starts with `head`, is recognisably of this kind.
+    fn recognises(self, path: &Path, head: &str) -> bool {
         let line = |number: usize| head.lines().nth(number).unwrap_or_default();
         match self {
             Self::Report => {
-                starts_like_a_report(head) && ends_like_a_report(path) || Stored::read(path).is_ok()
+                (starts_like_a_report(head) && ends_like_a_report(path)) || Stored::read(path).is_ok()
             }
             Self::ReportPage => web::REPORT.is_start_of(head),
             Self::Gallery => web::GALLERY.is_start_of(head),
-            // People write the like by hand, so only its seal tells.
+            // People write similar Markdown by hand, so a summary is recognised only by its seal.
             Self::Markdown => false,
             Self::Junit => line(1).starts_with(r#"<testsuites name="conformkit" "#),
             Self::Badge => {
@@ -82,39 +84,48 @@ impl Sort {
         }
     }
 
-    /// Fails if there is something else at `path`. An empty file, as `mktemp` makes, is nothing.
+    /// Fails unless an output of this kind may be written to `path`. An empty file, such as `mktemp`
+    /// makes, may always be replaced.
     pub fn claim(self, path: &Path) -> Result<(), Problem> {
-        // A shell leaves `~` alone after the `=` of an option.
-        if path == Path::new("-") || path.starts_with("~") || path.exists() && !path.is_file() {
-            return Err(ErrorCode::UnusableCall
-                .because("name an ordinary file, with no `~`")
-                .in_file(path));
-        } else if !has_contents(path) {
+        // A shell does not expand a `~` after the `=` of an option.
+        if path == Path::new("-") || path.starts_with("~") || (path.exists() && !path.is_file()) {
+            let message = "name an ordinary file, with no `~`";
+            return Err(ErrorCode::UnusableCall.because(message).in_file(path));
+        }
+        if !has_contents(path) {
             return Ok(());
         }
+
         let unreadable = |error| ErrorCode::CannotWrite.because(error).in_file(path);
-        let mut head = Vec::new();
-        let read = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
-        read.map_err(unreadable)?;
-        let head = String::from_utf8_lossy(&head);
-        let is_of_this_sort = self.is_sort_of(path, head.trim_start_matches('\u{feff}'));
-        let seal = self.comment().map_or(Ok(Seal::Missing), |comment| comment.seal_of_file(path));
-        let message = match seal.map_err(unreadable)? {
+        let head = read_head(path).map_err(unreadable)?;
+        let is_of_this_kind = self.recognises(path, head.trim_start_matches('\u{feff}'));
+        let seal = match self.comment() {
+            Some(comment) => comment.seal_of_file(path).map_err(unreadable)?,
+            None => Seal::Missing,
+        };
+
+        let message = match seal {
             Seal::Broken => "the file has been edited since conformkit wrote it".to_owned(),
             Seal::Intact if self == Self::Markdown => return Ok(()),
-            _ if is_of_this_sort => return Ok(()),
+            _ if is_of_this_kind => return Ok(()),
             _ => format!("the file is there already, and is not {} from conformkit", self.name()),
         };
         Err(ErrorCode::WouldOverwrite.because(message).in_file(path))
     }
 }
 
-/// This spares reading a large report whole, if it is laid out as `run` left it.
+/// The first [`HEAD_BYTES`] of the file at `path`.
+fn read_head(path: &Path) -> io::Result<String> {
+    let mut head = Vec::new();
+    File::open(path)?.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(String::from_utf8_lossy(&head).into_owned())
+}
+
+/// Whether `head` is the start of a report that is laid out as `run` left it. Looking only at its
+/// start and its end saves reading a large report whole.
 fn starts_like_a_report(head: &str) -> bool {
-    let before_cases = head
-        .split_once(",\n  \"cases\": [")
-        .map(|(before, _)| format!("{before}, \"cases\": []}}"));
-    before_cases.is_some_and(|text| Stored::parse(text).is_ok())
+    let Some((before_cases, _)) = head.split_once(",\n  \"cases\": [") else { return false };
+    Stored::parse(format!("{before_cases}, \"cases\": []}}")).is_ok()
 }
 
 fn ends_like_a_report(path: &Path) -> bool {
@@ -133,7 +144,7 @@ pub fn is_same_file(one: &Path, other: &Path) -> bool {
 }
 
 /// Refuses an `output` that is one of a command's own `inputs`.
-pub fn spare(
+pub fn refuse_input(
     inputs: impl IntoIterator<Item = impl AsRef<Path>>,
     output: &Path,
 ) -> Result<(), Problem> {
@@ -146,8 +157,9 @@ pub fn spare(
 }
 
 /// Refuses an `output` that is one of the files that make up `suite`.
-pub fn spare_suite(suite: &ValidatedSuite, output: &Path) -> Result<(), Problem> {
+pub fn refuse_suite_file(suite: &ValidatedSuite, output: &Path) -> Result<(), Problem> {
     let mut inputs = vec![suite.config.file.clone(), suite.root.join(MANIFEST_FILE)];
+    // Listing the fixtures takes time, and a file that does not exist is none of them.
     if output.exists() {
         let mut paths = suite.support_files()?;
         for file in &suite.files {
@@ -156,7 +168,7 @@ pub fn spare_suite(suite: &ValidatedSuite, output: &Path) -> Result<(), Problem>
         }
         inputs.extend(paths.iter().map(|path| suite.place_of(path)));
     }
-    spare(inputs, output)
+    refuse_input(inputs, output)
 }
 
 /// Refuses `outputs` of which two are one file.

@@ -1,4 +1,4 @@
-//! `conformkit pack`.
+//! `conformkit pack`, which writes a suite as a ZIP, or drafts its changelog.
 
 use std::path::PathBuf;
 
@@ -10,7 +10,7 @@ use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::{Result, visible};
 
 use super::location::{DescriptionArgs, refuse_part_of_a_suite};
-use super::outputs::{spare, spare_suite};
+use super::outputs::{refuse_input, refuse_suite_file};
 use super::terminal::{complain, say, warn};
 
 /// Write a suite as a ZIP with checksums, the same bytes every time
@@ -23,7 +23,7 @@ pub struct Pack {
     /// The suite's folder [default: conformance]
     suite: Option<PathBuf>,
     #[command(flatten)]
-    described: DescriptionArgs,
+    description_args: DescriptionArgs,
     /// The ZIP to write
     #[arg(long, value_name = "FILE.zip", required_unless_present = "since")]
     out: Option<PathBuf>,
@@ -34,13 +34,13 @@ pub struct Pack {
 
 impl Pack {
     pub fn execute(self) -> Result<u8> {
-        let folder = self.described.suite_or_usual(self.suite.as_deref());
-        let description = self.described.description();
+        let folder = self.description_args.suite_or_default(self.suite.as_deref());
+        let description = self.description_args.description();
         refuse_part_of_a_suite(&folder, &description)?;
         let suite = ValidatedSuite::open(&folder, &description)?;
         if let Some(out) = &self.out {
-            spare(&self.since, out)?;
-            spare_suite(&suite, out)?;
+            refuse_input(&self.since, out)?;
+            refuse_suite_file(&suite, out)?;
         }
         if let Some(since) = &self.since {
             let draft = changelog::draft(&OpenSuite::release(since, &description)?.suite, &suite)?;

@@ -1,4 +1,4 @@
-//! `conformkit preset`.
+//! `conformkit preset`, which prints a built-in config.
 
 use clap::Args;
 use conformkit_suite::Result;

@@ -1,4 +1,4 @@
-//! `conformkit report`.
+//! `conformkit report`, which reads reports, and merges, renders or compares them.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -6,14 +6,14 @@ use std::path::PathBuf;
 use crate::ErrorCode;
 use crate::program::report::comparison::Comparison;
 use crate::program::report::stored::Stored;
-use crate::program::report::{merge, views};
+use crate::program::report::merge;
 use clap::Args;
 use conformkit_suite::{Result, counted, visible};
 
-use super::outputs::{Sort, spare};
+use super::outputs::refuse_input;
 use super::summary;
 use super::terminal::{BAD, emit, say};
-use super::views::{ViewArgs, claim, write};
+use super::views::{self, View, ViewArgs};
 
 /// Render reports. Shards are merged; several runs make a matrix
 #[derive(Args)]
@@ -37,60 +37,67 @@ pub struct Report {
 }
 
 impl Report {
-    fn refuse_misuse(&self, runs: &[Stored]) -> Result<()> {
-        let message = if self.compare && runs.len() != 2 || self.json.is_some() && runs.len() != 1 {
-            format!("--compare takes two runs and --json one, not {}", runs.len())
-        } else if self.compare
-            && (runs.iter().any(Stored::is_partial)
-                || runs[0].head.selection != runs[1].head.selection)
-        {
-            "a partial run, or runs of different selections, would hide regressions".to_owned()
-        } else {
-            return Ok(());
-        };
-        Err(ErrorCode::UnusableCall.because(message).into())
-    }
-
     pub fn execute(self) -> Result<u8> {
-        let mut outputs = self.views.all();
-        if let Some(path) = &self.json {
-            outputs.push((path, Sort::Report, views::json));
-        }
-        claim(&outputs, |path| spare(&self.reports, path))?;
+        let mut outputs = self.views.requested();
+        outputs.extend(self.json.as_ref().map(View::json));
+        views::claim(&outputs, |path| refuse_input(&self.reports, path))?;
+
         let runs = merge::read_runs(&self.reports)?;
-        self.refuse_misuse(&runs)?;
-        write(&outputs, &runs)?;
-        runs.iter().for_each(|run| say(summary::of_report(run)));
+        self.refuse_unfitting_options(&runs)?;
+        views::write(&outputs, &runs)?;
+        for run in &runs {
+            say(summary::of_report(run));
+        }
+
         let [before, after] = runs.as_slice() else { return Ok(0) };
-        // Two implementations differ in hundreds of cases; that is what the matrix is for.
-        if !self.compare && !before.is_of_one_implementation_with(after) {
+        // Two implementations differ in hundreds of cases, which the matrix shows better.
+        if !self.compare && !before.has_same_implementation_as(after) {
             return Ok(0);
         }
         let comparison = Comparison::of(before, after);
-        emit(|out| list(&comparison, out))?;
-        if comparison.lost_passes > 0 {
-            say(format!(
-                "{BAD}Gone, and held before: {}{BAD:#}",
-                counted(comparison.lost_passes, "case")
-            ));
+        emit(|out| write_sections(&comparison, out))?;
+        say_remarks(&comparison, before, after);
+
+        let is_worse = comparison.is_a_step_back() || after.failed_as_a_whole();
+        Ok(if self.compare && is_worse { 1 } else { 0 })
+    }
+
+    /// Refuses `--compare` and `--json` if they make no sense for these `runs`.
+    fn refuse_unfitting_options(&self, runs: &[Stored]) -> Result<()> {
+        if (self.compare && runs.len() != 2) || (self.json.is_some() && runs.len() != 1) {
+            let message = format!("--compare takes two runs and --json one, not {}", runs.len());
+            return Err(ErrorCode::UnusableCall.because(message).into());
         }
-        if !before.is_detailed() || !after.is_detailed() {
-            say("A report is of an older format, so features and single checks were not compared.");
+        if self.compare
+            && let [before, after] = runs
+            && (runs.iter().any(Stored::is_partial) || before.head.selection != after.head.selection)
+        {
+            let message = "a partial run, or runs of different selections, would hide regressions";
+            return Err(ErrorCode::UnusableCall.because(message).into());
         }
-        if let Some(features) = comparison.dropped_features() {
-            say(format!(
-                "{BAD}No longer declared, so no longer checked: {}{BAD:#}",
-                visible(&features)
-            ));
-        }
-        if after.failed_as_a_whole() {
-            say(format!("{BAD}The second run failed as a whole.{BAD:#}"));
-        }
-        Ok(u8::from(self.compare && (comparison.is_a_step_back() || after.failed_as_a_whole())))
+        Ok(())
     }
 }
 
-fn list(comparison: &Comparison<'_>, out: &mut dyn Write) -> io::Result<()> {
+/// Says what the lists of changed cases do not show.
+fn say_remarks(comparison: &Comparison<'_>, before: &Stored, after: &Stored) {
+    if comparison.lost_passes > 0 {
+        let cases = counted(comparison.lost_passes, "case");
+        say(format!("{BAD}Gone, and held before: {cases}{BAD:#}"));
+    }
+    if !before.is_detailed() || !after.is_detailed() {
+        say("A report is of an older format, so features and single checks were not compared.");
+    }
+    if let Some(features) = comparison.dropped_features() {
+        let features = visible(&features);
+        say(format!("{BAD}No longer declared, so no longer checked: {features}{BAD:#}"));
+    }
+    if after.failed_as_a_whole() {
+        say(format!("{BAD}The second run failed as a whole.{BAD:#}"));
+    }
+}
+
+fn write_sections(comparison: &Comparison<'_>, out: &mut dyn Write) -> io::Result<()> {
     for section in comparison.sections() {
         writeln!(out, "{}: {}", section.heading, section.count())?;
         for case in section.cases() {

@@ -1,4 +1,4 @@
-//! `conformkit schema`.
+//! `conformkit schema`, which prints the schema of one of conformkit's formats.
 
 use clap::Args;
 use conformkit_suite::Result;

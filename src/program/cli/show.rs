@@ -1,4 +1,4 @@
-//! `conformkit show`.
+//! `conformkit show`, which shows what becomes of each value in a fixture file.
 
 use std::path::PathBuf;
 
@@ -10,7 +10,7 @@ use conformkit_suite::fates::Fate;
 use conformkit_suite::scan::{Explanation, FixtureFile, Part};
 use conformkit_suite::{Result, counted, odd, sample, visible};
 
-use super::location::{DescriptionArgs, folder_for, root_around, within_suite};
+use super::location::{DescriptionArgs, config_folder_for, root_around, within_suite};
 use super::terminal::{BAD, emit, say};
 use crate::program::tools::archive::OpenSuite;
 use crate::{ErrorCode, Value};
@@ -43,7 +43,7 @@ pub struct Show {
     #[arg(long, value_name = "DIR")]
     suite: Option<PathBuf>,
     #[command(flatten)]
-    described: DescriptionArgs,
+    description_args: DescriptionArgs,
     /// Print `values`, with `pointer`, `line`, `fate` and `key` for each scalar and each empty list or object
     #[arg(long)]
     json: bool,
@@ -51,12 +51,12 @@ pub struct Show {
 
 impl Show {
     pub fn execute(self) -> Result<u8> {
-        let description = self.described.description();
+        let description = self.description_args.description();
         let paths = std::slice::from_ref(&self.file);
-        let root = match self.suite.clone().or_else(|| folder_for(paths, &description)) {
+        let root = match self.suite.clone().or_else(|| config_folder_for(paths, &description)) {
             Some(root) => root,
             None if self.file.exists() => root_around(paths, &description)?,
-            None => self.described.suite_or_usual(None),
+            None => self.description_args.suite_or_default(None),
         };
         let opened = OpenSuite::open(&root, &description, None)?;
         let suite = &opened.suite;

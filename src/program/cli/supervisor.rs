@@ -1,4 +1,4 @@
-//! Sees to it that nothing which a command starts outlives it, be that an adapter, a loader or a judge.
+//! Makes sure that no adapter, loader or judge outlives the command that started it.
 
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -10,14 +10,16 @@ pub const INTERRUPTED: u8 = 130;
 /// How long an interrupted run gets to end its adapters and write its report.
 const TIME_TO_STOP: Duration = Duration::from_millis(700);
 
+/// Dropping the value in here ends every process that is left.
 static STRAYS: Mutex<Option<Strays>> = Mutex::new(None);
 
-/// From here on, Ctrl-C ends the command in good order. It is called before the first process starts.
+/// Makes Ctrl-C end the command in good order. This is called before the first process starts.
 pub fn start() {
     *STRAYS.lock().unwrap_or_else(PoisonError::into_inner) = Some(Strays::adopt());
     let _ = ctrlc::set_handler(|| {
         process::interrupt();
-        // One long comparison, or one large file, does not stop to look at that.
+        // The command usually ends by itself now. But one long comparison, or the reading of one
+        // large file, does not check for an interrupt, and is cut off after a while.
         std::thread::sleep(TIME_TO_STOP);
         end_strays();
         std::process::exit(INTERRUPTED.into());

@@ -1,4 +1,5 @@
-//! Printing: in colour only on a terminal and without NO_COLOR, and never a panic on a closed pipe.
+//! Prints to stdout and stderr. Colour is used only on a terminal and without NO_COLOR, and a closed
+//! pipe never causes a panic.
 
 use std::fmt::Display;
 use std::io::Write;
@@ -21,11 +22,13 @@ pub fn complain(text: impl Display) {
     let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
 }
 
+/// Prints `problem` on stderr as a warning.
 pub fn warn(problem: &Problem) {
     complain(format!("{NOTE}warning{NOTE:#}{}", problem.headline()));
 }
 
-/// It counts `things` towards a `length`, if that is known, and draws only if stderr is a terminal.
+/// A bar that fills up to `length` or, if that is not known, a spinner that counts `things`. It is
+/// drawn only if stderr is a terminal.
 pub fn progress_bar(length: Option<usize>, things: &str) -> ProgressBar {
     let (bar, template) = match length {
         Some(length) => (ProgressBar::new(length as u64), "{wide_bar} {pos}/{len}".to_owned()),
@@ -48,16 +51,20 @@ pub fn emit(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result
 
 /// `words` as one line that a shell reads back as the same words.
 pub fn shell_line(words: &[String]) -> String {
-    let quote = |word: &String| match conformkit_suite::visible(word) == *word {
-        true => shlex::try_quote(word).unwrap_or_default().into_owned(),
-        false => {
-            format!("$'{}'", word.bytes().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
-        }
-    };
-    words.iter().map(quote).collect::<Vec<_>>().join(" ")
+    let quoted: Vec<String> = words.iter().map(|word| shell_word(word)).collect();
+    quoted.join(" ")
+}
+
+/// Quotes `word` for a shell. A word with characters that cannot be shown is spelt out in bytes.
+fn shell_word(word: &str) -> String {
+    if conformkit_suite::visible(word) == word {
+        return shlex::try_quote(word).unwrap_or_default().into_owned();
+    }
+    let bytes: String = word.bytes().map(|byte| format!("\\x{byte:02x}")).collect();
+    format!("$'{bytes}'")
 }
 
 /// `path` as one word of a command.
 pub fn shell_path(path: &std::path::Path) -> String {
-    shell_line(&[path.display().to_string()])
+    shell_word(&path.display().to_string())
 }

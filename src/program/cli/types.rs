@@ -1,4 +1,4 @@
-//! `conformkit types`.
+//! `conformkit types`, which writes types for schemas that need not belong to a suite.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use conformkit_codegen::internal::TypesCrate;
 use conformkit_suite::Result;
 
 use super::languages::LanguageArgs;
-use super::outputs::spare;
+use super::outputs::refuse_input;
 use super::terminal::say;
 
 /// Write types for any JSON Schemas, in Rust, TypeScript or Python
@@ -77,7 +77,7 @@ impl Types {
         };
         let plan = types.plan()?;
         if !self.check {
-            plan.artefacts.paths().try_for_each(|output| spare(&types.schemas, output))?;
+            plan.artefacts.paths().try_for_each(|output| refuse_input(&types.schemas, output))?;
         }
         say(plan.carry_out(self.check, self.verbose)?);
         Ok(0)

@@ -1,4 +1,4 @@
-//! `conformkit verify`.
+//! `conformkit verify`, which checks a report against its suite.
 
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use crate::program::tools::verify;
 use clap::Args;
 use conformkit_suite::{Problems, Result};
 
-use super::adapter::{AdapterArgs, Configured, Subject, USUAL_TIMEOUT};
+use super::implementation::{AdapterArgs, ConfiguredImplementations, Subject, DEFAULT_TIMEOUT};
 use super::location::DescriptionArgs;
 use super::summary;
 use super::terminal::{GOOD, say};
@@ -25,7 +25,7 @@ pub struct Verify {
     /// The suite's folder or ZIP
     suite: PathBuf,
     #[command(flatten)]
-    described: DescriptionArgs,
+    description_args: DescriptionArgs,
     /// Also run every case again against this adapter, or the implementation of this name
     #[arg(long = "impl", value_name = "COMMAND")]
     command: Option<String>,
@@ -38,12 +38,12 @@ impl Verify {
         let report = Stored::read(&self.report)?;
         let spec_version =
             report.head.suite.as_ref().and_then(|suite| suite.spec_version.as_deref());
-        let opened = OpenSuite::open(&self.suite, &self.described.description(), spec_version)?;
+        let opened = OpenSuite::open(&self.suite, &self.description_args.description(), spec_version)?;
         let mut problems = verify::inconsistencies(&report, &opened.suite)?;
         if let Some(command) = &self.command {
-            let configured = Configured::read(&self.suite, &self.described.description())?;
+            let configured = ConfiguredImplementations::read(&self.suite, &self.description_args.description())?;
             let Subject { adapter, label, .. } =
-                self.adapter.subject(command, &configured, Some(&opened.suite), USUAL_TIMEOUT)?;
+                self.adapter.subject(command, &configured, Some(&opened.suite), DEFAULT_TIMEOUT)?;
             say(summary::heading(&label));
             let again =
                 verify::reproduce(&report, &opened.suite, &adapter, self.adapter.workers())?;

@@ -7,12 +7,29 @@ use clap::Args;
 use conformkit_suite::files::{Staged, has_contents};
 use conformkit_suite::{Problem, Problems, Result};
 
-use super::outputs::{Sort, refuse_repeats};
+use super::outputs::{OutputKind, refuse_repeats};
 use crate::program::report::stored::Stored;
 use crate::program::report::views;
 
-/// A file to write, what it is, and what writes it.
-pub type View<'a> = (&'a PathBuf, Sort, fn(&[Stored], &mut dyn Write) -> io::Result<()>);
+/// A file that is to be made from reports.
+pub struct View<'a> {
+    pub path: &'a PathBuf,
+    kind: OutputKind,
+    render: fn(&[Stored], &mut dyn Write) -> io::Result<()>,
+}
+
+impl<'a> View<'a> {
+    /// The report itself, as JSON at `path`.
+    pub fn json(path: &'a PathBuf) -> Self {
+        Self { path, kind: OutputKind::Report, render: views::json }
+    }
+
+    fn write(&self, reports: &[Stored]) -> Result<()> {
+        let render = |out: &mut dyn Write| (self.render)(reports, out);
+        Staged::new(self.path, |out| self.kind.write_sealed(out, render))?.commit()?;
+        Ok(())
+    }
+}
 
 #[derive(Args)]
 pub struct ViewArgs {
@@ -31,37 +48,46 @@ pub struct ViewArgs {
 }
 
 impl ViewArgs {
-    /// Those that are asked for.
-    pub fn all(&self) -> Vec<View<'_>> {
-        let all: [Option<View<'_>>; 4] = [
-            self.html.as_ref().map(|path| (path, Sort::ReportPage, views::html as _)),
-            self.markdown.as_ref().map(|path| (path, Sort::Markdown, views::markdown as _)),
-            self.junit.as_ref().map(|path| (path, Sort::Junit, views::junit as _)),
-            self.badge.as_ref().map(|path| (path, Sort::Badge, views::badge as _)),
-        ];
-        all.into_iter().flatten().collect()
+    /// The views that the options ask for.
+    pub fn requested(&self) -> Vec<View<'_>> {
+        let mut requested = Vec::new();
+        if let Some(path) = &self.html {
+            requested.push(View { path, kind: OutputKind::ReportPage, render: views::html });
+        }
+        if let Some(path) = &self.markdown {
+            requested.push(View { path, kind: OutputKind::Markdown, render: views::markdown });
+        }
+        if let Some(path) = &self.junit {
+            requested.push(View { path, kind: OutputKind::Junit, render: views::junit });
+        }
+        if let Some(path) = &self.badge {
+            requested.push(View { path, kind: OutputKind::Badge, render: views::badge });
+        }
+        requested
     }
 }
 
-/// Fails if one of the `views` would replace what it must not; `spare` refuses the command's own
-/// inputs. Each earlier output is made to say that the command did not finish, so that no old
-/// result is taken for a new one, however the command ends.
-pub fn claim(views: &[View<'_>], spare: impl Fn(&Path) -> Result<(), Problem>) -> Result<()> {
-    let paths: Vec<&PathBuf> = views.iter().map(|(path, ..)| *path).collect();
+/// Fails if one of the `views` would replace a file that it must not. `check_path` adds the
+/// command's own refusals, such as of its inputs.
+///
+/// Each earlier output is rewritten to say that the command did not finish. So however the command
+/// ends, no old result is taken for a new one.
+pub fn claim(views: &[View<'_>], check_path: impl Fn(&Path) -> Result<(), Problem>) -> Result<()> {
+    let paths: Vec<&PathBuf> = views.iter().map(|view| view.path).collect();
     let mut refusals = Problems::default();
     refusals.absorb(refuse_repeats(&paths));
-    for view @ (path, sort, _) in views {
-        let is_claimed = refusals.absorb(spare(path).and_then(|()| sort.claim(path))).is_some();
-        if is_claimed && has_contents(path) {
-            refusals.absorb(write(&[*view], &[Stored::unfinished()]));
+
+    for view in views {
+        if let Err(refusal) = check_path(view.path).and_then(|()| view.kind.claim(view.path)) {
+            refusals.push(refusal);
+        } else if has_contents(view.path) {
+            refusals.absorb(view.write(&[Stored::unfinished()]));
         }
     }
     refusals.or(())
 }
 
-pub fn write(views: &[View<'_>], runs: &[Stored]) -> Result<()> {
-    for (path, sort, view) in views {
-        Staged::new(path, |out| sort.write_sealed(out, |out| view(runs, out)))?.commit()?;
-    }
-    Ok(())
+/// Writes each of the `views` of `reports`.
+pub fn write(views: &[View<'_>], reports: &[Stored]) -> Result<()> {
+    views.iter().try_for_each(|view| view.write(reports))
 }

@@ -1,4 +1,5 @@
-//! The last line of an output is a comment with a digest of the rest, by which an edit is noticed.
+//! Seals an output, so that a later edit is noticed. The seal is a comment on the last line, which
+//! holds a digest of the rest of the file.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
@@ -6,12 +7,18 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-/// What stands before and after the digest in a comment of some language.
-pub(super) struct Comment(pub &'static str, pub &'static str);
+/// How many bytes of the digest a seal shows.
+const DIGEST_BYTES: usize = 8;
 
-pub(super) const MARKUP: Comment = Comment("<!-- conformkit ", " -->");
-/// This defines a link that nothing uses, and so shows on no page.
-pub(super) const MARKDOWN: Comment = Comment("[conformkit]: #", "");
+/// What stands before and after the digest in a comment of some language.
+pub(super) struct Comment {
+    start: &'static str,
+    end: &'static str,
+}
+
+pub(super) const MARKUP: Comment = Comment { start: "<!-- conformkit ", end: " -->" };
+/// Markdown has no comments. This defines a link that nothing uses, and so shows on no page.
+pub(super) const MARKDOWN: Comment = Comment { start: "[conformkit]: #", end: "" };
 
 /// Whether a file is as conformkit wrote it.
 #[derive(Debug, PartialEq)]
@@ -23,17 +30,18 @@ pub(super) enum Seal {
 
 /// A digest of all but white space and a byte order mark, as git and editors change those unasked.
 #[derive(Default)]
-struct Contents(Sha256);
+struct ContentDigest(Sha256);
 
-impl Contents {
+impl ContentDigest {
     fn add(&mut self, bytes: &[u8]) {
         bytes.split(u8::is_ascii_whitespace).for_each(|word| self.0.update(word));
     }
 }
 
+/// A writer that takes the digest of all that passes through it.
 struct Sealing<'a> {
     out: &'a mut dyn Write,
-    contents: Contents,
+    contents: ContentDigest,
 }
 
 impl Write for Sealing<'_> {
@@ -48,9 +56,10 @@ impl Write for Sealing<'_> {
 }
 
 impl Comment {
-    fn line_for(&self, contents: Contents) -> String {
-        let digest = data_encoding::HEXLOWER.encode(&contents.0.finalize()[..8]);
-        format!("{}{digest}{}", self.0, self.1)
+    /// The seal for a file with these `contents`.
+    fn line_for(&self, contents: ContentDigest) -> String {
+        let digest = data_encoding::HEXLOWER.encode(&contents.0.finalize()[..DIGEST_BYTES]);
+        format!("{}{digest}{}", self.start, self.end)
     }
 
     /// Writes what `write` does, and then its seal.
@@ -59,7 +68,7 @@ impl Comment {
         out: &mut dyn Write,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<()> {
-        let mut sealing = Sealing { out, contents: Contents::default() };
+        let mut sealing = Sealing { out, contents: ContentDigest::default() };
         write(&mut sealing)?;
         writeln!(sealing.out, "\n{}", self.line_for(sealing.contents))
     }
@@ -68,12 +77,13 @@ impl Comment {
         self.seal_of(BufReader::new(File::open(path)?))
     }
 
+    /// Checks the first seal in `text`. Anything but blank lines after the seal is an edit too.
     fn seal_of(&self, text: impl BufRead) -> io::Result<Seal> {
-        let mut contents = Contents::default();
+        let mut contents = ContentDigest::default();
         let mut lines = text.split(b'\n');
         while let Some(line) = lines.next().transpose()? {
             let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-            if line.starts_with(self.0.as_bytes()) {
+            if line.starts_with(self.start.as_bytes()) {
                 let is_last = lines.all(|rest| rest.is_ok_and(|rest| rest.trim_ascii().is_empty()));
                 let is_intact = is_last && line == self.line_for(contents).as_bytes();
                 return Ok(if is_intact { Seal::Intact } else { Seal::Broken });
