@@ -1,4 +1,5 @@
-//! From a loaded schema to nodes of a [`Graph`]: the one place that knows how drafts differ.
+//! Turns a loaded schema into nodes of a [`Graph`]. Whatever uses the graph need not know how the
+//! drafts of JSON Schema differ.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::path::Path;
@@ -8,7 +9,7 @@ use jsonschema::{Draft, ReferencingError, Registry, Uri};
 use referencing::Resolved;
 use serde_json::Value as Json;
 
-use crate::dialects::{Dialect, is_old};
+use crate::dialects::{Dialect, is_before_2019};
 use crate::graph::Identity;
 use crate::loading::unresolved;
 use crate::repair::fragment;
@@ -42,6 +43,7 @@ pub const ANNOTATIONS: &[&str] = &[
     "title",
     "writeOnly",
 ];
+/// The keywords of the validation vocabulary that a node has a use for.
 const VALIDATION: &[&str] = &[
     "const",
     "enum",
@@ -55,37 +57,48 @@ const VALIDATION: &[&str] = &[
     "type",
 ];
 
-/// For each dynamic anchor, the outermost resource on the way here that has it. The anchor of
+/// How many nodes one schema may add to a graph.
+const MAX_NODES: usize = 10 * MAX_SHAPES;
+
+/// The dynamic scope: for each dynamic anchor, the outermost resource that declares it, among those
+/// that were passed through to reach a subschema. The anchor of
 /// `$recursiveRef` has the empty name.
 type Bindings = BTreeMap<String, Arc<Uri<String>>>;
 
+/// A subschema, with all that its meaning depends on.
 #[derive(Clone)]
 struct Subschema<'r> {
     contents: &'r Json,
     place: Place,
+    /// The URI that its references are resolved against.
     base: Arc<Uri<String>>,
     dialect: Dialect,
     bindings: Bindings,
 }
 
+/// Adds the subschemas of one schema to a graph.
 struct Compiler<'r, 'g> {
     graph: &'g mut Graph,
     schema: &'r LoadedSchema,
     registry: &'r Registry<'r>,
     /// How many nodes the graph may have.
     budget: usize,
+    /// The place of each subschema, by the address of its contents.
     places: HashMap<*const Json, Place>,
+    /// The names of all dynamic anchors that may be declared.
     anchors: BTreeSet<String>,
-    anchors_of: HashMap<Arc<Uri<String>>, Vec<String>>,
+    /// The dynamic anchors that each resource declares, filled in as resources are reached.
+    anchors_by_resource: HashMap<Arc<Uri<String>>, Vec<String>>,
+    /// The subschemas that have an id, and whose node is still blank.
     pending: VecDeque<(NodeId, Subschema<'r>)>,
 }
 
 /// The entries of a schema's `$defs` and `definitions`, at any depth.
 #[derive(Default)]
 pub struct Definitions {
-    /// In the order of their places.
+    /// The definitions, in the order in which the document has them.
     pub nodes: Vec<NodeId>,
-    /// Why others, to which nothing refers, cannot be read.
+    /// The problem of each definition that cannot be read. Nothing refers to such a definition.
     pub unusable: Vec<Problem>,
 }
 
@@ -105,6 +118,7 @@ impl Graph {
         self.add_with_definitions(schema, &pointers)
     }
 
+    /// Adds `schema`, and also the definitions at these `pointers` in its first document.
     fn add_with_definitions(
         &mut self,
         schema: &LoadedSchema,
@@ -112,47 +126,76 @@ impl Graph {
     ) -> Result<(NodeId, Definitions), Problem> {
         let registry =
             schema.copies.registry().map_err(|error| unresolved(&error, &schema.documents))?;
-        let mut compiler = Compiler {
-            budget: self.nodes.len() + 10 * MAX_SHAPES,
-            graph: self,
+        let mut compiler = Compiler::new(self, schema, &registry);
+        let root = compiler.add("")?;
+        Ok((root, compiler.add_definitions(pointers)?))
+    }
+}
+
+impl<'r, 'g> Compiler<'r, 'g> {
+    fn new(graph: &'g mut Graph, schema: &'r LoadedSchema, registry: &'r Registry<'r>) -> Self {
+        let mut compiler = Self {
+            budget: graph.nodes.len() + MAX_NODES,
+            graph,
             schema,
-            registry: &registry,
+            registry,
             places: HashMap::new(),
+            // The built-in meta-schemas, which are not indexed, declare these two.
             anchors: BTreeSet::from([String::new(), "meta".to_owned()]),
-            anchors_of: HashMap::new(),
+            anchors_by_resource: HashMap::new(),
             pending: VecDeque::new(),
         };
         for (document, copy) in schema.documents.iter().zip(schema.copies.copies()) {
             compiler.index(copy, &document.canonical_file().into(), document.pointer.clone());
         }
-        let root = compiler.add("")?;
-        // Under dynamic anchors, a place is several nodes. The one that the root uses is meant.
-        let file = schema.documents[0].canonical_file();
-        let mut used = HashMap::new();
-        for (id, node) in compiler.graph.nodes().filter(|(_, node)| node.is_dynamic) {
-            if let Some(place) = node.place.as_ref().filter(|place| *place.file == file) {
-                used.entry(place.pointer.clone()).or_insert(id);
-            }
-        }
+        compiler
+    }
+
+    /// Adds the definitions at `pointers`. A broken one is left out, and its problem is noted.
+    fn add_definitions(&mut self, pointers: &[String]) -> Result<Definitions, Problem> {
+        let dynamic_nodes = self.first_dynamic_nodes();
         let mut definitions = Definitions::default();
         for pointer in pointers {
-            let before = compiler.graph.nodes.len();
-            match used.get(pointer).map_or_else(|| compiler.add(pointer), |id| Ok(*id)) {
+            if let Some(id) = dynamic_nodes.get(pointer) {
+                definitions.nodes.push(*id);
+                continue;
+            }
+
+            let node_count = self.graph.nodes.len();
+            match self.add(pointer) {
                 Ok(id) => definitions.nodes.push(id),
                 Err(problem) if problem.code == ErrorCode::LimitExceeded => return Err(problem),
                 Err(problem) => {
-                    compiler.pending.clear();
-                    compiler.graph.nodes.truncate(before);
-                    compiler.graph.known.retain(|_, id| id.0 < before);
+                    self.roll_back_to(node_count);
                     definitions.unusable.push(problem.within(format!("{pointer} has no type")));
                 }
             }
         }
-        Ok((root, definitions))
+        Ok(definitions)
     }
-}
 
-impl<'r> Compiler<'r, '_> {
+    /// Under dynamic anchors, one place becomes a node for each scope that it is reached in. This
+    /// gives the first such node for each pointer of the first document: the one that the root uses.
+    fn first_dynamic_nodes(&self) -> HashMap<String, NodeId> {
+        let file = self.schema.documents[0].canonical_file();
+        let mut nodes = HashMap::new();
+        for (id, node) in self.graph.nodes().filter(|(_, node)| node.is_dynamic) {
+            if let Some(place) = &node.place
+                && *place.file == file
+            {
+                nodes.entry(place.pointer.clone()).or_insert(id);
+            }
+        }
+        nodes
+    }
+
+    /// Forgets all nodes but the first `node_count`.
+    fn roll_back_to(&mut self, node_count: usize) {
+        self.pending.clear();
+        self.graph.nodes.truncate(node_count);
+        self.graph.known.retain(|_, id| id.0 < node_count);
+    }
+
     /// Adds the subschema at `pointer` in the first document, and all that it leads to.
     fn add(&mut self, pointer: &str) -> Result<NodeId, Problem> {
         let documents = &self.schema.documents;
@@ -160,18 +203,20 @@ impl<'r> Compiler<'r, '_> {
         let uri = referencing::uri::from_str(&documents[0].uri).map_err(failed)?;
         let target = self.lookup(&uri, &fragment(pointer)).map_err(failed)?;
         let added = self.enter(target, "", &Bindings::new()).map_err(failed)?;
+
         while let Some((id, subschema)) = self.pending.pop_front() {
             self.graph.nodes[id.0] = self.node(&subschema).map_err(failed)?;
             if self.graph.nodes.len() > self.budget {
                 let message =
-                    format!("the schema expands past the limit of {} subschemas", 10 * MAX_SHAPES);
+                    format!("the schema expands past the limit of {MAX_NODES} subschemas");
                 return Err(ErrorCode::LimitExceeded.because(message).in_file(&documents[0].file));
             }
         }
         Ok(added)
     }
 
-    /// The resolver hands back values, not places; their addresses lead back to the places.
+    /// Records the dynamic anchors within `value`, and the place of each possible subschema. The
+    /// resolver returns values without their places, so a place is found again by its address.
     fn index(&mut self, value: &Json, file: &Arc<Path>, pointer: String) {
         self.anchors.extend(value.get("$dynamicAnchor").and_then(Json::as_str).map(str::to_owned));
         for (name, member) in value.as_object().into_iter().flatten() {
@@ -184,7 +229,6 @@ impl<'r> Compiler<'r, '_> {
             self.places.insert(value, Place { file: Arc::clone(file), pointer });
         }
     }
-
     fn lookup(
         &self,
         base: &Uri<String>,
@@ -193,6 +237,7 @@ impl<'r> Compiler<'r, '_> {
         self.registry.resolver(base.clone()).lookup(reference)
     }
 
+    /// The id of the `target` that `reference` has been resolved to, in the dynamic scope `bindings`.
     fn enter(
         &mut self,
         target: Resolved<'r>,
@@ -201,12 +246,10 @@ impl<'r> Compiler<'r, '_> {
     ) -> Result<NodeId, ReferencingError> {
         let (contents, resolver, draft) = target.into_inner();
         let base = resolver.base_uri();
-        let place = self.places.get(&std::ptr::from_ref(contents)).cloned().unwrap_or_else(|| {
-            let fragment = reference.split_once('#').map_or("", |(_, fragment)| fragment);
-            let pointer =
-                if fragment.starts_with('/') { fragment.to_owned() } else { String::new() };
-            Place { file: Path::new(base.as_str()).into(), pointer }
-        });
+        let place = match self.places.get(&std::ptr::from_ref(contents)) {
+            Some(place) => place.clone(),
+            None => place_in_meta_schema(&base, reference),
+        };
         let mut subschema = Subschema {
             contents,
             place,
@@ -220,32 +263,43 @@ impl<'r> Compiler<'r, '_> {
         Ok(self.intern(subschema))
     }
 
+    /// The id of `subschema`. A new subschema gets a blank node, and is queued to be read.
     fn intern(&mut self, mut subschema: Subschema<'r>) -> NodeId {
-        if !self.anchors_of.contains_key(&subschema.base) {
-            let declares = |name: &&String| {
-                self.lookup(&subschema.base, &format!("#{name}"))
-                    .is_ok_and(|found| is_dynamic_anchor(found.contents(), name))
-            };
-            self.anchors_of.insert(
-                Arc::clone(&subschema.base),
-                self.anchors.iter().filter(declares).cloned().collect(),
-            );
-        }
-        for name in &self.anchors_of[&subschema.base] {
-            subschema.bindings.entry(name.clone()).or_insert_with(|| Arc::clone(&subschema.base));
-        }
-        let bound =
-            subschema.bindings.iter().map(|(name, uri)| (name.clone(), uri.to_string())).collect();
-        let identity = Identity(subschema.place.clone(), subschema.dialect.draft, bound);
+        self.bind_dynamic_anchors(&mut subschema);
+        let bindings = subschema.bindings.iter();
+        let identity = Identity {
+            place: subschema.place.clone(),
+            draft: subschema.dialect.draft,
+            dynamic_scope: bindings.map(|(name, uri)| (name.clone(), uri.to_string())).collect(),
+        };
         if let Some(known) = self.graph.known.get(&identity) {
             return *known;
         }
+
         let id = self.graph.add(Node::default());
         self.graph.known.insert(identity, id);
         self.pending.push_back((id, subschema));
         id
     }
 
+    /// Binds each dynamic anchor that the resource of `subschema` declares, unless an outer
+    /// resource has bound it.
+    fn bind_dynamic_anchors(&mut self, subschema: &mut Subschema<'r>) {
+        let resource = &subschema.base;
+        if !self.anchors_by_resource.contains_key(resource) {
+            let is_declared = |name: &&String| {
+                self.lookup(resource, &format!("#{name}"))
+                    .is_ok_and(|target| is_dynamic_anchor(target.contents(), name))
+            };
+            let declared = self.anchors.iter().filter(is_declared).cloned().collect();
+            self.anchors_by_resource.insert(Arc::clone(resource), declared);
+        }
+        for name in &self.anchors_by_resource[resource] {
+            subschema.bindings.entry(name.clone()).or_insert_with(|| Arc::clone(resource));
+        }
+    }
+
+    /// The id of the subschema with these `contents`, which is at `path` within `parent`.
     fn child(
         &mut self,
         parent: &Subschema<'r>,
@@ -262,6 +316,7 @@ impl<'r> Compiler<'r, '_> {
         Ok(self.intern(subschema))
     }
 
+    /// The id of the subschema that a `$ref`, `$dynamicRef` or `$recursiveRef` leads to.
     fn reference(
         &mut self,
         subschema: &Subschema<'r>,
@@ -270,15 +325,21 @@ impl<'r> Compiler<'r, '_> {
     ) -> Result<NodeId, ReferencingError> {
         let mut target = self.lookup(&subschema.base, reference)?;
         let anchor = reference.split_once('#').map_or("", |(_, fragment)| fragment);
-        let is_dynamic = keyword != "$ref"
-            && anchor.is_empty() == (keyword == "$recursiveRef")
-            && is_dynamic_anchor(target.contents(), anchor);
-        if let Some(outermost) = subschema.bindings.get(anchor).filter(|_| is_dynamic) {
+        let may_be_dynamic = match keyword {
+            "$ref" => false,
+            "$recursiveRef" => anchor.is_empty(),
+            _ => !anchor.is_empty(),
+        };
+        if may_be_dynamic
+            && is_dynamic_anchor(target.contents(), anchor)
+            && let Some(outermost) = subschema.bindings.get(anchor)
+        {
             target = self.lookup(outermost, &format!("#{anchor}"))?;
         }
         self.enter(target, reference, &subschema.bindings)
     }
 
+    /// Reads the keywords of `subschema`. The subschemas within it are only queued.
     fn node(&mut self, subschema: &Subschema<'r>) -> Result<Node, ReferencingError> {
         let text = |keyword: &str| {
             subschema.contents.get(keyword).and_then(Json::as_str).map(str::to_owned)
@@ -297,37 +358,33 @@ impl<'r> Compiler<'r, '_> {
             node.types = Types::NONE;
             node.assertions.push("type".to_owned());
         }
-        let only_refers = is_old(subschema.dialect.draft) && text("$ref").is_some();
-        // Sorted, so that nothing depends on the order in which a file has its members.
-        let keywords: BTreeMap<&str, &'r Json> = subschema
-            .contents
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(name, value)| (name.as_str(), value))
-            .collect();
+
+        let ignores_siblings_of_ref =
+            is_before_2019(subschema.dialect.draft) && text("$ref").is_some();
+        // The keywords are sorted, so that nothing depends on the order in which a file has them.
+        let members = subschema.contents.as_object().into_iter().flatten();
+        let keywords: BTreeMap<&str, &'r Json> =
+            members.map(|(name, value)| (name.as_str(), value)).collect();
         for (keyword, value) in keywords {
-            if ANNOTATIONS.contains(&keyword) || only_refers && keyword != "$ref" {
+            if ANNOTATIONS.contains(&keyword) || (ignores_siblings_of_ref && keyword != "$ref") {
                 continue;
             }
-            let is_on = keyword.starts_with('$')
-                || if VALIDATION.contains(&keyword) {
-                    subschema.dialect.validates
-                } else {
-                    subschema.dialect.applies
-                };
+            let is_on = is_switched_on(keyword, subschema.dialect);
             if is_on && is_in_draft(keyword, subschema.dialect.draft) {
                 node.assertions.push(keyword.to_owned());
                 self.read_keyword(subschema, keyword, value, &mut node)?;
             } else {
-                // Under another name, so that nothing takes the node for one without assertions.
+                // It is listed under another name, so that the node is not taken for an empty one.
                 node.assertions.push(format!("ignored {keyword}"));
-                node.foreign_keywords.extend(is_on.then(|| keyword.to_owned()));
+                if is_on {
+                    node.foreign_keywords.push(keyword.to_owned());
+                }
             }
         }
         Ok(node)
     }
 
+    /// Stores one keyword of `subschema` in `node`. Keywords must come in alphabetical order.
     fn read_keyword(
         &mut self,
         subschema: &Subschema<'r>,
@@ -335,13 +392,8 @@ impl<'r> Compiler<'r, '_> {
         value: &'r Json,
         node: &mut Node,
     ) -> Result<(), ReferencingError> {
-        let strings = || {
-            value
-                .as_array()
-                .map_or(std::slice::from_ref(value), Vec::as_slice)
-                .iter()
-                .filter_map(Json::as_str)
-        };
+        let one_or_many = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let strings = || one_or_many.iter().filter_map(Json::as_str);
         let has_prefix_items = subschema.dialect.draft == Draft::Draft202012;
         match keyword {
             "$ref" | "$dynamicRef" | "$recursiveRef" => {
@@ -356,11 +408,14 @@ impl<'r> Compiler<'r, '_> {
             }
             "required" => node.required = strings().map(str::to_owned).collect(),
             "properties" => {
-                node.properties = self.by_name(subschema, keyword, value)?.into_iter().collect()
+                node.properties =
+                    self.children_by_name(subschema, keyword, value)?.into_iter().collect()
             }
-            "patternProperties" => node.patterns = self.by_name(subschema, keyword, value)?,
+            "patternProperties" => {
+                node.patterns = self.children_by_name(subschema, keyword, value)?
+            }
             "dependencies" | "dependentSchemas" => {
-                node.dependents.extend(self.by_name(subschema, keyword, value)?)
+                node.dependents.extend(self.children_by_name(subschema, keyword, value)?)
             }
             "additionalProperties" => {
                 node.additional = Some(self.child(subschema, value, keyword)?)
@@ -369,7 +424,7 @@ impl<'r> Compiler<'r, '_> {
                 node.unevaluated = Some(self.child(subschema, value, keyword)?)
             }
             "prefixItems" | "items" if value.is_array() => {
-                node.prefix = self.in_order(subschema, keyword, value)?
+                node.prefix = self.children_in_order(subschema, keyword, value)?
             }
             "items" => node.items = Some(self.child(subschema, value, keyword)?),
             "additionalItems" if !has_prefix_items && subschema.contents["items"].is_array() => {
@@ -380,57 +435,57 @@ impl<'r> Compiler<'r, '_> {
             {
                 node.items = Some(self.child(subschema, value, keyword)?);
             }
-            "allOf" => node.all.extend(self.in_order(subschema, keyword, value)?),
+            "allOf" => node.all.extend(self.children_in_order(subschema, keyword, value)?),
             "anyOf" | "oneOf" => node.choices.push(Choice {
-                branches: self.in_order(subschema, keyword, value)?,
+                branches: self.children_in_order(subschema, keyword, value)?,
                 is_exclusive: keyword == "oneOf",
             }),
             "not" => node.not = Some(self.child(subschema, value, keyword)?),
-            "if" => {
-                let mut outcome = |name: &str| {
-                    subschema
-                        .contents
-                        .get(name)
-                        .map(|contents| self.child(subschema, contents, name))
-                        .transpose()
-                };
-                let (then, otherwise) = (outcome("then")?, outcome("else")?);
-                node.condition = Some(Condition {
-                    test: self.child(subschema, value, keyword)?,
-                    then,
-                    otherwise,
-                });
-            }
+            "if" => node.condition = Some(self.condition(subschema, value)?),
             _ if !value.is_object() && !value.is_array() => {
-                drop(node.scalars.insert(keyword.to_owned(), self.schema.copies.exact(value)))
+                node.scalars.insert(keyword.to_owned(), self.schema.copies.exact(value));
             }
             _ => {}
         }
         Ok(())
     }
 
-    fn by_name(
+    /// The condition of `subschema`, whose `if` is `test`.
+    fn condition(
+        &mut self,
+        subschema: &Subschema<'r>,
+        test: &'r Json,
+    ) -> Result<Condition, ReferencingError> {
+        let mut branch = |keyword: &str| match subschema.contents.get(keyword) {
+            Some(contents) => self.child(subschema, contents, keyword).map(Some),
+            None => Ok(None),
+        };
+        let then = branch("then")?;
+        let otherwise = branch("else")?;
+        Ok(Condition { test: self.child(subschema, test, "if")?, then, otherwise })
+    }
+
+    /// The subschemas of a keyword such as `properties`, sorted by name.
+    fn children_by_name(
         &mut self,
         subschema: &Subschema<'r>,
         keyword: &str,
         value: &'r Json,
     ) -> Result<Vec<(String, NodeId)>, ReferencingError> {
-        let schemas: BTreeMap<_, _> = value
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, member)| !member.is_array())
-            .collect();
-        let compile = |(name, member): (&String, &'r Json)| {
-            Ok((
-                name.clone(),
-                self.child(subschema, member, &format!("{keyword}/{}", escape_token(name)))?,
-            ))
-        };
-        schemas.into_iter().map(compile).collect()
+        // In `dependencies`, a list holds the names of members, and is no schema.
+        let members = value.as_object().into_iter().flatten();
+        let schemas: BTreeMap<_, _> = members.filter(|(_, member)| !member.is_array()).collect();
+
+        let mut children = Vec::new();
+        for (name, contents) in schemas {
+            let path = format!("{keyword}/{}", escape_token(name));
+            children.push((name.clone(), self.child(subschema, contents, &path)?));
+        }
+        Ok(children)
     }
 
-    fn in_order(
+    /// The subschemas of a keyword such as `allOf`.
+    fn children_in_order(
         &mut self,
         subschema: &Subschema<'r>,
         keyword: &str,
@@ -443,17 +498,37 @@ impl<'r> Compiler<'r, '_> {
     }
 }
 
+/// The place of a subschema of a built-in meta-schema, which only the `reference` to it tells.
+fn place_in_meta_schema(base: &Uri<String>, reference: &str) -> Place {
+    let fragment = reference.split_once('#').map_or("", |(_, fragment)| fragment);
+    let pointer = if fragment.starts_with('/') { fragment.to_owned() } else { String::new() };
+    Place { file: Path::new(base.as_str()).into(), pointer }
+}
+
+/// Whether the vocabulary of `keyword` is one that `dialect` uses.
+fn is_switched_on(keyword: &str, dialect: Dialect) -> bool {
+    if keyword.starts_with('$') {
+        true
+    } else if VALIDATION.contains(&keyword) {
+        dialect.has_validation
+    } else {
+        dialect.has_applicators
+    }
+}
+
+/// Whether `draft` has `keyword`. Only keywords that shape the graph are told apart.
 fn is_in_draft(keyword: &str, draft: Draft) -> bool {
     match keyword {
         "const" => draft != Draft::Draft4,
         "if" => !matches!(draft, Draft::Draft4 | Draft::Draft6),
-        "dependentSchemas" | "unevaluatedItems" | "unevaluatedProperties" => !is_old(draft),
+        "dependentSchemas" | "unevaluatedItems" | "unevaluatedProperties" => !is_before_2019(draft),
         "$recursiveRef" => draft == Draft::Draft201909,
-        "$dynamicRef" | "prefixItems" => !is_old(draft) && draft != Draft::Draft201909,
+        "$dynamicRef" | "prefixItems" => !is_before_2019(draft) && draft != Draft::Draft201909,
         _ => true,
     }
 }
 
+/// Whether a subschema declares the dynamic anchor `name`. The empty name means `$recursiveAnchor`.
 fn is_dynamic_anchor(contents: &Json, name: &str) -> bool {
     if name.is_empty() {
         contents["$recursiveAnchor"] == true

@@ -1,9 +1,9 @@
-//! Which properties of a schema are exercised by documents.
+//! Tracks which of the properties that a schema declares appear in some document.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::samples::Walker;
-use crate::{LoadedSchema, Node, NodeId, Place, Types};
+use crate::{Graph, LoadedSchema, Node, NodeId, Place, Types};
 use conformkit_exact::{Value, escape_token};
 
 use conformkit_suite::{ErrorCode, Problem};
@@ -18,13 +18,13 @@ pub struct Property {
 }
 
 impl Property {
-    /// An exemption gives its name, its JSON Pointer, or `file#pointer`.
+    /// Whether `exemption` means this property. It may give the name, the JSON Pointer, or `file#pointer`.
     pub fn is_named_by(&self, exemption: &str) -> bool {
         let (file, pointer) = exemption.split_once('#').unwrap_or(("", exemption));
         exemption == self.name || pointer == self.place.pointer && self.place.file.ends_with(file)
     }
 
-    /// The problem that no document has it, placed in `schema`.
+    /// The problem that no document has this property, placed at its line in `schema`.
     pub fn unexercised(&self, schema: &LoadedSchema) -> Problem {
         let problem = ErrorCode::UnexercisedProperty.because(format!(
             "no document has the property `{}`, at #{}",
@@ -45,95 +45,73 @@ pub struct Coverage<'a> {
     pub walker: Walker<'a>,
     /// The properties that some document has had.
     pub exercised: Vec<Property>,
+    /// The properties that no document has had, by the subschema that declares them.
     missing: BTreeMap<NodeId, Vec<Property>>,
+    /// For each subschema, the subschemas that lead to it.
     parents: HashMap<NodeId, Vec<NodeId>>,
 }
 
 impl<'a> Coverage<'a> {
-    /// Before any document has been seen.
+    /// The coverage of `schema` before any document has been seen.
     pub fn new(schema: &'a LoadedSchema) -> Result<Self, Problem> {
         let walker = Walker::new(schema)?;
         let graph = &walker.graph;
-        let by_place: HashMap<&Place, &Node> =
-            graph.nodes().filter_map(|(_, node)| Some((node.place.as_ref()?, node))).collect();
-        // A branch that only narrows a property of the schema around it declares nothing new.
-        let is_new = |place: &Place, name: &str| {
-            let mut around =
-                std::iter::successors(enclosing(&place.pointer), |pointer| enclosing(pointer));
-            !around.any(|pointer| {
-                by_place
-                    .get(&Place { pointer: pointer.to_owned(), file: place.file.clone() })
-                    .is_some_and(|node| node.properties.contains_key(name))
-            })
-        };
-        let counted = |node: &Node, name: &str, id: NodeId| {
-            graph[id].types != Types::NONE
-                && node.place.as_ref().is_some_and(|place| is_new(place, name))
-        };
-        let next = |node: &Node| {
-            let uncounted: BTreeSet<NodeId> = node
-                .properties
-                .iter()
-                .filter(|(name, id)| !counted(node, name, **id))
-                .map(|(_, id)| *id)
-                .collect();
-            node.in_place()
-                .chain(node.children())
-                .filter(|id| !uncounted.contains(id))
-                .collect::<Vec<_>>()
-        };
-        let (mut missing, mut parents) =
-            (BTreeMap::<_, Vec<_>>::new(), HashMap::<_, Vec<_>>::new());
-        for id in graph.reachable([walker.root], next) {
+        let declarations = Declarations::of(graph);
+
+        let mut missing = BTreeMap::<_, Vec<_>>::new();
+        let mut parents = HashMap::<_, Vec<_>>::new();
+        for id in graph.reachable([walker.root], |node| declarations.successors(node)) {
             let node = &graph[id];
-            next(node).into_iter().for_each(|child| parents.entry(child).or_default().push(id));
+            for successor in declarations.successors(node) {
+                parents.entry(successor).or_default().push(id);
+            }
+
             // The properties of a built-in meta-schema are not the author's to exercise.
-            let Some(place) =
-                node.place.as_ref().filter(|place| schema.document_of(place).is_some())
-            else {
+            let Some(place) = &node.place else { continue };
+            if schema.document_of(place).is_none() {
                 continue;
-            };
-            for (name, _) in
-                node.properties.iter().filter(|(name, schema)| counted(node, name, **schema))
-            {
+            }
+            for name in node.properties.keys().filter(|name| declarations.counts(node, name)) {
                 let pointer = format!("{}/properties/{}", place.pointer, escape_token(name));
-                missing.entry(id).or_default().push(Property {
-                    place: Place { file: place.file.clone(), pointer },
-                    name: name.clone(),
-                });
+                let place = Place { file: place.file.clone(), pointer };
+                missing.entry(id).or_default().push(Property { place, name: name.clone() });
             }
         }
         Ok(Self { exercised: Vec::new(), walker, missing, parents })
     }
 
-    /// Stops looking for the properties that `is_exempt`.
+    /// Stops looking for each property that satisfies `is_exempt`.
     pub fn exempt(&mut self, is_exempt: impl Fn(&Property) -> bool) {
         self.missing
             .values_mut()
             .for_each(|properties| properties.retain(|property| !is_exempt(property)));
     }
 
-    /// Notes what `document` exercises. Parts of the schema with nothing left to find are passed over.
+    /// Notes the properties that `document` has.
     pub fn add(&mut self, document: &Value) {
         self.missing.retain(|_, properties| !properties.is_empty());
-        let (mut wanted, mut pending) =
-            (BTreeSet::new(), Vec::from_iter(self.missing.keys().copied()));
-        while let Some(id) = pending.pop() {
-            if wanted.insert(id) {
-                pending.extend(self.parents.get(&id).into_iter().flatten());
-            }
-        }
+        let wanted = self.leading_to_missing();
         self.walker.walk(document, &|id| wanted.contains(&id), &mut |_, _, value, applying| {
+            let Value::Object(members) = value else { return };
             for id in applying {
-                if let (Some(properties), Value::Object(members)) =
-                    (self.missing.get_mut(id), value)
-                {
-                    self.exercised.extend(
-                        properties.extract_if(.., |property| members.contains_key(&property.name)),
-                    );
+                if let Some(properties) = self.missing.get_mut(id) {
+                    let is_present = |property: &mut Property| members.contains_key(&property.name);
+                    self.exercised.extend(properties.extract_if(.., is_present));
                 }
             }
         });
+    }
+
+    /// The subschemas that have a missing property or lead to one. No others need to be walked.
+    fn leading_to_missing(&self) -> BTreeSet<NodeId> {
+        let mut leading = BTreeSet::new();
+        let mut pending: Vec<NodeId> = self.missing.keys().copied().collect();
+        while let Some(id) = pending.pop() {
+            if leading.insert(id) {
+                pending.extend(self.parents.get(&id).into_iter().flatten());
+            }
+        }
+        leading
     }
 
     /// The properties that no document has had.
@@ -142,10 +120,48 @@ impl<'a> Coverage<'a> {
     }
 }
 
-/// The pointer of the schema that has the one at `pointer` as a branch.
+/// Decides which entries of `properties` declare something that a document should have.
+struct Declarations<'a> {
+    graph: &'a Graph,
+    nodes_by_place: HashMap<&'a Place, &'a Node>,
+}
+
+impl<'a> Declarations<'a> {
+    fn of(graph: &'a Graph) -> Self {
+        let placed = graph.nodes().filter_map(|(_, node)| Some((node.place.as_ref()?, node)));
+        Self { graph, nodes_by_place: placed.collect() }
+    }
+
+    /// Whether the property `name` of `node` counts. A forbidden property does not. Nor does one
+    /// with which a branch only narrows a property of the schema around it.
+    fn counts(&self, node: &Node, name: &str) -> bool {
+        let Some(place) = &node.place else { return false };
+        let declares_it = |pointer: &str| {
+            let place = Place { pointer: pointer.to_owned(), file: place.file.clone() };
+            self.nodes_by_place.get(&place).is_some_and(|outer| outer.properties.contains_key(name))
+        };
+        let mut outer_pointers =
+            std::iter::successors(enclosing(&place.pointer), |pointer| enclosing(pointer));
+        self.graph[node.properties[name]].types != Types::NONE && !outer_pointers.any(declares_it)
+    }
+
+    /// The subschemas that `node` leads to, except through properties that do not count.
+    fn successors(&self, node: &Node) -> Vec<NodeId> {
+        let uncounted = node.properties.iter().filter(|(name, _)| !self.counts(node, name));
+        let uncounted: BTreeSet<NodeId> = uncounted.map(|(_, id)| *id).collect();
+        node.in_place().chain(node.children()).filter(|id| !uncounted.contains(id)).collect()
+    }
+}
+
+/// If the subschema at `pointer` is a branch, the pointer of the schema that it is a branch of.
 fn enclosing(pointer: &str) -> Option<&str> {
     let (parent, last) = pointer.rsplit_once('/')?;
-    let list =
-        ["/allOf", "/anyOf", "/oneOf"].iter().find_map(|keyword| parent.strip_suffix(keyword));
-    list.or((matches!(last, "then" | "else") && !parent.ends_with("/properties")).then_some(parent))
+    for keyword in ["/allOf", "/anyOf", "/oneOf"] {
+        if let Some(outer) = parent.strip_suffix(keyword) {
+            return Some(outer);
+        }
+    }
+    // A property may happen to be called `then` or `else`.
+    let is_conditional = matches!(last, "then" | "else") && !parent.ends_with("/properties");
+    is_conditional.then_some(parent)
 }

@@ -39,10 +39,13 @@ impl Types {
         ("object", Self::OBJECT),
     ];
 
-    /// What a name in `type` stands for.
+    /// The types that a name in `type` stands for. An unknown name allows all.
     pub fn named(name: &str) -> Self {
-        let found = Self::NAMED.iter().find(|(known, _)| *known == name);
-        found.map_or(if name == "integer" { Self::INTEGER } else { Self::ALL }, |(_, types)| *types)
+        if name == "integer" {
+            return Self::INTEGER;
+        }
+        let entry = Self::NAMED.iter().find(|(known, _)| *known == name);
+        entry.map_or(Self::ALL, |(_, types)| *types)
     }
 
     /// The type of `value`.
@@ -50,7 +53,7 @@ impl Types {
         match value {
             Value::Number(number) if number.is_integer() => Self::INTEGER,
             Value::Number(_) => Self::FRACTION,
-            other => Self::named(other.type_name()),
+            _ => Self::named(value.type_name()),
         }
     }
 
@@ -59,7 +62,7 @@ impl Types {
         values.into_iter().fold(Self::NONE, |types, value| types | Self::of(value))
     }
 
-    /// Whether the two share a type.
+    /// Whether the two sets have a type in common.
     pub fn meets(self, other: Self) -> bool {
         self & other != Self::NONE
     }
@@ -102,7 +105,7 @@ pub struct Place {
 }
 
 impl Place {
-    /// What a `$ref` to it says.
+    /// The absolute URI that a `$ref` to this place would have.
     pub fn reference(&self) -> String {
         let file = if self.file.is_file() {
             locator::file_uri(&self.file)
@@ -136,7 +139,7 @@ pub struct Condition {
 /// One subschema. The default allows everything.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
-    /// `None` for a node that no file has.
+    /// Where the subschema is written. `None` for a node that was made up by the program.
     pub place: Option<Place>,
     /// Whether its meaning may depend on the path by which it was reached.
     pub is_dynamic: bool,
@@ -152,7 +155,7 @@ pub struct Node {
     pub is_deprecated: bool,
     /// The names of all its keywords that are not annotations.
     pub assertions: Vec<String>,
-    /// Its keywords that only another draft has.
+    /// The keywords that it has, and that mean nothing in its own draft.
     pub foreign_keywords: Vec<String>,
     /// Those of its assertions whose value is a number, string or boolean.
     pub scalars: Map,
@@ -197,6 +200,11 @@ impl Node {
         self.scalars.get(keyword)?.as_number()
     }
 
+    /// The node that applies to the item at `index` of a list.
+    pub(crate) fn item_at(&self, index: usize) -> Option<NodeId> {
+        self.prefix.get(index).copied().or(self.items)
+    }
+
     /// The nodes that apply to its members and items.
     pub fn children(&self) -> impl Iterator<Item = NodeId> {
         let members =
@@ -204,37 +212,37 @@ impl Node {
         members.chain(&self.additional).chain(&self.prefix).chain(&self.items).copied()
     }
 
-    /// The nodes that apply, or may apply, to the same value.
+    /// The nodes that apply, or may apply, to the same value as this node, and not to a part of it.
     pub fn in_place(&self) -> impl Iterator<Item = NodeId> {
         let branches = self.choices.iter().flat_map(|choice| &choice.branches);
-        let outcomes = self
-            .condition
-            .iter()
-            .flat_map(|condition| [condition.then, condition.otherwise])
-            .flatten();
-        self.all
-            .iter()
-            .chain(branches)
-            .copied()
-            .chain(outcomes)
-            .chain(self.dependents.iter().map(|(_, node)| *node))
+        let then = self.condition.and_then(|condition| condition.then);
+        let otherwise = self.condition.and_then(|condition| condition.otherwise);
+        let dependents = self.dependents.iter().map(|(_, node)| *node);
+        self.all.iter().chain(branches).copied().chain(then).chain(otherwise).chain(dependents)
     }
 }
 
-/// Subschemas, each once however many schemas lead to it.
+/// The subschemas of some schemas. Each is there once, however many references lead to it.
 #[derive(Default)]
 pub struct Graph {
     pub(crate) nodes: Vec<Node>,
+    /// The node of each subschema that has been added.
     pub(crate) known: HashMap<Identity, NodeId>,
+    /// A cache of compiled patterns, with `None` for a broken one.
     patterns: std::cell::RefCell<HashMap<String, Option<jsonschema::Validator>>>,
 }
 
 /// What makes two subschemas the same node.
 #[derive(PartialEq, Eq, Hash)]
-pub(crate) struct Identity(pub Place, pub jsonschema::Draft, pub Vec<(String, String)>);
+pub(crate) struct Identity {
+    pub place: Place,
+    pub draft: jsonschema::Draft,
+    /// Each dynamic anchor, with the URI of the resource that it is bound to.
+    pub dynamic_scope: Vec<(String, String)>,
+}
 
 impl Graph {
-    /// Adds a node that no file has.
+    /// Adds `node`, and returns its id.
     pub fn add(&mut self, node: Node) -> NodeId {
         self.nodes.push(node);
         NodeId(self.nodes.len() - 1)
@@ -251,16 +259,17 @@ impl Graph {
         start: impl IntoIterator<Item = NodeId>,
         next: impl Fn(&'a Node) -> I,
     ) -> BTreeSet<NodeId> {
-        let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(start));
+        let mut reached = BTreeSet::new();
+        let mut pending: Vec<NodeId> = start.into_iter().collect();
         while let Some(id) = pending.pop() {
-            if found.insert(id) {
+            if reached.insert(id) {
                 pending.extend(next(&self[id]));
             }
         }
-        found
+        reached
     }
 
-    /// The nodes whose evaluations an `unevaluated` keyword of `start` sees.
+    /// The nodes whose members and items count as evaluated for an `unevaluated` keyword of `start`.
     pub fn evaluators(&self, start: NodeId) -> BTreeSet<NodeId> {
         self.reachable([start], |node| {
             node.in_place().chain(node.condition.map(|condition| condition.test))
@@ -277,17 +286,15 @@ impl Graph {
         let node = &self[node];
         let patterned =
             node.patterns.iter().filter(|(pattern, _)| self.pattern_matches(pattern, name));
-        let found: Vec<NodeId> = node
-            .properties
-            .get(name)
-            .into_iter()
-            .chain(patterned.map(|(_, id)| id))
-            .copied()
-            .collect();
-        if found.is_empty() { Vec::from_iter(node.additional) } else { found }
+        let declared = node.properties.get(name).into_iter();
+        let mut schemas: Vec<NodeId> =
+            declared.chain(patterned.map(|(_, id)| id)).copied().collect();
+        if schemas.is_empty() {
+            schemas.extend(node.additional);
+        }
+        schemas
     }
-
-    /// Asks the validator, so that patterns mean here what they mean there.
+    /// Whether `pattern` matches `text`. The validator is asked, so that both read a pattern alike.
     pub fn pattern_matches(&self, pattern: &str, text: &str) -> bool {
         let mut patterns = self.patterns.borrow_mut();
         let validator = patterns.entry(pattern.to_owned()).or_insert_with(|| {
@@ -302,14 +309,16 @@ impl Graph {
             .is_ok_and(|pattern| jsonschema_regex::matches_every_string(&pattern))
     }
 
-    /// `node`, the schema that it only refers to, and so on. Their annotations are its own.
+    /// `node`, then the target of its only reference, and so on. The annotations of those targets
+    /// describe `node` too.
     pub fn with_targets(&self, node: NodeId) -> impl Iterator<Item = &Node> {
         let target = |node: &&Node| match node.all.as_slice() {
             [target] => Some(&self[*target]),
             _ => None,
         };
-        // References can go round in a circle.
-        std::iter::successors(Some(&self[node]), target).take(8)
+        // References can go round in a circle, so only a few are followed.
+        const MAX_CHAIN: usize = 8;
+        std::iter::successors(Some(&self[node]), target).take(MAX_CHAIN)
     }
 
     /// The description of `node`, or of the schema that it only refers to.

@@ -3,7 +3,7 @@
 //!
 //! Depend on `conformkit` and `conformkit-codegen` rather than on this crate.
 
-// Each of these may use those before it, and none after it.
+// Each module may use the modules above it, and none below it.
 mod subschemas;
 
 mod loose_patterns;

@@ -1,15 +1,15 @@
-//! Loading JSON Schemas with everything they refer to. Nothing is fetched.
+//! Loads JSON Schemas with everything that they refer to. Nothing is fetched.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::locator::{FILE_SCHEME, Locator, file_uri};
+use crate::locator::{FILE_SCHEME, Locator, SchemaLocation, file_uri};
 use conformkit_exact::validation::{Documents, Validator, innermost};
 use jsonschema::{Draft, ReferencingError, Registry, Retrieve, Uri};
 use percent_encoding::percent_decode_str;
 
 use crate::{Place, dialects, repair};
-use conformkit_exact::{Tape, Value, escape_token};
+use conformkit_exact::{Map, Tape, Value, escape_token};
 use conformkit_suite::{Document, ErrorCode, Pointer, Problem, Problems, Result, files};
 
 /// Each draft with its meta-schema's URI, newest first.
@@ -30,13 +30,13 @@ pub fn meta_schema_of(name: &str) -> Option<&'static str> {
 /// One document that a schema needs.
 #[derive(Debug)]
 pub struct SchemaDocument {
-    /// What it is known by. For a file this is relative to the other files, never to the machine.
+    /// The URI that references know it by. A file's URI leaves out the folders of this machine.
     pub uri: String,
     /// The file that it is in.
     pub file: PathBuf,
     /// Its JSON Pointer within that file; empty unless it is embedded there.
     pub pointer: String,
-    /// The file as written, with their lines.
+    /// The whole file as it is written, with line numbers.
     pub source: Arc<Document>,
     /// Its contents as the validator is given them: repaired, and with the draft stated.
     pub contents: Value,
@@ -56,7 +56,7 @@ pub struct LoadedSchema {
     pub documents: Vec<SchemaDocument>,
     /// The same documents, as the validator reads them.
     pub copies: Documents,
-    /// Decides what is valid.
+    /// The compiled schema, which decides what is valid.
     pub validator: Validator,
 }
 
@@ -72,7 +72,7 @@ impl SchemaLoader {
         Self { locator: Arc::new(Locator::new(files, map)), asserts_formats: false }
     }
 
-    /// A loader that also checks `format` in every dialect, if `is_asked`.
+    /// A copy of this loader that, if `is_asked`, also checks `format` in every dialect.
     pub fn asserting_formats(&self, is_asked: bool) -> Self {
         Self {
             locator: Arc::clone(&self.locator),
@@ -80,42 +80,59 @@ impl SchemaLoader {
         }
     }
 
-    /// A loader for which each of `files`, by its canonical path, holds the given schema.
+    /// A copy of this loader that reads each of `files`, given by its canonical path, as the document
+    /// beside it, whatever is on disk.
     pub fn as_if(&self, files: impl IntoIterator<Item = (PathBuf, Document)>) -> Self {
         Self { locator: Arc::new(self.locator.as_if(files)), ..*self }
     }
 
-    /// Loads the schema in `file`, checking it and all it refers to against their drafts.
+    /// Loads the schema in `file`, checking it and all that it refers to against their drafts.
     pub fn load(&self, file: &Path) -> Result<LoadedSchema> {
-        let root = read_document(file_uri(file), file, "", None, &self.locator)?;
-        let copy = root.contents.to_serde();
-        let gatherer = Gatherer {
-            locator: Arc::clone(&self.locator),
-            draft: Draft::default().detect(&copy),
-            found: Arc::default(),
-        };
-        let found = Arc::clone(&gatherer.found);
-        let prepared = Registry::new()
-            .retriever(gatherer)
-            .add(&root.uri, &copy)
-            .and_then(|builder| builder.prepare())
-            .map(drop);
-        let found = std::mem::take(&mut *found.lock().unwrap_or_else(PoisonError::into_inner));
-        let mut documents = vec![root];
-        documents.extend(found.into_iter().collect::<Result<Vec<_>>>()?);
-        documents[1..].sort_by(|left, right| left.uri.cmp(&right.uri));
-        prepared.map_err(|error| unresolved(&error, &documents))?;
+        let mut documents = self.read_with_references(file)?;
         make_portable(&mut documents);
-        let copies = copies_of(&documents, false);
-        let registry = copies.registry().map_err(|error| unresolved(&error, &documents))?;
-        let mut contents = Vec::from_iter(documents.iter_mut().map(|it| &mut it.contents));
-        let asserts_formats =
-            dialects::apply(&mut contents, &copies, &registry, self.asserts_formats);
+        let asserts_formats = self.apply_dialects(&mut documents)?;
+
         let copies = copies_of(&documents, asserts_formats);
         let validator = copies
             .compile(&documents[0].uri, "")
             .map_err(|error| uncompilable(&error, &documents))?;
         Ok(LoadedSchema { documents, copies, validator })
+    }
+
+    /// The document in `file`, and then all that its references lead to, sorted by URI.
+    fn read_with_references(&self, file: &Path) -> Result<Vec<SchemaDocument>> {
+        let root = read_document(file_uri(file), file, "", None, &self.locator)?;
+        let root_json = root.contents.to_serde();
+
+        // Preparing a registry follows every reference, and the retriever keeps what is read.
+        let retrieved = Arc::new(Mutex::new(Vec::new()));
+        let retriever = RecordingRetriever {
+            locator: Arc::clone(&self.locator),
+            draft: Draft::default().detect(&root_json),
+            retrieved: Arc::clone(&retrieved),
+        };
+        let prepared = Registry::new()
+            .retriever(retriever)
+            .add(&root.uri, &root_json)
+            .and_then(|builder| builder.prepare())
+            .map(drop);
+
+        let mut documents = vec![root];
+        for document in retrieved.lock().unwrap_or_else(PoisonError::into_inner).drain(..) {
+            documents.push(document?);
+        }
+        documents[1..].sort_by(|left, right| left.uri.cmp(&right.uri));
+        prepared.map_err(|error| unresolved(&error, &documents))?;
+        Ok(documents)
+    }
+
+    /// Removes the keywords that are switched off. Returns whether `format` is to be checked.
+    fn apply_dialects(&self, documents: &mut [SchemaDocument]) -> Result<bool> {
+        let copies = copies_of(documents, false);
+        let registry = copies.registry().map_err(|error| unresolved(&error, documents))?;
+        let mut contents: Vec<&mut Value> =
+            documents.iter_mut().map(|document| &mut document.contents).collect();
+        Ok(dialects::apply(&mut contents, &copies, &registry, self.asserts_formats))
     }
 }
 
@@ -123,14 +140,14 @@ impl SchemaLoader {
 /// on every machine. Folders that a reference climbs out of, and back into, have to stay.
 fn make_portable(documents: &mut [SchemaDocument]) {
     let original: Vec<String> = documents.iter().map(|document| document.uri.clone()).collect();
-    let shared_folders =
-        original[0].rmatch_indices('/').map(|(at, _)| &original[0][..=at]).filter(|folder| {
-            folder.len() >= FILE_SCHEME.len()
-                && original
-                    .iter()
-                    .all(|uri| !uri.starts_with(FILE_SCHEME) || uri.starts_with(folder))
-        });
-    for folder in shared_folders {
+    let is_shared = |folder: &&str| {
+        let mut file_uris = original.iter().filter(|uri| uri.starts_with(FILE_SCHEME));
+        folder.len() >= FILE_SCHEME.len() && file_uris.all(|uri| uri.starts_with(folder))
+    };
+
+    // The deepest folder is tried first, and the first with which all references resolve is kept.
+    let folders = original[0].rmatch_indices('/').map(|(slash, _)| &original[0][..=slash]);
+    for folder in folders.filter(is_shared) {
         for (document, uri) in documents.iter_mut().zip(&original) {
             document.uri =
                 uri.strip_prefix(folder).map_or(uri.clone(), |rest| format!("{FILE_SCHEME}{rest}"));
@@ -141,16 +158,17 @@ fn make_portable(documents: &mut [SchemaDocument]) {
     }
 }
 
+/// `documents` in the form that the validator reads.
 fn copies_of(documents: &[SchemaDocument], asserts_formats: bool) -> Documents {
     let contents = documents.iter().map(|document| (document.uri.as_str(), &document.contents));
-    Documents::new(&Vec::from_iter(contents), asserts_formats)
+    Documents::new(&contents.collect::<Vec<_>>(), asserts_formats)
 }
 
 impl LoadedSchema {
-    /// Like its `copies`, with `contents` in place of those of its documents.
+    /// Like [`Self::copies`], but with `contents` in place of what the documents hold.
     pub(crate) fn copies_with(&self, contents: &[Value]) -> Documents {
         let uris = self.documents.iter().map(|document| document.uri.as_str());
-        Documents::new(&Vec::from_iter(uris.zip(contents)), false)
+        Documents::new(&uris.zip(contents).collect::<Vec<_>>(), false)
     }
 
     /// The document that holds `place`, and the place's JSON Pointer within it.
@@ -190,31 +208,32 @@ pub(crate) fn violations(validator: &Validator, name: &str, document: &Document)
 }
 
 /// Reads the documents that references lead to, and remembers them.
-struct Gatherer {
+struct RecordingRetriever {
     locator: Arc<Locator>,
+    /// The draft of the root document, which a document inherits if it names none.
     draft: Draft,
-    found: Arc<Mutex<Vec<Result<SchemaDocument>>>>,
+    retrieved: Arc<Mutex<Vec<Result<SchemaDocument>>>>,
 }
 
-impl Retrieve for Gatherer {
+impl Retrieve for RecordingRetriever {
     fn retrieve(
         &self,
         uri: &Uri<String>,
     ) -> Result<serde_json::Value, Box<dyn std::error::Error + Send + Sync>> {
-        let (file, pointer) = self.locator.locate(uri.as_str()).ok_or("no file stands for it")?;
+        let SchemaLocation { file, pointer } =
+            self.locator.locate(uri.as_str()).ok_or("no file stands for it")?;
         let document =
             read_document(uri.to_string(), &file, &pointer, Some(self.draft), &self.locator);
         let contents = document
             .as_ref()
             .map(|document| document.contents.to_serde())
             .map_err(|problems| problems.clone().into());
-        self.found.lock().unwrap_or_else(PoisonError::into_inner).push(document);
+        self.retrieved.lock().unwrap_or_else(PoisonError::into_inner).push(document);
         contents
     }
 }
 
-/// A schema that names no draft has that of the schema that refers to it, or else the newest
-/// draft whose meta-schema accepts it.
+/// Reads the schema at `pointer` in `file`, repairs it, and checks it against its meta-schema.
 fn read_document(
     uri: String,
     file: &Path,
@@ -226,18 +245,10 @@ fn read_document(
     let embedded = pointer.parse::<Pointer>().ok().and_then(|pointer| pointer.get(&source.value));
     let mut contents = embedded.cloned().unwrap_or_default();
     repair::repair(&mut contents);
-    if let Some(members) = contents.as_object().filter(|members| !members.contains_key("$schema")) {
-        let candidates =
-            DRAFTS.iter().filter(|(draft, _)| Some(*draft) == inherited).chain(&DRAFTS);
-        let stating = |(_, meta): &(Draft, &str)| {
-            let mut stated = members.clone();
-            stated.insert_sorted("$schema".to_owned(), (*meta).into());
-            Value::Object(stated)
-        };
-        contents = candidates
-            .map(stating)
-            .find(|stated| meta_errors(stated).is_empty())
-            .unwrap_or_else(|| stating(&DRAFTS[0]));
+    if let Value::Object(members) = &contents
+        && !members.contains_key("$schema")
+    {
+        contents = with_draft_stated(members, inherited);
     }
     let malformed = meta_errors(&contents).into_iter().map(|error| {
         ErrorCode::MalformedSchema
@@ -254,7 +265,23 @@ fn read_document(
     })
 }
 
-/// A schema with a meta-schema of its own is checked later, when that has been loaded.
+/// `schema` with a `$schema` added: the `inherited` draft of the schema that refers to it, or else
+/// the newest draft. A draft whose meta-schema rejects the schema is passed over.
+fn with_draft_stated(schema: &Map, inherited: Option<Draft>) -> Value {
+    let stating = |(_, uri): &(Draft, &str)| {
+        let mut stated = schema.clone();
+        stated.insert_sorted("$schema".to_owned(), (*uri).into());
+        Value::Object(stated)
+    };
+    let candidates = DRAFTS.iter().filter(|(draft, _)| Some(*draft) == inherited).chain(&DRAFTS);
+    candidates
+        .map(stating)
+        .find(|stated| meta_errors(stated).is_empty())
+        .unwrap_or_else(|| stating(&DRAFTS[0]))
+}
+
+/// Where a schema breaks the meta-schema of its draft. A schema with a custom meta-schema gets no
+/// errors here; it is checked once that meta-schema has been loaded.
 fn meta_errors(contents: &Value) -> Vec<conformkit_exact::Error> {
     let contents = &contents.to_serde();
     let Ok(meta) = jsonschema::meta::validator_for(contents) else { return Vec::new() };
@@ -263,9 +290,10 @@ fn meta_errors(contents: &Value) -> Vec<conformkit_exact::Error> {
     errors
 }
 
-/// The resolver says what it missed, but not who asked; the reference that spells it is the place.
+/// The problem of a reference that leads nowhere. The resolver says what it could not find, but not
+/// where that was asked for. So the problem is placed at the first reference that names the target.
 pub(crate) fn unresolved(error: &ReferencingError, documents: &[SchemaDocument]) -> Problem {
-    let (message, missed) = match error {
+    let (message, missing) = match error {
         ReferencingError::Unretrievable { uri, .. }
         | ReferencingError::UnknownSpecification { specification: uri } => (
             format!("no file stands for {uri}"),
@@ -278,44 +306,52 @@ pub(crate) fn unresolved(error: &ReferencingError, documents: &[SchemaDocument])
         ReferencingError::NoSuchAnchor { anchor } => (error.to_string(), anchor.as_str()),
         _ => (error.to_string(), ""),
     };
-    let missed = percent_decode_str(missed).decode_utf8_lossy();
-    let spells = |target: &str| {
+
+    let missing = percent_decode_str(missing).decode_utf8_lossy();
+    let names_missing_target = |target: &str| {
         let target = percent_decode_str(target).decode_utf8_lossy();
-        target.ends_with(&*missed) || target.contains(&format!("{missed}#"))
+        target.ends_with(&*missing) || target.contains(&format!("{missing}#"))
     };
-    placed(ErrorCode::UnresolvedReference.because(message), documents, &|token, value| {
-        matches!(token, "$ref" | "$dynamicRef" | "$schema") && value.as_str().is_some_and(spells)
-    })
+    placed_at_culprit(
+        ErrorCode::UnresolvedReference.because(message),
+        documents,
+        &|token, value| {
+            matches!(token, "$ref" | "$dynamicRef" | "$schema")
+                && value.as_str().is_some_and(names_missing_target)
+        },
+    )
 }
 
-/// What only compiling finds, such as a bad pattern, comes with the value at fault and no file.
+/// The problem of a schema that does not compile, as with a bad pattern. The error has the value at
+/// fault but no file, so the problem is placed where that value is first written.
 fn uncompilable(error: &jsonschema::ValidationError<'_>, documents: &[SchemaDocument]) -> Problem {
     if let jsonschema::error::ValidationErrorKind::Referencing(error) = error.kind() {
         return unresolved(error, documents);
     }
     let at_fault = Value::from(&**error.instance());
     let problem = ErrorCode::MalformedSchema.because(innermost(error).message);
-    placed(problem, documents, &|token, value| {
+    placed_at_culprit(problem, documents, &|token, value| {
         *value == at_fault || at_fault.as_str() == Some(token)
     })
 }
 
-/// Places `problem` at the first member or item that `is_it`.
-fn placed(
+/// Places `problem` at the first member or item of `documents` whose key and value satisfy `is_culprit`.
+fn placed_at_culprit(
     problem: Problem,
     documents: &[SchemaDocument],
-    is_it: &dyn Fn(&str, &Value) -> bool,
+    is_culprit: &dyn Fn(&str, &Value) -> bool,
 ) -> Problem {
-    let found = documents
+    let culprit = documents
         .iter()
-        .find_map(|document| Some((document, find(&document.source.value, is_it)?)));
-    let (document, pointer) = found.unwrap_or((&documents[0], String::new()));
+        .find_map(|document| Some((document, find(&document.source.value, is_culprit)?)));
+    let (document, pointer) = culprit.unwrap_or((&documents[0], String::new()));
     problem.in_file(&document.file).on_line(document.source.line_of(&pointer))
 }
 
-fn find(value: &Value, is_it: &dyn Fn(&str, &Value) -> bool) -> Option<String> {
+/// The JSON Pointer of the first member or item within `value` that satisfies `is_culprit`.
+fn find(value: &Value, is_culprit: &dyn Fn(&str, &Value) -> bool) -> Option<String> {
     value.children().find_map(|(token, child)| {
-        let rest = if is_it(&token, child) { String::new() } else { find(child, is_it)? };
+        let rest = if is_culprit(&token, child) { String::new() } else { find(child, is_culprit)? };
         Some(format!("/{}{rest}", escape_token(&token)))
     })
 }

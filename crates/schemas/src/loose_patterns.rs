@@ -1,5 +1,7 @@
-//! Patterns as JavaScript reads them: without the `u` flag, by annex B of ECMA-262, and with its
-//! own idea of a word.
+//! Rewrites patterns so that the validator reads them as JavaScript does.
+//!
+//! Without the `u` flag, JavaScript accepts a looser syntax (annex B of ECMA-262), which published
+//! schemas rely on. Its word boundaries also know only ASCII.
 
 use std::sync::LazyLock;
 
@@ -16,30 +18,47 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     regex(&format!(r"(?s){escape}|\{{[0-9]+(?:,[0-9]*)?\}}|\(\?(?:<[=!]|[:=!])|\[\^|."))
 });
 
+fn tokens_of(pattern: &str) -> Vec<&str> {
+    TOKEN.find_iter(pattern).map(|token| token.as_str()).collect()
+}
+
+/// Whether `token` stands for a set of characters, as `\d` does.
+fn is_set(token: &str) -> bool {
+    token
+        .strip_prefix('\\')
+        .is_some_and(|escape| escape.starts_with(['d', 'D', 's', 'S', 'w', 'W', 'p', 'P']))
+}
+
 /// The same pattern in the syntax of the `u` flag. `\p{…}`, `\u{…}`, `\x{…}`, `\A` and `\z`
 /// keep the meaning that they have elsewhere, as nobody writes them for their letters.
 pub(crate) fn strict(pattern: &str) -> String {
-    let tokens = Vec::from_iter(TOKEN.find_iter(pattern).map(|token| token.as_str()));
-    let is_set = |index: Option<usize>| {
-        let escape = index.and_then(|index| tokens.get(index)?.strip_prefix('\\'));
-        escape.is_some_and(|escape| escape.starts_with(['d', 'D', 's', 'S', 'w', 'W', 'p', 'P']))
-    };
+    let tokens = tokens_of(pattern);
     let in_class = in_class(&tokens);
-    let pieces = || tokens.iter().copied().zip(in_class.iter().copied());
-    let groups = pieces().filter(|piece| *piece == ("(", false)).count();
-    let respell = |(index, (token, is_in_class)): (usize, (&str, bool))| match token {
-        "{" | "}" => format!("\\{token}"),
-        "]" if !is_in_class => "\\]".to_owned(),
-        // A range cannot start or end with a set.
-        "-" if is_in_class && (is_set(index.checked_sub(1)) || is_set(Some(index + 1))) => {
-            "\\-".to_owned()
-        }
-        _ => match token.strip_prefix('\\') {
-            Some(escape) => respell_escape(escape, is_in_class, groups),
-            None => token.to_owned(),
-        },
+    let opens_group = |index: &usize| tokens[*index] == "(" && !in_class[*index];
+    let group_count = (0..tokens.len()).filter(opens_group).count();
+    let is_beside_set = |index: usize| {
+        (index > 0 && is_set(tokens[index - 1]))
+            || tokens.get(index + 1).is_some_and(|next| is_set(next))
     };
-    pieces().enumerate().map(respell).collect()
+
+    let mut strict = String::new();
+    for (index, &token) in tokens.iter().enumerate() {
+        let needs_backslash = match token {
+            "{" | "}" => true,
+            "]" => !in_class[index],
+            // A range cannot start or end with a set, so such a hyphen stands for itself.
+            "-" => in_class[index] && is_beside_set(index),
+            _ => false,
+        };
+        if needs_backslash {
+            strict.push('\\');
+        }
+        match token.strip_prefix('\\') {
+            Some(escape) => strict += &respell_escape(escape, in_class[index], group_count),
+            None => strict += token,
+        }
+    }
+    strict
 }
 
 /// For each of the `tokens`, whether it stands inside `[...]`.
@@ -63,7 +82,7 @@ pub(crate) fn with_ascii_boundaries(pattern: &str) -> Option<String> {
     if !BOUNDARIES.iter().any(|(escape, _)| pattern.contains(escape)) {
         return None;
     }
-    let tokens: Vec<&str> = TOKEN.find_iter(pattern).map(|token| token.as_str()).collect();
+    let tokens = tokens_of(pattern);
     let mut respelt = String::new();
     for (token, is_in_class) in tokens.iter().zip(in_class(&tokens)) {
         let boundary = BOUNDARIES.iter().find(|(escape, _)| escape == token && !is_in_class);
@@ -72,32 +91,41 @@ pub(crate) fn with_ascii_boundaries(pattern: &str) -> Option<String> {
     (respelt != pattern).then_some(respelt)
 }
 
-/// `escape` is what follows the backslash.
-fn respell_escape(escape: &str, is_in_class: bool, groups: usize) -> String {
+/// The strict spelling of a backslash and the `escape` after it, in a pattern with so many groups.
+fn respell_escape(escape: &str, is_in_class: bool, group_count: usize) -> String {
     if escape.starts_with(|first: char| first.is_ascii_digit()) {
-        let is_group = escape.parse().is_ok_and(|group: usize| group <= groups);
-        if is_group && !is_in_class && !escape.starts_with('0') {
-            return format!("\\{escape}");
-        }
-        let code =
-            |length: usize| Some((u8::from_str_radix(escape.get(..length)?, 8).ok()?, length));
-        let octal = (1..=3).rev().find_map(code);
-        return octal.map_or(escape.to_owned(), |(code, length)| {
-            format!("\\x{code:02x}{}", &escape[length..])
-        });
+        return respell_digits(escape, is_in_class, group_count);
     }
-    let mut characters = escape.chars();
-    match (characters.next(), characters.next()) {
-        (Some('c'), None) => "\\\\c".to_owned(),
-        (Some('<' | '>'), None) => escape.to_owned(),
-        (Some('B'), None) if is_in_class => escape.to_owned(),
-        (Some(letter), None)
-            if !letter.is_ascii_punctuation() && !"AbBdDfnrsStvwWz".contains(letter) =>
+    // Longer escapes are the same in both syntaxes.
+    let Ok(character) = escape.parse::<char>() else { return format!("\\{escape}") };
+    match character {
+        // Without a letter after it, `\c` is a backslash and a `c`.
+        'c' => "\\\\c".to_owned(),
+        '<' | '>' => escape.to_owned(),
+        'B' if is_in_class => escape.to_owned(),
+        _ if character.is_ascii_punctuation() || "AbBdDfnrsStvwWz".contains(character) => {
+            format!("\\{escape}")
+        }
+        // An escape without a meaning stands for its character.
+        _ => escape.to_owned(),
+    }
+}
+
+/// Digits after a backslash are a backreference if there is such a group, or else an octal code,
+/// or else just digits.
+fn respell_digits(digits: &str, is_in_class: bool, group_count: usize) -> String {
+    let names_group = digits.parse().is_ok_and(|group: usize| group <= group_count);
+    if names_group && !is_in_class && !digits.starts_with('0') {
+        return format!("\\{digits}");
+    }
+    for length in (1..=3).rev() {
+        if let Some((octal, rest)) = digits.split_at_checked(length)
+            && let Ok(code) = u8::from_str_radix(octal, 8)
         {
-            escape.to_owned()
+            return format!("\\x{code:02x}{rest}");
         }
-        _ => format!("\\{escape}"),
     }
+    digits.to_owned()
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! Respells what published schemas have, and validators in JavaScript take, as the drafts want it.
+//! Repairs references and patterns that the drafts do not allow, but that published schemas have
+//! because validators in JavaScript accept them.
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
@@ -9,7 +10,7 @@ use regex::Regex;
 use crate::subschemas::edit_each;
 use conformkit_exact::{Map, Value};
 
-/// What no part of a URI may have as it is. A host may have brackets.
+/// The characters that must be escaped anywhere in a URI. Brackets are allowed in a host.
 const NOT_IN_URI: &AsciiSet = &CONTROLS
     .add(b' ')
     .add(b'"')
@@ -23,7 +24,7 @@ const NOT_IN_URI: &AsciiSet = &CONTROLS
     .add(b'}');
 const NOT_IN_FRAGMENT: &AsciiSet = &NOT_IN_URI.add(b'[').add(b']').add(b'#');
 
-/// Also sorts the members, so that nothing depends on the order in which a file has them.
+/// Repairs `document`. Its members are also sorted, so that nothing depends on their order in a file.
 pub(crate) fn repair(document: &mut Value) {
     sort(document);
     edit_each(document, &(), &mut |schema, ()| {
@@ -54,13 +55,15 @@ pub(crate) fn fragment(pointer: &str) -> String {
     encoded(&format!("#{}", pointer.replace('%', "%25")))
 }
 
+/// `uri` with all that it may not have percent-encoded. Escapes that it has already are kept.
 fn encoded(uri: &str) -> String {
     static PERCENT: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("%([0-9a-fA-F]{2})?").expect("the pattern is valid"));
     let mut uri = Cow::from(uri);
     if uri.contains('%') {
-        let keep = |found: &regex::Captures<'_>| {
-            format!("%{}", found.get(1).map_or("25", |hex| hex.as_str()))
+        // A percent sign that starts no escape is itself escaped.
+        let keep = |escape: &regex::Captures<'_>| {
+            format!("%{}", escape.get(1).map_or("25", |hex| hex.as_str()))
         };
         uri = PERCENT.replace_all(&uri, keep).into_owned().into();
     }
@@ -73,9 +76,12 @@ fn encoded(uri: &str) -> String {
     }
 }
 
+/// Repairs the keys of a `patternProperties`.
 fn repair_keys(patterns: &mut Map) {
-    for written in Vec::from_iter(patterns.keys().cloned()) {
+    let keys: Vec<String> = patterns.keys().cloned().collect();
+    for written in keys {
         let Cow::Owned(mut pattern) = usable(&written) else { continue };
+        // Two keys may be repaired to the same text, and must stay apart.
         while patterns.contains_key(&pattern) {
             pattern = format!("(?:{pattern})");
         }
@@ -90,12 +96,13 @@ fn usable(pattern: &str) -> Cow<'_, str> {
     crate::loose_patterns::with_ascii_boundaries(&strict).map_or(strict, Cow::Owned)
 }
 
-/// A pattern that is broken in any reading stays as it is, to be reported.
+/// `pattern` in the syntax of the `u` flag. A pattern that is broken in any reading stays as it is,
+/// to be reported.
 fn in_strict_syntax(pattern: &str) -> Cow<'_, str> {
     let compiles = |pattern: &str| {
         jsonschema::validator_for(&serde_json::json!({ "pattern": pattern })).is_ok()
     };
-    // The validator lets these pass as escapes, and then takes them for the edges of words.
+    // The validator lets `\<` and `\>` pass as escapes, and then takes them for the edges of words.
     let has_angles = pattern.contains("\\<") || pattern.contains("\\>");
     if jsonschema_regex::is_valid_ecma_regex(pattern) && !has_angles {
         return pattern.into();

@@ -1,4 +1,4 @@
-//! Finding the subschemas of a document as it is written, without following references.
+//! Finds the subschemas of a document as it is written, without following references.
 
 use conformkit_exact::{Map, Value, escape_token};
 
@@ -15,24 +15,28 @@ pub const SCHEMA_MAPS: &[&str] = &[
 pub const DATA: &[&str] =
     &["$vocabulary", "const", "default", "dependentRequired", "enum", "examples"];
 
-/// Shows `visit` each subschema, outermost first, with what it returned for the one around it.
-/// A reference may lead anywhere, so an object under an unknown keyword counts too.
+/// Calls `visit` with each subschema, outermost first. The call also gets the state that `visit`
+/// returned for the enclosing subschema, or at first `outer_state`.
+///
+/// A reference may lead anywhere, so an object under an unknown keyword counts as a subschema too.
 pub(crate) fn edit_each<S>(
     value: &mut Value,
-    around: &S,
+    outer_state: &S,
     visit: &mut impl FnMut(&mut Map, &S) -> S,
 ) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| edit_each(item, around, visit)),
+        Value::Array(items) => {
+            items.iter_mut().for_each(|item| edit_each(item, outer_state, visit))
+        }
         Value::Object(schema) => {
-            let own = visit(schema, around);
+            let state = visit(schema, outer_state);
             for (keyword, value) in schema {
                 match value {
                     Value::Object(named) if SCHEMA_MAPS.contains(&keyword.as_str()) => {
-                        named.values_mut().for_each(|schema| edit_each(schema, &own, visit));
+                        named.values_mut().for_each(|schema| edit_each(schema, &state, visit));
                     }
                     _ if DATA.contains(&keyword.as_str()) => {}
-                    _ => edit_each(value, &own, visit),
+                    _ => edit_each(value, &state, visit),
                 }
             }
         }
@@ -40,21 +44,25 @@ pub(crate) fn edit_each<S>(
     }
 }
 
-/// Adds the JSON Pointer of each entry of a `$defs` or `definitions`, at any depth.
-pub(crate) fn find_definitions(value: &Value, pointer: &str, found: &mut Vec<String>) {
-    for (keyword, inner) in value.children().filter(|(keyword, _)| !DATA.contains(&&**keyword)) {
-        let here = format!("{pointer}/{}", escape_token(&keyword));
-        let Some(named) = inner.as_object().filter(|_| SCHEMA_MAPS.contains(&&*keyword)) else {
-            find_definitions(inner, &here, found);
-            continue;
-        };
-        for (name, schema) in named {
-            let here = format!("{here}/{}", escape_token(name));
-            let is_schema = matches!(schema, Value::Object(_) | Value::Bool(_));
-            if is_schema && matches!(&*keyword, "$defs" | "definitions") {
-                found.push(here.clone());
+/// Adds to `definitions` the JSON Pointer of each entry of a `$defs` or `definitions` within
+/// `value`, at any depth. `value` itself is at `pointer`.
+pub(crate) fn find_definitions(value: &Value, pointer: &str, definitions: &mut Vec<String>) {
+    for (keyword, child) in value.children() {
+        let keyword: &str = &keyword;
+        let child_pointer = format!("{pointer}/{}", escape_token(keyword));
+        match child {
+            _ if DATA.contains(&keyword) => {}
+            Value::Object(named) if SCHEMA_MAPS.contains(&keyword) => {
+                for (name, schema) in named {
+                    let schema_pointer = format!("{child_pointer}/{}", escape_token(name));
+                    let is_schema = matches!(schema, Value::Object(_) | Value::Bool(_));
+                    if is_schema && matches!(keyword, "$defs" | "definitions") {
+                        definitions.push(schema_pointer.clone());
+                    }
+                    find_definitions(schema, &schema_pointer, definitions);
+                }
             }
-            find_definitions(schema, &here, found);
+            _ => find_definitions(child, &child_pointer, definitions),
         }
     }
 }

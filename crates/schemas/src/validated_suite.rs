@@ -1,4 +1,4 @@
-//! A suite whose every reading also holds its files to its schemas.
+//! A suite together with its schemas. Whenever one of its files is read, the file is validated too.
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -30,7 +30,7 @@ pub struct LoadedSchemas {
 }
 
 struct Entry {
-    /// What the suite calls it.
+    /// The schema's path, as the suite's config would name it.
     path: String,
     file: PathBuf,
     loaded: OnceLock<Result<LoadedSchema>>,
@@ -42,7 +42,7 @@ impl ValidatedSuite {
         Self::open_version(folder.as_ref(), description, None)
     }
 
-    /// The same, with the levels of `spec_version`.
+    /// Opens the suite that `folder` stands for, with the levels of `spec_version`.
     pub fn open_version(
         folder: &Path,
         description: &Description,
@@ -54,7 +54,7 @@ impl ValidatedSuite {
         Ok(Self { suite, loaded })
     }
 
-    /// The suite alone. It is still held to its schemas.
+    /// The inner suite, which goes on validating its files.
     pub fn into_suite(self) -> Suite {
         self.suite
     }
@@ -83,7 +83,7 @@ impl LoadedSchemas {
         }
     }
 
-    /// Loads them, and finds what they refer to.
+    /// The loader of the suite's schemas, which knows their `$id`s and the mapped folders.
     pub fn loader(&self) -> &SchemaLoader {
         &self.loader
     }
@@ -129,7 +129,8 @@ impl SchemaInspector for LoadedSchemas {
     }
 }
 
-/// A file with no schema of its own is held to the envelope format, if `kind` reads it as just that.
+/// Validates a file that has no schema of its own against the envelope format, if `kind` reads the
+/// file as a plain envelope.
 fn envelope_violations(kind: &Kind, document: &Document) -> Vec<Problem> {
     static VALIDATOR: LazyLock<Validator> = LazyLock::new(|| {
         let schema = conformkit_exact::parse(ENVELOPE_SCHEMA).expect("the schema is JSON");

@@ -1,4 +1,5 @@
-//! Seeded numbers in many spellings, through the validator, against integer arithmetic.
+//! Checks the validator's keywords on numbers against integer arithmetic, with random numbers in many
+//! spellings.
 
 use conformkit_exact::validation::Documents;
 use conformkit_exact::{Number, Tape, Value};
@@ -7,13 +8,16 @@ use fastrand::Rng;
 /// Every number here is a whole count of units of this many places after the point.
 const PLACES: usize = 12;
 
+/// A random number, as its count of units.
 fn units(random: &mut Rng) -> i128 {
     let digits = random.i128(0..10_i128.pow(random.clone().u32(1..22)));
     digits * 10_i128.pow(random.u32(..14)) * if random.bool() { 1 } else { -1 }
 }
 
+/// So many `units` as JSON: with an exponent, with all decimals, or without trailing zeros.
 fn spelled(units: i128, random: &mut Rng) -> String {
-    let (sign, digits) = (if units < 0 { "-" } else { "" }, format!("{:013}", units.abs()));
+    let sign = if units < 0 { "-" } else { "" };
+    let digits = format!("{:013}", units.abs());
     let (whole, fraction) = digits.split_at(digits.len() - PLACES);
     match random.u8(..3) {
         0 => format!("{units}e-{PLACES}"),
@@ -57,7 +61,8 @@ fn every_keyword_on_numbers_is_exact() {
 fn a_number_keeps_its_text_and_its_value() {
     let random = &mut Rng::with_seed(2);
     for _ in 0..5_000 {
-        let (units, unit) = (units(random), 10_i128.pow(PLACES as u32));
+        let units = units(random);
+        let unit = 10_i128.pow(PLACES as u32);
         let text = spelled(units, random);
         let number: Number = text.parse().unwrap();
         assert_eq!((number.to_string(), number.as_f64()), (text.clone(), text.parse().unwrap()));

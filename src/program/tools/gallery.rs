@@ -105,9 +105,9 @@ fn entry<'a>(case: &'a Case, texts: &mut PerField, uses: &mut Uses) -> Entry<'a>
     let mut steps = Vec::new();
     for step in &case.steps {
         let fields = texts.of_all(&step.input).into_iter();
-        let input = Vec::from_iter(
-            fields.map(|(name, text)| used(name.to_owned(), Use::Input, String::new(), text)),
-        );
+        let input: Vec<_> = fields
+            .map(|(name, text)| used(name.to_owned(), Use::Input, String::new(), text))
+            .collect();
         let wants =
             step.wants.iter().map(|want| (&want.check.want, note_on(&want.check), &*want.value));
         let judged = case

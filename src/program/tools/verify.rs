@@ -99,8 +99,8 @@ fn in_the_head(
     let mut found = Vec::new();
     for member in ["suite", "summary", "tiers", "leftOut"] {
         let sides = both.each_ref().map(|head| head.get(member).unwrap_or(&Value::Null));
-        let parts =
-            BTreeSet::from_iter(sides.iter().flat_map(|side| side.children()).map(|it| it.0));
+        let parts: BTreeSet<_> =
+            sides.iter().flat_map(|side| side.children()).map(|it| it.0).collect();
         for part in parts {
             let [stated, actual] = sides.map(|side| side.get(&part));
             if stated != actual {

@@ -10,34 +10,37 @@ use conformkit_suite::Pointer;
 
 /// Strings and lists are not grown past this to reach a limit.
 const MAX_LENGTH: usize = 10_000;
+/// The name of a member that no schema is expected to declare.
 const UNKNOWN: &str = "unknown-member";
 
-/// The changes that have been made, each with the subschemas that applied.
+/// The changes that have been made, each in words and with the subschemas that applied.
 pub type Tried = HashSet<(BTreeSet<NodeId>, String)>;
 
-/// One change.
+/// One change to a document.
 pub struct Mutation {
-    /// Where it is.
+    /// The value that is changed, added or removed.
     pub place: Pointer,
-    /// What it is, in words.
+    /// The change, in words.
     pub how: String,
-    /// `None` removes the member.
+    /// The new value. `None` removes the member.
     value: Option<Value>,
 }
 
 impl Mutation {
-    /// `document` with this change.
+    /// A copy of `document` with this change.
     pub fn applied_to(&self, document: &Value) -> Value {
         let mut changed = document.clone();
-        let (last, parents) = self.place.tokens().split_last().unzip();
-        match (&self.value, last, Pointer::of(parents.unwrap_or_default()).get_mut(&mut changed)) {
-            (Some(value), Some(name), Some(Value::Object(members))) => {
-                drop(members.insert(name.clone(), value.clone()))
-            }
-            (Some(value), ..) => {
-                self.place.get_mut(&mut changed).into_iter().for_each(|old| *old = value.clone())
-            }
-            (None, ..) => drop(self.place.remove(&mut changed)),
+        let Some(value) = &self.value else {
+            self.place.remove(&mut changed);
+            return changed;
+        };
+
+        if let Some((name, parent)) = self.place.tokens().split_last()
+            && let Some(Value::Object(members)) = Pointer::of(parent).get_mut(&mut changed)
+        {
+            members.insert(name.clone(), value.clone());
+        } else if let Some(old) = self.place.get_mut(&mut changed) {
+            *old = value.clone();
         }
         changed
     }
@@ -46,49 +49,57 @@ impl Mutation {
 /// The mutations of `document`. Each is made once for a set of subschemas, however many values of
 /// however many documents those apply to; `tried` remembers which.
 pub fn mutations(walker: &mut Walker<'_>, document: &Value, tried: &mut Tried) -> Vec<Mutation> {
-    let mut found = Vec::new();
+    let mut mutations = Vec::new();
     walker.walk(document, &|_| true, &mut |graph, path, value, applying| {
         let mut add = |member: Option<&str>, how: String, value: Option<Value>| {
             if tried.insert((applying.clone(), format!("{member:?} {how}"))) {
-                found.push(Mutation {
+                mutations.push(Mutation {
                     place: Pointer::of(path.iter().map(String::as_str).chain(member)),
                     how,
                     value,
                 });
             }
         };
-        for (how, other) in other_values(graph, applying, value) {
-            add(None, how, Some(other));
+        for replacement in replacements(graph, applying, value) {
+            add(None, replacement.how, Some(replacement.value));
         }
         if let Value::Object(members) = value {
             members.keys().for_each(|name| add(Some(name), "removed".to_owned(), None));
             add(Some(UNKNOWN), "added".to_owned(), Some(true.into()));
         }
     });
-    found
+    mutations
 }
 
-/// What could stand in the place of `value`, to which these subschemas are `applying`, each in words too.
-pub fn other_values(
-    graph: &Graph,
-    applying: &BTreeSet<NodeId>,
-    value: &Value,
-) -> Vec<(String, Value)> {
+/// A value to put in the place of another.
+pub struct Replacement {
+    /// The change, in words.
+    pub how: String,
+    /// The new value.
+    pub value: Value,
+}
+
+/// What could stand in the place of `value`, to which these subschemas are `applying`: a value of
+/// each type, each value of an `enum`, and values at each limit.
+pub fn replacements(graph: &Graph, applying: &BTreeSet<NodeId>, value: &Value) -> Vec<Replacement> {
     let nodes = || applying.iter().map(|id| &graph[*id]);
-    // The values of every branch: each is either another variant, or a fault.
-    let around = graph.reachable(applying.iter().copied(), Node::in_place);
-    let listed = around.iter().flat_map(|id| graph[*id].values.iter().flatten()).cloned();
     let of_each_type = ["null", "true", "0", "-1", "0.5", r#""""#, r#""§ other text""#, "[]", "{}"];
-    let others = (of_each_type.iter().filter_map(|text| text.parse().ok()))
+
+    // The listed values of every branch count: each is either another variant, or invalid.
+    let with_branches = graph.reachable(applying.iter().copied(), Node::in_place);
+    let listed = with_branches.iter().flat_map(|id| graph[*id].values.iter().flatten()).cloned();
+
+    let new_values = (of_each_type.iter().filter_map(|text| text.parse().ok()))
         .chain(listed)
         .chain(nodes().flat_map(numbers_at_limits))
-        .filter(|other| other != value);
-    others
-        .map(|other| (format!("as {other}"), other))
+        .filter(|new| new != value);
+    new_values
+        .map(|new| Replacement { how: format!("as {new}"), value: new })
         .chain(nodes().flat_map(|node| resized(node, value)))
         .collect()
 }
 
+/// Each minimum and maximum of `node`, and the numbers one below and one above it.
 pub(super) fn numbers_at_limits(node: &Node) -> Vec<Value> {
     let limits =
         conformkit_exact::validation::BOUNDS.into_iter().filter_map(|keyword| node.number(keyword));
@@ -101,39 +112,35 @@ pub(super) fn numbers_at_limits(node: &Node) -> Vec<Value> {
     near.map(Value::Number).collect()
 }
 
-fn resized(node: &Node, value: &Value) -> Vec<(String, Value)> {
-    let lengths = |keywords: [&'static str; 2]| {
-        let limits = keywords
-            .into_iter()
-            .filter_map(|keyword| node.number(keyword)?.as_integer::<usize>())
-            .filter(|limit| *limit < MAX_LENGTH);
-        limits.flat_map(|limit| [limit.saturating_sub(1), limit, limit + 1])
-    };
+/// The lengths that these `keywords` of `node` give, and those one below and one above.
+fn lengths_at_limits(node: &Node, keywords: [&'static str; 2]) -> impl Iterator<Item = usize> {
+    keywords
+        .into_iter()
+        .filter_map(|keyword| node.number(keyword)?.as_integer::<usize>())
+        .filter(|limit| *limit < MAX_LENGTH)
+        .flat_map(|limit| [limit.saturating_sub(1), limit, limit + 1])
+}
+
+/// A string or a list, cut or repeated to the lengths at the limits of `node`.
+fn resized(node: &Node, value: &Value) -> Vec<Replacement> {
+    let mut replacements = Vec::new();
     match value {
         Value::String(text) => {
-            let characters = || text.chars().chain(['x']).cycle();
-            lengths(["minLength", "maxLength"])
-                .map(|length| {
-                    (
-                        format!("of length {length}"),
-                        characters().take(length).collect::<String>().into(),
-                    )
-                })
-                .collect()
+            for length in lengths_at_limits(node, ["minLength", "maxLength"]) {
+                let text: String = text.chars().chain(['x']).cycle().take(length).collect();
+                replacements
+                    .push(Replacement { how: format!("of length {length}"), value: text.into() });
+            }
         }
         Value::Array(items) if !items.is_empty() => {
-            let repeated = (
-                "with an item repeated".to_owned(),
-                items.iter().chain(items.first()).cloned().collect(),
-            );
-            let sized = lengths(["minItems", "maxItems"]).map(|length| {
-                (
-                    format!("of length {length}"),
-                    items.iter().cycle().take(length).cloned().collect(),
-                )
-            });
-            sized.chain([repeated]).collect()
+            for length in lengths_at_limits(node, ["minItems", "maxItems"]) {
+                let value = items.iter().cycle().take(length).cloned().collect();
+                replacements.push(Replacement { how: format!("of length {length}"), value });
+            }
+            let value = items.iter().chain(items.first()).cloned().collect();
+            replacements.push(Replacement { how: "with an item repeated".to_owned(), value });
         }
-        _ => Vec::new(),
+        _ => {}
     }
+    replacements
 }

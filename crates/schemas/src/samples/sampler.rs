@@ -1,4 +1,4 @@
-//! Random values from a schema. Most are valid; which are is for the validator to say.
+//! Makes random values from a schema. Most are valid, but only the validator can say which.
 
 use std::collections::BTreeSet;
 
@@ -12,10 +12,14 @@ use conformkit_exact::{Map, Number, Value};
 /// Past this depth, or this many values, only what is required is added.
 const ROOMY_DEPTH: usize = 10;
 const ROOMY_SIZE: usize = 200;
-/// A schema that requires itself has no end.
+/// Past this depth, or this many values, null is given: a schema that requires itself has no end.
 const MAX_DEPTH: usize = 32;
 const MAX_SIZE: usize = 20_000;
 
+/// The chance, in percent, of adding a member or an item that is being headed for.
+const WANTED_CHANCE: usize = 80;
+
+/// A valid example of each `format`.
 const FORMATS: [(&str, &str); 12] = [
     ("date", "2000-02-29"),
     ("date-time", "2000-02-29T23:59:59Z"),
@@ -31,7 +35,7 @@ const FORMATS: [(&str, &str); 12] = [
     ("uuid", "00000000-0000-4000-8000-000000000000"),
 ];
 
-/// Makes one value.
+/// Makes one random value.
 pub struct Sampler<'a> {
     graph: &'a Graph,
     random: &'a mut Rng,
@@ -39,11 +43,36 @@ pub struct Sampler<'a> {
     fullness: usize,
     /// The subschemas to head for.
     wanted: Option<&'a BTreeSet<NodeId>>,
+    /// How many values have been made so far, counting those within others.
     size: usize,
 }
 
-fn bound(nodes: &[&Node], keyword: &str) -> impl Iterator<Item = usize> {
-    nodes.iter().filter_map(move |node| Some(node.number(keyword)?.as_f64() as usize))
+/// The value of a numeric `keyword` in each of the `nodes` that has it.
+fn limits(nodes: &[&Node], keyword: &str) -> impl Iterator<Item = f64> {
+    nodes.iter().filter_map(move |node| Some(node.number(keyword)?.as_f64()))
+}
+
+/// The same, for a keyword that limits a length.
+fn length_limits(nodes: &[&Node], keyword: &str) -> impl Iterator<Item = usize> {
+    limits(nodes, keyword).map(|limit| limit as usize)
+}
+
+/// Whether `node` says what a container of this type holds.
+fn describes_contents(node: &Node, json_type: Types) -> bool {
+    match json_type {
+        Types::OBJECT => !node.properties.is_empty() || !node.required.is_empty(),
+        Types::ARRAY => node.items.is_some() || !node.prefix.is_empty(),
+        _ => false,
+    }
+}
+
+/// `number`, written as an integer if it is one.
+fn json_number(number: f64) -> Option<Number> {
+    if number.fract() == 0.0 && number.abs() < 1e18 {
+        Some((number as i128).into())
+    } else {
+        Number::from_f64(number)
+    }
 }
 
 impl<'a> Sampler<'a> {
@@ -59,15 +88,17 @@ impl<'a> Sampler<'a> {
 
     /// A value to which all of `nodes` apply.
     pub fn value(mut self, nodes: impl IntoIterator<Item = NodeId>) -> Value {
-        self.at(nodes.into_iter().collect(), 0)
+        self.sample(nodes.into_iter().collect(), 0)
     }
 
     fn is_wanted(&self, id: &NodeId) -> bool {
         self.wanted.is_some_and(|wanted| wanted.contains(id))
     }
 
-    fn adds(&mut self, schemas: &[NodeId], depth: usize) -> bool {
-        let chance = if schemas.iter().any(|it| self.is_wanted(it)) { 80 } else { self.fullness };
+    /// Decides whether to add an optional member or item, to which `schemas` would apply.
+    fn adds_optional(&mut self, schemas: &[NodeId], depth: usize) -> bool {
+        let is_wanted = schemas.iter().any(|id| self.is_wanted(id));
+        let chance = if is_wanted { WANTED_CHANCE } else { self.fullness };
         let is_possible = schemas.iter().all(|id| self.graph[*id].types != Types::NONE);
         is_possible
             && depth < ROOMY_DEPTH
@@ -75,62 +106,59 @@ impl<'a> Sampler<'a> {
             && below(self.random, 100) < chance
     }
 
-    /// `pending`, all that comes with them, and one way through each choice.
-    fn decided(&mut self, mut pending: Vec<NodeId>) -> Vec<NodeId> {
-        let mut found = Vec::new();
+    /// The subschemas that a value is to satisfy: the `pending` ones, all that come with them, and
+    /// one random branch of each choice and each condition.
+    fn choose_subschemas(&mut self, mut pending: Vec<NodeId>) -> Vec<NodeId> {
+        let mut chosen = Vec::new();
         while let Some(id) = pending.pop() {
-            if found.contains(&id) {
+            if chosen.contains(&id) {
                 continue;
             }
-            found.push(id);
+            chosen.push(id);
             let node = &self.graph[id];
             pending.extend(&node.all);
+
             for choice in &node.choices {
-                let wanted =
-                    Vec::from_iter(choice.branches.iter().copied().filter(|it| self.is_wanted(it)));
-                let is_free = wanted.is_empty() || below(self.random, 4) == 0;
-                pending.extend(pick(self.random, if is_free { &choice.branches } else { &wanted }));
+                let mut wanted = choice.branches.clone();
+                wanted.retain(|branch| self.is_wanted(branch));
+                let takes_any = wanted.is_empty() || below(self.random, 4) == 0;
+                pending
+                    .extend(pick(self.random, if takes_any { &choice.branches } else { &wanted }));
             }
+
             if let Some(condition) = node.condition {
-                // Of many conditions, most are about different values.
-                let is_wanted = condition.then.is_some_and(|it| self.is_wanted(&it));
-                match below(self.random, if is_wanted { 2 } else { found.len() + 1 }) {
-                    0 => pending.extend(condition.then.into_iter().chain([condition.test])),
-                    _ => pending.extend(condition.otherwise),
+                // Many conditions usually exclude each other, so each further one is met less often.
+                let is_wanted = condition.then.is_some_and(|then| self.is_wanted(&then));
+                let met_one_time_in = if is_wanted { 2 } else { chosen.len() + 1 };
+                if below(self.random, met_one_time_in) == 0 {
+                    pending.extend(condition.then);
+                    pending.push(condition.test);
+                } else {
+                    pending.extend(condition.otherwise);
                 }
             }
         }
-        found
+        chosen
     }
 
-    fn at(&mut self, start: Vec<NodeId>, depth: usize) -> Value {
+    /// A value for `schemas`, which lies `depth` levels within the whole value.
+    fn sample(&mut self, schemas: Vec<NodeId>, depth: usize) -> Value {
         self.size += 1;
         if depth > MAX_DEPTH || self.size > MAX_SIZE {
             return Value::Null;
         }
-        let (graph, ids) = (self.graph, self.decided(start));
-        let nodes = Vec::from_iter(ids.iter().map(|id| &graph[*id]));
-        let types = nodes.iter().fold(Types::ALL, |types, node| types & node.types);
-        if let Some(listed) =
-            nodes.iter().filter_map(|it| it.values.as_ref()).min_by_key(|it| it.len())
-        {
-            return pick(self.random, listed).cloned().unwrap_or_default();
+        let ids = self.choose_subschemas(schemas);
+        let nodes: Vec<&Node> = ids.iter().map(|id| &self.graph[*id]).collect();
+
+        let enums = nodes.iter().filter_map(|node| node.values.as_ref());
+        if let Some(shortest_enum) = enums.min_by_key(|values| values.len()) {
+            return pick(self.random, shortest_enum).cloned().unwrap_or_default();
         }
-        let is_described = |kind: &Types| {
-            nodes.iter().any(|node| match *kind {
-                Types::OBJECT => !node.properties.is_empty() || !node.required.is_empty(),
-                Types::ARRAY => node.items.is_some() || !node.prefix.is_empty(),
-                _ => false,
-            })
-        };
-        let mut kinds =
-            Vec::from_iter(Types::NAMED.iter().map(|it| it.1).filter(|it| types.meets(*it)));
-        if types == Types::ALL && kinds.iter().any(is_described) {
-            kinds.retain(is_described);
-        }
-        match pick(self.random, &kinds).copied() {
+
+        let allowed = nodes.iter().fold(Types::ALL, |types, node| types & node.types);
+        match self.choose_type(&nodes, allowed) {
             Some(Types::BOOLEAN) => self.random.bool().into(),
-            Some(Types::NUMBER) => self.number(&nodes, types.meets(Types::FRACTION)),
+            Some(Types::NUMBER) => self.number(&nodes, allowed.meets(Types::FRACTION)),
             Some(Types::STRING) => self.string(&nodes).into(),
             Some(Types::ARRAY) => self.array(&nodes, depth),
             Some(Types::OBJECT) => self.object(&ids, &nodes, depth),
@@ -138,86 +166,101 @@ impl<'a> Sampler<'a> {
         }
     }
 
-    fn number(&mut self, nodes: &[&Node], may_be_a_fraction: bool) -> Value {
-        let numbers =
-            |keyword| nodes.iter().filter_map(move |node| Some(node.number(keyword)?.as_f64()));
-        let least = numbers("minimum").chain(numbers("exclusiveMinimum")).fold(f64::MIN, f64::max);
-        let most = numbers("maximum").chain(numbers("exclusiveMaximum")).fold(f64::MAX, f64::min);
-        let step =
-            numbers("multipleOf").next().unwrap_or(if may_be_a_fraction { 0.5 } else { 1.0 });
-        let start = (0_f64.max(least).min(most) / step).ceil();
-        let near = (-2..6)
-            .map(|steps| (start + f64::from(steps)) * step)
-            .chain([least / 2.0 + most / 2.0]);
-        let number = |it: f64| {
-            if it.fract() == 0.0 && it.abs() < 1e18 {
-                Some((it as i128).into())
-            } else {
-                Number::from_f64(it)
-            }
-        };
-        let mut options = Vec::from_iter(near.filter_map(number).map(Value::Number));
-        options.extend(nodes.iter().flat_map(|node| numbers_at_limits(node)));
-        options.retain(|option| {
-            option.as_number().is_some_and(|it| {
-                (least..=most).contains(&it.as_f64()) && (may_be_a_fraction || it.is_integer())
-            })
-        });
-        pick(self.random, &options).cloned().unwrap_or_default()
+    /// One of the `allowed` types. A schema that has `properties` or `items` and no `type` is taken
+    /// to mean an object or a list.
+    fn choose_type(&mut self, nodes: &[&Node], allowed: Types) -> Option<Types> {
+        let all_types = Types::NAMED.iter().map(|(_, json_type)| *json_type);
+        let mut options: Vec<Types> =
+            all_types.filter(|json_type| allowed.meets(*json_type)).collect();
+
+        let is_described =
+            |json_type: &Types| nodes.iter().any(|node| describes_contents(node, *json_type));
+        if allowed == Types::ALL && options.iter().any(is_described) {
+            options.retain(is_described);
+        }
+        pick(self.random, &options).copied()
     }
 
+    /// A number within the limits: near zero, in the middle of the range, or at one of its ends.
+    fn number(&mut self, nodes: &[&Node], may_be_a_fraction: bool) -> Value {
+        let minimums = limits(nodes, "minimum").chain(limits(nodes, "exclusiveMinimum"));
+        let maximums = limits(nodes, "maximum").chain(limits(nodes, "exclusiveMaximum"));
+        let least = minimums.fold(f64::MIN, f64::max);
+        let most = maximums.fold(f64::MAX, f64::min);
+        let default_step = if may_be_a_fraction { 0.5 } else { 1.0 };
+        let step = limits(nodes, "multipleOf").next().unwrap_or(default_step);
+
+        let steps_from_zero = (0_f64.max(least).min(most) / step).ceil();
+        let near_zero = (-2..6).map(|offset| (steps_from_zero + f64::from(offset)) * step);
+        let middle = least / 2.0 + most / 2.0;
+        let mut options: Vec<Value> =
+            near_zero.chain([middle]).filter_map(json_number).map(Value::Number).collect();
+        options.extend(nodes.iter().flat_map(|node| numbers_at_limits(node)));
+
+        let is_allowed = |number: &Number| {
+            (least..=most).contains(&number.as_f64()) && (may_be_a_fraction || number.is_integer())
+        };
+        options.retain(|option| option.as_number().is_some_and(is_allowed));
+        pick(self.random, &options).cloned().unwrap_or_default()
+    }
     fn string(&mut self, nodes: &[&Node]) -> String {
         let pattern = nodes.iter().find_map(|node| node.scalars.get("pattern")?.as_str());
-        let format = nodes
-            .iter()
-            .find_map(|node| FORMATS.iter().find(|it| Some(it.0) == node.format.as_deref()));
         if let Some(text) = pattern.and_then(|pattern| patterns::matching(pattern, self.random)) {
             return text;
-        } else if let Some((_, example)) = format {
-            return (*example).to_owned();
         }
-        let least = bound(nodes, "minLength").max().unwrap_or(0).min(MAX_SIZE);
-        let length = bound(nodes, "maxLength").fold(least + below(self.random, 4), usize::min);
+        for format in nodes.iter().filter_map(|node| node.format.as_deref()) {
+            if let Some((_, example)) = FORMATS.iter().find(|(name, _)| *name == format) {
+                return (*example).to_owned();
+            }
+        }
+        let least = length_limits(nodes, "minLength").max().unwrap_or(0).min(MAX_SIZE);
+        let length =
+            length_limits(nodes, "maxLength").fold(least + below(self.random, 4), usize::min);
         (0..length).map(|_| self.random.lowercase()).collect()
     }
 
     fn array(&mut self, nodes: &[&Node], depth: usize) -> Value {
-        let least = bound(nodes, "minItems").max().unwrap_or(0).min(MAX_SIZE);
-        let listed = nodes.iter().map(|node| node.prefix.len()).max().unwrap_or(0);
+        let least = length_limits(nodes, "minItems").max().unwrap_or(0).min(MAX_SIZE);
+        let prefix_length = nodes.iter().map(|node| node.prefix.len()).max().unwrap_or(0);
+        let most = length_limits(nodes, "maxItems").fold(least.max(prefix_length) + 2, usize::min);
+
         let mut items = Vec::new();
-        for index in 0..bound(nodes, "maxItems").fold(least.max(listed) + 2, usize::min) {
-            let schemas = Vec::from_iter(
-                nodes.iter().filter_map(|it| it.prefix.get(index).copied().or(it.items)),
-            );
-            if index >= least
-                && (index > listed && self.random.bool() || !self.adds(&schemas, depth))
-            {
-                break;
+        for index in 0..most {
+            let schemas: Vec<NodeId> =
+                nodes.iter().filter_map(|node| node.item_at(index)).collect();
+            if index >= least {
+                let stops_early = index > prefix_length && self.random.bool();
+                if stops_early || !self.adds_optional(&schemas, depth) {
+                    break;
+                }
             }
-            items.push(self.at(schemas, depth + 1));
+            items.push(self.sample(schemas, depth + 1));
         }
         Value::Array(items)
     }
 
     fn object(&mut self, ids: &[NodeId], nodes: &[&Node], depth: usize) -> Value {
-        let required = BTreeSet::from_iter(nodes.iter().flat_map(|node| &node.required));
-        let mut names = BTreeSet::from_iter(
-            nodes.iter().flat_map(|it| it.properties.keys().chain(&it.required)).cloned(),
-        );
+        let required: BTreeSet<&String> = nodes.iter().flat_map(|node| &node.required).collect();
+        let mut names = BTreeSet::new();
         for node in nodes {
-            names.extend(
-                node.patterns
-                    .iter()
-                    .filter_map(|(pattern, _)| patterns::matching(pattern, self.random)),
-            );
-            names.extend(node.additional.map(|_| "other".to_owned()));
+            names.extend(node.properties.keys().chain(&node.required).cloned());
+            for (pattern, _) in &node.patterns {
+                names.extend(patterns::matching(pattern, self.random));
+            }
+            if node.additional.is_some() {
+                names.insert("other".to_owned());
+            }
         }
-        let (least, mut members) =
-            (bound(nodes, "minProperties").max().unwrap_or(0), Map::default());
+
+        let least = length_limits(nodes, "minProperties").max().unwrap_or(0);
+        let mut members = Map::default();
         for name in names {
-            let schemas = Vec::from_iter(ids.iter().flat_map(|id| self.graph.member(*id, &name)));
-            if required.contains(&name) || members.len() < least || self.adds(&schemas, depth) {
-                members.insert(name, self.at(schemas, depth + 1));
+            let schemas: Vec<_> = ids.iter().flat_map(|id| self.graph.member(*id, &name)).collect();
+            if required.contains(&name)
+                || members.len() < least
+                || self.adds_optional(&schemas, depth)
+            {
+                members.insert(name, self.sample(schemas, depth + 1));
             }
         }
         Value::Object(members)

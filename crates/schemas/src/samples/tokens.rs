@@ -1,4 +1,4 @@
-//! Text as the tokens of some small language, of which nothing is known.
+//! Splits text into tokens, without knowing which language it is written in.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ pub enum Class {
 }
 
 impl Class {
-    /// That of `token`.
+    /// The class of `token`. The empty token counts as a mark.
     pub fn of(token: &str) -> Self {
         match token.as_bytes().first() {
             Some(b'a'..=b'z' | b'A'..=b'Z' | b'_') => Self::Word,
@@ -26,12 +26,13 @@ impl Class {
     }
 }
 
-/// A token, with all words alike and all numbers.
+/// A token without its particulars: all words have one shape, all numbers another, and each mark
+/// has its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Gist(u32);
+pub struct Shape(u32);
 
-impl Gist {
-    /// That of `token`, which may be empty.
+impl Shape {
+    /// The shape of `token`, which may be empty.
     pub fn of(token: &str) -> Self {
         Self(match Class::of(token) {
             Class::Word => 'a'.into(),
@@ -41,29 +42,35 @@ impl Gist {
     }
 }
 
-/// The tokens of `text`, which joined give it again.
+/// The tokens of `text`. Joined, they give the text again.
 pub fn split(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = text;
     std::iter::from_fn(move || {
-        let run = |is_in: fn(&u8) -> bool| rest.bytes().take_while(is_in).count();
+        let run_length = |belongs: fn(&u8) -> bool| rest.bytes().take_while(belongs).count();
         let length = match Class::of(rest) {
-            Class::Word => run(|byte| byte.is_ascii_alphanumeric() || *byte == b'_'),
-            Class::Digits => run(u8::is_ascii_digit),
+            Class::Word => run_length(|byte| byte.is_ascii_alphanumeric() || *byte == b'_'),
+            Class::Digits => run_length(u8::is_ascii_digit),
             Class::Mark => rest.chars().next()?.len_utf8(),
         };
-        let token;
-        (token, rest) = rest.split_at(length);
+        let (token, after_token) = rest.split_at(length);
+        rest = after_token;
         Some(token)
     })
 }
 
-/// Each pair of brackets or quotes among `tokens`, from the first of the two to just past the second.
+/// The range of each pair of brackets or quotes among `tokens`, with both of those marks in it.
 pub fn groups(tokens: &[impl AsRef<str>]) -> Vec<Range<usize>> {
-    let (mut found, mut open) = (Vec::new(), Vec::<(usize, &str)>::new());
+    /// A mark such as `<` may never be closed, so a closer is matched with this many openers.
+    const OPENERS_SEARCHED: usize = 4;
+
+    let mut groups = Vec::new();
+    // The index of each unclosed opener, and the token that would close it.
+    let mut open = Vec::<(usize, &str)>::new();
     for (index, token) in tokens.iter().map(AsRef::as_ref).enumerate() {
-        if let Some(depth) = open.iter().rev().take(4).position(|(_, closer)| *closer == token) {
-            open.truncate(open.len() - depth);
-            found.extend(open.pop().map(|(start, _)| start..index + 1));
+        let mut innermost = open.iter().rev().take(OPENERS_SEARCHED);
+        if let Some(unclosed) = innermost.position(|(_, closer)| *closer == token) {
+            open.truncate(open.len() - unclosed);
+            groups.extend(open.pop().map(|(start, _)| start..index + 1));
             continue;
         }
         let closer = match token {
@@ -76,7 +83,7 @@ pub fn groups(tokens: &[impl AsRef<str>]) -> Vec<Range<usize>> {
         };
         open.push((index, closer));
     }
-    found
+    groups
 }
 
 /// How many more brackets `tokens` open than they close.
@@ -89,21 +96,22 @@ pub fn imbalance(tokens: &[impl AsRef<str>]) -> isize {
     tokens.iter().map(|token| change(token.as_ref())).sum()
 }
 
-/// `value` with `new` for each token `old`, in its strings and in the names of its members.
+/// `value` with `new` in place of each token `old`, in its strings and in the names of its members.
 pub fn renamed(value: &Value, old: &str, new: &str) -> Value {
-    let text =
-        |text: &str| String::from_iter(split(text).map(|it| if it == old { new } else { it }));
+    let rename_in = |text: &str| -> String {
+        split(text).map(|token| if token == old { new } else { token }).collect()
+    };
     match value {
-        Value::String(own) => text(own).into(),
+        Value::String(text) => rename_in(text).into(),
         Value::Array(items) => items.iter().map(|item| renamed(item, old, new)).collect(),
-        Value::Object(members) => {
-            Value::object(members.iter().map(|(name, it)| (text(name), renamed(it, old, new))))
-        }
-        other => other.clone(),
+        Value::Object(members) => Value::object(
+            members.iter().map(|(name, member)| (rename_in(name), renamed(member, old, new))),
+        ),
+        scalar => scalar.clone(),
     }
 }
 
-/// Shows `visit` each string in `value`, and the name of each member.
+/// Calls `visit` with each string in `value`, and with the name of each member.
 pub fn each_text<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str)) {
     match value {
         Value::String(text) => visit(text),
@@ -120,7 +128,7 @@ pub fn each_text<'a>(value: &'a Value, visit: &mut impl FnMut(&'a str)) {
 
 #[test]
 fn text_is_split_and_its_groups_are_found() {
-    let tokens = Vec::from_iter(split("f_1(12é, a<'b')"));
+    let tokens: Vec<_> = split("f_1(12é, a<'b')").collect();
     assert_eq!(tokens, ["f_1", "(", "12", "é", ",", " ", "a", "<", "'", "b", "'", ")"]);
     assert_eq!(groups(&tokens), [8..11, 1..12]);
 }

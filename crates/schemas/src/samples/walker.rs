@@ -1,8 +1,8 @@
-//! Which subschemas apply to which parts of a document.
+//! Walks a document together with its schema, to tell which subschemas apply to each value.
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::{Graph, LoadedSchema, NodeId};
+use crate::{Condition, Graph, LoadedSchema, NodeId};
 use conformkit_exact::validation::Validator;
 use conformkit_exact::{Tape, Value};
 use conformkit_suite::Problem;
@@ -11,35 +11,39 @@ use conformkit_suite::Problem;
 pub struct Walker<'a> {
     /// The schema.
     pub schema: &'a LoadedSchema,
-    /// Its subschemas.
+    /// The schema's subschemas.
     pub graph: Graph,
-    /// All of it.
+    /// The node of the whole schema.
     pub root: NodeId,
+    /// The validator of each subschema that has been asked for.
     validators: HashMap<NodeId, Option<Validator>>,
 }
 
-/// Is shown each value, with the way to it and the subschemas that apply to it.
+/// Is called with each value, the path to it, and the subschemas that apply to it.
 type Visit<'a> = &'a mut dyn FnMut(&Graph, &[String], &Value, &BTreeSet<NodeId>);
 
 impl<'a> Walker<'a> {
-    /// For `schema`.
+    /// A walker for `schema`.
     pub fn new(schema: &'a LoadedSchema) -> Result<Self, Problem> {
         let mut graph = Graph::default();
         let root = graph.add_schema(schema)?;
         Ok(Self { schema, graph, root, validators: HashMap::new() })
     }
 
-    /// Its graph also has the definitions that nothing refers to.
+    /// Like [`Walker::new`], but the graph also has the definitions that nothing refers to.
     pub fn with_definitions(schema: &'a LoadedSchema) -> Result<Self, Problem> {
         let mut graph = Graph::default();
         let (root, _) = graph.add_whole_file(schema)?;
         Ok(Self { schema, graph, root, validators: HashMap::new() })
     }
 
-    /// `None` for a subschema that cannot be checked on its own.
+    /// The validator of one subschema. `None` if the subschema cannot be checked on its own.
     pub fn validator(&mut self, id: NodeId) -> Option<&Validator> {
         let compile = || {
-            let place = self.graph[id].place.as_ref().filter(|_| !self.graph[id].is_dynamic)?;
+            if self.graph[id].is_dynamic {
+                return None;
+            }
+            let place = self.graph[id].place.as_ref()?;
             let (document, pointer) = self.schema.document_of(place)?;
             self.schema.copies.compile(&document.uri, pointer).ok()
         };
@@ -55,14 +59,43 @@ impl<'a> Walker<'a> {
         self.descend(vec![self.root], document, &mut Vec::new(), wanted, visit);
     }
 
+    /// Visits `value`, to which `schemas` apply, and then all values within it.
     fn descend(
         &mut self,
-        mut pending: Vec<NodeId>,
+        schemas: Vec<NodeId>,
         value: &Value,
         path: &mut Vec<String>,
         wanted: &dyn Fn(NodeId) -> bool,
         visit: Visit<'_>,
     ) {
+        let applying = self.all_applying(schemas, value, wanted);
+        if applying.is_empty() {
+            return;
+        }
+        visit(&self.graph, path, value, &applying);
+
+        for (index, (token, child)) in value.children().enumerate() {
+            let mut child_schemas = Vec::new();
+            for &id in &applying {
+                match value {
+                    Value::Array(_) => child_schemas.extend(self.graph[id].item_at(index)),
+                    _ => child_schemas.extend(self.graph.member(id, &token)),
+                }
+            }
+            path.push(token.into_owned());
+            self.descend(child_schemas, child, path, wanted, visit);
+            path.pop();
+        }
+    }
+
+    /// The `pending` subschemas, and those that they apply to the same `value`. A branch or a
+    /// condition that cannot be checked on its own is taken to apply.
+    fn all_applying(
+        &mut self,
+        mut pending: Vec<NodeId>,
+        value: &Value,
+        wanted: &dyn Fn(NodeId) -> bool,
+    ) -> BTreeSet<NodeId> {
         let mut applying = BTreeSet::new();
         while let Some(id) = pending.pop() {
             if !wanted(id) || !applying.insert(id) {
@@ -70,39 +103,26 @@ impl<'a> Walker<'a> {
             }
             let node = &self.graph[id];
             let dependents = node.dependents.iter().filter(|(name, _)| value.get(name).is_some());
-            pending.extend(node.all.iter().chain(dependents.map(|(_, schema)| schema)));
-            let branches: Vec<NodeId> = node
-                .choices
-                .iter()
-                .flat_map(|choice| &choice.branches)
-                .copied()
-                .filter(|branch| wanted(*branch))
-                .collect();
+            pending.extend(&node.all);
+            pending.extend(dependents.map(|(_, schema)| schema));
+
             let condition = node.condition;
-            pending.extend(
-                branches.into_iter().filter(|branch| self.accepts(*branch, value) != Some(false)),
-            );
-            if let Some(condition) = condition {
-                let holds = self.accepts(condition.test, value);
-                pending.extend(condition.then.filter(|_| holds != Some(false)));
-                pending.extend(condition.otherwise.filter(|_| holds != Some(true)));
+            let all_branches = node.choices.iter().flat_map(|choice| &choice.branches).copied();
+            let branches: Vec<NodeId> = all_branches.filter(|branch| wanted(*branch)).collect();
+            for branch in branches {
+                if self.accepts(branch, value) != Some(false) {
+                    pending.push(branch);
+                }
+            }
+
+            if let Some(Condition { test, then, otherwise }) = condition {
+                match self.accepts(test, value) {
+                    Some(true) => pending.extend(then),
+                    Some(false) => pending.extend(otherwise),
+                    None => pending.extend(then.into_iter().chain(otherwise)),
+                }
             }
         }
-        if applying.is_empty() {
-            return;
-        }
-        visit(&self.graph, path, value, &applying);
-        for (index, (token, child)) in value.children().enumerate() {
-            let schemas = |id: &NodeId| match value {
-                Value::Array(_) => Vec::from_iter(
-                    self.graph[*id].prefix.get(index).copied().or(self.graph[*id].items),
-                ),
-                _ => self.graph.member(*id, &token),
-            };
-            let inner = applying.iter().flat_map(schemas).collect();
-            path.push(token.into_owned());
-            self.descend(inner, child, path, wanted, visit);
-            path.pop();
-        }
+        applying
     }
 }

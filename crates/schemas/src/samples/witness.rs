@@ -1,4 +1,4 @@
-//! A document that shows a schema to have become narrower.
+//! Looks for a document that shows a new version of a schema to be narrower than the old.
 
 use std::collections::BTreeSet;
 
@@ -9,57 +9,70 @@ use crate::{LoadedSchema, Node, NodeId};
 use conformkit_exact::Value;
 use conformkit_suite::Pointer;
 
+/// How many random documents are made from the old schema.
 const SAMPLES: usize = 400;
-/// Documents in all, with the single changes to the samples.
-const MAX_TRIED: usize = 20_000;
+/// The samples take turns at these chances, in percent, of having each optional member.
+const FULLNESSES: [usize; 4] = [0, 0, 30, 70];
+/// After this many mutations of samples, the remaining samples are only tried as they are.
+const MAX_MUTATIONS: usize = 20_000;
+const MAX_SHRINKING_TRIES: usize = 2000;
 
-/// A small document that `old` accepts and `new` rejects, if one is found. It is always the same one.
+/// A small document that `old` accepts and `new` rejects, if one is found. The same schemas always
+/// give the same document.
 pub fn newly_rejected(old: &LoadedSchema, new: &LoadedSchema) -> Option<Value> {
-    let mut walkers = [Walker::new(old).ok()?, Walker::new(new).ok()?];
-    let (wanted, random) = (leading_to_changes(&walkers[0], new), &mut Rng::with_seed(0));
-    let shows = |document: &Value| !new.accepts(document) && old.accepts(document);
+    let mut old_walker = Walker::new(old).ok()?;
+    let mut new_walker = Walker::new(new).ok()?;
+    let wanted = leading_to_changes(&old_walker, new);
     if wanted.is_empty() {
         return None;
     }
-    let mut tried = 0;
-    for number in 0..SAMPLES {
-        let fullness = [0, 0, 30, 70][number % 4];
-        let sample = Sampler::new(&walkers[0].graph, random, fullness)
+
+    let is_witness = |document: &Value| !new.accepts(document) && old.accepts(document);
+    let mut random = Rng::with_seed(0);
+    let mut mutation_count = 0;
+    for fullness in FULLNESSES.into_iter().cycle().take(SAMPLES) {
+        let sample = Sampler::new(&old_walker.graph, &mut random, fullness)
             .heading_for(&wanted)
-            .value([walkers[0].root]);
+            .value([old_walker.root]);
+
         let mut changes = Vec::new();
-        if tried < MAX_TRIED && old.accepts(&sample) {
-            changes.extend(
-                walkers.iter_mut().flat_map(|walker| mutations(walker, &sample, &mut Tried::new())),
-            );
+        if mutation_count < MAX_MUTATIONS && old.accepts(&sample) {
+            changes.extend(mutations(&mut old_walker, &sample, &mut Tried::new()));
+            changes.extend(mutations(&mut new_walker, &sample, &mut Tried::new()));
         }
-        tried += changes.len();
-        let changed = changes.iter().map(|change| change.applied_to(&sample));
-        if let Some(found) = [sample.clone()].into_iter().chain(changed).find(shows) {
-            return Some(shrunk(found, 2000, &shows));
+        mutation_count += changes.len();
+
+        let mutated = changes.iter().map(|change| change.applied_to(&sample));
+        if let Some(witness) = std::iter::once(sample.clone()).chain(mutated).find(is_witness) {
+            return Some(shrunk(witness, MAX_SHRINKING_TRIES, &is_witness));
         }
     }
     None
 }
-
-/// The subschemas of the old version that differ in the `new` one, and those that lead to them.
+/// The subschemas of the `old` version that differ in the `new` one, and those that lead to them.
 fn leading_to_changes(old: &Walker<'_>, new: &LoadedSchema) -> BTreeSet<NodeId> {
-    let differs = |node: &Node| {
-        let (document, pointer) = old.schema.document_of(node.place.as_ref()?)?;
-        let pointer: Pointer = pointer.parse().ok()?;
-        let now = new.documents.iter().find(|it| it.uri == document.uri);
-        Some(now.and_then(|it| pointer.get(&it.contents)) != pointer.get(&document.contents))
-    };
-    let changed = old.graph.nodes().filter(|(_, node)| differs(node) == Some(true));
-    let mut found = BTreeSet::from_iter(changed.map(|(id, _)| id));
+    let changed =
+        old.graph.nodes().filter(|(_, node)| has_changed(node, old.schema, new) == Some(true));
+    let mut leading: BTreeSet<NodeId> = changed.map(|(id, _)| id).collect();
     loop {
-        let leads_there =
-            |node: &Node| node.in_place().chain(node.children()).any(|it| found.contains(&it));
-        let more = old.graph.nodes().filter(|(id, node)| !found.contains(id) && leads_there(node));
-        let more = Vec::from_iter(more.map(|(id, _)| id));
-        if more.is_empty() {
-            return found;
+        let count_before = leading.len();
+        for (id, node) in old.graph.nodes() {
+            if node.in_place().chain(node.children()).any(|next| leading.contains(&next)) {
+                leading.insert(id);
+            }
         }
-        found.extend(more);
+        if leading.len() == count_before {
+            return leading;
+        }
     }
+}
+
+/// Whether `new` has something else at the place of this `node` of `old`. `None` if the node is in
+/// none of the documents of `old`.
+fn has_changed(node: &Node, old: &LoadedSchema, new: &LoadedSchema) -> Option<bool> {
+    let (old_document, pointer) = old.document_of(node.place.as_ref()?)?;
+    let pointer: Pointer = pointer.parse().ok()?;
+    let new_document = new.documents.iter().find(|document| document.uri == old_document.uri);
+    let new_subschema = new_document.and_then(|document| pointer.get(&document.contents));
+    Some(new_subschema != pointer.get(&old_document.contents))
 }

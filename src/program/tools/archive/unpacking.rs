@@ -160,9 +160,8 @@ impl Unpacked {
             !Path::new(name).ancestors().any(|part| patterns::is_litter(&folder.path().join(part)))
         });
         let top_of = |name: &str| name.split_once('/').map(|(top, _)| format!("{top}/"));
-        let tops = BTreeSet::from_iter(
-            sums.keys().filter(|name| *name != CHECKSUMS).map(|name| top_of(name)),
-        );
+        let tops: BTreeSet<_> =
+            sums.keys().filter(|name| *name != CHECKSUMS).map(|name| top_of(name)).collect();
         // Archives from elsewhere often wrap the suite in one folder.
         let wrapper = if tops.len() == 1 { tops.into_iter().next().flatten() } else { None };
         let start =

@@ -1,267 +1,485 @@
-//! Sorts disagreements by their likely cause, so that only one of each is shrunk and shown.
+//! Groups disagreements by their likely cause, so that only one of each group is shrunk and shown.
+//!
+//! An occurrence goes through these steps:
+//!
+//! 1. If a known cause explains it, it is only counted.
+//! 2. Otherwise it is asked again. If it does not repeat, it is set apart as unsteady.
+//! 3. It waits for its turn to be shrunk. A cause that is found meanwhile may still explain it.
+//! 4. Once shrunk, it is a cause of its own.
+
+use std::cmp::Reverse;
 
 use conformkit_suite::files::quick_hash;
 
-use super::panel::{Answered, Trial};
+use super::features::{self, Feature};
+use super::implementations::{Answered, Trial};
 use super::statistics::Statistics;
-use super::traits::{self, Trait};
 
-/// Disagreements that wait to be shrunk. With so many, more would show nothing new.
+/// The most occurrences that wait to be rechecked or shrunk. More would show nothing new.
 const MAX_WAITING: usize = 20_000;
-/// Shrinking one is slow where it hangs, so no more causes of a hang are looked for.
-const MAX_HANGING: usize = 2;
+/// A hang is slow to shrink, so no more than this many causes of a hang are looked for.
+const MAX_HANG_CAUSES: usize = 2;
 
-/// Why a disagreement is no finding.
+/// Why a disagreement does not fail the command.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Excuse {
     /// A baseline lists the case with this id, which has the same cause.
     Known(String),
-    /// The case with this id has the same cause, and the suite accepts each answer to it.
+    /// The case with this id has the same cause, and the suite accepts each answer to that case.
     Allowed(String),
-    /// The answers are not the same when it is asked again.
+    /// The answers changed when the input was asked again.
     Unsteady,
 }
 
-pub(super) struct Disagreement {
+/// One input on which the implementations disagree.
+pub(super) struct Occurrence {
     pub answered: Answered,
     pub excuse: Option<Excuse>,
-    /// The id of the suite's case, if that is its input.
+    /// The id of a case of the suite that shows the same disagreement, if one is known.
     pub case: Option<String>,
-    traits: Vec<Trait>,
-    /// A hash of its split, less the manner.
-    split: u64,
+    features: Vec<Feature>,
+    /// A hash of how the implementations divide. Only occurrences with the same signature can
+    /// share a cause. It leaves out how the outputs differ, which varies for a single bug.
+    signature: u64,
+    /// The length of the input as JSON.
     size: usize,
 }
 
-/// A shrunk disagreement, and the others that are put down to it.
-pub(super) struct Cause {
-    pub smallest: Disagreement,
-    pub count: usize,
-    /// It is not if the search ended first.
-    pub is_shrunk: bool,
-    telling: Vec<Trait>,
-}
-
-#[derive(Default)]
-pub(super) struct Causes {
-    /// Of all kinds together, as they often share a field and the code that reads it.
-    statistics: Statistics,
-    pub found: Vec<Cause>,
-    unsteady: Vec<Cause>,
-    waiting: Vec<Disagreement>,
-    /// Those that have been asked only once.
-    unrepeated: Vec<Disagreement>,
-}
-
-impl Disagreement {
+impl Occurrence {
     pub(super) fn new(answered: Answered, excuse: Option<Excuse>, case: Option<String>) -> Self {
-        let Answered { trial, split, .. } = &answered;
-        let (traits, split) = (
-            traits::of(&trial.input),
-            quick_hash(split.as_ref().map(|it| (&it.sides, it.is_about_order))),
-        );
-        Self { size: trial.input.to_string().len(), answered, excuse, case, traits, split }
+        let features = features::of(&answered.trial.input);
+        let size = answered.trial.input.to_string().len();
+        let division = (answered.disagreement.as_ref())
+            .map(|disagreement| (&disagreement.stances, disagreement.is_only_about_order));
+        let signature = quick_hash(division);
+        Self { answered, excuse, case, features, signature, size }
     }
 
-    fn has_hang(&self) -> bool {
-        self.answered.split.as_ref().is_some_and(|split| split.has_hang())
+    fn is_excused(&self) -> bool {
+        self.excuse.is_some()
     }
+
+    /// Whether this is one of the suite's own cases, and nothing excuses it.
+    fn is_failing_case(&self) -> bool {
+        self.case.is_some() && !self.is_excused()
+    }
+}
+
+/// A group of occurrences that probably come from one bug.
+pub(super) struct Cause {
+    /// The occurrence that stands for the group.
+    pub smallest: Occurrence,
+    /// How many occurrences the group has.
+    pub count: usize,
+    /// False if the search ended before the occurrence could be shrunk.
+    pub is_shrunk: bool,
+    /// The features that another input must have to be attributed to this cause.
+    key_features: Vec<Feature>,
 }
 
 impl Cause {
-    /// To set an input apart may hide a bug, so that takes more than to list it with a finding.
-    fn explains(&self, other: &Disagreement) -> bool {
-        let (own, is_a_failing_case) =
-            (&self.smallest, other.case.is_some() && other.excuse.is_none());
-        let may_take = match own.excuse {
-            None => true,
-            Some(_) => own.answered.split == other.answered.split && !is_a_failing_case,
-        };
-        may_take
-            && own.split == other.split
-            && self.telling.iter().all(|it| other.traits.contains(it))
+    fn unshrunk(smallest: Occurrence, count: usize) -> Self {
+        Self { smallest, count, is_shrunk: false, key_features: Vec::new() }
     }
 
-    fn is_to_be_confirmed(&self) -> bool {
-        self.smallest.excuse.is_none() && !self.smallest.has_hang()
+    /// Whether `occurrence` can be attributed to this cause.
+    fn explains(&self, occurrence: &Occurrence) -> bool {
+        // Excusing a disagreement could hide a new bug. So an excused cause absorbs another input
+        // only if the answers differ in exactly the same way, and never absorbs a failing case.
+        if self.smallest.is_excused()
+            && (self.smallest.answered.disagreement != occurrence.answered.disagreement
+                || occurrence.is_failing_case())
+        {
+            return false;
+        }
+        self.smallest.signature == occurrence.signature
+            && self.key_features.iter().all(|feature| occurrence.features.contains(feature))
     }
 
-    /// Takes `count` more inputs, of which `other` is one.
-    fn take(&mut self, other: &Disagreement, count: usize) {
+    /// Whether `later` is the same cause, found a second time.
+    fn is_duplicated_by(&self, later: &Cause) -> bool {
+        // A finding must not disappear into an excused cause only because it explains that cause.
+        self.explains(&later.smallest)
+            || (!self.smallest.is_excused() && later.explains(&self.smallest))
+    }
+
+    /// Whether fresh processes are yet to be asked. A hang has been asked of a new process already.
+    fn needs_confirming(&self) -> bool {
+        !self.smallest.is_excused() && !self.smallest.answered.has_hang()
+    }
+
+    /// Adds `count` occurrences, for which `example` stands.
+    fn absorb(&mut self, example: &Occurrence, count: usize) {
         self.count += count;
-        if self.smallest.case.is_none() && other.excuse.is_none() {
-            self.smallest.case.clone_from(&other.case);
+        if self.smallest.case.is_none() && example.is_failing_case() {
+            self.smallest.case.clone_from(&example.case);
         }
     }
 }
 
+/// All the disagreements of a search.
+#[derive(Default)]
+pub(super) struct Causes {
+    /// All kinds share the statistics, as they often share a field and the code that reads it.
+    statistics: Statistics,
+    /// The causes whose smallest occurrence has been shrunk.
+    shrunk: Vec<Cause>,
+    /// The occurrences that did not repeat, in one group for each signature.
+    unsteady: Vec<Cause>,
+    /// The unexplained occurrences that have been asked only once.
+    to_recheck: Vec<Occurrence>,
+    /// The unexplained occurrences that wait to be shrunk.
+    to_shrink: Vec<Occurrence>,
+}
+
 impl Causes {
-    pub(super) fn add_agreement(&mut self, traits: &[Trait]) {
-        self.statistics.add(traits, None);
+    /// How many causes have been found so far.
+    pub(super) fn count(&self) -> usize {
+        self.shrunk.len()
     }
 
-    pub(super) fn add(&mut self, new: Disagreement) {
-        self.statistics.add(&new.traits, Some(new.split));
-        match self.found.iter_mut().find(|cause| cause.explains(&new)) {
-            Some(cause) => cause.take(&new, 1),
-            None if self.waiting.len() + self.unrepeated.len() < MAX_WAITING => {
-                self.unrepeated.push(new)
-            }
-            None => {}
+    /// Counts an input with these `features` on which the implementations agree.
+    pub(super) fn add_agreement(&mut self, features: &[Feature]) {
+        self.statistics.add_agreement(features);
+    }
+
+    /// Attributes `occurrence` to a known cause, or else queues it.
+    pub(super) fn add(&mut self, occurrence: Occurrence) {
+        self.statistics.add_disagreement(&occurrence.features, occurrence.signature);
+        if let Some(cause) = self.shrunk.iter_mut().find(|cause| cause.explains(&occurrence)) {
+            cause.absorb(&occurrence, 1);
+        } else if self.to_shrink.len() + self.to_recheck.len() < MAX_WAITING {
+            self.to_recheck.push(occurrence);
         }
     }
 
-    /// What is to be asked again before it is worth shrinking, the last first. A hang has been asked twice already.
-    pub(super) fn due_for_repeat(&mut self) -> Vec<Trial> {
-        self.waiting
-            .extend(self.unrepeated.extract_if(.., |it| it.has_hang() || it.excuse.is_some()));
-        self.unrepeated.iter().rev().map(|it| it.answered.trial.clone()).collect()
+    /// The trials to ask again before they are worth shrinking. They come in reverse, so that each
+    /// follows other requests than it did the first time.
+    ///
+    /// Excused occurrences skip this step. So do hangs, which have been asked twice already.
+    pub(super) fn trials_to_recheck(&mut self) -> Vec<Trial> {
+        let skips_recheck =
+            |occurrence: &mut Occurrence| occurrence.answered.has_hang() || occurrence.is_excused();
+        self.to_shrink.extend(self.to_recheck.extract_if(.., skips_recheck));
+        self.to_recheck.iter().rev().map(|occurrence| occurrence.answered.trial.clone()).collect()
     }
 
-    /// Takes in the answers to those.
-    pub(super) fn repeated(
+    /// Takes the answers to [`Self::trials_to_recheck`], in the same order.
+    pub(super) fn record_rechecks(
         &mut self,
-        again: &[Answered],
-        is_steady: impl Fn(&Answered, &Answered) -> bool,
+        repeats: &[Answered],
+        is_reproduced: impl Fn(&Answered, &Answered) -> bool,
     ) {
-        for (first, again) in std::mem::take(&mut self.unrepeated).into_iter().rev().zip(again) {
-            if is_steady(&first.answered, again) {
-                self.waiting.push(first);
+        let rechecked = std::mem::take(&mut self.to_recheck);
+        for (occurrence, repeat) in rechecked.into_iter().rev().zip(repeats) {
+            if is_reproduced(&occurrence.answered, repeat) {
+                self.to_shrink.push(occurrence);
             } else {
-                self.add_unsteady(first, 1);
+                self.add_unsteady(occurrence, 1);
             }
         }
     }
 
-    /// The inputs of the findings. A hang has been asked of a new process already.
-    pub(super) fn to_confirm(&self) -> Vec<Trial> {
-        let due = self.found.iter().filter(|cause| cause.is_to_be_confirmed());
-        due.map(|cause| cause.smallest.answered.trial.clone()).collect()
+    /// The trials of the findings, to be asked of fresh processes.
+    pub(super) fn trials_to_confirm(&self) -> Vec<Trial> {
+        let unconfirmed = self.shrunk.iter().filter(|cause| cause.needs_confirming());
+        unconfirmed.map(|cause| cause.smallest.answered.trial.clone()).collect()
     }
 
-    /// Takes in the answers to those.
-    pub(super) fn confirmed(
+    /// Takes the answers to [`Self::trials_to_confirm`], in the same order.
+    pub(super) fn record_confirmations(
         &mut self,
-        again: &[Answered],
-        is_steady: impl Fn(&Answered, &Answered) -> bool,
+        repeats: &[Answered],
+        is_reproduced: impl Fn(&Answered, &Answered) -> bool,
     ) {
-        let mut again = again.iter();
-        let is_unsteady = |cause: &mut Cause| {
-            cause.is_to_be_confirmed()
-                && again.next().is_some_and(|again| !is_steady(&cause.smallest.answered, again))
-        };
-        for cause in Vec::from_iter(self.found.extract_if(.., is_unsteady)) {
-            self.add_unsteady(cause.smallest, cause.count);
-        }
-    }
-
-    /// These have no cause that could be told, so each split is listed once.
-    fn add_unsteady(&mut self, new: Disagreement, count: usize) {
-        match self.unsteady.iter_mut().find(|cause| cause.smallest.split == new.split) {
-            Some(cause) => cause.count += count,
-            None => self.unsteady.push(Cause {
-                smallest: Disagreement { excuse: Some(Excuse::Unsteady), ..new },
-                count,
-                is_shrunk: false,
-                telling: Vec::new(),
-            }),
-        }
-    }
-
-    /// Up to `count` to shrink next: the suite's own cases first, and then small inputs with splits that have few causes.
-    pub(super) fn next(&mut self, count: usize) -> Vec<Disagreement> {
-        let causes_of =
-            |split: u64| self.found.iter().filter(|cause| cause.smallest.split == split).count();
-        self.waiting.sort_by_cached_key(|it| {
-            (it.excuse.is_none(), it.case.is_none(), causes_of(it.split), it.size)
-        });
-        let mut hanging = self.found.iter().filter(|cause| cause.smallest.has_hang()).count();
-        let mut taken = Vec::<u64>::new();
-        let is_next = |it: &mut Disagreement| {
-            // The first of a split may well explain the others.
-            let alike = taken.iter().filter(|split| **split == it.split).count();
-            let is_next = taken.len() < count
-                && alike <= causes_of(it.split)
-                && !(it.has_hang() && hanging >= MAX_HANGING);
-            if is_next {
-                taken.push(it.split);
-                hanging += usize::from(it.has_hang());
+        let mut repeats = repeats.iter();
+        for cause in std::mem::take(&mut self.shrunk) {
+            if cause.needs_confirming()
+                && let Some(repeat) = repeats.next()
+                && !is_reproduced(&cause.smallest.answered, repeat)
+            {
+                self.add_unsteady(cause.smallest, cause.count);
+            } else {
+                self.shrunk.push(cause);
             }
-            is_next
+        }
+    }
+
+    /// Sets apart `count` occurrences that did not repeat, for which `example` stands. Their
+    /// inputs say nothing about their cause, so they are grouped by signature alone.
+    fn add_unsteady(&mut self, mut example: Occurrence, count: usize) {
+        let is_alike = |cause: &&mut Cause| cause.smallest.signature == example.signature;
+        if let Some(cause) = self.unsteady.iter_mut().find(is_alike) {
+            cause.count += count;
+        } else {
+            example.excuse = Some(Excuse::Unsteady);
+            self.unsteady.push(Cause::unshrunk(example, count));
+        }
+    }
+
+    /// Removes up to `limit` occurrences from the queue, to be shrunk together. Excused ones come
+    /// first, then the suite's own cases, then signatures with few causes, then small inputs.
+    pub(super) fn take_next_to_shrink(&mut self, limit: usize) -> Vec<Occurrence> {
+        let causes_with = |signature: u64| {
+            self.shrunk.iter().filter(|cause| cause.smallest.signature == signature).count()
         };
-        self.waiting.extract_if(.., is_next).collect()
+        self.to_shrink.sort_by_cached_key(|occurrence| {
+            let cause_count = causes_with(occurrence.signature);
+            (!occurrence.is_excused(), occurrence.case.is_none(), cause_count, occurrence.size)
+        });
+
+        let mut hangs =
+            self.shrunk.iter().filter(|cause| cause.smallest.answered.has_hang()).count();
+        let mut taken_signatures = Vec::<u64>::new();
+        let take_if_due = |occurrence: &mut Occurrence| {
+            // The first occurrence of a signature may well explain the others. So several are
+            // shrunk together only once the signature has proved to have several causes.
+            let signature = occurrence.signature;
+            let alike = taken_signatures.iter().filter(|taken| **taken == signature).count();
+            if taken_signatures.len() >= limit || alike > causes_with(signature) {
+                return false;
+            }
+            if occurrence.answered.has_hang() {
+                if hangs >= MAX_HANG_CAUSES {
+                    return false;
+                }
+                hangs += 1;
+            }
+            taken_signatures.push(signature);
+            true
+        };
+        self.to_shrink.extract_if(.., take_if_due).collect()
     }
 
-    /// Takes back what [`Self::next`] gave, as it could not be shrunk.
-    pub(super) fn put_back(&mut self, unshrunk: Vec<Disagreement>) {
-        self.waiting.extend(unshrunk);
+    /// Returns to the queue what [`Self::take_next_to_shrink`] gave, if it could not be shrunk.
+    pub(super) fn put_back(&mut self, unshrunk: Vec<Occurrence>) {
+        self.to_shrink.extend(unshrunk);
     }
 
-    /// Takes in shrunk disagreements, and puts down to them what they explain.
-    pub(super) fn add_shrunk(&mut self, shrunk: Vec<Disagreement>) {
-        let first = self.found.len();
-        for smallest in shrunk {
+    /// Makes a cause of each shrunk occurrence, and lets those causes absorb what they explain.
+    pub(super) fn add_shrunk(&mut self, occurrences: Vec<Occurrence>) {
+        let first_new = self.shrunk.len();
+        for smallest in occurrences {
             if smallest.excuse == Some(Excuse::Unsteady) {
                 self.add_unsteady(smallest, 1);
                 continue;
             }
-            let telling = self.telling(&smallest);
-            self.found.push(Cause { smallest, count: 1, is_shrunk: true, telling });
+            let key_features = self.statistics.key_features(&smallest.features, smallest.signature);
+            self.shrunk.push(Cause { smallest, count: 1, is_shrunk: true, key_features });
         }
-        self.explain_waiting(first);
+        self.absorb_queued(first_new);
     }
 
-    fn telling(&self, shrunk: &Disagreement) -> Vec<Trait> {
-        self.statistics.telling(&shrunk.traits, shrunk.split)
+    /// Chooses the key features of each cause again, with all that has been tried since.
+    pub(super) fn update_key_features(&mut self) {
+        for Cause { smallest, key_features, .. } in &mut self.shrunk {
+            *key_features = self.statistics.key_features(&smallest.features, smallest.signature);
+        }
+        self.absorb_queued(0);
     }
 
-    fn explain_waiting(&mut self, first_cause: usize) {
-        self.waiting.retain(|waiting| {
-            let cause = self.found[first_cause..].iter_mut().find(|cause| cause.explains(waiting));
-            cause.map(|cause| cause.take(waiting, 1)).is_none()
+    /// Lets the causes from index `first_cause` on absorb the queued occurrences that they explain.
+    fn absorb_queued(&mut self, first_cause: usize) {
+        let causes = &mut self.shrunk[first_cause..];
+        self.to_shrink.retain(|occurrence| {
+            let Some(cause) = causes.iter_mut().find(|cause| cause.explains(occurrence)) else {
+                return true;
+            };
+            cause.absorb(occurrence, 1);
+            false
         });
     }
 
-    /// Weighs the traits of each cause again, with what has been tried since.
-    pub(super) fn reconsider(&mut self) {
-        let telling = Vec::from_iter(self.found.iter().map(|cause| self.telling(&cause.smallest)));
-        self.found.iter_mut().zip(telling).for_each(|(cause, telling)| cause.telling = telling);
-        self.explain_waiting(0);
+    /// The causes to report: shrunk ones before the others, and among those the most common first.
+    pub(super) fn into_merged(mut self) -> Vec<Cause> {
+        let mut causes = merge_duplicates(self.shrunk);
+        self.to_shrink.append(&mut self.to_recheck);
+        causes.extend(group_unshrunk(self.to_shrink));
+        causes.extend(self.unsteady);
+        causes.sort_by_key(|cause| (!cause.is_shrunk, Reverse(cause.count)));
+        causes
+    }
+}
+
+/// Merges the causes that explain each other. An excused cause survives, or else the smallest.
+fn merge_duplicates(mut causes: Vec<Cause>) -> Vec<Cause> {
+    causes.sort_by_key(|cause| (!cause.smallest.is_excused(), cause.smallest.size));
+    let mut merged = Vec::<Cause>::new();
+    for cause in causes {
+        match merged.iter_mut().find(|kept| kept.is_duplicated_by(&cause)) {
+            Some(kept) => kept.absorb(&cause.smallest, cause.count),
+            None => merged.push(cause),
+        }
+    }
+    merged
+}
+
+/// Groups the occurrences that were never shrunk by their signature, with excused ones apart. The
+/// smallest of each group stands for it.
+fn group_unshrunk(mut occurrences: Vec<Occurrence>) -> Vec<Cause> {
+    occurrences.sort_by_key(|occurrence| occurrence.size);
+    let mut groups = Vec::<Cause>::new();
+    for occurrence in occurrences {
+        let is_alike = |group: &&mut Cause| {
+            group.smallest.signature == occurrence.signature
+                && group.smallest.is_excused() == occurrence.is_excused()
+        };
+        match groups.iter_mut().find(is_alike) {
+            Some(group) => group.count += 1,
+            None => groups.push(Cause::unshrunk(occurrence, 1)),
+        }
+    }
+    groups
+}
+
+#[cfg(test)]
+mod tests {
+    use conformkit_harness::judge::Failure;
+
+    use super::super::disagreement::{Disagreement, Outcome};
+    use super::*;
+    use crate::{ErrorCode, Reply, Value};
+
+    /// An occurrence with the input `{"a": value}`. The first of two implementations answers 10.
+    fn occurrence(value: &str, second_outcome: Outcome) -> Occurrence {
+        let input: Value = format!(r#"{{"a": {value}}}"#).parse().unwrap();
+        let outcomes = vec![Ok(Reply::output(10)), second_outcome];
+        let disagreement = Disagreement::among(&outcomes, |_, _| false);
+        let trial = Trial { kind: 0, seed: 0, input };
+        Occurrence::new(Answered { trial, outcomes, disagreement }, None, None)
     }
 
-    /// One cause for those that explain each other, with the most common first.
-    pub(super) fn merged(mut self) -> Vec<Cause> {
-        self.found.sort_by_key(|cause| (cause.smallest.excuse.is_none(), cause.smallest.size));
-        let mut merged = Vec::<Cause>::new();
-        for cause in self.found {
-            // What is set apart must not take along a finding that only explains it.
-            let is_alike = |kept: &&mut Cause| {
-                let is_mutual = kept.smallest.excuse.is_none() && cause.explains(&kept.smallest);
-                kept.explains(&cause.smallest) || is_mutual
-            };
-            match merged.iter_mut().find(is_alike) {
-                Some(kept) => kept.take(&cause.smallest, cause.count),
-                None => merged.push(cause),
-            }
+    fn off_by_one(value: &str) -> Occurrence {
+        occurrence(value, Ok(Reply::output(11)))
+    }
+
+    fn rejected(value: &str) -> Occurrence {
+        occurrence(value, Ok(Reply::rejected("no")))
+    }
+
+    fn known(value: &str) -> Occurrence {
+        let id = "listed".to_owned();
+        Occurrence { excuse: Some(Excuse::Known(id.clone())), case: Some(id), ..off_by_one(value) }
+    }
+
+    /// Adds `occurrences`, after many agreements over positive numbers.
+    fn causes_of(occurrences: impl IntoIterator<Item = Occurrence>) -> Causes {
+        let mut causes = Causes::default();
+        for number in 1..200 {
+            causes.add_agreement(&off_by_one(&number.to_string()).features);
         }
-        // Of those that were not shrunk, the smallest of each split stands for the others.
-        let first_unshrunk = merged.len();
-        self.waiting.append(&mut self.unrepeated);
-        self.waiting.sort_by_key(|it| it.size);
-        for smallest in self.waiting {
-            let is_alike = |kept: &&mut Cause| {
-                kept.smallest.split == smallest.split
-                    && kept.smallest.excuse.is_some() == smallest.excuse.is_some()
-            };
-            match merged[first_unshrunk..].iter_mut().find(is_alike) {
-                Some(kept) => kept.count += 1,
-                None => {
-                    merged.push(Cause { smallest, count: 1, is_shrunk: false, telling: Vec::new() })
-                }
+        occurrences.into_iter().for_each(|occurrence| causes.add(occurrence));
+        causes
+    }
+
+    fn recheck(causes: &mut Causes, is_reproduced: bool) {
+        let repeats = vec![off_by_one("0").answered; causes.trials_to_recheck().len()];
+        causes.record_rechecks(&repeats, |_, _| is_reproduced);
+    }
+
+    /// Goes through a stage in which everything repeats, and no input can be made smaller.
+    fn finish_stage(causes: &mut Causes) {
+        recheck(causes, true);
+        loop {
+            let batch = causes.take_next_to_shrink(32);
+            if batch.is_empty() {
+                return;
             }
+            causes.add_shrunk(batch);
         }
-        merged.append(&mut self.unsteady);
-        merged.sort_by_key(|cause| (!cause.is_shrunk, std::cmp::Reverse(cause.count)));
-        merged
+    }
+
+    /// For each cause: its value, its count, and what else is special about it.
+    fn report(causes: Causes) -> Vec<String> {
+        let describe = |cause: Cause| {
+            let value = cause.smallest.answered.trial.input.get("a").unwrap();
+            let mut line = format!("{value} x{}", cause.count);
+            match cause.smallest.excuse {
+                Some(excuse) => line += &format!(" {excuse:?}"),
+                None if !cause.is_shrunk => line += " unshrunk",
+                None => line.extend(cause.smallest.case.map(|case| format!(" {case}"))),
+            }
+            line
+        };
+        causes.into_merged().into_iter().map(describe).collect()
+    }
+
+    #[test]
+    fn inputs_that_share_a_key_feature_are_one_cause_with_the_smallest_shown() {
+        let mut causes = causes_of(["-300", "-1", "-25", r#""x""#, r#""yy""#].map(off_by_one));
+        finish_stage(&mut causes);
+        assert_eq!(report(causes), ["-1 x3", r#""x" x2"#]);
+    }
+
+    #[test]
+    fn a_different_division_is_a_different_cause() {
+        let mut causes = causes_of([rejected("-1"), off_by_one("-2"), off_by_one("-3")]);
+        finish_stage(&mut causes);
+        assert_eq!(report(causes), ["-2 x2", "-1 x1"]);
+    }
+
+    #[test]
+    fn a_known_cause_absorbs_later_inputs_and_names_a_failing_case() {
+        let mut causes = causes_of(["-1", "-2"].map(off_by_one));
+        finish_stage(&mut causes);
+
+        causes.add(Occurrence { case: Some("minus".to_owned()), ..off_by_one("-70") });
+        assert!(causes.trials_to_recheck().is_empty());
+        assert_eq!(report(causes), ["-1 x3 minus"]);
+    }
+
+    #[test]
+    fn an_excused_cause_absorbs_only_answers_that_differ_in_the_same_way() {
+        let far_off = occurrence("-3", Ok(Reply::output(99)));
+        let mut causes = causes_of([known("-1"), off_by_one("-2"), far_off]);
+        finish_stage(&mut causes);
+        assert_eq!(report(causes), [r#"-1 x2 Known("listed")"#, "-3 x1"]);
+    }
+
+    #[test]
+    fn an_excused_cause_never_absorbs_a_failing_case() {
+        let failing = Occurrence { case: Some("unlisted".to_owned()), ..off_by_one("-2") };
+        let mut causes = causes_of([known("-1"), failing]);
+        finish_stage(&mut causes);
+        assert_eq!(report(causes), [r#"-1 x1 Known("listed")"#, "-2 x1 unlisted"]);
+    }
+
+    #[test]
+    fn what_does_not_repeat_is_unsteady_and_is_not_shrunk() {
+        let mut causes = causes_of([off_by_one("-1"), off_by_one("true")]);
+        recheck(&mut causes, false);
+        assert!(causes.take_next_to_shrink(32).is_empty());
+        assert_eq!(report(causes), ["true x2 Unsteady"]);
+    }
+
+    #[test]
+    fn a_finding_that_fresh_processes_do_not_show_is_unsteady() {
+        let mut causes = causes_of([off_by_one("-1"), off_by_one("-2"), rejected("-3")]);
+        finish_stage(&mut causes);
+        assert_eq!(causes.trials_to_confirm().len(), 2);
+
+        let repeats = [rejected("-3").answered, rejected("-3").answered];
+        causes.record_confirmations(&repeats, |first, repeat| {
+            first.disagreement == repeat.disagreement
+        });
+        assert_eq!(report(causes), ["-3 x1", "-1 x2 Unsteady"]);
+    }
+
+    #[test]
+    fn what_was_never_shrunk_is_still_reported_and_comes_last() {
+        let mut causes = causes_of([off_by_one("-1")]);
+        finish_stage(&mut causes);
+        causes.add(rejected("-500"));
+        causes.add(rejected("-5"));
+        assert_eq!(report(causes), ["-1 x1", "-5 x2 unshrunk"]);
+    }
+
+    #[test]
+    fn only_two_causes_of_a_hang_are_shrunk() {
+        let hang = |value| occurrence(value, Err(Failure::new(ErrorCode::TimedOut, "too slow")));
+        let mut causes = causes_of(["-1", "[]", "true", "false"].map(hang));
+        assert!(causes.trials_to_recheck().is_empty());
+        finish_stage(&mut causes);
+        assert_eq!(report(causes), ["-1 x1", "[] x1", "true x2 unshrunk"]);
     }
 }

@@ -76,7 +76,7 @@ pub(super) fn kinds(suite: &ValidatedSuite, uses: &Uses) -> Result<Vec<Kind>> {
             let kind = &suite.config.kinds[identity.kind];
             let document = suite.unchecked_document(file, kind)?;
             let (places, _) = kind.layout.find_cases(&document);
-            let ways = Vec::from_iter(places.iter().map(|place| place.pointer.tokens()));
+            let ways: Vec<_> = places.iter().map(|place| place.pointer.tokens()).collect();
             own.add(walker, &document.value, &ways);
         }
     }
@@ -159,7 +159,7 @@ impl Kind {
         if self.fields.iter().any(|field| field.name == name) {
             return;
         }
-        let mut types = Vec::from_iter(nodes.iter().map(|id| type_of(graph, *id, MAX_DEPTH)));
+        let mut types: Vec<_> = nodes.iter().map(|id| type_of(graph, *id, MAX_DEPTH)).collect();
         types.sort_by_key(|it| it == "any");
         let description = nodes.iter().find_map(|id| graph.description(*id)).map(str::to_owned);
         self.fields.push(Field {

@@ -1,41 +1,46 @@
-//! A schema for a set of documents, which accepts every one of them.
+//! Builds a schema that accepts every one of some documents.
 
 use conformkit_suite::Segment;
 use conformkit_suite::config::{Completion, Kind};
 
-use super::evidence;
+use super::evidence::{self, Variants};
 use crate::{Map, Number, Value};
 
-/// Below a case, what lies deeper than this is taken for payload.
-const DEEPEST: usize = 8;
+/// What lies deeper than this within a case may be any JSON.
+const MAX_DEPTH: usize = 8;
 
 /// Where some values are in their documents.
 #[derive(Clone, Copy)]
-struct Place<'a> {
-    /// The nearest member's name; empty within a map.
+struct Position<'a> {
+    /// The name of the nearest member around the values; empty within a map.
     name: &'a str,
-    /// The steps from here to the cases, if they are here or further in.
-    way: Option<&'a [Segment]>,
-    /// Whether they are items of a list, or values of a map.
+    /// The steps from here to the cases. `None` within a case, and beside the path to the cases.
+    path_to_cases: Option<&'a [Segment]>,
+    /// Whether the values are items of a list or values of a map, and so have no name of their own.
     is_an_entry: bool,
-    /// How far from that way.
+    /// How many levels below a case, or off the path to the cases, the values are.
     depth: usize,
 }
 
-impl<'a> Place<'a> {
-    fn child(self, name: &'a str, is_taken_by: impl Fn(&Segment) -> bool) -> Self {
-        let step = self.way.and_then(<[Segment]>::split_first);
-        let way = step.filter(|(first, _)| is_taken_by(first)).map(|(_, rest)| rest);
-        Self { name, way, is_an_entry: true, depth: if way.is_some() { 0 } else { self.depth + 1 } }
+impl<'a> Position<'a> {
+    /// The position of an entry one level down. The path to the cases goes on through that entry
+    /// if its next step satisfies `leads_there`.
+    fn child(self, name: &'a str, leads_there: impl Fn(&Segment) -> bool) -> Self {
+        match self.path_to_cases {
+            Some([step, rest @ ..]) if leads_there(step) => {
+                Self { name, path_to_cases: Some(rest), is_an_entry: true, depth: 0 }
+            }
+            _ => Self { name, path_to_cases: None, is_an_entry: true, depth: self.depth + 1 },
+        }
     }
 
     fn is_case(self) -> bool {
-        self.way.is_some_and(<[Segment]>::is_empty)
+        self.path_to_cases.is_some_and(<[Segment]>::is_empty)
     }
 
     fn member(self, name: &'a str) -> Self {
-        let is_taken_by = |step: &Segment| matches!(step, Segment::Name(wanted) if wanted == name);
-        Self { is_an_entry: false, ..self.child(name, is_taken_by) }
+        let leads_there = |step: &Segment| matches!(step, Segment::Name(wanted) if wanted == name);
+        Self { is_an_entry: false, ..self.child(name, leads_there) }
     }
 
     fn item(self) -> Self {
@@ -47,52 +52,70 @@ impl<'a> Place<'a> {
     }
 }
 
+/// The state of inferring one schema.
 struct Inference<'a> {
     kind: &'a Kind,
-    /// The schema of a case, which gets a name.
+    /// The schema of a case, once it is known. It becomes a definition, so that its type gets a name.
     case: Option<Value>,
 }
 
-/// The keywords of a schema for `documents`, which are of `kind`, and in which `way` leads to the cases.
-pub(super) fn of(documents: &[&Value], kind: &Kind, way: Option<&[Segment]>) -> Map {
+/// The keywords of a schema for `documents`, which are of `kind`. `path_to_cases` says where their
+/// cases are, if that is known.
+pub(super) fn of(documents: &[&Value], kind: &Kind, path_to_cases: Option<&[Segment]>) -> Map {
     let mut inference = Inference { kind, case: None };
-    let root = inference.any(documents, Place { name: "", way, is_an_entry: false, depth: 0 });
+    let root = inference
+        .any(documents, Position { name: "", path_to_cases, is_an_entry: false, depth: 0 });
     let mut keywords = root.as_object().cloned().unwrap_or_default();
-    keywords.extend(inference.case.map(|it| ("$defs".to_owned(), Value::object([("case", it)]))));
+    if let Some(case) = inference.case {
+        keywords.insert("$defs".to_owned(), Value::object([("case", case)]));
+    }
     keywords
 }
 
+/// A schema of the type `name`, with those of the `keywords` whose value is not [`anything`].
 fn typed<const N: usize>(name: &str, keywords: [(&str, Value); N]) -> Value {
     let says_something = |(_, value): &(&str, Value)| *value != anything();
     let keywords = keywords.into_iter().filter(says_something);
     Value::object([("type", name.into())].into_iter().chain(keywords))
 }
 
+/// The schema that allows every value.
 fn anything() -> Value {
     Value::Object(Map::default())
 }
 
+/// The schema of `numbers`. If all are integers that fit, it has the bounds of an `i64`.
 fn number(numbers: &[&Number]) -> Value {
-    if !numbers.iter().all(|it| it.is_written_as_integer() && it.as_integer::<i64>().is_some()) {
+    let is_i64 =
+        |number: &&Number| number.is_written_as_integer() && number.as_integer::<i64>().is_some();
+    if !numbers.iter().all(is_i64) {
         return typed("number", []);
     }
-    // These bounds make it an `i64`.
-    let [least, most] = [i64::MIN, i64::MAX].map(|bound| Number::from(i128::from(bound)).into());
-    typed("integer", [("minimum", least), ("maximum", most)])
+    let bound = |limit: i64| Value::Number(i128::from(limit).into());
+    typed("integer", [("minimum", bound(i64::MIN)), ("maximum", bound(i64::MAX))])
+}
+
+/// The schema of the `texts` of the field `name`: an enum if they look like one.
+fn string(texts: &[&str], name: &str) -> Value {
+    match evidence::words(texts, name) {
+        Some(words) if !name.is_empty() => typed("string", [("enum", words.into_iter().collect())]),
+        _ => typed("string", []),
+    }
 }
 
 /// `schema`, whose type is to be called `title`.
 fn titled(title: &str, schema: Value) -> Value {
     let keywords =
-        schema.as_object().into_iter().flatten().map(|(key, it)| (key.as_str(), it.clone()));
+        schema.as_object().into_iter().flatten().map(|(key, value)| (key.as_str(), value.clone()));
     Value::object([("title", title.into())].into_iter().chain(keywords))
 }
 
 /// One schema for what any of `forms` allows, each of which is for another type.
 fn union(mut forms: Vec<Value>) -> Value {
-    let is_bare = |form: &&Value| form.as_object().is_some_and(|it| it.len() == 1);
-    let names =
-        Vec::from_iter(forms.iter().filter(is_bare).filter_map(|it| it.get("type").cloned()));
+    // Forms that only name a type can be written as one list of names.
+    let is_bare = |form: &&Value| form.as_object().is_some_and(|keywords| keywords.len() == 1);
+    let names: Vec<Value> =
+        forms.iter().filter(is_bare).filter_map(|form| form.get("type").cloned()).collect();
     match forms.len() {
         0 => anything(),
         1 => forms.remove(0),
@@ -102,44 +125,55 @@ fn union(mut forms: Vec<Value>) -> Value {
 }
 
 impl Inference<'_> {
-    fn any(&mut self, values: &[&Value], place: Place<'_>) -> Value {
-        let is_free = place.depth > DEEPEST || evidence::is_payload(values, place.name);
+    /// A schema for `values` of any types, which are all at one `position`.
+    fn any(&mut self, values: &[&Value], position: Position<'_>) -> Value {
+        let is_payload = position.path_to_cases.is_none()
+            && (position.depth > MAX_DEPTH || evidence::is_payload(values, position.name));
         // Null alone tells nothing of what else may stand there.
-        if place.way.is_none() && is_free || values.iter().all(|it| **it == Value::Null) {
+        if is_payload || values.iter().all(|value| **value == Value::Null) {
             return anything();
         }
-        if place.is_case()
-            && let Some(schema) = self.cases_or_lists(values, place)
+        if position.is_case()
+            && let Some(schema) = self.cases_or_lists(values, position)
         {
             return schema;
         }
-        let objects = Vec::from_iter(values.iter().filter_map(|it| it.as_object()));
-        let arrays = Vec::from_iter(values.iter().filter_map(|it| it.as_array()));
-        let texts = Vec::from_iter(values.iter().filter_map(|it| it.as_str()));
-        let numbers = Vec::from_iter(values.iter().filter_map(|it| it.as_number()));
+
+        let objects: Vec<_> = values.iter().filter_map(|value| value.as_object()).collect();
+        let arrays: Vec<_> = values.iter().filter_map(|value| value.as_array()).collect();
+        let texts: Vec<_> = values.iter().filter_map(|value| value.as_str()).collect();
+        let numbers: Vec<_> = values.iter().filter_map(|value| value.as_number()).collect();
+
         let mut forms = Vec::new();
-        forms.extend((!objects.is_empty()).then(|| self.object(&objects, place)));
-        forms.extend((!arrays.is_empty()).then(|| self.array(&arrays, place)));
+        if !objects.is_empty() {
+            forms.push(self.object(&objects, position));
+        }
+        if !arrays.is_empty() {
+            forms.push(self.array(&arrays, position));
+        }
         if !texts.is_empty() {
-            let words = evidence::words(&texts, place.name).filter(|_| !place.name.is_empty());
-            forms.push(typed("string", [("enum", words.map_or_else(anything, Value::from_iter))]));
+            forms.push(string(&texts, position.name));
         }
         if !numbers.is_empty() {
             forms.push(number(&numbers));
         }
         for name in ["boolean", "null"] {
-            forms.extend(values.iter().any(|it| it.type_name() == name).then(|| typed(name, [])));
+            if values.iter().any(|value| value.type_name() == name) {
+                forms.push(typed(name, []));
+            }
         }
         union(forms)
     }
 
     /// One schema for the cases, if some of `values` are cases and the others are lists of them.
-    fn cases_or_lists(&mut self, values: &[&Value], place: Place<'_>) -> Option<Value> {
-        let has = |sort: &str| values.iter().any(|value| value.type_name() == sort);
-        let cases = values.iter().flat_map(|value| value.one_or_many()).map(Value::as_object);
-        let cases: Vec<&Map> =
-            cases.collect::<Option<_>>().filter(|_| has("object") && has("array"))?;
-        let case = self.object(&cases, place);
+    fn cases_or_lists(&mut self, values: &[&Value], position: Position<'_>) -> Option<Value> {
+        let has_type = |name: &str| values.iter().any(|value| value.type_name() == name);
+        if !has_type("object") || !has_type("array") {
+            return None;
+        }
+        let cases = values.iter().flat_map(|value| value.one_or_many());
+        let cases: Vec<&Map> = cases.map(Value::as_object).collect::<Option<_>>()?;
+        let case = self.object(&cases, position);
         Some(union(vec![case.clone(), typed("array", [("items", case)])]))
     }
 
@@ -152,54 +186,70 @@ impl Inference<'_> {
         Value::object([("$ref", "#/$defs/case".into())])
     }
 
-    fn object(&mut self, objects: &[&Map], place: Place<'_>) -> Value {
-        let is_struct = match place.way {
+    /// A schema for `objects`: as maps, as groups around cases, as a tagged union or as structs.
+    fn object(&mut self, objects: &[&Map], position: Position<'_>) -> Value {
+        let is_struct = match position.path_to_cases {
             Some([Segment::Each, ..]) => false,
             Some(_) => true,
-            None => evidence::is_struct(objects, place.name),
+            None => evidence::is_struct(objects, position.name),
         };
         if !is_struct {
-            let values = Vec::from_iter(evidence::members(objects).into_values().flatten());
-            let inside = place.child("", |step| *step == Segment::Each);
+            let values: Vec<_> = evidence::members(objects).into_values().flatten().collect();
+            let inside = position.child("", |step| *step == Segment::Each);
             return typed("object", [("additionalProperties", self.any(&values, inside))]);
-        } else if place.way.is_some_and(|way| !way.is_empty()) {
-            let schema = self.fields(objects, place, Map::default());
-            // A member is named by its key, and the file by its own name.
-            return if place.is_an_entry { titled("Group", schema) } else { schema };
         }
+
+        let holds_cases = position.path_to_cases.is_some() && !position.is_case();
+        if holds_cases {
+            let schema = self.fields(objects, position, Map::default());
+            // The type of a member is named after its key, and the root after its file. An entry needs a title.
+            return if position.is_an_entry { titled("Group", schema) } else { schema };
+        }
+
         let schema = match evidence::variants(objects) {
-            Some((tag, groups)) => self.tagged(objects, tag, groups, place),
-            None => self.fields(objects, place, Map::default()),
+            Some(variants) => self.tagged(objects, variants, position),
+            None => self.fields(objects, position, Map::default()),
         };
-        if place.way.is_some() { self.named_case(schema) } else { schema }
+        if position.path_to_cases.is_some() { self.named_case(schema) } else { schema }
     }
 
+    /// A `oneOf` with a branch for each of the `variants` that `objects` fall into.
     fn tagged(
         &mut self,
         objects: &[&Map],
-        tag: &str,
-        groups: Map<&str, Vec<&Map>>,
-        place: Place<'_>,
+        variants: Variants<'_>,
+        position: Position<'_>,
     ) -> Value {
-        // One variant has too few of the values to show that a field takes anything.
+        // One variant alone has too few of a field's values to show that the field takes anything.
         let mut payloads = evidence::members(objects);
         payloads.retain(|name, values| evidence::is_payload(values, name));
-        let variant = |(word, group): (&str, Vec<&Map>)| {
-            let mut known = Map::from_iter(payloads.keys().map(|name| (*name, anything())));
-            known.insert(tag, Value::object([("const", word.into())]));
-            self.fields(&group, place, known)
-        };
-        Value::object([("oneOf", groups.into_iter().map(variant).collect())])
+
+        let mut branches = Vec::new();
+        for (word, group) in variants.objects_by_word {
+            let mut known: Map<&str, Value> =
+                payloads.keys().map(|name| (*name, anything())).collect();
+            known.insert(variants.tag, Value::object([("const", word.into())]));
+            branches.push(self.fields(&group, position, known));
+        }
+        Value::object([("oneOf", Value::Array(branches))])
     }
 
-    /// A closed object, so that a mistyped field is an error. `known` has some of its fields' schemas.
-    fn fields(&mut self, objects: &[&Map], place: Place<'_>, known: Map<&str, Value>) -> Value {
+    /// A schema for `objects` as structs. It allows no other members, so that a mistyped field is an
+    /// error. `known` has the schemas of the fields that need not be inferred.
+    fn fields(
+        &mut self,
+        objects: &[&Map],
+        position: Position<'_>,
+        known: Map<&str, Value>,
+    ) -> Value {
         let mut members = evidence::members(objects);
         let always = members.iter().filter(|(_, values)| values.len() == objects.len());
-        let required = Vec::from_iter(always.map(|(name, _)| Value::from(*name)));
-        // The config's defaults are held to the schema of a case too.
-        for step in self.kind.completion.iter().filter(|_| place.is_case()) {
-            if let Completion::Default(name, default) = step
+        let required: Vec<_> = always.map(|(name, _)| Value::from(*name)).collect();
+
+        // The config's defaults are held to the schema of a case too, so they count as values.
+        for step in &self.kind.completion {
+            if position.is_case()
+                && let Completion::Default(name, default) = step
                 && let Some(values) = members.get_mut(name.as_str())
             {
                 values.push(default);
@@ -207,7 +257,7 @@ impl Inference<'_> {
         }
         let field = |(name, values): (&&str, &Vec<&Value>)| {
             let schema = known.get(name).cloned();
-            ((*name).to_owned(), schema.unwrap_or_else(|| self.any(values, place.member(name))))
+            ((*name).to_owned(), schema.unwrap_or_else(|| self.any(values, position.member(name))))
         };
         let properties = Value::object(members.iter().map(field));
         let required = if required.is_empty() { anything() } else { Value::Array(required) };
@@ -221,36 +271,51 @@ impl Inference<'_> {
         )
     }
 
-    fn array(&mut self, arrays: &[&[Value]], place: Place<'_>) -> Value {
-        let is_case = self.kind.layout.has_positions
-            && self.kind.layout.items_per_case.is_none()
-            && place.is_case();
-        let may_be_tuple = is_case || place.way.is_none();
-        let Some(columns) = may_be_tuple
-            .then(|| evidence::positions(arrays, is_case))
-            .flatten()
-            .filter(|it| !it.is_empty())
-        else {
-            let items = Vec::from_iter(arrays.iter().copied().flatten());
-            return typed("array", [("items", self.any(&items, place.item()))]);
+    /// A schema for `arrays`, as tuples or as lists.
+    fn array(&mut self, arrays: &[&[Value]], position: Position<'_>) -> Value {
+        let layout = &self.kind.layout;
+        let are_cases =
+            position.is_case() && layout.has_positions && layout.items_per_case.is_none();
+        if are_cases && arrays.iter().any(|items| !items.is_empty()) {
+            let field_names = self.kind.completion.iter().find_map(|step| match step {
+                Completion::Positions { names, .. } => Some(names.as_slice()),
+                _ => None,
+            });
+            let schema = self.tuple(arrays, field_names.unwrap_or_default(), position);
+            return self.named_case(schema);
+        }
+        if position.path_to_cases.is_none() && evidence::are_tuples(arrays) {
+            return self.tuple(arrays, &[], position);
+        }
+
+        let items: Vec<&Value> = arrays.iter().copied().flatten().collect();
+        typed("array", [("items", self.any(&items, position.item()))])
+    }
+
+    /// A schema for `arrays` as tuples, whose first items have these `names`.
+    fn tuple(&mut self, arrays: &[&[Value]], names: &[String], position: Position<'_>) -> Value {
+        let inside = Position {
+            name: "item",
+            path_to_cases: None,
+            is_an_entry: true,
+            depth: position.depth + 1,
         };
-        let inside = Place { name: "item", way: None, is_an_entry: true, depth: place.depth + 1 };
-        let names = self.kind.completion.iter().find_map(|step| match step {
-            Completion::Positions { names, .. } if is_case => Some(names),
-            _ => None,
-        });
-        let item = |(position, column): (usize, &Vec<&Value>)| match names
-            .and_then(|it| it.get(position))
-        {
-            Some(name) => titled(name, self.any(column, Place { name, ..inside })),
-            None => self.any(column, inside),
-        };
-        let first = columns.iter().enumerate().map(item).collect();
-        let shortest = columns.iter().filter(|column| column.len() == arrays.len()).count();
-        let schema = typed(
+        let mut items = Vec::new();
+        for (index, column) in evidence::columns(arrays).iter().enumerate() {
+            items.push(match names.get(index) {
+                Some(name) => titled(name, self.any(column, Position { name, ..inside })),
+                None => self.any(column, inside),
+            });
+        }
+
+        let shortest = arrays.iter().map(|items| items.len()).min().unwrap_or(0);
+        typed(
             "array",
-            [("minItems", shortest.into()), ("prefixItems", first), ("items", false.into())],
-        );
-        if is_case { self.named_case(schema) } else { schema }
+            [
+                ("minItems", shortest.into()),
+                ("prefixItems", Value::Array(items)),
+                ("items", false.into()),
+            ],
+        )
     }
 }

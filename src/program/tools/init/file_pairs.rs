@@ -74,8 +74,8 @@ pub fn find<'a>(files: &BTreeSet<&'a str>) -> Vec<Pairs<'a>> {
             }
         }
     }
-    let mut sorts =
-        Vec::from_iter(sorts.into_iter().map(|(pairing, answers)| Pairs { pairing, answers }));
+    let mut sorts: Vec<_> =
+        sorts.into_iter().map(|(pairing, answers)| Pairs { pairing, answers }).collect();
     sorts.sort_by_key(|sort| std::cmp::Reverse(sort.answers.len()));
     let mut taken = BTreeSet::new();
     sorts.retain(|sort| {

@@ -37,8 +37,8 @@ pub fn patterns_for(
 ) -> (Vec<String>, BTreeSet<String>) {
     let (mut patterns, mut exclusions) = (Vec::new(), BTreeSet::new());
     for extension in BTreeSet::from_iter(wanted.iter().map(|file| extension_of(file))) {
-        let own =
-            BTreeSet::from_iter(wanted.iter().copied().filter(|it| extension_of(it) == extension));
+        let own: BTreeSet<_> =
+            wanted.iter().copied().filter(|it| extension_of(it) == extension).collect();
         let folder = common_folder(&own);
         let is_flat = own.iter().all(|file| folder_of(file) == folder);
         let is_reached = |path: &&String| {
@@ -46,7 +46,7 @@ pub fn patterns_for(
                 && if is_flat { folder_of(path) == folder } else { path.starts_with(folder) }
         };
         let others = all.iter().filter(is_reached).filter(|path| !wanted.contains(path.as_str()));
-        let others = BTreeSet::from_iter(others.map(|path| widest_without(path, wanted)));
+        let others: BTreeSet<_> = others.map(|path| widest_without(path, wanted)).collect();
         if others.len() >= own.len() {
             patterns.extend(own.iter().map(|file| literal(file)));
         } else {

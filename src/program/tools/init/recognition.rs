@@ -23,7 +23,7 @@ fn describes(preset: &str, folder: &Path) -> Option<bool> {
     description.fits(folder).ok()??.then_some(())?;
     let suite = ValidatedSuite::open(folder, &description).ok()?;
     let listed = suite.config.kinds.iter().flat_map(|kind| kind.sending.listed());
-    let inputs = BTreeSet::from_iter(listed.filter_map(|field| field.field()));
+    let inputs: BTreeSet<_> = listed.filter_map(|field| field.field()).collect();
     // A preset need not use all its names, so another suite could pass for it with some of them.
     let (mut unsent, mut sound) = (inputs.clone(), 0);
     let findings = Scan::whole(&suite, &Dialects, |case| {
