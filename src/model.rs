@@ -190,7 +190,8 @@ impl ModelCheck {
         }
         for exemption in self.exemptions.keys() {
             if !unexercised.iter().any(|property| property.is_named_by(exemption)) {
-                let message = format!("the exemption \"{exemption}\" names no unexercised property");
+                let message =
+                    format!("the exemption \"{exemption}\" names no unexercised property");
                 problems.push(stale(message));
             }
         }

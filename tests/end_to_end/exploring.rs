@@ -17,7 +17,8 @@ fn small_sums(count: u64) -> Scratch {
 /// Explores with an adapter for each of these lists of arguments, and gives the JSON report.
 #[track_caller]
 fn explored(scratch: &Scratch, adapters: &[&str], options: &str, status: i32) -> Json {
-    let adapters = adapters.iter().map(|arguments| adapter(arguments)).collect::<Vec<_>>().join(" ");
+    let adapters =
+        adapters.iter().map(|arguments| adapter(arguments)).collect::<Vec<_>>().join(" ");
     let ran =
         scratch.run(&format!("explore {adapters} --tries 400 --json {options}")).exits(status);
     conformkit::types::exploration::Root::from_json(&ran.stdout).unwrap();

@@ -228,7 +228,9 @@ fn processor_ticks(child: &Child) -> u64 {
 #[test]
 fn a_signal_ends_a_run_in_the_middle_of_a_comparison() {
     // Each wanted text is looked for in every given one.
-    let texts = |start: &str| -> Vec<String> { (0..30_000).map(|number| format!("{start}{number}.")).collect() };
+    let texts = |start: &str| -> Vec<String> {
+        (0..30_000).map(|number| format!("{start}{number}.")).collect()
+    };
     let keys = "check = [{ want = \"/w\", compare = \"includes\", items = \"substring\" }]";
     let wanted: Vec<String> = texts("t").into_iter().rev().collect();
     let scratch = suite_of("a.json", json!({"in": 1, "w": wanted}).to_string(), keys);

@@ -52,7 +52,10 @@ fn an_option_replaces_only_its_own_sort() {
     assert_refused(&scratch, &format!("{run} --baseline new --update-baseline --full-report=new"));
     assert_refused(&scratch, "pack --since archive --out archive");
     assert_refused(&scratch, "report input.json --markdown ~/summary.md");
-    assert_refused(scratch.edit("conformance/large.json", "hundred", "other"), "pack --out archive");
+    assert_refused(
+        scratch.edit("conformance/large.json", "hundred", "other"),
+        "pack --out archive",
+    );
     scratch.write("conformance/conformkit.toml", "version = \"2\"").run("generate").exits(0);
     assert_refused(&scratch, "pack --out archive");
 }

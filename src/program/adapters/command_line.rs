@@ -77,8 +77,9 @@ impl PreparedCommand {
 
 #[test]
 fn a_backslash_in_a_path_stays() {
-    let split =
-        |command, is_windows| shlex::split(&PreparedCommand::new(command, is_windows).text).unwrap();
+    let split = |command, is_windows| {
+        shlex::split(&PreparedCommand::new(command, is_windows).text).unwrap()
+    };
 
     for is_windows in [false, true] {
         assert_eq!(

@@ -47,8 +47,9 @@ fn read_table(file: &Path) -> Result<Map<String, String>, Problem> {
 impl Messages {
     /// Reads the messages in `file`.
     pub fn read(file: &Path) -> Result<Self, Problem> {
-        let table = read_table(file)
-            .map_err(|problem| Problem { code: ErrorCode::UnusableCall, ..problem }.in_file(file))?;
+        let table = read_table(file).map_err(|problem| {
+            Problem { code: ErrorCode::UnusableCall, ..problem }.in_file(file)
+        })?;
         let entries = table
             .into_iter()
             .map(|(name, text)| (name, Entry { text, is_seen: AtomicBool::new(false) }));
@@ -102,7 +103,8 @@ impl Messages {
 
     /// A problem for each name that no case was seen for.
     pub(super) fn unmatched(&self) -> impl Iterator<Item = Problem> {
-        let unseen = self.by_name.iter().filter(|(_, entry)| !entry.is_seen.load(Ordering::Relaxed));
+        let unseen =
+            self.by_name.iter().filter(|(_, entry)| !entry.is_seen.load(Ordering::Relaxed));
         unseen.map(|(name, _)| {
             let message = format!("{} is no case that must be rejected", visible(name));
             ErrorCode::NothingSelected.because(message).in_file(&self.file)

@@ -37,10 +37,11 @@ impl<'a> Pool<'a> {
         probes: &[Case],
     ) -> Self {
         let shared = Arc::new(SharedState::new(adapter, Purpose::Replies, probes));
-        let (dealer, collector) = scheduler::start(shared.purpose, workers, &CAPACITY, |channels| {
-            let shared = Arc::clone(&shared);
-            scope.spawn(move || Worker::serve(&shared, channels));
-        });
+        let (dealer, collector) =
+            scheduler::start(shared.purpose, workers, &CAPACITY, |channels| {
+                let shared = Arc::clone(&shared);
+                scope.spawn(move || Worker::serve(&shared, channels));
+            });
         Self { shared, dealer, collector }
     }
 

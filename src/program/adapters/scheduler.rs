@@ -101,7 +101,11 @@ pub(super) struct Dealer {
 impl Dealer {
     /// Gives the workers blocks of `block_size` cases, each worker in its turn. The last block may
     /// be smaller, as no case is held back for a later call.
-    pub(super) fn deal(&mut self, mut cases: impl ExactSizeIterator<Item = Case>, block_size: usize) {
+    pub(super) fn deal(
+        &mut self,
+        mut cases: impl ExactSizeIterator<Item = Case>,
+        block_size: usize,
+    ) {
         let mut skipped = Vec::new();
         while cases.len() > 0 {
             let mut block = Vec::with_capacity(block_size.min(cases.len()));
@@ -272,7 +276,10 @@ mod tests {
 
         for workers in 1..=4 {
             for block_size in [1, 2, 100] {
-                assert_eq!(first_seqs(VERDICTS, &mixed, workers, block_size), [1, 2, 3, 6, 9, 10, 11]);
+                assert_eq!(
+                    first_seqs(VERDICTS, &mixed, workers, block_size),
+                    [1, 2, 3, 6, 9, 10, 11]
+                );
             }
         }
     }
@@ -281,7 +288,10 @@ mod tests {
     fn numbers_are_reserved_for_a_judge_only_if_it_is_used() {
         let judged = cases(3, "judge = ['never-started']");
 
-        assert_eq!(first_seqs(Purpose::Verdicts { has_judge: true }, &judged, 2, 1), [1, 1001, 2001]);
+        assert_eq!(
+            first_seqs(Purpose::Verdicts { has_judge: true }, &judged, 2, 1),
+            [1, 1001, 2001]
+        );
         assert_eq!(first_seqs(Purpose::Replies, &judged, 2, 1), [1, 2, 3]);
     }
 

@@ -10,7 +10,9 @@ use clap::Args;
 use conformkit_suite::{Problem, Problems, Result, counted, visible};
 use findings::{Presenter, reason};
 
-use super::implementation::{AdapterArgs, ConfiguredImplementations, count, distinct_names, seconds};
+use super::implementation::{
+    AdapterArgs, ConfiguredImplementations, count, distinct_names, seconds,
+};
 use super::location::SelectionArgs;
 use super::terminal::{BAD, GOOD, complain, emit, progress_bar, say, warn};
 use crate::program::adapters::Adapter;
@@ -65,11 +67,15 @@ impl Explore {
     pub fn execute(self) -> Result<u8> {
         let (opened, selection) = self.selection.open()?;
         let suite = &opened.suite;
-        let configured = ConfiguredImplementations::read(&opened.source, &self.selection.description_args.description())?;
+        let configured = ConfiguredImplementations::read(
+            &opened.source,
+            &self.selection.description_args.description(),
+        )?;
         let mut adapters = Vec::new();
         let mut baselines = Vec::new();
         for asked in configured.given_or_all(&self.commands)? {
-            let subject = self.adapter.subject(&asked, &configured, Some(suite), DEFAULT_TIMEOUT)?;
+            let subject =
+                self.adapter.subject(&asked, &configured, Some(suite), DEFAULT_TIMEOUT)?;
             let open = |path: &PathBuf| Baseline::existing(path, suite)?.refuse_unrelated(suite);
             let own = self.baseline.iter().chain(&subject.baseline).map(open);
             baselines.push(own.collect::<Result<Vec<_>, _>>()?);

@@ -87,7 +87,8 @@ impl Generate {
         // The gallery shows a sound suite, so the manifest has to be written first.
         if let Some(path) = self.gallery {
             let mut page = Artefacts::default();
-            let text = gallery(&ValidatedSuite::open(&folder, &self.description_args.description())?)?;
+            let text =
+                gallery(&ValidatedSuite::open(&folder, &self.description_args.description())?)?;
             let mut sealed = Vec::new();
             let written =
                 OutputKind::Gallery.write_sealed(&mut sealed, |out| out.write_all(text.as_bytes()));

@@ -142,10 +142,11 @@ impl AdapterArgs {
         if entry.is_some() {
             folder = configured.file.parent().unwrap_or(folder);
             let start = files::real_path(&folder.join("."));
-            adapter = self.adapter(settings, &start, suite, default_timeout).map_err(|problem| {
-                let key = format!("implementations.{}", visible(argument));
-                problem.within(key).in_file(&configured.file)
-            })?;
+            adapter =
+                self.adapter(settings, &start, suite, default_timeout).map_err(|problem| {
+                    let key = format!("implementations.{}", visible(argument));
+                    problem.within(key).in_file(&configured.file)
+                })?;
             adapter.configured_name = Some(argument.to_owned());
             label = visible(&format!("{argument}: {}", settings.command));
         } else {
@@ -169,8 +170,9 @@ impl AdapterArgs {
         default_timeout: Duration,
     ) -> Result<Adapter, Problem> {
         let configured_timeout = match settings.timeout {
-            Some(timeout) => seconds(&timeout.to_string())
-                .map_err(|advice| ErrorCode::UnusableConfig.because(format!("`timeout`: {advice}")))?,
+            Some(timeout) => seconds(&timeout.to_string()).map_err(|advice| {
+                ErrorCode::UnusableConfig.because(format!("`timeout`: {advice}"))
+            })?,
             None => default_timeout,
         };
         let timeout = self.timeout.unwrap_or(configured_timeout);
@@ -179,7 +181,8 @@ impl AdapterArgs {
         adapter.is_one_shot = self.one_shot || settings.one_shot;
         if let Some(suite) = suite {
             let speaks_lines = self.persistent || settings.persistent;
-            adapter.interface = if speaks_lines { Interface::Lines } else { suite.config.interface };
+            adapter.interface =
+                if speaks_lines { Interface::Lines } else { suite.config.interface };
             adapter.suite_folder = Some(files::real_path(&suite.root));
         }
         Ok(adapter)

@@ -71,7 +71,8 @@ impl OutputKind {
         let line = |number: usize| head.lines().nth(number).unwrap_or_default();
         match self {
             Self::Report => {
-                (starts_like_a_report(head) && ends_like_a_report(path)) || Stored::read(path).is_ok()
+                (starts_like_a_report(head) && ends_like_a_report(path))
+                    || Stored::read(path).is_ok()
             }
             Self::ReportPage => web::REPORT.is_start_of(head),
             Self::Gallery => web::GALLERY.is_start_of(head),

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use crate::ErrorCode;
 use crate::program::report::comparison::Comparison;
-use crate::program::report::stored::Stored;
 use crate::program::report::merge;
+use crate::program::report::stored::Stored;
 use clap::Args;
 use conformkit_suite::{Result, counted, visible};
 
@@ -70,7 +70,8 @@ impl Report {
         }
         if self.compare
             && let [before, after] = runs
-            && (runs.iter().any(Stored::is_partial) || before.head.selection != after.head.selection)
+            && (runs.iter().any(Stored::is_partial)
+                || before.head.selection != after.head.selection)
         {
             let message = "a partial run, or runs of different selections, would hide regressions";
             return Err(ErrorCode::UnusableCall.because(message).into());

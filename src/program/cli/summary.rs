@@ -5,8 +5,8 @@ use crate::program::report::percent;
 use crate::program::report::stored::Stored;
 use crate::types::report::{Root, Tier};
 use crate::{ErrorCode, Outcome};
-use conformkit_harness::ledger::{Conclusion, Tally};
 use conformkit_harness::ledger::tiers::FORMAT;
+use conformkit_harness::ledger::{Conclusion, Tally};
 
 use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::{counted, visible};

@@ -8,7 +8,7 @@ use crate::program::tools::verify;
 use clap::Args;
 use conformkit_suite::{Problems, Result};
 
-use super::implementation::{AdapterArgs, ConfiguredImplementations, Subject, DEFAULT_TIMEOUT};
+use super::implementation::{AdapterArgs, ConfiguredImplementations, DEFAULT_TIMEOUT, Subject};
 use super::location::DescriptionArgs;
 use super::summary;
 use super::terminal::{GOOD, say};
@@ -38,10 +38,12 @@ impl Verify {
         let report = Stored::read(&self.report)?;
         let spec_version =
             report.head.suite.as_ref().and_then(|suite| suite.spec_version.as_deref());
-        let opened = OpenSuite::open(&self.suite, &self.description_args.description(), spec_version)?;
+        let opened =
+            OpenSuite::open(&self.suite, &self.description_args.description(), spec_version)?;
         let mut problems = verify::inconsistencies(&report, &opened.suite)?;
         if let Some(command) = &self.command {
-            let configured = ConfiguredImplementations::read(&self.suite, &self.description_args.description())?;
+            let configured =
+                ConfiguredImplementations::read(&self.suite, &self.description_args.description())?;
             let Subject { adapter, label, .. } =
                 self.adapter.subject(command, &configured, Some(&opened.suite), DEFAULT_TIMEOUT)?;
             say(summary::heading(&label));

@@ -65,7 +65,8 @@ impl<'a> Comparison<'a> {
             match old_cases.find(&moves.old_id(&new.id)) {
                 Some((old_index, old)) if was_run(&old) => {
                     is_still_there[old_index] = true;
-                    if let Some(section) = comparison.section_for(&old, &new, before.is_detailed()) {
+                    if let Some(section) = comparison.section_for(&old, &new, before.is_detailed())
+                    {
                         section.indexes.push(index);
                     }
                 }

@@ -209,7 +209,10 @@ mod tests {
 
         let [whole] = &runs[..] else { panic!("{} runs", runs.len()) };
         assert_eq!(whole.cases().map(|case| case.id).collect::<Vec<_>>(), ["a", "b", "c"]);
-        assert_eq!(whole.head.summary, report(&[passed("a"), failed("b"), passed("c")]).head.summary);
+        assert_eq!(
+            whole.head.summary,
+            report(&[passed("a"), failed("b"), passed("c")]).head.summary
+        );
         assert!(whole.head.shard.is_none());
     }
 

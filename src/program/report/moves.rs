@@ -98,7 +98,9 @@ impl<'a> Moves<'a> {
 
         // A file that has kept its path has not moved.
         for new in &mut new_files {
-            if let Ok(position) = old_files.binary_search_by_key(&new.path_hash, |old| old.path_hash) {
+            if let Ok(position) =
+                old_files.binary_search_by_key(&new.path_hash, |old| old.path_hash)
+            {
                 new.is_paired = true;
                 old_files[position].is_paired = true;
             }
@@ -109,7 +111,9 @@ impl<'a> Moves<'a> {
         for path_parts in 0..=MAX_PATH_PARTS {
             let gone = unambiguous_candidates(&old_files, before, path_parts);
             for arrived in unambiguous_candidates(&new_files, after, path_parts) {
-                if let Ok(index) = gone.binary_search_by_key(&arrived.signature, |old| old.signature) {
+                if let Ok(index) =
+                    gone.binary_search_by_key(&arrived.signature, |old| old.signature)
+                {
                     let old = &mut old_files[gone[index].position];
                     let new = &mut new_files[arrived.position];
                     old.is_paired = true;

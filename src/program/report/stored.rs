@@ -75,7 +75,8 @@ impl Stored {
     /// Reads the report at `path`.
     pub fn read(path: &Path) -> Result<Self, Problem> {
         let report = files::read_text_within(path, MAX_REPORT_BYTES).and_then(Self::parse);
-        report.map_err(|problem| Problem { code: ErrorCode::UnusableReport, ..problem }.in_file(path))
+        report
+            .map_err(|problem| Problem { code: ErrorCode::UnusableReport, ..problem }.in_file(path))
     }
 
     /// Checks and counts the report in `text`, and keeps the text.
@@ -95,7 +96,8 @@ impl Stored {
                 .map_err(|error| unusable(error).on_line(files::line_at(&text, start)))?;
 
             tally.add(case.tier.as_deref().unwrap_or_default(), case.outcome);
-            spans.push(CaseSpan { text_index: 0, bytes: start as u32..(start + json.len()) as u32 });
+            spans
+                .push(CaseSpan { text_index: 0, bytes: start as u32..(start + json.len()) as u32 });
         }
 
         let head = parse_head(&text, &spans)?;

@@ -8,9 +8,7 @@ use crate::program::test_suite::{CHECK, TestSuite};
 
 /// Four cases in two tiers. The name of one folder is the start of the other's.
 fn four_cases() -> TestSuite {
-    let case = |name: &str, tier: &str, tags: &[&str]| {
-        json!({"name": name, "tier": tier, "tags": tags, "in": 1, "out": 1})
-    };
+    let case = |name: &str, tier: &str, tags: &[&str]| json!({"name": name, "tier": tier, "tags": tags, "in": 1, "out": 1});
     let core = json!([case("one", "level-1", &["quick"]), case("two", "level-1", &["heavy"])]);
     let extra = json!([case("three", "extra", &["quick", "unicode"]), case("four", "extra", &[])]);
     let config = format!("{CHECK}\ntags = '/tags'\ntier = '{{/tier}}'");

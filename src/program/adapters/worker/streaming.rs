@@ -146,7 +146,11 @@ impl Worker<'_> {
     }
 
     /// Ends the process, and decides what becomes of its stderr and of the verdict held back.
-    fn end_stream(&mut self, stream: Stream<'_>, outcome: Result<(), Failure>) -> Result<(), Fault> {
+    fn end_stream(
+        &mut self,
+        stream: Stream<'_>,
+        outcome: Result<(), Failure>,
+    ) -> Result<(), Fault> {
         let Stream { session, backlog, mut held_back, has_failed_case, .. } = stream;
         let had_one_job = backlog.has_sent_only_one();
 

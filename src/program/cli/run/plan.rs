@@ -52,7 +52,8 @@ impl Run {
         let suite = Some(&opened.suite);
         let mut subjects = Vec::new();
         for argument in configured.given_or_all(&self.commands)? {
-            let mut subject = self.adapter.subject(&argument, &configured, suite, DEFAULT_TIMEOUT)?;
+            let mut subject =
+                self.adapter.subject(&argument, &configured, suite, DEFAULT_TIMEOUT)?;
             subject.baseline = self.baseline.clone().or(subject.baseline);
             if self.verbose {
                 self.make_verbose(&mut subject.adapter);
@@ -87,8 +88,9 @@ impl Run {
                 let names: Vec<String> =
                     subjects.iter().map(|subject| visible(&subject.argument)).collect();
                 let names = names.join(", ");
-                let message =
-                    format!("{option} is for one implementation; choose it with --impl, of: {names}");
+                let message = format!(
+                    "{option} is for one implementation; choose it with --impl, of: {names}"
+                );
                 return Err(ErrorCode::UnusableCall.because(message).into());
             }
         }

@@ -10,10 +10,10 @@ use conformkit_suite::visible;
 use indicatif::ProgressBar;
 
 use super::last_failed::LastFailed;
+use crate::ErrorCode;
 use crate::program::adapters::{Finished, Observer};
 use crate::program::cli::terminal::{BAD, GOOD, complain, progress_bar, shell_line, warn};
 use crate::program::report::{self, ReportWriter};
-use crate::ErrorCode;
 use conformkit_harness::ledger::Judged;
 
 /// The commands that are suggested beside a failure, to which the case's `--id` is added.

@@ -162,7 +162,8 @@ impl<'a> SubjectRun<'a> {
         // Views are made from a stored report, just as they are by `conformkit report`.
         let mut json = Vec::new();
         write(&mut json).map_err(|error| ErrorCode::CannotWrite.because(error))?;
-        let text = String::from_utf8(json).map_err(|error| ErrorCode::CannotWrite.because(error))?;
+        let text =
+            String::from_utf8(json).map_err(|error| ErrorCode::CannotWrite.because(error))?;
         let mut report = Stored::parse(text)?;
         report.timings = Some(timings);
         Ok(Some(report))

@@ -150,7 +150,9 @@ fn run_until_current(
     loop {
         watched.add_files_of(run);
         let before = watched.snapshot()?;
-        run_once().map_err(|error| ErrorCode::UnusableCall.because(format!("a run cannot start: {error}")))?;
+        run_once().map_err(|error| {
+            ErrorCode::UnusableCall.because(format!("a run cannot start: {error}"))
+        })?;
         let after = watched.snapshot()?;
 
         let during = &changes(&before, &after) - logs;

@@ -155,6 +155,7 @@ fn the_run_and_each_case_have_their_times() {
 
     let xml = String::from_utf8(xml).unwrap();
     let document = roxmltree::Document::parse(&xml).unwrap();
-    let times: Vec<&str> = document.descendants().filter_map(|node| node.attribute("time")).collect();
+    let times: Vec<&str> =
+        document.descendants().filter_map(|node| node.attribute("time")).collect();
     assert_eq!(times, ["1.500", "1.500", "0.008", "0.250"]);
 }

@@ -148,6 +148,7 @@ fn write_cases(
 fn reason_for(case: &Case) -> String {
     let Some(failure) = &case.failure else { return String::new() };
     let diff = failure.diff.as_deref().unwrap_or_default();
-    let lines: Vec<&str> = failure.message.lines().chain(diff.lines()).take(MAX_REASON_LINES).collect();
+    let lines: Vec<&str> =
+        failure.message.lines().chain(diff.lines()).take(MAX_REASON_LINES).collect();
     lines.join("; ")
 }
