@@ -108,3 +108,23 @@ fn a_use_of_a_later_module_is_found() {
 
     assert_eq!(upward, ["low.rs uses high", "low/inner.rs uses Top", "low/inner.rs uses high"]);
 }
+
+/// All other code asks a format for its properties, so that a new format needs no change there.
+#[test]
+fn only_two_files_tell_the_formats_apart() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let variant = Regex::new(r"\bFormat::[A-Z]").unwrap();
+
+    let mut naming_a_variant = Vec::new();
+    for pattern in ["crates/*/src/**/*.rs", "codegen/src/**/*.rs", "src/**/*.rs"] {
+        for file in patterns::find(root, pattern, Reach::Authored).unwrap() {
+            let text = std::fs::read_to_string(root.join(&file)).unwrap();
+            if variant.is_match(&text) {
+                naming_a_variant.push(file);
+            }
+        }
+    }
+
+    let allowed = ["crates/suite/src/config/format.rs", "crates/suite/src/formats.rs"];
+    assert_eq!(naming_a_variant, allowed);
+}

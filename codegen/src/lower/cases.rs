@@ -5,7 +5,7 @@
 //! to the schema what the config does to the values.
 
 use conformkit_schemas::{NodeId, Types};
-use conformkit_suite::config::{Completion, Effect, Format, Kind, Syntax};
+use conformkit_suite::config::{Completion, Effect, Kind};
 use conformkit_suite::exact::{Value, index_of};
 use conformkit_suite::{Pointer, Segment};
 
@@ -128,9 +128,8 @@ impl<'a> CaseSchema<'a> {
             return self.field_after(&steps[..copying_step], &original);
         }
 
-        let has_only_strings =
-            matches!(self.kind.format, Format::Text(_) | Format::Data(Some(Syntax::Csv), _));
-        if effects.is_empty() && has_only_strings && self.case == anything() {
+        let has_only_text = self.kind.format.properties().has_only_text;
+        if effects.is_empty() && has_only_text && self.case == anything() {
             let node = self.schemas.node_of_types(Types::STRING);
             return FieldSchema { node, is_required: false };
         }

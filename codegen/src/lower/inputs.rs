@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use conformkit_schemas::{Node, NodeId, Types};
-use conformkit_suite::config::{Format, Input};
+use conformkit_suite::config::Input;
 use conformkit_suite::exact::index_of;
 use conformkit_suite::{EACH, Pointer};
 
@@ -136,7 +136,7 @@ fn sent_field(cases: &mut CaseSchema<'_>, pointer: &Pointer) -> FieldSchema {
 
     let chunked = kind.sending.chunks.as_ref().map(|chunks| &chunks.at);
     let runs_from = kind.sending.runs_from.as_ref();
-    let is_bytes = matches!(kind.format, Format::Bytes(_));
+    let is_bytes = kind.format.properties().is_bytes;
 
     if chunked == Some(pointer) {
         let list = Node { types: Types::ARRAY, items: Some(schemas.bytes), ..Node::default() };

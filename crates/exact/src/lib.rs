@@ -33,7 +33,7 @@ pub use parse::{
     Lenience, MAX_DEPTH, Mark, ParseError, ParseErrorKind, parse, parse_marked, parse_within,
 };
 pub use read::{Foreign, FromValue, Member, Never, Read, present, require, unknown_variant};
-pub use schema::{Place, Schema};
+pub use schema::{Schema, SubschemaRef};
 pub use serde;
 pub use serialize::{Plain, Write};
 pub use tape::{Json, JsonType, Tape};

@@ -9,10 +9,10 @@ use super::{Error, Json, Read, Result, Tape};
 
 /// Names a subschema: the index of a document among those of a [`Schema`], and a JSON Pointer into
 /// that document.
-pub type Place = (usize, &'static str);
+pub type SubschemaRef = (usize, &'static str);
 
 /// The whole of the first document, which is the schema itself.
-pub(super) const ROOT: Place = (0, "");
+pub(super) const ROOT: SubschemaRef = (0, "");
 
 /// A schema and all that it refers to, compiled on first use.
 pub struct Schema {
@@ -30,7 +30,7 @@ impl Schema {
     }
 
     /// Validates `json` against the subschema at `place`, and then converts it.
-    fn read<T: Read>(&self, place: Place, json: Json<'_>) -> Result<T> {
+    fn read<T: Read>(&self, place: SubschemaRef, json: Json<'_>) -> Result<T> {
         self.validators.check_before_reading(place, json)?;
         T::read(json)
     }
@@ -44,12 +44,12 @@ impl Schema {
     }
 
     /// Reads `text`, which may start with a byte order mark, if the subschema at `place` accepts it.
-    pub fn parse<T: Read>(&self, place: Place, text: &str) -> Result<T> {
+    pub fn parse<T: Read>(&self, place: SubschemaRef, text: &str) -> Result<T> {
         read_text(text.strip_prefix('\u{feff}').unwrap_or(text), |json| self.read(place, json))
     }
 
     /// Checks what `value` serializes to against the subschema at `place`.
-    pub fn validate(&self, place: Place, value: &impl Serialize) -> Result<()> {
+    pub fn validate(&self, place: SubschemaRef, value: &impl Serialize) -> Result<()> {
         let text = serde_json::to_string(value).map_err(|error| Error::new(error.to_string()))?;
         let tape = Tape::parse(&text, usize::MAX).map_err(|error| Error::new(error.message))?;
         self.validators.validate(place, tape.root())

@@ -18,7 +18,7 @@ pub use keywords::{BOUNDS, CONSTANTS};
 pub use validator::{Documents, Validator};
 
 use super::schema::ROOT;
-use super::{Error, Json, Place, Result, Value, parse};
+use super::{Error, Json, Result, SubschemaRef, Value, parse};
 
 /// The validators for the subschemas of one embedded schema, each compiled on first use.
 pub(super) struct Validators {
@@ -28,7 +28,7 @@ pub(super) struct Validators {
     documents: OnceLock<Documents>,
     /// Nearly all documents are validated against the root, so its validator needs no lock.
     root: OnceLock<Result<Validator>>,
-    subschemas: RwLock<BTreeMap<Place, Arc<Validator>>>,
+    subschemas: RwLock<BTreeMap<SubschemaRef, Arc<Validator>>>,
 }
 
 impl Validators {
@@ -48,12 +48,12 @@ impl Validators {
 
     /// The check that comes before each conversion. It is a method of its own because, without the
     /// feature `validate`, this passes while [`Validators::validate`] fails.
-    pub(super) fn check_before_reading(&self, place: Place, json: Json<'_>) -> Result<()> {
+    pub(super) fn check_before_reading(&self, place: SubschemaRef, json: Json<'_>) -> Result<()> {
         self.validate(place, json)
     }
 
     /// Fails at the first fault that the subschema at `place` finds in `json`.
-    pub(super) fn validate(&self, place: Place, json: Json<'_>) -> Result<()> {
+    pub(super) fn validate(&self, place: SubschemaRef, json: Json<'_>) -> Result<()> {
         match self.with_validator(place, |validator| validator.first_error(json))? {
             Some((error, _)) => Err(error),
             None => Ok(()),
@@ -61,12 +61,16 @@ impl Validators {
     }
 
     /// Whether the subschema at `place` accepts `json`.
-    pub(super) fn accepts(&self, place: Place, json: Json<'_>) -> Result<bool> {
+    pub(super) fn accepts(&self, place: SubschemaRef, json: Json<'_>) -> Result<bool> {
         self.with_validator(place, |validator| validator.accepts(json))
     }
 
     /// Calls `work` with the validator for the subschema at `place`.
-    fn with_validator<T>(&self, place: Place, work: impl FnOnce(&Validator) -> T) -> Result<T> {
+    fn with_validator<T>(
+        &self,
+        place: SubschemaRef,
+        work: impl FnOnce(&Validator) -> T,
+    ) -> Result<T> {
         if place == ROOT {
             let root = self.root.get_or_init(|| self.compile(place));
             return root.as_ref().map(work).map_err(Error::clone);
@@ -76,7 +80,7 @@ impl Validators {
 
     /// No lock is held while a validator is compiled. If two threads both compile one, the first to
     /// finish is kept.
-    fn subschema_validator(&self, place: Place) -> Result<Arc<Validator>> {
+    fn subschema_validator(&self, place: SubschemaRef) -> Result<Arc<Validator>> {
         let cached =
             self.subschemas.read().unwrap_or_else(PoisonError::into_inner).get(&place).cloned();
         if let Some(validator) = cached {
@@ -88,7 +92,7 @@ impl Validators {
         Ok(Arc::clone(subschemas.entry(place).or_insert(validator)))
     }
 
-    fn compile(&self, (document, pointer): Place) -> Result<Validator> {
+    fn compile(&self, (document, pointer): SubschemaRef) -> Result<Validator> {
         let documents = self.documents.get_or_init(|| self.parse_documents());
         let uri = self.texts.get(document).map_or("", |(uri, _)| uri);
         let unusable = |error| Error::new(format!("the embedded schema is unusable: {error}"));

@@ -1,7 +1,7 @@
 //! Decides which variant of a union a value belongs to. Quick tests usually settle that, and the
 //! validator is asked only if several variants pass them.
 
-use super::{Error, Json, JsonType, Place, Result, Schema};
+use super::{Error, Json, JsonType, Result, Schema, SubschemaRef};
 
 /// How to recognize one variant of a union.
 pub struct Arm {
@@ -11,7 +11,7 @@ pub struct Arm {
     pub facts: &'static [Fact],
     /// The subschemas that a value of the variant must satisfy. They are consulted only if the facts
     /// of several variants hold.
-    pub branches: &'static [Place],
+    pub branches: &'static [SubschemaRef],
 }
 
 /// A quick test on a value. A child is a member by its name, or an item by its index.
@@ -76,7 +76,7 @@ impl Schema {
     }
 
     /// Whether the subschemas at `places` all accept `json`.
-    fn all_accept(&self, places: &[Place], json: Json<'_>) -> Result<bool> {
+    fn all_accept(&self, places: &[SubschemaRef], json: Json<'_>) -> Result<bool> {
         for place in places {
             if !self.validators.accepts(*place, json)? {
                 return Ok(false);

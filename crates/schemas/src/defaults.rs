@@ -4,7 +4,7 @@
 use crate::LoadedSchema;
 use conformkit_exact::{Tape, Value};
 use conformkit_suite::config::{Completion, Config, Kind};
-use conformkit_suite::{ErrorCode, Place, Pointer, Problem};
+use conformkit_suite::{ErrorCode, Pointer, Problem, ValueLocation};
 
 /// A problem for each default of an input that `schema` would not allow. Each default is tried in
 /// the first of the `cases` of `document` that lacks its field.
@@ -13,7 +13,7 @@ pub(crate) fn violations(
     kind: &Kind,
     schema: &LoadedSchema,
     document: &Value,
-    cases: &[Place],
+    cases: &[ValueLocation],
 ) -> Vec<Problem> {
     let mut problems = Vec::new();
     for step in &kind.completion {
@@ -22,7 +22,7 @@ pub(crate) fn violations(
             continue;
         }
 
-        let lacks_field = |case: &&Place| {
+        let lacks_field = |case: &&ValueLocation| {
             let fields = case.pointer.get(document).and_then(Value::as_object);
             fields.is_some_and(|fields| !fields.contains_key(name))
         };

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use conformkit_exact::validation::{Documents, Validator};
 use conformkit_suite::config::{Config, Description, Kind};
 use conformkit_suite::scan::{SchemaInspector, Suite};
-use conformkit_suite::{Document, Place, Problem, Result};
+use conformkit_suite::{Document, Problem, Result, ValueLocation};
 
 use crate::loading::violations;
 use crate::{LoadedSchema, SchemaLoader, defaults};
@@ -118,7 +118,7 @@ impl SchemaInspector for LoadedSchemas {
         kind: &Kind,
         schema: Option<&str>,
         document: &Document,
-        cases: &[Place],
+        cases: &[ValueLocation],
     ) -> Vec<Problem> {
         let Some(path) = schema else { return envelope_violations(kind, document) };
         let mut problems = self.document(path, document);

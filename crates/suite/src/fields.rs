@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use held::Copies;
+pub(crate) use held::CopyBudget;
 pub use held::Held;
 pub use per_field::PerField;
 
@@ -81,12 +81,12 @@ impl Fields {
     /// case.
     pub fn has(&self, pointer: &Pointer) -> bool {
         pointer.tokens().is_empty()
-            || self.each(pointer).iter().any(|expanded| self.get(expanded).is_some())
+            || self.expand(pointer).iter().any(|expanded| self.get(expanded).is_some())
     }
 
     /// Expands each `*` in `pointer` to the indexes of the list that is there. For a list of two,
     /// `/a/*/b` gives `/a/0/b` and `/a/1/b`. Where there is no list, a `*` is an ordinary name.
-    pub(crate) fn each<'a>(&self, pointer: &'a Pointer) -> Cow<'a, [Pointer]> {
+    pub(crate) fn expand<'a>(&self, pointer: &'a Pointer) -> Cow<'a, [Pointer]> {
         if pointer.wildcards() == 0 {
             return Cow::Borrowed(std::slice::from_ref(pointer));
         }
@@ -165,13 +165,13 @@ impl Fields {
     }
 
     /// Gets the value at `pointer` as cheaply as possible. If `may_move`, a value that no other
-    /// case shares is moved out, and `null` is left in its place. Copies of shared values are
+    /// case shares is moved out, and `null` is left in its place. CopyBudget of shared values are
     /// counted.
     pub(crate) fn take(
         &mut self,
         pointer: &Pointer,
         may_move: bool,
-        copies: &mut Copies,
+        copies: &mut CopyBudget,
     ) -> Result<Option<Held>, Problem> {
         let Some((name, rest)) = pointer.tokens().split_first() else {
             // The empty pointer asks for the whole case.

@@ -13,7 +13,7 @@ pub use case_path::CasePath;
 pub use filter::Filter;
 pub(crate) use mention::Test;
 use serde_json_path::JsonPath;
-pub use walk::Place;
+pub use walk::ValueLocation;
 
 use self::syntax::{Query, Selector, Step, SyntaxError};
 use crate::document::Key;

@@ -49,7 +49,7 @@ pub use conformkit_exact as exact;
 pub use document::{Document, TEXT, sample};
 pub use error_codes::ErrorCode;
 pub use fields::{Fields, Held, PerField};
-pub use jsonpath::{CasePath, Filter, Place, Segment, step_to};
+pub use jsonpath::{CasePath, Filter, Segment, ValueLocation, step_to};
 pub use pointer::{EACH, Pointer};
 pub use problem::{Problem, Problems, Result, counted, escaped, visible};
 pub use template::{FileName, Template};

@@ -6,7 +6,7 @@ mod search;
 pub use globset::escape as literal;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 pub use litter::is_litter;
-pub(crate) use search::{Met, dead_link, search};
+pub(crate) use search::{FoundFile, dead_link, search};
 pub use search::{Reach, find, find_all};
 
 use crate::{ErrorCode, Problem};

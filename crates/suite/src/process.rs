@@ -29,13 +29,13 @@ const WAIT_AFTER_EXIT: Duration = Duration::from_millis(200);
 /// usually microseconds from its end.
 const BUSY_WAIT: Duration = Duration::from_micros(300);
 
-/// Who watches a child process, which decides how much of its traffic is shown.
+/// How much of what a child process does is shown to the user.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Audience {
+pub enum Tracing {
     /// Nothing is shown.
-    Nobody,
+    Off,
     /// Everything that passes through the child's pipes is shown on stderr.
-    Reader,
+    Traffic,
     /// Everything is shown, and the child may use the terminal. For that it must stay in this
     /// process's group, so the processes that it starts are not ended with it.
     Debugger,
@@ -70,11 +70,11 @@ pub struct Process {
 
 impl Process {
     /// Starts `command`, with pipes for its stdin, stdout and stderr.
-    pub fn spawn(mut command: Command, audience: Audience) -> io::Result<Self> {
+    pub fn spawn(mut command: Command, tracing: Tracing) -> io::Result<Self> {
         // Ctrl-C does not reach a child in a group of its own, so that needs a supervisor.
         let is_supervised = interruption::start_supervisor();
-        let has_own_group = is_supervised && audience != Audience::Debugger;
-        let is_traced = audience != Audience::Nobody;
+        let has_own_group = is_supervised && tracing != Tracing::Debugger;
+        let is_traced = tracing != Tracing::Off;
 
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = Child::spawn(command, has_own_group)?;
@@ -202,7 +202,7 @@ impl Process {
     /// Checks whether the child has ended. If it has, ends whatever it left running.
     fn poll(&mut self) -> Option<ExitStatus> {
         if self.status.is_none() {
-            self.status = self.child.own().try_wait().ok().flatten();
+            self.status = self.child.without_group().try_wait().ok().flatten();
             if self.status.is_some() {
                 self.child.kill();
             }
@@ -243,7 +243,7 @@ impl Process {
     pub fn kill(&mut self) {
         if self.status.is_none() {
             self.child.kill();
-            self.status = self.child.own().wait().ok();
+            self.status = self.child.without_group().wait().ok();
         }
     }
 }

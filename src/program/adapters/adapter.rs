@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use conformkit_harness::judge::Failure;
 use conformkit_suite::config::Interface;
-use conformkit_suite::process::{Audience, Process};
+use conformkit_suite::process::{Process, Tracing};
 
 use super::command_line;
 use super::messages::Messages;
@@ -37,7 +37,7 @@ pub struct Adapter {
     /// Whether each case gets a process of its own. Interfaces other than JSON lines always do that.
     pub is_one_shot: bool,
     /// Who watches the processes. An adapter that is watched gets one case at a time.
-    pub audience: Audience,
+    pub tracing: Tracing,
     /// How long one answer may take.
     pub timeout: Duration,
     /// The first hello that any of the processes sent.
@@ -54,7 +54,7 @@ impl Adapter {
             words: command_line::words(command, folder)?,
             folder: folder.to_owned(),
             configured_name: None,
-            audience: Audience::Nobody,
+            tracing: Tracing::Off,
             suite_folder: None,
             messages: None,
             interface: Interface::Lines,
@@ -124,7 +124,7 @@ impl Adapter {
 
     /// Whether requests and replies are shown as they pass, as with `--verbose`.
     pub(super) fn is_traced(&self) -> bool {
-        self.audience != Audience::Nobody
+        self.tracing != Tracing::Off
     }
 
     fn spare_process(&self) -> MutexGuard<'_, Option<Process>> {
@@ -150,7 +150,7 @@ impl Adapter {
             command.env(VERBOSE_VARIABLE, "1");
         }
 
-        Process::spawn(command, self.audience).map_err(|error| {
+        Process::spawn(command, self.tracing).map_err(|error| {
             Failure::new(ErrorCode::UnusableAdapter, format!("`{program}` cannot start: {error}"))
         })
     }

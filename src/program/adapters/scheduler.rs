@@ -286,7 +286,7 @@ mod tests {
 
     #[test]
     fn numbers_are_reserved_for_a_judge_only_if_it_is_used() {
-        let judged = cases(3, "judge = ['never-started']");
+        let judged = cases(3, "judge = ['never-started']\njudged = ['/out']");
 
         assert_eq!(
             first_seqs(Purpose::Verdicts { has_judge: true }, &judged, 2, 1),

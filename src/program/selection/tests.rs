@@ -6,12 +6,15 @@ use super::Criterion::{Containing, Id, Level, Path, Tag, Tier, WithoutTag};
 use super::*;
 use crate::program::test_suite::{CHECK, TestSuite};
 
+fn case(name: &str, tier: &str, tags: &[&str]) -> serde_json::Value {
+    json!({"name": name, "tier": tier, "tags": tags, "in": 1, "out": 1})
+}
+
 /// Four cases in two tiers. The name of one folder is the start of the other's.
 fn four_cases() -> TestSuite {
-    let case = |name: &str, tier: &str, tags: &[&str]| json!({"name": name, "tier": tier, "tags": tags, "in": 1, "out": 1});
     let core = json!([case("one", "level-1", &["quick"]), case("two", "level-1", &["heavy"])]);
     let extra = json!([case("three", "extra", &["quick", "unicode"]), case("four", "extra", &[])]);
-    let config = format!("{CHECK}\ntags = '/tags'\ntier = '{{/tier}}'");
+    let config = format!("{CHECK}\ntags = ['/tags']\ntier = '{{/tier}}'");
     TestSuite::new(&config, &[("core/a.json", core), ("core2/b.json", extra)])
 }
 

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use conformkit_schemas::ValidatedSuite;
-use conformkit_suite::config::{Description, Format, Kind};
+use conformkit_suite::config::{Description, Kind};
 use conformkit_suite::files::Editing;
 
 use conformkit_suite::{Document, Result, Template, files};
@@ -47,7 +47,7 @@ pub fn schemas(suite: &ValidatedSuite) -> Result<Vec<Inferred>> {
     for (table, kind) in suite.config.kinds.iter().enumerate() {
         let name = kind.name.as_ref().and_then(Template::literal);
         // The steps of a scenario are not written as data.
-        if matches!(kind.format, Format::Gherkin(_)) {
+        if kind.format.properties().has_scenarios {
             continue;
         }
         let default_path = new_path(suite, name.map_or(format!("cases-{}", table + 1), file_stem));

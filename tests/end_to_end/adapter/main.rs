@@ -116,7 +116,7 @@ fn reply_to(line: &str, answered: usize, arguments: &Arguments, out: &mut impl W
             "twice" => reply = format!("{reply}\n{reply}"),
             "other-seq" => reply = format!("{{\"seq\": {}, {answer}}}", seq + 1),
             "both" => reply = format!("{{\"seq\": {seq}, {answer}, \"error\": {{}}}}"),
-            "wrong" => reply = format!("{{\"seq\": {seq}, \"output\": \"a b\t\"}}"),
+            "wrong" => reply = format!("{{\"seq\": {seq}, \"output\": \"a b\\t\"}}"),
             "echo" => reply = format!("{{\"seq\": {seq}, \"output\": {line:?}}}"),
             "pid" => reply = format!("{{\"seq\": {seq}, \"output\": {}}}", std::process::id()),
             "endless" => while out.write_all(&[b'x'; 1 << 16]).is_ok() {},

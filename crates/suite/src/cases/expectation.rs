@@ -8,7 +8,7 @@ use super::{Expect, Want, wanted};
 use crate::config::{Check, Checks, Kind, Probe, Source, Use};
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Traced, is_blank};
-use crate::fields::Copies;
+use crate::fields::CopyBudget;
 use crate::{ErrorCode, Fields, Filter, Held, Pointer, Problem};
 
 /// Roughly what the copy of a check costs in memory.
@@ -86,7 +86,7 @@ impl<'a> Expectation<'a> {
                 case.claim(&check.want, claim, fates);
             }
 
-            for field in case.each(&check.want).iter() {
+            for field in case.expand(&check.want).iter() {
                 let Some((value, source)) = case.locate(field, fates) else { continue };
                 if is_skipped {
                     fates.claim(&source, Claim::Skipped);
@@ -127,7 +127,7 @@ impl<'a> Expectation<'a> {
         &self,
         case: &mut Traced,
         may_move: bool,
-        copies: &mut Copies,
+        copies: &mut CopyBudget,
     ) -> Result<Vec<Want>, Problem> {
         // The lists are measured before the wants are taken out of them.
         let length_wants = self.length_wants(case, copies)?;
@@ -164,12 +164,12 @@ impl<'a> Expectation<'a> {
 
     /// Wants for the lengths of the answer's lists. A check with `*` in its `got` looks only at the
     /// positions for which the case has a value, so without these, surplus items would pass.
-    fn length_wants(&self, case: &Fields, copies: &mut Copies) -> Result<Vec<Want>, Problem> {
+    fn length_wants(&self, case: &Fields, copies: &mut CopyBudget) -> Result<Vec<Want>, Problem> {
         let mut wants = Vec::new();
         let mut measured_lists = HashSet::new();
         for check in self.applying.iter().filter(|check| !self.is_moot(check)) {
             for (wanted_lists, answered_lists) in check.paired_lists() {
-                for list in case.each(&wanted_lists).iter() {
+                for list in case.expand(&wanted_lists).iter() {
                     let Some(items) = case.get(list).and_then(Value::as_array) else { continue };
                     let got = answered_lists.at_same_items(&wanted_lists, list);
                     if !measured_lists.insert((check.from, &check.requires, got.clone())) {
@@ -191,11 +191,11 @@ impl<'a> Expectation<'a> {
     fn expand_wildcards(
         &self,
         case: &Fields,
-        copies: &mut Copies,
+        copies: &mut CopyBudget,
     ) -> Result<Vec<Arc<Check>>, Problem> {
         let mut expanded = Vec::with_capacity(self.applying.len());
         for &check in &self.applying {
-            for want in case.each(&check.want).iter() {
+            for want in case.expand(&check.want).iter() {
                 if *want == check.want {
                     expanded.push(Arc::clone(check));
                 } else {
@@ -217,7 +217,9 @@ impl<'a> Expectation<'a> {
 /// of them. The check then still applies, as it wants the answer's list to be empty too.
 fn wants_no_items(check: &Check, case: &Fields) -> bool {
     let is_empty_list = |list: &Pointer| case.get(list).and_then(Value::as_array) == Some(&[]);
-    check.paired_lists().any(|(wanted_lists, _)| case.each(&wanted_lists).iter().any(is_empty_list))
+    check
+        .paired_lists()
+        .any(|(wanted_lists, _)| case.expand(&wanted_lists).iter().any(is_empty_list))
         && check.is_meant_for(case)
 }
 

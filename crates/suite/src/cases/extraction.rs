@@ -14,7 +14,7 @@ use crate::exact::{Value, index_of};
 use crate::fates::{Claim, Fates, Source, Traced, is_scalar};
 use crate::pointer::follow;
 use crate::template::CaseLocation;
-use crate::{Document, ErrorCode, Fields, Place, Pointer, Problem, Template, counted};
+use crate::{Document, ErrorCode, Fields, Pointer, Problem, Template, ValueLocation, counted};
 
 /// The result of extracting one case, whether or not that succeeded.
 pub(crate) struct Extracted {
@@ -71,7 +71,7 @@ impl<'a> Extraction<'a> {
     pub(crate) fn cases(
         &mut self,
         document: &mut Document,
-        places: &[Place],
+        places: &[ValueLocation],
         may_move_cases: bool,
     ) -> Vec<Extracted> {
         let document_bytes = size_in_memory(&document.value);
@@ -109,9 +109,9 @@ impl<'a> Extraction<'a> {
     }
 
     /// Whether extracting one of the cases at `places` may look at another in the document.
-    fn cases_may_read_one_another(&self, places: &[Place]) -> bool {
+    fn cases_may_read_one_another(&self, places: &[ValueLocation]) -> bool {
         let kind = self.kind;
-        let may_be_inherited_from = |place: &Place| {
+        let may_be_inherited_from = |place: &ValueLocation| {
             kind.completion.iter().any(|completion| completion.may_pass_down(&place.pointer))
         };
         kind.layout.items_per_case.is_some()
@@ -121,7 +121,7 @@ impl<'a> Extraction<'a> {
 
     /// Whether the case at `place` must stay in the document: the `next` case is inside it, or it
     /// is the whole file, in which its own defaults are still to be looked up.
-    fn is_needed_again(&self, place: &Place, next: Option<&Place>) -> bool {
+    fn is_needed_again(&self, place: &ValueLocation, next: Option<&ValueLocation>) -> bool {
         let is_whole_file = place.pointer.tokens().is_empty();
         (is_whole_file && !self.kind.completion.is_empty())
             || next.is_some_and(|next| next.pointer.is_within(&place.pointer))
@@ -129,7 +129,7 @@ impl<'a> Extraction<'a> {
 
     /// Extracts the case that is `written` at `place`. If that fails, its values are claimed as
     /// unread, so that one mistake gives one error.
-    fn extract(&mut self, written: Value, place: &Place, document: &Document) -> Extracted {
+    fn extract(&mut self, written: Value, place: &ValueLocation, document: &Document) -> Extracted {
         let location = CaseLocation {
             file: self.kind.file_name(&self.origin.file),
             place: &place.pointer,

@@ -7,7 +7,7 @@ use super::{UsageTally, labels};
 use crate::config::{Completion, FilteredField, Kind, Probe};
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source, is_empty_container};
-use crate::{CasePath, Document, Filter, Place, Problem};
+use crate::{CasePath, Document, Filter, Problem, ValueLocation};
 
 /// The work of finding the cases of one table in one document.
 pub(crate) struct Finder<'a> {
@@ -19,7 +19,7 @@ pub(crate) struct Finder<'a> {
 
 impl Finder<'_> {
     /// The places of the cases in the order of the file, without those that `aside` leaves out.
-    pub(crate) fn find(mut self, problems: &mut impl Extend<Problem>) -> Vec<Place> {
+    pub(crate) fn find(mut self, problems: &mut impl Extend<Problem>) -> Vec<ValueLocation> {
         let layout = &self.kind.layout;
         let aside = self.find_aside(problems);
         let (mut cases, comments) = layout.find_cases(self.document);
@@ -50,7 +50,7 @@ impl Finder<'_> {
     }
 
     /// Records which of the keys `cases`, `comments` and `markup` have matched in this document.
-    fn record_usage(&mut self, cases: &[Place], comments: &[Place]) {
+    fn record_usage(&mut self, cases: &[ValueLocation], comments: &[ValueLocation]) {
         if !cases.is_empty() {
             self.usage.mark_found(self.kind, &Probe::Cases);
         }
@@ -62,14 +62,14 @@ impl Finder<'_> {
         }
     }
 
-    fn claim_all(&mut self, places: &[Place], claim: Claim) {
+    fn claim_all(&mut self, places: &[ValueLocation], claim: Claim) {
         for place in places {
             self.fates.claim(&Source::Written(place.index), claim);
         }
     }
 
     /// Claims what the table's `aside` finds. Returns the outermost of those places, in file order.
-    fn find_aside(&mut self, problems: &mut impl Extend<Problem>) -> Vec<Place> {
+    fn find_aside(&mut self, problems: &mut impl Extend<Problem>) -> Vec<ValueLocation> {
         let mut aside = Vec::new();
         for (index, query) in self.kind.layout.aside.iter().enumerate() {
             let places = query.find(self.document);
@@ -101,7 +101,11 @@ impl Finder<'_> {
     }
 
     /// Calls `visit` for each group on the way from the root to each of the `places`.
-    fn for_each_group_around(&mut self, places: &[Place], visit: fn(&mut Self, &Value, &Source)) {
+    fn for_each_group_around(
+        &mut self,
+        places: &[ValueLocation],
+        visit: fn(&mut Self, &Value, &Source),
+    ) {
         let mut previous_parent = None;
         for place in places {
             let Some((_, parent)) = place.pointer.tokens().split_last() else { continue };
@@ -181,7 +185,7 @@ impl Finder<'_> {
 }
 
 /// Whether `place` is in one of the `parts`, which are in the order of the file and do not overlap.
-fn is_within_any(place: &Place, parts: &[Place]) -> bool {
+fn is_within_any(place: &ValueLocation, parts: &[ValueLocation]) -> bool {
     let begun = parts.partition_point(|part| part.index <= place.index);
     parts[..begun].last().is_some_and(|part| place.pointer.is_within(&part.pointer))
 }

@@ -11,7 +11,7 @@ use super::{Expect, Step, Want, follow_up_label};
 use crate::config::{Assertion, Check, Vocabulary};
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source, Traced};
-use crate::fields::Copies;
+use crate::fields::CopyBudget;
 use crate::{Document, ErrorCode, Held, Pointer, Problem};
 
 /// The work of making the requests of one scenario.
@@ -24,7 +24,7 @@ pub(super) struct Scenario<'a> {
     pub assertions: &'a BTreeMap<String, Vec<Assertion>>,
     pub vocabulary: &'a Vocabulary,
     pub fates: &'a mut Fates,
-    pub copies: &'a mut Copies,
+    pub copies: &'a mut CopyBudget,
 }
 
 /// Whether `step` is one for the implementation to perform, and not a `Then` step.

@@ -249,7 +249,7 @@ impl<'m, 'a> StepMaker<'m, 'a> {
         };
         for listed in kind.sending.listed() {
             fields.claim(listed, claim, file_state.fates);
-            for field in fields.each(listed).iter() {
+            for field in fields.expand(listed).iter() {
                 if let Some(value) = fields.take(field, may_move, &mut file_state.copies)? {
                     input.add_lists_like(fields, field);
                     input.set(field, value);

@@ -12,7 +12,7 @@
 //!    every answer, as an empty prefix does, say so in `Want::is_vacuous` in `cases.rs`.
 //! 4. Make the comparison in `crates/harness/src/judge/compare.rs`.
 //! 5. If the rule accepts answers that are not equal to each other, as `substring` does, see what
-//!    `src/program/tools/explore/agreement.rs` should do when it compares two answers.
+//!    `src/program/tools/explore/comparison.rs` should do when it compares two answers.
 //! 6. Add cases to `conformance/compare`, and describe the rule in docs/config.md.
 //!
 //! # Adding an option

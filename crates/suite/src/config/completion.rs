@@ -12,7 +12,7 @@ use std::sync::Arc;
 use super::{Include, Included, Rewrite};
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source, Traced, children_mut, is_empty_container};
-use crate::fields::Copies;
+use crate::fields::CopyBudget;
 use crate::template::CaseLocation;
 use crate::{ErrorCode, Held, Pointer, Problem, Template};
 
@@ -81,7 +81,7 @@ pub(crate) struct FileState<'a> {
     /// How many bytes `{repeat, times}` parts have added, which is limited.
     pub repeated_bytes: usize,
     /// How much the cases have copied, which is limited too.
-    pub copies: Copies,
+    pub copies: CopyBudget,
     pub included: Included,
     pub fates: &'a mut Fates,
 }
@@ -93,7 +93,7 @@ impl<'a> FileState<'a> {
             carried: HashMap::new(),
             shared: HashMap::new(),
             repeated_bytes: 0,
-            copies: Copies::default(),
+            copies: CopyBudget::default(),
             included: Included::new(root),
             fates,
         }

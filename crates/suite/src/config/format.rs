@@ -3,32 +3,7 @@
 //! A format's only job is to turn a file into a [`Document`](crate::Document). Only this file and
 //! `formats.rs` may name a variant of [`Format`]. All other code asks a format for its
 //! [`Properties`], or for a part such as its vocabulary, and so needs no change for a new format.
-//!
-//! # Adding a format
-//!
-//! Most formats are one more way to write data, as TOML and CSV are. Such a format is a [`Syntax`]:
-//!
-//! 1. Add a variant to `Format` in `config/written.rs`. Its name is what users write after
-//!    `format =`. Then run `cargo codegen`, which updates the config's JSON Schema.
-//! 2. Add a variant to [`Syntax`], and an arm for it to `Format::lower`. If the format's files have
-//!    an extension of their own, add that to [`Syntax::by_extension`].
-//! 3. Write the reader as a new file in `formats/`, and call it from `read_data` in `formats.rs`.
-//!    `formats/json_lines.rs` is a short model.
-//! 4. Describe the format in docs/config.md. Add a suite to `slips.rs` and to `fates/suites.rs`
-//!    in `tests/end_to_end`, which check that the format loses no value.
-//!
-//! The compiler points out a missing arm in steps 2 and 3. It does not point out these:
-//!
-//! - If the format has keys of its own, add them to `Fixtures` in `config/written.rs`, and list
-//!   them in `OWN_KEYS`, so that other formats refuse them. Pass them to the reader in
-//!   [`DataOptions`], and name the syntax in `Format::reads_like`.
-//! - If all of its values are text, say so in [`Format::properties`].
-//! - If its reader needs another crate, put the reader in `formats/optional/`, give it a stand-in
-//!   in `formats/no_optional.rs`, and name the syntax in `Format::needs_more_crates`.
-//!
-//! A format that decides for itself what a case looks like, as Gherkin does, is a variant of
-//! [`Format`] instead of a [`Syntax`]. It also needs an arm in [`Format::properties`], and its
-//! reader is called from `read` in `formats.rs`.
+//! `formats.rs` says how to add one.
 
 use super::origin::Origin;
 use super::tables::KeyLines;

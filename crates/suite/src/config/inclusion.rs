@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use crate::exact::Value;
 use crate::fates::{Added, Claim, Fates, Source, Traced};
-use crate::fields::Copies;
+use crate::fields::CopyBudget;
 use crate::template::CaseLocation;
 use crate::{Document, ErrorCode, Held, Pointer, Problem, Template, files};
 
@@ -106,7 +106,7 @@ impl Included {
         case: &mut Traced,
         include: &Include,
         location: CaseLocation<'_>,
-        copies: &mut Copies,
+        copies: &mut CopyBudget,
         fates: &mut Fates,
     ) -> Result<(), Problem> {
         include.file.claim(case, location, Claim::Include, fates);

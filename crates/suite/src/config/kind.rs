@@ -10,7 +10,9 @@ use super::{
 use crate::exact::{Value, index_of};
 use crate::patterns::{Exclusions, Patterns};
 use crate::process::Helper;
-use crate::{CasePath, Document, FileName, Filter, Place, Pointer, Template, odd, spelling};
+use crate::{
+    CasePath, Document, FileName, Filter, Pointer, Template, ValueLocation, odd, spelling,
+};
 
 /// The names under which a case, or an object around cases, may have text that is only for people.
 pub const LABELS: [&str; 6] = ["name", "title", "description", "comment", "$comment", "$schema"];
@@ -340,19 +342,20 @@ impl Judging {
 
 impl Layout {
     /// Returns the places of the cases in `document`, and the places of the comments among them.
-    pub fn find_cases(&self, document: &Document) -> (Vec<Place>, Vec<Place>) {
+    pub fn find_cases(&self, document: &Document) -> (Vec<ValueLocation>, Vec<ValueLocation>) {
         let mut places = self.cases.find_with(document, !self.has_positions);
 
         // In a flat list, a case is found at the first of its items.
         if let Some(items_per_case) = self.items_per_case {
-            let index = |place: &Place| index_of(place.pointer.tokens().last()?);
+            let index = |place: &ValueLocation| index_of(place.pointer.tokens().last()?);
             places.retain(|place| index(place).unwrap_or(0) % items_per_case == 0);
         }
 
         if !self.has_comments {
             return (places, Vec::new());
         }
-        let is_case = |place: &Place| !place.pointer.get(&document.value).is_some_and(is_comment);
+        let is_case =
+            |place: &ValueLocation| !place.pointer.get(&document.value).is_some_and(is_comment);
         places.into_iter().partition(is_case)
     }
 }

@@ -98,7 +98,7 @@ impl Rewrite {
         }
         for pointer in &self.at {
             let mut lost = Vec::new();
-            for field in case.each(pointer).iter() {
+            for field in case.expand(pointer).iter() {
                 let applied = self.change.apply(case, field, location, state);
                 lost.extend(applied.map_err(|problem| problem.within(field))?);
             }

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::Held;
-use crate::fields::Copies;
+use crate::fields::CopyBudget;
 
 fn json(text: &str) -> Value {
     Document::parse(text, false).unwrap().value
@@ -263,7 +263,7 @@ fn items_keep_their_sources_when_they_are_named_and_taken() {
     let mut case = sample.case();
 
     case.name_items(&["in".to_owned(), "out".to_owned()]);
-    let taken = case.take(&pointer("/out"), true, &mut Copies::default()).unwrap();
+    let taken = case.take(&pointer("/out"), true, &mut CopyBudget::default()).unwrap();
     case.claim(&pointer("/out"), Claim::Check, &mut sample.fates);
 
     assert_eq!(taken.as_deref(), Some(&2.into()));

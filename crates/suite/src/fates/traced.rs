@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use super::{Claim, Fates, Source, child_of, is_empty_container, is_empty_element};
 use crate::exact::Value;
-use crate::fields::Copies;
+use crate::fields::CopyBudget;
 use crate::{Fields, Held, Pointer, Problem};
 
 /// The fields of a case, with their sources. The fields can be read as [`Fields`], but change only
@@ -64,7 +64,7 @@ impl Traced {
                 fates.claim(source, claim);
             }
         }
-        for part in self.each(pointer).iter() {
+        for part in self.expand(pointer).iter() {
             if let Some((_, source)) = self.locate(part, fates) {
                 fates.claim(&source, claim);
             }
@@ -76,7 +76,7 @@ impl Traced {
     pub(crate) fn claim_blanks_on_the_way(&self, pointer: &Pointer, fates: &mut Fates) {
         for depth in 1..pointer.tokens().len() {
             let container = Pointer::of(&pointer.tokens()[..depth]);
-            for part in self.each(&container).iter() {
+            for part in self.expand(&container).iter() {
                 if let Some((value, source)) = self.locate(part, fates)
                     && (is_empty_container(value) || is_empty_element(value))
                 {
@@ -146,7 +146,7 @@ impl Traced {
         &mut self,
         pointer: &Pointer,
         may_move: bool,
-        copies: &mut Copies,
+        copies: &mut CopyBudget,
     ) -> Result<Option<Held>, Problem> {
         self.fields.take(pointer, may_move, copies)
     }

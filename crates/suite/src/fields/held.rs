@@ -51,9 +51,9 @@ impl Held {
 /// Counts the bytes that the cases of one file copy from the values they share. Without a limit,
 /// many small cases that each change one large value could fill all memory.
 #[derive(Debug, Default)]
-pub(crate) struct Copies(usize);
+pub(crate) struct CopyBudget(usize);
 
-impl Copies {
+impl CopyBudget {
     pub(crate) fn bytes(&self) -> usize {
         self.0
     }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde_json_path::JsonPath;
 
 use super::syntax::Step;
-use super::walk::{self, Keep, Place};
+use super::walk::{self, Keep, ValueLocation};
 use super::{Filter, Parsed, Segment};
 use crate::Document;
 use crate::pointer::from_config_string;
@@ -125,7 +125,7 @@ impl CasePath {
     }
 
     /// The empty lists and objects that it looks into, and in which a case could be added.
-    pub(crate) fn empty_lists(&self, document: &Document) -> Vec<Place> {
+    pub(crate) fn empty_lists(&self, document: &Document) -> Vec<ValueLocation> {
         let mut places = Vec::new();
         let Some(outline) = &self.outline else {
             for query in self.parent().iter().chain([self]) {
@@ -149,7 +149,7 @@ impl CasePath {
     }
 
     /// The objects in which it looks for a member on the way to the cases.
-    pub(crate) fn groups(&self, document: &Document) -> Vec<Place> {
+    pub(crate) fn groups(&self, document: &Document) -> Vec<ValueLocation> {
         let outline = self.outline.as_deref().unwrap_or_default();
         let mut places = Vec::new();
         for (length, segment) in outline.iter().enumerate() {
@@ -161,17 +161,17 @@ impl CasePath {
     }
 
     /// Each match, in the order of the file.
-    pub fn find(&self, document: &Document) -> Vec<Place> {
+    pub fn find(&self, document: &Document) -> Vec<ValueLocation> {
         self.places(document, Keep::Match)
     }
 
     /// Like [`CasePath::find`]. If `opens_lists`, a match that is a list stands for its items,
     /// unless it is itself an item among others.
-    pub(crate) fn find_with(&self, document: &Document, opens_lists: bool) -> Vec<Place> {
+    pub(crate) fn find_with(&self, document: &Document, opens_lists: bool) -> Vec<ValueLocation> {
         self.places(document, if opens_lists { Keep::ItemsOfList } else { Keep::Match })
     }
 
-    fn places(&self, document: &Document, keep: Keep) -> Vec<Place> {
+    fn places(&self, document: &Document, keep: Keep) -> Vec<ValueLocation> {
         match &self.plain {
             Some(segments) => walk::follow(document, segments, keep),
             None => walk::evaluate(document, &self.evaluator, keep),
@@ -187,7 +187,7 @@ mod tests {
         text.parse().unwrap()
     }
 
-    fn pointers(places: &[Place]) -> Vec<String> {
+    fn pointers(places: &[ValueLocation]) -> Vec<String> {
         places.iter().map(|place| place.pointer.to_string()).collect()
     }
 

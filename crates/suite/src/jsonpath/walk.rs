@@ -11,7 +11,7 @@ use crate::{Document, Pointer};
 
 /// Where a query found something.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct ValueLocation {
     /// The way to it.
     pub pointer: Pointer,
     /// Its line.
@@ -32,14 +32,14 @@ pub(super) enum Keep {
 }
 
 /// The places that a plain path leads to, in the order of the file.
-pub(super) fn follow(document: &Document, segments: &[Segment], keep: Keep) -> Vec<Place> {
+pub(super) fn follow(document: &Document, segments: &[Segment], keep: Keep) -> Vec<ValueLocation> {
     let mut walk = Walk { keep, path: Vec::new(), places: Vec::new() };
     walk.follow(document.root(), segments);
     walk.places
 }
 
 /// The places that any query selects, in the order of the file. This costs a copy of the document.
-pub(super) fn evaluate(document: &Document, query: &JsonPath, keep: Keep) -> Vec<Place> {
+pub(super) fn evaluate(document: &Document, query: &JsonPath, keep: Keep) -> Vec<ValueLocation> {
     let copy = document.value.to_serde();
     let selected = query.query_located(&copy);
     let paths = selected.locations().map(|path| path.iter().map(key_of).collect()).collect();
@@ -64,7 +64,7 @@ struct Walk<'a> {
     keep: Keep,
     /// The way from the root to the value that is being visited.
     path: Vec<Key<'a>>,
-    places: Vec<Place>,
+    places: Vec<ValueLocation>,
 }
 
 impl<'a> Walk<'a> {
@@ -107,6 +107,6 @@ impl<'a> Walk<'a> {
 
     fn add_place(&mut self, node: Node<'a>) {
         let pointer = Pointer::of(self.path.iter().map(Key::to_string));
-        self.places.push(Place { pointer, line: node.line(), index: node.index });
+        self.places.push(ValueLocation { pointer, line: node.line(), index: node.index });
     }
 }

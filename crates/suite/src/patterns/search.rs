@@ -21,7 +21,7 @@ pub enum Reach {
 
 /// A file that a search came upon.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Met {
+pub(crate) struct FoundFile {
     /// The path from the folder that was searched, with forward slashes.
     pub path: String,
     /// Whether the file is in a folder such as `node_modules` or Cargo's `target`.
@@ -31,7 +31,7 @@ pub(crate) struct Met {
 /// The result of a [`search`].
 #[derive(Default)]
 pub(crate) struct Findings {
-    pub files: BTreeSet<Met>,
+    pub files: BTreeSet<FoundFile>,
     /// The links that lead nowhere, and might have led to matching files.
     pub dead_links: BTreeSet<PathBuf>,
 }
@@ -171,7 +171,7 @@ impl Search<'_> {
             if is_folder && (is_passed_over || self.is_excluded_folder(&path)) {
                 entries.skip_current_dir();
             } else if entry.file_type().is_file() && !is_passed_over {
-                findings.files.insert(Met { path, is_in_tool_folder });
+                findings.files.insert(FoundFile { path, is_in_tool_folder });
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::{Audience, Process, ReadError, is_interrupted};
+use super::{Process, ReadError, Tracing, is_interrupted};
 use crate::limits::MAX_FILE_BYTES;
 use crate::{ErrorCode, Problem};
 
@@ -119,7 +119,7 @@ impl Helper {
 
         let mut command = std::process::Command::new(&self.resolved_words[0]);
         command.args(&self.resolved_words[1..]).args(last_argument).current_dir(&self.folder);
-        let process = Process::spawn(command, Audience::Nobody)
+        let process = Process::spawn(command, Tracing::Off)
             .map_err(|error| self.failed(format!("cannot start: {error}")))?;
         Ok(Running { process, last_answered: None })
     }

@@ -12,7 +12,7 @@ use super::manifest::MANIFEST_FILE;
 use super::misnamed::{self, NameCheck};
 use super::registry::REGISTRY_FILE;
 use crate::config::{CONFIG_FILE, Config, Kind, Sidecar};
-use crate::patterns::{self, Exclusions, Met, Patterns, Reach};
+use crate::patterns::{self, Exclusions, FoundFile, Patterns, Reach};
 use crate::{Document, ErrorCode, Problems, Result, files};
 
 /// Where schemas are looked for if the config does not say.
@@ -170,12 +170,12 @@ impl<'a> Discovery<'a> {
     }
 
     /// The fixture files of one table. The files around them are checked for signs of lost cases.
-    fn files_of(&mut self, kind: &Kind) -> Result<Vec<Met>> {
+    fn files_of(&mut self, kind: &Kind) -> Result<Vec<FoundFile>> {
         let patterns = &kind.files.patterns;
         let exclusions = [&self.config.exclude, &kind.files.exclude];
         let nearby = patterns::search(self.root, patterns, Reach::Everywhere, &exclusions)?;
         self.dead_links.extend(nearby.dead_links);
-        let (mut fixtures, mut neighbours): (Vec<Met>, Vec<Met>) =
+        let (mut fixtures, mut neighbours): (Vec<FoundFile>, Vec<FoundFile>) =
             nearby.files.into_iter().partition(|file| patterns.matches(&file.path));
 
         // An excluded file still owns its sidecar, so the sidecars are worked out first.
@@ -192,7 +192,7 @@ impl<'a> Discovery<'a> {
         neighbours.retain(|file| !sidecars.contains(&file.path));
         // A wide pattern also matches the sidecars whose own files are gone.
         let is_named_like_a_sidecar =
-            |file: &mut Met| kind.format.stem_of_sidecar(&file.path).is_some();
+            |file: &mut FoundFile| kind.format.stem_of_sidecar(&file.path).is_some();
         neighbours.extend(fixtures.extract_if(.., is_named_like_a_sidecar));
 
         self.report_misnamed(kind, &neighbours);
@@ -209,7 +209,7 @@ impl<'a> Discovery<'a> {
     }
 
     /// Fails with a problem for each of the `patterns` that matches none of the `fixtures`.
-    fn refuse_unmatched_patterns(&self, patterns: &Patterns, fixtures: &[Met]) -> Result<()> {
+    fn refuse_unmatched_patterns(&self, patterns: &Patterns, fixtures: &[FoundFile]) -> Result<()> {
         let mut problems = Problems::default();
         for pattern in patterns.unmatched(fixtures.iter().map(|file| file.path.as_str())) {
             let message =
@@ -220,7 +220,7 @@ impl<'a> Discovery<'a> {
     }
 
     /// Reports each of the `neighbours` of a table's files whose name shows that a case is lost.
-    fn report_misnamed(&mut self, kind: &Kind, neighbours: &[Met]) {
+    fn report_misnamed(&mut self, kind: &Kind, neighbours: &[FoundFile]) {
         let name_check = NameCheck { root: self.root, config: self.config, kind };
         for file in neighbours {
             if !self.is_explained(kind, file)
@@ -278,7 +278,7 @@ impl<'a> Discovery<'a> {
 
     /// Whether there is a known reason for a `file` that `kind` does not read to lie among those
     /// that it does: it is a tool's, is excluded, is an asset or a schema, or is another table's.
-    fn is_explained(&self, kind: &Kind, file: &Met) -> bool {
+    fn is_explained(&self, kind: &Kind, file: &FoundFile) -> bool {
         let path = file.path.as_str();
         let mut other_tables =
             self.config.kinds.iter().filter(|table| !std::ptr::eq(table.as_ref(), kind));
@@ -307,8 +307,8 @@ impl<'a> Discovery<'a> {
         &mut self,
         kind: &Kind,
         list_path: &str,
-        mut fixtures: Vec<Met>,
-    ) -> Result<Vec<Met>> {
+        mut fixtures: Vec<FoundFile>,
+    ) -> Result<Vec<FoundFile>> {
         let list_file = self.root.join(list_path);
         let listed = parse_file_list(&files::read_text(&list_file)?, list_path);
         for (path, line) in &listed {
@@ -349,9 +349,9 @@ impl<'a> Discovery<'a> {
 
 /// The paths at which `kind` looks for the sidecars of these `fixtures`. No file is its own
 /// sidecar.
-fn sidecars_of(kind: &Kind, fixtures: &[Met]) -> BTreeSet<String> {
+fn sidecars_of(kind: &Kind, fixtures: &[FoundFile]) -> BTreeSet<String> {
     let sidecar_of =
-        |file: &Met| kind.sidecar_of(&file.path).filter(|sidecar| *sidecar != file.path);
+        |file: &FoundFile| kind.sidecar_of(&file.path).filter(|sidecar| *sidecar != file.path);
     fixtures.iter().filter_map(sidecar_of).collect()
 }
 

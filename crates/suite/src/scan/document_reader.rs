@@ -12,7 +12,7 @@ use crate::config::Kind;
 use crate::exact::Value;
 use crate::fates::{Claim, Fates, Source, is_scalar};
 use crate::limits::MAX_CASES;
-use crate::{Document, ErrorCode, Place, Problem, counted};
+use crate::{Document, ErrorCode, Problem, ValueLocation, counted};
 
 /// The work of reading one document of a file.
 pub(super) struct DocumentReader<'a, 'r> {
@@ -28,7 +28,7 @@ pub(super) struct DocumentReader<'a, 'r> {
 /// The cases that one table has found, and that are not extracted yet.
 struct FoundCases<'r> {
     identity: &'r Identity,
-    places: Vec<Place>,
+    places: Vec<ValueLocation>,
     usage: UsageTally,
 }
 
@@ -101,7 +101,13 @@ impl<'a, 'r> DocumentReader<'a, 'r> {
     }
 
     /// Shows `document` to the inspector, and validates it against its schema.
-    fn validate(&mut self, kind: &Kind, identity: &Identity, document: &Document, cases: &[Place]) {
+    fn validate(
+        &mut self,
+        kind: &Kind,
+        identity: &Identity,
+        document: &Document,
+        cases: &[ValueLocation],
+    ) {
         let schema = identity.schema.as_deref();
         if let Some(schema) = schema {
             self.inspector.document(document, schema);

@@ -2,7 +2,7 @@
 
 use crate::cases::Case;
 use crate::config::{Config, Kind};
-use crate::{Document, Place, Problem};
+use crate::{Document, Problem, ValueLocation};
 
 /// Sees what a scan reads, and may find more that is wrong with it. It is called from several
 /// threads at once.
@@ -41,6 +41,6 @@ pub trait SchemaInspector: Send + Sync {
         kind: &Kind,
         schema: Option<&str>,
         document: &Document,
-        cases: &[Place],
+        cases: &[ValueLocation],
     ) -> Vec<Problem>;
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use conformkit_suite::files::has_contents;
-use conformkit_suite::process::Audience;
+use conformkit_suite::process::Tracing;
 use conformkit_suite::{Problems, Result, visible};
 
 use super::Run;
@@ -69,9 +69,9 @@ impl Run {
     /// stop in a debugger.
     fn make_verbose(&self, adapter: &mut Adapter) {
         if self.adapter.has_timeout() {
-            adapter.audience = Audience::Reader;
+            adapter.tracing = Tracing::Traffic;
         } else {
-            adapter.audience = Audience::Debugger;
+            adapter.tracing = Tracing::Debugger;
             adapter.timeout = NO_TIMEOUT;
         }
     }

@@ -129,10 +129,10 @@ fn run_once() -> std::io::Result<()> {
     command.args(["run", "--watched"]).args(std::env::args_os().skip(2));
 
     let mut child = Child::spawn(command, false)?;
-    while child.own().try_wait()?.is_none() {
+    while child.without_group().try_wait()?.is_none() {
         if process::is_interrupted() {
             child.ask_to_end();
-            child.own().wait()?;
+            child.without_group().wait()?;
         }
         std::thread::sleep(TICK);
     }

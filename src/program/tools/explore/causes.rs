@@ -413,14 +413,14 @@ mod tests {
 
     #[test]
     fn a_different_division_is_a_different_cause() {
-        let mut causes = causes_of([rejected("-1"), off_by_one("-2"), off_by_one("-3")]);
+        let mut causes = causes_of([rejected("-1"), off_by_one("-2"), off_by_one("-30")]);
         finish_stage(&mut causes);
         assert_eq!(report(causes), ["-2 x2", "-1 x1"]);
     }
 
     #[test]
     fn a_known_cause_absorbs_later_inputs_and_names_a_failing_case() {
-        let mut causes = causes_of(["-1", "-2"].map(off_by_one));
+        let mut causes = causes_of(["-1", "-20"].map(off_by_one));
         finish_stage(&mut causes);
 
         causes.add(Occurrence { case: Some("minus".to_owned()), ..off_by_one("-70") });
@@ -454,7 +454,7 @@ mod tests {
 
     #[test]
     fn a_finding_that_fresh_processes_do_not_show_is_unsteady() {
-        let mut causes = causes_of([off_by_one("-1"), off_by_one("-2"), rejected("-3")]);
+        let mut causes = causes_of([off_by_one("-1"), off_by_one("-20"), rejected("-3")]);
         finish_stage(&mut causes);
         assert_eq!(causes.trials_to_confirm().len(), 2);
 

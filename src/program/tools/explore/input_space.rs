@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use conformkit_schemas::{LoadedSchema, ValidatedSuite};
 use conformkit_suite::cases::{Case, Expect, Step};
-use conformkit_suite::config::Format;
 use conformkit_suite::{Document, Fields, Result, files, odd};
 
 use super::comparison::Comparison;
@@ -77,7 +76,7 @@ impl Seed {
 }
 
 fn has_bytes_format(case: &Case) -> bool {
-    matches!(case.kind.format, Format::Bytes(_))
+    case.kind.format.properties().is_bytes
 }
 
 /// What is known about the inputs of one kind, and about how to compare their answers.

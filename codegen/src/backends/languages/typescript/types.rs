@@ -284,6 +284,7 @@ impl Writer<'_> {
             None => format!("{rest_text}{}", if index < *least { "" } else { "?" }),
         };
         let more = (*most > listed).then(|| format!("...{rest_text}[]"));
-        format!("[{}]", Vec::from_iter((0..listed).map(item).chain(more)).join(", "))
+        let items: Vec<String> = (0..listed).map(item).chain(more).collect();
+        format!("[{}]", items.join(", "))
     }
 }

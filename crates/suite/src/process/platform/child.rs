@@ -16,7 +16,7 @@ impl Child {
         command.spawn().map(Self)
     }
 
-    pub(in crate::process) fn own(&mut self) -> &mut std::process::Child {
+    pub(in crate::process) fn without_group(&mut self) -> &mut std::process::Child {
         &mut self.0
     }
 

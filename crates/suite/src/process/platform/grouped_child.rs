@@ -25,7 +25,7 @@ impl Child {
     }
 
     /// The process alone, without its group.
-    pub fn own(&mut self) -> &mut dyn ChildWrapper {
+    pub fn without_group(&mut self) -> &mut dyn ChildWrapper {
         self.0.inner_mut()
     }
 
@@ -45,7 +45,7 @@ impl Child {
     pub(in crate::process) fn kill(&mut self) {
         let _ = self.0.start_kill();
         // The process may have left its group.
-        let _ = self.own().start_kill();
+        let _ = self.without_group().start_kill();
     }
 
     /// Asks the process to end in good order. On Windows the console has done that already.

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::languages::StepType;
 use super::syntax::{Feature, Row, Scenario, Section, Step};
-use crate::fields::Copies;
+use crate::fields::CopyBudget;
 use crate::limits::MAX_DEPTH;
 use crate::{ErrorCode, Problem};
 
@@ -52,7 +52,7 @@ pub(super) fn compile(
     feature: &Feature<'_>,
     mut take: impl FnMut(Pickle) -> Result<(), Problem>,
 ) -> Result<(), Problem> {
-    let mut copies = Copies::default();
+    let mut copies = CopyBudget::default();
     for (index, section) in feature.sections.iter().enumerate() {
         // The first section is the feature itself, and each other is a rule within it.
         let enclosing =
@@ -89,11 +89,11 @@ struct Filler<'a> {
     positions: HashMap<&'a str, usize>,
     /// For each column, whether a placeholder has been filled from it.
     is_used: Vec<bool>,
-    copies: &'a mut Copies,
+    copies: &'a mut CopyBudget,
 }
 
 impl<'a> Filler<'a> {
-    fn new(columns: &'a [String], values: &'a [String], copies: &'a mut Copies) -> Self {
+    fn new(columns: &'a [String], values: &'a [String], copies: &'a mut CopyBudget) -> Self {
         // In reverse, so that the first of two columns with one name wins.
         let numbered = columns.iter().enumerate().rev();
         Self {
