@@ -33,7 +33,7 @@ pub use conformkit_suite::exact::{Map, Number, Value};
 pub use conformkit_suite::{ErrorCode, Problem, Problems};
 pub use model::{ModelCheck, ModelSummary};
 
-// Users have committed generated code that names these items, so their paths must stay.
+// Generated code names `Driver` and `exact`. The program and its tests name the other two.
 #[doc(hidden)]
 pub use conformkit_harness::drivers::in_process::Driver;
 #[doc(hidden)]

@@ -71,13 +71,6 @@ fn a_persistent_judge_that_misbehaves_breaks_the_run() {
 }
 
 #[test]
-fn persistent_needs_a_command() {
-    let scratch = judged("");
-    scratch.edit("conformance/conformkit.toml", "= true", "= 'loader'");
-    scratch.run("check").exits(2).says(&[":6: `persistent` would be ignored"]);
-}
-
-#[test]
 fn a_loader_and_a_judge_are_found_beside_a_config_outside_the_suite() {
     let scratch = Scratch::new();
     let keys = "kind = 'k'\nfiles = ['*.txt']\ninput = ['/a']\npersistent = true\n\

@@ -22,29 +22,40 @@ use conformkit_harness::dialects::Dialects;
 pub struct TestCrate<'a> {
     folder: &'a Path,
     suite: &'a Path,
+    /// The `Cargo.toml` files in the folders around it, nearest first.
     around: Vec<Manifest>,
 }
 
+/// Whether Cargo would take the files in `folder` for the own code of `package`.
+fn is_searched_by_cargo(folder: &Path, package: &Manifest) -> bool {
+    let target_folders = ["tests", "examples", "benches"];
+    folder.starts_with(package.folder.join("src"))
+        || target_folders.iter().any(|name| folder == package.folder.join(name))
+}
+
+/// A file in `folder` that no earlier call of `init` can have written.
+fn foreign_file(folder: &Path) -> Result<Option<String>> {
+    let files = patterns::find(folder, "**/*", Reach::Authored)?;
+    let is_ours = |path: &str| path.starts_with("conformkit") || path.starts_with("schema/");
+    Ok(files.into_iter().find(|path| !is_ours(path)))
+}
+
 impl<'a> TestCrate<'a> {
-    /// Fails if it cannot go into `folder`.
+    /// Fails if a test crate cannot go into `folder`.
     pub fn new(folder: &'a Path, suite: &'a Path) -> Result<Self> {
-        let (around, real) = (Manifest::all_around(folder)?, real_path(folder));
-        let is_for_cargo = |package: &Manifest| {
-            real.starts_with(package.folder.join("src"))
-                || ["tests", "examples", "benches"].iter().any(|it| real == package.folder.join(it))
-        };
-        let is_foreign =
-            |path: &String| !path.starts_with("conformkit") && !path.starts_with("schema/");
-        let mut found = patterns::find(folder, "**/*", Reach::Authored)?.into_iter();
+        let around = Manifest::all_around(folder)?;
+        let real_folder = real_path(folder);
+
         let objection = if folder.join("Cargo.toml").exists() {
             let advice = "it is a crate already; to bring a test crate up to date, run `conformkit infer` and `conformkit generate` on it";
             advice.to_owned()
-        } else if real.starts_with(real_path(suite)) {
+        } else if real_folder.starts_with(real_path(suite)) {
             "its files would be taken for the suite's; name a folder outside it".to_owned()
-        } else if around.iter().any(is_for_cargo) {
+        } else if around.iter().any(|package| is_searched_by_cargo(&real_folder, package)) {
             "Cargo looks for the library's own code there; name another folder".to_owned()
-        } else if let Some(own) = found.find(is_foreign) {
-            format!("it has files, such as {}; name a new folder for the test crate", visible(&own))
+        } else if let Some(file) = foreign_file(folder)? {
+            let file = visible(&file);
+            format!("it has files, such as {file}; name a new folder for the test crate")
         } else {
             return Ok(Self { folder, suite, around });
         };
@@ -65,19 +76,32 @@ impl<'a> TestCrate<'a> {
         format!("suite = {}\n", toml_edit::Value::from(path_between(self.folder, self.suite)))
     }
 
-    /// Writes all the rest, given its config.
-    pub fn write(&self) -> Result<()> {
+    fn require_config_to_name_suite(&self) -> Result<()> {
         let (named, _) = Description::Own.follow(self.folder)?;
-        if real_path(&named) != real_path(self.suite) {
-            let message =
-                format!("its first line must say where the suite is: {}", self.line_on_suite());
-            let problem = ErrorCode::UnusableConfig.because(message.trim_end());
-            return Err(problem.in_file(self.folder.join(CONFIG_FILE)).into());
+        if real_path(&named) == real_path(self.suite) {
+            return Ok(());
         }
+        let message =
+            format!("its first line must say where the suite is: {}", self.line_on_suite());
+        let problem = ErrorCode::UnusableConfig.because(message.trim_end());
+        Err(problem.in_file(self.folder.join(CONFIG_FILE)).into())
+    }
+
+    /// The name of the library around the test crate, and the path to it.
+    fn library(&self) -> Option<(&str, String)> {
+        let nearest = self.around.first()?;
+        Some((nearest.library()?, path_between(self.folder, &nearest.folder)))
+    }
+
+    /// Writes every file but the config, which must be there already.
+    pub fn write(&self) -> Result<()> {
+        self.require_config_to_name_suite()?;
+
         let workspace = joining(&self.around, self.folder)?;
         let workspace = workspace.map(|(file, _)| Editing::begin(&file)).transpose()?;
         // It may have changed before the lock was taken.
         let joined = joining(&Manifest::all_around(self.folder)?, self.folder)?;
+
         let inferred = infer(self.folder, &Description::Own, None);
         let suite = ValidatedSuite::open(self.folder, &Description::Own)?;
         let findings = Scan::inspect(&suite, &Dialects)?;
@@ -88,11 +112,9 @@ impl<'a> TestCrate<'a> {
         if findings.faults.is_empty() && !is_left_alone {
             inferred?;
         }
+
         let generator = Generator::suite(self.folder);
-        let library = self
-            .around
-            .first()
-            .and_then(|it| Some((it.library()?, path_between(self.folder, &it.folder))));
+        let library = self.library();
         let name = self.name(library.as_ref().map(|(name, _)| *name));
         let files = scaffold::test_crate(
             &name,
@@ -106,6 +128,7 @@ impl<'a> TestCrate<'a> {
             editing.write(&text)?;
             say(format!("added it to the workspace in {}", file.display()));
         }
+
         if let Some(checkout) = scaffold::checkout() {
             say(format!(
                 "It depends on conformkit in {}. Before you commit it, make that a git dependency, which every machine can follow.",
@@ -117,6 +140,7 @@ impl<'a> TestCrate<'a> {
         }
         say_what_was_found(&findings);
         say_questions(&suite, &findings.faults);
+
         if findings.faults.is_empty() {
             say(generator.plan(&Dialects)?.carry_out(false, false)?);
             say("Next:");
@@ -130,25 +154,27 @@ impl<'a> TestCrate<'a> {
             "  write the methods in {}",
             shell_path(&self.folder.join("tests/conformance.rs"))
         ));
-        say(match self.around.is_empty() {
-            true => {
-                format!(
-                    "  cargo test --manifest-path {}",
-                    shell_path(&self.folder.join("Cargo.toml"))
-                )
-            }
-            false => format!("  cargo test -p {name}"),
-        });
+        if self.around.is_empty() {
+            let manifest = shell_path(&self.folder.join("Cargo.toml"));
+            say(format!("  cargo test --manifest-path {manifest}"));
+        } else {
+            say(format!("  cargo test -p {name}"));
+        }
         Ok(())
     }
 
-    /// After the library and the folder, as a library may have several.
+    /// The name of the package. It has the folder's name in it, as a library may have several
+    /// test crates.
     fn name(&self, library: Option<&str>) -> String {
-        let real = real_path(self.folder);
-        let own = real.file_name().unwrap_or_default().to_string_lossy();
-        let words = own.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
-        let own = Some(Vec::from_iter(words).join("-")).filter(|own| !own.is_empty());
-        let (own, first) = (own.unwrap_or("tests".to_owned()), library.unwrap_or("suite"));
-        if own.starts_with(&format!("{first}-")) { own } else { format!("{first}-{own}") }
+        let real_folder = real_path(self.folder);
+        let folder_name = real_folder.file_name().unwrap_or_default().to_string_lossy();
+        let words: Vec<&str> = folder_name
+            .split(|character: char| !character.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+            .collect();
+        let suffix = if words.is_empty() { "tests".to_owned() } else { words.join("-") };
+
+        let prefix = format!("{}-", library.unwrap_or("suite"));
+        if suffix.starts_with(&prefix) { suffix } else { prefix + &suffix }
     }
 }

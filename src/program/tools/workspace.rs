@@ -16,11 +16,11 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    /// Those in the folders around `folder`, nearest first.
+    /// The manifests in the folders around `folder`, nearest first.
     pub fn all_around(folder: &Path) -> Result<Vec<Self>> {
         let real = files::real_path(folder);
-        let with_one = real.ancestors().skip(1).filter(|it| it.join("Cargo.toml").is_file());
-        with_one.map(Self::read).collect()
+        let parents = real.ancestors().skip(1);
+        parents.filter(|parent| parent.join("Cargo.toml").is_file()).map(Self::read).collect()
     }
 
     fn read(folder: &Path) -> Result<Self> {
@@ -37,7 +37,7 @@ impl Manifest {
     }
 
     fn list(&self, key: &str) -> Vec<&str> {
-        let items = self.document.get("workspace").and_then(|it| it.get(key)?.as_array());
+        let items = self.document.get("workspace").and_then(|table| table.get(key)?.as_array());
         let texts = items.into_iter().flatten().filter_map(toml_edit::Value::as_str);
         texts.map(|text| text.trim_start_matches("./").trim_end_matches('/')).collect()
     }
@@ -47,13 +47,14 @@ impl Manifest {
     }
 
     fn lists(&self, folder: &Path) -> bool {
-        Patterns::new(&self.list("members")).is_ok_and(|it| it.matches(&self.place_of(folder)))
+        Patterns::new(&self.list("members"))
+            .is_ok_and(|members| members.matches(&self.place_of(folder)))
     }
 
     /// Whether this is a workspace that Cargo would look for a package in `folder` in.
     fn claims(&self, folder: &Path) -> bool {
         let is_excluded =
-            self.list("exclude").iter().any(|it| folder.starts_with(self.folder.join(it)));
+            self.list("exclude").iter().any(|path| folder.starts_with(self.folder.join(path)));
         self.document.contains_key("workspace") && (!is_excluded || self.lists(folder))
     }
 
@@ -62,7 +63,7 @@ impl Manifest {
         let found = patterns::find(&self.folder, "*/**/Cargo.toml", Reach::Authored)?;
         let is_lone = |folder: &&str| {
             Self::read(&self.folder.join(folder))
-                .is_ok_and(|it| !it.document.contains_key("workspace"))
+                .is_ok_and(|manifest| !manifest.document.contains_key("workspace"))
         };
         Ok(found
             .iter()
@@ -72,28 +73,39 @@ impl Manifest {
     }
 }
 
-/// The file and the new text of the manifest that must change for a crate in `folder` to be a member.
-/// It is the workspace of the nearest of those `around` it, or else that one itself.
+/// The manifest that must change for a crate in `folder` to join the workspace, and its new text.
+/// That is the workspace of the nearest package `around` the folder. A package that has no
+/// workspace becomes one.
 pub fn joining(around: &[Manifest], folder: &Path) -> Result<Option<(PathBuf, String)>> {
     let Some(nearest) = around.first() else { return Ok(None) };
-    let root = around.iter().find(|it| it.claims(&nearest.folder)).unwrap_or(nearest);
+    let root = around.iter().find(|manifest| manifest.claims(&nearest.folder)).unwrap_or(nearest);
     if root.lists(folder) {
         return Ok(None);
     }
-    let (mut document, file) = (root.document.clone(), root.folder.join("Cargo.toml"));
+
+    let mut document = root.document.clone();
+    let file = root.folder.join("Cargo.toml");
     if !document.contains_key("workspace") {
-        let lone = Some(root.lone_packages()?).filter(|lone| !lone.is_empty());
-        let table = Table::from_iter(lone.map(|lone| ("exclude", toml_edit::value(lone))));
+        let mut table = Table::new();
+        let lone_packages = root.lone_packages()?;
+        if !lone_packages.is_empty() {
+            table.insert("exclude", toml_edit::value(lone_packages));
+        }
         document.insert("workspace", Item::Table(table));
     }
-    let members = (document.get_mut("workspace").and_then(Item::as_table_like_mut))
-        .and_then(|it| it.entry("members").or_insert(toml_edit::value(Array::new())).as_array_mut())
+
+    let workspace = document.get_mut("workspace").and_then(Item::as_table_like_mut);
+    let members = workspace
+        .and_then(|table| {
+            table.entry("members").or_insert(toml_edit::value(Array::new())).as_array_mut()
+        })
         .ok_or_else(|| {
             ErrorCode::UnusableCall.because("its `workspace.members` is not a list").in_file(&file)
         })?;
+
     // In a list with a member on each line, the new one gets a line too, after any comment.
-    let before_last = members.iter().last().and_then(|it| it.decor().prefix()?.as_str());
-    if let Some((_, indentation)) = before_last.and_then(|it| it.rsplit_once('\n')) {
+    let before_last = members.iter().last().and_then(|member| member.decor().prefix()?.as_str());
+    if let Some((_, indentation)) = before_last.and_then(|space| space.rsplit_once('\n')) {
         let comment = members.trailing().as_str().unwrap_or_default().trim_end();
         let prefix = format!("{comment}\n{indentation}");
         members.push_formatted(toml_edit::Value::from(root.place_of(folder)).decorated(prefix, ""));
