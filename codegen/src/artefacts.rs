@@ -1,5 +1,5 @@
 //! The generated files on disk. One value both writes and checks them, so that a check fails
-//! exactly when writing would change something.
+//! exactly when writing would change a checked file.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -158,8 +158,8 @@ impl Artefacts {
     }
 
     /// Writes the files that differ, removes those that are left over, and returns the paths of
-    /// both. All are complete on disk before the first is moved into place, so a failure leaves
-    /// every old file as it was.
+    /// both. All are complete on disk before the first is moved into place, so a refusal or a full
+    /// disk changes nothing. The unchecked files are written after that, and are not returned.
     pub fn write(&self) -> Result<Vec<PathBuf>> {
         let outdated: Vec<&File> = self.outdated().collect();
         let mut refusals = Problems::default();

@@ -49,6 +49,22 @@ fn a_persistent_judge_is_started_once_however_the_cases_end() {
 }
 
 #[test]
+fn under_a_judge_only_a_case_that_crashes_alone_is_blamed() {
+    // The adapter crashes on its third request, whichever that is.
+    let worn_out = judged("").run(&format!("run -j1 {}", adapter("always worn crash")));
+    worn_out.exits(1).says(&["3 passed", "near a.json::z, and no case does it alone"]);
+
+    // It crashes whenever it is sent 13, which the judge does for one case.
+    let scratch = judged("");
+    let ask =
+        r#"case $id in *::y*) a=13 ;; *) a=1 ;; esac; say "{\"ask\": {\"a\": $a, \"b\": 2}}""#;
+    scratch.edit("conformance/judge.sh", r#"say '{"ask": {"a": 1, "b": 2}}'"#, ask);
+    let ran = scratch.run(&format!("run -j1 {}", adapter("crash")));
+    assert!(!ran.all().contains("does it alone"), "{}", ran.all());
+    ran.exits(1).says(&["2 passed, 1 errored"]);
+}
+
+#[test]
 fn a_persistent_judge_has_no_say_on_a_case_without_an_answer() {
     let scratch = judged("");
     scratch.edit("conformance/judge.sh", "verdict=failed", "verdict=passed");

@@ -19,7 +19,7 @@ use crate::{ErrorCode, Problem};
 pub struct Dialects;
 
 impl Inspector for Dialects {
-    fn kind(&self, kind: &Kind) -> Result<(), Problem> {
+    fn check_kind(&self, kind: &Kind) -> Result<(), Problem> {
         procedure(kind)?;
         let Some(Judge::BuiltIn(name, options)) = kind.judge() else { return Ok(()) };
 

@@ -31,8 +31,8 @@ pub(crate) fn violations(
         {
             let message =
                 format!("the default of `{name}` breaks {}: {}", schema.name(), error.message);
-            problems
-                .push(config.place(ErrorCode::FixtureBreaksItsSchema.because(message), "defaults"));
+            let problem = ErrorCode::FixtureBreaksItsSchema.because(message);
+            problems.push(config.point_at_key(problem, kind, "defaults"));
         }
     }
     problems

@@ -163,6 +163,14 @@ impl Config {
         problem.in_file(&self.file).on_line(line_with(&self.text, text))
     }
 
+    /// Points `problem` at the line that gives `kind` its `key`: in its table, or else in `[shared]`.
+    pub fn point_at_key(&self, problem: Problem, kind: &Kind, key: &str) -> Problem {
+        let shared = line_with(&self.text, "[shared");
+        let in_table = kind.line.and_then(|table| line_of_key(&self.text, table, key));
+        let line = in_table.or_else(|| line_of_key(&self.text, shared, key)).or(kind.line);
+        problem.in_file(&self.file).on_line(line.unwrap_or(shared))
+    }
+
     /// Tells the user to add the line `setting` to the table of `kind`, and where that table is.
     pub(crate) fn advice(&self, kind: &Kind, setting: &str) -> String {
         let file = self.file.strip_prefix(".").unwrap_or(&self.file).display();
@@ -210,6 +218,16 @@ fn line_with(config: &str, text: &str) -> u32 {
     config.lines().position(is_match).unwrap_or(0) as u32 + 1
 }
 
+/// The line on which the table that starts on the line `table` sets `key`.
+fn line_of_key(config: &str, table: u32, key: &str) -> Option<u32> {
+    let starts_a_table = |line: &str| line.starts_with("[[fixtures]]") || line == "[shared]";
+    let sets_key = |line: &str| line.split(['=', '.']).next().map(str::trim) == Some(key);
+
+    let body = config.lines().map(str::trim).skip(table as usize);
+    let offset = body.take_while(|line| !starts_a_table(line)).position(sets_key)?;
+    Some(table + 1 + offset as u32)
+}
+
 /// Removes the key `suite`. It says where one user has checked the suite out, which must not get
 /// into the suite's digest or archive.
 fn without_suite_key(mut text: String) -> String {
@@ -250,4 +268,19 @@ fn refuse_misplaced_tiers(tiers: &[TierRule]) -> Result<(), Problem> {
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::line_of_key;
+
+    #[test]
+    fn a_key_is_looked_for_in_one_table_only() {
+        let config =
+            "[[fixtures]]\njudge = 'a'\n[[fixtures]]\njudged = []\n  judge='b'\n[[fixtures]]";
+        assert_eq!(line_of_key(config, 1, "judge"), Some(2));
+        assert_eq!(line_of_key(config, 3, "judge"), Some(5));
+        assert_eq!(line_of_key(config, 1, "judged"), None);
+        assert_eq!(line_of_key(config, 6, "judge"), None);
+    }
 }

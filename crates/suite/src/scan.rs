@@ -86,7 +86,8 @@ impl<'a> Scan<'a> {
     /// Prepares to read every file of `suite`. Fails if `inspector` refuses a table of the config.
     pub fn new(suite: &'a Suite, inspector: &'a dyn Inspector) -> Result<Self, Problem> {
         for kind in &suite.config.kinds {
-            inspector.kind(kind).map_err(|problem| suite.config.place(problem, "judge"))?;
+            let checked = inspector.check_kind(kind);
+            checked.map_err(|problem| suite.config.point_at_key(problem, kind, "judge"))?;
         }
         Ok(Self {
             suite,

@@ -22,6 +22,8 @@ pub struct AdapterConversation<'a> {
     pub(super) stderr: String,
     /// Whether any request has been answered.
     pub(super) has_answered: bool,
+    /// The first crash, hang or breach of the protocol that ended a process in the current case.
+    pub(super) fault: Option<Failure>,
 }
 
 impl<'a> AdapterConversation<'a> {
@@ -34,6 +36,7 @@ impl<'a> AdapterConversation<'a> {
             next_seq: 0,
             stderr: String::new(),
             has_answered: false,
+            fault: None,
         }
     }
 
@@ -41,7 +44,23 @@ impl<'a> AdapterConversation<'a> {
     pub fn begin(&mut self, kind: &str, first_seq: u64) -> &mut Self {
         kind.clone_into(&mut self.kind);
         self.next_seq = first_seq;
+        self.fault = None;
         self
+    }
+
+    /// Whether the next request will go to a process that has answered others.
+    pub(super) fn has_used_process(&self) -> bool {
+        self.session.is_some()
+    }
+
+    /// Lets the process exit, so that the next request starts a new one.
+    pub(super) fn end_process(&mut self) {
+        if let Some(mut session) = self.session.take()
+            && let Err(failure) = session.finish()
+        {
+            let failure = Failure { stderr: session.end(), ..failure };
+            self.adapter.note_fault(failure, "this was after its last reply");
+        }
     }
 
     /// Asks a new process, by one of the interfaces in which a process answers only once.
@@ -78,6 +97,11 @@ impl<'a> AdapterConversation<'a> {
             self.stderr = session.end();
         }
 
+        if let Err(failure) = &outcome {
+            self.fault
+                .get_or_insert_with(|| Failure { stderr: self.stderr.clone(), ..failure.clone() });
+        }
+
         // A crash that the adapter caught fails the request, yet shows that the adapter works.
         let reply_or_crash = outcome?;
         self.has_answered = true;
@@ -108,11 +132,6 @@ impl Conversation for AdapterConversation<'_> {
 
 impl Drop for AdapterConversation<'_> {
     fn drop(&mut self) {
-        if let Some(mut session) = self.session.take()
-            && let Err(failure) = session.finish()
-        {
-            let failure = Failure { stderr: session.end(), ..failure };
-            self.adapter.note_fault(failure, "this was after its last reply");
-        }
+        self.end_process();
     }
 }

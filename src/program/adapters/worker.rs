@@ -102,21 +102,39 @@ impl<'a> Worker<'a> {
 
     /// Runs `job` with each request waiting for the reply before it.
     fn run_in_turns(&mut self, mut job: Job) {
-        let conversation = self.conversation.begin(&job.case.origin.kind_name, job.first_seq);
-        let mut verdict = if self.shared.purpose == Purpose::Replies {
-            match job.case.runs().map(|run| conversation.ask(&run.input)).collect() {
-                Ok(replies) => self.verdict_on_replies(&mut job, replies),
-                Err(failure) => Verdict::from(failure),
+        let is_process_used = self.conversation.has_used_process();
+        let mut verdict = self.converse(&mut job);
+
+        // Earlier cases may be why the process died, so the case is blamed only if it does the
+        // same to a new process.
+        if is_process_used
+            && !process::is_interrupted()
+            && let Some(failure) = self.conversation.fault.take()
+        {
+            self.conversation.end_process();
+            verdict = self.converse(&mut job);
+            if self.conversation.fault.is_none() {
+                self.note_unexplained(failure, &job);
             }
-        } else {
-            dialects::conduct(&job.case, conversation)
-        };
+        }
 
         self.shared.has_answered.fetch_or(self.conversation.has_answered, Ordering::Relaxed);
         if let Verdict::Failed(failure) = &mut verdict {
             failure.add_stderr(&self.conversation.stderr);
         }
         self.finish_job(job, verdict);
+    }
+
+    /// Puts the requests of `job` to the conversation, and returns the verdict.
+    fn converse(&mut self, job: &mut Job) -> Verdict {
+        let conversation = self.conversation.begin(&job.case.origin.kind_name, job.first_seq);
+        if self.shared.purpose != Purpose::Replies {
+            return dialects::conduct(&job.case, conversation);
+        }
+        match job.case.runs().map(|run| conversation.ask(&run.input)).collect() {
+            Ok(replies) => self.verdict_on_replies(job, replies),
+            Err(failure) => Verdict::from(failure),
+        }
     }
 
     /// The verdict on `job`, given what the adapter sent for each of its requests.

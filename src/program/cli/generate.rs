@@ -59,7 +59,7 @@ impl Generate {
     pub fn execute(self) -> Result<u8> {
         let folder = self.description_args.suite_or_default(self.suite.as_deref());
         if let Some(page) = self.gallery.as_ref().filter(|_| !self.check) {
-            OutputKind::Gallery.claim(page)?;
+            OutputKind::Gallery.refuse_overwrite(page)?;
         }
         if !self.schemas_only {
             refuse_part_of_a_suite(&folder, &self.description_args.description())?;

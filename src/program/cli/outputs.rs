@@ -87,8 +87,9 @@ impl OutputKind {
 
     /// Fails unless an output of this kind may be written to `path`. An empty file, such as `mktemp`
     /// makes, may always be replaced.
-    pub fn claim(self, path: &Path) -> Result<(), Problem> {
-        // A shell does not expand a `~` after the `=` of an option.
+    pub fn refuse_overwrite(self, path: &Path) -> Result<(), Problem> {
+        // A `-` does not mean standard output here, and a shell does not expand a `~` that follows
+        // the `=` of an option.
         if path == Path::new("-") || path.starts_with("~") || (path.exists() && !path.is_file()) {
             let message = "name an ordinary file, with no `~`";
             return Err(ErrorCode::UnusableCall.because(message).in_file(path));
@@ -104,12 +105,14 @@ impl OutputKind {
             Some(comment) => comment.seal_of_file(path).map_err(unreadable)?,
             None => Seal::Missing,
         };
+        let is_sealed_summary = self == Self::Markdown && seal == Seal::Intact;
 
-        let message = match seal {
-            Seal::Broken => "the file has been edited since conformkit wrote it".to_owned(),
-            Seal::Intact if self == Self::Markdown => return Ok(()),
-            _ if is_of_this_kind => return Ok(()),
-            _ => format!("the file is there already, and is not {} from conformkit", self.name()),
+        let message = if seal == Seal::Broken {
+            "the file has been edited since conformkit wrote it".to_owned()
+        } else if !is_of_this_kind && !is_sealed_summary {
+            format!("the file is there already, and is not {} from conformkit", self.name())
+        } else {
+            return Ok(());
         };
         Err(ErrorCode::WouldOverwrite.because(message).in_file(path))
     }

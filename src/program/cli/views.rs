@@ -78,7 +78,9 @@ pub fn claim(views: &[View<'_>], check_path: impl Fn(&Path) -> Result<(), Proble
     refusals.absorb(refuse_repeats(&paths));
 
     for view in views {
-        if let Err(refusal) = check_path(view.path).and_then(|()| view.kind.claim(view.path)) {
+        if let Err(refusal) =
+            check_path(view.path).and_then(|()| view.kind.refuse_overwrite(view.path))
+        {
             refusals.push(refusal);
         } else if has_contents(view.path) {
             refusals.absorb(view.write(&[Stored::unfinished()]));

@@ -43,8 +43,8 @@ struct Checker<'a> {
 }
 
 impl Inspector for Checker<'_> {
-    fn kind(&self, kind: &Kind) -> Result<(), Problem> {
-        Dialects.kind(kind)
+    fn check_kind(&self, kind: &Kind) -> Result<(), Problem> {
+        Dialects.check_kind(kind)
     }
 
     fn document(&self, document: &Document, schema: &str) {

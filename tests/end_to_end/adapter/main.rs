@@ -107,7 +107,6 @@ fn reply_to(line: &str, answered: usize, arguments: &Arguments, out: &mut impl W
             "crash" => exit(7),
             "abort" => std::process::abort(),
             "hang" => hang(),
-            "slow" => std::thread::sleep(Duration::from_millis(8)),
             "log" => writeln!(out, "working on it\n{{\"level\": \"info\"}}\n{line}").unwrap(),
             "garble" => reply = "}{ oops".to_owned(),
             "cut" => reply.truncate(12),

@@ -16,6 +16,10 @@ const ROOMY_SIZE: usize = 200;
 const MAX_DEPTH: usize = 32;
 const MAX_SIZE: usize = 20_000;
 
+/// How rarely any branch is taken, and not one that is being headed for. Those may have no valid
+/// value, and the sampler must not be stuck with them.
+const ANY_BRANCH_ONE_TIME_IN: usize = 4;
+
 /// The chance, in percent, of adding a member or an item that is being headed for.
 const WANTED_CHANCE: usize = 80;
 
@@ -121,13 +125,15 @@ impl<'a> Sampler<'a> {
             for choice in &node.choices {
                 let mut wanted = choice.branches.clone();
                 wanted.retain(|branch| self.is_wanted(branch));
-                let takes_any = wanted.is_empty() || below(self.random, 4) == 0;
+                let takes_any =
+                    wanted.is_empty() || below(self.random, ANY_BRANCH_ONE_TIME_IN) == 0;
                 pending
                     .extend(pick(self.random, if takes_any { &choice.branches } else { &wanted }));
             }
 
             if let Some(condition) = node.condition {
-                // Many conditions usually exclude each other, so each further one is met less often.
+                // Conditions often exclude each other, so the more subschemas are chosen already,
+                // the less often one is met.
                 let is_wanted = condition.then.is_some_and(|then| self.is_wanted(&then));
                 let met_one_time_in = if is_wanted { 2 } else { chosen.len() + 1 };
                 if below(self.random, met_one_time_in) == 0 {

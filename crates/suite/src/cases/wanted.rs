@@ -12,7 +12,7 @@ use crate::{EACH, Pointer};
 type Paths<'a> = Vec<&'a [String]>;
 
 /// Claims `wanted` as compared by `check`. The parts that the check leaves out, through `ignore`,
-/// `by` or by comparing only a length, are claimed as set aside.
+/// `by` or by comparing only a length, get a claim of their own, whose fate is `Aside`.
 pub(super) fn claim(check: &Check, wanted: &Value, source: &Source, fates: &mut Fates) {
     if check.ignore.is_empty() && check.by.is_empty() && check.compare != Compare::Length {
         return fates.claim(source, Claim::Check);

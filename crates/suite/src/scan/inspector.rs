@@ -8,7 +8,7 @@ use crate::{Document, Problem, ValueLocation};
 /// threads at once.
 pub trait Inspector: Sync {
     /// Fails if no case of `kind` could be judged, as when its judge is unknown.
-    fn kind(&self, _kind: &Kind) -> Result<(), Problem> {
+    fn check_kind(&self, _kind: &Kind) -> Result<(), Problem> {
         Ok(())
     }
 

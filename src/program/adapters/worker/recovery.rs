@@ -72,6 +72,13 @@ impl Worker<'_> {
         }
     }
 
+    /// Fails the run for a `failure` that happened during `job`, and that it does not cause alone.
+    pub(super) fn note_unexplained(&self, failure: Failure, job: &Job) {
+        let fault = UnexplainedFault { failure, near_id: job.case.id.clone() };
+        let circumstances = fault.circumstances();
+        self.shared.adapter.note_fault(fault.failure, &circumstances);
+    }
+
     /// Runs `suspects` in ever larger groups, up to the next fault. Answered jobs are removed.
     fn retry(&mut self, suspects: &mut VecDeque<Job>) -> Option<Fault> {
         let mut cleared = 0;

@@ -76,7 +76,8 @@ impl Disagreement {
     /// The disagreement among `outcomes`. `None` if there is nothing to report: the
     /// implementations that answer agree, and none has a fault.
     ///
-    /// `agree` says whether the outcomes at two indexes agree.
+    /// `agree` says whether the outcomes at two indexes agree. A fault must agree only with
+    /// another fault.
     pub(super) fn among(
         outcomes: &[Outcome],
         agree: impl Fn(usize, usize) -> bool,
@@ -94,8 +95,8 @@ impl Disagreement {
         }
 
         let outputs: Vec<&Value> = outcomes.iter().filter_map(output_of).collect();
-        let is_only_about_order =
-            outputs.len() == outcomes.len() && are_equal_in_any_order(&outputs);
+        let answer_count = stances.iter().filter(|stance| stance.has_answered()).count();
+        let is_only_about_order = outputs.len() == answer_count && are_equal_in_any_order(&outputs);
         let differences =
             outputs.iter().map(|output| Difference::between(outputs[0], output)).collect();
         Some(Self { stances, is_only_about_order, differences })
@@ -207,6 +208,7 @@ mod tests {
         assert_eq!(among(&["1", "declines", "1"]), None);
         assert_eq!(among(&["declines", "declines"]), None);
         assert!(among(&["declines", "1", "2"]).is_some());
+        assert!(among(&["[1, 2]", "declines", "[2, 1]"]).unwrap().is_only_about_order);
     }
 
     #[test]

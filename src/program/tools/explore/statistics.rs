@@ -56,6 +56,7 @@ impl Statistics {
             Suspect::new(vec![feature], disagreements, self.agreed.inputs_with(feature).len())
         };
         let mut singles: Vec<Suspect> = features.iter().map(suspect_alone).collect();
+        // The likeliest come first, as only those are paired below.
         singles.sort_by(|left, right| right.rate.total_cmp(&left.rate));
         if let Some(single) = best_suspect(&singles, min_rate) {
             return single.features.clone();
