@@ -113,7 +113,7 @@ fn a_use_of_a_later_module_is_found() {
 #[test]
 fn only_two_files_tell_the_formats_apart() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let variant = Regex::new(r"\bFormat::[A-Z]").unwrap();
+    let variant = Regex::new(r"\b(Format|Syntax)::[A-Z]").unwrap();
 
     let mut naming_a_variant = Vec::new();
     for pattern in ["crates/*/src/**/*.rs", "codegen/src/**/*.rs", "src/**/*.rs"] {
@@ -124,6 +124,10 @@ fn only_two_files_tell_the_formats_apart() {
             }
         }
     }
+
+    // Tests may name a format, and so may the two commands that guess and write files.
+    let exempt = ["/tests.rs", "/tools/init/", "/tools/append"];
+    naming_a_variant.retain(|file| !exempt.iter().any(|part| file.contains(part)));
 
     let allowed = ["crates/suite/src/config/format.rs", "crates/suite/src/formats.rs"];
     assert_eq!(naming_a_variant, allowed);

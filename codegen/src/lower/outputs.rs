@@ -39,7 +39,8 @@ pub(super) fn checked_parts(cases: &mut CaseSchema<'_>) -> Vec<CheckedPart> {
     parts
 }
 
-/// An expression that allows at least the answers that could pass `check`.
+/// An expression for the answers that could pass `check`. Where the rule lets an answer have more
+/// items than are wanted, those are taken to be of the same type.
 fn answers_for(cases: &mut CaseSchema<'_>, check: &Check) -> Expression {
     if check.want.field().is_none() || check.want.tokens().iter().any(|token| token == EACH) {
         return anything();
@@ -60,13 +61,16 @@ fn answers_for(cases: &mut CaseSchema<'_>, check: &Check) -> Expression {
         wanted = without_types(schemas, &wanted, Types::BOOLEAN);
     }
 
+    let wants_only_strings = schemas.summary(&wanted).types == Types::STRING;
     match check.compare {
         _ if wanted.is_empty() => wanted,
         Compare::Pattern | Compare::Substring | Compare::Html => {
             just(schemas.node_of_types(Types::STRING))
         }
+        Compare::Prefix if wants_only_strings => just(schemas.node_of_types(Types::STRING)),
         Compare::Length => just(schemas.node_of_types(Types::ARRAY)),
-        _ => wanted,
+        Compare::Exact | Compare::Subset | Compare::TopSubset => wanted,
+        Compare::Set | Compare::Multiset | Compare::Includes | Compare::Prefix => wanted,
     }
 }
 

@@ -83,6 +83,23 @@ fn the_inputs_of_a_suite() {
 }
 
 #[test]
+fn an_answer_that_only_starts_with_a_listed_string_is_any_string() {
+    let folder = tempfile::tempdir().unwrap();
+    let config = "[[fixtures]]\nkind = 'k'\nfiles = ['a.json']\nschema = 's.json'\ninput = ['/in']\n\
+                  check = [{ want = '/want', compare = 'prefix' }]";
+    let schema = r#"{"type": "array", "items": {"properties": {"want": {"enum": ["he", "ho"]}}}}"#;
+    let cases = r#"[{"in": 1, "want": "he"}]"#;
+    for (name, text) in [("conformkit.toml", config), ("s.json", schema), ("a.json", cases)] {
+        std::fs::write(folder.path().join(name), text).unwrap();
+    }
+
+    let suite = ValidatedSuite::open(folder.path(), &Description::Own).unwrap();
+    let ir = super::suite(&suite, &Sources::of(&suite), &Settings::default()).unwrap().ir;
+    let listing = ir.listing(None, Detail::Interface);
+    assert!(listing.contains("KOutput (Output)\n  = string\n"), "{listing}");
+}
+
+#[test]
 fn a_definition_keeps_its_name_against_a_title_and_a_property() {
     let names = type_names(
         r#"{"type": "object",

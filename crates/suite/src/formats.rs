@@ -7,26 +7,29 @@
 //! [`Syntax`], and the config's `cases`, `input` and `check` work on it as they do on JSON. To add
 //! one:
 //!
-//! 1. Write a module in `formats/` that parses the text. For a list of lines or rows, copy
-//!    `json_lines.rs`: its `ListBuilder` keeps the lines and applies the limits. For a tree, copy
-//!    `toml.rs`, which gives `Document::with_lines` the line of each value. Never drop any text in
-//!    silence: fail, or put a problem in [`Contents::lost`]. Problems need a line, but no file
-//!    name.
+//! 1. Write a module in `formats/` that parses the text, which `files::read_text` gives.
+//!    - If each item is one line, copy `json_lines.rs`. Its `ListBuilder` applies the limits, and
+//!      gives all values of an item one line.
+//!    - Otherwise copy `toml.rs`, which gives `Document::with_lines` the line of each value.
+//!    - Never drop any text in silence. Fail, as for a repeated key, or put a problem in
+//!      [`Contents::lost`]. Problems need a line, but no file name.
 //! 2. Add a variant to [`Syntax`] in `config/format.rs`, and its extensions to
 //!    [`Syntax::by_extension`]. Call the new module from [`read_data`] below.
 //! 3. Add the word for `format = "..."` to the enum `Format` in `config/written.rs`. The compiler
 //!    then shows where `config/format.rs` turns that word into the syntax. Run `cargo codegen` to
 //!    update the config's JSON Schema, and describe the format in `docs/config.md`.
-//! 4. If every value of the format is text, say so in [`Format::properties`]. If the format has
+//! 4. If every value of the format is text, say so in [`Format::properties`]. Such a field
+//!    then is a `String` in generated code, where the config names the format. If the format has
 //!    keys of its own, add them in `config/written.rs`, have `config/format.rs` refuse them for
 //!    other formats, pass them in [`DataOptions`], and name the syntax in `Format::reads_like`.
 //! 5. If the parser needs another crate, put it in `formats/optional/` behind the feature `suites`.
 //!    Give it a function in both `optional.rs` and `no_optional.rs`, and list the syntax in
 //!    `Format::needs_more_crates`.
-//! 6. Test the parser in its module. Add a small suite to `fates/suites.rs` and to `slips.rs` in
-//!    `tests/end_to_end`, which damage it in many ways to see that no damage passes unnoticed.
+//! 6. Test the parser in its module. In `tests/end_to_end`, add a small suite to `slips.rs`, and
+//!    one to `FORMATS` and `random` in `fates/suites.rs`. Those tests damage it in many ways, to
+//!    see that no damage passes unnoticed.
 //!
-//! A format that decides for itself what a case is, like `text` or `gherkin`, is a variant of
+//! A format in which the config's `cases` does not say where the cases are, like `text` or `gherkin`, is a variant of
 //! [`Format`] instead of a syntax. It is called from `read` below, and has an arm in
 //! [`Format::properties`].
 //!

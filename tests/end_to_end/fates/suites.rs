@@ -75,11 +75,12 @@ pub fn random(format: &str, rng: &mut Rng) -> Files {
             let table = "kind = 'k'\nfiles = ['*.in']\nformat = 'bytes'\nsidecar = 'json'\ncheck = [{ want = '/sidecar' }]";
             return suite(table, &[("a.in", &rows[0][1]), ("a.json", &list)]);
         }
-        _ => {
+        "gherkin" => {
             return scenarios(&each(&|[name, given, want, error]| {
                 format!("  Scenario: {name}\n    Given \"{given}\"\n    Then \"{want}{error}\"\n")
             }));
         }
+        other => panic!("there is no suite in the format {other}"),
     };
     let table = format!(
         "kind = 'k'\nfiles = ['cases']\n{keys}\ninput = ['/given']\nfails = \"@.error != ''\"\n\

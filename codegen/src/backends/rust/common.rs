@@ -2,7 +2,9 @@
 //!
 //! To add a method to every generated type, add it to [`Writer::common_methods`]. To add a trait
 //! impl, add it to [`Writer::common_impls`]. The only type that gets neither is an output that is
-//! written as an alias, such as `type ParseOutput = String`.
+//! written as an alias, such as `type ParseOutput = String`. conformkit's own types in
+//! `conformkit::types` are generated too, so a new method is public there, and needs a line in
+//! docs/types.md.
 
 use proc_macro2::TokenStream;
 use quote::quote;

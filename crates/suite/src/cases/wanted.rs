@@ -123,19 +123,22 @@ fn refuse_wrong_shape(want: &Want) -> Result<(), String> {
 
 /// Fails if `wanted` is not of a type that `rule` can compare.
 fn refuse_wrong_type(rule: Compare, wanted: &Value) -> Result<(), String> {
-    match (rule, wanted) {
-        (Compare::Exact | Compare::Subset | Compare::TopSubset, _)
-        | (Compare::Set | Compare::Multiset | Compare::Length, Value::Array(_))
-        | (Compare::Includes | Compare::Prefix, Value::Array(_))
-        | (Compare::Prefix | Compare::Substring | Compare::Html, Value::String(_)) => Ok(()),
-        (Compare::Pattern, Value::String(pattern)) => regex::Regex::new(pattern)
-            .map(drop)
-            .map_err(|error| format!("is not a regular expression: {error}")),
-        (Compare::Substring | Compare::Pattern | Compare::Html, _) => {
-            Err("must be a string".to_owned())
-        }
-        _ => Err("must be a list".to_owned()),
+    let is_list = wanted.as_array().is_some();
+    let is_string = wanted.as_str().is_some();
+    let (fits, needed) = match rule {
+        Compare::Exact | Compare::Subset | Compare::TopSubset => return Ok(()),
+        Compare::Set | Compare::Multiset | Compare::Length | Compare::Includes => (is_list, "a list"),
+        Compare::Prefix => (is_list || is_string, "a string or a list"),
+        Compare::Substring | Compare::Pattern | Compare::Html => (is_string, "a string"),
+    };
+    if !fits {
+        return Err(format!("must be {needed}"));
     }
+
+    if let (Compare::Pattern, Value::String(pattern)) = (rule, wanted) {
+        regex::Regex::new(pattern).map_err(|error| format!("is not a regular expression: {error}"))?;
+    }
+    Ok(())
 }
 
 /// Fails if an item has a member that is nearly named like a part in `by`. All members that `by`

@@ -4,16 +4,21 @@
 //! # Adding a rule of comparison
 //!
 //! 1. Add a variant to [`Compare`]. Its name is what users write after `compare =`, and its doc
-//!    comment is the help that editors show. Then run `cargo codegen` to update the JSON Schema.
-//! 2. Say in `Compare::operands` what the rule works on. That decides which options, such as
-//!    `tolerance`, are refused because the rule would ignore them. If it works on items, also
-//!    name it in the message about `items` and `by`, in `Check::refuse_ignored_options`.
-//! 3. Say in `cases/wanted.rs` which expectations fit the rule. If some expectation would hold for
-//!    every answer, as an empty prefix does, say so in `Want::is_vacuous` in `cases.rs`.
-//! 4. Make the comparison in `crates/harness/src/judge/compare.rs`.
-//! 5. If the rule accepts answers that are not equal to each other, as `substring` does, see what
-//!    `src/program/tools/explore/comparison.rs` should do when it compares two answers.
-//! 6. Add cases to `conformance/compare`, and describe the rule in docs/config.md.
+//!    comment is the help that editors show.
+//! 2. Add the arms that the compiler then asks for:
+//!    - `Compare::operands` says what the rule works on. That decides which options, such as
+//!      `tolerance`, are refused because the rule would ignore them.
+//!    - `refuse_wrong_type` in `cases/wanted.rs` says which expectations fit the rule.
+//!    - `crates/harness/src/judge/compare.rs` makes the comparison.
+//!    - `answers_for` in `codegen/src/lower/outputs.rs` gives the type of the answers that can pass.
+//!    - `is_partial` in `src/program/tools/explore/comparison.rs` says whether the rule wants only
+//!      a part of an answer.
+//! 3. If some expectation would hold for every answer, as an empty prefix does, say so in
+//!    `matches_anything` in `cases.rs`. If the rule works on items, name it in the message about
+//!    `items` and `by`, in `Check::refuse_ignored_options`.
+//! 4. Add the rule's name to `conformance/schema/compare-fixture.schema.json`, and cases to
+//!    `conformance/compare`. Describe the rule in docs/config.md.
+//! 5. Run `cargo codegen`, which updates the config's JSON Schema and the files of that suite.
 //!
 //! # Adding an option
 //!
@@ -49,7 +54,8 @@ pub struct Check<W = Pointer> {
     /// The check is not made of a case that has one of these fields, for which its `want` stands in.
     #[serde(skip)]
     pub stands_in_for: Vec<Pointer>,
-    /// The config does not have it: it follows from a `*` in another check.
+    /// Whether conformkit added this check itself. Beside each check that has a `*`, it adds one
+    /// that the two lists are equally long.
     #[serde(skip)]
     pub is_implied: bool,
     /// Where the answer is. By default all of it.

@@ -32,13 +32,13 @@ pub enum Format {
 pub struct Properties {
     /// The author of a file chose the shape of its document, so the file may name its own schema.
     pub has_own_shape: bool,
-    /// The document is a list of cases, so the config does not say where they are.
-    pub is_a_list: bool,
+    /// The document is always a list of cases, so the config's `cases` has nothing to say.
+    pub fixes_where_cases_are: bool,
     /// The document is one case, with the fields `path`, `base64` and `text`.
     pub is_bytes: bool,
     /// Each case is a scenario, whose steps are its input and its expectation.
     pub has_scenarios: bool,
-    /// Each field of a case is text.
+    /// Each field of a case is text. It is false if each file's extension decides the format.
     pub has_only_text: bool,
     /// How messages describe where the cases are, if the config's `cases` does not find them.
     pub cases_are_at: Option<&'static str>,
@@ -101,12 +101,12 @@ impl Format {
             Self::Data(..) | Self::Loader(_) => Properties { has_own_shape: true, ..none },
             Self::Bytes(_) => Properties { is_bytes: true, ..none },
             Self::Text(_) => Properties {
-                is_a_list: true,
+                fixes_where_cases_are: true,
                 has_only_text: true,
                 cases_are_at: Some("a match of `starts`"),
                 ..none
             },
-            Self::Gherkin(_) => Properties { is_a_list: true, has_scenarios: true, ..none },
+            Self::Gherkin(_) => Properties { fixes_where_cases_are: true, has_scenarios: true, ..none },
         }
     }
 

@@ -14,7 +14,7 @@
 //! 4. If it gives values a use, add a `Claim` in `fates/claim.rs`, and a suite to
 //!    `tests/end_to_end/fates/suites.rs`.
 //!
-//! To add a value of `format`, see `config/format.rs`. To add a rule of comparison or an option of
+//! To add a value of `format`, see `formats.rs`. To add a rule of comparison or an option of
 //! `check`, see `config/check.rs`.
 
 use std::collections::BTreeMap;

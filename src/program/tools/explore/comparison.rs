@@ -241,7 +241,11 @@ impl Rule {
 
 /// Whether a check of this sort wants only a part of a text or a list.
 fn is_partial(compare: Compare) -> bool {
-    matches!(compare, Compare::Includes | Compare::Prefix | Compare::Substring | Compare::Pattern)
+    match compare {
+        Compare::Includes | Compare::Prefix | Compare::Substring | Compare::Pattern => true,
+        Compare::Exact | Compare::Subset | Compare::TopSubset | Compare::Html => false,
+        Compare::Set | Compare::Multiset | Compare::Length => false,
+    }
 }
 
 /// Whether a check of this sort lets an answer have more members than are wanted.
