@@ -7,24 +7,28 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use conformkit_suite::{Problem, Problems, Result, counted, visible};
+use conformkit_harness::ledger::Baseline;
+use conformkit_schemas::ValidatedSuite;
+use conformkit_suite::{Problem, Problems, Result, counted, odd, visible};
 use findings::{Presenter, reason};
 
 use super::implementation::{
-    AdapterArgs, ConfiguredImplementations, count, distinct_names, seconds,
+    AdapterArgs, ConfiguredImplementations, Subject, count, distinct_names, seconds,
 };
 use super::location::SelectionArgs;
 use super::terminal::{BAD, GOOD, complain, emit, progress_bar, say, warn};
 use crate::program::adapters::Adapter;
 use crate::program::report::percent;
-use crate::program::tools::explore::{Exploration, Explored, KindTally};
+use crate::program::selection::Selection;
+use crate::program::tools::explore::{Exploration, Explored, Finding, KindTally};
 use crate::{ErrorCode, Value};
-use conformkit_harness::ledger::Baseline;
 
 const DEFAULT_TRIES: usize = 10_000;
 /// Made-up inputs hang more often than cases do.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
-const SHOWN: usize = 10;
+/// How many findings are shown without `--all`.
+const MAX_SHOWN_FINDINGS: usize = 10;
+const TRIES_PER_PROGRESS_UPDATE: usize = 50;
 
 /// Make up inputs, and report where implementations disagree, crash or hang
 #[derive(Args)]
@@ -64,156 +68,224 @@ pub struct Explore {
 }
 
 impl Explore {
+    /// The exit status is 1 if an adapter has a fault, or if a finding is not set apart.
     pub fn execute(self) -> Result<u8> {
         let (opened, selection) = self.selection.open()?;
         let suite = &opened.suite;
-        let configured = ConfiguredImplementations::read(
-            &opened.source,
-            &self.selection.description_args.description(),
-        )?;
+        let description = self.selection.description_args.description();
+        let configured = ConfiguredImplementations::read(&opened.source, &description)?;
+
         let mut adapters = Vec::new();
         let mut baselines = Vec::new();
-        for asked in configured.given_or_all(&self.commands)? {
+        for argument in configured.given_or_all(&self.commands)? {
             let subject =
-                self.adapter.subject(&asked, &configured, Some(suite), DEFAULT_TIMEOUT)?;
-            let open = |path: &PathBuf| Baseline::existing(path, suite)?.refuse_unrelated(suite);
-            let own = self.baseline.iter().chain(&subject.baseline).map(open);
-            baselines.push(own.collect::<Result<Vec<_>, _>>()?);
+                self.adapter.subject(&argument, &configured, Some(suite), DEFAULT_TIMEOUT)?;
+            baselines.push(self.open_baselines(&subject, suite)?);
             adapters.push(subject.adapter);
         }
-        let tries = self.tries.map(usize::from).or(self.time.is_none().then_some(DEFAULT_TRIES));
-        let bar = progress_bar(tries, "inputs");
+
+        let explored = self.explore(suite, &selection, &adapters, &baselines)?;
+
+        // An adapter may give its name in its hello, so the names are known only now.
+        let names: Vec<String> = adapters.iter().map(Adapter::name).collect();
+        let names = distinct_names(&names);
+        let faults = review_adapters(&adapters, &names, &explored)?;
+        if !faults.is_empty() {
+            complain(&faults);
+        }
+
+        let has_findings = explored.findings.iter().any(|finding| finding.excuse.is_none());
+        let has_failed = has_findings || !faults.is_empty();
+        if !has_failed {
+            refuse_if_nothing_was_explored(&explored)?;
+        }
+
+        let presenter = Presenter { opened: &opened, names: &names };
+        if self.json {
+            let report = presenter.report(&explored, &faults, self.seed);
+            let json = format!("{:#}", Value::from_serialize(&report).unwrap_or_default());
+            emit(|out| writeln!(out, "{}", odd::as_written(&json)))?;
+        } else {
+            self.show(&explored, &presenter, &faults);
+        }
+        Ok(has_failed.into())
+    }
+
+    /// Opens the baselines given by `--baseline`, and the one that the config gives `subject`.
+    fn open_baselines(
+        &self,
+        subject: &Subject,
+        suite: &ValidatedSuite,
+    ) -> Result<Vec<Baseline>, Problem> {
+        let paths = self.baseline.iter().chain(&subject.baseline);
+        paths.map(|path| Baseline::existing(path, suite)?.refuse_unrelated(suite)).collect()
+    }
+
+    /// How many inputs to make up, or `None` if only `--time` limits that.
+    fn max_tries(&self) -> Option<usize> {
+        match (self.tries, self.time) {
+            (Some(tries), _) => Some(tries.get()),
+            (None, Some(_)) => None,
+            (None, None) => Some(DEFAULT_TRIES),
+        }
+    }
+
+    /// Runs the exploration, with a progress bar.
+    fn explore(
+        &self,
+        suite: &ValidatedSuite,
+        selection: &Selection,
+        adapters: &[Adapter],
+        baselines: &[Vec<Baseline>],
+    ) -> Result<Explored> {
+        let max_tries = self.max_tries();
+        let bar = progress_bar(max_tries, "inputs");
         let progress = |tries: usize, causes: usize| {
-            if tries.is_multiple_of(50) {
+            if tries.is_multiple_of(TRIES_PER_PROGRESS_UPDATE) {
                 bar.set_position(tries as u64);
                 bar.set_message(format!("{causes} shrunk"));
             }
         };
+
         let exploration = Exploration {
             suite,
-            selection: &selection,
-            adapters: &adapters,
-            baselines: &baselines,
+            selection,
+            adapters,
+            baselines,
             workers: self.adapter.workers(),
             seed: self.seed,
-            tries: tries.unwrap_or(usize::MAX),
+            tries: max_tries.unwrap_or(usize::MAX),
             time: self.time,
             progress: &progress,
         };
         let explored = exploration.run();
         bar.finish_and_clear();
-        let (explored, names) =
-            (explored?, distinct_names(&Vec::from_iter(adapters.iter().map(Adapter::name))));
-        let mut faults = Problems::default();
-        for (index, (adapter, name)) in adapters.iter().zip(&names).enumerate() {
-            let (own, warnings) = (adapter.distinct_faults(), adapter.warnings());
-            warnings.into_iter().for_each(|warning| warn(&warning.within(name)));
-            faults.extend(own.into_iter().map(|fault| fault.within(name)));
-            faults.extend(
-                failed_cases(&explored.failed_cases[index]).map(|fault| fault.within(name)),
-            );
-            let mut tried = explored.tallies.iter().filter(|tally| tally.tries > 0).peekable();
-            if tried.peek().is_some() && tried.all(|tally| tally.declined_by[index] == tally.tries)
-            {
-                return Err(ErrorCode::UnusableAdapter
-                    .because("it declined every input")
-                    .within(name)
-                    .into());
-            }
-        }
-        if !faults.is_empty() {
-            complain(&faults);
-        }
-        let is_found = !faults.is_empty() || explored.findings.iter().any(|it| it.excuse.is_none());
-        if !is_found && explored.tallies.iter().all(|it| explored.unexplored.contains_key(&it.name))
-        {
-            let reasons = explored
-                .unexplored
-                .iter()
-                .map(|(kind, reason)| format!("\n{}: {reason}", visible(kind)));
-            return Err(ErrorCode::NothingSelected
-                .because(format!("no kind could be explored{}", String::from_iter(reasons)))
-                .into());
-        }
-        let presenter = Presenter { opened: &opened, names: &names };
-        if self.json {
-            let report = Value::from_serialize(&presenter.report(&explored, &faults, self.seed))
-                .unwrap_or_default();
-            emit(|out| {
-                writeln!(out, "{}", conformkit_suite::odd::as_written(&format!("{report:#}")))
-            })?;
-        } else {
-            self.show(&explored, &presenter, is_found);
-        }
-        Ok(is_found.into())
+        explored
     }
 
-    fn show(&self, explored: &Explored, presenter: &Presenter<'_>, is_found: bool) {
-        let (findings, apart): (Vec<_>, Vec<_>) =
-            explored.findings.iter().partition(|it| it.excuse.is_none());
-        let shown = findings.iter().chain(&apart).take(if self.all {
-            usize::MAX
-        } else {
-            findings.len().min(SHOWN)
-        });
+    /// Prints the findings, what became of each kind's inputs, and a summary.
+    fn show(&self, explored: &Explored, presenter: &Presenter<'_>, faults: &Problems) {
+        let (findings, set_apart): (Vec<_>, Vec<_>) =
+            explored.findings.iter().partition(|finding| finding.excuse.is_none());
+        let shown_count =
+            if self.all { explored.findings.len() } else { findings.len().min(MAX_SHOWN_FINDINGS) };
+        let shown = findings.iter().chain(&set_apart).take(shown_count);
         for (number, finding) in (1..).zip(shown) {
             say(presenter.text(number, finding));
         }
+
         for tally in &explored.tallies {
-            say(in_words(tally, presenter.names));
+            say(tally_in_words(tally, presenter.names));
         }
         for (kind, reason) in &explored.unexplored {
             say(format!("{}: not explored, as {reason}", visible(kind)));
         }
-        let mut set_apart = BTreeMap::<String, usize>::new();
-        for finding in &apart {
-            *set_apart
-                .entry(finding.excuse.as_ref().map(|it| reason(it).to_string()).unwrap_or_default())
-                .or_default() += finding.count;
-        }
-        for (reason, count) in set_apart {
+        for (reason, count) in inputs_by_reason(&set_apart) {
             say(format!("set apart as {reason}: {}", counted(count, "input")));
         }
-        let mut line = match findings.len() {
-            0 if is_found => format!("{BAD}a fault of an adapter{BAD:#}"),
-            0 => format!("{GOOD}no finding{GOOD:#}"),
+
+        let verdict = match findings.len() {
+            0 if faults.is_empty() => format!("{GOOD}no finding{GOOD:#}"),
+            0 => format!("{BAD}a fault of an adapter{BAD:#}"),
             count => format!("{BAD}{}{BAD:#}", counted(count, "finding")),
         };
-        let tries = counted(explored.tallies.iter().map(|it| it.tries).sum(), "input");
-        line += &format!(" in {tries}, with seed {}", self.seed);
-        line.extend(
-            (!self.all && (findings.len() > SHOWN || !apart.is_empty()))
-                .then_some("; --all shows the rest"),
-        );
-        line.extend(explored.is_interrupted.then_some("; interrupted"));
-        say(line);
+        let tries = explored.tallies.iter().map(|tally| tally.tries).sum();
+        let mut summary =
+            format!("{verdict} in {}, with seed {}", counted(tries, "input"), self.seed);
+        if shown_count < explored.findings.len() {
+            summary += "; --all shows the rest";
+        }
+        if explored.is_interrupted {
+            summary += "; interrupted";
+        }
+        say(summary);
     }
 }
 
-/// The fault of an implementation that fails the suite's own cases with these `ids`, if there are any.
-fn failed_cases(ids: &[String]) -> Option<Problem> {
+/// Prints the warnings of each adapter, and returns the faults of all. Fails if an adapter declined
+/// every input.
+fn review_adapters(
+    adapters: &[Adapter],
+    names: &[String],
+    explored: &Explored,
+) -> Result<Problems> {
+    let mut faults = Problems::default();
+    for (index, (adapter, name)) in adapters.iter().zip(names).enumerate() {
+        let mut own_faults = adapter.distinct_faults();
+        own_faults.extend(fault_for_failed_cases(&explored.failed_cases[index]));
+        faults.extend(own_faults.into_iter().map(|fault| fault.within(name)));
+
+        for warning in adapter.warnings() {
+            warn(&warning.within(name));
+        }
+        if has_declined_everything(index, &explored.tallies) {
+            let problem = ErrorCode::UnusableAdapter.because("it declined every input");
+            return Err(problem.within(name).into());
+        }
+    }
+    Ok(faults)
+}
+
+/// Whether inputs were tried, and the adapter with this `index` declined them all.
+fn has_declined_everything(index: usize, tallies: &[KindTally]) -> bool {
+    let mut tried = tallies.iter().filter(|tally| tally.tries > 0).peekable();
+    tried.peek().is_some() && tried.all(|tally| tally.declined_by[index] == tally.tries)
+}
+
+/// The fault of an implementation that fails the suite's own cases with these `ids`, if any.
+fn fault_for_failed_cases(ids: &[String]) -> Option<Problem> {
+    let example = ids.first()?;
     Some(ErrorCode::WrongAnswer.because(format!(
         "it fails {} of the suite, such as {}\n\
          see `conformkit run`; if that is known, give it a baseline that says so",
         counted(ids.len(), "case"),
-        visible(ids.first()?)
+        visible(example)
     )))
 }
 
-fn in_words(tally: &KindTally, names: &[String]) -> String {
-    let (tries, accepted) = (counted(tally.tries, "input"), percent(tally.accepted, tally.tries));
+/// An exploration that compared nothing must not pass for one that found nothing wrong.
+fn refuse_if_nothing_was_explored(explored: &Explored) -> Result<(), Problem> {
+    if explored.tallies.iter().any(|tally| !explored.unexplored.contains_key(&tally.name)) {
+        return Ok(());
+    }
+
+    let mut message = "no kind could be explored".to_owned();
+    for (kind, reason) in &explored.unexplored {
+        message += &format!("\n{}: {reason}", visible(kind));
+    }
+    Err(ErrorCode::NothingSelected.because(message))
+}
+
+/// How many inputs were set apart for each reason.
+fn inputs_by_reason(set_apart: &[&Finding]) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    for finding in set_apart {
+        if let Some(excuse) = &finding.excuse {
+            *counts.entry(reason(excuse).to_string()).or_default() += finding.count;
+        }
+    }
+    counts
+}
+
+/// `names` are those of the implementations.
+fn tally_in_words(tally: &KindTally, names: &[String]) -> String {
+    let tries = counted(tally.tries, "input");
+    let accepted = percent(tally.accepted, tally.tries);
     let mut text = format!("{}: {tries}, {accepted} accepted", visible(&tally.name));
-    text.extend(tally.is_exhausted.then_some("; no more could be made"));
-    for (name, count) in names.iter().zip(&tally.declined_by).filter(|(_, count)| **count > 0) {
-        text += &format!("\n  {} declined {count}", visible(name));
+    if tally.is_exhausted {
+        text += "; no more could be made";
+    }
+
+    for (name, &count) in names.iter().zip(&tally.declined_by) {
+        if count > 0 {
+            text += &format!("\n  {} declined {count}", visible(name));
+        }
     }
     if tally.crashed_all > 0 {
         text += &format!("\n  {} crashed or hung every implementation", tally.crashed_all);
     }
-    text.extend(
-        tally
-            .has_partial_checks
-            .then_some("\n  its checks by prefix, substring, pattern or includes were not made"),
-    );
+    if tally.has_partial_checks {
+        text += "\n  its checks by prefix, substring, pattern or includes were not made";
+    }
     text
 }

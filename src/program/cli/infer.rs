@@ -36,6 +36,7 @@ impl Infer {
         let folder = self.description_args.suite_or_default(self.suite.as_deref());
         let description = self.description_args.description();
         refuse_part_of_a_suite(&folder, &description)?;
+
         let changes = infer(&folder, &description, self.out.as_deref())?.ok_or_else(|| {
             let message = "it has no fixtures that a schema could be written for: scenarios have none, and an envelope needs a `schema` that ends in .json";
             ErrorCode::NothingSelected.because(message).in_file(&folder)
@@ -47,23 +48,10 @@ impl Infer {
     }
 }
 
-/// Fails if `suite` is someone else's, and one of the `schemas` or its config would change it.
-fn refuse_to_write_into_another(suite: &ValidatedSuite, schemas: &[Inferred]) -> Result<()> {
-    let has_its_config = suite.description == Description::Own;
-    let changes_it = |schema: &Inferred| {
-        let is_new = is_replaceable(&schema.file)
-            && !read_text(&schema.file).is_ok_and(|text| text == schema.text);
-        is_new && suite.contains(&schema.file) || has_its_config && !schema.unpointed.is_empty()
-    };
-    if suite.is_foreign && schemas.iter().any(changes_it) {
-        let message = "it is someone else's suite, and its schemas belong inside it\n\
-                       if it is yours, name this folder itself; otherwise give --out";
-        return Err(ErrorCode::WouldOverwrite.because(message).in_file(&suite.root).into());
-    }
-    Ok(())
-}
-
-/// Writes the schemas of the suite in `folder`. Says how many files changed, if it can have any schemas.
+/// Writes the schemas of the suite in `folder`, and points its config at them. If `out` is given,
+/// the schemas go there instead and the config stays as it is.
+///
+/// Returns how many files changed, or `None` if the suite has nothing that a schema could describe.
 pub fn infer(
     folder: &Path,
     description: &Description,
@@ -71,22 +59,21 @@ pub fn infer(
 ) -> Result<Option<usize>> {
     let suite = ValidatedSuite::open(folder, description)?;
     let schemas = schemas(&suite)?;
-    let mut config = None;
+    let mut config_edit = None;
     if out.is_none() {
-        config = pointed_config(&suite, &schemas)?;
-        refuse_to_write_into_another(&suite, &schemas)?;
+        config_edit = pointed_config(&suite, &schemas)?;
+        refuse_to_change_foreign_suite(&suite, &schemas)?;
     }
-    let name_of = |it: &Inferred| it.path.rsplit('/').next().unwrap_or_default().to_owned();
+
     let mut changes = 0;
     for schema in &schemas {
-        let name = match schemas.iter().filter(|other| name_of(other) == name_of(schema)).count() {
-            1 => name_of(schema),
-            _ => schema.path.replace('/', "-"),
+        let file = match out {
+            Some(out) => out.join(distinct_file_name(schema, &schemas)),
+            None => schema.file.clone(),
         };
-        let file = out.map_or_else(|| schema.file.clone(), |out| out.join(name));
         if !is_replaceable(&file) {
             say(format!("kept {}, which someone wrote or edited", file.display()));
-        } else if read_text(&file).is_ok_and(|text| text == schema.text) {
+        } else if is_up_to_date(&file, schema) {
             say(format!("{} is up to date", file.display()));
         } else {
             write_atomically(&file, &schema.text)?;
@@ -94,10 +81,46 @@ pub fn infer(
             changes += 1;
         }
     }
-    if let Some((file, text)) = config {
-        file.write(&text)?;
+
+    if let Some((config, text)) = config_edit {
+        config.write(&text)?;
         say(format!("pointed {} at the schemas", suite.config.file.display()));
         changes += 1;
     }
     Ok((!schemas.is_empty()).then_some(changes))
+}
+
+/// Fails if `suite` is someone else's, and writing the `schemas` would change a file in it.
+fn refuse_to_change_foreign_suite(suite: &ValidatedSuite, schemas: &[Inferred]) -> Result<()> {
+    let has_own_config = suite.description == Description::Own;
+    let changes_the_suite = |schema: &Inferred| {
+        let is_written = is_replaceable(&schema.file) && !is_up_to_date(&schema.file, schema);
+        let changes_its_config = has_own_config && !schema.unpointed.is_empty();
+        (is_written && suite.contains(&schema.file)) || changes_its_config
+    };
+
+    if suite.is_foreign && schemas.iter().any(changes_the_suite) {
+        let message = "it is someone else's suite, and its schemas belong inside it\n\
+                       if it is yours, name this folder itself; otherwise give --out";
+        return Err(ErrorCode::WouldOverwrite.because(message).in_file(&suite.root).into());
+    }
+    Ok(())
+}
+
+fn is_up_to_date(file: &Path, schema: &Inferred) -> bool {
+    read_text(file).is_ok_and(|text| text == schema.text)
+}
+
+/// The name of `schema` when `all` schemas are written to one folder. If several have the same
+/// file name, each is named after its whole path.
+fn distinct_file_name(schema: &Inferred, all: &[Inferred]) -> String {
+    let name = file_name(schema);
+    match all.iter().filter(|other| file_name(other) == name).count() {
+        1 => name.to_owned(),
+        _ => schema.path.replace('/', "-"),
+    }
+}
+
+fn file_name(schema: &Inferred) -> &str {
+    schema.path.rsplit('/').next().unwrap_or_default()
 }

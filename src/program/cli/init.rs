@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use conformkit_codegen::Generator;
+use conformkit_harness::dialects::Dialects;
+use conformkit_harness::judge::abridged;
 use conformkit_schemas::ValidatedSuite;
-use conformkit_suite::cases::{Case, Expect};
+use conformkit_suite::cases::{Case, Expect, Want};
 use conformkit_suite::config::{CONFIG_FILE, Description, Interface, Source, parse_toml, presets};
 use conformkit_suite::files::{is_generated, path_between, read_text, real_path, write_atomically};
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::scan::{Findings, Scan, Suite};
-use conformkit_suite::{Document, Problems, Result, USUAL_SUITE, counted, odd, visible};
+use conformkit_suite::{Document, Problem, Problems, Result, USUAL_SUITE, counted, odd, visible};
 
 use super::infer::infer;
 use super::location::refuse_part_of_a_suite;
@@ -20,10 +22,12 @@ use super::terminal::{say, shell_line, shell_path};
 use super::test_crate::TestCrate;
 use crate::program::tools::init::{Guess, guess, presets_for};
 use crate::{ErrorCode, Value};
-use conformkit_harness::dialects::Dialects;
-use conformkit_harness::judge::abridged;
 
 const SHOWN_FAULTS: usize = 3;
+/// The generated files that the Python and Node adapters import.
+const IMPORTED_BY_ADAPTERS: [&str; 2] = ["generated/__init__.py", "generated/implementation.mjs"];
+/// A folder that has only these files counts as empty.
+const PLACEHOLDER_FILES: [&str; 2] = [".gitkeep", ".gitignore"];
 
 /// Start a working suite with an adapter, or describe a folder that already has fixtures
 #[derive(Args)]
@@ -51,17 +55,17 @@ pub struct Init {
 impl Init {
     pub fn execute(self) -> Result<u8> {
         if self.folder.is_file() {
-            return Err(ErrorCode::NoSuite
-                .because("this is not a folder")
-                .in_file(&self.folder)
-                .into());
+            let problem = ErrorCode::NoSuite.because("this is not a folder");
+            return Err(problem.in_file(&self.folder).into());
         }
         if let Some(folder) = &self.test_crate {
-            return self.write_test_crate(&TestCrate::new(folder, &self.folder)?).map(|()| 0);
+            self.write_test_crate(&TestCrate::new(folder, &self.folder)?)?;
+            return Ok(0);
         }
-        refuse_taken(&self.folder, [CONFIG_FILE])?;
+
+        refuse_existing(&self.folder, [CONFIG_FILE])?;
         match self.first_config()? {
-            Some(Guess { config, remarks }) => self.describe(config, &remarks)?,
+            Some(guess) => self.describe(&guess)?,
             None => {
                 self.write_demo(Some(self.adapter))?;
                 say_written(&self.generator().plan(&Dialects)?.artefacts.write()?);
@@ -71,21 +75,25 @@ impl Init {
         Ok(0)
     }
 
-    /// A preset that fits the folder, or else a guess.
+    /// A preset that fits the folder, or else a draft. There is neither if it has no fixtures.
     fn first_config(&self) -> Result<Option<Guess>> {
         let presets = if self.no_preset { Vec::new() } else { presets_for(&self.folder) };
-        let Some((preset, others)) = presets.split_first() else {
-            let draft = guess(&self.folder, self.adapter.folder())?;
-            draft.iter().try_for_each(|draft| self.refuse_unusable(&draft.config))?;
-            return Ok(draft);
-        };
-        let mut remarks =
-            vec![format!("It is a copy of the preset {preset}, whose comments say what to reply.")];
-        remarks.extend(others.iter().map(|other| format!("The preset {other} fits too.")));
-        Ok(Some(Guess { config: presets::text(preset)?, remarks }))
+        if let Some((preset, others)) = presets.split_first() {
+            let mut remarks = vec![format!(
+                "It is a copy of the preset {preset}, whose comments say what to reply."
+            )];
+            remarks.extend(others.iter().map(|other| format!("The preset {other} fits too.")));
+            return Ok(Some(Guess { config: presets::text(preset)?, remarks }));
+        }
+
+        let draft = guess(&self.folder, self.adapter.folder())?;
+        if let Some(draft) = &draft {
+            self.refuse_unusable(&draft.config)?;
+        }
+        Ok(draft)
     }
 
-    /// Tries a drafted `config` on the folder, so that none is written that cannot be read.
+    /// Tries a drafted `config` on the folder, so that an unusable one is never written.
     fn refuse_unusable(&self, config: &str) -> Result<()> {
         let scratch = tempfile::tempdir()
             .map_err(|error| ErrorCode::CannotWrite.because(error).in_file(std::env::temp_dir()))?;
@@ -94,6 +102,7 @@ impl Init {
         let Err(problems) = ValidatedSuite::open(&self.folder, &Description::File(trial)) else {
             return Ok(());
         };
+
         let reasons: Vec<&str> =
             problems.0.iter().map(|problem| problem.message.as_str()).collect();
         let message = format!(
@@ -104,17 +113,19 @@ impl Init {
         Err(ErrorCode::UnusableCall.because(message).in_file(&self.folder).into())
     }
 
-    /// A suite that has no config is often someone else's, so its config goes into the crate.
+    /// Writes the test crate. A suite that has no config is often someone else's, so a new config
+    /// goes into the crate and not into the suite.
     fn write_test_crate(&self, test_crate: &TestCrate<'_>) -> Result<()> {
         if test_crate.has_config() {
             return test_crate.write();
         }
+
         refuse_part_of_a_suite(&self.folder, &Description::Own)?;
         if Suite::is_marked(&self.folder) {
             test_crate.write_config("")?;
         } else if let Some(Guess { config, remarks }) = self.first_config()? {
             test_crate.write_config(&format!("\n{config}"))?;
-            remarks.iter().for_each(|remark| say(format!("  {remark}")));
+            say_remarks(&remarks);
         } else {
             self.write_demo(None)?;
             test_crate.write_config("")?;
@@ -124,36 +135,22 @@ impl Init {
 
     /// Writes the demo suite, with an adapter if there is a `language` for one.
     fn write_demo(&self, language: Option<Language>) -> Result<()> {
-        let found = patterns::find(&self.folder, "**/*", Reach::Everywhere)?;
-        let unreadable = |path: &String| {
-            let file = self.folder.join(path);
-            (path.ends_with(".json") || Document::is_yaml(&file))
-                .then(|| Document::read(&file).err())?
-        };
-        if found.is_empty() && self.is_submodule() {
-            let message = "nothing was written: it is a submodule with no files; run `git submodule update --init`";
-            return Err(ErrorCode::NoFixtureFiles.because(message).in_file(&self.folder).into());
-        } else if let Some(problem) = found.iter().find_map(unreadable) {
-            return Err(problem.into());
-        } else if let Some(own) =
-            found.iter().find(|path| ![".gitkeep", ".gitignore"].contains(&path.as_str()))
-        {
-            let message = format!(
-                "nothing was written: it has files, such as {}, and it is not plain where their cases are\n\
-                 write {} for them as docs/config.md describes (lines of text need `format = \"text\"`), or name a new folder for the demo",
-                visible(own),
-                self.test_crate.as_ref().unwrap_or(&self.folder).join(CONFIG_FILE).display()
-            );
-            return Err(ErrorCode::UnusableCall.because(message).in_file(&self.folder).into());
-        }
+        self.refuse_unless_empty()?;
+
         let mut config = DEMO_CONFIG.to_owned();
-        config.extend(language.map(|it| it.config_lines(false)));
-        config.extend(
-            language.and_then(Language::folder).map(|folder| format!("exclude = [\"{folder}\"]\n")),
-        );
+        if let Some(language) = language {
+            config += &language.config_lines(false);
+            if let Some(folder) = language.folder() {
+                config += &format!("exclude = [\"{folder}\"]\n");
+            }
+        }
+
         let mut files = vec![(CONFIG_FILE, config)];
         files.extend(DEMO_SUITE.map(|(path, text)| (path, text.to_owned())));
-        files.extend(language.into_iter().flat_map(Language::demo_adapter));
+        if let Some(language) = language {
+            files.extend(language.demo_adapter());
+        }
+
         say(format!(
             "There are no fixtures in {}, so it gets a demo suite.",
             self.folder.display()
@@ -161,125 +158,205 @@ impl Init {
         write_new(&self.folder, &files)
     }
 
-    fn is_submodule(&self) -> bool {
-        let real = real_path(&self.folder);
-        real.ancestors().any(|around| {
-            let line = format!("path = {}", path_between(around, &real));
-            read_text(&around.join(".gitmodules"))
-                .is_ok_and(|it| it.lines().any(|it| it.trim() == line))
-        })
-    }
+    /// Fails unless the folder is free for the demo suite. Files that are in it may be fixtures
+    /// that were not recognised, and an empty submodule has fixtures that were not checked out.
+    fn refuse_unless_empty(&self) -> Result<(), Problem> {
+        let paths = patterns::find(&self.folder, "**/*", Reach::Everywhere)?;
+        if paths.is_empty() && self.is_submodule() {
+            let message = "nothing was written: it is a submodule with no files; run `git submodule update --init`";
+            return Err(ErrorCode::NoFixtureFiles.because(message).in_file(&self.folder));
+        }
 
-    /// Writes `config` and an adapter, and shows what the config makes of the fixtures.
-    fn describe(&self, config: String, remarks: &[String]) -> Result<()> {
-        refuse_part_of_a_suite(&self.folder, &Description::Own)?;
-        let paths = self.adapter.demo_adapter().into_iter().map(|(path, _)| path);
-        let is_new = refuse_taken(&self.folder, paths).is_ok();
-        let imported = ["generated/__init__.py", "generated/implementation.mjs"].into_iter();
-        refuse_taken(
-            &self.folder,
-            imported.filter(|it| is_new && !is_generated(&self.folder.join(it))),
-        )?;
-        let stated = parse_toml::<Value>(&config, ErrorCode::UnusableConfig)?;
-        let has_own_interface =
-            stated.get("interface").is_some_and(|it| it.as_str() != Some("lines"));
-        let request =
-            if is_new { self.adapter.config_lines(has_own_interface) } else { String::new() };
-        write_new(&self.folder, &vec![(CONFIG_FILE, format!("{request}{config}"))])?;
-        remarks.iter().for_each(|remark| say(format!("  {remark}")));
-        // What keeps a file from being read is among the questions below.
-        let inferred = infer(&self.folder, &Description::Own, None);
-        let suite = ValidatedSuite::open(&self.folder, &Description::Own)?;
-        let mut examples: BTreeMap<String, Case> = BTreeMap::new();
-        let findings = Scan::whole(&suite, &Dialects, |case| {
-            // One that is run, and wants an output, shows the most.
-            let merit = |case: &Case| (!case.is_skipped, case.steps[0].expect == Expect::Accept);
-            let known = examples.get(&*case.origin.kind_name);
-            if known.is_none_or(|known| merit(known) < merit(case)) {
-                examples.insert(case.origin.kind_name.to_string(), case.clone());
+        // A file that cannot be parsed may be the reason why no fixtures were found.
+        for path in &paths {
+            let file = self.folder.join(path);
+            if path.ends_with(".json") || Document::is_yaml(&file) {
+                Document::read(&file)?;
             }
-        })?;
-        if findings.faults.is_empty() {
-            inferred?;
         }
-        let line_on = |(kind, case): (&String, &Case)| {
-            (kind.clone(), format!("Given {}, {}.", input_of(case), wants_of(case)))
-        };
-        if is_new {
-            let lines = examples.iter().map(line_on).collect();
-            let (adapter, imported) =
-                self.adapter.stub_adapter(&suite, &findings.inventory.version, &lines)?;
-            say_written(&imported.write()?);
-            write_new(&self.folder, &adapter)?;
-        }
-        say_what_was_found(&findings);
-        for (kind, case) in &examples {
-            let request = format!(
-                "{{\"seq\":1,\"kind\":{},\"input\":{}}}",
-                Value::from(kind.as_str()),
-                input_of(case)
+
+        if let Some(example) = paths.iter().find(|path| !PLACEHOLDER_FILES.contains(&path.as_str()))
+        {
+            let message = format!(
+                "nothing was written: it has files, such as {}, and it is not plain where their cases are\n\
+                 write {} for them as docs/config.md describes (lines of text need `format = \"text\"`), or name a new folder for the demo",
+                visible(example),
+                self.test_crate.as_ref().unwrap_or(&self.folder).join(CONFIG_FILE).display()
             );
-            say(format!(
-                "For {}, the adapter gets\n  {}\n  and {}.",
-                visible(&case.id),
-                visible(&request),
-                visible(&wants_of(case))
-            ));
+            return Err(ErrorCode::UnusableCall.because(message).in_file(&self.folder));
         }
-        let faults = &findings.faults;
-        say_questions(&suite, faults);
-        if self.adapter == Language::Rust && is_new && faults.is_empty() {
-            self.generator().plan(&Dialects)?.carry_out(false, false)?;
-        }
-        self.say_what_is_next(
-            (!is_new).then_some(suite.config.interface),
-            is_new && !faults.is_empty(),
-        );
         Ok(())
     }
 
-    fn generated(&self) -> Option<PathBuf> {
+    /// Whether a `.gitmodules` in any enclosing folder lists the suite's folder.
+    fn is_submodule(&self) -> bool {
+        let folder = real_path(&self.folder);
+        folder.ancestors().any(|ancestor| {
+            let entry = format!("path = {}", path_between(ancestor, &folder));
+            read_text(&ancestor.join(".gitmodules"))
+                .is_ok_and(|text| text.lines().any(|line| line.trim() == entry))
+        })
+    }
+
+    /// Writes the config of `guess`, schemas and an adapter, and shows what the config makes of the
+    /// fixtures. An adapter that is there already is left as it is.
+    fn describe(&self, guess: &Guess) -> Result<()> {
+        refuse_part_of_a_suite(&self.folder, &Description::Own)?;
+        let needs_adapter = !self.has_adapter();
+        if needs_adapter {
+            self.refuse_handwritten_imports()?;
+        }
+        self.write_config(&guess.config, needs_adapter)?;
+        say_remarks(&guess.remarks);
+
+        // A fixture that cannot be read makes inference fail too. The scan's faults explain that
+        // better, so the error of inference counts only if there are none.
+        let inferred = infer(&self.folder, &Description::Own, None);
+        let suite = ValidatedSuite::open(&self.folder, &Description::Own)?;
+        let (findings, examples) = scan_for_examples(&suite)?;
+        let has_faults = !findings.faults.is_empty();
+        if !has_faults {
+            inferred?;
+        }
+
+        if needs_adapter {
+            self.write_stub_adapter(&suite, &findings.inventory.version, &examples)?;
+        }
+        say_what_was_found(&findings);
+        for (kind, case) in &examples {
+            say_example(kind, case);
+        }
+        say_questions(&suite, &findings.faults);
+
+        if self.adapter == Language::Rust && needs_adapter && !has_faults {
+            self.generator().plan(&Dialects)?.carry_out(false, false)?;
+        }
+        let existing_adapter_interface = (!needs_adapter).then_some(suite.config.interface);
+        self.say_what_is_next(existing_adapter_interface, needs_adapter && has_faults);
+        Ok(())
+    }
+
+    /// Whether any file of an adapter in the chosen language is there already.
+    fn has_adapter(&self) -> bool {
+        let paths = self.adapter.demo_adapter().into_iter().map(|(path, _)| path);
+        refuse_existing(&self.folder, paths).is_err()
+    }
+
+    /// Fails if generating what an adapter imports would overwrite a file that someone wrote.
+    fn refuse_handwritten_imports(&self) -> Result<()> {
+        let paths = IMPORTED_BY_ADAPTERS.into_iter();
+        refuse_existing(&self.folder, paths.filter(|path| !is_generated(&self.folder.join(path))))
+    }
+
+    /// Writes `config`. If it `names_adapter`, the lines for the new adapter come first.
+    fn write_config(&self, config: &str, names_adapter: bool) -> Result<()> {
+        let settings = parse_toml::<Value>(config, ErrorCode::UnusableConfig)?;
+        let has_own_interface =
+            settings.get("interface").is_some_and(|interface| interface.as_str() != Some("lines"));
+        let adapter_lines = if names_adapter {
+            self.adapter.config_lines(has_own_interface)
+        } else {
+            String::new()
+        };
+        write_new(&self.folder, &vec![(CONFIG_FILE, format!("{adapter_lines}{config}"))])
+    }
+
+    /// Writes an adapter that declines each kind, with a comment on the example of each.
+    fn write_stub_adapter(
+        &self,
+        suite: &ValidatedSuite,
+        version: &str,
+        examples: &BTreeMap<String, Case>,
+    ) -> Result<()> {
+        let mut comments = BTreeMap::new();
+        for (kind, case) in examples {
+            comments.insert(kind.clone(), format!("Given {}, {}.", input_of(case), wants_of(case)));
+        }
+
+        let (adapter, imported) = self.adapter.stub_adapter(suite, version, &comments)?;
+        say_written(&imported.write()?);
+        write_new(&self.folder, &adapter)
+    }
+
+    /// Where generated code goes, if the adapter has a folder of its own.
+    fn generated_folder(&self) -> Option<PathBuf> {
         Some(self.folder.join(self.adapter.folder()?).join("generated"))
     }
 
     fn generator(&self) -> Generator {
         let generator = Generator::suite(&self.folder);
-        if let Some(out) = self.generated() { generator.out(out) } else { generator }
+        if let Some(out) = self.generated_folder() { generator.out(out) } else { generator }
     }
 
-    /// The suite's `interface` is given if the adapter was there before, and is not in the config.
+    /// Prints the commands to run next. An adapter that was there before is not in the config, so
+    /// `run` must be told how to start it. Only then is the suite's `interface` given.
     fn say_what_is_next(&self, interface: Option<Interface>, must_generate: bool) {
-        let (folder, (runner, entry)) = (shell_path(&self.folder), self.adapter.command());
-        let entry = self.folder.join(entry);
+        let folder = shell_path(&self.folder);
+        let (runner, entry) = self.adapter.command();
+        let entry = shell_path(&self.folder.join(entry));
+
         say("Next:");
         if must_generate {
-            let out = self.generated().map(|out| format!(" --out {}", shell_path(&out)));
+            let out = self.generated_folder().map(|out| format!(" --out {}", shell_path(&out)));
             say(format!("  conformkit generate {folder}{}", out.unwrap_or_default()));
         }
         if self.adapter == Language::Rust {
-            let entry = shell_path(&entry);
             say(format!(
                 "  cargo test --manifest-path {entry}\n  cargo build --manifest-path {entry}"
             ));
         }
-        let Some(interface) = interface else {
-            let is_usual = self.folder == Path::new(USUAL_SUITE);
-            return say(if is_usual {
-                "  conformkit run".to_owned()
-            } else {
-                format!("  conformkit run {folder}")
-            });
-        };
-        let command = shell_line(&[format!("{} {}", runner.join(" "), shell_path(&entry))]);
-        let lines = if interface == Interface::Lines { "" } else { " --persistent" };
-        say(format!("  conformkit run {folder}{lines} --impl {command}"));
+
+        match interface {
+            Some(interface) => {
+                let command = shell_line(&[format!("{} {entry}", runner.join(" "))]);
+                let persistent = if interface == Interface::Lines { "" } else { " --persistent" };
+                say(format!("  conformkit run {folder}{persistent} --impl {command}"));
+            }
+            None if self.folder == Path::new(USUAL_SUITE) => say("  conformkit run"),
+            None => say(format!("  conformkit run {folder}")),
+        }
     }
 }
 
-fn say_written(generated: &[PathBuf]) {
-    generated.iter().for_each(|path| say(format!("wrote {}", path.display())));
+/// Scans `suite`, and picks a case of each kind to show as an example.
+fn scan_for_examples(suite: &ValidatedSuite) -> Result<(Findings, BTreeMap<String, Case>)> {
+    // The best example is a case that is not skipped, and that expects an output.
+    let merit = |case: &Case| (!case.is_skipped, case.steps[0].expect == Expect::Accept);
+
+    let mut examples: BTreeMap<String, Case> = BTreeMap::new();
+    let findings = Scan::whole(suite, &Dialects, |case| {
+        let best = examples.get(&*case.origin.kind_name);
+        if best.is_none_or(|best| merit(best) < merit(case)) {
+            examples.insert(case.origin.kind_name.to_string(), case.clone());
+        }
+    })?;
+    Ok((findings, examples))
 }
 
+/// Shows the request that an adapter gets for `case`, and what it must answer.
+fn say_example(kind: &str, case: &Case) {
+    let request = format!(r#"{{"seq":1,"kind":{},"input":{}}}"#, Value::from(kind), input_of(case));
+    say(format!(
+        "For {}, the adapter gets\n  {}\n  and {}.",
+        visible(&case.id),
+        visible(&request),
+        visible(&wants_of(case))
+    ));
+}
+
+fn say_remarks(remarks: &[String]) {
+    for remark in remarks {
+        say(format!("  {remark}"));
+    }
+}
+
+fn say_written(paths: &[PathBuf]) {
+    for path in paths {
+        say(format!("wrote {}", path.display()));
+    }
+}
+
+/// Says how many cases and files a scan found.
 pub fn say_what_was_found(findings: &Findings) {
     let files = counted(findings.fixture_files().count(), "file");
     say(format!("Found {} in {files}.", counted(findings.cases(), "case")));
@@ -302,16 +379,20 @@ pub fn say_questions(suite: &ValidatedSuite, faults: &Problems) {
     }
 }
 
-fn refuse_taken<'a>(folder: &Path, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
-    let paths = paths.into_iter().map(|path| folder.join(path));
-    let taken = paths.filter(|path| path.symlink_metadata().is_ok());
-    let problem = |path| ErrorCode::WouldOverwrite.because("it is there already").in_file(path);
-    taken.map(problem).collect::<Problems>().or(())
+/// Fails with a problem for each of `paths` that exists in `folder`, even as a broken link.
+fn refuse_existing<'a>(folder: &Path, paths: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    let problems: Problems = paths
+        .into_iter()
+        .map(|path| folder.join(path))
+        .filter(|file| file.symlink_metadata().is_ok())
+        .map(|file| ErrorCode::WouldOverwrite.because("it is there already").in_file(file))
+        .collect();
+    problems.or(())
 }
 
 /// Writes all of `files` in `folder`, or none if any is there already.
 pub fn write_new(folder: &Path, files: &Files) -> Result<()> {
-    refuse_taken(folder, files.iter().map(|(path, _)| *path))?;
+    refuse_existing(folder, files.iter().map(|(path, _)| *path))?;
     for (path, text) in files {
         write_atomically(&folder.join(path), text)?;
         say(format!("wrote {}", folder.join(path).display()));
@@ -319,6 +400,7 @@ pub fn write_new(folder: &Path, files: &Files) -> Result<()> {
     Ok(())
 }
 
+/// The first input that `case` sends, abridged.
 fn input_of(case: &Case) -> String {
     abridged(&case.run(&case.steps[0], 0).input.to_string())
 }
@@ -326,22 +408,24 @@ fn input_of(case: &Case) -> String {
 /// What an answer to `case` is held to, in words.
 fn wants_of(case: &Case) -> String {
     let step = &case.steps[0];
-    let wants = step.wants.iter().map(|want| {
-        let source = match want.check.from {
-            Source::Output => "output",
-            Source::Error => "error",
-            Source::Diagnostics => "diagnostics",
-        };
-        format!(
-            "{source}{} is compared with {}",
-            want.check.got,
-            odd::as_written(&want.value.to_string())
-        )
-    });
-    match (Vec::from_iter(wants).join("; "), step.expect) {
-        (wants, _) if !wants.is_empty() => format!("its {}", abridged(&wants)),
-        (_, Expect::Reject) => "it must give an error".to_owned(),
-        _ if case.kind.judge().is_some() => "the suite's judge reads its answer".to_owned(),
-        _ => "it must give an output".to_owned(),
+    if !step.wants.is_empty() {
+        let wants: Vec<String> = step.wants.iter().map(want_in_words).collect();
+        format!("its {}", abridged(&wants.join("; ")))
+    } else if step.expect == Expect::Reject {
+        "it must give an error".to_owned()
+    } else if case.kind.judge().is_some() {
+        "the suite's judge reads its answer".to_owned()
+    } else {
+        "it must give an output".to_owned()
     }
+}
+
+fn want_in_words(want: &Want) -> String {
+    let source = match want.check.from {
+        Source::Output => "output",
+        Source::Error => "error",
+        Source::Diagnostics => "diagnostics",
+    };
+    let value = want.value.to_string();
+    format!("{source}{} is compared with {}", want.check.got, odd::as_written(&value))
 }

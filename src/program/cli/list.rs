@@ -3,14 +3,15 @@
 use std::io::{self, BufWriter, Seek, Write};
 use std::ops::ControlFlow;
 
-use crate::{ErrorCode, Value};
 use clap::Args;
 use conformkit_suite::cases::Case;
 use conformkit_suite::{Result, counted, odd, visible};
 
 use super::location::SelectionArgs;
 use super::terminal::{complain, emit, warn};
+use crate::{ErrorCode, Value};
 
+/// A longer listing waits in a temporary file.
 const MAX_BYTES_IN_MEMORY: usize = 32 << 20;
 
 /// List the cases of a suite
@@ -35,35 +36,48 @@ impl List {
     pub fn execute(self) -> Result<u8> {
         let (opened, selection) = self.selection.open()?;
         let (open, between, close) = if self.json { ("[\n", ",\n", "\n]") } else { ("", "\n", "") };
-        // Nothing is printed until the selection is known to be right, and requests can be large.
-        let mut lines = BufWriter::new(tempfile::spooled_tempfile(MAX_BYTES_IN_MEMORY));
-        let (mut count, mut written) = (0, Ok(()));
-        let take = |cases: Vec<Case>| {
-            written = cases.iter().try_for_each(|case| {
-                let line = if self.json {
-                    odd::as_written(&self.entry(case).to_string()).into_owned()
-                } else {
-                    visible(&case.id)
-                };
+
+        // A mistake in the selection shows only when the scan ends, so the listing is held back
+        // until then.
+        let mut listing = BufWriter::new(tempfile::spooled_tempfile(MAX_BYTES_IN_MEMORY));
+        let mut count = 0;
+        let mut write_result = Ok(());
+        let write_cases = |cases: Vec<Case>| {
+            write_result = cases.iter().try_for_each(|case| {
+                let separator = if count == 0 { open } else { between };
                 count += 1;
-                write!(lines, "{}{line}", if count == 1 { open } else { between })
+                write!(listing, "{separator}{}", self.line(case))
             });
-            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            if write_result.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        let selected = selection.scan(&opened.suite, |_| {}, take)?;
-        (written.and_then(|()| lines.rewind()))
+        let selected = selection.scan(&opened.suite, |_| {}, write_cases)?;
+        write_result
+            .and_then(|()| listing.rewind())
             .map_err(|error| ErrorCode::CannotWrite.because(error).in_file(std::env::temp_dir()))?;
-        // The sound cases of a broken suite are listed, as they would be run.
+
         if count == 0 || !selected.mistakes.is_empty() {
             return Err(selected.problems());
         }
-        emit(|out| io::copy(lines.get_mut(), out).and_then(|_| writeln!(out, "{close}")))?;
+
+        // The sound cases of a broken suite would be run, so they are listed before its problems.
+        emit(|out| {
+            io::copy(listing.get_mut(), out)?;
+            writeln!(out, "{close}")
+        })?;
         selected.warnings.iter().for_each(warn);
         complain(counted(count, "case"));
         selected.problems().or(0)
     }
 
-    fn entry(&self, case: &Case) -> Value {
+    fn line(&self, case: &Case) -> String {
+        if self.json {
+            odd::as_written(&self.json_entry(case).to_string()).into_owned()
+        } else {
+            visible(&case.id)
+        }
+    }
+
+    fn json_entry(&self, case: &Case) -> Value {
         let mut members = vec![
             ("id", case.id.as_str().into()),
             ("file", (*case.origin.file).into()),
@@ -75,16 +89,14 @@ impl List {
         ];
         if self.requests {
             members.push(("requests", case.runs().map(|run| run.input.to_value()).collect()));
-            members.push((
-                "wants",
-                case.steps
-                    .iter()
-                    .flat_map(|step| &step.wants)
-                    .filter(|want| !want.check.is_implied)
-                    .map(|want| Value::clone(&want.value))
-                    .collect(),
-            ));
+            members.push(("wants", stated_wants(case)));
         }
         Value::object(members)
     }
+}
+
+/// A list of the expected values that `case` states, over all its steps.
+fn stated_wants(case: &Case) -> Value {
+    let wants = case.steps.iter().flat_map(|step| &step.wants);
+    wants.filter(|want| !want.check.is_implied).map(|want| Value::clone(&want.value)).collect()
 }

@@ -18,6 +18,7 @@ pub const DEMO_SUITE: [(&str, &str); 2] = [
     ("divide/basic.json", include_str!("scaffold/basic.json")),
 ];
 
+/// A language in which `init` can write an adapter.
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Language {
     Rust,
@@ -27,12 +28,12 @@ pub enum Language {
 }
 
 impl Language {
-    /// The folder that its adapter needs, which holds no cases.
+    /// The folder of the adapter, if it needs one. The config must exclude it from the fixtures.
     pub fn folder(self) -> Option<&'static str> {
         (self == Self::Rust).then_some("adapter")
     }
 
-    /// The words that start its adapter, and the file that follows them.
+    /// The command that starts the adapter: its first words, and the file that is its last word.
     pub fn command(self) -> (&'static [&'static str], &'static str) {
         match self {
             Self::Python => (&["python3"], "adapter.py"),
@@ -43,19 +44,17 @@ impl Language {
 
     /// The adapter that passes the demo suite.
     pub fn demo_adapter(self) -> Files {
-        self.files(
-            match self {
-                Self::Python => include_str!("scaffold/adapter.py").to_owned(),
-                Self::Node => include_str!("scaffold/adapter.mjs").to_owned(),
-                Self::Rust => include_str!("scaffold/rust/main.rs").to_owned(),
-            },
-            false,
-        )
+        let source = match self {
+            Self::Python => include_str!("scaffold/adapter.py"),
+            Self::Node => include_str!("scaffold/adapter.mjs"),
+            Self::Rust => include_str!("scaffold/rust/main.rs"),
+        };
+        self.adapter_files(source.to_owned(), false)
     }
 
-    /// The lines of the config that ask for what its adapter imports, and that name the adapter.
+    /// The lines of the config that name the adapter, and have the code that it imports generated.
     pub fn config_lines(self, suite_has_own_interface: bool) -> String {
-        let (request, name) = match self {
+        let (generate, name) = match self {
             Self::Python => ("generate.python = \"generated\"\n", "python"),
             Self::Node => ("generate.javascript = \"generated\"\n", "node"),
             Self::Rust => ("", "rust"),
@@ -63,13 +62,13 @@ impl Language {
         let (runner, entry) = self.command();
         let persistent = if suite_has_own_interface { ", persistent = true" } else { "" };
         format!(
-            "{request}implementations.{name} = {{ command = \"{} {entry}\"{persistent} }}\n",
+            "{generate}implementations.{name} = {{ command = \"{} {entry}\"{persistent} }}\n",
             runner.join(" ")
         )
     }
 
-    /// An adapter for `suite` that declines each kind, and the files that it imports. `examples` has
-    /// a line on each kind.
+    /// An adapter for `suite` that declines each kind, and the generated files that it imports.
+    /// `examples` has a sentence for each kind, which becomes a comment in the adapter.
     pub fn stub_adapter(
         self,
         suite: &ValidatedSuite,
@@ -79,20 +78,19 @@ impl Language {
         let generator = Generator::suite(&suite.root);
         let (imported, source) = if self == Self::Rust {
             let template = include_str!("scaffold/rust/stub.rs");
-            (
-                Artefacts::default(),
-                template.replace("// IMPLEMENTATION", generator.stub()?.trim_end()),
-            )
+            let source = template.replace("// IMPLEMENTATION", generator.stub()?.trim_end());
+            (Artefacts::default(), source)
         } else {
-            let none = "No case of this kind could be read yet.";
+            let no_example = "No case of this kind could be read yet.";
             generator.adapter(version, &|kind| {
-                examples.get(kind).map_or(none, String::as_str).to_owned()
+                examples.get(kind).map_or(no_example, String::as_str).to_owned()
             })?
         };
-        Ok((self.files(source, needs_more_crates(suite)), imported))
+        Ok((self.adapter_files(source, needs_more_crates(suite)), imported))
     }
 
-    fn files(self, source: String, needs_more_crates: bool) -> Files {
+    /// The adapter's `source`, and any files that are needed to build it.
+    fn adapter_files(self, source: String, needs_more_crates: bool) -> Files {
         match self {
             Self::Python | Self::Node => vec![(self.command().1, source)],
             Self::Rust => vec![
@@ -108,7 +106,9 @@ impl Language {
     }
 }
 
-/// The crate `name`, whose tests run `suite` on `stub`. `library` is a package's name and path.
+/// The files of the crate `name`, whose tests run `suite` on the implementation `stub`.
+/// `library` is the name and path of the package under test. A crate that `stands_alone` is a
+/// workspace of its own.
 pub fn test_crate(
     name: &str,
     library: Option<(&str, String)>,
@@ -126,6 +126,7 @@ pub fn test_crate(
         library = dependency.unwrap_or_default(),
         workspace = if stands_alone { "\n[workspace]\n" } else { "" },
     );
+
     vec![
         ("Cargo.toml", cargo_manifest(&template, needs_more_crates(suite))),
         ("build.rs", include_str!("scaffold/rust/build.rs").replace("\"..\"", "\".\"")),
@@ -136,26 +137,33 @@ pub fn test_crate(
     ]
 }
 
-/// The source that this program was built from, while that is there.
+/// The source folder that this program was built from, if it still exists.
 pub fn checkout() -> Option<&'static Path> {
-    Some(Path::new(env!("CARGO_MANIFEST_DIR"))).filter(|it| it.join("codegen/Cargo.toml").is_file())
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR"));
+    folder.join("codegen/Cargo.toml").is_file().then_some(folder)
 }
 
+/// Whether reading `suite` takes conformkit's feature `suites`, which brings in more crates.
 fn needs_more_crates(suite: &ValidatedSuite) -> bool {
-    suite.files.iter().any(|file| suite.kinds_of(file).any(|it| it.needs_more_crates(&file.path)))
+    suite
+        .files
+        .iter()
+        .any(|file| suite.kinds_of(file).any(|kind| kind.needs_more_crates(&file.path)))
 }
 
-/// The crate depends on the [`checkout`], so that it agrees with this program; and otherwise on the
-/// published version.
+/// Fills in the dependencies on conformkit in `template`. They point at the [`checkout`] if there
+/// is one, so that the crate agrees with this program, and otherwise at the published version.
 fn cargo_manifest(template: &str, needs_more_crates: bool) -> String {
     let features = if needs_more_crates { ", features = [\"suites\"]" } else { "" };
-    let source = |folder: Option<PathBuf>| match folder {
-        Some(it) => {
-            format!("{{ path = {}{features}", toml_edit::Value::from(it.to_string_lossy().as_ref()))
+    let dependency = |folder: Option<PathBuf>| match folder {
+        Some(folder) => {
+            let path = toml_edit::Value::from(folder.to_string_lossy().as_ref());
+            format!("{{ path = {path}{features}")
         }
         None => format!("{{ version = \"{}\"{features}", env!("CARGO_PKG_VERSION")),
     };
+
     template
-        .replace("{ CONFORMKIT", &source(checkout().map(Path::to_owned)))
-        .replace("{ CODEGEN", &source(checkout().map(|it| it.join("codegen"))))
+        .replace("{ CONFORMKIT", &dependency(checkout().map(Path::to_owned)))
+        .replace("{ CODEGEN", &dependency(checkout().map(|root| root.join("codegen"))))
 }
