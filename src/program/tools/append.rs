@@ -6,6 +6,8 @@ mod spelling;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use conformkit_harness::dialects::Dialects;
+use conformkit_harness::judge::{Verdict, judge};
 use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::cases::Case;
 use conformkit_suite::config::{Checks, Kind, Syntax};
@@ -13,16 +15,9 @@ use conformkit_suite::files::Editing;
 use conformkit_suite::scan::manifest::StoredManifest;
 use conformkit_suite::scan::{FixtureFile, Reading};
 use conformkit_suite::{Document, Fields, PerField, Result, files};
-use spelling::Spelling;
+use spelling::NewCase;
 
-use crate::{ErrorCode, Hello, Problem, Problems, Reply, Value};
-use conformkit_harness::dialects::Dialects;
-use conformkit_harness::judge::{Verdict, judge};
-
-fn fingerprints(cases: &[Case]) -> Vec<String> {
-    let mut digests = PerField::digests();
-    cases.iter().map(|case| case.fingerprint(&mut digests)).collect()
-}
+use crate::{ErrorCode, Hello, Problem, Reply, Value};
 
 /// A fixture file that can take one more case.
 pub struct Target<'a> {
@@ -43,26 +38,31 @@ impl<'a> Target<'a> {
     pub fn new(suite: &'a ValidatedSuite, file: &'a FixtureFile) -> Result<Self> {
         let Reading { cases, report } = suite.read(file, &Dialects);
         report.problems().or(())?;
-        let target = || {
-            let last = cases.last()?;
-            let kind = suite.kinds_of(file).find(|kind| Arc::ptr_eq(kind, &last.kind))?;
-            Some(Self {
-                suite,
-                file,
-                kind,
-                kind_name: Arc::clone(&last.origin.kind_name),
-                checks: kind.checks()?,
-                is_yaml: match kind.format.syntax_of(&file.path)? {
-                    Syntax::Json => false,
-                    Syntax::Yaml => true,
-                    _ => return None,
-                },
-                hello: Hello::default(),
-                first_case: cases.first()?.clone(),
-            })
-        };
+
         let reason = "its cases are not plain JSON or YAML that checks describe";
-        target().ok_or_else(|| cannot(reason).in_file(&*file.path).into())
+        Self::if_plain(suite, file, &cases)
+            .ok_or_else(|| refusal(reason).in_file(&*file.path).into())
+    }
+
+    /// The target for `file`, if it has `cases`, is JSON or YAML, and is judged by checks.
+    fn if_plain(suite: &'a ValidatedSuite, file: &'a FixtureFile, cases: &[Case]) -> Option<Self> {
+        let last = cases.last()?;
+        let kind = suite.kinds_of(file).find(|kind| Arc::ptr_eq(kind, &last.kind))?;
+        let is_yaml = match kind.format.syntax_of(&file.path)? {
+            Syntax::Json => false,
+            Syntax::Yaml => true,
+            _ => return None,
+        };
+        Some(Self {
+            suite,
+            file,
+            kind,
+            kind_name: Arc::clone(&last.origin.kind_name),
+            checks: kind.checks()?,
+            is_yaml,
+            first_case: cases.first()?.clone(),
+            hello: Hello::default(),
+        })
     }
 
     /// The kind of its cases.
@@ -85,45 +85,18 @@ impl<'a> Target<'a> {
         text.is_ok_and(|text| self.with_case(&text, name, input, reply).is_ok())
     }
 
-    /// `old` with the new case, and its id. That text is valid, has its old cases unchanged, and
-    /// has a new one that sends `input` and that `reply` passes.
-    fn with_case(
-        &self,
-        old: &str,
-        name: &str,
-        input: &Value,
-        reply: &Reply,
-    ) -> Result<(String, String)> {
-        let declared = self.hello.features.as_deref().unwrap_or_default();
-        let attempt = || {
-            let document = Document::parse_fixture(old, self.is_yaml)?;
-            let before = fingerprints(&self.suite.read_instead(self.file, &document).cases);
-            let last = self.kind.layout.find_cases(&document).0.pop();
-            let last = last.ok_or_else(|| cannot("it has no case to follow"))?.pointer;
-            let mut first_fault = None;
-            for addition in Spelling::of(self.kind, self.checks, declared, name, input, reply)
-                .additions(&document.value, last)
-            {
-                let new = insertion::with(old, &document, &addition, self.is_yaml)
-                    .map_err(Problems::from);
-                match new.and_then(|new| Ok((self.verify(&before, &new, input, reply)?, new))) {
-                    Ok((id, new)) => return Ok((new, id)),
-                    Err(fault) => drop(first_fault.get_or_insert(fault)),
-                }
-            }
-            Err(first_fault.unwrap_or_default())
-        };
-        attempt().map_err(|problems: Problems| problems.in_file(self.path()))
-    }
-
     /// Adds the case to the file and to the manifest's count, and returns its id.
     pub fn append(&self, name: &str, input: &Value, reply: &Reply) -> Result<String> {
         let fixture = Editing::begin(&self.path())?;
-        let (text, id) = self.with_case(&fixture.text(), name, input, reply)?;
+        let Appended { text, id } = self
+            .with_case(&fixture.text(), name, input, reply)
+            .map_err(|problems| problems.in_file(self.path()))?;
         let Ok(Some(StoredManifest { path, .. })) = &self.suite.manifest else {
-            return Ok(fixture.write(&text).map(|()| id)?);
+            fixture.write(&text)?;
+            return Ok(id);
         };
 
+        // The manifest is read before the fixture is written, so that a failure changes neither.
         let manifest = Editing::begin(path)?;
         let stored = StoredManifest::read(path)?;
         fixture.write(&text)?;
@@ -136,39 +109,84 @@ impl<'a> Target<'a> {
         Ok(id)
     }
 
-    /// `before` has the fingerprints of the cases that were there.
+    /// Adds the case to `old_text`, in the first way that passes [`Self::verify`]. If no way does,
+    /// the error is that of the first.
+    fn with_case(
+        &self,
+        old_text: &str,
+        name: &str,
+        input: &Value,
+        reply: &Reply,
+    ) -> Result<Appended> {
+        let document = Document::parse_fixture(old_text, self.is_yaml)?;
+        let old_fingerprints = fingerprints(&self.suite.read_instead(self.file, &document).cases);
+        let (mut places, _) = self.kind.layout.find_cases(&document);
+        let last_place = places.pop().ok_or_else(|| refusal("it has no case to follow"))?;
+
+        let features = self.hello.features.as_deref().unwrap_or_default();
+        let new_case = NewCase::of(self.kind, self.checks, features, name, input, reply);
+        let attempt = |addition| -> Result<Appended> {
+            let text = insertion::insert(old_text, &document, &addition, self.is_yaml)?;
+            let id = self.verify(&old_fingerprints, &text, input, reply)?;
+            Ok(Appended { text, id })
+        };
+
+        let mut first_error = None;
+        for addition in new_case.additions(&document.value, &last_place.pointer) {
+            match attempt(addition) {
+                Ok(appended) => return Ok(appended),
+                Err(problems) => first_error = first_error.or(Some(problems)),
+            }
+        }
+        Err(first_error.unwrap_or_default())
+    }
+
+    /// Reads the new `text` as the suite would, and returns the id of its last case. Fails unless
+    /// the text is valid, the old cases are unchanged, the new case sends `input`, and `reply`
+    /// passes it.
     fn verify(
         &self,
-        before: &[String],
+        old_fingerprints: &[String],
         text: &str,
         input: &Value,
         reply: &Reply,
     ) -> Result<String> {
         let document = Document::parse_fixture(text, self.is_yaml)?;
         let Reading { mut cases, report } = self.suite.read_instead(self.file, &document);
-        if let Some(problem) = report.problems().0.first() {
-            return Err(match problem.code {
-                ErrorCode::DuplicateId => cannot("it has a case of that name already"),
-                _ => {
-                    problem.clone().within("nothing was appended, as the file would then have this")
-                }
-            }
-            .into());
+        if let Some(problem) = report.problems().into_iter().next() {
+            let problem = match problem.code {
+                ErrorCode::DuplicateId => refusal("it has a case of that name already"),
+                _ => problem.within("nothing was appended, as the file would then have this"),
+            };
+            return Err(problem.into());
         }
-        let new = cases.pop().ok_or_else(|| cannot("the new case is not found again"))?;
-        let (sent, replies) = (&new.steps[0].input, vec![reply.clone(); new.runs_per_step()]);
-        if before != fingerprints(&cases) {
-            Err(cannot("its layout is not one that a case can be added to").into())
+
+        let new_case = cases.pop().ok_or_else(|| refusal("the new case is not found again"))?;
+        let sent = &new_case.steps[0].input;
+        let replies = vec![reply.clone(); new_case.runs_per_step()];
+        if old_fingerprints != fingerprints(&cases) {
+            Err(refusal("its layout is not one that a case can be added to").into())
         } else if sent.to_value() != *input {
-            Err(cannot(&format!("the case would send {sent}, which is not what was asked")).into())
-        } else if judge(&new, &replies, &self.hello) != Verdict::Passed {
-            Err(cannot("the config has no way to write this answer as an expectation").into())
+            Err(refusal(&format!("the case would send {sent}, which is not what was asked")).into())
+        } else if judge(&new_case, &replies, &self.hello) != Verdict::Passed {
+            Err(refusal("the config has no way to write this answer as an expectation").into())
         } else {
-            Ok(new.id)
+            Ok(new_case.id)
         }
     }
 }
 
-fn cannot(reason: &str) -> Problem {
+/// The text of a fixture file with a new case, and the id of that case.
+struct Appended {
+    text: String,
+    id: String,
+}
+
+fn fingerprints(cases: &[Case]) -> Vec<String> {
+    let mut digests = PerField::digests();
+    cases.iter().map(|case| case.fingerprint(&mut digests)).collect()
+}
+
+fn refusal(reason: &str) -> Problem {
     ErrorCode::UnusableCall.because(format!("nothing was appended: {reason}"))
 }

@@ -2,70 +2,79 @@
 
 use std::collections::BTreeMap;
 
+use conformkit_harness::dialects::Dialects;
 use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::config::Judge;
 use conformkit_suite::scan::{Findings, Scan};
 use conformkit_suite::{PerField, Problem, Result, files, visible};
 
-use conformkit_harness::dialects::Dialects;
+use crate::program::report::views::markdown_text;
 
 /// A section for a changelog.
 pub struct Draft {
     /// In Markdown.
     pub text: String,
-    /// The first fault of the old release. That cannot be mended, so it must not keep the next from being made.
+    /// The first fault of the old release. A release cannot be mended, so this is not an error.
     pub old_fault: Option<Problem>,
     /// The version, if the cases have changed and it has not.
     pub stale_version: Option<String>,
 }
 
-/// What a scan of `suite` finds, and a fingerprint of each case and each asset, by its name.
-fn fingerprints(suite: &ValidatedSuite) -> Result<(Findings, BTreeMap<String, String>)> {
-    let mut cases = BTreeMap::new();
+/// The fingerprint of each case and each asset, by the name that it has in a changelog.
+type Fingerprints = BTreeMap<String, String>;
+
+/// Drafts the section that says how the suite `new` differs from `old`.
+pub fn draft(old: &ValidatedSuite, new: &ValidatedSuite) -> Result<Draft> {
+    let (old_findings, old) = scan(old)?;
+    let (new_findings, new) = scan(new)?;
+    let version = new_findings.sound()?.inventory.version;
+
+    let added = new.keys().filter(|id| !old.contains_key(*id));
+    let removed = old.keys().filter(|id| !new.contains_key(*id));
+    let changed = new.keys().filter(|id| old.get(*id).is_some_and(|before| *before != new[*id]));
+
+    let mut text = format!("## {}\n", visible(&version));
+    text += &subsection("Added", added);
+    text += &subsection("Removed", removed);
+    text += &subsection("Changed", changed);
+    if old == new {
+        text += "\nNo case was added, removed or changed.\n";
+    }
+
+    let is_version_stale = old != new && old_findings.inventory.version == version;
+    Ok(Draft {
+        text,
+        old_fault: old_findings.problems().into_iter().next(),
+        stale_version: is_version_stale.then_some(version),
+    })
+}
+
+/// A list of `ids` under a `heading`, or nothing if there are no ids.
+fn subsection<'a>(heading: &str, ids: impl Iterator<Item = &'a String>) -> String {
+    let items: String = ids.map(|id| format!("- {}\n", markdown_text(id))).collect();
+    if items.is_empty() { String::new() } else { format!("\n### {heading}\n\n{items}") }
+}
+
+fn scan(suite: &ValidatedSuite) -> Result<(Findings, Fingerprints)> {
+    let mut fingerprints = Fingerprints::new();
     let mut digests = PerField::digests();
     let findings = Scan::whole(suite, &Dialects, |case| {
-        cases.insert(
-            case.id.clone(),
-            format!("{:?} {}", suite.config.interface, case.fingerprint(&mut digests)),
-        );
+        let fingerprint =
+            format!("{:?} {}", suite.config.interface, case.fingerprint(&mut digests));
+        fingerprints.insert(case.id.clone(), fingerprint);
     })?;
-    let scripts = suite.config.kinds.iter().flat_map(|kind| match kind.judge() {
+
+    for path in suite.assets.iter().chain(judge_scripts(suite)) {
+        fingerprints.insert(format!("the asset {path}"), suite.digest_of(path)?);
+    }
+    Ok((findings, fingerprints))
+}
+
+/// The files of `suite` that its judge commands name. A change to one can change a verdict.
+fn judge_scripts(suite: &ValidatedSuite) -> impl Iterator<Item = &String> {
+    let words = suite.config.kinds.iter().flat_map(|kind| match kind.judge() {
         Some(Judge::Command(command)) => command.words(),
         _ => &[],
     });
-    let scripts =
-        scripts.filter(|word| files::stays_inside(word) && suite.root.join(word).is_file());
-    for path in suite.assets.iter().chain(scripts) {
-        cases.insert(format!("the asset {path}"), suite.digest_of(path)?);
-    }
-    Ok((findings, cases))
-}
-
-/// How `new` differs from `old`.
-pub fn draft(old: &ValidatedSuite, new: &ValidatedSuite) -> Result<Draft> {
-    let ((released, old), (findings, new)) = (fingerprints(old)?, fingerprints(new)?);
-    let (old_version, version) = (&released.inventory.version, findings.sound()?.inventory.version);
-    let sections: [(&str, Vec<&String>); 3] = [
-        ("Added", new.keys().filter(|id| !old.contains_key(*id)).collect()),
-        ("Removed", old.keys().filter(|id| !new.contains_key(*id)).collect()),
-        (
-            "Changed",
-            new.keys()
-                .filter(|id| old.get(*id).is_some_and(|before| *before != new[*id]))
-                .collect(),
-        ),
-    ];
-    let mut draft = format!("## {}\n", visible(&version));
-    for (heading, ids) in sections.iter().filter(|(_, ids)| !ids.is_empty()) {
-        draft += &format!("\n### {heading}\n\n");
-        draft.extend(
-            ids.iter()
-                .map(|id| format!("- {}\n", crate::program::report::views::markdown_text(id))),
-        );
-    }
-    if old == new {
-        draft += "\nNo case was added, removed or changed.\n";
-    }
-    let stale_version = (old != new && *old_version == version).then_some(version);
-    Ok(Draft { text: draft, old_fault: released.problems().0.into_iter().next(), stale_version })
+    words.filter(|word| files::stays_inside(word) && suite.root.join(word).is_file())
 }

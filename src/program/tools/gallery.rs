@@ -4,8 +4,10 @@ mod reference;
 
 use std::io::Write;
 
+use conformkit_harness::dialects::Dialects;
+use conformkit_harness::judge::escaped;
 use conformkit_schemas::ValidatedSuite;
-use conformkit_suite::cases::{Case, Expect};
+use conformkit_suite::cases::{Case, Expect, Step};
 use conformkit_suite::config::{Check, Compare};
 use conformkit_suite::scan::Scan;
 use conformkit_suite::{PerField, Result, odd};
@@ -13,50 +15,55 @@ use reference::{Use, Uses};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::Value;
-use crate::program::report::web;
-use conformkit_harness::dialects::Dialects;
-use conformkit_harness::judge::escaped;
+use crate::program::report::{cut_short, web};
+use crate::{ErrorCode, Map, Value};
 
 const MAX_SHOWN_BYTES: usize = 4096;
 
 /// The page for `suite`.
 pub fn gallery(suite: &ValidatedSuite) -> Result<String> {
-    let (mut cases, mut texts, mut uses) = (Vec::new(), PerField::new(shown), Uses::new());
-    let add = |case: &Case| {
+    // The cases go straight into a JSON array, which is left open until the page is written.
+    let mut cases = Vec::new();
+    let mut input_texts = PerField::new(shown);
+    let mut uses = Uses::new();
+    let add_case = |case: &Case| {
         cases.push(if cases.is_empty() { b'[' } else { b',' });
         // Writing strings to memory cannot fail.
-        let _ = serde_json::to_writer(&mut cases, &entry(case, &mut texts, &mut uses));
+        let _ = serde_json::to_writer(&mut cases, &entry(case, &mut input_texts, &mut uses));
     };
-    let findings = Scan::whole(suite, &Dialects, add)?.sound()?;
-    let (version, kinds) =
-        (json!(findings.inventory.version), json!(reference::kinds(suite, &uses)?));
+    let findings = Scan::whole(suite, &Dialects, add_case)?.sound()?;
+
+    let version = json!(findings.inventory.version);
+    let kinds = json!(reference::kinds(suite, &uses)?);
     let write_data = |out: &mut dyn Write| {
         write!(out, r#"{{"version":{version},"kinds":{kinds},"cases":"#)?;
         out.write_all(&cases)?;
         out.write_all(b"]}")
     };
+
     let mut page = Vec::new();
-    (web::GALLERY.write(suite.name(), &mut page, write_data))
-        .map_err(|error| crate::ErrorCode::CannotWrite.because(error))?;
+    web::GALLERY
+        .write(suite.name(), &mut page, write_data)
+        .map_err(|error| ErrorCode::CannotWrite.because(error))?;
     Ok(String::from_utf8_lossy(&page).into_owned())
 }
 
-/// Values travel as text, so that the browser's JSON parser cannot round or reorder them.
+/// The text that the page shows for `value`. Values are sent to the page as text, so that the
+/// browser's JSON parser cannot round or reorder them.
 fn shown(value: &Value) -> String {
-    let is_plain = |text: &&str| {
-        text.trim() == *text
-            && escaped(text) == *text
-            && !text.is_empty()
-            && text.parse::<Value>().is_err()
+    let text = match value.as_str() {
+        Some(text) if needs_no_quotes(text) && !odd::is_in(value) => text.to_owned(),
+        _ => escaped(&odd::as_written(&format!("{value:#}"))),
     };
-    crate::program::report::cut_short(
-        value
-            .as_str()
-            .filter(|text| is_plain(text) && !odd::is_in(value))
-            .map_or_else(|| escaped(&odd::as_written(&format!("{value:#}"))), str::to_owned),
-        MAX_SHOWN_BYTES,
-    )
+    cut_short(text, MAX_SHOWN_BYTES)
+}
+
+/// Whether all of `text` can be seen without quotes, and it cannot be mistaken for JSON.
+fn needs_no_quotes(text: &str) -> bool {
+    text.trim() == text
+        && escaped(text) == text
+        && !text.is_empty()
+        && text.parse::<Value>().is_err()
 }
 
 /// How `check` compares, unless it is plainly exact.
@@ -74,7 +81,7 @@ fn note_on(check: &Check) -> String {
     if check.any_of { note + " (any of)" } else { note }
 }
 
-/// A field's path, what else there is to say of it, and its value.
+/// A field's path, a note on how it is compared, and its value.
 type Shown = [String; 3];
 
 #[derive(Serialize)]
@@ -83,6 +90,7 @@ struct ShownStep {
     expected: Vec<Shown>,
 }
 
+/// A case, as the page's script reads it.
 #[derive(Serialize)]
 struct Entry<'a> {
     id: &'a str,
@@ -96,50 +104,68 @@ struct Entry<'a> {
     steps: Vec<ShownStep>,
 }
 
-fn entry<'a>(case: &'a Case, texts: &mut PerField, uses: &mut Uses) -> Entry<'a> {
-    let own = uses.entry(case.origin.kind_name.to_string()).or_default();
-    let mut used = |name: String, how: Use, note: String, text: String| {
-        own.entry(name.clone()).or_insert(how);
-        [name, note, text]
-    };
+/// The entry for `case`. Its fields are also added to `uses`.
+fn entry<'a>(case: &'a Case, input_texts: &mut PerField, uses: &mut Uses) -> Entry<'a> {
+    let uses_of_kind = uses.entry(case.origin.kind_name.to_string()).or_default();
     let mut steps = Vec::new();
     for step in &case.steps {
-        let fields = texts.of_all(&step.input).into_iter();
-        let input: Vec<_> = fields
-            .map(|(name, text)| used(name.to_owned(), Use::Input, String::new(), text))
-            .collect();
-        let wants = step
-            .wants
-            .iter()
-            .filter(|want| !want.check.is_implied)
-            .map(|want| (&want.check.want, note_on(&want.check), &*want.value));
-        let judged = case
-            .kind
-            .judged()
-            .iter()
-            .filter_map(|field| Some((field, String::new(), case.fields.get(field)?)));
-        let expected = wants.chain(judged).map(|(field, note, value)| {
-            used(field.tokens().join("/"), Use::Expected, note, shown(value))
-        });
-        steps.push(ShownStep { input, expected: expected.collect() });
+        let step = ShownStep {
+            input: shown_input(step, input_texts),
+            expected: shown_expectations(case, step),
+        };
+        note_uses(uses_of_kind, &step.input, Use::Input);
+        note_uses(uses_of_kind, &step.expected, Use::Expected);
+        steps.push(step);
     }
-    let verdict = match case.steps[0].expect {
+
+    Entry {
+        id: &case.id,
+        line: case.line,
+        kind: &case.origin.kind_name,
+        tier: &case.origin.tier,
+        verdict: verdict(case),
+        description: case.description.as_deref(),
+        tags: &case.tags,
+        rules: &case.rules,
+        steps,
+    }
+}
+
+fn shown_input(step: &Step, input_texts: &mut PerField) -> Vec<Shown> {
+    let fields = input_texts.of_all(&step.input).into_iter();
+    fields.map(|(name, text)| [name.to_owned(), String::new(), text]).collect()
+}
+
+/// The values that `step` expects, and then the fields of `case` that its judge reads.
+fn shown_expectations(case: &Case, step: &Step) -> Vec<Shown> {
+    let mut expected = Vec::new();
+    for want in step.wants.iter().filter(|want| !want.check.is_implied) {
+        let path = want.check.want.tokens().join("/");
+        expected.push([path, note_on(&want.check), shown(&want.value)]);
+    }
+    for field in case.kind.judged() {
+        if let Some(value) = case.fields.get(field) {
+            expected.push([field.tokens().join("/"), String::new(), shown(value)]);
+        }
+    }
+    expected
+}
+
+/// A field keeps the first use that is noted for it.
+fn note_uses(uses: &mut Map<String, Use>, fields: &[Shown], usage: Use) {
+    for [path, ..] in fields {
+        uses.entry(path.clone()).or_insert(usage);
+    }
+}
+
+/// What `case` expects, in the words of the page.
+fn verdict(case: &Case) -> &'static str {
+    match case.steps[0].expect {
         _ if case.is_skipped => "skipped",
         _ if case.kind.judge().is_some() => "judged",
         Expect::Accept => "accepted",
         Expect::Reject => "rejected",
         Expect::Either => "right or rejected",
         Expect::Unstated => "recorded",
-    };
-    Entry {
-        id: &case.id,
-        line: case.line,
-        kind: &case.origin.kind_name,
-        tier: &case.origin.tier,
-        verdict,
-        description: case.description.as_deref(),
-        tags: &case.tags,
-        rules: &case.rules,
-        steps,
     }
 }

@@ -2,9 +2,10 @@
 
 use conformkit_suite::{Document, Pointer};
 
-use super::cannot;
+use super::refusal;
 use crate::{Problem, Value};
 
+/// A value to add to a list or an object.
 pub(super) struct Addition {
     /// The item or member that it follows.
     pub after: Pointer,
@@ -13,83 +14,116 @@ pub(super) struct Addition {
     pub value: Value,
 }
 
-fn indent_of(line: &str) -> &str {
-    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+/// New text, and the byte offset at which it goes into the old.
+struct Insertion {
+    offset: usize,
+    text: String,
 }
 
-/// `text`, which is that of `document`, with the `addition`.
-pub(super) fn with(
+/// Returns `text` with the `addition`. `document` is what `text` parses to.
+pub(super) fn insert(
     text: &str,
     document: &Document,
     addition: &Addition,
     is_yaml: bool,
 ) -> Result<String, Problem> {
-    let around = addition
+    let parent = addition
         .after
         .tokens()
         .split_last()
-        .and_then(|(_, way)| Pointer::of(way).get(&document.value));
-    if around.and_then(Value::as_array).is_none() && (addition.key.is_none() || is_yaml) {
-        return Err(cannot("its cases are not the items of a list"));
+        .and_then(|(_, parent_path)| Pointer::of(parent_path).get(&document.value));
+    let is_list_item = parent.and_then(Value::as_array).is_some();
+    let is_json_member = addition.key.is_some() && !is_yaml;
+    if !is_list_item && !is_json_member {
+        return Err(refusal("its cases are not the items of a list"));
     }
-    let (lines, place) = (Vec::from_iter(text.split_inclusive('\n')), addition.after.to_string());
-    let first = (document.line_of(&place) as usize).clamp(1, lines.len()) - 1;
-    let (at, new) = match is_yaml {
-        true => in_yaml(&lines, first, &addition.value),
-        false => in_json(&lines, first, document.mark_of(&place).end as usize, addition),
+
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let previous = addition.after.to_string();
+    let first_line = (document.line_of(&previous) as usize).clamp(1, lines.len()) - 1;
+    let insertion = if is_yaml {
+        yaml_insertion(&lines, first_line, &addition.value)
+    } else {
+        json_insertion(&lines, first_line, document.mark_of(&previous).end as usize, addition)
     };
-    Ok([&text[..at], &new, &text[at..]].concat())
+
+    let (before, after) = text.split_at(insertion.offset);
+    Ok([before, &insertion.text, after].concat())
 }
 
-fn length(lines: &[&str]) -> usize {
-    lines.iter().map(|line| line.len()).sum()
-}
+/// Puts `value` after the list item whose contents start on the line with the index `first_line`.
+fn yaml_insertion(lines: &[&str], first_line: usize, value: &Value) -> Insertion {
+    // The item's dash may stand on a line of its own, above its contents.
+    let dash_line = (0..=first_line)
+        .rfind(|&index| lines[index].trim_start().starts_with('-'))
+        .unwrap_or(first_line);
+    let indent = indent_of(lines[dash_line]);
 
-/// Where `value` goes, after the item that has the line `first`, and its text.
-fn in_yaml(lines: &[&str], first: usize, value: &Value) -> (usize, String) {
-    let dash = (0..=first)
-        .rev()
-        .find(|index| lines[*index].trim_start().starts_with('-'))
-        .unwrap_or(first);
-    let indent = indent_of(lines[dash]);
-    let ends_the_item = |index: &usize| {
-        !lines[*index].trim().is_empty() && indent_of(lines[*index]).len() <= indent.len()
-    };
-    let next = (dash + 1..lines.len()).find(ends_the_item).unwrap_or(lines.len());
-    let field = |(name, value): (&String, &Value)| match name.chars().all(char::is_alphanumeric) {
-        true => format!("{name}: {value}"),
-        false => format!("{}: {value}", Value::from(name.as_str())),
-    };
-    let item = value.as_object().map_or(value.to_string(), |it| {
-        Vec::from_iter(it.iter().map(field)).join(&format!("\n{indent}  "))
-    });
-    let line_break = if lines[next - 1].ends_with('\n') { "" } else { "\n" };
-    (length(&lines[..next]), format!("{line_break}{indent}- {item}\n"))
-}
+    let ends_the_item =
+        |line: &str| !line.trim().is_empty() && indent_of(line).len() <= indent.len();
+    let next_line = (dash_line + 1..lines.len())
+        .find(|&index| ends_the_item(lines[index]))
+        .unwrap_or(lines.len());
 
-/// The same, after the value that starts on the line `first` and ends at the byte `end`.
-fn in_json(
-    lines: &[&str],
-    first: usize,
-    end: usize,
-    Addition { key, value, .. }: &Addition,
-) -> (usize, String) {
-    let indent = indent_of(lines[first]);
-    let second = lines.get(first + 1).filter(|_| end > length(&lines[..=first]));
-    let text = match second.and_then(|line| indent_of(line).strip_prefix(indent)) {
-        None => value.to_string(),
-        Some(unit) => {
-            let reindented = |line: &str| {
-                format!(
-                    "{}{}",
-                    unit.repeat(indent_of(line).len() / 2),
-                    line.trim_start_matches(' ')
-                )
-            };
-            Vec::from_iter(format!("{value:#}").lines().map(reindented))
-                .join(&format!("\n{indent}"))
+    let item = match value.as_object() {
+        Some(fields) => {
+            let fields: Vec<String> =
+                fields.iter().map(|(name, value)| yaml_field(name, value)).collect();
+            fields.join(&format!("\n{indent}  "))
         }
+        None => value.to_string(),
     };
-    let key = key.as_ref().map(|key| format!("{}: ", Value::from(key.as_str())));
-    (end, format!(",\n{indent}{}{text}", key.unwrap_or_default()))
+    let line_break = if lines[next_line - 1].ends_with('\n') { "" } else { "\n" };
+    Insertion {
+        offset: byte_count(&lines[..next_line]),
+        text: format!("{line_break}{indent}- {item}\n"),
+    }
+}
+
+/// The value is written as JSON, which is also valid YAML.
+fn yaml_field(name: &str, value: &Value) -> String {
+    if name.chars().all(char::is_alphanumeric) {
+        format!("{name}: {value}")
+    } else {
+        format!("{}: {value}", Value::from(name))
+    }
+}
+
+/// Puts the `addition` after the value that starts on the line with the index `first_line`, and
+/// ends at the byte offset `end`. It takes several lines only if that value does.
+fn json_insertion(lines: &[&str], first_line: usize, end: usize, addition: &Addition) -> Insertion {
+    let indent = indent_of(lines[first_line]);
+    let is_multiline = end > byte_count(&lines[..=first_line]);
+    let second_line = lines.get(first_line + 1).filter(|_| is_multiline);
+    let indent_unit = second_line.and_then(|line| indent_of(line).strip_prefix(indent));
+
+    let value = match indent_unit {
+        Some(unit) => pretty_json(&addition.value, indent, unit),
+        None => addition.value.to_string(),
+    };
+    let key = match &addition.key {
+        Some(key) => format!("{}: ", Value::from(key.as_str())),
+        None => String::new(),
+    };
+    Insertion { offset: end, text: format!(",\n{indent}{key}{value}") }
+}
+
+/// `value` on several lines, with one `unit` for each level of nesting. Each line but the first
+/// also starts with `indent`.
+fn pretty_json(value: &Value, indent: &str, unit: &str) -> String {
+    let reindent = |line: &str| {
+        // Values are formatted with two spaces for each level.
+        let depth = indent_of(line).len() / 2;
+        unit.repeat(depth) + line.trim_start_matches(' ')
+    };
+    let lines: Vec<String> = format!("{value:#}").lines().map(reindent).collect();
+    lines.join(&format!("\n{indent}"))
+}
+
+fn indent_of(line: &str) -> &str {
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+fn byte_count(lines: &[&str]) -> usize {
+    lines.iter().map(|line| line.len()).sum()
 }

@@ -1,12 +1,12 @@
 //! Implementations that do no work. The more cases they pass, the less a score means.
 
+use conformkit_harness::dialects;
+use conformkit_harness::judge::{Conversation, Failure, Verdict, holds};
 use conformkit_suite::Fields;
-use conformkit_suite::cases::{Case, Expect, Want};
+use conformkit_suite::cases::{Case, Expect, Step, Want};
 use conformkit_suite::config::Source;
 
 use crate::{Answer, Hello, Map, Reply, Value};
-use conformkit_harness::dialects;
-use conformkit_harness::judge::{Conversation, Failure, Verdict, holds};
 
 /// A way to answer without looking at the input.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,10 +20,10 @@ pub enum Strategy {
 }
 
 impl Strategy {
-    /// Each of them.
+    /// Every strategy.
     pub const ALL: [Self; 3] = [Self::Accept, Self::Reject, Self::Empty];
 
-    /// What it is called.
+    /// The strategy's name in the output of `check`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Accept => "always accept",
@@ -32,25 +32,36 @@ impl Strategy {
         }
     }
 
+    /// Whether an implementation that follows this strategy would pass `case`.
     pub(super) fn passes(mut self, case: &Case) -> bool {
         if case.kind.judge().is_some() {
             return dialects::conduct(case, &mut self) == Verdict::Passed;
         }
-        case.steps.iter().any(|step| step.expect != Expect::Unstated)
-            && case.steps.iter().all(|step| {
-                let is_error = self == Self::Reject && step.expect != Expect::Accept;
-                let mut binding = step.wants.iter().filter(|want| want.check.requires.is_none());
-                let is_met = |want: &Want| {
-                    want.check.from == if is_error { Source::Output } else { Source::Error }
-                        || self.meets(want)
-                };
-                let needs_a_verdict = self == Self::Reject && !is_error;
-                (is_error || step.expect != Expect::Reject)
-                    && !(needs_a_verdict && step.wants.is_empty())
-                    && binding.all(is_met)
-            })
+
+        let expects_something = case.steps.iter().any(|step| step.expect != Expect::Unstated);
+        expects_something && case.steps.iter().all(|step| self.passes_step(step))
     }
 
+    fn passes_step(self, step: &Step) -> bool {
+        let gives_error = self == Self::Reject && step.expect != Expect::Accept;
+        if step.expect == Expect::Reject && !gives_error {
+            return false;
+        }
+        // Where an output is expected, rejecting means to answer `false`. That makes sense only if
+        // the output is compared with something.
+        if self == Self::Reject && !gives_error && step.wants.is_empty() {
+            return false;
+        }
+
+        // An answer is an output or an error, and the checks of the other one do not apply.
+        let absent = if gives_error { Source::Output } else { Source::Error };
+        step.wants
+            .iter()
+            .filter(|want| want.check.requires.is_none() && want.check.from != absent)
+            .all(|want| self.meets(want))
+    }
+
+    /// Whether the strategy's answer satisfies `want`. An empty answer takes the type that is wanted.
     fn meets(self, want: &Want) -> bool {
         want.alternatives().iter().any(|wanted| {
             let got = match (want.check.from, self, wanted) {
