@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use conformkit_suite::config::is_label;
 use conformkit_suite::fates::is_blank;
-use conformkit_suite::{CasePath, Document, Pointer, counted, sample};
+use conformkit_suite::{CasePath, Document, Pointer, counted, sample, step_to};
 
 use super::file_patterns::{common_folder, folder_of, patterns_for};
 use super::references::Directory;
@@ -14,20 +14,20 @@ use super::table::{Table, inline, list, pointer, quoted};
 use super::{judging, words};
 use crate::Value;
 
-/// The fields of a case that is a list, but for its last.
+/// The names given to the items of a case that is a list. Its last item is named for the expectation.
 const POSITIONS: [&str; 7] = ["input", "second", "third", "fourth", "fifth", "sixth", "seventh"];
 
 /// Cases that one table can describe.
 pub(super) struct CaseSet<'a> {
     list: CaseList,
-    /// For CSV with another than a comma.
+    /// The delimiter, if the files are CSV and it is not a comma.
     pub delimiter: Option<char>,
     /// The file of each case.
     files: Vec<&'a str>,
     columns: Columns<'a>,
     /// The member of a file that has the defaults of its cases.
     defaults: Option<&'a str>,
-    /// Whether sentences stand among the cases.
+    /// Whether the list has sentences among its cases, which are taken for comments.
     has_comments: bool,
     /// For each field that names a file, the template of its path.
     references: BTreeMap<&'a str, String>,
@@ -50,10 +50,12 @@ impl<'a> CaseSet<'a> {
             has_comments: false,
             references: BTreeMap::new(),
         };
-        let mut groups = BTreeSet::new();
+
         let places = list.path.parse::<CasePath>().unwrap_or_default().find(document);
         let cases = places.iter().filter_map(|place| place.pointer.get(&document.value));
         let width = cases.map(|case| case.one_or_many().len()).max().unwrap_or(0);
+
+        let mut seen_groups = BTreeSet::new();
         for place in places {
             match place.pointer.get(&document.value) {
                 Some(Value::Object(members)) => {
@@ -66,13 +68,19 @@ impl<'a> CaseSet<'a> {
                     continue;
                 }
             }
-            let way = place.pointer.tokens();
-            for depth in (0..way.len()).filter(|depth| groups.insert(way[..*depth].to_vec())) {
-                set.add_group(Pointer::of(&way[..depth]).get(&document.value), depth == 0);
+
+            // Each enclosing object is added once, with the first case in it.
+            let path = place.pointer.tokens();
+            for depth in 0..path.len() {
+                let group_path = &path[..depth];
+                if seen_groups.insert(group_path.to_vec()) {
+                    set.add_group(Pointer::of(group_path).get(&document.value), depth == 0);
+                }
             }
             set.files.push(file);
         }
-        // With no `cases`, a file is one case or a list of them.
+
+        // A file that is a list of cases needs no key `cases`, just like a file that is one case.
         if list.path == "$[*]" {
             set.list.path = "$".to_owned();
         }
@@ -87,15 +95,17 @@ impl<'a> CaseSet<'a> {
         column.is_inherited |= !is_own;
     }
 
-    /// The last of `width` items is the expectation, unless the name of the list says all of that.
+    /// Adds the `items` of a case that is a list. The longest such case has `width` items. The item
+    /// in the last position is the expected answer or, among cases that must be rejected, the error.
     fn add_by_position(&mut self, items: &'a [Value], width: usize) {
         let last_name = if self.list.is_accepted == Some(false) { "error" } else { "expected" };
         for (index, (name, item)) in POSITIONS.into_iter().zip(items).enumerate() {
-            self.add(if index > 0 && index + 1 == width { last_name } else { name }, item, true);
+            let is_last = index > 0 && index + 1 == width;
+            self.add(if is_last { last_name } else { name }, item, true);
         }
     }
 
-    /// Adds the members of an object around the case that may be meant for it.
+    /// Adds the members of an enclosing `group` that the case might inherit.
     fn add_group(&mut self, group: Option<&'a Value>, is_the_file: bool) {
         for (name, member) in group.and_then(Value::as_object).into_iter().flatten() {
             if is_the_file && survey::is_defaults(name, member) {
@@ -111,19 +121,24 @@ impl<'a> CaseSet<'a> {
         }
     }
 
+    /// Whether the path of the cases goes through a member called `name`.
     fn leads_to_cases(&self, name: &str) -> bool {
-        let step = conformkit_suite::step_to(name);
+        let step = step_to(name);
         ["[", "."].iter().any(|next| self.list.path.contains(&format!("{step}{next}")))
     }
 
-    /// The fields that tell one kind from another: those of the cases, but for labels and verdicts.
-    fn telling_fields(&self) -> BTreeSet<&'a str> {
-        let own =
-            self.columns.iter().filter(|(_, column)| column.owners > 0).map(|(name, _)| *name);
-        own.filter(|name| {
-            !is_label(name) && !words::decides(name) && !words::is_among(name, "id tags")
-        })
-        .collect()
+    /// The fields that tell one kind from another. Labels and verdicts do not, as any kind has them.
+    fn distinctive_fields(&self) -> BTreeSet<&'a str> {
+        self.own_fields()
+            .filter(|name| {
+                !is_label(name) && !words::decides(name) && !words::is_among(name, "id tags")
+            })
+            .collect()
+    }
+
+    /// The fields that some case has itself, and does not inherit.
+    fn own_fields(&self) -> impl Iterator<Item = &'a str> {
+        self.columns.iter().filter(|(_, column)| column.owners > 0).map(|(name, _)| *name)
     }
 
     /// The types that the cases have in the field `name`.
@@ -135,32 +150,37 @@ impl<'a> CaseSet<'a> {
     /// Whether `other` is at the same place in its files, and has most of the same fields. In
     /// another folder, an input of another type is a sign of another operation too.
     pub(super) fn is_like(&self, other: &Self) -> bool {
-        let (own, others) = (self.telling_fields(), other.telling_fields());
-        let shared = own.intersection(&others).count();
-        let has_alike_fields = match self.list.has_positions {
-            true => own == others,
-            false => {
-                shared * 2 > own.len().min(others.len()) || own.is_empty() || others.is_empty()
-            }
-        };
-        let is_beside = self.files.last().map(|file| folder_of(file))
+        let is_in_same_folder = self.files.last().map(|file| folder_of(file))
             == other.files.first().map(|file| folder_of(file));
-        let (own_types, other_types) = (self.types_of("input"), other.types_of("input"));
-        let has_alike_input =
-            own_types.is_empty() || other_types.is_empty() || !own_types.is_disjoint(&other_types);
         self.list == other.list
             && self.delimiter == other.delimiter
-            && has_alike_fields
-            && (is_beside || has_alike_input)
+            && self.has_fields_like(other)
+            && (is_in_same_folder || self.has_input_like(other))
+    }
+
+    fn has_fields_like(&self, other: &Self) -> bool {
+        let ours = self.distinctive_fields();
+        let theirs = other.distinctive_fields();
+        if self.list.has_positions {
+            return ours == theirs;
+        }
+
+        let shared = ours.intersection(&theirs).count();
+        ours.is_empty() || theirs.is_empty() || shared * 2 > ours.len().min(theirs.len())
+    }
+
+    fn has_input_like(&self, other: &Self) -> bool {
+        let ours = self.types_of("input");
+        let theirs = other.types_of("input");
+        ours.is_empty() || theirs.is_empty() || !ours.is_disjoint(&theirs)
     }
 
     /// Takes in the cases of `other`.
     pub(super) fn append(&mut self, other: Self) {
+        let offset = self.count();
         for (name, new) in other.columns {
             let column = self.columns.entry(name).or_default();
-            column
-                .values
-                .extend(new.values.iter().map(|(case, value)| (case + self.files.len(), *value)));
+            column.values.extend(new.values.iter().map(|&(case, value)| (offset + case, value)));
             column.owners += new.owners;
             column.is_inherited |= new.is_inherited;
         }
@@ -184,25 +204,33 @@ impl<'a> CaseSet<'a> {
         has_cases: impl Fn(&str) -> bool,
     ) -> BTreeSet<String> {
         let mut files = BTreeSet::new();
-        for (name, column) in
-            self.columns.iter().filter(|(name, _)| !is_label(name) && !name.contains(['{', '}']))
-        {
-            let named = column.values.iter().filter(|(_, value)| **value != Value::Null);
-            let texts: Option<Vec<_>> =
-                named.map(|(case, value)| Some((self.files[*case], value.as_str()?))).collect();
-            // A field may name a topic, and a fixture file be called after it.
-            if let Some(found) = texts.and_then(|texts| directory.reference(&texts))
-                && found.files.iter().filter(|file| has_cases(file)).count() * 2 < found.files.len()
-            {
-                self.references
-                    .insert(name, found.template.replace("{}", &format!("{{{}}}", pointer(name))));
-                files.extend(found.files);
+        for (name, column) in &self.columns {
+            if is_label(name) || name.contains(['{', '}']) {
+                continue;
+            }
+            let Some(texts) = self.texts_of(column) else { continue };
+            let Some(reference) = directory.reference(&texts) else { continue };
+
+            // A field may name a topic that fixture files are named after. That is not a reference,
+            // so most of the files must be without cases.
+            let with_cases = reference.files.iter().filter(|file| has_cases(file)).count();
+            if with_cases * 2 < reference.files.len() {
+                let placeholder = format!("{{{}}}", pointer(name));
+                self.references.insert(name, reference.template.replace("{}", &placeholder));
+                files.extend(reference.files);
             }
         }
         files
     }
 
-    /// The table for these `files`, among `all` of the folder. `shares_files` if other tables read them too.
+    /// The file and the text of each value in `column`, if all are strings. Nulls are skipped.
+    fn texts_of(&self, column: &Column<'a>) -> Option<Vec<(&'a str, &'a str)>> {
+        let values = column.values.iter().filter(|(_, value)| **value != Value::Null);
+        values.map(|&(case, value)| Some((self.files[case], value.as_str()?))).collect()
+    }
+
+    /// The table that reads these `files`, out of `all` in the folder. `shares_files` says whether
+    /// other tables read some of them too.
     pub(super) fn table(
         mut self,
         files: &BTreeSet<&str>,
@@ -212,39 +240,22 @@ impl<'a> CaseSet<'a> {
         roles::propose(&mut self.columns, self.files.len(), self.list.is_accepted);
         let (patterns, exclusions) = patterns_for(files, all);
         let mut table = Table::new(files, &patterns, &exclusions);
-        let place =
-            if self.list.path == "$" { String::new() } else { format!(" at {}", self.list.path) };
-        table.summary = format!("{}{place} in {}", counted(self.count(), "case"), table.summary);
-        if self.list.is_accepted == Some(false) {
-            table.summary += ", which must be rejected";
-        }
-        for (name, column) in &self.columns {
-            let telling =
-                column.present().find(|value| !is_blank(value)).or(column.present().next());
-            table.fields.push((
-                (*name).to_owned(),
-                column.role,
-                telling.map(sample).unwrap_or_default(),
-            ));
-        }
 
+        self.add_description(&mut table);
         self.add_layout(&mut table);
         self.add_names(shares_files, &mut table);
-        let mut input: Vec<String> = self.with(Role::Input).map(pointer).collect();
-        let is_by_key = self.list.path.ends_with(".*[*]") && !self.columns.contains_key("group");
-        if is_by_key {
-            table.fields.push(("group".to_owned(), Role::Input, "the key of its list".to_owned()));
-            table.set("derive", inline(&[("group", quoted("{1#}"))]));
-            input.push(pointer("group"));
-        }
-        table.set("input", list(&input));
+        self.add_input(&mut table);
         judging::add(&self.columns, self.list.is_accepted, &mut table);
-        table.set_list("unchecked", self.with(Role::Note).map(pointer));
+        table.set_list("unchecked", self.fields_with(Role::Note).map(pointer));
 
-        table.likeness =
-            format!("{:?}", (&self.list.subject, self.telling_fields(), self.types_of("input")));
-        table.subject = self.list.subject.take().unwrap_or(table.subject);
-        if files.iter().any(|file| folder_of(file) != common_folder(files)) {
+        let kind_key = (&self.list.subject, self.distinctive_fields(), self.types_of("input"));
+        table.kind_key = format!("{kind_key:?}");
+        if let Some(subject) = self.list.subject {
+            table.subject = subject;
+        }
+
+        let folder = common_folder(files);
+        if files.iter().any(|file| folder_of(file) != folder) {
             let note =
                 "If its folders test different operations, write `kind = \"{file.subfolder}\"`.";
             table.notes.push(note.to_owned());
@@ -252,11 +263,45 @@ impl<'a> CaseSet<'a> {
         table
     }
 
-    fn with(&self, role: Role) -> impl Iterator<Item = &'a str> {
-        self.columns.iter().filter(move |(_, column)| column.role == role).map(|(name, _)| *name)
+    fn fields_with(&self, role: Role) -> impl Iterator<Item = &'a str> {
+        roles::with_role(&self.columns, role).map(|(name, _)| name)
     }
 
-    /// Adds the keys that find the cases, and give them what stands around them.
+    /// Adds what the table's comments say: which cases it has, and each field's role and a sample.
+    fn add_description(&self, table: &mut Table) {
+        let place =
+            if self.list.path == "$" { String::new() } else { format!(" at {}", self.list.path) };
+        table.summary = format!("{}{place} in {}", counted(self.count(), "case"), table.summary);
+        if self.list.is_accepted == Some(false) {
+            table.summary += ", which must be rejected";
+        }
+
+        for (&name, column) in &self.columns {
+            let example =
+                column.present().find(|value| !is_blank(value)).or(column.present().next());
+            table.fields.push((
+                name.to_owned(),
+                column.role,
+                example.map(sample).unwrap_or_default(),
+            ));
+        }
+    }
+
+    /// Adds the keys that say what is sent. If the cases are in lists under arbitrary keys, the key
+    /// may be part of the input, so it is sent as the field `group`.
+    fn add_input(&self, table: &mut Table) {
+        let mut input: Vec<String> = self.fields_with(Role::Input).map(pointer).collect();
+        let is_grouped_by_key =
+            self.list.path.ends_with(".*[*]") && !self.columns.contains_key("group");
+        if is_grouped_by_key {
+            table.fields.push(("group".to_owned(), Role::Input, "the key of its list".to_owned()));
+            table.set("derive", inline(&[("group", quoted("{1#}"))]));
+            input.push(pointer("group"));
+        }
+        table.set("input", list(&input));
+    }
+
+    /// Adds the keys that find the cases, and complete them from enclosing objects and other files.
     fn add_layout(&self, table: &mut Table) {
         if let Some(delimiter) = self.delimiter {
             table.set("format", quoted("csv"));
@@ -270,22 +315,26 @@ impl<'a> CaseSet<'a> {
             table.set("comments", "true".to_owned());
         }
         if self.list.has_positions {
-            let own = self.columns.iter().filter(|(_, column)| column.owners > 0);
-            table.set_list("positions", own.map(|(name, _)| name));
+            table.set_list("positions", self.own_fields());
         }
-        // If every case has its own, that of the group may be a case of its own.
-        let is_taken = |column: &Column<'_>| column.is_inherited && column.owners < self.count();
-        let inherited = self.columns.iter().filter(|(_, column)| is_taken(column));
+
+        // A field that every case has itself is not inherited. The group's value would never be used,
+        // and may be a separate case.
+        let is_inherited =
+            |column: &Column<'_>| column.is_inherited && column.owners < self.count();
+        let inherited = self.columns.iter().filter(|(_, column)| is_inherited(column));
         table.set_list("inherit", inherited.map(|(name, _)| name));
         if let Some(name) = self.defaults {
             table.set("defaults", quoted(&pointer(name)));
         }
+
         let include = |(name, file): (&&str, &String)| {
             inline(&[("at", quoted(&pointer(name))), ("file", quoted(file))])
         };
         table.set_rows("include", self.references.iter().map(include).collect());
     }
 
+    /// Adds the keys that give the cases their ids and tags.
     fn add_names(&self, shares_files: bool, table: &mut Table) {
         let is_usual = |name: &&str| {
             self.columns.get(name).is_some_and(|column| {
@@ -298,16 +347,19 @@ impl<'a> CaseSet<'a> {
             None | Some("name") => {}
             Some(name) => table.set("id", quoted(&format!("{{/{name}}}"))),
         }
-        let names =
-            self.columns.get(name.unwrap_or("name")).map_or(&[][..], |column| &column.values);
+
+        // If another table reads the same files, its cases may have the same names as these.
+        let name_column = self.columns.get(name.unwrap_or("name"));
+        let names = name_column.map_or(&[][..], |column| &column.values);
         let distinct: BTreeSet<_> =
             names.iter().map(|(case, name)| (self.files[*case], name.to_text())).collect();
-        if distinct.len() < names.len() || shares_files && !names.is_empty() {
+        if distinct.len() < names.len() || (shares_files && !names.is_empty()) {
             table.set("repeated_names", "true".to_owned());
         }
-        table.set_list("tags", self.with(Role::Tag).map(pointer));
+
+        table.set_list("tags", self.fields_with(Role::Tag).map(pointer));
         // By default this field would be taken for the rules of the spec that a case covers.
-        if self.with(Role::Undecided).any(|name| name == "rules") {
+        if self.fields_with(Role::Undecided).any(|name| name == "rules") {
             table.set("rules", quoted(""));
         }
     }

@@ -1,4 +1,4 @@
-//! Patterns for a set of files.
+//! Takes paths apart, and writes the glob patterns for a set of files.
 
 use std::collections::BTreeSet;
 
@@ -9,9 +9,14 @@ pub fn folder_of(path: &str) -> &str {
     &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
 }
 
+/// `path` without its folder.
+pub fn name_of(path: &str) -> &str {
+    &path[folder_of(path).len()..]
+}
+
 /// The extension of `path`, with its dot; empty if there is none.
 pub fn extension_of(path: &str) -> &str {
-    let name = &path[folder_of(path).len()..];
+    let name = name_of(path);
     name.rfind('.').map_or("", |dot| &name[dot..])
 }
 
@@ -35,24 +40,33 @@ pub fn patterns_for(
     wanted: &BTreeSet<&str>,
     all: &BTreeSet<String>,
 ) -> (Vec<String>, BTreeSet<String>) {
-    let (mut patterns, mut exclusions) = (Vec::new(), BTreeSet::new());
-    for extension in BTreeSet::from_iter(wanted.iter().map(|file| extension_of(file))) {
-        let own: BTreeSet<_> =
-            wanted.iter().copied().filter(|it| extension_of(it) == extension).collect();
-        let folder = common_folder(&own);
-        let is_flat = own.iter().all(|file| folder_of(file) == folder);
-        let is_reached = |path: &&String| {
-            extension_of(path).eq_ignore_ascii_case(extension)
-                && if is_flat { folder_of(path) == folder } else { path.starts_with(folder) }
+    let mut patterns = Vec::new();
+    let mut exclusions = BTreeSet::new();
+    let extensions: BTreeSet<&str> = wanted.iter().map(|file| extension_of(file)).collect();
+    for extension in extensions {
+        let files: BTreeSet<&str> =
+            wanted.iter().copied().filter(|file| extension_of(file) == extension).collect();
+        let folder = common_folder(&files);
+        let is_flat = files.iter().all(|file| folder_of(file) == folder);
+
+        let matches_wide_pattern = |path: &str| {
+            let is_in_reach =
+                if is_flat { folder_of(path) == folder } else { path.starts_with(folder) };
+            is_in_reach && extension_of(path).eq_ignore_ascii_case(extension)
         };
-        let others = all.iter().filter(is_reached).filter(|path| !wanted.contains(path.as_str()));
-        let others: BTreeSet<_> = others.map(|path| widest_without(path, wanted)).collect();
-        if others.len() >= own.len() {
-            patterns.extend(own.iter().map(|file| literal(file)));
+        let unwanted: BTreeSet<&str> = all
+            .iter()
+            .filter(|path| matches_wide_pattern(path) && !wanted.contains(path.as_str()))
+            .map(|path| widest_without(path, wanted))
+            .collect();
+
+        // If a wide pattern needs as many exclusions as it has files, a list of the files is shorter.
+        if unwanted.len() >= files.len() {
+            patterns.extend(files.iter().map(|file| literal(file)));
         } else {
             let deeper = if is_flat { "" } else { "**/" };
             patterns.push(format!("{}{deeper}*{}", literal(folder), literal(extension)));
-            exclusions.extend(others.into_iter().map(literal));
+            exclusions.extend(unwanted.into_iter().map(literal));
         }
     }
     (patterns, exclusions)
@@ -60,8 +74,11 @@ pub fn patterns_for(
 
 /// The highest folder around `path` that has none of the `wanted` files, or else `path`.
 pub fn widest_without<'a>(path: &'a str, wanted: &BTreeSet<&str>) -> &'a str {
-    let has_none =
-        |folder: &&str| !wanted.range(*folder..).next().is_some_and(|it| it.starts_with(folder));
+    let has_none = |folder: &&str| {
+        // The set is sorted, so if any file is in the folder, the first one from there on is.
+        let next_file = wanted.range(*folder..).next();
+        next_file.is_none_or(|file| !file.starts_with(folder))
+    };
     let mut folders = path.match_indices('/').map(|(slash, _)| &path[..=slash]);
     folders.find(has_none).map_or(path, |folder| folder.trim_end_matches('/'))
 }

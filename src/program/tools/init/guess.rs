@@ -3,25 +3,26 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use conformkit_harness::judge::holds;
 use conformkit_suite::config::{Check, Compare, Syntax, presets};
 use conformkit_suite::patterns::{self, Reach};
 use conformkit_suite::{Document, Result, counted, visible};
 
 use super::case_set::CaseSet;
 use super::data_files::{self, Reading};
+use super::file_pairs::{self, Pairs};
 use super::file_patterns::{extension_of, folder_of, patterns_for, stem_of, widest_without};
 use super::references::Directory;
 use super::survey::{self, CaseList};
 use super::table::{Table, list};
-use super::{file_pairs, words};
-use conformkit_harness::judge::holds;
+use super::words;
 
 const HEADER: &str = "\
 # A draft from the fixtures. Check the role of each field, and that nothing in `input` gives the answer
 # away; `conformkit show FILE` helps. No run is green until you delete the next line.
 guessed = true
 ";
-/// So many files that are left out of one folder, with one extension, are each named.
+/// If more files than this with one folder and extension are left out, they are only counted.
 const NAMED_ONE_BY_ONE: usize = 10;
 
 /// A config, and what to tell its reader.
@@ -37,22 +38,24 @@ pub struct Guess {
 pub fn guess(folder: &Path, adapter: Option<&str>) -> Result<Option<Guess>> {
     let all = patterns::find(folder, "**/*", Reach::Authored)?;
     let readings = all.iter().map(|file| (file.as_str(), data_files::read(folder, file))).collect();
+
     let mut sorter = Sorter::new(&all, &readings);
     let envelopes = sorter.take_envelopes();
     sorter.leave_out_twins();
-    let mut of_pairs = sorter.take_pairs();
-    of_pairs.extend(sorter.take_judged_by_folder());
+    let mut file_tables = sorter.take_pairs();
+    file_tables.extend(sorter.take_judged_by_folder());
     let mut tables = sorter.take_cases();
-    tables.extend(of_pairs);
+    tables.extend(file_tables);
     if tables.is_empty() && envelopes.is_empty() {
         return Ok(None);
     }
 
-    // All JSON in a folder of schemas would be taken for a schema.
+    // All JSON in a folder of schemas is read as a schema, so a tool's settings there are excluded.
     let paths = all.iter().map(String::as_str);
-    let no_schemas =
+    let tool_files =
         paths.filter(|file| file.starts_with("schema") && data_files::is_of_a_tool(file));
-    let excluded: Vec<&str> = no_schemas.chain(adapter).collect();
+    let excluded: Vec<&str> = tool_files.chain(adapter).collect();
+
     let mut config = HEADER.to_owned();
     if !excluded.is_empty() {
         config += &format!("exclude = {}\n", list(excluded));
@@ -76,13 +79,14 @@ pub fn guess(folder: &Path, adapter: Option<&str>) -> Result<Option<Guess>> {
     Ok(Some(Guess { config, remarks }))
 }
 
-/// Gives each file of a folder its use.
+/// Assigns the files of a folder to tables. Each `take_` method claims the files that it recognises,
+/// so the order of the calls matters.
 struct Sorter<'a> {
     all: &'a BTreeSet<String>,
     readings: &'a BTreeMap<&'a str, Reading>,
     /// The files that no table has yet.
-    left: BTreeSet<&'a str>,
-    /// The cases in each of those that has some.
+    unassigned: BTreeSet<&'a str>,
+    /// The lists of cases in each unassigned file that has any.
     lists: BTreeMap<&'a str, BTreeSet<CaseList>>,
     /// The files that only repeat, in YAML, the JSON beside them.
     twins: BTreeSet<&'a str>,
@@ -100,7 +104,7 @@ impl<'a> Sorter<'a> {
         Self {
             all,
             readings,
-            left: readings.keys().copied().collect(),
+            unassigned: readings.keys().copied().collect(),
             lists,
             twins: BTreeSet::new(),
         }
@@ -114,13 +118,15 @@ impl<'a> Sorter<'a> {
         }
     }
 
+    /// Marks `file` as assigned.
     fn take(&mut self, file: &str) {
-        self.left.remove(file);
+        self.unassigned.remove(file);
         self.lists.remove(file);
     }
 
+    /// Takes the envelopes, and the manifest and the registry that belong with them.
     fn take_envelopes(&mut self) -> BTreeSet<&'a str> {
-        let mut envelopes = self.left.clone();
+        let mut envelopes = self.unassigned.clone();
         envelopes.retain(|file| {
             self.document(file).is_some_and(|found| data_files::is_envelope(&found.value))
         });
@@ -131,63 +137,76 @@ impl<'a> Sorter<'a> {
         envelopes
     }
 
+    /// Finds the YAML files that only repeat a JSON file, so that their cases are not read twice.
     fn leave_out_twins(&mut self) {
         let is_twin = |file: &&str| {
             let pair = self.document(file).zip(self.document(&format!("{}.json", stem_of(file))));
-            let within = Check { compare: Compare::Subset, ..Check::default() };
+            let subset = Check { compare: Compare::Subset, ..Check::default() };
             Document::is_yaml(Path::new(file))
-                && pair.is_some_and(|(yaml, json)| holds(&within, &yaml.value, &json.value))
+                && pair.is_some_and(|(yaml, json)| holds(&subset, &yaml.value, &json.value))
         };
         self.twins = self.lists.keys().copied().filter(is_twin).collect();
         self.lists.retain(|file, _| !self.twins.contains(file));
     }
 
-    /// The tables of the files that are cases.
+    /// The tables of the files that are each one case, with its expectation in another file.
     fn take_pairs(&mut self) -> Vec<Table> {
-        let files = self.left.clone();
+        let files = self.unassigned.clone();
         let mut tables = Vec::new();
         for pairs in file_pairs::find(&files) {
-            // A few files that happen to look like pairs do not decide what the suite is.
-            let members: BTreeSet<&str> =
-                pairs.answers.iter().flat_map(|(input, answer)| [*input, *answer]).collect();
-            let with_cases = self.lists.keys().filter(|file| !members.contains(*file)).count();
-            let are_fixtures = pairs.answers.iter().all(|(input, answer)| {
-                self.lists.contains_key(answer)
-                    && (self.twins.contains(input) || self.lists.contains_key(input))
-            });
-            if pairs.answers.len() > with_cases && !are_fixtures {
-                let (new, taken) = pairs.tables(&files);
+            if self.are_plausible(&pairs) {
+                let (new_tables, taken) = pairs.tables(&files);
                 taken.iter().for_each(|file| self.take(file));
-                tables.extend(new);
+                tables.extend(new_tables);
             }
         }
         tables
     }
 
+    /// Files can look like pairs by chance. Real pairs outnumber the other files that have cases,
+    /// and do not all hold lists of cases themselves.
+    fn are_plausible(&self, pairs: &Pairs<'_>) -> bool {
+        let paired = pairs.files();
+        let others_with_cases = self.lists.keys().filter(|file| !paired.contains(*file)).count();
+        let all_hold_cases = pairs.answers.iter().all(|(input, answer)| {
+            self.lists.contains_key(answer)
+                && (self.twins.contains(input) || self.lists.contains_key(input))
+        });
+        pairs.answers.len() > others_with_cases && !all_hold_cases
+    }
+
     /// The tables of files that are inputs, in folders with names such as `valid` and `invalid`.
     fn take_judged_by_folder(&mut self) -> Vec<Table> {
-        let [accepted, rejected] = [true, false].map(|is_accepted| {
-            let says_so = |file: &&str| {
-                folder_of(file).rsplit('/').find_map(words::verdict_in) == Some(is_accepted)
-            };
-            self.left.iter().copied().filter(says_so).collect::<BTreeSet<&str>>()
-        });
+        let accepted = self.files_with_verdict(true);
+        let rejected = self.files_with_verdict(false);
         let with_cases = accepted.union(&rejected).filter(|file| self.lists.contains_key(*file));
-        let are_fixtures = with_cases.count() * 2 > accepted.len() + rejected.len();
-        if accepted.is_empty() || rejected.is_empty() || are_fixtures {
+        let most_hold_cases = with_cases.count() * 2 > accepted.len() + rejected.len();
+        if accepted.is_empty() || rejected.is_empty() || most_hold_cases {
             return Vec::new();
         }
-        let table = |(files, is_accepted): (BTreeSet<&str>, bool)| {
+
+        let mut tables = Vec::new();
+        for (files, is_accepted) in [(accepted, true), (rejected, false)] {
             files.iter().for_each(|file| self.take(file));
             let (patterns, exclusions) = patterns_for(&files, self.all);
             let mut table = Table::of_bytes(&files, &patterns, &exclusions);
             table.set_verdict(is_accepted);
-            table
-        };
-        [(accepted, true), (rejected, false)].map(table).into()
+            tables.push(table);
+        }
+        tables
     }
 
-    /// The cases in files of data, sorted by where they are and by their fields.
+    /// The unassigned files whose folders give this verdict. The innermost one that gives any decides.
+    fn files_with_verdict(&self, is_accepted: bool) -> BTreeSet<&'a str> {
+        let verdict_of = |file: &str| folder_of(file).rsplit('/').find_map(words::verdict_in);
+        self.unassigned
+            .iter()
+            .copied()
+            .filter(|file| verdict_of(file) == Some(is_accepted))
+            .collect()
+    }
+
+    /// The cases in files of data, grouped by their place and their fields, largest set first.
     fn case_sets(&self) -> Vec<CaseSet<'a>> {
         let mut sets: Vec<CaseSet<'a>> = Vec::new();
         for (file, lists) in &self.lists {
@@ -206,41 +225,70 @@ impl<'a> Sorter<'a> {
         sets
     }
 
+    /// The tables of the files that hold lists of cases.
     fn take_cases(&mut self) -> Vec<Table> {
-        let directory = Directory::of(self.all);
         let mut sets = self.case_sets();
-        let mut named = BTreeSet::new();
-        for set in &mut sets {
-            named.extend(set.find_references(&directory, |file| self.lists.contains_key(file)));
-        }
-        sets.retain(|set| !set.files().iter().all(|file| named.contains(*file)));
-        named.iter().for_each(|file| self.take(file));
+        self.take_referenced_files(&mut sets);
 
-        let shared: BTreeSet<&str> =
+        let with_several_lists: BTreeSet<&str> =
             self.lists.iter().filter(|(_, lists)| lists.len() > 1).map(|(file, _)| *file).collect();
-        let mut unplaced = self.left.clone();
-        unplaced.retain(|file| !self.lists.contains_key(file) && !self.twins.contains(file));
-        unplaced.retain(|file| !matches!(self.readings[file], Reading::Machinery | Reading::Other));
+        let mut without_cases = self.data_without_cases();
+
         let mut tables = Vec::new();
         for set in sets {
-            // Data beside fixtures, in which no case was found, stays in their table and is an error there.
+            // A file that looks like the fixtures beside it joins their table even if no case was
+            // found in it. It then causes an error, and is not silently left out.
             let mut files = set.files();
             let places: BTreeSet<_> =
                 files.iter().map(|file| (folder_of(file), extension_of(file))).collect();
-            files
-                .extend(unplaced.extract_if(.., |file| {
-                    places.contains(&(folder_of(file), extension_of(file)))
-                }));
+            let is_alike = |file: &&'a str| places.contains(&(folder_of(file), extension_of(file)));
+            files.extend(without_cases.extract_if(.., is_alike));
+
             files.iter().for_each(|file| self.take(file));
-            tables.push(set.table(&files, self.all, !files.is_disjoint(&shared)));
+            let shares_files = !files.is_disjoint(&with_several_lists);
+            tables.push(set.table(&files, self.all, shares_files));
         }
         tables
     }
 
-    /// Names all that no table has, with the reason.
+    /// Takes the files that fields of cases name. Such files are data for those cases, so any of
+    /// the `sets` that has no other files is dropped.
+    fn take_referenced_files(&mut self, sets: &mut Vec<CaseSet<'a>>) {
+        let directory = Directory::of(self.all);
+        let mut referenced = BTreeSet::new();
+        for set in sets.iter_mut() {
+            referenced
+                .extend(set.find_references(&directory, |file| self.lists.contains_key(file)));
+        }
+
+        sets.retain(|set| !set.files().iter().all(|file| referenced.contains(*file)));
+        referenced.iter().for_each(|file| self.take(file));
+    }
+
+    /// The unassigned files that are data, or are named as data, and in which no case was found.
+    fn data_without_cases(&self) -> BTreeSet<&'a str> {
+        self.unassigned
+            .iter()
+            .copied()
+            .filter(|file| !self.lists.contains_key(file) && !self.twins.contains(file))
+            .filter(|file| matches!(self.readings[file], Reading::Data(..) | Reading::Unreadable))
+            .collect()
+    }
+
+    /// The lines that name everything in `folder` that no table has, each with the reason.
     fn left_out(&self, folder: &Path) -> Vec<String> {
+        let mut lines = self.lines_on_unassigned();
+        lines.extend(self.lines_on_hidden(folder));
+        if !lines.is_empty() {
+            let heading = "Left out. Unsure of any that belongs to the cases: give it a table or an `include`.";
+            lines.insert(0, heading.to_owned());
+        }
+        lines.iter().map(|line| visible(line)).collect()
+    }
+
+    fn lines_on_unassigned(&self) -> Vec<String> {
         let mut groups = BTreeMap::<_, Vec<&str>>::new();
-        for file in &self.left {
+        for file in &self.unassigned {
             let reason = match self.readings[file] {
                 _ if self.twins.contains(file) => "it repeats the JSON beside it",
                 Reading::Machinery => "a schema, or a tool's settings",
@@ -250,6 +298,7 @@ impl<'a> Sorter<'a> {
             };
             groups.entry((reason, folder_of(file), extension_of(file))).or_default().push(file);
         }
+
         let mut lines = Vec::new();
         for ((reason, place, extension), files) in groups {
             if files.len() > NAMED_ONE_BY_ONE {
@@ -261,16 +310,16 @@ impl<'a> Sorter<'a> {
                 lines.extend(files.iter().map(|file| format!("  {file}: {reason}")));
             }
         }
+        lines
+    }
 
+    /// The lines on what was never read, such as hidden files and the folders of package managers.
+    fn lines_on_hidden(&self, folder: &Path) -> Vec<String> {
         let seen = self.readings.keys().copied().collect();
         let everything = patterns::find(folder, "**/*", Reach::Everywhere).unwrap_or_default();
         let hidden: BTreeSet<&str> =
             everything.difference(self.all).map(|file| widest_without(file, &seen)).collect();
-        lines.extend(hidden.iter().map(|place| format!("  {place}: hidden, or filled by a tool")));
-        if !lines.is_empty() {
-            lines.insert(0, "Left out. Unsure of any that belongs to the cases: give it a table or an `include`.".to_owned());
-        }
-        lines.iter().map(|line| visible(line)).collect()
+        hidden.iter().map(|place| format!("  {place}: hidden, or filled by a tool")).collect()
     }
 }
 
@@ -281,31 +330,38 @@ fn envelope_table(envelopes: &BTreeSet<&str>, all: &BTreeSet<String>, is_alone: 
     if is_alone && envelopes.iter().all(is_usual) {
         return "# The files are envelopes, which need no [[fixtures]].\n".to_owned();
     }
+
+    // The table is the preset for envelopes, with these files in place of its own.
     let (patterns, exclusions) = patterns_for(envelopes, all);
     let lines = presets::ENVELOPE.lines().filter(|line| !line.starts_with('#'));
-    let own = lines.map(|line| match line.split_once(" = ") {
+    let table = lines.map(|line| match line.split_once(" = ") {
         Some(("files", _)) => format!("\nfiles = {}", list(&patterns)),
         Some(("exclude", _)) => format!("\nexclude = {}", list(&exclusions)),
         _ => format!("\n{line}"),
     });
-    own.collect::<String>() + "\n"
+    table.collect::<String>() + "\n"
 }
 
 /// The kind of each table. With only one kind, there is nothing to name it after.
 fn kind_names(tables: &[Table]) -> Vec<String> {
-    let has_one_kind = tables.iter().all(|table| table.likeness == tables[0].likeness);
+    let has_one_kind = tables.iter().all(|table| table.kind_key == tables[0].kind_key);
     let mut names: Vec<String> = Vec::new();
     for (index, table) in tables.iter().enumerate() {
-        let subject = Some(words::of(&table.subject).join("_"))
-            .filter(|name| !name.is_empty() && !has_one_kind);
-        let name = subject.unwrap_or_else(|| "case".to_owned());
-        names.push(
-            match tables[..index].iter().position(|earlier| earlier.likeness == table.likeness) {
-                Some(earlier) => names[earlier].clone(),
-                None if names.contains(&name) => format!("{name}_{}", index + 1),
-                None => name,
-            },
-        );
+        let same_kind =
+            tables[..index].iter().position(|earlier| earlier.kind_key == table.kind_key);
+        if let Some(earlier) = same_kind {
+            names.push(names[earlier].clone());
+            continue;
+        }
+
+        let mut name = words::of(&table.subject).join("_");
+        if has_one_kind || name.is_empty() {
+            name = "case".to_owned();
+        }
+        if names.contains(&name) {
+            name = format!("{name}_{}", index + 1);
+        }
+        names.push(name);
     }
     names
 }

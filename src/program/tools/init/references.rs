@@ -4,59 +4,78 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use conformkit_suite::files::simplified;
 
-use super::file_patterns::folder_of;
+use super::file_patterns::{extension_of, folder_of, name_of, stem_of};
 
 /// The files that a field names.
 pub struct Reference {
     /// Their path, with `{}` for the field.
     pub template: String,
-    /// Each of them, and any others that such a field could name.
+    /// The files that are named, and the rest of their folder if it holds none of the fixtures.
     pub files: BTreeSet<String>,
 }
 
-/// The files of a folder, by what a field could call them.
+/// The files of a suite, indexed by the names that a field could use for them.
 pub struct Directory<'a> {
     files: &'a BTreeSet<String>,
-    /// For each name without its extension, what comes before and after it in a path.
-    around_stem: BTreeMap<&'a str, Vec<(&'a str, &'a str)>>,
+    /// For each file name, with or without its extension, the folders and extensions that complete
+    /// it to a path.
+    completions: BTreeMap<&'a str, Vec<(&'a str, &'a str)>>,
 }
 
 impl<'a> Directory<'a> {
     pub fn of(files: &'a BTreeSet<String>) -> Self {
-        let mut around_stem = BTreeMap::<_, Vec<_>>::new();
+        let mut completions = BTreeMap::<_, Vec<_>>::new();
         for path in files {
-            let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-            let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
-            around_stem.entry(stem).or_default().push((folder, extension));
-            around_stem.entry(name).or_default().push((folder, ""));
+            let folder = folder_of(path);
+            let name = name_of(path);
+            completions.entry(stem_of(name)).or_default().push((folder, extension_of(name)));
+            completions.entry(name).or_default().push((folder, ""));
         }
-        Self { files, around_stem }
+        Self { files, completions }
     }
 
-    /// Where the files are, if each of the `values`, which come with their fixture files, names one.
+    /// The files that a field names, if each of its values names one. `values` has pairs of a
+    /// fixture file and the field's value in it.
     pub fn reference(&self, values: &[(&str, &str)]) -> Option<Reference> {
-        let all_there = |path_of: &dyn Fn(&str, &str) -> String| {
-            let paths = values.iter().map(|(file, value)| path_of(file, value));
-            paths
-                .map(|path| simplified(&path).filter(|path| self.files.contains(path)))
-                .collect::<Option<BTreeSet<_>>>()
-        };
-        let (_, first) = values.first()?;
-        if let Some(files) = all_there(&|file, value| format!("{}{value}", folder_of(file))) {
+        let (_, first_value) = values.first()?;
+        let beside_fixtures =
+            values.iter().map(|(file, value)| format!("{}{value}", folder_of(file)));
+        if let Some(files) = self.all_existing(beside_fixtures) {
             return Some(Reference { template: "{file.folder}/{}".to_owned(), files });
         }
-        let around = self.around_stem.get(first).into_iter().flatten().chain([&("", "")]);
-        // A word that is the name of a fixture file beside it is more likely a remark.
-        let is_apart = |folder: &str| values.iter().all(|(file, _)| folder_of(file) != folder);
-        let is_likely = |(folder, extension): &&(&str, &str)| {
-            !folder.contains(['{', '}']) && (extension.is_empty() || is_apart(folder))
-        };
-        around.filter(is_likely).find_map(|(folder, extension)| {
-            let mut files = all_there(&|_, value| format!("{folder}{value}{extension}"))?;
-            if !folder.is_empty() && is_apart(folder) {
-                files.extend(self.files.iter().filter(|path| folder_of(path) == *folder).cloned());
-            }
-            Some(Reference { template: format!("{folder}{{}}{extension}"), files })
-        })
+
+        // The last resort is that each value is a whole path from the suite's root.
+        let completions = self.completions.get(first_value).into_iter().flatten();
+        completions
+            .chain([&("", "")])
+            .find_map(|(folder, extension)| self.reference_in(folder, extension, values))
+    }
+
+    /// The files that `values` name, if each is in `folder` and has this `extension` added.
+    fn reference_in(
+        &self,
+        folder: &str,
+        extension: &str,
+        values: &[(&str, &str)],
+    ) -> Option<Reference> {
+        // A bare word that happens to be the stem of a neighbouring file is more likely a remark.
+        let is_apart_from_fixtures = values.iter().all(|(file, _)| folder_of(file) != folder);
+        let is_likely = extension.is_empty() || is_apart_from_fixtures;
+        let fits_in_template = !folder.contains(['{', '}']);
+        if !is_likely || !fits_in_template {
+            return None;
+        }
+
+        let paths = values.iter().map(|(_, value)| format!("{folder}{value}{extension}"));
+        let mut files = self.all_existing(paths)?;
+        if !folder.is_empty() && is_apart_from_fixtures {
+            files.extend(self.files.iter().filter(|path| folder_of(path) == folder).cloned());
+        }
+        Some(Reference { template: format!("{folder}{{}}{extension}"), files })
+    }
+
+    /// The simplified `paths`, if each is a file of the suite.
+    fn all_existing(&self, paths: impl Iterator<Item = String>) -> Option<BTreeSet<String>> {
+        paths.map(|path| simplified(&path).filter(|path| self.files.contains(path))).collect()
     }
 }

@@ -29,7 +29,7 @@ pub enum Role {
 }
 
 impl Role {
-    /// For the list of fields.
+    /// The role as the comments of a draft show it.
     pub fn in_words(self) -> &'static str {
         match self {
             Self::Undecided => "UNDECIDED",
@@ -46,14 +46,14 @@ impl Role {
     }
 }
 
-/// What the cases have in one field.
+/// The values that the cases have in one field.
 #[derive(Default)]
 pub struct Column<'a> {
     /// Each value, with the number of its case.
     pub values: Vec<(usize, &'a Value)>,
-    /// How many cases have it as their own.
+    /// How many cases have the field themselves, and do not inherit it.
     pub owners: usize,
-    /// Whether an object around some case has it.
+    /// Whether an object that encloses some case has the field.
     pub is_inherited: bool,
     pub role: Role,
 }
@@ -61,7 +61,19 @@ pub struct Column<'a> {
 /// The fields of some cases, in the order in which they are written.
 pub type Columns<'a> = Map<&'a str, Column<'a>>;
 
+/// The name and column of each field that has this `role`.
+pub fn with_role<'c, 'a>(
+    columns: &'c Columns<'a>,
+    role: Role,
+) -> impl Iterator<Item = (&'a str, &'c Column<'a>)> {
+    columns
+        .iter()
+        .filter(move |(_, column)| column.role == role)
+        .map(|(name, column)| (*name, column))
+}
+
 impl<'a> Column<'a> {
+    /// The values of the cases that have the field.
     pub fn present(&self) -> impl Iterator<Item = &'a Value> + Clone {
         self.values.iter().map(|(_, value)| *value)
     }
@@ -75,12 +87,12 @@ impl<'a> Column<'a> {
     }
 }
 
-/// Whether `value`, in a field that says that a case fails, says that it does not.
+/// Whether `value` means "no" in a field such as `error` or `skip`.
 pub fn says_no(value: &Value) -> bool {
     is_blank(value) || is_scalar(value) && words::is_among(&value.to_text(), "false no 0")
 }
 
-/// Whether it says that the case fails, and no more.
+/// Whether `value` means "yes" in such a field, without giving any detail.
 pub fn says_only_yes(value: &Value) -> bool {
     is_scalar(value) && words::is_among(&value.to_text(), "true yes")
 }
@@ -91,37 +103,55 @@ pub fn propose(columns: &mut Columns<'_>, count: usize, is_accepted: Option<bool
     for (name, column) in columns.iter_mut() {
         column.role = by_name(name, column);
     }
-    let mut fails = vec![is_accepted == Some(false); count];
+    let is_rejected = rejected_cases(columns, count, is_accepted);
+    revise_by_verdicts(columns, &is_rejected);
+    by_elimination(columns, count);
+    withdraw_inputs_with_attributes(columns);
+}
+
+/// For each of the `count` cases, whether it must be rejected.
+fn rejected_cases(columns: &Columns<'_>, count: usize, is_accepted: Option<bool>) -> Vec<bool> {
+    let mut is_rejected = vec![is_accepted == Some(false); count];
     for column in columns.values() {
-        for (case, value) in &column.values {
-            fails[*case] |= column.role == Role::Failure && !says_no(value)
-                || column.role == Role::Success && **value == false.into();
+        for &(case, value) in &column.values {
+            is_rejected[case] |= match column.role {
+                Role::Failure => !says_no(value),
+                Role::Success => *value == false.into(),
+                _ => false,
+            };
         }
     }
+    is_rejected
+}
 
-    // A case that must be rejected has no answer, so what it has is not one.
+/// Corrects the roles that names suggested. A case that must be rejected has no answer, so a field
+/// that such a case fills in is unlikely to be the answer.
+fn revise_by_verdicts(columns: &mut Columns<'_>, is_rejected: &[bool]) {
     let has_answer = columns.values().any(|column| column.role == Role::Wanted);
     let has_plain_input = columns.contains_key("input");
-    for (name, column) in columns.iter_mut() {
-        let is_in_rejected =
-            column.values.iter().any(|(case, value)| fails[*case] && !is_blank(value));
-        let is_in_accepted =
-            column.values.iter().any(|(case, value)| !fails[*case] && !is_blank(value));
-        let is_beside_the_answer = has_answer && !has_plain_input && !fails.contains(&true);
-        let cannot_be_answer = is_in_rejected || column.owners == 0 || is_beside_the_answer;
-        if column.role == Role::Undecided && words::is_among(name, LIKELY_INPUT) && cannot_be_answer
-        {
-            column.role = Role::Input;
-        } else if column.role == Role::Wanted && is_in_rejected && !is_in_accepted {
-            column.role = Role::Undecided;
-        } else if column.role == Role::Success && !has_answer {
-            // With nothing else to compare, whether the input is valid is the answer.
-            column.role = Role::Wanted;
-        }
-    }
-    by_elimination(columns, count);
+    let is_answer_elsewhere = has_answer && !has_plain_input && !is_rejected.contains(&true);
 
-    // XML may keep a verdict on the very element that holds the input: `<input invalid="true">`.
+    for (name, column) in columns.iter_mut() {
+        let filled = || column.values.iter().filter(|(_, value)| !is_blank(value));
+        let is_in_rejected = filled().any(|&(case, _)| is_rejected[case]);
+        let is_in_accepted = filled().any(|&(case, _)| !is_rejected[case]);
+        let cannot_be_answer = is_in_rejected || column.owners == 0 || is_answer_elsewhere;
+
+        column.role = match column.role {
+            Role::Undecided if words::is_among(name, LIKELY_INPUT) && cannot_be_answer => {
+                Role::Input
+            }
+            Role::Wanted if is_in_rejected && !is_in_accepted => Role::Undecided,
+            // With nothing else to compare, whether the input is valid is the answer.
+            Role::Success if !has_answer => Role::Wanted,
+            role => role,
+        };
+    }
+}
+
+/// XML may keep a verdict on the element that holds the input, as in `<input invalid="true">`.
+/// Sending such an element would give the answer away, so a person must decide.
+fn withdraw_inputs_with_attributes(columns: &mut Columns<'_>) {
     let has_attributes =
         |element: &Value| element.get(TEXT).is_some() && element.child_values().count() > 1;
     for column in columns.values_mut().filter(|column| column.role == Role::Input) {
@@ -131,24 +161,28 @@ pub fn propose(columns: &mut Columns<'_>, count: usize, is_accepted: Option<bool
     }
 }
 
-/// A case has some input of its own. If only one field could be that, it is.
+/// Every case has an input of its own. If none was found, and only one field is undecided and all
+/// `count` cases have it, that field is the input.
 fn by_elimination(columns: &mut Columns<'_>, count: usize) {
     if columns.values().any(|column| column.owners > 0 && column.role == Role::Input) {
         return;
     }
-    let mut open =
+
+    let mut undecided =
         columns.values_mut().filter(|column| column.owners > 0 && column.role == Role::Undecided);
-    if let (Some(only), None) = (open.next(), open.next())
+    if let (Some(only), None) = (undecided.next(), undecided.next())
         && only.values.len() == count
     {
         only.role = Role::Input;
     }
 }
 
+/// The role that the `name` of a field suggests, if its values fit that role.
 fn by_name(name: &str, column: &Column<'_>) -> Role {
     let all = |test: fn(&Value) -> bool| column.present().all(test);
     let name_words = words::of(name);
     let is_at = |word: Option<&String>, list| word.is_some_and(|word| words::is_among(word, list));
+
     // `output_format` is no answer, and `normalized_input` may be one.
     let is_answer = is_at(name_words.last(), EXPECTATION)
         || is_at(name_words.first(), "expect expects expected exp want wanted");
@@ -157,6 +191,7 @@ fn by_name(name: &str, column: &Column<'_>) -> Role {
     let is_about_failure = words::suggests(name, FAILURE);
     let verdict = words::verdict_in(name)
         .or((name.starts_with("invalid") && column.is_flag()).then_some(false));
+
     if is_label(name) && column.is_text() || name == "id" && column.owners > 0 && all(is_scalar) {
         Role::Label
     } else if words::is_among(name, NOTE) && column.is_text() {

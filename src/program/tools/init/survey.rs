@@ -7,7 +7,7 @@ use conformkit_suite::step_to;
 use super::words::{self, FAILURE, INPUT, LIKELY_INPUT, NESTING, SUCCESS};
 use crate::{Map, Value};
 
-/// Up to so many lists under one object, each with a word for its name, are of different kinds.
+/// If an object has at most this many lists, each named by one word, they are of different kinds.
 const FEW_LISTS: usize = 4;
 
 /// Where cases are in a file.
@@ -17,9 +17,9 @@ pub struct CaseList {
     pub path: String,
     /// Whether they are lists or plain values, and so have no names for their fields.
     pub has_positions: bool,
-    /// Whether a name on the way says that they must be accepted, or rejected.
+    /// Whether they must be accepted or rejected, if a name in their path says so.
     pub is_accepted: Option<bool>,
-    /// The name on the way that tells them from the lists beside them.
+    /// The name in their path that tells them from the lists beside them.
     pub subject: Option<String>,
 }
 
@@ -33,10 +33,11 @@ impl CaseList {
 pub fn case_lists(file: &Value) -> BTreeSet<CaseList> {
     let start = CaseList { path: "$".to_owned(), ..CaseList::default() };
     let Value::Object(members) = file else { return search(file, &start, is_table(file)) };
-    if is_case(members) {
+    if are_case_fields(members) {
         return BTreeSet::from([start]);
     }
-    // Where no name tells of cases, any list of records is taken for them.
+
+    // If no name suggests cases, any list of records is taken for them.
     let by_name = search_object(members, &start, false, false);
     if by_name.is_empty() { search_object(members, &start, false, true) } else { by_name }
 }
@@ -44,13 +45,13 @@ pub fn case_lists(file: &Value) -> BTreeSet<CaseList> {
 /// Whether the `member` called `name` is a case, or has some.
 pub fn holds_cases(name: &str, member: &Value) -> bool {
     let lists = search(member, &CaseList::default(), announces_cases(name, member));
-    !is_for_cases(name, member) && (!lists.is_empty() || member.as_object().is_some_and(is_case))
+    !is_for_cases(name, member)
+        && (!lists.is_empty() || member.as_object().is_some_and(are_case_fields))
 }
 
-/// Whether a member is meant for the cases beside it, whatever it looks like.
+/// Whether a member has input or defaults for the cases beside it, even if it looks like a case.
 fn is_for_cases(name: &str, member: &Value) -> bool {
-    let is_input = words::is_among(name, INPUT) || words::is_among(name, LIKELY_INPUT);
-    is_input || is_defaults(name, member)
+    words::names_an_input(name) || is_defaults(name, member)
 }
 
 /// Whether a member of a file has the defaults of its cases.
@@ -58,10 +59,12 @@ pub fn is_defaults(name: &str, member: &Value) -> bool {
     words::suggests(name, "default defaults") && member.as_object().is_some()
 }
 
+/// Whether `name` is an identifier such as `valid` or `parse_errors`, and not a sentence.
 fn is_about_validity(name: &str) -> bool {
     !name.contains(' ') && (words::suggests(name, FAILURE) || words::suggests(name, SUCCESS))
 }
 
+/// Whether the `name` of a member says that it holds cases.
 fn announces_cases(name: &str, member: &Value) -> bool {
     is_about_validity(name) || is_nesting(name, member)
 }
@@ -71,19 +74,23 @@ fn is_table(value: &Value) -> bool {
     let rows = value.as_array().unwrap_or_default();
     let lengths: BTreeSet<_> = rows.iter().map(|row| row.as_array().map(<[Value]>::len)).collect();
     let has_records = rows.iter().all(|row| row.as_object().is_some_and(|fields| fields.len() > 1));
-    has_records || lengths.len() == 1 && matches!(lengths.first(), Some(Some(2..=4)))
+    let has_tuples = lengths.len() == 1 && matches!(lengths.first(), Some(Some(2..=4)));
+    has_records || has_tuples
 }
 
+/// Whether a member has a name such as `tests`, and holds lists or objects.
 fn is_nesting(name: &str, member: &Value) -> bool {
     let has_containers = member.child_values().any(|child| child.child_values().next().is_some());
     let last_word = words::of(name).pop().unwrap_or_default();
     words::is_among(&last_word, NESTING) && !name.contains(' ') && has_containers
 }
 
-fn is_case(members: &Map) -> bool {
+/// Whether an object with these `members` looks like one case, and not like a group of cases.
+fn are_case_fields(members: &Map) -> bool {
     let has_input = members
         .keys()
         .any(|name| words::suggests(name, INPUT) || words::suggests(name, LIKELY_INPUT));
+
     // A name that decides a verdict can also be that of a group, whose items then are cases.
     let is_group = |(name, member): (&String, &Value)| {
         let is_heading =
@@ -91,17 +98,19 @@ fn is_case(members: &Map) -> bool {
         is_nesting(name, member)
             || is_heading && !has_input && member.child_values().next().is_some()
     };
+
     members.len() > 1
         && members.keys().any(|name| words::decides(name) || name == "code")
         && !members.iter().any(is_group)
-        && !members.values().all(is_a_case)
+        && !members.values().all(is_case)
 }
 
-fn is_a_case(value: &Value) -> bool {
-    value.as_object().is_some_and(is_case)
+fn is_case(value: &Value) -> bool {
+    value.as_object().is_some_and(are_case_fields)
 }
 
-/// `is_announced` if the name of `value` says that it holds cases, whatever they look like.
+/// The lists of cases in `value`, which is `at` that place. If it `is_announced`, its name says that
+/// it holds cases, so they need not look like cases.
 fn search(value: &Value, at: &CaseList, is_announced: bool) -> BTreeSet<CaseList> {
     match value {
         Value::Array(items) => search_list(items, at, is_announced),
@@ -112,24 +121,27 @@ fn search(value: &Value, at: &CaseList, is_announced: bool) -> BTreeSet<CaseList
 
 fn search_list(items: &[Value], at: &CaseList, is_announced: bool) -> BTreeSet<CaseList> {
     let mut inner = BTreeSet::new();
-    let mut nestings = BTreeSet::new();
-    for group in items.iter().filter(|item| item.as_object().is_some() && !is_a_case(item)) {
+    // For each member that marks an item as a group, the filter for the items that lack it.
+    let mut non_group_filters = BTreeSet::new();
+    for group in items.iter().filter(|item| item.as_object().is_some() && !is_case(item)) {
         inner.append(&mut search(group, &at.below("[*]"), false));
         let nesting = group.children().filter(|(name, member)| is_nesting(name, member));
-        nestings.extend(nesting.map(|(name, _)| format!("!@{}", step_to(&name))));
+        non_group_filters.extend(nesting.map(|(name, _)| format!("!@{}", step_to(&name))));
     }
 
-    // A member of an announced case may look like a case itself.
+    // A field of an announced case may look like a case itself. So unless the items are plainly
+    // groups, what was found inside them is discarded.
     let is_group = |item: &Value| {
         item.children()
             .any(|(name, member)| announces_cases(&name, member) && member.as_array().is_some())
     };
-    if is_announced && nestings.is_empty() && !items.iter().any(is_group) {
+    if is_announced && non_group_filters.is_empty() && !items.iter().any(is_group) {
         inner.clear();
     }
-    let has_cases = items.iter().any(is_a_case);
-    if has_cases && !nestings.is_empty() {
-        let is_no_group = nestings.into_iter().collect::<Vec<_>>().join(" && ");
+
+    let has_cases = items.iter().any(is_case);
+    if has_cases && !non_group_filters.is_empty() {
+        let is_no_group = non_group_filters.into_iter().collect::<Vec<_>>().join(" && ");
         inner.insert(at.below(&format!("[?{is_no_group}]")));
     } else if has_cases || inner.is_empty() && is_announced && !items.is_empty() {
         let has_positions = items.iter().all(|item| item.as_object().is_none());
@@ -151,38 +163,49 @@ fn search_object(
     for (name, member) in members {
         if has_nesting && is_for_cases(name, member) {
             continue;
-        } else if announces_cases(name, member) && !(is_announced && is_a_case(member)) {
+        } else if announces_cases(name, member) && !(is_announced && is_case(member)) {
             let is_accepted = words::verdict_in(name).or(at.is_accepted);
             let inside = CaseList { is_accepted, ..at.below(&step_to(name)) };
             found.append(&mut search(member, &inside, true));
         } else if has_nesting && member.as_object().is_some() {
             // Beside a list of tests, an object is their setting, whatever is in it.
             continue;
-        } else if is_a_case(member) {
+        } else if is_case(member) {
             found.insert(at.below(".*"));
         } else {
             let has_records = takes_tables && is_table(member);
             let lists =
                 search(member, &CaseList { path: String::new(), ..at.clone() }, has_records);
-            groups.extend((!lists.is_empty()).then_some((name, lists)));
+            if !lists.is_empty() {
+                groups.push((name, lists));
+            }
         }
     }
 
-    // A few plain words are a part of the format. Many, or sentences, are the names of groups.
+    found.extend(place_groups(groups, at));
+    found
+}
+
+/// Gives full paths to the lists that were found in the members of the object `at` some place.
+/// `groups` has the name of each such member, and its lists with paths that start from it.
+fn place_groups(groups: Vec<(&String, BTreeSet<CaseList>)>, at: &CaseList) -> Vec<CaseList> {
+    // A few one-word names are part of the format, so they go into the path. Many names, or
+    // sentences, only label groups, so a wildcard stands for them.
     let are_kinds = groups.len() <= FEW_LISTS && groups.iter().all(|(name, _)| !name.contains(' '));
-    let are_several = groups.len() > 1;
+    let are_subjects = are_kinds && groups.len() > 1;
+
+    let mut placed = Vec::new();
     for (name, lists) in groups {
         let step = if are_kinds { step_to(name) } else { ".*".to_owned() };
-        for list in lists {
-            let subject = list.subject.clone().or((are_kinds && are_several).then(|| name.clone()));
-            found.insert(CaseList {
-                path: format!("{}{step}{}", at.path, list.path),
-                subject,
-                ..list
-            });
+        for mut list in lists {
+            list.path = format!("{}{step}{}", at.path, list.path);
+            if are_subjects && list.subject.is_none() {
+                list.subject = Some(name.clone());
+            }
+            placed.push(list);
         }
     }
-    found
+    placed
 }
 
 #[test]

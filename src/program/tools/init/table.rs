@@ -29,23 +29,25 @@ pub fn pointer(name: &str) -> String {
     Pointer::of([name]).to_string()
 }
 
-/// A table without its kind.
+/// A table of a draft. Its kind is named later, when all the tables are known.
 pub struct Table {
     /// What its kind is called, if the suite has several.
     pub subject: String,
-    /// Tables that have the same here are of one kind.
-    pub likeness: String,
+    /// Tables with the same key are of one kind.
+    pub kind_key: String,
     /// Which cases it has, in words.
     pub summary: String,
     /// Each field, with its role and a sample.
     pub fields: Vec<(String, Role, String)>,
     /// What else a reader should decide.
     pub notes: Vec<String>,
+    /// Its keys and values, as lines of TOML.
     lines: Vec<String>,
 }
 
 impl Table {
-    /// It has these `files`, which its `patterns` and `exclusions` reach.
+    /// A table for `files`, which the `patterns` and `exclusions` select. Its subject is the name of
+    /// their folder, or else that of the only file.
     pub fn new(files: &BTreeSet<&str>, patterns: &[String], exclusions: &BTreeSet<String>) -> Self {
         let folder = common_folder(files).trim_end_matches('/');
         let has_a_folder =
@@ -54,9 +56,10 @@ impl Table {
             Some(only) if files.len() == 1 && !has_a_folder => stem_of(only),
             _ => folder,
         };
+
         let mut table = Self {
             subject: place.rsplit('/').next().unwrap_or_default().to_owned(),
-            likeness: String::new(),
+            kind_key: String::new(),
             summary: patterns.join(", "),
             fields: Vec::new(),
             notes: Vec::new(),
@@ -115,8 +118,9 @@ impl Table {
         for (name, role, sample) in &self.fields {
             remarks.push(format!("  {name:width$}  {:18}  {sample}", role.in_words()));
         }
-        let open = self.fields.iter().filter(|(_, role, _)| *role == Role::Undecided);
-        let names: Vec<String> = open.map(|(name, ..)| format!("`{name}`")).collect();
+
+        let undecided = self.fields.iter().filter(|(_, role, _)| *role == Role::Undecided);
+        let names: Vec<String> = undecided.map(|(name, ..)| format!("`{name}`")).collect();
         if !names.is_empty() {
             remarks.push(format!(
                 "Unsure of {}: give each a key, such as `input`, `check`, `fails`, `id` or `unchecked`.",
@@ -127,6 +131,7 @@ impl Table {
         remarks.iter().map(|remark| visible(remark)).collect()
     }
 
+    /// The table as one of `kind`, with its remarks as comments above it.
     pub fn to_toml(&self, kind: &str) -> String {
         let comments: String =
             self.remarks(kind).iter().map(|remark| format!("# {remark}\n")).collect();

@@ -1,31 +1,33 @@
-//! What the name of a field, a file or a folder suggests. Each list has its words between spaces.
+//! What the name of a field, a file or a folder suggests. A list of words is one string, with
+//! spaces between the words.
 
-/// What a case wants.
+/// Words for what a case expects.
 pub const EXPECTATION: &str = "expect expected expects expectation exp want wanted \
                                result results output outputs out answer returns stdout golden";
-/// That a case must be rejected.
+/// Words that say that a case must be rejected.
 pub const FAILURE: &str = "error errors err invalid fail fails failure failures failing \
                            throw throws raise raises reject rejects rejected exception bad";
-/// That it must be accepted.
+/// Words that say that a case must be accepted.
 pub const SUCCESS: &str = "valid success succeeds ok good";
-/// What turns the word beside it round.
+/// Words that negate the word beside them.
 pub const NEGATION: &str = "not no non never without";
-/// Beside a word of failure: that the failure is only allowed.
+/// Beside a word of failure, these say that the failure is allowed but not required.
 pub const PERMISSION: &str = "can may might allow allowed";
-/// What may stand before another word of these lists, and leave its meaning as it is.
+/// Words that may precede a word of the other lists without changing its meaning.
 const QUALIFIERS: &str = "is has must should shall will expect expects expected exp want \
                           parse parser syntax compile runtime test raw";
+/// Words that say that a case is skipped.
 pub const SKIPPING: &str = "skip skipped disabled";
-/// What is input wherever it stands.
+/// Words that always mean an input.
 pub const INPUT: &str =
     "input inputs in given stdin src template expr expression selector args arguments";
-/// What is usually input, and is the answer in some suites.
+/// Words that usually mean an input, but mean the answer in some suites.
 pub const LIKELY_INPUT: &str = "data dataset doc document instance schema query raw patch params \
                                 parameters options config variables vars bindings context base \
                                 partials request locale a b x y left right lhs rhs";
-/// Prose for people, besides the labels that need no config.
+/// Names of fields with prose for people, other than the labels that need no config.
 pub const NOTE: &str = "desc comments note notes overview license";
-/// What holds cases, or groups of them.
+/// Names of members that hold cases, or groups of cases.
 pub const NESTING: &str = "tests cases testcases groups suites examples vectors fixtures scenarios";
 
 /// The words of `name`, in lower case: `expErrors` and `exp-errors` have the same.
@@ -48,6 +50,11 @@ pub fn is_among(name: &str, list: &str) -> bool {
 /// Whether any word of `name` is in the `list`.
 pub fn suggests(name: &str, list: &str) -> bool {
     of(name).iter().any(|word| is_among(word, list))
+}
+
+/// Whether all of `name` is a word that always or usually means an input.
+pub fn names_an_input(name: &str) -> bool {
+    is_among(name, INPUT) || is_among(name, LIKELY_INPUT)
 }
 
 /// Whether a field of this name could decide a verdict.
