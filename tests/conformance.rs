@@ -84,8 +84,9 @@ impl fixtures::Implementation for Runner {
 
     fn outcome(&mut self, mut input: OutcomeInput) -> Reply {
         input.table.push("files = [\"c.json\"]".to_owned());
-        let file = ("c.json".to_owned(), Value::Object(input.case));
-        let case = read_suite(Some(input.table), Map::from_iter([file])).unwrap().0.remove(0);
+        let mut files = Map::default();
+        files.insert("c.json".to_owned(), Value::Object(input.case));
+        let case = read_suite(Some(input.table), files).unwrap().0.remove(0);
         let replies = input.replies.into_iter().map(|mut reply| {
             reply.insert("seq".to_owned(), 0.into());
             Reply::from_wire(conformkit::exact::Tape::of(&Value::Object(reply)).root())

@@ -281,11 +281,8 @@ fn a_run_writes_the_views_that_its_report_gives() {
 #[test]
 fn types_prints_a_summary_first_and_long_lists_on_request() {
     let scratch = Scratch::new();
-    let fields = ["a", "b", "c", "d", "e", "f"].map(|name| (name.to_owned(), json!({})));
-    scratch.write(
-        "s.json",
-        json!({"type": "object", "properties": serde_json::Map::from_iter(fields)}).to_string(),
-    );
+    let properties = json!({"a": {}, "b": {}, "c": {}, "d": {}, "e": {}, "f": {}});
+    scratch.write("s.json", json!({"type": "object", "properties": properties}).to_string());
     let ran = scratch
         .run("types s.json --crate out")
         .exits(0)

@@ -54,6 +54,11 @@ fn every_schema_case_holds() {
 
 const HOSTILE: &str = "First [link] <b>html</b> https://example.com/a_b. `code` and ` alone\n\n    indented();\n\n```\nfenced();\n```\n~~~\n- item\nlazy\n1. one\n> quote\n\ttab \u{202e} \r */ /* \"# \\ [^1]\n===\n[a]: b\n`[x]` ``[y]`` `<z>`";
 
+/// An object that has, for each of `names`, the member that `value_of` gives.
+fn object_of(names: &[&str], value_of: impl Fn(&str) -> serde_json::Value) -> serde_json::Value {
+    names.iter().map(|&name| (name, value_of(name))).collect()
+}
+
 fn awkward_schemas(scratch: &Scratch) -> Vec<PathBuf> {
     let object =
         |properties: serde_json::Value| json!({"type": "object", "properties": properties});
@@ -75,19 +80,21 @@ fn awkward_schemas(scratch: &Scratch) -> Vec<PathBuf> {
         "\u{202e}\"",
         "members",
     ];
+    let awkward_properties = object_of(&names, |_| json!({"description": HOSTILE, "enum": names}));
+
+    let rust_names =
+        ["String", "Option", "Vec", "Box", "Result", "Value", "Root", "Self", "Ok", "D", "Default"];
+    let references = object_of(&rust_names, |name| json!({"$ref": format!("#/$defs/{name}")}));
+    let definitions = object_of(&rust_names, |_| {
+        object(json!({"a": {"type": "array", "items": {"type": ["string", "null"]}}}))
+    });
+
     let schemas = [
         (
             "lib",
-            json!({"description": HOSTILE, "title": HOSTILE, "type": "object",
-            "properties": serde_json::Map::from_iter(names.map(|name| (name.to_owned(), json!({"description": HOSTILE, "enum": names}))))}),
+            json!({"description": HOSTILE, "title": HOSTILE, "type": "object", "properties": awkward_properties}),
         ),
-        (
-            "exact",
-            json!({"type": "object", "properties": serde_json::Map::from_iter(["String", "Option", "Vec", "Box", "Result", "Value", "Root", "Self", "Ok", "D", "Default"]
-            .map(|name| (name.to_owned(), json!({"$ref": format!("#/$defs/{name}")})))),
-            "$defs": serde_json::Map::from_iter(["String", "Option", "Vec", "Box", "Result", "Value", "Root", "Self", "Ok", "D", "Default"]
-            .map(|name| (name.to_owned(), object(json!({"a": {"type": "array", "items": {"type": ["string", "null"]}}})))))}),
-        ),
+        ("exact", json!({"type": "object", "properties": references, "$defs": definitions})),
         ("type", json!({"type": "array", "items": {"$ref": "#"}})),
         ("rustfmt", json!(true)),
         ("clippy", json!(true)),
@@ -143,7 +150,8 @@ use awkward::{common, shape, tree};
 fn types_are_plain_shared_and_matched_on() {
     let text = r#"{"value": 1.0, "left": {"value": 2}, "shape": {"radius": -1, "side": 2}, "pair": ["a", {"value": 3}]}"#;
     let root: tree::Root = serde_json::from_str(text).unwrap();
-    let (value, left): (u64, u64) = (root.value, root.left.as_ref().unwrap().value);
+    let value: u64 = root.value;
+    let left: u64 = root.left.as_ref().unwrap().value;
     assert_eq!((value, left), (1, 2));
     // Both variants' required members are there; only the schema knows that it is no circle.
     assert!(matches!(&root.shape, Some(shape::Root::Square(square)) if square.side.as_f64() == 2.0));

@@ -107,7 +107,7 @@ fn altered(value: &Value, rng: &mut Rng) -> Value {
         Value::Bool(flag) => (!flag).into(),
         Value::Number(_) => rng.usize(7_000_000..8_000_000).into(),
         Value::String(text) => format!("{text}{}{}", rng.lowercase(), rng.digit(10)).into(),
-        Value::Array(_) => Value::from_iter(["added"]),
+        Value::Array(_) => Value::Array(vec!["added".into()]),
         Value::Object(_) => Value::object([("added", 1.into())]),
         Value::Null => "added".into(),
     }

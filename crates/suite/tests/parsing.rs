@@ -7,11 +7,11 @@ const SEED: &str = r#"{"a": [1, -0.5e+2, 0, true, null, {}], "é\n\u00e9\ud83c\u
 
 #[test]
 fn it_accepts_and_reads_what_serde_json_does() {
-    let (mut random, alphabet) =
-        (fastrand::Rng::with_seed(1), Vec::from_iter("{}[]\",:\\ \n\t-+.eE019untf\u{1}é".chars()));
+    let mut random = fastrand::Rng::with_seed(1);
+    let alphabet: Vec<char> = "{}[]\",:\\ \n\t-+.eE019untf\u{1}é".chars().collect();
     let mut accepted = 0;
     for _ in 0..50_000 {
-        let mut text = Vec::from_iter(SEED.chars());
+        let mut text: Vec<char> = SEED.chars().collect();
         for _ in 0..random.usize(1..3) {
             let at = random.usize(..text.len());
             text.splice(
@@ -19,7 +19,8 @@ fn it_accepts_and_reads_what_serde_json_does() {
                 random.bool().then(|| alphabet[random.usize(..alphabet.len())]),
             );
         }
-        let text = String::from_iter(text);
+        let text: String = text.into_iter().collect();
+
         match (parse(&text), serde_json::from_str::<serde_json::Value>(&text)) {
             (Ok(ours), Ok(theirs)) => {
                 assert_eq!(ours.to_serde(), theirs, "{text}");
