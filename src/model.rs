@@ -157,7 +157,7 @@ impl ModelCheck {
         summary.known_gaps = finder.gaps.len();
         problems.extend(self.entries_without_a_reason());
         problems.extend(self.compare_with_lists(finder.gaps, &coverage, &schema));
-        problems.or(summary)
+        problems.fail_or(summary)
     }
 
     fn entries_without_a_reason(&self) -> Vec<Problem> {

@@ -47,7 +47,7 @@ fn regenerate(only_check: bool, is_verbose: bool) -> Result<(), Problems> {
         }
     }
 
-    if only_check { codes.check().or(()) } else { codes.write().map(drop) }
+    if only_check { codes.check().fail_or(()) } else { codes.write().map(drop) }
 }
 
 fn main() -> ExitCode {

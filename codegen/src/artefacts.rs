@@ -168,7 +168,7 @@ impl Artefacts {
                 ErrorCode::WouldOverwrite.because("conformkit did not generate this file");
             refusals.push(problem.in_file(&file.path));
         }
-        refusals.or(())?;
+        refusals.fail_or(())?;
 
         let staged = outdated.iter().map(|file| file.stage()).collect::<Result<Vec<_>, _>>()?;
         for file in staged {

@@ -136,7 +136,7 @@ impl Generator {
                 let of_kinds = drift.of_kinds_and_settings(&lock_path);
                 // A file that cannot be read has no kind, which only looks like drift.
                 if problems.is_empty() && !of_kinds.is_empty() {
-                    rendering.sources.problems.clone().or(())?;
+                    rendering.sources.problems.clone().fail_or(())?;
                 }
                 problems.extend(of_kinds);
                 problems.extend(edited_files(&stored, committed));
@@ -147,7 +147,7 @@ impl Generator {
         if let Some(last) = problems.0.last_mut() {
             last.message += &format!("\nrun `{}`", self.regenerate_command(committed));
         }
-        problems.or(())
+        problems.fail_or(())
     }
 
     /// The command that writes the files which this generator expects, when run in the crate.

@@ -232,7 +232,7 @@ fn load_all(loader: &SchemaLoader, files: &[PathBuf]) -> Result<Vec<LoadedSchema
     let schemas = files.iter().filter_map(|file| problems.absorb(loader.load(file))).collect();
     // Several schemas may refer to one broken file.
     problems.0.dedup();
-    problems.or(schemas)
+    problems.fail_or(schemas)
 }
 
 fn module(name: String, schema: &LoadedSchema) -> Module {

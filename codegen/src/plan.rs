@@ -92,7 +92,7 @@ impl Plan {
         if is_verbose {
             lines.extend(self.notes.iter().map(|note| note.to_text(is_verbose)));
         }
-        problems.or(lines)
+        problems.fail_or(lines)
     }
 
     fn write(self, is_verbose: bool) -> Result<Vec<String>> {

@@ -26,7 +26,7 @@ impl TestSuite {
         let config = format!("{table}\n{config_lines}");
         write_atomically(&folder.path().join(CONFIG_FILE), &config).unwrap();
         for (path, cases) in files {
-            write_atomically(&folder.path().join(path), &cases.to_string()).unwrap();
+            write_atomically(&folder.path().join(path), cases.to_string()).unwrap();
         }
 
         let suite = ValidatedSuite::open(folder.path(), &Description::Own).unwrap();

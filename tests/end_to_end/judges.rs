@@ -30,7 +30,8 @@ pub fn verdicts(
         ValidatedSuite::open(scratch.path(""), &Description::Preset(preset.to_owned())).unwrap();
     let mut implementation = Scripted(answer, Hello::default());
     let readings = suite.files.iter().map(|file| suite.read(file, &()));
-    let cases = readings.flat_map(|reading| reading.report.problems().or(reading.cases).unwrap());
+    let cases =
+        readings.flat_map(|reading| reading.report.problems().fail_or(reading.cases).unwrap());
     cases.map(|case| conduct(&case, &mut implementation)).collect()
 }
 

@@ -117,7 +117,7 @@ fn inspect(
     if findings.faults.0.iter().any(|fault| fault.code == ErrorCode::FixtureBreaksItsSchema) {
         return Err(drift.clone().into_iter().chain(findings.faults).collect());
     }
-    findings.faults.clone().or(findings)
+    findings.faults.clone().fail_or(findings)
 }
 
 /// What a suite adds to the summary of a plan.
@@ -144,7 +144,7 @@ fn add_manifest(
         if let Some(first) = differences.0.first_mut() {
             first.message += advice;
         }
-        return differences.or(Vec::new());
+        return differences.fail_or(Vec::new());
     }
 
     let is_ours = |text: String| text.contains("\"manifestFormat\"") || text.trim().is_empty();

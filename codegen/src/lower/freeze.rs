@@ -23,7 +23,7 @@ pub(super) fn freeze(
     replace_copies(schemas, drafts);
     mark_uses_of_replaced_types(schemas, drafts);
     let used = Used::find(drafts);
-    unused_marks(schemas, &used.marks, settings).or(())?;
+    unused_marks(schemas, &used.marks, settings).fail_or(())?;
     assign_names(schemas, drafts, &used.drafts);
 
     let new_ids: BTreeMap<TypeId, TypeId> = used.drafts.iter().copied().zip(0..).collect();

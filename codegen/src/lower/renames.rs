@@ -63,7 +63,7 @@ pub(super) fn rename(ir: &mut Ir, settings: &Settings) -> Result<()> {
         let noun = "generated type, field or variant";
         problems.push(settings.unknown_key(key, noun, paths.iter().cloned()));
     }
-    problems.or(())
+    problems.fail_or(())
 }
 
 /// The name of every type, field and variant.

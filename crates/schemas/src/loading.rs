@@ -256,7 +256,7 @@ fn read_document(
             .in_file(file)
             .on_line(source.line_of(&format!("{pointer}{}", error.pointer)))
     });
-    Problems(malformed.collect()).or(SchemaDocument {
+    Problems(malformed.collect()).fail_or(SchemaDocument {
         uri,
         file: file.to_owned(),
         pointer: pointer.to_owned(),

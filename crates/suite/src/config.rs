@@ -159,7 +159,7 @@ impl Config {
     }
 
     /// Points `problem` at the first line of the config that contains `text` and is not a comment.
-    pub fn place(&self, problem: Problem, text: &str) -> Problem {
+    pub fn point_at_text(&self, problem: Problem, text: &str) -> Problem {
         problem.in_file(&self.file).on_line(line_with(&self.text, text))
     }
 
@@ -183,7 +183,7 @@ impl Config {
     /// Returns a problem if the config is still a draft, because no run may pass on a guess.
     pub fn unconfirmed(&self) -> Option<Problem> {
         let problem = ErrorCode::UnconfirmedGuess.because("the config is still a guess");
-        self.is_guessed.then(|| self.place(problem, "guessed"))
+        self.is_guessed.then(|| self.point_at_text(problem, "guessed"))
     }
 
     /// The JSON Schema of the config, for editors.

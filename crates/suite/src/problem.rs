@@ -142,9 +142,9 @@ impl Problems {
         }
     }
 
-    /// Returns `value` if there is no problem, and otherwise fails with these problems.
+    /// Fails with these problems, or returns `value` if there are none.
     #[doc(hidden)]
-    pub fn or<T>(self, value: T) -> Result<T> {
+    pub fn fail_or<T>(self, value: T) -> Result<T> {
         if self.0.is_empty() { Ok(value) } else { Err(self) }
     }
 

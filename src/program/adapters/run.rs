@@ -122,7 +122,7 @@ impl Run<'_> {
             if cases.is_complete {
                 let selected: &Selected = selected()?;
                 if cases.first.is_empty() || !selected.mistakes.is_empty() {
-                    selected.problems().or(())?;
+                    selected.problems().fail_or(())?;
                 }
             }
 

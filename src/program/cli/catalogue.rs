@@ -52,7 +52,7 @@ impl Catalogue {
         if let Some(file) = self.out {
             let mut files = Artefacts::default();
             files.add(file, made.text);
-            if self.check { files.check().or(())? } else { files.write().map(drop)? }
+            if self.check { files.check().fail_or(())? } else { files.write().map(drop)? }
         } else {
             emit(|out| out.write_all(made.text.as_bytes()))?;
         }

@@ -95,7 +95,7 @@ impl Generate {
             written.map_err(|error| ErrorCode::CannotWrite.because(error).in_file(&path))?;
             page.add(path.clone(), String::from_utf8_lossy(&sealed).into_owned());
             if self.check {
-                page.check().or(())?
+                page.check().fail_or(())?
             } else {
                 page.write().map(|_| say(format!("wrote {}", path.display())))?
             }

@@ -387,7 +387,7 @@ fn refuse_existing<'a>(folder: &Path, paths: impl IntoIterator<Item = &'a str>) 
         .filter(|file| file.symlink_metadata().is_ok())
         .map(|file| ErrorCode::WouldOverwrite.because("it is there already").in_file(file))
         .collect();
-    problems.or(())
+    problems.fail_or(())
 }
 
 /// Writes all of `files` in `folder`, or none if any is there already.

@@ -66,7 +66,7 @@ impl List {
         })?;
         selected.warnings.iter().for_each(warn);
         complain(counted(count, "case"));
-        selected.problems().or(0)
+        selected.problems().fail_or(0)
     }
 
     fn line(&self, case: &Case) -> String {

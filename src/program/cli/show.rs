@@ -67,7 +67,7 @@ impl Show {
         } else if !explanation.documents.is_empty() {
             say(as_table(&explanation));
         }
-        explanation.problems.or(0)
+        explanation.problems.fail_or(0)
     }
 
     fn fixture_file<'a>(&self, suite: &'a ValidatedSuite) -> Result<&'a FixtureFile> {

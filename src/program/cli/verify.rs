@@ -62,7 +62,7 @@ impl Verify {
             ),
         });
         Problems(problems.into_iter().map(|problem| problem.in_file(&self.report)).collect())
-            .or(())?;
+            .fail_or(())?;
         say(format!(
             "{}\n{GOOD}{}{GOOD:#}",
             summary::of_report(&report),

@@ -86,7 +86,7 @@ pub fn claim(views: &[View<'_>], check_path: impl Fn(&Path) -> Result<(), Proble
             refusals.absorb(view.write(&[Stored::unfinished()]));
         }
     }
-    refusals.or(())
+    refusals.fail_or(())
 }
 
 /// Writes each of the `views` of `reports`.

@@ -37,7 +37,7 @@ impl<'a> Target<'a> {
     /// Fails if `file` is broken, or its cases are not items of a list in JSON or YAML.
     pub fn new(suite: &'a ValidatedSuite, file: &'a FixtureFile) -> Result<Self> {
         let Reading { cases, report } = suite.read(file, &Dialects);
-        report.problems().or(())?;
+        report.problems().fail_or(())?;
 
         let reason = "its cases are not plain JSON or YAML that checks describe";
         Self::if_plain(suite, file, &cases)

@@ -200,7 +200,7 @@ fn refuse_paths_outside(paths: &BTreeSet<String>) -> Result<()> {
         let message = format!("the suite needs {path}, which an archive of it could not hold");
         problems.push(ErrorCode::UnsafePath.because(message));
     }
-    problems.or(())
+    problems.fail_or(())
 }
 
 /// The texts of the manifest and the config, which are written anew and not copied from disk.

@@ -153,7 +153,7 @@ impl Covered {
         ] {
             for name in listed.iter().filter(|name| !covered.contains(*name)) {
                 let problem = code.because(format!("no case covers {name}"));
-                gaps.push(config.place(problem, &format!("\"{name}\"")));
+                gaps.push(config.point_at_text(problem, &format!("\"{name}\"")));
             }
         }
 

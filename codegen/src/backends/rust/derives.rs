@@ -176,5 +176,5 @@ fn requests(ir: &Ir, settings: &Settings) -> Result<Vec<Request>> {
             }
         }
     }
-    problems.or(requests)
+    problems.fail_or(requests)
 }

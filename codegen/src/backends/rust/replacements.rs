@@ -47,6 +47,6 @@ impl Replacements {
             let message = "must be a primitive type such as \"i64\", or \"exact::Number\"";
             problems.push(settings.problem("integer", message));
         }
-        problems.or(Self { marked, integer })
+        problems.fail_or(Self { marked, integer })
     }
 }

@@ -73,7 +73,7 @@ impl Traits {
                 output: ident(&ir.types[kind.output].name),
             });
         }
-        problems.or(Self { methods })
+        problems.fail_or(Self { methods })
     }
 
     /// An implementation, for a type `Subject`, that declines every case.

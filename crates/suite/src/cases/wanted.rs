@@ -127,7 +127,9 @@ fn refuse_wrong_type(rule: Compare, wanted: &Value) -> Result<(), String> {
     let is_string = wanted.as_str().is_some();
     let (fits, needed) = match rule {
         Compare::Exact | Compare::Subset | Compare::TopSubset => return Ok(()),
-        Compare::Set | Compare::Multiset | Compare::Length | Compare::Includes => (is_list, "a list"),
+        Compare::Set | Compare::Multiset | Compare::Length | Compare::Includes => {
+            (is_list, "a list")
+        }
         Compare::Prefix => (is_list || is_string, "a string or a list"),
         Compare::Substring | Compare::Pattern | Compare::Html => (is_string, "a string"),
     };
@@ -136,7 +138,8 @@ fn refuse_wrong_type(rule: Compare, wanted: &Value) -> Result<(), String> {
     }
 
     if let (Compare::Pattern, Value::String(pattern)) = (rule, wanted) {
-        regex::Regex::new(pattern).map_err(|error| format!("is not a regular expression: {error}"))?;
+        regex::Regex::new(pattern)
+            .map_err(|error| format!("is not a regular expression: {error}"))?;
     }
     Ok(())
 }

@@ -106,7 +106,9 @@ impl Format {
                 cases_are_at: Some("a match of `starts`"),
                 ..none
             },
-            Self::Gherkin(_) => Properties { fixes_where_cases_are: true, has_scenarios: true, ..none },
+            Self::Gherkin(_) => {
+                Properties { fixes_where_cases_are: true, has_scenarios: true, ..none }
+            }
         }
     }
 

@@ -124,8 +124,8 @@ fn lower_files(table: &Fixtures, keys: &KeyLines) -> Result<Files, Problem> {
 fn lower_layout(table: &Fixtures, format: &Format, checks: &[Arc<Check>], uses: &[Use]) -> Layout {
     let names_positions = !table.positions.is_empty();
     // With `positions` each case is itself a list, so the file as a whole cannot be one case.
-    let file_is_list_of_cases =
-        format.properties().fixes_where_cases_are || (names_positions && table.cases.as_str() == "$");
+    let file_is_list_of_cases = format.properties().fixes_where_cases_are
+        || (names_positions && table.cases.as_str() == "$");
 
     Layout {
         is_envelope: table.envelope,

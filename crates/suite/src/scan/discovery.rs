@@ -214,9 +214,11 @@ impl<'a> Discovery<'a> {
         for pattern in patterns.unmatched(fixtures.iter().map(|file| file.path.as_str())) {
             let message =
                 format!("no file matches `{pattern}` in the folder {}", self.root.display());
-            problems.push(self.config.place(ErrorCode::NoFixtureFiles.because(message), pattern));
+            problems.push(
+                self.config.point_at_text(ErrorCode::NoFixtureFiles.because(message), pattern),
+            );
         }
-        problems.or(())
+        problems.fail_or(())
     }
 
     /// Reports each of the `neighbours` of a table's files whose name shows that a case is lost.

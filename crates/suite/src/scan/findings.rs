@@ -30,7 +30,7 @@ impl Findings {
 
     /// Returns these findings if the suite is sound, and fails with its problems otherwise.
     pub fn sound(self) -> Result<Self> {
-        self.problems().or(self)
+        self.problems().fail_or(self)
     }
 
     /// A problem if the suite has no faults but skips every case, so that no run could judge

@@ -104,13 +104,13 @@ impl Suite {
         {
             problems.extend(schema_inspector.document(schema, &document));
         }
-        problems.or(document)
+        problems.fail_or(document)
     }
 
     /// The document in `file` as `kind` parses it, whether or not any schema accepts it.
     pub fn unchecked_document(&self, file: &FixtureFile, kind: &Kind) -> Result<Document> {
         let document = match formats::read(kind, &self.root, &file.path) {
-            Ok(contents) => contents.lost.or(contents.document),
+            Ok(contents) => contents.lost.fail_or(contents.document),
             Err(problem) => Err(problem.into()),
         };
         document.map_err(|problems| problems.in_file(self.path_on_disk(file)))

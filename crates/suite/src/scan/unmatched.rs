@@ -17,7 +17,7 @@ struct Unmatched {
 impl Unmatched {
     /// For a `name` whose line is found by searching the text of the config.
     fn in_config(config: &Config, name: &str, message: String) -> Self {
-        let problem = config.place(ErrorCode::SelectsNothing.because(message), name);
+        let problem = config.point_at_text(ErrorCode::SelectsNothing.because(message), name);
         Self { name: name.to_owned(), problem }
     }
 }

@@ -68,7 +68,7 @@ impl<'a> Properties<'a> {
             };
             let problem =
                 ErrorCode::UnexercisedProperty.because(format!("{name} is exempted {mistake}"));
-            problems.push(config.place(problem, "unexercised"));
+            problems.push(config.point_at_text(problem, "unexercised"));
         }
         problems
     }

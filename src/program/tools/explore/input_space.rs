@@ -166,7 +166,7 @@ fn infer_schema(seeds: &[Seed]) -> Value {
 fn load_schema(suite: &ValidatedSuite, schema: &Value) -> Result<LoadedSchema> {
     let path = files::real_path(&suite.root).join("input of a kind.json");
     let document = Document::parse(&schema.to_string(), false)?;
-    Ok(suite.loaded.loader().as_if([(path.clone(), document)]).load(&path)?)
+    suite.loaded.loader().as_if([(path.clone(), document)]).load(&path)
 }
 
 /// The names of the fields that every seed has, apart from the seeds that must be rejected.

@@ -73,7 +73,7 @@ impl Kinds {
             }
             ControlFlow::Continue(())
         };
-        exploration.selection.scan(exploration.suite, |_| {}, take_cases)?.problems().or(())?;
+        exploration.selection.scan(exploration.suite, |_| {}, take_cases)?.problems().fail_or(())?;
         Ok(samples)
     }
 

@@ -132,7 +132,7 @@ impl TestedSuite {
             let verdict = implementation.conduct(&case);
             verdicts.push((case, verdict));
         }
-        report.problems().or(verdicts)
+        report.problems().fail_or(verdicts)
     }
 
     /// Joins `path` to the crate's folder.

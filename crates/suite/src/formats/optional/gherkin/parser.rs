@@ -57,7 +57,7 @@ pub(super) fn parse(text: &str) -> Result<Feature<'_>, Problems> {
         let end = text.lines().count() as u32 + 1;
         problems.push(syntax_error(format!("the file ends, and {missing}"), end));
     }
-    problems.or(parser.feature)
+    problems.fail_or(parser.feature)
 }
 
 fn syntax_error(message: impl std::fmt::Display, line: u32) -> Problem {
