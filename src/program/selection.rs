@@ -129,10 +129,10 @@ impl Selection {
     /// where the cases are, and the other files would take a while to read.
     pub fn files_to_read<'a>(&self, suite: &'a ValidatedSuite) -> Vec<&'a FixtureFile> {
         let all_files = || suite.files.iter().collect();
-        let ids = self.ids_that_locate_the_cases();
-        if ids.is_empty() || !self.may_leave_files_unread {
+        if !self.may_leave_files_unread {
             return all_files();
         }
+        let Some(ids) = self.candidate_ids() else { return all_files() };
 
         let needed_paths: BTreeSet<_> =
             ids.into_iter().filter_map(|id| suite.file_of_id(id)).map(|file| &file.path).collect();
@@ -149,8 +149,9 @@ impl Selection {
         all_files()
     }
 
-    /// Ids among which all the selected cases are. There are none if every file has to be read.
-    fn ids_that_locate_the_cases(&self) -> Vec<&String> {
+    /// A list that includes the id of every selected case, so that only the files of those ids
+    /// need be read. It is `None` if every file must be read.
+    fn candidate_ids(&self) -> Option<Vec<&String>> {
         let mut ids = Vec::new();
         // Which cases a shard has depends on all the cases before them.
         if self.shard.is_none() {
@@ -158,10 +159,10 @@ impl Selection {
         }
         for criterion in &self.criteria {
             // Only all the files together can tell whether any other criterion is misspelt.
-            let Criterion::Id(id) = criterion else { return Vec::new() };
+            let Criterion::Id(id) = criterion else { return None };
             ids.push(id);
         }
-        ids
+        (!ids.is_empty()).then_some(ids)
     }
 
     /// Scans `suite`. `see` is shown every sound case, selected or not. `take` is handed the

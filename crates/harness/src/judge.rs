@@ -62,7 +62,7 @@ pub fn judge(case: &Case, replies: &[Reply], hello: &Hello) -> Verdict {
     }
 
     let expects_something =
-        case.steps.iter().any(|step| step::expectation(step, hello) != Expect::Unstated);
+        case.steps.iter().any(|step| step::effective_expectation(step, hello) != Expect::Unstated);
     if expects_something {
         Verdict::Passed
     } else {

@@ -101,8 +101,9 @@ impl Causes {
         self.0.insert(key, cause);
     }
 
-    /// Names `file` in every problem that names no file yet.
-    pub(crate) fn in_file(&mut self, file: &std::path::Path) {
+    /// Names `file` in every problem that names no file yet. Call this before `merge`, as it takes
+    /// all the places of a cause to be in one file.
+    pub(crate) fn or_in_file(&mut self, file: &std::path::Path) {
         for cause in self.0.values_mut() {
             cause.first = cause.first.clone().or_in_file(file);
             for place in &mut cause.other_places {
@@ -248,7 +249,7 @@ mod tests {
         for (message, line) in problems {
             causes.push(ErrorCode::MalformedCase.because(message).on_line(*line));
         }
-        causes.in_file(file.as_ref());
+        causes.or_in_file(file.as_ref());
         causes
     }
 

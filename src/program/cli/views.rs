@@ -42,7 +42,7 @@ pub struct ViewArgs {
     /// Write JUnit XML
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     junit: Option<PathBuf>,
-    /// Write an SVG badge of the score; of the last run, if there are several
+    /// Write an SVG badge of the score; of several runs, the one named last
     #[arg(long, value_name = "FILE", help_heading = "Reports")]
     badge: Option<PathBuf>,
 }

@@ -33,9 +33,12 @@ pub(super) fn is_binding(want: &Want, hello: &Hello) -> bool {
     }
 }
 
-/// What `step` expects of this implementation. A step whose checks are all optional expects
-/// something only of an implementation that one of those checks binds.
-pub(super) fn expectation(step: &Step, hello: &Hello) -> Expect {
+/// Whether this implementation must accept or reject the input of `step`.
+///
+/// A check that `requires` a feature counts only if `hello` declares that feature. If some check
+/// counts, the input must be accepted even where the case does not say so. If the step has checks
+/// and none counts, nothing is left to judge. A case with only such steps is recorded, not passed.
+pub(super) fn effective_expectation(step: &Step, hello: &Hello) -> Expect {
     let has_binding_want = || step.wants.iter().any(|want| is_binding(want, hello));
     match step.expect {
         Expect::Unstated if has_binding_want() => Expect::Accept,
@@ -137,7 +140,7 @@ struct Exchange<'a> {
 impl<'a> Exchange<'a> {
     fn new(step: &'a Step, reply: &'a Reply, hello: &'a Hello) -> Self {
         let diagnostics = Value::Array(reply.diagnostics.clone());
-        Self { step, reply, hello, expect: expectation(step, hello), diagnostics }
+        Self { step, reply, hello, expect: effective_expectation(step, hello), diagnostics }
     }
 
     /// Fails if the input was accepted and must be rejected, or the other way round.

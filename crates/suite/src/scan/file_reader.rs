@@ -238,7 +238,7 @@ impl<'a> FileReader<'a> {
             TierSize { name, cases: 1, skipped }.add_to(&mut report.tiers);
         }
         if !report.causes.is_empty() {
-            report.causes.in_file(&suite.path_on_disk(file));
+            report.causes.or_in_file(&suite.path_on_disk(file));
         }
         Reading { cases, report }
     }

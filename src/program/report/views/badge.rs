@@ -60,7 +60,8 @@ fn width_for(text: &str) -> usize {
     CHARACTER_WIDTH * text.chars().count() + PADDING
 }
 
-/// Writes the badge of the last of `reports`.
+/// Writes an SVG badge with the suite's name and the score. A badge shows one run, so of several
+/// `reports` it shows the one that was named last.
 pub fn badge(reports: &[Stored], out: &mut dyn Write) -> io::Result<()> {
     let Some(report) = reports.last() else { return Ok(()) };
     let label = report.head.suite.as_ref().map_or("conformance", |suite| &suite.name);

@@ -97,21 +97,26 @@ pub fn says_only_yes(value: &Value) -> bool {
     is_scalar(value) && words::is_among(&value.to_text(), "true yes")
 }
 
-/// Gives each of the `columns` of `count` cases its role. `is_accepted` is the verdict on all of
-/// them, if the name of their list gives one.
-pub fn propose(columns: &mut Columns<'_>, count: usize, is_accepted: Option<bool>) {
+/// Guesses the role of each field, and leaves it undecided if the evidence is weak.
+/// `must_be_accepted` is set if the name of the list says that all its cases are valid, or that
+/// all are invalid.
+pub fn propose(columns: &mut Columns<'_>, case_count: usize, must_be_accepted: Option<bool>) {
     for (name, column) in columns.iter_mut() {
         column.role = by_name(name, column);
     }
-    let is_rejected = rejected_cases(columns, count, is_accepted);
-    revise_by_verdicts(columns, &is_rejected);
-    by_elimination(columns, count);
+    let is_rejected = rejected_cases(columns, case_count, must_be_accepted);
+    revise_by_rejections(columns, &is_rejected);
+    by_elimination(columns, case_count);
     withdraw_inputs_with_attributes(columns);
 }
 
-/// For each of the `count` cases, whether it must be rejected.
-fn rejected_cases(columns: &Columns<'_>, count: usize, is_accepted: Option<bool>) -> Vec<bool> {
-    let mut is_rejected = vec![is_accepted == Some(false); count];
+/// For each case, whether it must be rejected.
+fn rejected_cases(
+    columns: &Columns<'_>,
+    case_count: usize,
+    must_be_accepted: Option<bool>,
+) -> Vec<bool> {
+    let mut is_rejected = vec![must_be_accepted == Some(false); case_count];
     for column in columns.values() {
         for &(case, value) in &column.values {
             is_rejected[case] |= match column.role {
@@ -126,7 +131,7 @@ fn rejected_cases(columns: &Columns<'_>, count: usize, is_accepted: Option<bool>
 
 /// Corrects the roles that names suggested. A case that must be rejected has no answer, so a field
 /// that such a case fills in is unlikely to be the answer.
-fn revise_by_verdicts(columns: &mut Columns<'_>, is_rejected: &[bool]) {
+fn revise_by_rejections(columns: &mut Columns<'_>, is_rejected: &[bool]) {
     let has_answer = columns.values().any(|column| column.role == Role::Wanted);
     let has_plain_input = columns.contains_key("input");
     let is_answer_elsewhere = has_answer && !has_plain_input && !is_rejected.contains(&true);
