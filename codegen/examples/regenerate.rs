@@ -38,9 +38,13 @@ fn regenerate(only_check: bool, is_verbose: bool) -> Result<(), Problems> {
         ),
     ];
     for (path, text) in single_files {
+        if files::read_text(path.as_ref()).is_ok_and(|stored| stored == text) {
+            continue;
+        }
         if !only_check {
             files::write_atomically(path.as_ref(), text)?;
-        } else if files::read_text(path.as_ref())? != text {
+            println!("wrote {path}");
+        } else {
             let problem =
                 ErrorCode::GeneratedFileDiffers.because("the file is not what would be generated");
             return Err(problem.in_file(path).into());

@@ -9,8 +9,13 @@
 //! | the traits that an implementation under test has | `traits` |
 //! | the loader and the test of each fixture file | `fixture_functions` |
 //!
-//! After a change, `cargo codegen` rewrites this repository's own generated files, and their diff
-//! shows what the change does. Generated code calls the support library as `exact`.
+//! Generated code calls the support library as `exact`. A new method should be `#[inline]`, so that
+//! it is compiled only where it is used. It needs a line in docs/types.md, and its name belongs in
+//! `RESERVED_METHODS`, in `shared_fields`, if a union can have it.
+//!
+//! After a change, `cargo codegen` and `examples/generate` rewrite this repository's own generated
+//! files, and their diff shows what the change does. The tests in `shared_fields` show how to check
+//! generated source without compiling it.
 
 mod common;
 mod derives;

@@ -147,6 +147,7 @@ impl Document {
     /// Makes a document of `value`. `lines` has the line of each value in it, by number.
     pub(crate) fn with_lines(value: Value, lines: Vec<u32>) -> Self {
         let mut document = Self::from(value);
+        debug_assert_eq!(document.marks.len(), lines.len(), "each value needs one line");
         for (mark, line) in document.marks.iter_mut().zip(lines) {
             mark.line = line;
         }

@@ -10,11 +10,15 @@
 //! 1. Write a module in `formats/` that parses the text, which `files::read_text` gives.
 //!    - If each item is one line, copy `json_lines.rs`. Its `ListBuilder` applies the limits, and
 //!      gives all values of an item one line.
-//!    - Otherwise copy `toml.rs`, which gives `Document::with_lines` the line of each value.
+//!    - Otherwise copy `toml.rs`, which gives `Document::with_lines` the line of each value: the
+//!      root first, and each list or object before its contents.
+//!    - A list of objects needs no `cases` in the config, and a member `name` names each case.
 //!    - Never drop any text in silence. Fail, as for a repeated key, or put a problem in
 //!      [`Contents::lost`]. Problems need a line, but no file name.
 //! 2. Add a variant to [`Syntax`] in `config/format.rs`, and its extensions to
-//!    [`Syntax::by_extension`]. Call the new module from [`read_data`] below.
+//!    [`Syntax::by_extension`]. Call the new module from [`read_data`] below. `init` and the search
+//!    for misnamed files then read these extensions too, so list the settings files of tools that
+//!    have them in `FILES_OF_TOOLS`, in the program's `tools/init/data_files.rs`.
 //! 3. Add the word for `format = "..."` to the enum `Format` in `config/written.rs`. The compiler
 //!    then shows where `config/format.rs` turns that word into the syntax. Run `cargo codegen` to
 //!    update the config's JSON Schema, and describe the format in `docs/config.md`.

@@ -285,7 +285,7 @@ fn tally_in_words(tally: &KindTally, names: &[String]) -> String {
         text += &format!("\n  {} crashed or hung every implementation", tally.crashed_all);
     }
     if tally.has_partial_checks {
-        text += "\n  its checks by prefix, substring, pattern or includes were not made";
+        text += "\n  its checks that want only a part of an answer were not made";
     }
     text
 }

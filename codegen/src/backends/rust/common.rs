@@ -2,9 +2,7 @@
 //!
 //! To add a method to every generated type, add it to [`Writer::common_methods`]. To add a trait
 //! impl, add it to [`Writer::common_impls`]. The only type that gets neither is an output that is
-//! written as an alias, such as `type ParseOutput = String`. conformkit's own types in
-//! `conformkit::types` are generated too, so a new method is public there, and needs a line in
-//! docs/types.md.
+//! written as an alias, such as `type ParseOutput = String`.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -62,9 +60,7 @@ impl Writer<'_> {
         quote!(#annotations #derives #[serde(crate = "exact::serde")])
     }
 
-    /// The methods that do not depend on the sort of type. Each is `#[inline]`, so that only those
-    /// in use are compiled. A struct also has `new`, `with_*` and `*_or_default`, and an enum of
-    /// strings has `as_str`, so a new method needs another name.
+    /// The methods that do not depend on the sort of type.
     fn common_methods(&self) -> TokenStream {
         let validation = self.validation_methods();
         quote! {
