@@ -23,6 +23,8 @@ mod schema_set;
 
 mod dialects;
 
+mod nullable;
+
 mod members;
 
 mod items;
@@ -127,7 +129,7 @@ pub(crate) fn schemas(
     settings: &Settings,
 ) -> Result<Lowered> {
     let paths: Vec<PathBuf> = files.iter().map(|file| folder.join(file)).collect();
-    let lowering = Lowering::start(&paths, loader, settings)?;
+    let lowering = Lowering::start(&paths, loader, settings, Roots::OfPlainSchemas)?;
     lowering.finish(module_names(files, &[]), Kinds::default())
 }
 
@@ -137,7 +139,8 @@ pub(crate) fn suite(
     sources: &Sources,
     settings: &Settings,
 ) -> Result<Lowered> {
-    let mut lowering = Lowering::start(suite.schemas.files(), suite.loaded.loader(), settings)?;
+    let loader = suite.loaded.loader();
+    let mut lowering = Lowering::start(suite.schemas.files(), loader, settings, Roots::OfAll)?;
     let kinds = kinds::add(&mut lowering.shaper, suite, sources, &lowering.roots)?;
 
     let paths: Vec<PathBuf> = suite.schemas.paths().iter().map(PathBuf::from).collect();
@@ -149,6 +152,15 @@ pub(crate) fn suite(
         }
     }
     Ok(lowered)
+}
+
+/// Which files get a type `Root`.
+#[derive(Clone, Copy, PartialEq)]
+enum Roots {
+    /// In a suite, a fixture file is loaded as the `Root` of its schema, whichever that is.
+    OfAll,
+    /// An OpenAPI document describes no one document, and gives only its components.
+    OfPlainSchemas,
 }
 
 /// A lowering in which the schemas have their drafts, and to which kinds can still be added.
@@ -165,7 +177,12 @@ struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     /// Loads `files`, and drafts a type for the root and for every definition of each.
-    fn start(files: &[PathBuf], loader: &SchemaLoader, settings: &'a Settings) -> Result<Self> {
+    fn start(
+        files: &[PathBuf],
+        loader: &SchemaLoader,
+        settings: &'a Settings,
+        wanted_roots: Roots,
+    ) -> Result<Self> {
         let loader = loader.asserting_formats(settings.keys.assert_formats);
         let loader = dialects::override_dialects(loader, files, settings)?;
         let loaded = load_all(&loader, files)?;
@@ -181,12 +198,17 @@ impl<'a> Lowering<'a> {
             left_out.extend(defined.unusable.iter().map(Problem::located));
         }
         left_out.extend(dialects::ignored_keywords(&schemas).iter().map(|line| visible(line)));
+        left_out.extend(nullable::ignored(&schemas, &loaded).iter().map(|line| visible(line)));
         schemas.titles = name_paths::titles(&schemas.graph);
         schemas.marks = marks::find(&schemas.graph, settings);
 
         let mut shaper = Shaper::new(schemas);
         let file_of = |module: usize| &loaded[module].documents[0].file;
         for (module, root) in roots.iter().enumerate() {
+            let has_components = !loaded[module].documents[0].components.is_empty();
+            if has_components && wanted_roots == Roots::OfPlainSchemas {
+                continue;
+            }
             top_types::add_named(&mut shaper, module, *root, Role::Root, name_paths::ROOT)
                 .map_err(|problem| problem.in_file(file_of(module)))?;
         }

@@ -56,6 +56,7 @@ impl TypesCrate {
             let mut settings = Settings::read(self.settings.as_deref())?;
             settings.wants_forms = !self.languages.is_empty();
             let loader = SchemaLoader::new(&schemas, &self.map);
+            loader.require_schemas()?;
             let lowered = lower::schemas(Path::new(""), &schemas, &loader, &settings)?;
 
             let mut artefacts = Artefacts::default();

@@ -33,7 +33,11 @@ pub(super) fn override_dialects(
         for file in matching {
             let mut document = Document::read(file)?;
             let Some(stated) = document.value.get_mut("$schema") else {
-                let message = "names no draft, so it is read as the newest that fits";
+                let message = if document.value.get("openapi").is_some() {
+                    "is an OpenAPI document, whose version and `jsonSchemaDialect` give its draft"
+                } else {
+                    "names no draft, so it is read as the newest that fits"
+                };
                 return Err(settings.problem(key, message));
             };
             *stated = meta_schema.into();

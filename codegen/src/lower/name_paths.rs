@@ -92,6 +92,14 @@ pub(super) fn path_to(schemas: &SchemaSet, place: &Place) -> Option<NamePath> {
 
     let mut path = Some(NamePath::root());
     let mut position = 0;
+    // The name of a component may be a keyword, such as `items`.
+    if let [section, kind, name, ..] = tokens
+        && section == "components"
+        && kind == "schemas"
+    {
+        path = Some(NamePath::new(Origin::Definition, camel(name)));
+        position = 3;
+    }
     while let Some(keyword) = tokens.get(position) {
         let key = tokens.get(position + 1).map_or("", String::as_str);
         path = step(path, keyword, key);
@@ -166,6 +174,7 @@ mod tests {
             ("/allOf/0/properties/items", Some("Root Items")),
             ("/items", Some("Root Item")),
             ("/components/schemas/pet", Some("Pet")),
+            ("/components/schemas/properties/properties/tags/items", Some("Properties Tag")),
             ("/oneOf/0/properties/mode", None),
         ] {
             assert_eq!(words(&SchemaSet::new(), pointer).as_deref(), expected, "{pointer}");

@@ -58,7 +58,8 @@ pub(super) fn add_definitions(
         let id = match named_type_in(&shape) {
             Some(id)
                 if is_unclaimed(&shaper.drafts[id], module)
-                    && stands_for(&shaper.schemas, &shaper.drafts[id], node) =>
+                    && (stands_for(&shaper.schemas, &shaper.drafts[id], node)
+                        || is_kept_elsewhere(&shaper.schemas, &shaper.drafts[id], node)) =>
             {
                 id
             }
@@ -103,6 +104,19 @@ fn stands_for(schemas: &SchemaSet, draft: &Draft, definition: NodeId) -> bool {
     is_in_definition(node)
         && given_name(schemas, node)
             .is_none_or(|name| Some(name) == given_name(schemas, definition))
+}
+
+/// Whether `definition` is a component of OpenAPI that only refers to another file, from which
+/// `draft` is made. Large documents list their schemas so, and each should be one type.
+fn is_kept_elsewhere(schemas: &SchemaSet, draft: &Draft, definition: NodeId) -> bool {
+    let Some(own) = &schemas.graph[definition].place else { return false };
+    let Some(target) = schemas.resolve(definition) else { return false };
+    let Some(other) = &schemas.graph[target].place else { return false };
+
+    own.pointer.starts_with("/components/schemas/")
+        && schemas.graph[definition].has_only(&["$ref"])
+        && other.file != own.file
+        && stands_for(schemas, draft, target)
 }
 
 /// Whether the subschema `inner` is written at the place of `outer`, or inside it.

@@ -13,7 +13,6 @@ use crate::dialects::{Dialect, is_before_2019};
 use crate::graph::Identity;
 use crate::loading::unresolved;
 use crate::repair::fragment;
-use crate::subschemas::find_definitions;
 use crate::{Choice, Condition, Graph, LoadedSchema, Node, NodeId, Place, Types};
 use conformkit_exact::escape_token;
 use conformkit_suite::limits::MAX_SHAPES;
@@ -93,7 +92,7 @@ struct Compiler<'r, 'g> {
     pending: VecDeque<(NodeId, Subschema<'r>)>,
 }
 
-/// The entries of a schema's `$defs` and `definitions`, at any depth.
+/// The entries of a schema's `$defs` and `definitions`, at any depth, and OpenAPI's components.
 #[derive(Default)]
 pub struct Definitions {
     /// The definitions, in the order in which the document has them.
@@ -113,9 +112,7 @@ impl Graph {
         &mut self,
         schema: &LoadedSchema,
     ) -> Result<(NodeId, Definitions), Problem> {
-        let mut pointers = Vec::new();
-        find_definitions(&schema.documents[0].contents, "", &mut pointers);
-        self.add_with_definitions(schema, &pointers)
+        self.add_with_definitions(schema, &schema.documents[0].definitions())
     }
 
     /// Adds `schema`, and also the definitions at these `pointers` in its first document.

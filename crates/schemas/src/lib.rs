@@ -10,9 +10,15 @@ mod loose_patterns;
 
 mod repair;
 
+mod openapi;
+
+mod recognition;
+
 mod dialects;
 
 mod locator;
+
+mod fragments;
 
 mod graph;
 

@@ -1,14 +1,17 @@
 //! Loads JSON Schemas with everything that they refer to. Nothing is fetched.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::locator::{FILE_SCHEME, Locator, SchemaLocation, file_uri};
 use conformkit_exact::validation::{Documents, Validator, innermost};
 use jsonschema::{Draft, ReferencingError, Registry, Retrieve, Uri};
 use percent_encoding::percent_decode_str;
 
-use crate::{Place, dialects, repair};
+use crate::openapi::{self, Version};
+use crate::subschemas::find_definitions;
+use crate::{Place, dialects, fragments, recognition, repair};
 use conformkit_exact::{Map, Tape, Value, escape_token};
 use conformkit_suite::{Document, ErrorCode, Pointer, Problem, Problems, Result, files};
 
@@ -40,12 +43,29 @@ pub struct SchemaDocument {
     pub source: Arc<Document>,
     /// Its contents as the validator is given them: repaired, and with the draft stated.
     pub contents: Value,
+    /// If it is an OpenAPI document, the JSON Pointer of each entry of its `components/schemas`.
+    pub components: Vec<String>,
+    /// Whether it is written by the rules of OpenAPI 3.0, as a document or as a fragment of one.
+    pub is_openapi_3_0: bool,
 }
 
 impl SchemaDocument {
     /// Its file, as a [`Place`] names it.
     pub fn canonical_file(&self) -> PathBuf {
         files::real_path(&self.file)
+    }
+
+    /// The JSON Pointer of each of its components and definitions.
+    pub(crate) fn definitions(&self) -> Vec<String> {
+        let mut pointers = self.components.clone();
+        if self.components.is_empty() {
+            find_definitions(&self.contents, "", &mut pointers);
+        } else {
+            for (pointer, component) in openapi::components(&self.contents) {
+                find_definitions(component, &pointer, &mut pointers);
+            }
+        }
+        pointers
     }
 }
 
@@ -61,29 +81,42 @@ pub struct LoadedSchema {
 }
 
 /// Loads schemas, looking for their references among one another and in mapped folders.
+#[derive(Clone)]
 pub struct SchemaLoader {
     locator: Arc<Locator>,
+    /// The fragments of OpenAPI 3.0 documents, found when they are first needed.
+    fragments: Arc<OnceLock<HashSet<PathBuf>>>,
     asserts_formats: bool,
 }
 
 impl SchemaLoader {
     /// `files` can be referred to by their `$id`. `map` pairs URL prefixes with folders.
     pub fn new(files: &[PathBuf], map: &[(String, PathBuf)]) -> Self {
-        Self { locator: Arc::new(Locator::new(files, map)), asserts_formats: false }
+        let locator = Arc::new(Locator::new(files, map));
+        Self { locator, fragments: Arc::default(), asserts_formats: false }
     }
 
     /// A copy of this loader that, if `is_asked`, also checks `format` in every dialect.
     pub fn asserting_formats(&self, is_asked: bool) -> Self {
-        Self {
-            locator: Arc::clone(&self.locator),
-            asserts_formats: self.asserts_formats || is_asked,
-        }
+        Self { asserts_formats: self.asserts_formats || is_asked, ..self.clone() }
     }
 
     /// A copy of this loader that reads each of `files`, given by its canonical path, as the document
     /// beside it, whatever is on disk.
     pub fn as_if(&self, files: impl IntoIterator<Item = (PathBuf, Document)>) -> Self {
-        Self { locator: Arc::new(self.locator.as_if(files)), ..*self }
+        Self { locator: Arc::new(self.locator.as_if(files)), fragments: Arc::default(), ..*self }
+    }
+
+    /// Fails for each of the loader's files that plainly has no schemas to make types from.
+    pub fn require_schemas(&self) -> Result<()> {
+        let mut problems = Problems::default();
+        for file in self.locator.files() {
+            // A file that cannot be read is reported when it is loaded.
+            if let Ok(source) = self.locator.read(file) {
+                problems.absorb(recognition::require_schemas(&source, file));
+            }
+        }
+        problems.fail_or(())
     }
 
     /// Loads the schema in `file`, checking it and all that it refers to against their drafts.
@@ -101,13 +134,13 @@ impl SchemaLoader {
 
     /// The document in `file`, and then all that its references lead to, sorted by URI.
     fn read_with_references(&self, file: &Path) -> Result<Vec<SchemaDocument>> {
-        let root = read_document(file_uri(file), file, "", None, &self.locator)?;
+        let root = read_document(file_uri(file), file, "", None, self)?;
         let root_json = root.contents.to_serde();
 
         // Preparing a registry follows every reference, and the retriever keeps what is read.
         let retrieved = Arc::new(Mutex::new(Vec::new()));
         let retriever = RecordingRetriever {
-            locator: Arc::clone(&self.locator),
+            loader: self.clone(),
             draft: Draft::default().detect(&root_json),
             retrieved: Arc::clone(&retrieved),
         };
@@ -124,6 +157,12 @@ impl SchemaLoader {
         documents[1..].sort_by(|left, right| left.uri.cmp(&right.uri));
         prepared.map_err(|error| unresolved(&error, &documents))?;
         Ok(documents)
+    }
+
+    /// Whether `file` is a fragment of an OpenAPI 3.0 document.
+    fn is_fragment(&self, file: &Path) -> bool {
+        let fragments = self.fragments.get_or_init(|| fragments::find(&self.locator));
+        fragments.contains(&files::real_path(file))
     }
 
     /// Removes the keywords that are switched off. Returns whether `format` is to be checked.
@@ -209,7 +248,7 @@ pub(crate) fn violations(validator: &Validator, name: &str, document: &Document)
 
 /// Reads the documents that references lead to, and remembers them.
 struct RecordingRetriever {
-    locator: Arc<Locator>,
+    loader: SchemaLoader,
     /// The draft of the root document, which a document inherits if it names none.
     draft: Draft,
     retrieved: Arc<Mutex<Vec<Result<SchemaDocument>>>>,
@@ -221,9 +260,9 @@ impl Retrieve for RecordingRetriever {
         uri: &Uri<String>,
     ) -> Result<serde_json::Value, Box<dyn std::error::Error + Send + Sync>> {
         let SchemaLocation { file, pointer } =
-            self.locator.locate(uri.as_str()).ok_or("no file stands for it")?;
+            self.loader.locator.locate(uri.as_str()).ok_or("no file stands for it")?;
         let document =
-            read_document(uri.to_string(), &file, &pointer, Some(self.draft), &self.locator);
+            read_document(uri.to_string(), &file, &pointer, Some(self.draft), &self.loader);
         let contents = document
             .as_ref()
             .map(|document| document.contents.to_serde())
@@ -239,18 +278,25 @@ fn read_document(
     file: &Path,
     pointer: &str,
     inherited: Option<Draft>,
-    locator: &Locator,
+    loader: &SchemaLoader,
 ) -> Result<SchemaDocument> {
-    let source = locator.read(file)?;
+    let source = loader.locator.read(file)?;
     let embedded = pointer.parse::<Pointer>().ok().and_then(|pointer| pointer.get(&source.value));
-    let mut contents = embedded.cloned().unwrap_or_default();
-    repair::repair(&mut contents);
-    if let Value::Object(members) = &contents
-        && !members.contains_key("$schema")
-    {
-        contents = with_draft_stated(members, inherited);
+    let written = embedded.unwrap_or(&Value::Null);
+    let version = if pointer.is_empty() { Version::of(&source, file)? } else { None };
+    let is_fragment = source.value.get("$schema").is_none() && loader.is_fragment(file);
+
+    let contents = match version {
+        Some(version) => openapi::as_schema(written, version),
+        None => repaired(written.clone(), is_fragment, inherited),
+    };
+    let components = if version.is_some() { openapi::components(&contents) } else { Vec::new() };
+
+    let mut errors = meta_errors(&contents);
+    for (pointer, component) in &components {
+        errors.extend(component_errors(&contents, pointer, component));
     }
-    let malformed = meta_errors(&contents).into_iter().map(|error| {
+    let malformed = errors.into_iter().map(|error| {
         ErrorCode::MalformedSchema
             .because(&error)
             .in_file(file)
@@ -261,8 +307,44 @@ fn read_document(
         file: file.to_owned(),
         pointer: pointer.to_owned(),
         source,
+        components: components.into_iter().map(|(pointer, _)| pointer).collect(),
         contents,
+        is_openapi_3_0: is_fragment || version == Some(Version::V3_0),
     })
+}
+
+/// `schema` as the validator is given it: repaired, and with its draft stated.
+fn repaired(mut schema: Value, is_fragment: bool, inherited: Option<Draft>) -> Value {
+    if is_fragment {
+        openapi::rewrite_fragment(&mut schema);
+    }
+    openapi::name_standard_dialects(&mut schema);
+    repair::repair(&mut schema);
+    match &schema {
+        Value::Object(members) if !members.contains_key("$schema") => {
+            with_draft_stated(members, inherited)
+        }
+        _ => schema,
+    }
+}
+
+/// Where the `component` at `pointer` in an OpenAPI `document` breaks its meta-schema. No
+/// meta-schema looks under `components`, so each is checked by itself.
+fn component_errors(
+    document: &Value,
+    pointer: &str,
+    component: &Value,
+) -> Vec<conformkit_exact::Error> {
+    let mut stated = component.clone();
+    if let (Value::Object(members), Some(dialect)) = (&mut stated, document.get("$schema")) {
+        members.entry("$schema".to_owned()).or_insert_with(|| dialect.clone());
+    }
+
+    let mut errors = meta_errors(&stated);
+    for error in &mut errors {
+        error.pointer.insert_str(0, pointer);
+    }
+    errors
 }
 
 /// `schema` with a `$schema` added: the `inherited` draft of the schema that refers to it, or else
@@ -316,7 +398,7 @@ pub(crate) fn unresolved(error: &ReferencingError, documents: &[SchemaDocument])
         ErrorCode::UnresolvedReference.because(message),
         documents,
         &|token, value| {
-            matches!(token, "$ref" | "$dynamicRef" | "$schema")
+            matches!(token, "$ref" | "$dynamicRef" | "$schema" | "jsonSchemaDialect")
                 && value.as_str().is_some_and(names_missing_target)
         },
     )
@@ -345,6 +427,8 @@ fn placed_at_culprit(
         .iter()
         .find_map(|document| Some((document, find(&document.source.value, is_culprit)?)));
     let (document, pointer) = culprit.unwrap_or((&documents[0], String::new()));
+    let problem =
+        if pointer.is_empty() { problem } else { problem.within(format!("at {pointer}")) };
     problem.in_file(&document.file).on_line(document.source.line_of(&pointer))
 }
 

@@ -53,6 +53,10 @@ impl Locator {
         Self { parsed: Mutex::new(parsed.collect()), ..Self::new(&self.files, &self.map) }
     }
 
+    pub(crate) fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
     pub(crate) fn read(&self, file: &Path) -> Result<Arc<Document>, Problem> {
         let mut parsed = self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
         let real = files::real_path(file);
@@ -145,7 +149,7 @@ fn visit_ids(schema: &Value, base: &str, pointer: String, visit: &mut impl FnMut
 }
 
 /// The id of `schema`, resolved against `base`. An id that is only a fragment does not count.
-fn absolute_id(schema: &Value, base: &str) -> Option<String> {
+pub(crate) fn absolute_id(schema: &Value, base: &str) -> Option<String> {
     let id = schema.get("$id").or_else(|| schema.get("id"))?.as_str()?;
     if id.starts_with('#') {
         return None;

@@ -56,7 +56,7 @@ pub(crate) fn fragment(pointer: &str) -> String {
 }
 
 /// `uri` with all that it may not have percent-encoded. Escapes that it has already are kept.
-fn encoded(uri: &str) -> String {
+pub(crate) fn encoded(uri: &str) -> String {
     static PERCENT: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("%([0-9a-fA-F]{2})?").expect("the pattern is valid"));
     let mut uri = Cow::from(uri);

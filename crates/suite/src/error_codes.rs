@@ -111,6 +111,10 @@ pub enum ErrorCode {
     UnresolvedReference,
     /// CK-3011: A file is not valid against its schema.
     FixtureBreaksItsSchema,
+    /// CK-3012: A file that was given as a JSON Schema looks like data.
+    NotASchema,
+    /// CK-3013: Types come from `components/schemas` of an OpenAPI 3.0 or 3.1 document. This one has another version, or no schemas there.
+    UnusableOpenApiDocument,
     /// CK-3020: A file that the suite lists is not there.
     MissingFile,
     /// CK-3021: A fixture file is not in the manifest.
@@ -214,6 +218,8 @@ impl ErrorCode {
         Self::MalformedSchema,
         Self::UnresolvedReference,
         Self::FixtureBreaksItsSchema,
+        Self::NotASchema,
+        Self::UnusableOpenApiDocument,
         Self::MissingFile,
         Self::UnexpectedFile,
         Self::CaseCountChanged,
@@ -294,6 +300,8 @@ impl ErrorCode {
             Self::MalformedSchema => "CK-3009",
             Self::UnresolvedReference => "CK-3010",
             Self::FixtureBreaksItsSchema => "CK-3011",
+            Self::NotASchema => "CK-3012",
+            Self::UnusableOpenApiDocument => "CK-3013",
             Self::MissingFile => "CK-3020",
             Self::UnexpectedFile => "CK-3021",
             Self::CaseCountChanged => "CK-3022",
@@ -375,6 +383,8 @@ impl ErrorCode {
             Self::MalformedSchema => "malformed schema",
             Self::UnresolvedReference => "unresolved reference",
             Self::FixtureBreaksItsSchema => "fixture breaks its schema",
+            Self::NotASchema => "not a schema",
+            Self::UnusableOpenApiDocument => "unusable OpenAPI document",
             Self::MissingFile => "missing file",
             Self::UnexpectedFile => "unexpected file",
             Self::CaseCountChanged => "case count changed",
@@ -530,6 +540,10 @@ impl ErrorCode {
                 "A reference in a schema leads nowhere. Nothing is ever fetched."
             }
             Self::FixtureBreaksItsSchema => "A file is not valid against its schema.",
+            Self::NotASchema => "A file that was given as a JSON Schema looks like data.",
+            Self::UnusableOpenApiDocument => {
+                "Types come from `components/schemas` of an OpenAPI 3.0 or 3.1 document. This one has another version, or no schemas there."
+            }
             Self::MissingFile => "A file that the suite lists is not there.",
             Self::UnexpectedFile => "A fixture file is not in the manifest.",
             Self::CaseCountChanged => {
@@ -710,6 +724,12 @@ impl ErrorCode {
             }
             Self::FixtureBreaksItsSchema => {
                 "Correct the file, or change the schema and regenerate. `conformkit infer` brings an inferred schema up to date."
+            }
+            Self::NotASchema => {
+                "Name the file's schema instead; `conformkit infer` drafts one from a suite's files. If the file is a schema, name its draft in `$schema`."
+            }
+            Self::UnusableOpenApiDocument => {
+                "Convert it to OpenAPI 3.0 or 3.1, and put each schema that needs a type under `components/schemas`."
             }
             Self::MissingFile => {
                 "Restore it. If it was removed on purpose, run `conformkit generate`."
