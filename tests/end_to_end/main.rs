@@ -31,6 +31,7 @@ mod judges;
 mod languages;
 mod limits;
 mod model_check;
+mod openapi;
 mod outputs;
 mod ownership;
 mod presets;

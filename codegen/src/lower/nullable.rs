@@ -11,8 +11,8 @@ use super::schema_set::SchemaSet;
 const OUTSIDE_3_0: &str =
     "only OpenAPI 3.0 has it; if it is meant, add \"null\" to `type`, or as a branch of `anyOf`";
 const BESIDE_ENUM: &str = "`enum` lacks null; if it is meant, add null there";
-const BESIDE_OTHERS: &str = "in OpenAPI 3.0 it only adds to a `type` beside it, and another \
-    keyword refuses null; if it is meant, write `anyOf: [the schema, {type: object, nullable: true, enum: [null]}]`";
+const BESIDE_OTHERS: &str = "it overrides no `$ref`, `allOf` or other keyword that refuses null; \
+    if it is meant, write `anyOf: [SCHEMA, {type: object, nullable: true, enum: [null]}]`";
 
 /// A line for each `nullable: true` of OpenAPI 3.0 whose schema refuses `null` all the same, and
 /// for the first `nullable` in each file of another dialect.

@@ -5,6 +5,8 @@
 
 use std::path::Path;
 
+use jsonschema::Uri;
+
 use crate::repair::{fragment, repair};
 use crate::subschemas::edit_each;
 use conformkit_exact::{Map, Value, escape_token};
@@ -138,7 +140,29 @@ fn rewritten(schema_object: &Value, version: Version) -> Value {
         Version::V3_1 => name_standard_dialects(&mut schema),
     }
     repair(&mut schema);
+    resolve_against_own_id(&mut schema);
     schema
+}
+
+/// Makes the references in `schema` absolute, if it has an absolute `$id`. The resolver overlooks
+/// an `$id` that it reaches by a pointer through `components`.
+fn resolve_against_own_id(schema: &mut Value) {
+    let Some(id) = schema.get("$id").and_then(Value::as_str) else { return };
+    let Ok(base) = Uri::parse(id.trim_end_matches('#').to_owned()) else { return };
+
+    // The state counts the enclosing `$id`s. The resolver sees all but the first.
+    edit_each(schema, &0, &mut |subschema, outer_ids| {
+        let ids = outer_ids + usize::from(subschema.contains_key("$id"));
+        // Authors refer to other components in this way even under an `$id`.
+        if let Some(Value::String(reference)) = subschema.get_mut("$ref")
+            && ids == 1
+            && !reference.starts_with("#/components/")
+            && let Ok(absolute) = referencing::uri::resolve_against(&base.borrow(), reference)
+        {
+            *reference = absolute.to_string();
+        }
+        ids
+    });
 }
 
 /// Rewrites a file of schemas that a 3.0 document refers to, and states its draft.

@@ -40,7 +40,10 @@ fn why_no_schema(value: &Value) -> Option<String> {
         Value::Object(members) => members,
         Value::Bool(_) => return None,
         _ => {
-            return Some(format!("a schema is an object, and this is a JSON {}", value.type_name()));
+            return Some(format!(
+                "a schema is an object, and this is a JSON {}",
+                value.type_name()
+            ));
         }
     };
 
