@@ -98,7 +98,7 @@ fn a_fragment_has_the_rules_of_3_0_however_it_is_reached() {
     let scratch = Scratch::new();
     write_shop(&scratch);
     for (files, module) in
-        [("api.yaml", "api"), ("order.json", "order"), ("api.yaml pet.yaml", "pet")]
+        [("api.yaml", "api"), ("order.json", "order"), ("api.yaml pet.yaml words.yaml", "pet")]
     {
         scratch.run(&format!("types {files} --typescript ts")).exits(0);
         assert_has(&scratch.read(&format!("ts/{module}.ts")), &["name?: string | null;"]);

@@ -42,7 +42,7 @@ pub(crate) fn find(locator: &Locator) -> HashSet<PathBuf> {
 }
 
 /// The canonical paths of the files that `document`, which is in `file`, refers to.
-fn files_referred_to(document: &Value, file: &Path, locator: &Locator) -> Vec<PathBuf> {
+pub(crate) fn files_referred_to(document: &Value, file: &Path, locator: &Locator) -> Vec<PathBuf> {
     let own_uri = file_uri(file);
     let base = absolute_id(document, &own_uri).unwrap_or(own_uri);
     let Ok(base) = referencing::uri::from_str(&base) else { return Vec::new() };

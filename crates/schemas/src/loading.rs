@@ -109,12 +109,21 @@ impl SchemaLoader {
 
     /// Fails for each of the loader's files that plainly has no schemas to make types from.
     pub fn require_schemas(&self) -> Result<()> {
+        // A file that cannot be read is reported when it is loaded.
+        let files = self.locator.files().iter();
+        let sources: Vec<_> =
+            files.filter_map(|file| Some((file, self.locator.read(file).ok()?))).collect();
+        let referred_to: HashSet<PathBuf> = sources
+            .iter()
+            .flat_map(|(file, source)| {
+                fragments::files_referred_to(&source.value, file, &self.locator)
+            })
+            .collect();
+
         let mut problems = Problems::default();
-        for file in self.locator.files() {
-            // A file that cannot be read is reported when it is loaded.
-            if let Ok(source) = self.locator.read(file) {
-                problems.absorb(recognition::require_schemas(&source, file));
-            }
+        for (file, source) in &sources {
+            let is_referred_to = referred_to.contains(&files::real_path(file));
+            problems.absorb(recognition::require_schemas(source, file, is_referred_to));
         }
         problems.fail_or(())
     }

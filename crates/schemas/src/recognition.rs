@@ -14,7 +14,11 @@ use conformkit_suite::{Document, ErrorCode, Problem};
 const TYPE_NAMES: &[&str] = &["array", "boolean", "integer", "null", "number", "object", "string"];
 
 /// Fails unless `source`, which is in `file`, has schemas to make types from.
-pub(crate) fn require_schemas(source: &Document, file: &Path) -> Result<(), Problem> {
+pub(crate) fn require_schemas(
+    source: &Document,
+    file: &Path,
+    is_referred_to: bool,
+) -> Result<(), Problem> {
     let document = &source.value;
     let unusable = |message: String| ErrorCode::UnusableOpenApiDocument.because(message);
 
@@ -26,6 +30,10 @@ pub(crate) fn require_schemas(source: &Document, file: &Path) -> Result<(), Prob
         if openapi::components(document).is_empty() {
             return Err(unusable("it has no schemas at /components/schemas".into()).in_file(file));
         }
+        return Ok(());
+    }
+    // A file that others refer to may keep its schemas under names of its own.
+    if is_referred_to {
         return Ok(());
     }
     match why_no_schema(document) {

@@ -20,7 +20,7 @@ Examples:
   conformkit types api.json --crate api-types --map https://example.com/schemas/=vendor
   conformkit types schema/*.json --bundle bundled")]
 pub struct Types {
-    /// The schemas; each becomes a module that exports `Root`
+    /// The schemas or OpenAPI documents; each becomes a module
     #[arg(required = true, value_name = "SCHEMA")]
     schemas: Vec<PathBuf>,
     /// Write a Rust crate into DIR, which also names it
