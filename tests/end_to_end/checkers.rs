@@ -37,9 +37,13 @@ def fits(value, wanted, names):
         return any(fits(value, part, names) for part in parts)
     if origin is typing.Literal:
         return any(value == part and type(value) is type(part) for part in parts)
-    if origin in (list, dict):
-        return isinstance(value, origin) and all(
-            fits(item, parts[-1], names) for item in (value.values() if origin is dict else value))
+    if origin is list:
+        return isinstance(value, list) and all(fits(item, parts[0], names) for item in value)
+    if origin is dict:
+        return isinstance(value, dict) and all(
+            fits(key, parts[0], names) and fits(item, parts[1], names) for key, item in value.items())
+    if origin is typing.Annotated:
+        return fits(value, parts[0], names)
     if wanted in (typing.Any, typing.Never):
         return wanted is typing.Any
     return isinstance(value, (int, float) if wanted is float else wanted or types.NoneType)
@@ -88,6 +92,7 @@ pub fn assert_accepted(
         first.and_then(|number| literals.lines().nth(number - 1)),
         checked.all()
     );
-    scratch.tool("python3 -W error check.py").exits(0);
+    // With `-S`, Python finds no installed package, and the types must need none.
+    scratch.tool("python3 -S -W error check.py").exits(0);
     scratch.tool("mypy --strict py").exits(0);
 }

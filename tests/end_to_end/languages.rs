@@ -89,6 +89,135 @@ fn lengths_patterns_and_absent_members_are_kept_where_the_language_can() {
     );
 }
 
+/// A map from the two sizes to integers.
+fn stock() -> serde_json::Value {
+    json!({
+        "type": "object",
+        "propertyNames": {"$ref": "#/$defs/size"},
+        "additionalProperties": {"type": "integer"},
+        "$defs": {"size": {"enum": ["small", "large"]}}
+    })
+}
+
+#[test]
+fn property_names_limit_the_keys_of_a_map() {
+    let [typescript, python] = generated(&stock());
+    assert_has(&typescript, &["export type Root = { [key in Size]?: number };"]);
+    assert_has(&python, &["Root: TypeAlias = dict[Size, int]"]);
+}
+
+#[test]
+fn property_names_limit_nothing_unless_they_list_every_key() {
+    let mut in_draft_4 = stock();
+    in_draft_4["$schema"] = json!("http://json-schema.org/draft-04/schema#");
+    let mut with_a_pattern = stock();
+    with_a_pattern["propertyNames"] = json!({"anyOf": [{"const": "a"}, {"pattern": "^x-"}]});
+    let in_one_branch = json!({
+        "type": "object",
+        "additionalProperties": {"type": "integer"},
+        "anyOf": [{"propertyNames": {"const": "a"}}, {"maxProperties": 1}]
+    });
+
+    for schema in [in_draft_4, with_a_pattern, in_one_branch] {
+        let [typescript, python] = generated(&schema);
+        assert_has(&typescript, &["export type Root = { [key: string]: number };"]);
+        assert_has(&python, &["Root: TypeAlias = dict[str, int]"]);
+    }
+}
+
+#[test]
+#[ignore = "it needs tsc, Python and mypy; CI runs it"]
+fn a_key_that_property_names_does_not_list_is_a_type_error() {
+    let only = |names: &[&str]| json!({"propertyNames": {"enum": names}});
+    let integers = json!({"type": "object", "additionalProperties": {"type": "integer"}});
+    // Each schema, with a valid document and one that has a wrong key.
+    let cases = [
+        (stock(), json!({"small": 1}), json!({"smal": 1})),
+        (only(&["a", "toString"]), json!({"a": 1}), json!({"b": 1})),
+        (json!({"propertyNames": false}), json!({}), json!({"a": 1})),
+        (
+            json!({"propertyNames": {"anyOf": [{"const": "a"}, {"enum": ["b", 1]}]}}),
+            json!({"a": 1, "b": 2}),
+            json!({"1": 1}),
+        ),
+        (
+            json!({"propertyNames": {"allOf": [{"enum": ["a", "b"]}, {"enum": ["b", "c"]}]}}),
+            json!({"b": 1}),
+            json!({"a": 1}),
+        ),
+        (json!({"anyOf": [only(&["a"]), only(&["b"])]}), json!({"b": 1}), json!({"c": 1})),
+        (
+            json!({"$ref": "#/$defs/map", "propertyNames": {"const": "a"}, "$defs": {"map": integers}}),
+            json!({"a": 1}),
+            json!({"b": 1}),
+        ),
+        (
+            json!({"type": "object", "propertyNames": {"const": "a"}, "additionalProperties": {"$ref": "#"}}),
+            json!({"a": {"a": {}}}),
+            json!({"a": {"b": {}}}),
+        ),
+        (
+            json!({
+                "type": "object",
+                "propertyNames": {"enum": ["id", "size", "x-on"]},
+                "required": ["id"],
+                "properties": {"id": {"type": "string"}, "unlisted": {"type": "integer"}},
+                "patternProperties": {"^x-": {"type": "boolean"}},
+                "additionalProperties": {"type": "integer"}
+            }),
+            json!({"id": "", "size": 1, "x-on": true}),
+            json!({"id": "", "unlisted": 1}),
+        ),
+    ];
+
+    let scratch = Scratch::new();
+    let mut schemas = Vec::new();
+    let mut documents = Vec::new();
+    let mut typescript = String::new();
+    let mut python = String::new();
+    for (index, (schema, valid, invalid)) in cases.iter().enumerate() {
+        let module = format!("s{index}");
+        scratch.write(&format!("{module}.json"), schema.to_string());
+        schemas.push(scratch.path(&format!("{module}.json")));
+        // In both languages, it is an error if the error that a comment expects does not come.
+        typescript += &format!(
+            "// @ts-expect-error\nexport const {module}: import('./ts/{module}.js').Root = {invalid};\n"
+        );
+        python += &format!("import py.{module}\n");
+        python += &format!("{module}: py.{module}.Root = {invalid}  # type: ignore\n");
+        documents.push((module, valid.into(), true));
+    }
+
+    assert_accepted(&scratch, &schemas, &documents);
+    scratch.write("tsconfig.json", r#"{"files": ["wrong.ts"]}"#);
+    scratch.write("wrong.ts", typescript).tsc("--noEmit").exits(0);
+    scratch.write("wrong.py", python).tool("mypy --strict wrong.py").exits(0);
+}
+
+#[test]
+#[ignore = "it needs Python and pydantic; CI runs it"]
+fn pydantic_follows_a_recursive_alias_and_refuses_a_forbidden_member() {
+    let schema = json!({
+        "type": ["object", "array"],
+        "items": {"$ref": "#"},
+        "properties": {"id": {"type": "integer"}, "gone": false},
+        "$defs": {"never": {"type": "string"}, "typedDict": {"type": "string"}}
+    });
+    let scratch = Scratch::new();
+    scratch.write("s.json", schema.to_string()).run("types s.json --python py").exits(0);
+    scratch.write(
+        "use.py",
+        "import pydantic, py.s, sys\n\
+         adapter = pydantic.TypeAdapter(py.s.Root)\n\
+         print(adapter.json_schema(), adapter.validate_json(sys.argv[1]))\n",
+    );
+
+    let validate = |document: &str| scratch.tool(&format!("python3 use.py '{document}'"));
+    validate(r#"[[{"id": 1}]]"#).exits(0).says(&["[[{'id': 1}]]", "{'not': {}"]);
+    validate(r#"[[{"id": []}]]"#).exits(1).says(&["valid integer"]);
+    validate(r#"[[{"gone": 1}]]"#).exits(1).says(&["no value is allowed here"]);
+}
+
 #[test]
 fn types_are_checked_removed_when_left_over_and_never_replace_a_users_file() {
     let scratch = Scratch::new();

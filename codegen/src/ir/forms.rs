@@ -56,6 +56,9 @@ pub(crate) struct Array {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Object {
     pub members: Vec<Member>,
+    /// The form of the names in a map: any string, or those that are listed. An object that has
+    /// `members` lists its names as members instead.
+    pub keys: Form,
     /// The form of the members whose names fit each pattern.
     pub patterns: Vec<(NamePattern, Form)>,
     /// The form of each member that is not among the `members`.
@@ -137,7 +140,7 @@ impl Form {
             Self::Object(object) => {
                 let members = object.members.iter().map(|member| &member.form);
                 let patterned = object.patterns.iter().map(|(_, form)| form);
-                members.chain(patterned).chain([&object.rest]).collect()
+                members.chain(patterned).chain([&object.keys, &object.rest]).collect()
             }
             _ => Vec::new(),
         };
@@ -146,9 +149,9 @@ impl Form {
 }
 
 impl Object {
-    /// An object with no patterns.
+    /// An object with no patterns, and with any string as a key.
     pub(crate) fn new(members: Vec<Member>, rest: Form) -> Self {
-        Self { members, patterns: Vec::new(), rest, has_only_patterns: false }
+        Self { members, keys: Form::String, patterns: Vec::new(), rest, has_only_patterns: false }
     }
 }
 

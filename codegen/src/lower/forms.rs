@@ -5,6 +5,7 @@
 
 mod arrays;
 mod constants;
+mod keys;
 mod objects;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
@@ -176,7 +177,7 @@ impl FormBuilder<'_> {
             }
             // This is the newtype of a root or a definition, which must not refer to itself.
             (Body::Newtype(_), _) if draft.expression.is_empty() => {
-                let expression = self.schemas.normalized(draft.node.map(just).unwrap_or_default());
+                let expression = self.normalized(draft.node.map(just).unwrap_or_default());
                 if only_node(&expression) == draft.node {
                     self.form_behind_definition(&expression)
                 } else {
@@ -191,7 +192,7 @@ impl FormBuilder<'_> {
 
     /// The form of `expression`, which is a name wherever there is one.
     fn form(&mut self, expression: Expression) -> Form {
-        let expression = self.schemas.normalized(expression);
+        let expression = self.normalized(expression);
         match only_node(&expression).and_then(|node| self.definitions.get(&node)) {
             Some(definition) => Form::Named(*definition),
             None => self.form_behind_definition(&expression),

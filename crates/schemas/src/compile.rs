@@ -91,6 +91,8 @@ struct Compiler<'r, 'g> {
     anchors_by_resource: HashMap<Arc<Uri<String>>, Vec<String>>,
     /// The subschemas that have an id, and whose node is still blank.
     pending: VecDeque<(NodeId, Subschema<'r>)>,
+    /// The subschemas whose `propertyNames` has yet to be read.
+    with_property_names: Vec<(NodeId, Subschema<'r>)>,
 }
 
 /// The entries of a schema's `$defs` and `definitions`, at any depth.
@@ -128,7 +130,9 @@ impl Graph {
             schema.copies.registry().map_err(|error| unresolved(&error, &schema.documents))?;
         let mut compiler = Compiler::new(self, schema, &registry);
         let root = compiler.add("")?;
-        Ok((root, compiler.add_definitions(pointers)?))
+        let definitions = compiler.add_definitions(pointers)?;
+        compiler.add_property_names();
+        Ok((root, definitions))
     }
 }
 
@@ -144,6 +148,7 @@ impl<'r, 'g> Compiler<'r, 'g> {
             anchors: BTreeSet::from([String::new(), "meta".to_owned()]),
             anchors_by_resource: HashMap::new(),
             pending: VecDeque::new(),
+            with_property_names: Vec::new(),
         };
         for (document, copy) in schema.documents.iter().zip(schema.copies.copies()) {
             compiler.index(copy, &document.canonical_file().into(), document.pointer.clone());
@@ -192,6 +197,7 @@ impl<'r, 'g> Compiler<'r, 'g> {
     /// Forgets all nodes but the first `node_count`.
     fn roll_back_to(&mut self, node_count: usize) {
         self.pending.clear();
+        self.with_property_names.retain(|(id, _)| id.0 < node_count);
         self.graph.nodes.truncate(node_count);
         self.graph.known.retain(|_, id| id.0 < node_count);
     }
@@ -203,16 +209,41 @@ impl<'r, 'g> Compiler<'r, 'g> {
         let uri = referencing::uri::from_str(&documents[0].uri).map_err(failed)?;
         let target = self.lookup(&uri, &fragment(pointer)).map_err(failed)?;
         let added = self.enter(target, "", &Bindings::new()).map_err(failed)?;
+        self.read_pending()?;
+        Ok(added)
+    }
 
+    /// Adds the subschema of each `propertyNames`. These come last, as the order of the other nodes
+    /// can decide the names of Rust types. One that cannot be read is left out, and limits nothing.
+    fn add_property_names(&mut self) {
+        while let Some((id, parent)) = self.with_property_names.pop() {
+            let node_count = self.graph.nodes.len();
+            let names = self.child(&parent, &parent.contents["propertyNames"], "propertyNames");
+            match names {
+                Ok(names) if self.read_pending().is_ok() => {
+                    self.graph.nodes[id.0].property_names = Some(names);
+                }
+                _ => self.roll_back_to(node_count),
+            }
+        }
+    }
+
+    /// Fills in the node of each pending subschema, and of all that those lead to.
+    fn read_pending(&mut self) -> Result<(), Problem> {
+        let documents = &self.schema.documents;
         while let Some((id, subschema)) = self.pending.pop_front() {
-            self.graph.nodes[id.0] = self.node(&subschema).map_err(failed)?;
+            let node = self.node(&subschema).map_err(|error| unresolved(&error, documents))?;
+            if node.assertions.iter().any(|keyword| keyword == "propertyNames") {
+                self.with_property_names.push((id, subschema));
+            }
+            self.graph.nodes[id.0] = node;
             if self.graph.nodes.len() > self.budget {
                 let message =
                     format!("the schema expands past the limit of {MAX_NODES} subschemas");
                 return Err(ErrorCode::LimitExceeded.because(message).in_file(&documents[0].file));
             }
         }
-        Ok(added)
+        Ok(())
     }
 
     /// Records the dynamic anchors within `value`, and the place of each possible subschema. The
@@ -519,7 +550,7 @@ fn is_switched_on(keyword: &str, dialect: Dialect) -> bool {
 /// Whether `draft` has `keyword`. Only keywords that shape the graph are told apart.
 fn is_in_draft(keyword: &str, draft: Draft) -> bool {
     match keyword {
-        "const" => draft != Draft::Draft4,
+        "const" | "propertyNames" => draft != Draft::Draft4,
         "if" => !matches!(draft, Draft::Draft4 | Draft::Draft6),
         "dependentSchemas" | "unevaluatedItems" | "unevaluatedProperties" => !is_before_2019(draft),
         "$recursiveRef" => draft == Draft::Draft201909,

@@ -173,6 +173,8 @@ pub struct Node {
     pub additional: Option<NodeId>,
     /// `unevaluatedProperties`
     pub unevaluated: Option<NodeId>,
+    /// `propertyNames`
+    pub property_names: Option<NodeId>,
     /// The schemas of the first items.
     pub prefix: Vec<NodeId>,
     /// The schema of the other items.

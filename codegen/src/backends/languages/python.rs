@@ -3,6 +3,7 @@
 mod annotations;
 mod interface;
 mod padding;
+mod pydantic;
 mod types;
 
 pub(super) use interface::stub;
@@ -41,6 +42,11 @@ fn is_keyword(name: &str) -> bool {
 /// `name`, with a final `_` if it is a keyword.
 fn identifier(name: &str) -> String {
     format!("{name}{}", if is_keyword(name) { "_" } else { "" })
+}
+
+/// What an `import` says to give `name` the name `alias`.
+fn renamed(name: &str, alias: String) -> String {
+    if name == alias { alias } else { format!("{name} as {alias}") }
 }
 
 /// The first lines of a file. They turn off formatters and linters, whose changes would make the

@@ -26,6 +26,16 @@ impl Flavour {
     fn imported_extension(self) -> &'static str {
         if self == Self::TypeScript { "js" } else { "mjs" }
     }
+
+    /// A `statement` such as `export type *`, from the file of types at `path`, which has no
+    /// extension. Deno looks for no other file than the one that is named, so a comment directs it.
+    fn types_from(self, statement: &str, path: &str) -> String {
+        format!(
+            "// @ts-types=\"{path}.{}\"\n{statement} from \"{path}.{}\";\n",
+            self.extension(),
+            self.imported_extension()
+        )
+    }
 }
 
 /// A module for each schema and, for a `suite`, all that an adapter needs.

@@ -51,8 +51,13 @@ impl ValueLister<'_> {
     }
 }
 
+/// The strings that the node `id` allows, by their canonical text, if it lists them all.
+pub(super) fn listed_strings(graph: &Graph, id: NodeId) -> Option<Map> {
+    ValueLister { graph, json_type: Types::STRING, cache: HashMap::new() }.of_node(id)
+}
+
 /// The values that are in every list.
-fn in_all(lists: impl IntoIterator<Item = Option<Map>>) -> Option<Map> {
+pub(super) fn in_all(lists: impl IntoIterator<Item = Option<Map>>) -> Option<Map> {
     lists.into_iter().flatten().reduce(|mut kept, next| {
         kept.retain(|text, _| next.contains_key(text));
         kept
@@ -60,7 +65,7 @@ fn in_all(lists: impl IntoIterator<Item = Option<Map>>) -> Option<Map> {
 }
 
 /// The values that are in at least one list.
-fn in_any(lists: impl Iterator<Item = Option<Map>>) -> Option<Map> {
+pub(super) fn in_any(lists: impl Iterator<Item = Option<Map>>) -> Option<Map> {
     Some(lists.collect::<Option<Vec<Map>>>()?.into_iter().flatten().collect())
 }
 

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use conformkit_schemas::{Node, NodeId, Types};
 use conformkit_suite::limits::MAX_SHAPES;
 
+use super::keys::listed_keys;
 use super::{FormBuilder, MAX_PARTS, either_within};
 use crate::identifiers::camel_words;
 use crate::ir::{Form, Member, ModuleId, NamePattern, Notes, Object};
-use crate::lower::alternatives::alternatives;
+use crate::lower::alternatives::{Alternative, alternatives};
 use crate::lower::expression::{Conjunction, Expression, just, nodes_in};
 use crate::lower::schema_set::SchemaSet;
 use crate::lower::{members, objects, unions};
@@ -20,16 +21,15 @@ impl FormBuilder<'_> {
         let module = self.schemas.home_module(self.current.module, expression);
         let plan = unions::plan(self.schemas, alternatives, Types::OBJECT, module);
 
-        let options = plan.variants.iter().map(|variant| {
-            let identity = objects::identity(self.schemas, &variant.alternatives);
-            self.variant(identity, module)
-        });
+        let options =
+            plan.variants.iter().map(|variant| self.variant(&variant.alternatives, module));
         either_within(options.collect(), Form::map(Form::Any))
     }
 
-    /// The form of the object with this `identity`, which a union in `module` has. An object with
+    /// The form of the object of these `alternatives`, which a union in `module` has. An object with
     /// members needs a name, so it is declared here unless it has a declaration already.
-    fn variant(&mut self, identity: Expression, module: ModuleId) -> Form {
+    fn variant(&mut self, alternatives: &[Alternative], module: ModuleId) -> Form {
+        let identity = objects::identity(self.schemas, alternatives);
         let struct_key = (self.schemas.home_module(module, &identity), identity.clone());
         let added_key = (self.current.module, identity.clone());
         let in_rust = self.structs.get(&struct_key).and_then(|draft| self.bodies.get(draft));
@@ -37,7 +37,9 @@ impl FormBuilder<'_> {
             return Form::Named(*id);
         }
         if named_members(self.schemas, &identity).is_empty() {
-            return self.object(&identity);
+            // No other use shares a map, so it can heed subschemas that are not in its identity.
+            let applying = alternatives.iter().map(|alternative| alternative.nodes.clone());
+            return self.map(&identity, &applying.collect());
         }
         if self.added_objects.len() >= MAX_SHAPES {
             return Form::map(Form::Any);
@@ -51,13 +53,61 @@ impl FormBuilder<'_> {
 
     /// One object for all the conjunctions of `identity`, written out.
     pub(super) fn object(&mut self, identity: &Expression) -> Form {
+        let mut names = named_members(self.schemas, identity);
+        if names.is_empty() {
+            return self.map(identity, identity);
+        }
+
+        let object = match listed_keys(&self.schemas.graph, identity) {
+            Some(keys) => self.closed_object(identity, names, &keys),
+            None => {
+                // Python's checkers refuse a member that is not listed, even in an open object.
+                for nodes in identity {
+                    names.extend(occasional_members(self.schemas, nodes));
+                }
+                let members = self.members(identity, names);
+                self.with_undeclared_members(identity, members)
+            }
+        };
+        Form::Object(Box::new(object))
+    }
+
+    /// The form of an `identity` that names no member. Its keys are those that `applying` allows.
+    fn map(&mut self, identity: &Expression, applying: &Expression) -> Form {
+        let mut object = self.with_undeclared_members(identity, Vec::new());
+        if let Some(keys) = listed_keys(&self.schemas.graph, applying) {
+            if keys.is_empty() || object.rest == Form::NEVER {
+                return Form::map(Form::NEVER);
+            }
+            // `rest` allows the values of every pattern too.
+            object = Object::new(Vec::new(), object.rest);
+            object.keys = self.form_of_keys(applying, &keys);
+        }
+        Form::Object(Box::new(object))
+    }
+
+    /// An object that can have only these `keys`. Those that are not `named` become members too.
+    fn closed_object(
+        &mut self,
+        identity: &Expression,
+        named: BTreeSet<String>,
+        keys: &[String],
+    ) -> Object {
+        let keys: BTreeSet<String> = keys.iter().cloned().collect();
+        let mut members = self.members(identity, &named | &keys);
+        for member in &mut members {
+            if !keys.contains(&member.name) {
+                member.form = Form::NEVER;
+            }
+        }
+        members.retain(|member| named.contains(&member.name) || member.form != Form::NEVER);
+        Object::new(members, Form::NEVER)
+    }
+
+    /// The members of `identity` that have these `names`.
+    fn members(&mut self, identity: &Expression, names: BTreeSet<String>) -> Vec<Member> {
         let required: Vec<BTreeSet<String>> =
             identity.iter().map(|nodes| members::required(self.schemas, nodes)).collect();
-        let mut names = named_members(self.schemas, identity);
-        if !names.is_empty() {
-            // Python's checkers refuse a member that is not listed, even in an open object.
-            names.extend(identity.iter().flat_map(|nodes| occasional_members(self.schemas, nodes)));
-        }
 
         let object_name = self.current.name_prefix.clone();
         let mut listed = Vec::new();
@@ -67,7 +117,13 @@ impl FormBuilder<'_> {
             let is_required = required.iter().all(|required| required.contains(&name));
             listed.push(self.member(identity, name, is_required));
         }
+        self.current.name_prefix = object_name;
+        listed
+    }
 
+    /// An object with the `listed` members, and with whatever others `identity` allows.
+    fn with_undeclared_members(&mut self, identity: &Expression, listed: Vec<Member>) -> Object {
+        let object_name = self.current.name_prefix.clone();
         self.current.name_prefix = format!("{object_name}Value");
         let rest =
             identity.iter().flat_map(|nodes| members::undeclared(self.schemas, nodes)).collect();
@@ -79,7 +135,7 @@ impl FormBuilder<'_> {
         }
 
         self.current.name_prefix = object_name;
-        Form::Object(Box::new(object))
+        object
     }
 
     fn member(&mut self, identity: &Expression, name: String, is_required: bool) -> Member {

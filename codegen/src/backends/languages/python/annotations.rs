@@ -1,6 +1,6 @@
 //! Writes a form as a Python annotation.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashSet};
 
 use conformkit_suite::exact::Value;
@@ -26,6 +26,8 @@ pub(super) struct Annotator<'a> {
     pub typing: RefCell<BTreeSet<&'static str>>,
     /// The other modules that the annotations have used.
     pub modules: RefCell<BTreeSet<ModuleId>>,
+    /// Whether an annotation has named a pending declaration, since this was last reset.
+    pub has_quoted_a_name: Cell<bool>,
 }
 
 /// A built-in type that holds other values. mypy finds no type for a literal among several lists,
@@ -174,7 +176,8 @@ impl Annotator<'_> {
                     format!("list[{}]", self.merged_contents(options, Container::List, merges))
                 }
                 Form::Object(_) if is_first(Container::Dict) => {
-                    format!("dict[str, {}]", self.merged_contents(options, Container::Dict, merges))
+                    let values = self.merged_contents(options, Container::Dict, merges);
+                    format!("dict[{}, {values}]", self.merged_keys(options))
                 }
                 Form::Constant(value, _) if self.literal(value).is_none() => "float".to_owned(),
                 Form::Constant(..) if seen.insert("Literal".to_owned()) => self.literals(options),
@@ -204,6 +207,20 @@ impl Annotator<'_> {
         self.union(&Form::either(containers.flat_map(contents)), merges, false)
     }
 
+    /// The annotation of the keys of any dict among `options`.
+    fn merged_keys(&self, options: &[&Form]) -> String {
+        let mut keys = Vec::new();
+        for option in options {
+            if let Form::Object(object) = option {
+                keys.push(object.keys.clone());
+            }
+        }
+        if keys.contains(&Form::String) {
+            return "str".to_owned();
+        }
+        self.annotation(&Form::either(keys))
+    }
+
     /// One `Literal` for all the constants among `options`.
     fn literals(&self, options: &[&Form]) -> String {
         let mut seen = HashSet::new();
@@ -229,6 +246,10 @@ impl Annotator<'_> {
             self.modules.borrow_mut().insert(imported);
             path = format!("{}.{path}", module_alias(&self.ir.modules[imported].name));
         }
-        if self.pending.contains(&id) { format!("\"{path}\"") } else { path }
+        if !self.pending.contains(&id) {
+            return path;
+        }
+        self.has_quoted_a_name.set(true);
+        format!("\"{path}\"")
     }
 }

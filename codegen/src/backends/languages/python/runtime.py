@@ -3,8 +3,8 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Mapping
-from typing import Any, BinaryIO, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, BinaryIO, TypeVar, cast
 
 Given = TypeVar("Given")
 Converted = TypeVar("Converted")
@@ -48,12 +48,13 @@ def _with_long_integers(convert: Callable[[Given], Converted], given: Given) -> 
 def _refuse_all_but_json(value: object) -> None:
     """The encoder would turn the key 1 into "1", and a case may expect just that."""
     if isinstance(value, dict):
-        for key in value:
+        members = cast("dict[object, object]", value)
+        for key in members:
             if not isinstance(key, str):
                 raise TypeError(f"the reply is not JSON: it has the key {key!r}")
-        value = list(value.values())
+        value = list(members.values())
     if isinstance(value, (list, tuple)):
-        for item in value:
+        for item in cast("Iterable[object]", value):
             if type(item) not in _SCALARS:
                 _refuse_all_but_json(item)
     elif isinstance(value, Exception):

@@ -7,7 +7,7 @@ use conformkit_suite::visible;
 
 use super::annotations::{Annotator, is_typed_dict, module_alias};
 use super::padding::{Padding, padding};
-use super::{LINE_LENGTH, docstring, file_header, identifier, is_keyword};
+use super::{LINE_LENGTH, docstring, file_header, identifier, is_keyword, pydantic, renamed};
 use crate::backends::TYPES_FOLDER;
 use crate::backends::languages::{description_lines, quoted};
 use crate::ir::{Declaration, DeclarationId, Form, Ir, Member, ModuleId, Notes, Object};
@@ -103,6 +103,7 @@ impl<'a> Package<'a> {
                 .collect(),
             typing: Default::default(),
             modules: Default::default(),
+            has_quoted_a_name: Default::default(),
         };
 
         let mut parts = Vec::new();
@@ -111,7 +112,8 @@ impl<'a> Package<'a> {
             annotator.pending.remove(&id);
         }
         // Only now is it known what must be imported.
-        parts.insert(0, format!("{}{}", file_header(), import_lines(&annotator)));
+        let replacements = pydantic::replacements(&annotator);
+        parts.insert(0, format!("{}{}{replacements}", file_header(), import_lines(&annotator)));
         parts.join("\n\n")
     }
 
@@ -125,8 +127,14 @@ impl<'a> Package<'a> {
             return typed_dict(annotator, &name, &docs, &self.padded(id, object));
         }
 
+        annotator.has_quoted_a_name.set(false);
         let value = listed_literals(annotator, form).unwrap_or_else(|| annotator.alias(form));
-        format!("{name}: {} = {value}\n{}", annotator.typing("TypeAlias"), docstring(&docs, ""))
+        let mut text = format!("{name}: {} = {value}\n", annotator.typing("TypeAlias"));
+        text += &docstring(&docs, "");
+        if annotator.has_quoted_a_name.get() {
+            text += &pydantic::named_alias(annotator, &name);
+        }
+        text
     }
 
     /// `object`, which is the form of the declaration `id`, with the members that mypy needs added.
@@ -147,9 +155,6 @@ impl<'a> Package<'a> {
 
 /// The imports of everything that `annotator` has used.
 fn import_lines(annotator: &Annotator<'_>) -> String {
-    let renamed = |name: &str, alias: String| {
-        if name == alias { alias } else { format!("{name} as {alias}") }
-    };
     let typing =
         annotator.typing.take().into_iter().map(|name| renamed(name, annotator.typing(name)));
     let modules = annotator.modules.take().into_iter().map(|module| {

@@ -13,6 +13,9 @@ use crate::ir::Ir;
 
 const RUNTIME: &str = include_str!("runtime.mjs");
 
+/// Tells Deno where the declarations of the JavaScript module are.
+const SELF_TYPES: &str = "// @ts-self-types=\"./implementation.d.mts\"\n";
+
 /// The types that are the same for every suite.
 const FIXED_TYPES: &str = "\
 export interface Rejection extends Error {
@@ -152,12 +155,9 @@ fn exports(ir: &Ir, suite: &SuiteFacts<'_>) -> Vec<Export> {
 
 /// The module `implementation`: one file of TypeScript, or one of JavaScript and its declarations.
 pub(super) fn files(ir: &Ir, suite: &SuiteFacts<'_>, flavour: Flavour) -> Files {
-    let extension = flavour.imported_extension();
-    let mut types = format!(
-        "import type * as kinds from \"./kinds.{extension}\";\n\
-         export type * from \"./kinds.{extension}\";\n\n{}\n{FIXED_TYPES}",
-        interface(ir)
-    );
+    let mut types = flavour.types_from("import type * as kinds", "./kinds");
+    types += &flavour.types_from("export type *", "./kinds");
+    types += &format!("\n{}\n{FIXED_TYPES}", interface(ir));
     if suite.registry.is_some() {
         types += "\n/** One of the codes of `error-codes.json`. */\n";
         types += "export type ErrorCode = (typeof ErrorCode)[keyof typeof ErrorCode];\n";
@@ -183,7 +183,7 @@ pub(super) fn files(ir: &Ir, suite: &SuiteFacts<'_>, flavour: Flavour) -> Files 
         statements(&exports, |Export { name, value, .. }| format!("const {name} = {value}"));
     vec![
         ("implementation.d.mts".to_owned(), format!("{}\n{types}{declared}", file_header())),
-        ("implementation.mjs".to_owned(), format!("{unchecked}\n{RUNTIME}{values}")),
+        ("implementation.mjs".to_owned(), format!("{unchecked}{SELF_TYPES}\n{RUNTIME}{values}")),
     ]
 }
 

@@ -92,6 +92,11 @@ fn property_name(name: &str) -> String {
     if is_plain { name.to_owned() } else { quoted(name) }
 }
 
+/// The type of the property `name` that every object inherits.
+fn inherited_type(name: &str) -> String {
+    format!("{{}}[{}]", quoted(name))
+}
+
 /// The template literal type of the names that fit `pattern`.
 fn template(pattern: &NamePattern) -> String {
     let before = if pattern.is_at_start { "" } else { "${string}" };
@@ -117,12 +122,12 @@ impl Writer<'_> {
             .filter(|module| Some(*module) != self.module)
             .collect();
         let folder = if self.module.is_none() { format!("{TYPES_FOLDER}/") } else { String::new() };
-        let extension = flavour.imported_extension();
 
         let mut text = String::new();
         for module in imported {
-            let path = format!("./{folder}{}.{extension}", self.ir.modules[module].name);
-            text += &format!("import type * as {} from \"{path}\";\n", self.namespace(module));
+            let path = format!("./{folder}{}", self.ir.modules[module].name);
+            let statement = format!("import type * as {}", self.namespace(module));
+            text += &flavour.types_from(&statement, &path);
         }
         text
     }
@@ -180,7 +185,7 @@ impl Writer<'_> {
     fn member_options(&self, member: &Member) -> Vec<String> {
         let mut options = self.options(&member.form);
         if !member.is_required && INHERITED.contains(&member.name.as_str()) {
-            options.push(format!("{{}}[{}]", quoted(&member.name)));
+            options.push(inherited_type(&member.name));
         }
         options
     }
@@ -224,6 +229,27 @@ impl Writer<'_> {
         format!("[key: {}]: {}", pattern.map_or("string".to_owned(), template), union(&options))
     }
 
+    /// The type of a map whose keys are listed. Any of them may be absent.
+    fn mapped_type(&self, object: &Object) -> String {
+        let mut values = self.options(&object.rest);
+        // As for a member, an absent key such as `toString` has the type of the inherited property.
+        for name in INHERITED {
+            if self.lists(&object.keys, name) {
+                values.push(inherited_type(name));
+            }
+        }
+        format!("{{ [key in {}]?: {} }}", self.spell(&object.keys), union(&values))
+    }
+
+    /// Whether `text` is among the constants of `form`.
+    fn lists(&self, form: &Form, text: &str) -> bool {
+        form.options().iter().any(|option| match option {
+            Form::Constant(value, _) => value.as_str() == Some(text),
+            Form::Named(id) => self.lists(&self.ir.declarations[*id].form, text),
+            _ => false,
+        })
+    }
+
     /// `form` as a type.
     fn spell(&self, form: &Form) -> String {
         union(&self.options(form))
@@ -256,6 +282,7 @@ impl Writer<'_> {
             Form::String => "string".to_owned(),
             Form::Constant(value, _) => value.to_string(),
             Form::Array(array) => self.array(array),
+            Form::Object(object) if object.keys != Form::String => self.mapped_type(object),
             Form::Object(object) => format!("{{ {} }}", self.index_signatures(object).join("; ")),
             Form::Named(id) => match &self.ir.declarations[*id] {
                 Declaration { module: Some(other), name, .. } if self.module != Some(*other) => {
