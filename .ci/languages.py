@@ -158,7 +158,8 @@ def pydantic_adapters(folder: Path) -> dict[str, TypeAdapter[Any]]:
     adapters: dict[str, TypeAdapter[Any]] = {}
     for module in modules:
         try:
-            adapter = TypeAdapter[Any](import_module(f"{folder.name}.py.{module}").Root)
+            root = import_module(f"{folder.name}.py.{module}").Root
+            adapter = TypeAdapter[Any](root)
             # An adapter that could not resolve a name says nothing until it is used or rebuilt.
             adapter.rebuild()
             adapters[module] = adapter

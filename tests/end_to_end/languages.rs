@@ -219,6 +219,17 @@ fn pydantic_follows_a_recursive_alias_and_refuses_a_forbidden_member() {
 }
 
 #[test]
+#[ignore = "it needs tsc, Python and mypy; CI runs it"]
+fn a_tuple_in_a_union_can_hold_lists_of_that_union() {
+    let list = json!({"type": "array", "items": {"$ref": "#"}});
+    let schema = json!({"type": ["array", "string"], "prefixItems": [list], "items": list});
+    let scratch = Scratch::new();
+    scratch.write("s.json", schema.to_string());
+    let document = ("s".to_owned(), (&json!([[[]], []])).into(), true);
+    assert_accepted(&scratch, &[scratch.path("s.json")], &[document]);
+}
+
+#[test]
 fn types_are_checked_removed_when_left_over_and_never_replace_a_users_file() {
     let scratch = Scratch::new();
     scratch.write("a.json", "true").write("b.json", "false").write("out/__init__.py", "mine = 1\n");

@@ -104,6 +104,12 @@ fn template(pattern: &NamePattern) -> String {
     format!("`{before}{}{after}`", pattern.text)
 }
 
+/// Whether an option of `form` is a list or a tuple that refers to a declaration.
+fn has_list_of_names(form: &Form) -> bool {
+    let mut lists = form.options().iter().filter(|option| matches!(option, Form::Array(_)));
+    lists.any(|list| !list.references().is_empty())
+}
+
 fn union(options: &[String]) -> String {
     match options {
         [] => "never".to_owned(),
@@ -294,16 +300,32 @@ impl Writer<'_> {
         vec![only]
     }
 
-    fn array(
-        &self,
-        Array { prefix: first, rest, min_length: least, max_length: most }: &Array,
-    ) -> String {
+    /// A tuple of `listed` items that have labels. Within an optional item or a rest that has no
+    /// label, TypeScript resolves a list at once, and so finds a recursive alias circular.
+    fn labelled_tuple(&self, array: &Array, listed: usize) -> String {
+        let mut items = Vec::new();
+        for index in 0..listed {
+            let form = array.prefix.get(index).unwrap_or(&array.rest);
+            let mark = if index < array.min_length { "" } else { "?" };
+            items.push(format!("item{index}{mark}: {}", self.spell(form)));
+        }
+        if array.max_length > listed {
+            items.push(format!("...rest: {}[]", self.spell_as_one(&array.rest)));
+        }
+        format!("[{}]", items.join(", "))
+    }
+
+    fn array(&self, array: &Array) -> String {
+        let Array { prefix: first, rest, min_length: least, max_length: most } = array;
         let rest_text = self.spell_as_one(rest);
         let can_repeat =
             |count: &usize| *count <= first.len() + MAX_REPEATS && rest_text.len() <= LINE_LENGTH;
         let listed = [*most, *least].into_iter().find(can_repeat).unwrap_or(0).max(first.len());
         if listed == 0 && *most > 0 {
             return format!("{rest_text}[]");
+        }
+        if first.iter().chain([rest]).any(has_list_of_names) {
+            return self.labelled_tuple(array, listed);
         }
         let item = |index: usize| match first.get(index) {
             Some(form) if index < *least => self.spell(form),
