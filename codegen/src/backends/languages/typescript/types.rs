@@ -92,11 +92,22 @@ fn property_name(name: &str) -> String {
     if is_plain { name.to_owned() } else { quoted(name) }
 }
 
+/// The type of the property `name` that every object inherits.
+fn inherited_type(name: &str) -> String {
+    format!("{{}}[{}]", quoted(name))
+}
+
 /// The template literal type of the names that fit `pattern`.
 fn template(pattern: &NamePattern) -> String {
     let before = if pattern.is_at_start { "" } else { "${string}" };
     let after = if pattern.is_at_end { "" } else { "${string}" };
     format!("`{before}{}{after}`", pattern.text)
+}
+
+/// Whether an option of `form` is a list or a tuple that refers to a declaration.
+fn has_list_of_names(form: &Form) -> bool {
+    let mut lists = form.options().iter().filter(|option| matches!(option, Form::Array(_)));
+    lists.any(|list| !list.references().is_empty())
 }
 
 fn union(options: &[String]) -> String {
@@ -117,12 +128,12 @@ impl Writer<'_> {
             .filter(|module| Some(*module) != self.module)
             .collect();
         let folder = if self.module.is_none() { format!("{TYPES_FOLDER}/") } else { String::new() };
-        let extension = flavour.imported_extension();
 
         let mut text = String::new();
         for module in imported {
-            let path = format!("./{folder}{}.{extension}", self.ir.modules[module].name);
-            text += &format!("import type * as {} from \"{path}\";\n", self.namespace(module));
+            let path = format!("./{folder}{}", self.ir.modules[module].name);
+            let statement = format!("import type * as {}", self.namespace(module));
+            text += &flavour.types_from(&statement, &path);
         }
         text
     }
@@ -180,7 +191,7 @@ impl Writer<'_> {
     fn member_options(&self, member: &Member) -> Vec<String> {
         let mut options = self.options(&member.form);
         if !member.is_required && INHERITED.contains(&member.name.as_str()) {
-            options.push(format!("{{}}[{}]", quoted(&member.name)));
+            options.push(inherited_type(&member.name));
         }
         options
     }
@@ -224,6 +235,27 @@ impl Writer<'_> {
         format!("[key: {}]: {}", pattern.map_or("string".to_owned(), template), union(&options))
     }
 
+    /// The type of a map whose keys are listed. Any of them may be absent.
+    fn mapped_type(&self, object: &Object) -> String {
+        let mut values = self.options(&object.rest);
+        // As for a member, an absent key such as `toString` has the type of the inherited property.
+        for name in INHERITED {
+            if self.lists(&object.keys, name) {
+                values.push(inherited_type(name));
+            }
+        }
+        format!("{{ [key in {}]?: {} }}", self.spell(&object.keys), union(&values))
+    }
+
+    /// Whether `text` is among the constants of `form`.
+    fn lists(&self, form: &Form, text: &str) -> bool {
+        form.options().iter().any(|option| match option {
+            Form::Constant(value, _) => value.as_str() == Some(text),
+            Form::Named(id) => self.lists(&self.ir.declarations[*id].form, text),
+            _ => false,
+        })
+    }
+
     /// `form` as a type.
     fn spell(&self, form: &Form) -> String {
         union(&self.options(form))
@@ -256,6 +288,7 @@ impl Writer<'_> {
             Form::String => "string".to_owned(),
             Form::Constant(value, _) => value.to_string(),
             Form::Array(array) => self.array(array),
+            Form::Object(object) if object.keys != Form::String => self.mapped_type(object),
             Form::Object(object) => format!("{{ {} }}", self.index_signatures(object).join("; ")),
             Form::Named(id) => match &self.ir.declarations[*id] {
                 Declaration { module: Some(other), name, .. } if self.module != Some(*other) => {
@@ -267,16 +300,32 @@ impl Writer<'_> {
         vec![only]
     }
 
-    fn array(
-        &self,
-        Array { prefix: first, rest, min_length: least, max_length: most }: &Array,
-    ) -> String {
+    /// A tuple of `listed` items that have labels. Within an optional item or a rest that has no
+    /// label, TypeScript resolves a list at once, and so finds a recursive alias circular.
+    fn labelled_tuple(&self, array: &Array, listed: usize) -> String {
+        let mut items = Vec::new();
+        for index in 0..listed {
+            let form = array.prefix.get(index).unwrap_or(&array.rest);
+            let mark = if index < array.min_length { "" } else { "?" };
+            items.push(format!("item{index}{mark}: {}", self.spell(form)));
+        }
+        if array.max_length > listed {
+            items.push(format!("...rest: {}[]", self.spell_as_one(&array.rest)));
+        }
+        format!("[{}]", items.join(", "))
+    }
+
+    fn array(&self, array: &Array) -> String {
+        let Array { prefix: first, rest, min_length: least, max_length: most } = array;
         let rest_text = self.spell_as_one(rest);
         let can_repeat =
             |count: &usize| *count <= first.len() + MAX_REPEATS && rest_text.len() <= LINE_LENGTH;
         let listed = [*most, *least].into_iter().find(can_repeat).unwrap_or(0).max(first.len());
         if listed == 0 && *most > 0 {
             return format!("{rest_text}[]");
+        }
+        if first.iter().chain([rest]).any(has_list_of_names) {
+            return self.labelled_tuple(array, listed);
         }
         let item = |index: usize| match first.get(index) {
             Some(form) if index < *least => self.spell(form),
