@@ -26,9 +26,9 @@ pub use conformkit_harness::drivers::serving::serve;
 #[doc(inline)]
 pub use conformkit_harness::types;
 #[doc(inline)]
-pub use conformkit_harness::{Bytes, Hello, Refusal, Reply};
+pub use conformkit_harness::{Hello, Refusal, Reply};
 #[doc(inline)]
-pub use conformkit_suite::exact::{Map, Number, Value};
+pub use conformkit_suite::exact::{Bytes, Map, Number, Value};
 #[doc(inline)]
 pub use conformkit_suite::{ErrorCode, Problem, Problems};
 pub use model::{ModelCheck, ModelSummary};

@@ -11,6 +11,14 @@ use conformkit_codegen::internal::error_codes_file;
 use conformkit_suite::config::Config;
 use conformkit_suite::{ErrorCode, Problems, files};
 
+/// Schemas, each with its copy. A published package can include only the files in its own folder.
+const COPIES: [(&str, &str); 4] = [
+    ("schema/fixture.schema.json", "crates/schemas/src/envelope.schema.json"),
+    ("schema/error-codes.schema.json", "codegen/src/types_crate/formats/error-codes.schema.json"),
+    ("schema/manifest.schema.json", "codegen/src/types_crate/formats/manifest.schema.json"),
+    ("schema/report.schema.json", "codegen/src/types_crate/formats/report.schema.json"),
+];
+
 /// Writes every generated file or, with `only_check`, fails if any would change.
 fn regenerate(only_check: bool, is_verbose: bool) -> Result<(), Problems> {
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(".."))
@@ -28,15 +36,13 @@ fn regenerate(only_check: bool, is_verbose: bool) -> Result<(), Problems> {
         println!("{}", plan.carry_out(only_check, is_verbose)?);
     }
 
-    let single_files = [
+    let mut single_files = vec![
         ("docs/conformkit.schema.json", format!("{:#}\n", Config::json_schema())),
         ("crates/harness/src/types.rs", Generator::schemas("schema").types_source()?),
-        // A published package can include only the files in its own folder.
-        (
-            "crates/schemas/src/envelope.schema.json",
-            files::read_text("schema/fixture.schema.json".as_ref())?,
-        ),
     ];
+    for (original, copy) in COPIES {
+        single_files.push((copy, files::read_text(original.as_ref())?));
+    }
     for (path, text) in single_files {
         if files::read_text(path.as_ref()).is_ok_and(|stored| stored == text) {
             continue;

@@ -140,6 +140,11 @@ impl Artefacts {
         !self.paths().any(is_kept) && self.left_over().iter().any(|path| path.starts_with(folder))
     }
 
+    /// Whether a generated file directly in `folder` would be removed.
+    pub(crate) fn would_remove_from(&self, folder: &Path) -> bool {
+        self.left_over().iter().any(|path| path.parent() == Some(folder))
+    }
+
     /// A problem for each file that [`Artefacts::write`] would change.
     pub fn check(&self) -> Problems {
         let differs = |path: &Path, state: &str| {

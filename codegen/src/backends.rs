@@ -9,6 +9,7 @@ pub(crate) mod rust;
 
 use conformkit_suite::config::Language;
 use conformkit_suite::files::GENERATED_MARKER;
+use conformkit_suite::scan::Suite;
 use conformkit_suite::scan::registry::Registry;
 
 use crate::identifiers::{Scope, camel};
@@ -29,6 +30,17 @@ const MAX_WORDS_IN_A_TITLE: usize = 6;
 pub(crate) struct SuiteFacts<'a> {
     pub version: &'a str,
     pub registry: Option<&'a Registry>,
+}
+
+impl<'a> SuiteFacts<'a> {
+    pub(crate) fn of(suite: &'a Suite, version: &'a str) -> Self {
+        Self { version, registry: generated_registry(suite) }
+    }
+}
+
+/// The error codes that become an `ErrorCode`. Only a suite with its own manifest has that enum.
+pub(crate) fn generated_registry(suite: &Suite) -> Option<&Registry> {
+    suite.registry.as_ref().filter(|_| suite.keeps_own_manifest())
 }
 
 /// The extension of a module of types.
@@ -55,7 +67,7 @@ fn header(comment: &str) -> String {
 }
 
 /// The `UpperCamelCase` name of each error code: its title if that is short, and else the code.
-fn error_code_names(registry: &Registry) -> Vec<String> {
+pub(crate) fn error_code_names(registry: &Registry) -> Vec<String> {
     let mut scope = Scope::reserving(&["ALL"]);
     let mut names = Vec::new();
     for entry in &registry.entries {

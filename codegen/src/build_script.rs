@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use conformkit_schemas::ValidatedSuite;
-use conformkit_suite::config::{CONFIG_FILE, Description};
+use conformkit_suite::config::{CONFIG_FILE, Description, Targets};
 use conformkit_suite::scan::GENERATED;
 use conformkit_suite::scan::manifest::StoredManifest;
 use conformkit_suite::scan::registry::Registry;
@@ -12,9 +12,9 @@ use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE, files};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::backends::rust;
+use crate::backends::{SuiteFacts, rust};
 use crate::drift::{LOCK_FILE, Lock};
-use crate::generator::{Generator, manifest_path, suite_facts};
+use crate::generator::{Generator, manifest_path};
 use crate::lower::with_deep_stack;
 use crate::rendering::Rendering;
 use crate::test_list::TestList;
@@ -40,7 +40,7 @@ impl Generator {
             println!("cargo::rerun-if-env-changed={variable}");
         }
 
-        let (suite, rendering) = match self.open(&[]) {
+        let (suite, rendering) = match self.open(&Targets::default()) {
             Ok(opened) => opened,
             Err(problems) if self.is_suite_absent() => {
                 return self.write_placeholders(&problems, &out_dir);
@@ -50,21 +50,38 @@ impl Generator {
         for path in self.watched_paths(suite.as_ref(), &rendering, &committed) {
             watch(&path, &out_dir);
         }
+        if let Some(suite) = &suite {
+            // A broken registry fails here, and not with a worse message as drift.
+            Registry::read(&suite.root)?;
+        }
         self.check_drift(&rendering, suite.as_ref(), &committed)?;
 
-        let mut items = rendering.types();
+        let types_crate = self.types_crate(suite.is_some())?;
+        let mut items = if types_crate.is_none() { rendering.types() } else { quote!() };
         if let Some(suite) = &suite {
             let manifest = manifest_path(suite, &committed);
             let version = suite_version(suite, &manifest);
-            // A broken registry fails here, and not with a worse message where `ErrorCode` is used.
-            Registry::read(&suite.root)?;
-            items.extend(rendering.suite_items(suite, &suite_facts(suite, &version)));
+            let facts = SuiteFacts::of(suite, &version);
+            items.extend(rendering.suite_items(suite, &facts, types_crate.as_ref()));
 
             let tests = self.tests(suite, &rendering.sources)?;
             items.extend(self.tested_suite(suite, &manifest, &committed, &tests.subjects));
             self.write_tests(&tests, &out_dir)?;
         }
         self.write_output("", rust::source(items)?, &out_dir)
+    }
+
+    /// The path of the crate that has the types, if the options name one.
+    fn types_crate(&self, has_suite: bool) -> Result<Option<syn::Path>> {
+        let Some(name) = &self.types_from else { return Ok(None) };
+        let path =
+            syn::parse::Parser::parse_str(syn::Path::parse_mod_style, &name.replace('-', "_"));
+        let message = match path {
+            Ok(path) if has_suite => return Ok(Some(path)),
+            Ok(_) => "`types_from` is for a suite; use a crate of other types directly".to_owned(),
+            Err(_) => format!("`types_from` is given {name:?}; give it the name of a dependency"),
+        };
+        Err(ErrorCode::UnusableCall.because(message).into())
     }
 
     /// Writes a file for the macros of `conformkit` to include. Its name is that of the generated
@@ -129,16 +146,18 @@ impl Generator {
         let lock_path = committed.join(LOCK_FILE);
         let mut problems = match Lock::read(&lock_path) {
             Err(problem) => problem.into(),
+            // The generated code itself checks that a crate of types is up to date.
+            Ok(None) if self.types_from.is_some() => Problems::default(),
             Ok(None) => ErrorCode::Drift.because("there is no lock yet").in_file(&lock_path).into(),
             Ok(Some(stored)) => {
                 let drift = rendering.drift(&stored, &self.folder, suite);
                 let mut problems = drift.of_schemas();
-                let of_kinds = drift.of_kinds_and_settings(&lock_path);
+                let of_interface = drift.of_interface(&lock_path);
                 // A file that cannot be read has no kind, which only looks like drift.
-                if problems.is_empty() && !of_kinds.is_empty() {
+                if problems.is_empty() && !of_interface.is_empty() {
                     rendering.sources.problems.clone().fail_or(())?;
                 }
-                problems.extend(of_kinds);
+                problems.extend(of_interface);
                 problems.extend(edited_files(&stored, committed));
                 problems
             }

@@ -1,8 +1,9 @@
 //! The lock, which records what the committed files were generated from, and drift, which is how
-//! the schemas, the kinds and the settings have changed since.
+//! the schemas and the generated API have changed since.
 
 mod changes;
 mod edits;
+mod interface;
 mod lock;
 mod outline;
 mod verdicts;

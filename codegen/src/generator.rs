@@ -7,7 +7,7 @@ mod folders;
 use std::path::{Path, PathBuf};
 
 use conformkit_schemas::ValidatedSuite;
-use conformkit_suite::config::{Description, Language};
+use conformkit_suite::config::{Description, Targets};
 use conformkit_suite::scan::GENERATED;
 use conformkit_suite::scan::manifest::MANIFEST_FILE;
 use conformkit_suite::scan::registry::Registry;
@@ -38,8 +38,10 @@ pub struct Generator {
     pub(crate) baseline: PathBuf,
     pub(crate) command: Option<String>,
     pub(crate) settings: Option<PathBuf>,
-    /// The languages to write, each with its folder, in place of those that the config asks for.
-    pub(crate) languages: Vec<(Language, PathBuf)>,
+    /// What to write, in place of what the config asks for.
+    pub(crate) targets: Targets,
+    /// The crate that has the suite's types, if the build script is not to generate them.
+    pub(crate) types_from: Option<String>,
     pub(crate) commits_types: bool,
     pub(crate) tests_each_case: bool,
 }
@@ -56,7 +58,8 @@ impl Generator {
             baseline: "conformkit-baseline.toml".into(),
             command: None,
             settings: None,
-            languages: Vec::new(),
+            targets: Targets::default(),
+            types_from: None,
             commits_types: true,
             tests_each_case: false,
         }
@@ -127,27 +130,28 @@ impl Generator {
         Self { commits_types: false, ..self }
     }
 
-    /// Writes these languages, each to its folder, in place of those that the config asks for.
-    #[doc(hidden)]
-    pub fn languages(self, languages: Vec<(Language, PathBuf)>) -> Self {
-        Self { languages, ..self }
+    /// Takes the suite's types from a crate that `conformkit generate --crate` wrote, and that is
+    /// a dependency with this `name`. The build fails if that crate is out of date, so it needs no lock.
+    pub fn types_from(self, name: &str) -> Self {
+        Self { types_from: Some(name.to_owned()), ..self.lock_only() }
     }
 
-    /// The languages that the options name, or else those that the config does.
-    fn wanted_languages(&self) -> Result<Vec<(Language, PathBuf)>> {
+    /// Writes these targets, in place of those that the config asks for.
+    #[doc(hidden)]
+    pub fn targets(self, targets: Targets) -> Self {
+        Self { targets, ..self }
+    }
+
+    /// The targets that the options name, or else those that the config does.
+    fn wanted_targets(&self) -> Result<Targets> {
         match &self.description {
-            Some(description) if self.languages.is_empty() => {
-                Ok(description.languages(&self.folder)?)
-            }
-            _ => Ok(self.languages.clone()),
+            Some(description) if self.targets.is_empty() => Ok(description.targets(&self.folder)?),
+            _ => Ok(self.targets.clone()),
         }
     }
 
-    /// Opens the suite, if there is one, and generates its code in memory.
-    pub(crate) fn open(
-        &self,
-        languages: &[(Language, PathBuf)],
-    ) -> Result<(Option<ValidatedSuite>, Rendering)> {
+    /// Opens the suite, if there is one, and works out its types for Rust and for the `targets`.
+    pub(crate) fn open(&self, targets: &Targets) -> Result<(Option<ValidatedSuite>, Rendering)> {
         if let Some(variable) = &self.variable
             && self.folder.as_os_str().is_empty()
         {
@@ -160,10 +164,10 @@ impl Generator {
             None => None,
         };
         let mut settings = Settings::read(self.settings.as_deref())?;
-        settings.wants_forms = !languages.is_empty();
+        settings.wants_forms = !targets.languages.is_empty();
         let rendering = match &suite {
-            Some(suite) => Rendering::of_suite(suite, &settings)?,
-            None => Rendering::of_schemas(&self.folder, &settings)?,
+            Some(suite) => Rendering::of_suite(suite, settings)?,
+            None => Rendering::of_schemas(&self.folder, settings)?,
         };
         Ok((suite, rendering))
     }
@@ -172,8 +176,8 @@ impl Generator {
     #[doc(hidden)]
     pub fn stub(&self) -> Result<String> {
         with_deep_stack(|| {
-            let (_, rendering) = self.open(&[])?;
-            Ok(rust::formatted(rendering.stub)?)
+            let (_, rendering) = self.open(&Targets::default())?;
+            Ok(rust::formatted(rendering.traits.stub())?)
         })
     }
 
@@ -181,7 +185,7 @@ impl Generator {
     #[doc(hidden)]
     pub fn types_source(&self) -> Result<String> {
         with_deep_stack(|| {
-            let (_, rendering) = self.open(&[])?;
+            let (_, rendering) = self.open(&Targets::default())?;
             Ok(rust::source(rendering.types())?)
         })
     }
@@ -195,10 +199,11 @@ impl Generator {
         remark: &(dyn Fn(&str) -> String + Sync),
     ) -> Result<(Artefacts, String)> {
         with_deep_stack(|| {
-            let languages = &self.wanted_languages()?;
-            let (suite, rendering) = self.open(languages)?;
+            let targets = self.wanted_targets()?;
+            let languages = &targets.languages;
+            let (suite, rendering) = self.open(&targets)?;
             let ir = &rendering.lowered.ir;
-            let facts = suite.as_ref().map(|suite| suite_facts(suite, version));
+            let facts = suite.as_ref().map(|suite| SuiteFacts::of(suite, version));
 
             let mut artefacts = Artefacts::default();
             artefacts.add_languages(languages, ir, facts.as_ref());
@@ -216,16 +221,10 @@ impl Generator {
             return Ok(Problems::default());
         };
         with_deep_stack(|| {
-            let (suite, rendering) = self.open(&[])?;
+            let (suite, rendering) = self.open(&Targets::default())?;
             Ok(rendering.drift(&stored, &self.folder, suite.as_ref()).of_schemas())
         })
     }
-}
-
-/// What generated code says of `suite`. Only a suite with its own manifest has an `ErrorCode` enum.
-pub(crate) fn suite_facts<'a>(suite: &'a ValidatedSuite, version: &'a str) -> SuiteFacts<'a> {
-    let registry = if suite.keeps_own_manifest() { suite.registry.as_ref() } else { None };
-    SuiteFacts { version, registry }
 }
 
 /// The enum that a suite's `error-codes.json` becomes, as a file of its own.

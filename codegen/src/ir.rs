@@ -7,10 +7,12 @@
 //! Names are ASCII, and distinct within their scope. The names of types and variants are in
 //! `UpperCamelCase` and the others in `snake_case`. A name may be a keyword of some language.
 
+mod api_schemas;
 #[cfg_attr(not(feature = "languages"), allow(dead_code))]
 mod forms;
 mod listing;
 
+pub(crate) use api_schemas::{ApiSchema, Link};
 use conformkit_suite::exact::Value;
 pub(crate) use forms::*;
 pub(crate) use listing::Detail;
@@ -30,6 +32,9 @@ pub(crate) struct Ir {
     /// The types as TypeScript and Python see them: one declaration for each of the `types`, and
     /// then those that Rust does not need. The list is empty if only Rust is asked for.
     pub declarations: Vec<Declaration>,
+    /// The schema of each of the `types`, and then those that they refer to. The list is empty
+    /// unless the settings ask for `JsonSchema`.
+    pub api_schemas: Vec<ApiSchema>,
     /// Whether the type of an integer must hold `1.0`, in a language that reads that as a float.
     #[allow(dead_code, reason = "only the languages besides Rust read it")]
     pub has_whole_floats: bool,
@@ -64,6 +69,14 @@ pub(crate) struct Type {
     /// The subschema that the type stands for, if there is exactly one.
     pub subschema: Option<Address>,
     pub body: Body,
+}
+
+impl Type {
+    /// Whether the type is only another name for a shape. That is so for an output that is no
+    /// struct or enum, so that an implementation can return a plain `String`, say.
+    pub(crate) fn is_alias(&self) -> bool {
+        self.role == Role::Output && matches!(self.body, Body::Newtype(_))
+    }
 }
 
 /// Why a type exists.

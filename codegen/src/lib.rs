@@ -30,6 +30,8 @@ mod drift;
 
 mod artefacts;
 
+mod types_crate;
+
 mod plan;
 
 mod rendering;

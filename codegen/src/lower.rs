@@ -8,7 +8,8 @@
 //!    array is a tuple, how the variants of a union differ. None of them makes a type.
 //! 2. `shaper` alone recurses. It asks those questions, and makes a *draft* of each type.
 //! 3. `freeze` drops the drafts that nothing uses, names the rest, and makes the IR. `renames`
-//!    then applies the user's names, and `forms` adds what TypeScript and Python need.
+//!    then applies the user's names, `forms` adds what TypeScript and Python need, and
+//!    `api_schemas` what schemars does.
 //! 4. For a suite, `kinds` also makes up a schema for the input and the output of each kind of
 //!    fixture, and has the shaper treat those like any other.
 
@@ -69,6 +70,8 @@ mod renames;
 
 #[cfg_attr(not(feature = "languages"), path = "lower/no_forms.rs")]
 mod forms;
+
+mod api_schemas;
 
 mod sources;
 
@@ -235,6 +238,9 @@ impl<'a> Lowering<'a> {
         renames::rename(&mut ir, settings)?;
         if settings.wants_forms {
             ir.declarations = forms::declarations(&mut shaper, &ir, &used_drafts);
+        }
+        if settings.schemars().is_some() {
+            ir.api_schemas = api_schemas::api_schemas(&mut shaper, &loaded, &ir, &used_drafts)?;
         }
 
         Ok(Lowered {

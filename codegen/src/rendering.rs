@@ -9,34 +9,42 @@ use conformkit_suite::{ErrorCode, Result};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::backends::rust::{self, Items, allowed_lints, ident, module_doc};
-use crate::backends::{SuiteFacts, TYPES_FOLDER};
+use crate::backends::rust::{self, Home, Items, Traits, allowed_lints, ident, module_doc};
+use crate::backends::{SuiteFacts, TYPES_FOLDER, generated_registry};
 use crate::drift::{Drift, Lock};
 use crate::lower::{self, Lowered, Sources};
 use crate::settings::Settings;
 
-/// The generated Rust code, and the lock of what it was generated from.
+/// The types, and the lock of what they were made from.
 pub(crate) struct Rendering {
     pub lowered: Lowered,
+    pub settings: Settings,
     pub lock: Lock,
     /// The files and kinds of a suite; empty for a folder of schemas.
     pub sources: Sources,
+    /// The traits for an implementation of the suite.
+    pub traits: Traits,
+    code: Code,
+}
+
+/// The Rust code of the types, for a crate that depends on conformkit.
+struct Code {
     /// The body of each schema's module.
     bodies: Vec<TokenStream>,
-    /// For a suite, its input and output types and the traits for an implementation.
-    interface: Option<TokenStream>,
-    /// An implementation that declines every case.
-    pub stub: TokenStream,
+    /// For a suite, its input and output types.
+    kinds: Option<TokenStream>,
+    json_schemas: Option<TokenStream>,
 }
 
 impl Rendering {
-    pub(crate) fn of_suite(suite: &ValidatedSuite, settings: &Settings) -> Result<Self> {
+    pub(crate) fn of_suite(suite: &ValidatedSuite, settings: Settings) -> Result<Self> {
         let sources = Sources::of(suite);
-        let lowered = lower::suite(suite, &sources, settings)?;
-        Self::of(lowered, Some(sources), settings, &suite.root)
+        let lowered = lower::suite(suite, &sources, &settings)?;
+        let lock = Lock::of(&lowered, &settings, &suite.root, generated_registry(suite));
+        Self::of(lowered, Some(sources), settings, lock)
     }
 
-    pub(crate) fn of_schemas(folder: &Path, settings: &Settings) -> Result<Self> {
+    pub(crate) fn of_schemas(folder: &Path, settings: Settings) -> Result<Self> {
         let files: Vec<PathBuf> = patterns::find(folder, "**/*.json", Reach::Authored)?
             .into_iter()
             .map(PathBuf::from)
@@ -49,32 +57,26 @@ impl Rendering {
         }
 
         let paths: Vec<PathBuf> = files.iter().map(|file| folder.join(file)).collect();
-        let lowered = lower::schemas(folder, &files, &SchemaLoader::new(&paths, &[]), settings)?;
-        Self::of(lowered, None, settings, folder)
+        let lowered = lower::schemas(folder, &files, &SchemaLoader::new(&paths, &[]), &settings)?;
+        let lock = Lock::of(&lowered, &settings, folder, None);
+        Self::of(lowered, None, settings, lock)
     }
 
     fn of(
         lowered: Lowered,
         sources: Option<Sources>,
-        settings: &Settings,
-        folder: &Path,
+        settings: Settings,
+        lock: Lock,
     ) -> Result<Self> {
         let ir = &lowered.ir;
-        let exact = quote!(conformkit::exact);
-        let items = Items::of(ir, settings)?;
-        let bodies =
-            (0..ir.modules.len()).map(|module| items.module(Some(module), &exact)).collect();
-
-        let traits = rust::Traits::of(ir, settings)?;
-        let interface = sources.is_some().then(|| {
-            let mut interface = items.module(None, &exact);
-            interface.extend(traits.definitions());
-            interface
-        });
-        let stub = traits.stub();
-
-        let lock = Lock::of(&lowered, settings, folder);
-        Ok(Self { lowered, lock, sources: sources.unwrap_or_default(), bodies, interface, stub })
+        let items = Items::of(ir, &settings, Home::BuildScript)?;
+        let code = Code {
+            bodies: (0..ir.modules.len()).map(|module| items.module(Some(module))).collect(),
+            kinds: sources.is_some().then(|| items.module(None)),
+            json_schemas: items.json_schemas(),
+        };
+        let traits = Traits::of(ir, &settings)?;
+        Ok(Self { lowered, settings, lock, sources: sources.unwrap_or_default(), traits, code })
     }
 
     /// Compares the lock with the `stored` one. If there is no suite, the schemas are in `folder`.
@@ -92,11 +94,12 @@ impl Rendering {
     /// The files that are committed for review, by their path within the generated folder.
     pub(crate) fn review_files(&self) -> Result<Vec<(String, String)>> {
         let mut files = Vec::new();
-        for (module, body) in self.lowered.ir.modules.iter().zip(&self.bodies) {
+        for (module, body) in self.lowered.ir.modules.iter().zip(&self.code.bodies) {
             files.push((format!("{TYPES_FOLDER}/{}.rs", module.name), rust::source(body.clone())?));
         }
-        if let Some(interface) = &self.interface {
-            files.push(("implementation.rs".to_owned(), rust::source(interface.clone())?));
+        if let Some(kinds) = &self.code.kinds {
+            let traits = self.traits.definitions(false);
+            files.push(("implementation.rs".to_owned(), rust::source(quote!(#kinds #traits))?));
         }
         Ok(files)
     }
@@ -104,45 +107,76 @@ impl Rendering {
     /// The modules of types, as they are compiled.
     pub(crate) fn types(&self) -> TokenStream {
         let lints = allowed_lints();
-        let modules = self.lowered.ir.modules.iter().zip(&self.bodies).map(|(module, body)| {
-            let name = ident(&module.name);
-            let docs = module_doc(module);
-            quote!(#docs #[allow(#lints)] pub mod #name { #body })
-        });
+        let modules =
+            self.lowered.ir.modules.iter().zip(&self.code.bodies).map(|(module, body)| {
+                let name = ident(&module.name);
+                let docs = module_doc(module);
+                quote!(#docs #[allow(#lints)] pub mod #name { #body })
+            });
         let schemas = rust::embedded_schemas(&self.lowered.ir);
+        let json_schemas = self.code.json_schemas.as_ref().map(
+            |impls| quote!(#[allow(#lints)] mod __json_schemas { use conformkit::exact; #impls }),
+        );
         quote! {
             #(#modules)*
+            #json_schemas
             #[allow(non_upper_case_globals, unused_imports)]
             mod __schemas { use conformkit::exact::Schema; #schemas }
         }
     }
 
-    /// The traits, the loaders, the version and the error codes of `suite`.
+    /// The traits and the loaders of `suite`, and either its other types or, if a `types_crate` has
+    /// all of them, their import.
     pub(crate) fn suite_items(
         &self,
         suite: &ValidatedSuite,
         facts: &SuiteFacts<'_>,
+        types_crate: Option<&syn::Path>,
     ) -> TokenStream {
         let with_schema = self.sources.files.iter().filter_map(|(path, schema)| {
             let index = suite.schemas.position(schema.as_ref()?)?;
             Some(rust::Loader { path, module: &self.lowered.ir.modules[index].name })
         });
-        let loaders = rust::loaders(&with_schema.collect::<Vec<_>>());
+        let loaders = rust::loaders(&with_schema.collect::<Vec<_>>(), types_crate.is_some());
+        let traits = self.traits.definitions(types_crate.is_some());
+
+        let (outer, types) = match types_crate {
+            Some(path) => {
+                let check = self.check_of_crate(path, facts.version);
+                (quote!(pub use #path::*; #check), quote!(use conformkit::exact; use #path::*;))
+            }
+            None => {
+                let kinds = &self.code.kinds;
+                let codes = facts.registry.map(rust::error_code_enum);
+                (rust::suite_version(facts.version), quote!(#kinds #codes))
+            }
+        };
 
         let lints = allowed_lints();
-        let interface = &self.interface;
-        let codes = facts.registry.map(rust::error_code_enum);
-        let version = facts.version;
         quote! {
-            /// The version of the suite, from its manifest.
-            #[allow(dead_code)]
-            pub const SUITE_VERSION: &str = #version;
+            #[allow(unused_imports)]
+            #outer
             #[allow(#lints)]
-            mod __interface { #interface #codes }
+            mod __interface { #types #traits }
             pub use __interface::*;
             /// One function per fixture file, in modules that mirror the folders.
             #[allow(#lints)]
             pub mod load { #loaders }
         }
+    }
+
+    /// An item that does not compile unless the crate at `path` has the types of the suite as it is.
+    fn check_of_crate(&self, path: &syn::Path, version: &str) -> TokenStream {
+        let fingerprint = self.lock.fingerprint(version);
+        let name = quote!(#path).to_string().replace(' ', "");
+        let message = format!(
+            "[{}] the crate `{name}` does not have the types of the suite as it is now; run \
+             `conformkit generate` on the suite, with `--crate` unless its config names the crate, \
+             and with the same settings as in build.rs",
+            ErrorCode::Drift.code()
+        );
+        quote!(
+            const _: () = assert!(#path::__FINGERPRINT == #fingerprint, #message);
+        )
     }
 }

@@ -7,6 +7,9 @@ use conformkit_suite::config::parse_toml;
 use conformkit_suite::{ErrorCode, Problem, files};
 use serde::Deserialize;
 
+/// The trait of schemars. It is asked for as a derive, and gets an impl that conformkit writes.
+pub(crate) const JSON_SCHEMA: &str = "JsonSchema";
+
 /// The contents of the settings file. docs/type-settings.md explains each key.
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -42,6 +45,29 @@ impl Settings {
         let keys = parse_toml(&text, ErrorCode::UnusableSettings)
             .map_err(|problem| problem.in_file(file))?;
         Ok(Self { keys, wants_forms: false, file: file.to_owned(), text })
+    }
+
+    /// Whether the settings come from a file, even an empty one.
+    pub(crate) fn is_given(&self) -> bool {
+        self.file != Path::new("")
+    }
+
+    /// The path of the crate schemars, if `[derive]` asks for its trait anywhere.
+    pub(crate) fn schemars(&self) -> Option<&str> {
+        self.keys.derive.values().flatten().find_map(|derive| match derive.rsplit_once("::") {
+            Some((path, JSON_SCHEMA)) => Some(path),
+            _ => (derive == JSON_SCHEMA).then_some("schemars"),
+        })
+    }
+
+    /// The part of the settings that holds for the types of any schema: the derives of all types.
+    pub(crate) fn for_other_schemas(&self) -> Self {
+        let mut derives = self.keys.derive.get("*").cloned().unwrap_or_default();
+        derives.extend(self.schemars().map(|path| format!("{path}::{JSON_SCHEMA}")));
+
+        let mut keys = Keys::default();
+        keys.derive.insert("*".to_owned(), derives);
+        Self { keys, wants_forms: false, file: self.file.clone(), text: self.text.clone() }
     }
 
     /// A digest for the lock, which changes with the meaning of the settings and not with their

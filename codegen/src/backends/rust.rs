@@ -5,6 +5,7 @@
 //! | the methods or impls of every generated type, such as by adding a method | `common` |
 //! | what only one sort of type has | `structs`, `enums` or `newtypes` |
 //! | which traits a type derives | `derives` |
+//! | the impls for schemars | `json_schemas` |
 //! | which Rust type a shape gets | `layout` |
 //! | the traits that an implementation under test has | `traits` |
 //! | the loader and the test of each fixture file | `fixture_functions` |
@@ -24,11 +25,13 @@ mod enums;
 mod error_codes;
 mod fixture_functions;
 mod items;
+mod json_schemas;
 mod layout;
 mod literals;
 mod newtypes;
 mod replacements;
 mod rust_type;
+mod shared_fields;
 mod structs;
 mod traits;
 mod writer;
@@ -37,7 +40,7 @@ use conformkit_suite::{ErrorCode, Problem};
 pub(crate) use docs::doc;
 pub(crate) use error_codes::{error_code_enum, error_code_page};
 pub(crate) use fixture_functions::{Loader, Test, loaders, tests};
-pub(crate) use items::Items;
+pub(crate) use items::{Home, Items};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 pub(crate) use traits::Traits;
@@ -117,6 +120,14 @@ fn internal_error(error: impl std::fmt::Display) -> Problem {
 
 pub(crate) fn module_doc(module: &Module) -> TokenStream {
     doc(&format!("The types of {}.", module.file_name))
+}
+
+pub(crate) fn suite_version(version: &str) -> TokenStream {
+    quote! {
+        /// The version of the suite, from its manifest.
+        #[allow(dead_code)]
+        pub const SUITE_VERSION: &str = #version;
+    }
 }
 
 /// One `static` per module, holding its schema and all that the schema refers to.

@@ -1,4 +1,4 @@
-//! Tells the user how the schemas, the kinds and the settings differ from the stored lock.
+//! Tells the user how the schemas differ from the stored lock, and what that means for documents.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -9,6 +9,7 @@ use conformkit_suite::exact::Value;
 use conformkit_suite::{Document, ErrorCode, Problem, Problems, visible};
 
 use super::edits::describe_edits;
+use super::interface::{self, keys_of_both};
 use super::lock::{Lock, name_in_lock};
 use super::outline::{self, Outline};
 use super::verdicts::in_words;
@@ -80,10 +81,9 @@ impl<'a> Drift<'a> {
         problems
     }
 
-    /// One problem for each kind that differs, and one if the settings do.
-    pub(crate) fn of_kinds_and_settings(&self, lock_path: &Path) -> Problems {
-        let mut changes = kind_changes(self.stored, self.current);
-        changes.extend(settings_change(self.stored, self.current).map(str::to_owned));
+    /// One problem for each change to the generated API that is not the change of a schema.
+    pub(crate) fn of_interface(&self, lock_path: &Path) -> Problems {
+        let changes = interface::changes(self.stored, self.current);
         changes.into_iter().map(|text| ErrorCode::Drift.because(text).in_file(lock_path)).collect()
     }
 
@@ -120,39 +120,6 @@ impl<'a> Drift<'a> {
             }
         }
         edited
-    }
-}
-
-fn keys_of_both<'a, T>(
-    left: &'a BTreeMap<String, T>,
-    right: &'a BTreeMap<String, T>,
-) -> BTreeSet<&'a String> {
-    left.keys().chain(right.keys()).collect()
-}
-
-fn kind_changes(stored: &Lock, current: &Lock) -> Vec<String> {
-    let mut changes = Vec::new();
-    for name in keys_of_both(&stored.kinds, &current.kinds) {
-        changes.push(match (stored.kinds.get(name), current.kinds.get(name)) {
-            (Some(before), Some(after)) if before == after => continue,
-            (Some(before), Some(after)) => {
-                format!("the input of the kind `{name}` was {before}, and is {after}")
-            }
-            (None, _) => {
-                format!("the kind `{name}` was added; implementations need a method for it")
-            }
-            (_, None) => format!("the kind `{name}` was removed"),
-        });
-    }
-    changes
-}
-
-fn settings_change(stored: &Lock, current: &Lock) -> Option<&'static str> {
-    match (&stored.settings, &current.settings) {
-        (before, after) if before == after => None,
-        (None, _) => Some("the types were generated without settings, and now have some"),
-        (_, None) => Some("the types were generated with settings, and now have none"),
-        _ => Some("the settings of the types changed"),
     }
 }
 
@@ -319,34 +286,6 @@ fn enclosing_definition(pointer: &str) -> Option<&str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn lock_with_kinds(kinds: &[(&str, &str)]) -> Lock {
-        let kinds = kinds.iter().map(|(name, input)| ((*name).to_owned(), (*input).to_owned()));
-        Lock { kinds: kinds.collect(), ..Lock::default() }
-    }
-
-    #[test]
-    fn each_changed_kind_is_reported_and_no_other() {
-        let stored = lock_with_kinds(&[("edited", "/a"), ("gone", "/a"), ("same", "/a")]);
-        let current = lock_with_kinds(&[("edited", "/b"), ("new", "/a"), ("same", "/a")]);
-
-        let expected = [
-            "the input of the kind `edited` was /a, and is /b",
-            "the kind `gone` was removed",
-            "the kind `new` was added; implementations need a method for it",
-        ];
-        assert_eq!(kind_changes(&stored, &current), expected);
-    }
-
-    #[test]
-    fn a_change_of_settings_says_which_side_has_none() {
-        let without = Lock::default();
-        let with = Lock { settings: Some("digest".to_owned()), ..Lock::default() };
-
-        assert_eq!(settings_change(&with, &with), None);
-        assert!(settings_change(&without, &with).unwrap().ends_with("now have some"));
-        assert!(settings_change(&with, &without).unwrap().ends_with("now have none"));
-    }
 
     #[test]
     fn only_a_definition_that_both_versions_have_counts_as_edited() {

@@ -6,10 +6,12 @@ use std::path::Path;
 use conformkit_schemas::SchemaDocument;
 use conformkit_suite::exact::{FromValue, Map, Value};
 use conformkit_suite::files::GENERATED_MARKER;
+use conformkit_suite::scan::registry::Registry;
 use conformkit_suite::{Document, ErrorCode, Problem, files};
 
 use super::outline::{Outline, outline};
-use crate::ir::Detail;
+use crate::backends::error_code_names;
+use crate::ir::{Detail, Ir, ModuleId};
 use crate::lower::Lowered;
 use crate::settings::Settings;
 
@@ -29,6 +31,11 @@ pub(crate) struct Lock {
     pub(super) schemas: BTreeMap<String, LockedSchema>,
     /// For each kind, a line that names its input fields and their schema.
     pub(super) kinds: BTreeMap<String, String>,
+    /// The digest of what code can see of the kinds' inputs and outputs. It is `None` in a lock
+    /// from before 0.3.0, which does not have the `error_codes` either.
+    pub(super) interface: Option<String>,
+    /// The name of each error code's variant, in the order of the variants.
+    pub(super) error_codes: Map<String, String>,
     /// The digest of each generated file, by its path within the generated folder.
     pub files: BTreeMap<String, String>,
 }
@@ -56,6 +63,16 @@ pub(super) fn name_in_lock(document: &SchemaDocument, lowered: &Lowered, folder:
     }
 }
 
+/// The digest of what code can see of the types of `module`.
+fn types_digest(ir: &Ir, module: Option<ModuleId>) -> String {
+    files::digest(ir.listing(module, Detail::Interface))[..TYPES_DIGEST_LENGTH].to_owned()
+}
+
+fn variants_by_code(registry: &Registry) -> Map<String, String> {
+    let codes = registry.entries.iter().map(|entry| entry.code.clone());
+    codes.zip(error_code_names(registry)).collect()
+}
+
 impl LockedSchema {
     fn of(schema: &Value) -> Self {
         Self { digest: files::digest(schema.canonical()), types: None, outline: outline(schema) }
@@ -81,8 +98,14 @@ impl LockedSchema {
 }
 
 impl Lock {
-    /// The lock of everything that `lowered` was made from. Paths start at `folder`.
-    pub(crate) fn of(lowered: &Lowered, settings: &Settings, folder: &Path) -> Self {
+    /// The lock of everything that `lowered` was made from, and of the `registry` of error codes.
+    /// Paths start at `folder`.
+    pub(crate) fn of(
+        lowered: &Lowered,
+        settings: &Settings,
+        folder: &Path,
+        registry: Option<&Registry>,
+    ) -> Self {
         let mut schemas = BTreeMap::new();
         for (module, loaded) in lowered.schemas.iter().enumerate() {
             for (index, document) in loaded.documents.iter().enumerate() {
@@ -91,8 +114,7 @@ impl Lock {
                     .or_insert_with(|| LockedSchema::of(&document.source.value));
                 // The first document is the module's schema, and the others are what it refers to.
                 if index == 0 {
-                    let listing = lowered.ir.listing(Some(module), Detail::Interface);
-                    locked.types = Some(files::digest(listing)[..TYPES_DIGEST_LENGTH].to_owned());
+                    locked.types = Some(types_digest(&lowered.ir, Some(module)));
                 }
             }
         }
@@ -100,8 +122,22 @@ impl Lock {
             schemas,
             kinds: lowered.inputs.clone(),
             settings: settings.digest(),
+            interface: Some(types_digest(&lowered.ir, None)),
+            error_codes: registry.map(variants_by_code).unwrap_or_default(),
             ..Self::default()
         }
+    }
+
+    /// A number that changes with the schemas and the generated API of a suite, and with its
+    /// `version`. It does not depend on where the lock is kept.
+    pub(crate) fn fingerprint(&self, version: &str) -> u64 {
+        let schemas: Vec<_> =
+            self.schemas.values().map(|schema| (&schema.digest, &schema.types)).collect();
+        let facts = serde_json::json!([schemas, self.kinds, self.interface, version]);
+        let codes: Vec<_> = self.error_codes.iter().collect();
+
+        let digest = files::digest(serde_json::json!([facts, codes]).to_string());
+        u64::from_str_radix(&digest[..TYPES_DIGEST_LENGTH], 16).unwrap_or_default()
     }
 
     /// Reads the lock at `path`; `None` if there is no such file.
@@ -124,9 +160,9 @@ impl Lock {
     }
 
     fn from_json(value: &Value) -> Option<Self> {
-        let map_of_strings = |name: &str| {
-            Some(Map::<String, String>::from_value(value.get(name)?).ok()?.into_iter().collect())
-        };
+        let ordered = |name: &str| Map::<String, String>::from_value(value.get(name)?).ok();
+        let map_of_strings = |name: &str| Some(ordered(name)?.into_iter().collect());
+        let has_codes = value.get("errorCodes").is_some();
         let mut schemas = BTreeMap::new();
         for (path, entry) in value.get("schemas")?.as_object()? {
             schemas.insert(path.clone(), LockedSchema::from_json(entry)?);
@@ -136,6 +172,8 @@ impl Lock {
             settings: string_member(value, "settings"),
             schemas,
             kinds: map_of_strings("kinds")?,
+            interface: string_member(value, "interface"),
+            error_codes: if has_codes { ordered("errorCodes")? } else { Map::default() },
             files: map_of_strings("files")?,
         })
     }
@@ -154,6 +192,11 @@ impl Lock {
         text += &optional_line(indent, "settings", self.settings.as_deref());
         text += &format!("{indent}\"files\": {},\n", map_of_strings(&self.files));
         text += &format!("{indent}\"kinds\": {},\n", map_of_strings(&self.kinds));
+        text += &optional_line(indent, "interface", self.interface.as_deref());
+        if !self.error_codes.is_empty() {
+            let variants = self.error_codes.iter().map(|(code, name)| (code, quoted(name)));
+            text += &format!("{indent}\"errorCodes\": {},\n", object_text(indent, variants));
+        }
         text += &format!("{indent}\"schemas\": {}\n}}\n", object_text(indent, schemas));
         text
     }

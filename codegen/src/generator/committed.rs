@@ -4,18 +4,19 @@
 use std::path::{Path, PathBuf};
 
 use conformkit_schemas::ValidatedSuite;
-use conformkit_suite::config::Language;
+use conformkit_suite::config::{Language, Targets};
 use conformkit_suite::scan::manifest::{MANIFEST_FILE, StoredManifest};
 use conformkit_suite::scan::{Findings, Inspector, Scan};
 use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE, counted, files};
 
-use super::{Generator, manifest_path, suite_facts};
+use super::{Generator, manifest_path};
 use crate::artefacts::Artefacts;
-use crate::backends::{TYPES_FOLDER, rust};
+use crate::backends::{SuiteFacts, TYPES_FOLDER, rust};
 use crate::drift::{LOCK_FILE, Lock};
 use crate::lower::with_deep_stack;
 use crate::plan::Plan;
 use crate::rendering::Rendering;
+use crate::types_crate::{CrateWriter, SuiteParts};
 
 impl Generator {
     /// Works out the committed files, without writing them. A broken suite is an error.
@@ -25,10 +26,10 @@ impl Generator {
     }
 
     fn make_plan(&self, inspector: &dyn Inspector) -> Result<Plan> {
-        let languages = &self.wanted_languages()?;
-        let (suite, mut rendering) = self.open(languages)?;
+        let targets = &self.wanted_targets()?;
+        let (suite, mut rendering) = self.open(targets)?;
         let out = self.out_folder();
-        self.refuse_folders_of_others(&out, languages)?;
+        self.refuse_folders_of_others(&out, targets)?;
 
         let lock_path = out.join(LOCK_FILE);
         let stored = Lock::read(&lock_path).ok().flatten();
@@ -36,7 +37,7 @@ impl Generator {
         if let Some(stored) = &stored {
             let changes = rendering.drift(stored, &self.folder, suite.as_ref());
             drift.extend(changes.of_schemas());
-            drift.extend(changes.of_kinds_and_settings(&lock_path));
+            drift.extend(changes.of_interface(&lock_path));
         }
 
         let mut artefacts = Artefacts::default();
@@ -47,16 +48,18 @@ impl Generator {
             losses = add_manifest(suite, &findings, &out, &mut artefacts)?;
             counts = suite_counts(&rendering, &findings);
             add_error_code_page(suite, &mut artefacts);
-            let facts = suite_facts(suite, &findings.inventory.version);
-            artefacts.add_languages(languages, &rendering.lowered.ir, Some(&facts));
+            let facts = SuiteFacts::of(suite, &findings.inventory.version);
+            add_targets(targets, &rendering, Some(&facts), &mut artefacts)?;
         } else {
-            artefacts.add_languages(languages, &rendering.lowered.ir, None);
+            add_targets(targets, &rendering, None, &mut artefacts)?;
         }
-        self.mark_folders(&out, languages, &mut artefacts)?;
-        self.remove_dropped_languages(&out, languages, &mut artefacts);
+        self.mark_folders(&out, targets, &mut artefacts)?;
+        self.remove_dropped_languages(&out, &targets.languages, &mut artefacts);
 
-        let has_rust = languages.is_empty() || is_in_a_crate(&out);
-        if has_rust && self.commits_types {
+        // A crate of types is there to be reviewed, so it needs no copies beside the lock.
+        let has_crate = targets.types_crate.is_some();
+        let has_rust = has_crate || targets.languages.is_empty() || is_in_a_crate(&out);
+        if has_rust && !has_crate && self.commits_types {
             for (path, text) in rendering.review_files()? {
                 rendering.lock.files.insert(path.clone(), files::digest(&text));
                 artefacts.add(out.join(path), text);
@@ -79,7 +82,7 @@ impl Generator {
         languages: &[(Language, PathBuf)],
         artefacts: &mut Artefacts,
     ) {
-        if self.languages.is_empty() {
+        if self.targets.is_empty() {
             for (_, folder) in languages {
                 artefacts.own_languages_in(folder);
                 artefacts.own_languages_in(out);
@@ -99,6 +102,22 @@ impl Generator {
         let path = self.suite_path_from(out.parent().unwrap_or(out));
         lock.suite = (path != USUAL_SUITE).then_some(path);
     }
+}
+
+/// Adds the types of `rendering` in each language of the `targets`.
+fn add_targets(
+    targets: &Targets,
+    rendering: &Rendering,
+    facts: Option<&SuiteFacts<'_>>,
+    artefacts: &mut Artefacts,
+) -> Result<()> {
+    let ir = &rendering.lowered.ir;
+    artefacts.add_languages(&targets.languages, ir, facts);
+
+    let Some(folder) = &targets.types_crate else { return Ok(()) };
+    let suite = facts
+        .map(|facts| SuiteParts { facts, fingerprint: rendering.lock.fingerprint(facts.version) });
+    CrateWriter { folder, ir, settings: &rendering.settings, suite }.add_to(artefacts)
 }
 
 fn is_in_a_crate(folder: &Path) -> bool {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use conformkit_suite::config::{Description, Language};
+use conformkit_suite::config::{Description, Targets};
 use conformkit_suite::files::{self, GENERATED_MARKER, OWNER_FILE};
 use conformkit_suite::scan::{GENERATED, Suite};
 use conformkit_suite::{ErrorCode, Problems, Result, USUAL_SUITE};
@@ -19,13 +19,9 @@ fn taken_folder_error(folder: &Path) -> Problems {
 }
 
 impl Generator {
-    /// Fails if `out`, or the folder of one of the `languages`, has the files of another suite.
-    pub(super) fn refuse_folders_of_others(
-        &self,
-        out: &Path,
-        languages: &[(Language, PathBuf)],
-    ) -> Result<()> {
-        for folder in languages.iter().map(|(_, folder)| folder.as_path()).chain([out]) {
+    /// Fails if `out`, or the folder of one of the `targets`, has the files of another suite.
+    pub(super) fn refuse_folders_of_others(&self, out: &Path, targets: &Targets) -> Result<()> {
+        for folder in targets.folders().map(PathBuf::as_path).chain([out]) {
             if self.is_of_another_suite(folder) {
                 return Err(taken_folder_error(folder));
             }
@@ -33,15 +29,15 @@ impl Generator {
         Ok(())
     }
 
-    /// Adds a file that names the suite to the folder of each language. `out` needs none, as its
+    /// Adds a file that names the suite to the folder of each target. `out` needs none, as its
     /// lock names the suite.
     pub(super) fn mark_folders(
         &self,
         out: &Path,
-        languages: &[(Language, PathBuf)],
+        targets: &Targets,
         artefacts: &mut Artefacts,
     ) -> Result<()> {
-        for (_, folder) in languages {
+        for folder in targets.folders() {
             if files::real_path(folder) != files::real_path(out) {
                 // A folder without that file is another suite's if none of its types would stay.
                 let is_unmarked = !folder.join(OWNER_FILE).exists();

@@ -40,7 +40,14 @@ pub(super) fn freeze(
     }
 
     let has_whole_floats = settings.keys.whole_floats;
-    let ir = Ir { modules, types, kinds, declarations: Vec::new(), has_whole_floats };
+    let ir = Ir {
+        modules,
+        types,
+        kinds,
+        declarations: Vec::new(),
+        api_schemas: Vec::new(),
+        has_whole_floats,
+    };
     Ok((ir, used.drafts.into_iter().collect()))
 }
 

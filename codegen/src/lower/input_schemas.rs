@@ -6,7 +6,6 @@ use conformkit_schemas::{Graph, NodeId, Types, ValidatedSuite};
 use conformkit_suite::Result;
 use conformkit_suite::exact::Value;
 
-use super::keywords::type_keywords;
 use super::kinds::KindSchemas;
 use super::schema_set::SchemaSet;
 use super::sources::Sources;
@@ -47,7 +46,7 @@ fn to_json(graph: &Graph, id: NodeId) -> Value {
 
     let mut keywords: Vec<(&str, Value)> = Vec::new();
     if node.types != Types::ALL {
-        let names = type_keywords(node.types).map(|(name, _)| Value::from(name));
+        let names = node.types.keywords().map(|(name, _)| Value::from(name));
         keywords.push(("type", names.collect()));
     }
     if let Some(values) = &node.values {

@@ -4,7 +4,7 @@ use conformkit_schemas::Types;
 
 use super::alternatives::alternatives;
 use super::expression::Expression;
-use super::keywords::{has_structure, type_keywords};
+use super::keywords::has_structure;
 use super::schema_set::SchemaSet;
 use super::summary::Summary;
 use crate::identifiers::camel;
@@ -34,7 +34,7 @@ impl TypeSplit {
         let is_open = summary.types == Types::ALL;
 
         let mut parts = Vec::new();
-        for (keyword, json_type) in type_keywords(summary.types.without(Types::NULL)) {
+        for (keyword, json_type) in summary.types.without(Types::NULL).keywords() {
             if !is_open || is_described(schemas, expression, json_type, &summary) {
                 parts.push(Part { json_type, variant_name: camel(keyword) });
             }

@@ -49,12 +49,3 @@ pub(super) fn sole_requirement(node: &Node) -> Option<&String> {
 pub(super) fn is_only_or_null(types: Types, json_type: Types) -> bool {
     types.without(Types::NULL | json_type) == Types::NONE
 }
-
-/// The names of the JSON types in `types`, as the `type` keyword writes them.
-pub(super) fn type_keywords(types: Types) -> impl Iterator<Item = (&'static str, Types)> {
-    let allowed = Types::NAMED.into_iter().filter(move |(_, json_type)| types.meets(*json_type));
-    allowed.map(move |(name, json_type)| {
-        let is_integer = types & json_type == Types::INTEGER;
-        (if is_integer { "integer" } else { name }, json_type)
-    })
-}

@@ -9,7 +9,6 @@ use std::fmt;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
-use super::number::F64_DIGITS;
 use super::parse::read_text;
 use super::serialize::is_serde_json;
 use super::{Json, Map, Number, Read, Tape, Value};
@@ -121,10 +120,10 @@ impl<'de> Visitor<'de> for TextOrValue {
     }
 }
 
-/// Whether `number`, the shortest spelling of an `f64`, may well stand for a longer one.
-fn looks_rounded(number: &Number) -> bool {
-    let digits = F64_DIGITS as usize;
-    number.decimal().digits.len() > digits || number.as_f64().abs() >= 10_f64.powi(digits as i32)
+/// Whether `float` may be an integer that `serde_json` has rounded. It reads an integer as a float
+/// only if that does not fit 64 bits.
+fn may_be_a_long_integer(float: f64) -> bool {
+    float <= i64::MIN as f64 || float >= u64::MAX as f64
 }
 
 /// The visitor that builds a [`Value`] from whatever a format gives.
@@ -188,10 +187,10 @@ impl<'de> Visitor<'de> for AnyValue {
         };
 
         // A number from `serde_json` arrives here, and not as text, only if serde has buffered it.
-        // Its digits are lost by then, so a number that may have had more is refused.
-        if is_serde_json::<E>() && looks_rounded(&number) {
+        // A float is then taken as it is. But an integer must not lose digits unnoticed.
+        if is_serde_json::<E>() && may_be_a_long_integer(float) {
             return Err(E::custom(format!(
-                "the number {number} may have been rounded, as serde read it as an f64 for a tagged or \
+                "the number {number} may be a rounded integer, as serde read it as an f64 for a tagged or \
                  untagged enum or a flattened field; read the text as an `exact::Value` first"
             )));
         }

@@ -9,6 +9,7 @@
 // A crate from `conformkit types` has a copy of these files as a module, so they use only `super::`
 // paths. `sources` lists the files, and says which lines of this file the copy leaves out.
 
+mod bytes;
 mod decimal;
 mod deserialize;
 mod error;
@@ -25,6 +26,7 @@ pub mod validation;
 mod value;
 mod variants;
 
+pub use bytes::Bytes;
 pub use deserialize::deserialize;
 pub use error::{Error, Result};
 pub use format::write_string;
@@ -38,4 +40,4 @@ pub use serde;
 pub use serialize::{Plain, Write};
 pub use tape::{Json, JsonType, Tape};
 pub use value::{Map, Value, escape_token, index_of};
-pub use variants::{Arm, Fact};
+pub use variants::{Arm, Fact, choose};

@@ -23,7 +23,7 @@ enum Repr {
 /// The largest scale whose power of ten fits an `i64`.
 const MAX_SCALE: u8 = 18;
 /// An `f64` can tell apart all decimals that have this many significant digits.
-pub(super) const F64_DIGITS: u32 = 15;
+const F64_DIGITS: u32 = 15;
 
 /// Stores `literal` as [`Repr::Plain`], if it fits and would print as it was written.
 fn parse_plain(literal: &str) -> Option<Repr> {

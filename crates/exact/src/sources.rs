@@ -7,10 +7,12 @@ macro_rules! files {
 
 /// Every file that the copy needs, besides `lib.rs`.
 const FILES: &[(&str, &str)] = files![
+    "bytes.rs",
     "decimal.rs",
     "deserialize.rs",
     "error.rs",
     "format.rs",
+    "no_validation.rs",
     "number.rs",
     "parse.rs",
     "parse/parser.rs",
@@ -28,21 +30,18 @@ const FILES: &[(&str, &str)] = files![
     "variants.rs",
 ];
 
-/// The files of a module that does all that this crate does with the feature `validate`, each with
-/// its path in that module's folder.
-pub fn as_a_module() -> Vec<(&'static str, String)> {
+/// The files of a copy of this crate, each with its path in the copy's folder of sources. `root` is
+/// what the copy calls `lib.rs`, which is `mod.rs` if the copy is a module.
+pub fn copy(root: &'static str) -> Vec<(&'static str, String)> {
     let mut files: Vec<(&str, String)> =
         FILES.iter().map(|(path, text)| (*path, (*text).to_owned())).collect();
-    files.push(("mod.rs", module_root()));
+    files.push((root, root_of_a_copy()));
     files
 }
 
-/// `lib.rs` as the root of a module. It loses the switch that turns validation off, this module,
-/// and the plain comments, which are about this crate.
-fn module_root() -> String {
-    let is_left_out = |line: &str| {
-        ["#[cfg_attr(", "pub mod sources;", "// "].iter().any(|start| line.starts_with(start))
-    };
+/// `lib.rs` without this module, and without the plain comments, which are about this crate.
+fn root_of_a_copy() -> String {
+    let is_left_out = |line: &str| line == "pub mod sources;" || line.starts_with("// ");
     let lines = include_str!("lib.rs").lines().filter(|line| !is_left_out(line));
     lines.map(|line| format!("{line}\n")).collect()
 }

@@ -18,6 +18,7 @@ pub use keywords::{BOUNDS, CONSTANTS};
 pub use validator::{Documents, Validator};
 
 use super::schema::ROOT;
+use super::variants::{Ambiguity, ReadVariant};
 use super::{Error, Json, Result, SubschemaRef, Value, parse};
 
 /// The validators for the subschemas of one embedded schema, each compiled on first use.
@@ -60,9 +61,30 @@ impl Validators {
         }
     }
 
-    /// Whether the subschema at `place` accepts `json`.
-    pub(super) fn accepts(&self, place: SubschemaRef, json: Json<'_>) -> Result<bool> {
-        self.with_validator(place, |validator| validator.accepts(json))
+    /// Reads the value as the first of its candidates whose subschemas accept it.
+    pub(super) fn read_ambiguous(
+        &self,
+        Ambiguity { json, candidates, .. }: &Ambiguity<'_>,
+        read: ReadVariant<'_>,
+    ) -> Result<()> {
+        for (index, arm) in candidates.iter().enumerate() {
+            // If no later candidate is another variant, the validator could not change the choice.
+            let has_no_rival = candidates[index..].iter().all(|later| later.variant == arm.variant);
+            if has_no_rival || self.all_accept(arm.branches, *json)? {
+                return read(arm.variant);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether the subschemas at `places` all accept `json`.
+    fn all_accept(&self, places: &[SubschemaRef], json: Json<'_>) -> Result<bool> {
+        for place in places {
+            if !self.with_validator(*place, |validator| validator.accepts(json))? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Calls `work` with the validator for the subschema at `place`.

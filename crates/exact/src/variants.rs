@@ -1,5 +1,7 @@
-//! Decides which variant of a union a value belongs to. Quick tests usually settle that, and the
-//! validator is asked only if several variants pass them.
+//! Decides which variant of a union a value belongs to. Quick tests usually settle that. If
+//! several variants pass them, the module `validation` decides.
+
+use std::any::TypeId;
 
 use super::{Error, Json, JsonType, Result, Schema, SubschemaRef};
 
@@ -60,28 +62,64 @@ impl Fact {
     }
 }
 
+/// The arms whose quick tests `json` passes.
+fn candidates<'a>(json: Json<'_>, arms: &'a [Arm]) -> impl Iterator<Item = &'a Arm> {
+    arms.iter().filter(move |arm| arm.facts.iter().all(|fact| fact.holds(json)))
+}
+
+#[cold]
+fn no_variant(json: Json<'_>) -> Error {
+    Error::new(format!("this {} is none of the allowed variants", json.json_type()))
+}
+
+/// The position of the variant that `json` belongs to, in a union whose quick tests tell all its
+/// variants apart.
+pub fn choose(json: Json<'_>, arms: &[Arm]) -> Result<usize> {
+    candidates(json, arms).next().map(|arm| arm.variant).ok_or_else(|| no_variant(json))
+}
+
+/// A value that passes the quick tests of several variants.
+pub(super) struct Ambiguity<'a> {
+    pub json: Json<'a>,
+    /// The union that is being read.
+    #[allow(dead_code, reason = "it is needed only without the feature `validate`")]
+    pub union: TypeId,
+    /// The arms whose quick tests the value passes, in their order in the schema.
+    pub candidates: Vec<&'a Arm>,
+}
+
+/// Reads a value as the variant at the given position, and keeps the result.
+pub(super) type ReadVariant<'a> = &'a mut dyn FnMut(usize) -> Result<()>;
+
 impl Schema {
-    /// The position of the variant that `json` belongs to. The first of `arms` that fits wins.
-    pub fn choose(&self, json: Json<'_>, arms: &[Arm]) -> Result<usize> {
-        let mut candidates =
-            arms.iter().filter(|arm| arm.facts.iter().all(|fact| fact.holds(json)));
-        while let Some(arm) = candidates.next() {
-            // If no later candidate is another variant, the validator could not change the choice.
-            let has_no_rival = || candidates.clone().all(|later| later.variant == arm.variant);
-            if arm.branches.is_empty() || has_no_rival() || self.all_accept(arm.branches, json)? {
-                return Ok(arm.variant);
-            }
-        }
-        Err(Error::new(format!("this {} is none of the allowed variants", json.json_type())))
+    /// Reads a union in which a value may pass the quick tests of several variants. `read` reads
+    /// `json` as the variant at a position.
+    pub fn read_overlapping<T: 'static>(
+        &self,
+        json: Json<'_>,
+        arms: &[Arm],
+        read: impl Fn(usize) -> Result<T>,
+    ) -> Result<T> {
+        let mut union = None;
+        let mut read_variant = |variant| read(variant).map(|value| union = Some(value));
+        self.read_some_variant(json, arms, TypeId::of::<T>(), &mut read_variant)?;
+        union.ok_or_else(|| no_variant(json))
     }
 
-    /// Whether the subschemas at `places` all accept `json`.
-    fn all_accept(&self, places: &[SubschemaRef], json: Json<'_>) -> Result<bool> {
-        for place in places {
-            if !self.validators.accepts(*place, json)? {
-                return Ok(false);
-            }
+    /// The part of [`Schema::read_overlapping`] that is compiled only once for all unions.
+    fn read_some_variant(
+        &self,
+        json: Json<'_>,
+        arms: &[Arm],
+        union: TypeId,
+        read: ReadVariant<'_>,
+    ) -> Result<()> {
+        let mut passed = candidates(json, arms);
+        let first = passed.next().ok_or_else(|| no_variant(json))?;
+        if passed.all(|later| later.variant == first.variant) {
+            return read(first.variant);
         }
-        Ok(true)
+        let candidates = candidates(json, arms).collect();
+        self.validators.read_ambiguous(&Ambiguity { json, union, candidates }, read)
     }
 }

@@ -26,6 +26,6 @@ pub mod drivers;
 pub use conformkit_exact as exact;
 use conformkit_exact::{Map, Number, Value};
 use conformkit_suite::{ErrorCode, Problem, Problems};
-pub use reply::{Answer, Bytes, Refusal, Reply, refuse_slips};
+pub use reply::{Answer, Refusal, Reply, refuse_slips};
 pub use types::hello::Root as Hello;
 pub use types::report::Outcome;

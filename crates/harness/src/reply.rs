@@ -1,12 +1,10 @@
 //! What an implementation answers, and how an answer is read from the protocol and written to it.
 
-mod bytes;
 mod finite;
 
 use std::fmt::Display;
 use std::sync::LazyLock;
 
-pub use bytes::Bytes;
 use conformkit_suite::spelling;
 use serde::Serialize;
 

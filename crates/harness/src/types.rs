@@ -119,7 +119,7 @@ pub mod answer {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, ""), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, ""), text)
@@ -331,7 +331,7 @@ pub mod baseline {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, ""), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, ""), text)
@@ -407,7 +407,7 @@ pub mod baseline {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/cause"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/cause"), text)
@@ -475,7 +475,7 @@ pub mod baseline {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/way"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/way"), text)
@@ -607,7 +607,7 @@ pub mod error_codes {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, ""), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, ""), text)
@@ -697,7 +697,7 @@ pub mod error_codes {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/entry"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/entry"), text)
@@ -901,7 +901,7 @@ pub mod exploration {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, ""), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, ""), text)
@@ -1022,7 +1022,7 @@ pub mod exploration {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/answer"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/answer"), text)
@@ -1116,7 +1116,7 @@ pub mod exploration {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/finding"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/finding"), text)
@@ -1245,7 +1245,7 @@ pub mod exploration {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/tally"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/tally"), text)
@@ -1384,7 +1384,7 @@ pub mod fixture {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, ""), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, ""), text)
@@ -1499,7 +1499,7 @@ pub mod fixture {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/case"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/case"), text)
@@ -1642,7 +1642,7 @@ pub mod hello {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, ""), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, ""), text)
@@ -1852,7 +1852,7 @@ pub mod judge {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, ""), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, ""), text)
@@ -1996,15 +1996,23 @@ pub mod judge {
                     branches: &[(0, "/oneOf/3")],
                 },
             ];
-            match SCHEMA.choose(json, ARMS)? {
-                0 => <Opening as exact::Read<_>>::read(json).map(Self::Opening),
-                1 => <Question as exact::Read<_>>::read(json).map(Self::Question),
-                2 => <Output as exact::Read<_>>::read(json).map(Self::Output),
-                3 => <Error as exact::Read<_>>::read(json).map(Self::Error),
-                4 => <Unsupported as exact::Read<_>>::read(json).map(Self::Unsupported),
-                5 => <Crashed as exact::Read<_>>::read(json).map(Self::Crashed),
-                _ => <Verdict as exact::Read<_>>::read(json).map(Self::Verdict),
-            }
+            SCHEMA
+                .read_overlapping(
+                    json,
+                    ARMS,
+                    |variant| match variant {
+                        0 => <Opening as exact::Read<_>>::read(json).map(Self::Opening),
+                        1 => <Question as exact::Read<_>>::read(json).map(Self::Question),
+                        2 => <Output as exact::Read<_>>::read(json).map(Self::Output),
+                        3 => <Error as exact::Read<_>>::read(json).map(Self::Error),
+                        4 => {
+                            <Unsupported as exact::Read<_>>::read(json)
+                                .map(Self::Unsupported)
+                        }
+                        5 => <Crashed as exact::Read<_>>::read(json).map(Self::Crashed),
+                        _ => <Verdict as exact::Read<_>>::read(json).map(Self::Verdict),
+                    },
+                )
         }
     }
     impl<'de> exact::serde::Deserialize<'de> for Root {
@@ -2047,7 +2055,7 @@ pub mod judge {
                     branches: &[],
                 },
             ];
-            match SCHEMA.choose(json, ARMS)? {
+            match exact::choose(json, ARMS)? {
                 0 => <Vec<exact::Value> as exact::Read<_>>::read(json).map(Self::Array),
                 _ => {
                     <exact::Map<String, exact::Value> as exact::Read<_>>::read(json)
@@ -2167,7 +2175,7 @@ pub mod judge {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/opening"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/opening"), text)
@@ -2273,7 +2281,7 @@ pub mod judge {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/question"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/question"), text)
@@ -2304,12 +2312,22 @@ pub mod judge {
         }
     }
     impl Reply {
+        /// `diagnostics`, which every variant has.
+        #[inline]
+        pub fn diagnostics(&self) -> Option<&[exact::Value]> {
+            match self {
+                Self::Output(variant) => variant.diagnostics.as_deref(),
+                Self::Error(variant) => variant.diagnostics.as_deref(),
+                Self::Unsupported(variant) => variant.diagnostics.as_deref(),
+                Self::Crashed(variant) => variant.diagnostics.as_deref(),
+            }
+        }
         /// Checks it against `judge.schema.json#/$defs/reply`.
         #[inline]
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/reply"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/reply"), text)
@@ -2382,7 +2400,7 @@ pub mod judge {
                     branches: &[],
                 },
             ];
-            match SCHEMA.choose(json, ARMS)? {
+            match exact::choose(json, ARMS)? {
                 0 => <Output as exact::Read<_>>::read(json).map(Self::Output),
                 1 => <Error as exact::Read<_>>::read(json).map(Self::Error),
                 2 => <Unsupported as exact::Read<_>>::read(json).map(Self::Unsupported),
@@ -2479,7 +2497,7 @@ pub mod judge {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/verdict"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/verdict"), text)
@@ -2615,12 +2633,20 @@ pub mod loader {
         pub path: String,
     }
     impl Root {
+        /// `path`, which every variant has.
+        #[inline]
+        pub fn path(&self) -> &str {
+            match self {
+                Self::Request(variant) => &variant.path,
+                Self::Answer(variant) => &variant.path,
+            }
+        }
         /// Checks it against `loader.schema.json#`.
         #[inline]
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, ""), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, ""), text)
@@ -2658,7 +2684,7 @@ pub mod loader {
                     branches: &[],
                 },
             ];
-            match SCHEMA.choose(json, ARMS)? {
+            match exact::choose(json, ARMS)? {
                 0 => <Request as exact::Read<_>>::read(json).map(Self::Request),
                 _ => <Answer as exact::Read<_>>::read(json).map(Self::Answer),
             }
@@ -2688,7 +2714,7 @@ pub mod loader {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/answer"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/answer"), text)
@@ -2731,7 +2757,7 @@ pub mod loader {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/request"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/request"), text)
@@ -2849,7 +2875,7 @@ pub mod manifest {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, ""), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, ""), text)
@@ -2912,7 +2938,7 @@ pub mod manifest {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/entry"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/entry"), text)
@@ -3107,7 +3133,7 @@ pub mod reply {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, ""), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, ""), text)
@@ -3533,7 +3559,7 @@ pub mod report {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, ""), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, ""), text)
@@ -3680,7 +3706,7 @@ pub mod report {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/case"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/case"), text)
@@ -3782,7 +3808,7 @@ pub mod report {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/failure"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/failure"), text)
@@ -3921,7 +3947,7 @@ pub mod report {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/outcome"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/outcome"), text)
@@ -4270,7 +4296,7 @@ pub mod report {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, "/$defs/tier"), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, "/$defs/tier"), text)
@@ -4381,7 +4407,7 @@ pub mod request {
         pub fn validate(&self) -> exact::Result<()> {
             SCHEMA.validate((0, ""), self)
         }
-        /// Reads JSON text, if the schema of this type accepts it.
+        /// Reads JSON text, and checks it against the schema of this type.
         #[inline]
         pub fn from_json(text: &str) -> exact::Result<Self> {
             SCHEMA.parse((0, ""), text)

@@ -1,6 +1,8 @@
 //! Turns a loaded schema into nodes of a [`Graph`]. Whatever uses the graph need not know how the
 //! drafts of JSON Schema differ.
 
+mod restate;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::path::Path;
 use std::sync::Arc;
@@ -17,6 +19,7 @@ use crate::{Choice, Condition, Graph, LoadedSchema, Node, NodeId, Place, Types};
 use conformkit_exact::escape_token;
 use conformkit_suite::limits::MAX_SHAPES;
 use conformkit_suite::{ErrorCode, Problem};
+pub use restate::{Keywords, Operand, Restatements};
 
 /// Keywords that say nothing about which values are valid.
 pub const ANNOTATIONS: &[&str] = &[
@@ -201,13 +204,18 @@ impl<'r, 'g> Compiler<'r, 'g> {
 
     /// Adds the subschema at `pointer` in the first document, and all that it leads to.
     fn add(&mut self, pointer: &str) -> Result<NodeId, Problem> {
-        let documents = &self.schema.documents;
-        let failed = |error: ReferencingError| unresolved(&error, documents);
-        let uri = referencing::uri::from_str(&documents[0].uri).map_err(failed)?;
-        let target = self.lookup(&uri, &fragment(pointer)).map_err(failed)?;
-        let added = self.enter(target, "", &Bindings::new()).map_err(failed)?;
+        let subschema =
+            self.at_pointer(pointer).map_err(|error| unresolved(&error, &self.schema.documents))?;
+        let added = self.intern(subschema);
         self.read_pending()?;
         Ok(added)
+    }
+
+    /// The subschema at `pointer` in the first document.
+    fn at_pointer(&self, pointer: &str) -> Result<Subschema<'r>, ReferencingError> {
+        let uri = referencing::uri::from_str(&self.schema.documents[0].uri)?;
+        let target = self.lookup(&uri, &fragment(pointer))?;
+        Ok(self.enter(target, "", &Bindings::new()))
     }
 
     /// Adds the subschema of each `propertyNames`. These come last, as the order of the other nodes
@@ -257,6 +265,7 @@ impl<'r, 'g> Compiler<'r, 'g> {
             self.places.insert(value, Place { file: Arc::clone(file), pointer });
         }
     }
+
     fn lookup(
         &self,
         base: &Uri<String>,
@@ -265,13 +274,8 @@ impl<'r, 'g> Compiler<'r, 'g> {
         self.registry.resolver(base.clone()).lookup(reference)
     }
 
-    /// The id of the `target` that `reference` has been resolved to, in the dynamic scope `bindings`.
-    fn enter(
-        &mut self,
-        target: Resolved<'r>,
-        reference: &str,
-        bindings: &Bindings,
-    ) -> Result<NodeId, ReferencingError> {
+    /// The `target` that `reference` has been resolved to, in the dynamic scope `bindings`.
+    fn enter(&self, target: Resolved<'r>, reference: &str, bindings: &Bindings) -> Subschema<'r> {
         let (contents, resolver, draft) = target.into_inner();
         let base = resolver.base_uri();
         let place = match self.places.get(&std::ptr::from_ref(contents)) {
@@ -288,7 +292,7 @@ impl<'r, 'g> Compiler<'r, 'g> {
         if let Ok(resource) = self.lookup(&subschema.base, "") {
             subschema.dialect = subschema.dialect.within(resource.contents(), self.registry);
         }
-        Ok(self.intern(subschema))
+        subschema
     }
 
     /// The id of `subschema`. A new subschema gets a blank node, and is queued to be read.
@@ -334,6 +338,17 @@ impl<'r, 'g> Compiler<'r, 'g> {
         contents: &'r Json,
         path: &str,
     ) -> Result<NodeId, ReferencingError> {
+        let subschema = self.within(parent, contents, path)?;
+        Ok(self.intern(subschema))
+    }
+
+    /// The subschema with these `contents`, which is at `path` within `parent`.
+    fn within(
+        &self,
+        parent: &Subschema<'r>,
+        contents: &'r Json,
+        path: &str,
+    ) -> Result<Subschema<'r>, ReferencingError> {
         let mut subschema = Subschema { contents, ..parent.clone() };
         subschema.place.pointer = format!("{}/{path}", parent.place.pointer);
         subschema.dialect = parent.dialect.within(contents, self.registry);
@@ -341,16 +356,16 @@ impl<'r, 'g> Compiler<'r, 'g> {
         subschema.base = resolver
             .in_subresource(subschema.dialect.draft.create_resource_ref(contents))?
             .base_uri();
-        Ok(self.intern(subschema))
+        Ok(subschema)
     }
 
-    /// The id of the subschema that a `$ref`, `$dynamicRef` or `$recursiveRef` leads to.
-    fn reference(
-        &mut self,
+    /// The subschema that a `$ref`, `$dynamicRef` or `$recursiveRef` leads to.
+    fn target(
+        &self,
         subschema: &Subschema<'r>,
         keyword: &str,
         reference: &str,
-    ) -> Result<NodeId, ReferencingError> {
+    ) -> Result<Subschema<'r>, ReferencingError> {
         let mut target = self.lookup(&subschema.base, reference)?;
         let anchor = reference.split_once('#').map_or("", |(_, fragment)| fragment);
         let may_be_dynamic = match keyword {
@@ -364,7 +379,7 @@ impl<'r, 'g> Compiler<'r, 'g> {
         {
             target = self.lookup(outermost, &format!("#{anchor}"))?;
         }
-        self.enter(target, reference, &subschema.bindings)
+        Ok(self.enter(target, reference, &subschema.bindings))
     }
 
     /// Reads the keywords of `subschema`. The subschemas within it are only queued.
@@ -425,7 +440,8 @@ impl<'r, 'g> Compiler<'r, 'g> {
         let has_prefix_items = subschema.dialect.draft == Draft::Draft202012;
         match keyword {
             "$ref" | "$dynamicRef" | "$recursiveRef" => {
-                node.all.push(self.reference(subschema, keyword, value.as_str().unwrap_or("#"))?)
+                let target = self.target(subschema, keyword, value.as_str().unwrap_or("#"))?;
+                node.all.push(self.intern(target));
             }
             "type" => {
                 node.types = strings().fold(Types::NONE, |types, name| types | Types::named(name))

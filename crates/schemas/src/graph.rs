@@ -62,6 +62,24 @@ impl Types {
         values.into_iter().fold(Self::NONE, |types, value| types | Self::of(value))
     }
 
+    /// Each JSON type that the set meets, with its name as the `type` keyword writes it.
+    pub fn keywords(self) -> impl Iterator<Item = (&'static str, Self)> {
+        let met = Self::NAMED.into_iter().filter(move |(_, json_type)| self.meets(*json_type));
+        met.map(move |(name, json_type)| {
+            let is_integer = self & json_type == Self::INTEGER;
+            (if is_integer { "integer" } else { name }, json_type)
+        })
+    }
+
+    /// The set as the value of the `type` keyword: one name, or a list of them.
+    pub fn to_keyword(self) -> Value {
+        let names: Vec<Value> = self.keywords().map(|(name, _)| name.into()).collect();
+        match <[Value; 1]>::try_from(names) {
+            Ok([only]) => only,
+            Err(names) => Value::Array(names),
+        }
+    }
+
     /// Whether the two sets have a type in common.
     pub fn meets(self, other: Self) -> bool {
         self & other != Self::NONE

@@ -49,7 +49,7 @@ pub(crate) use inclusion::Included;
 pub use inclusion::{FileReading, Include};
 pub use kind::{Checks, Files, Input, Judge, Judging, Kind, Layout, Naming, Sending};
 pub use kind::{LABELS, REMARKS, is_label};
-pub use languages::Language;
+pub use languages::{Language, Targets};
 use origin::Origin;
 use parsing::parse_config;
 pub use parsing::parse_toml;

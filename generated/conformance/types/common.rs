@@ -35,7 +35,7 @@ impl Root {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, ""), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, ""), text)
@@ -76,7 +76,7 @@ impl Code {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/code"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/code"), text)
@@ -131,7 +131,7 @@ impl Files {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/files"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/files"), text)
@@ -172,7 +172,7 @@ impl Table {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/table"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/table"), text)

@@ -134,7 +134,7 @@ impl Root {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, ""), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, ""), text)
@@ -208,7 +208,7 @@ impl Case {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/case"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/case"), text)
@@ -325,7 +325,7 @@ impl Check {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/check"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/check"), text)
@@ -464,7 +464,7 @@ impl Rule {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/rule"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/rule"), text)

@@ -109,7 +109,7 @@ impl Root {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, ""), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, ""), text)
@@ -155,12 +155,36 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
 }
 
 impl Case {
+    /// `files`, which every variant has.
+    #[inline]
+    pub fn files(&self) -> &exact::Map<String, exact::Value> {
+        match self {
+            Self::Expect(variant) => &variant.files,
+            Self::ExpectError(variant) => &variant.files,
+        }
+    }
+    /// `name`, which every variant has.
+    #[inline]
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Expect(variant) => &variant.name,
+            Self::ExpectError(variant) => &variant.name,
+        }
+    }
+    /// `table`, which every variant has.
+    #[inline]
+    pub fn table(&self) -> Option<&[String]> {
+        match self {
+            Self::Expect(variant) => variant.table.as_deref(),
+            Self::ExpectError(variant) => variant.table.as_deref(),
+        }
+    }
     /// Checks it against `extract-fixture.schema.json#/$defs/case`.
     #[inline]
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/case"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/case"), text)
@@ -202,7 +226,7 @@ impl exact::Read for Case {
                 branches: &[],
             },
         ];
-        match SCHEMA.choose(json, ARMS)? {
+        match exact::choose(json, ARMS)? {
             0 => <Expect as exact::Read<_>>::read(json).map(Self::Expect),
             _ => <ExpectError as exact::Read<_>>::read(json).map(Self::ExpectError),
         }
@@ -393,7 +417,7 @@ impl Found {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/found"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/found"), text)

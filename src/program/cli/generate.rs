@@ -10,7 +10,7 @@ use conformkit_codegen::internal::Artefacts;
 use conformkit_harness::dialects::Dialects;
 use conformkit_schemas::ValidatedSuite;
 use conformkit_suite::Result;
-use conformkit_suite::config::Description;
+use conformkit_suite::config::{Description, Targets};
 
 use super::languages::LanguageArgs;
 use super::location::{DescriptionArgs, refuse_part_of_a_suite};
@@ -23,6 +23,7 @@ use super::terminal::say;
 Examples:
   conformkit generate
   conformkit generate --check
+  conformkit generate --crate suite-types
   conformkit generate ../cts --preset jsonpath --out generated
   conformkit generate ../cts --preset jsonpath --python fixtures")]
 pub struct Generate {
@@ -39,6 +40,9 @@ pub struct Generate {
     /// The folder for the types and the lock [default: `generated` in the suite's crate, or else in the suite]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Write a Rust crate of the suite's types into DIR, which also names it
+    #[arg(long = "crate", value_name = "DIR")]
+    types_crate: Option<PathBuf>,
     #[command(flatten)]
     languages: LanguageArgs,
     /// A TOML file that adjusts the types: more derives, other names, types of your own
@@ -73,7 +77,7 @@ impl Generate {
         let is_foreign = self.description_args.description() != Description::Own;
         let beside_types =
             languages.first().filter(|_| is_foreign).map(|(_, folder)| folder.clone());
-        generator = generator.languages(languages);
+        generator = generator.targets(Targets { types_crate: self.types_crate, languages });
         if let Some(out) = self.out.or(beside_types) {
             generator = generator.out(out);
         }

@@ -60,7 +60,7 @@ impl Types {
         if let Some(missing) = self.schemas.iter().find(|schema| !schema.is_file()) {
             return Err(crate::ErrorCode::UnusableCall
                 .because(if missing.is_dir() {
-                    "this is a folder; name the schemas in it"
+                    "this is a folder; name the schemas in it or, for a suite, run `conformkit generate` with --crate"
                 } else {
                     "there is no such file"
                 })

@@ -20,8 +20,7 @@ pub(super) struct TypeCode {
 impl Writer<'_> {
     pub(super) fn write(&self) -> TypeCode {
         let name = &self.name;
-        if let (Role::Output, Body::Newtype(_)) = (self.named.role, &self.named.body) {
-            // With an alias, an implementation returns a plain `String`, say, and need not wrap it.
+        if self.named.is_alias() {
             let docs = annotations(&self.named.notes);
             let aliased = self.spell(&self.parts[0]);
             return TypeCode {
@@ -52,12 +51,20 @@ impl Writer<'_> {
         let mut notes = self.named.notes.clone();
         if self.named.role == Role::Root {
             let description = notes.description.unwrap_or_default();
-            let remark = "Deserializing this checks the document against the whole schema.";
+            let remark = self
+                .if_validating("Deserializing this checks the document against the whole schema");
             notes.description = Some(format!("{}\n\n{remark}", description.trim()));
         }
         let annotations = annotations(&notes);
         let derives = self.derives.attribute(self.id);
         quote!(#annotations #derives #[serde(crate = "exact::serde")])
+    }
+
+    /// A sentence of documentation that makes the `claim`, which holds only where validation is on.
+    fn if_validating(&self, claim: &str) -> String {
+        let condition =
+            if self.has_optional_validation { ", if the feature `validate` is on" } else { "" };
+        format!("{claim}{condition}.")
     }
 
     /// The methods that do not depend on the sort of type.
@@ -100,14 +107,18 @@ impl Writer<'_> {
         let source = self.named.notes.source.as_deref().unwrap_or_default();
         let docs = doc(&format!("Checks it against `{source}`."));
         let from_json = is_top.then(|| {
+            let docs = doc(&self
+                .if_validating("Reads JSON text, and checks it against the schema of this type"));
             quote! {
-                /// Reads JSON text, if the schema of this type accepts it.
+                #docs
                 #[inline]
                 pub fn from_json(text: &str) -> exact::Result<Self> { SCHEMA.parse(#address, text) }
             }
         });
+        let gate = self.has_optional_validation.then(|| quote!(#[cfg(feature = "validate")]));
         quote! {
             #docs
+            #gate
             #[inline]
             pub fn validate(&self) -> exact::Result<()> { SCHEMA.validate(#address, self) }
             #from_json

@@ -9,7 +9,7 @@ use super::ident;
 use super::layout::Layout;
 use super::rust_type::RustType;
 use crate::ir::{Body, Ir, TypeId};
-use crate::settings::Settings;
+use crate::settings::{JSON_SCHEMA, Settings};
 
 /// The derives of every type of an IR.
 pub(super) struct Derives {
@@ -17,6 +17,8 @@ pub(super) struct Derives {
     is_copy: Vec<bool>,
     /// For each type, the paths of its derives.
     paths: Vec<Vec<TokenStream>>,
+    /// The path of schemars, if its trait is asked for.
+    schemars: Option<TokenStream>,
 }
 
 /// One derive that the settings ask for.
@@ -55,7 +57,12 @@ impl Derives {
                 requests.iter().filter(|request| targets_of(ir, id).contains(&request.target));
             paths.push(derive_paths(&standard, requested));
         }
-        Ok(Self { is_copy, paths })
+        let schemars = settings.schemars().and_then(|path| path.parse().ok());
+        Ok(Self { is_copy, paths, schemars })
+    }
+
+    pub(super) fn schemars(&self) -> Option<&TokenStream> {
+        self.schemars.as_ref()
     }
 
     /// The `#[derive(...)]` of the type `id`.
@@ -132,8 +139,8 @@ fn derive_paths<'a>(
         standard.iter().map(|name| ident(name).into_token_stream()).collect();
     paths.push(quote!(exact::serde::Serialize));
 
-    // `Deserialize` is not derived, but every type has an impl of it.
-    let present = standard.iter().chain(&["Serialize", "Deserialize"]);
+    // `Deserialize` and `JsonSchema` are not derived, but written out.
+    let present = standard.iter().chain(&["Serialize", "Deserialize", JSON_SCHEMA]);
     let mut names: Vec<String> = present.map(|name| (*name).to_owned()).collect();
     for Request { derive, .. } in requested {
         let name = derive.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
@@ -157,12 +164,13 @@ fn requests(ir: &Ir, settings: &Settings) -> Result<Vec<Request>> {
     let mut requests = Vec::new();
     let mut problems = Problems::default();
     for (key, derives) in &settings.keys.derive {
+        let is_for_all = key == "*";
         // A type that is renamed is known by both its names.
         let target = match settings.keys.rename.get(key) {
             Some(new_name) => format!("{}{new_name}", key.trim_end_matches(|last| last != ':')),
             None => key.clone(),
         };
-        if !known_targets().any(|known| known == target) {
+        if !is_for_all && !known_targets().any(|known| known == target) {
             problems.push(settings.unknown_key(key, "generated module or type", known_targets()));
         }
 

@@ -58,31 +58,35 @@ impl Writer<'_> {
         let serialize_with = self.parts.iter().map(|part| self.serialize_with(part));
         let types = self.parts.iter().map(|part| self.spell(part));
         let readers = self.parts.iter().map(|part| self.reader(part));
+        let has_overlaps = arms.iter().any(|arm| !arm.branches.is_empty());
         let arms = arms.iter().map(arm);
         // The last variant is matched by `_`, which makes the match on a number exhaustive.
         let patterns = (0..variants.len() - 1)
             .map(|index| Literal::usize_unsuffixed(index).into_token_stream())
             .chain([quote!(_)]);
+        let read_variant =
+            quote!(#(#patterns => <#readers as exact::Read<_>>::read(json).map(Self::#names)),*);
+        let read = match has_overlaps {
+            true => {
+                quote!(SCHEMA.read_overlapping(json, ARMS, |variant| match variant { #read_variant }))
+            }
+            false => quote!(match exact::choose(json, ARMS)? { #read_variant }),
+        };
 
         Pieces {
             item: quote!(#[serde(untagged)] pub enum #name { #(#annotations #names(#serialize_with #types)),* }),
-            methods: quote!(),
+            methods: self.shared_field_methods(&names),
             impls: self.conversions_to_variants(&names),
             read: quote! {
                 const ARMS: &[exact::Arm] = &[#(#arms),*];
-                match SCHEMA.choose(json, ARMS)? {
-                    #(#patterns => <#readers as exact::Read<_>>::read(json).map(Self::#names)),*
-                }
+                #read
             },
         }
     }
 
     /// `From` for each type that only one variant holds. A `Value` could belong to any.
     fn conversions_to_variants(&self, names: &[Ident]) -> TokenStream {
-        let unboxed = |part: &RustType| match part {
-            RustType::Box(inner) => self.spell(inner).to_string(),
-            part => self.spell(part).to_string(),
-        };
+        let unboxed = |part: &RustType| self.spell(part.unboxed()).to_string();
         let mut holders: HashMap<String, usize> = HashMap::new();
         for part in self.parts {
             *holders.entry(unboxed(part)).or_default() += 1;

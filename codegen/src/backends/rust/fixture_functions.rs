@@ -21,13 +21,14 @@ pub(crate) struct Loader<'a> {
 }
 
 /// The contents of the module `load`.
-pub(crate) fn loaders(loaders: &[Loader<'_>]) -> TokenStream {
+pub(crate) fn loaders(loaders: &[Loader<'_>], has_types_crate: bool) -> TokenStream {
+    let load = ident(if has_types_crate { "deserialize" } else { "load" });
     let subjects = loaders.iter().map(|loader| Subject { path: loader.path, id: loader.path });
     ModuleTree::of(subjects.collect()).render(1, &|name, index, top| {
         let path = loaders[index].path;
         let module = ident(loaders[index].module);
         let docs = doc(&format!("Reads {path}, checking it against its schema."));
-        quote!(#docs pub fn #name() -> Result<#top #module::Root, conformkit::Problems> { #top SUITE.load(#path) })
+        quote!(#docs pub fn #name() -> Result<#top #module::Root, conformkit::Problems> { #top SUITE.#load(#path) })
     })
 }
 

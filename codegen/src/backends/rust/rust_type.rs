@@ -37,6 +37,14 @@ impl RustType {
         std::iter::once(self).chain(parts.iter().flat_map(Self::with_parts)).collect()
     }
 
+    /// What the type holds, if it is a box, and else the type itself.
+    pub(super) fn unboxed(&self) -> &Self {
+        match self {
+            Self::Box(inner) => inner,
+            other => other,
+        }
+    }
+
     pub(super) fn has_i128(&self) -> bool {
         self.with_parts().iter().any(|part| matches!(part, Self::Integer(name) if name == "i128"))
     }

@@ -39,12 +39,13 @@ impl Method {
         }
     }
 
-    /// The type whose `read` gives the input.
-    fn reader(&self) -> TokenStream {
-        let generated = &self.generated_input;
-        match &self.custom_input {
-            Some(custom) => quote!(<exact::Foreign as exact::Read<#custom>>),
-            None => quote!(<#generated as exact::Read>),
+    /// The type whose `read` gives the input. A type that has another `exact` than the tests, or
+    /// none, is read by its `Deserialize`.
+    fn reader(&self, is_in_other_crate: bool) -> TokenStream {
+        let input = self.input(&quote!());
+        match is_in_other_crate || self.custom_input.is_some() {
+            true => quote!(<exact::Foreign as exact::Read<#input>>),
+            false => quote!(<#input as exact::Read>),
         }
     }
 }
@@ -90,14 +91,16 @@ impl Traits {
         quote!(impl fixtures::TypedImplementation for Subject { #(#methods)* })
     }
 
-    /// Both traits, and the functions `driver` and `serve`, which put requests to them.
-    pub(crate) fn definitions(&self) -> TokenStream {
+    /// Both traits, and the functions `driver` and `serve`, which put requests to them. They need
+    /// the types in scope, which may be from a crate of types.
+    pub(crate) fn definitions(&self, has_types_crate: bool) -> TokenStream {
+        let value = if has_types_crate { quote!(__Value) } else { quote!(exact::Value) };
         let methods = || self.methods.iter();
         let kinds: Vec<&String> = methods().map(|method| &method.kind).collect();
         let names: Vec<&Ident> = methods().map(|method| &method.name).collect();
         let inputs: Vec<TokenStream> = methods().map(|method| method.input(&quote!())).collect();
         let outputs = methods().map(|method| &method.output);
-        let readers = methods().map(Method::reader);
+        let readers = methods().map(|method| method.reader(has_types_crate));
         let docs: Vec<TokenStream> = kinds
             .iter()
             .map(|kind| doc(&format!("Answers a case of the kind \"{kind}\".")))
@@ -114,7 +117,7 @@ impl Traits {
             pub trait TypedImplementation {
                 #(#docs fn #names(&mut self, input: #inputs) -> ::std::result::Result<#outputs, conformkit::Refusal>;)*
                 /// The diagnostics that go with the answer that was just given.
-                fn take_diagnostics(&mut self) -> Vec<exact::Value> { Vec::new() }
+                fn take_diagnostics(&mut self) -> Vec<#value> { Vec::new() }
                 /// What the implementation says about itself.
                 fn hello(&self) -> conformkit::Hello { conformkit::Hello::default() }
             }

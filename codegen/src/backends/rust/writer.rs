@@ -20,6 +20,8 @@ pub(super) struct Writer<'a> {
     pub name: Ident,
     /// The type's entry in the `layout`.
     pub parts: &'a [RustType],
+    /// Whether the type's crate validates only with the feature `validate`.
+    pub has_optional_validation: bool,
 }
 
 /// The code that differs between structs, enums and newtypes.
@@ -52,9 +54,16 @@ pub(super) fn address(Address { document, pointer }: &Address) -> TokenStream {
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(ir: &'a Ir, layout: &'a Layout, derives: &'a Derives, id: TypeId) -> Self {
+    pub(super) fn new(
+        ir: &'a Ir,
+        layout: &'a Layout,
+        derives: &'a Derives,
+        id: TypeId,
+        has_optional_validation: bool,
+    ) -> Self {
         let named = &ir.types[id];
-        Self { ir, layout, derives, id, named, name: ident(&named.name), parts: &layout[id] }
+        let name = ident(&named.name);
+        Self { ir, layout, derives, id, named, name, parts: &layout[id], has_optional_validation }
     }
 
     /// The `From` impls that make this type from a `held` value, by calling the constructor `wrap`.
@@ -127,7 +136,7 @@ impl<'a> Writer<'a> {
             RustType::Bool => quote!(bool),
             RustType::Number => quote!(exact::Number),
             RustType::String => quote!(String),
-            RustType::Bytes => quote!(conformkit::Bytes),
+            RustType::Bytes => quote!(exact::Bytes),
             RustType::Value => quote!(exact::Value),
             RustType::Never => quote!(exact::Never),
             RustType::Integer(path) | RustType::Foreign(path) => path.parse().unwrap_or_default(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::languages::{self, Language};
+use super::languages::Targets;
 use super::written::{Fixtures, Implementation, Written};
 use super::{LOCAL_KEYS, parse_config, presets, tables};
 use crate::patterns::{self, Reach};
@@ -66,11 +66,11 @@ impl Description {
         (suite.as_os_str() != folder.as_os_str()).then_some(folder)
     }
 
-    /// The languages that the config for `folder` asks `generate` for, each with its output folder.
-    pub fn languages(&self, folder: &Path) -> Result<Vec<(Language, PathBuf)>, Problem> {
+    /// What the config for `folder` asks `generate` for.
+    pub fn targets(&self, folder: &Path) -> Result<Targets, Problem> {
         let file = self.file(folder);
         let written = self.parse(folder)?;
-        languages::folders(written.generate, &file).map_err(|problem| problem.in_file(&file))
+        Targets::of(written.generate, &file).map_err(|problem| problem.in_file(&file))
     }
 
     /// The implementations that the config for `folder` names.

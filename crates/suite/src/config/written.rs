@@ -73,7 +73,7 @@ pub(super) struct Written {
     pub operations: Vec<String>,
     /// Schema properties that no fixture needs to have, by name or location, each with a reason.
     pub unexercised: BTreeMap<String, String>,
-    /// The languages besides Rust that `conformkit generate` writes types and `serve` for.
+    /// The languages that `conformkit generate` writes types for.
     pub generate: Generate,
     /// The implementations that `conformkit run` runs, by name.
     pub implementations: BTreeMap<String, Implementation>,
@@ -87,6 +87,8 @@ pub(super) struct Written {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Generate {
+    /// The folder for a Rust crate of types, which also names it.
+    pub rust: Option<String>,
     /// The folder for TypeScript source files.
     pub typescript: Option<String>,
     /// The folder for modules that Node runs as they are, with their declarations.

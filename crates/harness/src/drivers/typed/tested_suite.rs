@@ -10,10 +10,11 @@ use conformkit_suite::cases::Case;
 use conformkit_suite::config::Description;
 use conformkit_suite::scan::manifest::StoredManifest;
 use conformkit_suite::scan::{FileReport, Findings, FixtureFile, Reading, Scan, Suite};
+use serde::de::DeserializeOwned;
 
 use crate::dialects::Dialects;
 use crate::drivers::in_process::{InProcess, MakeDriver};
-use crate::exact::FromValue;
+use crate::exact::{Foreign, Read, Tape};
 use crate::judge::Verdict;
 use crate::{ErrorCode, Problem, Problems};
 
@@ -109,9 +110,19 @@ impl FileCases {
 
 impl TestedSuite {
     /// Reads the fixture file at `path` within the suite as its schema's `Root`.
-    pub fn load<T: FromValue>(&self, path: &str) -> Result<T> {
+    pub fn load<T: Read>(&self, path: &str) -> Result<T> {
+        self.load_by::<T, T>(path)
+    }
+
+    /// Like [`TestedSuite::load`], for a `Root` from a crate of types, which has its own `Read`.
+    pub fn deserialize<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        self.load_by::<Foreign, T>(path)
+    }
+
+    fn load_by<R: Read<T>, T>(&self, path: &str) -> Result<T> {
         let (suite, file) = self.file(path)?;
-        T::from_value(&suite.document(file)?.value).map_err(|error| {
+        let document = suite.document(file)?;
+        R::read(Tape::of(&document.value).root()).map_err(|error| {
             ErrorCode::FixtureBreaksItsSchema.because(error).in_file(suite.root.join(path)).into()
         })
     }

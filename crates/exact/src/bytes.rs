@@ -2,9 +2,9 @@
 
 use std::ops::Deref;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use crate::exact::{self, Json, Read};
+use super::{Error, Json, Read, deserialize};
 
 /// Bytes in an input: a whole file, or one chunk. JSON has them as base64.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -19,14 +19,20 @@ impl Deref for Bytes {
 }
 
 impl Read for Bytes {
-    fn read(json: Json<'_>) -> exact::Result<Self> {
+    fn read(json: Json<'_>) -> super::Result<Self> {
         let decoded = data_encoding::BASE64.decode(json.string()?.as_bytes());
-        decoded.map(Self).map_err(|error| exact::Error::new(format!("this is not base64: {error}")))
+        decoded.map(Self).map_err(|error| Error::new(format!("this is not base64: {error}")))
     }
 }
 
 impl Serialize for Bytes {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         data_encoding::BASE64.encode(&self.0).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Bytes {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        deserialize(from)
     }
 }
