@@ -67,7 +67,13 @@ impl Compiled {
     }
 
     /// For each module and JSON text: what `Root` serializes back to, or why it refused.
+    #[allow(dead_code, reason = "not every test program that includes this file calls it")]
     pub fn round_trip(&self, asked: &[(String, String)]) -> Vec<Result<Value, String>> {
+        self.round_trip_by("run", asked)
+    }
+
+    /// `run` is the command of Cargo that starts the probe.
+    fn round_trip_by(&self, run: &str, asked: &[(String, String)]) -> Vec<Result<Value, String>> {
         let name = self.folder.file_name().unwrap().to_str().unwrap();
         let modules: std::collections::BTreeSet<&String> =
             asked.iter().map(|(module, _)| module).collect();
@@ -84,18 +90,28 @@ impl Compiled {
         std::fs::write(self.folder.join("asked.json"), serde_json::to_string(asked).unwrap())
             .unwrap();
         let answers: Vec<Result<String, String>> =
-            serde_json::from_str(&self.cargo(&format!("run --example probe_{name}"))).unwrap();
+            serde_json::from_str(&self.cargo(&format!("{run} --example probe_{name}"))).unwrap();
         assert_eq!(answers.len(), asked.len());
         answers.into_iter().map(|answer| answer.map(|text| text.parse().unwrap())).collect()
     }
 
     /// Asserts that each document is refused if it is invalid, and otherwise comes back equal.
     pub fn assert_exact(&self, documents: &[(String, Value, bool)]) {
+        self.assert_exact_by("run", documents);
+    }
+
+    /// Asserts that each valid document also comes back equal without the feature `validate`.
+    pub fn assert_lossless_without_validation(&self, documents: &[(String, Value, bool)]) {
+        let valid: Vec<_> = documents.iter().filter(|(.., is_valid)| *is_valid).cloned().collect();
+        self.assert_exact_by("run --no-default-features", &valid);
+    }
+
+    fn assert_exact_by(&self, run: &str, documents: &[(String, Value, bool)]) {
         let asked: Vec<_> = documents
             .iter()
             .map(|(module, document, _)| (module.clone(), document.to_string()))
             .collect();
-        let answers = self.round_trip(&asked);
+        let answers = self.round_trip_by(run, &asked);
         let wrong = documents.iter().zip(&answers).filter(|((_, document, is_valid), answer)| {
             answer.as_ref().ok() != is_valid.then_some(document)
         });

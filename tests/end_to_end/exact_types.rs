@@ -49,6 +49,7 @@ fn every_schema_case_holds() {
     let (schemas, documents) = schema_cases(&scratch);
     let compiled = Compiled::generate(&scratch.path("schema_cases"), schemas, Vec::new());
     compiled.assert_exact(&documents);
+    compiled.assert_lossless_without_validation(&documents);
     compiled.assert_no_warnings();
 }
 

@@ -48,5 +48,6 @@ mod supervision;
 mod support;
 mod test_crate;
 mod type_settings;
+mod types_crate;
 mod upstream;
 mod user_crate;

@@ -1,6 +1,6 @@
 //! Whose suite, manifest and generated folder a command may write to, and whom it tells.
 
-use crate::support::{Scratch, adapter, sums};
+use crate::support::{Ran, Scratch, adapter, sums};
 
 /// A library with the test crate `checks` for the suite `conformance`.
 fn with_test_crate(scratch: &Scratch) {
@@ -130,6 +130,17 @@ fn an_owner_is_told_what_leaves_the_manifest() {
         .run("generate")
         .exits(0)
         .says(&["manifest: large.json, with its", "manifest: 2 cases of the 3 in more.json"]);
+}
+
+#[test]
+fn a_config_that_describes_a_suite_from_outside_may_have_the_usual_name() {
+    let scratch = Scratch::with_sums();
+    scratch.write("mine/conformkit.toml", "name = 'sums'");
+    for check in ["", "--check"] {
+        let arguments = format!("generate ../conformance --config conformkit.toml {check}");
+        Ran::of(scratch.command(&arguments).current_dir(scratch.path("mine"))).exits(0);
+    }
+    assert!(scratch.path("mine/generated/conformkit.lock").exists());
 }
 
 #[test]

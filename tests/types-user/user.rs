@@ -103,7 +103,8 @@ fn inside_a_users_type_a_number_is_kept_or_refused() {
     for (members, is_kept) in [
         (r#""id": 18446744073709551615, "rate": 0.123456789012345, "other": [2.5]"#, true),
         (r#""id": 100000000000000000001"#, false),
-        (r#""id": 1, "rate": 0.12345678901234567890123"#, false),
+        (r#""id": 1, "rate": 33.333333333333336, "other": [0.30000000000000004, 1e-300, 1e18]"#, true),
+        (r#""id": 1, "rate": 18446744073709551617"#, false),
         (r#""id": 1, "other": [-9223372036854775809]"#, false),
     ] {
         let text = format!(r#"{{"tag": "Order", {members}}}"#);

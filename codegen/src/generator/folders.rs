@@ -63,7 +63,7 @@ impl Generator {
     /// The folder of the config. Schemas may be kept there, and not in the suite.
     fn config_folder(&self) -> PathBuf {
         let description = self.description.clone().unwrap_or_default();
-        description.file(&self.folder).with_file_name("")
+        Path::new(".").join(description.file(&self.folder)).with_file_name("")
     }
 
     /// Whether `folder` exists, and stands for another suite than this one.
@@ -141,7 +141,9 @@ impl Generator {
     /// Whether a `lock` with an empty path for its suite is another suite's. That path stands for
     /// `parent`, which holds the lock's folder, or for a suite that is outside `parent`.
     fn is_unnamed_owner_another(&self, lock: &Lock, parent: &Path) -> bool {
-        if Suite::is_marked(parent) {
+        // A config that describes this suite from outside does not make its own folder a suite.
+        let has_our_config = files::real_path(&self.config_folder()) == parent;
+        if Suite::is_marked(parent) && !has_our_config {
             return self.is_another_suite(parent);
         }
         files::real_path(&self.folder) != parent

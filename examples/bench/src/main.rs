@@ -41,7 +41,7 @@ impl Bench {
 
 type Row = fn(&Bench);
 
-const ROWS: [(&str, Row); 14] = [
+const ROWS: [(&str, Row); 15] = [
     ("python", running::python),
     ("one-shot", running::one_shot),
     ("large", large::large),
@@ -52,6 +52,7 @@ const ROWS: [(&str, Row); 14] = [
     ("growth", growth::growth),
     ("helpers", loading::helpers),
     ("types", types::running),
+    ("weight", types::weight),
     ("compile", types::compiling),
     ("typed", building::typed_tests),
     ("edit", building::edited_fixture),

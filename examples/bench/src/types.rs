@@ -9,19 +9,9 @@ use crate::Bench;
 use crate::building::cargo;
 use crate::measure::{fact, medians, must, row};
 
-/// Those with the largest documents that typify's types can read, in one version each.
+/// Schemas whose largest document typify's types can read. The code was not profiled on these.
 const SCHEMAS: [&str; 10] = [
-    "sarif",
-    "crowdin",
-    "evidence-bundle",
-    "abc-supply-plan-7.0.0",
-    "abc-inventory-module-data-5.1.0",
-    "detekt-1.14.1",
-    "specif-1.1",
-    "traefik-v3",
-    "gcp-blueprint-metadata",
-    "radiohound-v0",
-];
+    "bun-lock", "a", "b", "c", "d", "e", "f", "g", "h", "i"];
 const SERDE: &str = "serde = { version = \"1\", features = [\"derive\"] }\nserde_json = \"1\"";
 const FIELDS: usize = 800;
 
@@ -70,12 +60,28 @@ impl Bench {
     }
 }
 
-fn typify_source(schema: &Path) -> String {
+/// typify's types for one schema, with a root called `TheRoot`.
+fn typify_types(schema: &Path) -> typify::TypeSpace {
     let mut schema: Value = serde_json::from_slice(&std::fs::read(schema).unwrap()).unwrap();
     schema["title"] = "TheRoot".into();
     let mut space = typify::TypeSpace::default();
     space.add_root_schema(serde_json::from_value(schema).unwrap()).unwrap();
-    space.to_stream().to_string()
+    space
+}
+
+/// The lines of a manifest for the crates that these types use, and no others.
+fn typify_dependencies(all_types: &[typify::TypeSpace]) -> String {
+    let mut lines = vec![SERDE];
+    if all_types.iter().any(typify::TypeSpace::uses_regress) {
+        lines.push("regress = \"*\"");
+    }
+    if all_types.iter().any(typify::TypeSpace::uses_chrono) {
+        lines.push("chrono = { version = \"*\", features = [\"serde\"] }");
+    }
+    if all_types.iter().any(typify::TypeSpace::uses_uuid) {
+        lines.push("uuid = { version = \"*\", features = [\"serde\"] }");
+    }
+    lines.join("\n")
 }
 
 fn largest_file(folder: &Path) -> PathBuf {
@@ -86,25 +92,64 @@ fn largest_file(folder: &Path) -> PathBuf {
 
 pub fn running(bench: &Bench) {
     let schemas = SCHEMAS.map(|name| bench.store(&format!("schemas/json/{name}.json")));
-    bench.types_crate("ours", &schemas);
+    // Cargo builds a crate with one set of features, so the types are generated twice.
+    bench.types_crate("checked", &schemas);
+    bench.types_crate("unchecked", &schemas);
+
+    let their_types = schemas.each_ref().map(|schema| typify_types(schema));
     let mut theirs = "#![allow(warnings)]\n".to_owned();
     let mut calls = String::new();
-    for (name, schema) in SCHEMAS.iter().zip(&schemas) {
+    for ((name, schema), types) in SCHEMAS.iter().zip(&schemas).zip(&their_types) {
         let module = name.replace(['-', '.'], "_");
         let document = largest_file(&bench.store(&format!("test/{name}")));
-        theirs += &format!("pub mod {module} {{ {} }}\n", typify_source(schema));
+        theirs += &format!("pub mod {module} {{ {} }}\n", types.to_stream());
         calls += &format!(
-            "compare::<ours::{module}::Root, theirs::{module}::TheRoot>({name:?}, {document:?}),\n"
+            "compare::<_, _, theirs::{module}::TheRoot>({name:?}, {schema:?}, {document:?}, \
+             checked::{module}::Root::from_json, unchecked::{module}::Root::from_json),\n"
         );
     }
-    let with_serde = |name: &str| format!("{name} = {{ version = \"*\", features = [\"serde\"] }}");
-    let dependencies =
-        format!("{SERDE}\nregress = \"*\"\n{}\n{}", with_serde("chrono"), with_serde("uuid"));
-    bench.plain_crate("theirs", &dependencies, "lib.rs", &theirs);
+    bench.plain_crate("theirs", &typify_dependencies(&their_types), "lib.rs", &theirs);
+
     let main = format!("{}\nfn main() {{ print(&[{calls}]) }}", include_str!("../timed/types.rs"));
-    let dependencies = format!("{SERDE}\nours.path = \"../ours\"\ntheirs.path = \"../theirs\"");
-    let timer = bench.plain_crate("timer", &dependencies, "main.rs", &main);
+    let dependencies = [
+        SERDE,
+        "checked.path = \"../checked\"",
+        "unchecked = { path = \"../unchecked\", default-features = false }",
+        "theirs.path = \"../theirs\"",
+        "jsonschema = { version = \"0.68\", default-features = false }",
+    ];
+    let timer = bench.plain_crate("timer", &dependencies.join("\n"), "main.rs", &main);
     print!("{}", must(&mut bench.locked_cargo(&timer, "run --quiet --release")));
+}
+
+/// What a crate of types without validation costs its users' first build.
+pub fn weight(bench: &Bench) {
+    let schema = bench.store("schemas/json/sarif.json");
+    let ours = bench.types_crate("sarif-types", std::slice::from_ref(&schema));
+    let types = [typify_types(&schema)];
+    let source = format!("#![allow(warnings)]\n{}", types[0].to_stream());
+    let theirs = bench.plain_crate("sarif-typify", &typify_dependencies(&types), "lib.rs", &source);
+    for folder in [&ours, &theirs] {
+        must(&mut bench.locked_cargo(folder, "fetch"));
+    }
+
+    let cold_build = |folder: &Path| {
+        let target = folder.join("target");
+        std::fs::remove_dir_all(&target).unwrap_or_default();
+        must(cargo(folder, "build --offline --no-default-features").env("CARGO_TARGET_DIR", target))
+    };
+    let mut printed = String::new();
+    let [ours, theirs] =
+        medians(3, [&mut || printed = cold_build(&ours), &mut || drop(cold_build(&theirs))]);
+    row(
+        ("a cold build of SARIF's types, without `validate`", ours),
+        ("typify's types", theirs),
+        Some(1.25),
+    );
+
+    let compiled = printed.lines().filter(|line| line.trim_start().starts_with("Compiling "));
+    let dependencies = compiled.count() - 1;
+    fact("crates under that crate", &dependencies.to_string(), "at most 20", dependencies <= 20);
 }
 
 pub fn compiling(bench: &Bench) {

@@ -4,57 +4,19 @@
 mod compiled;
 #[path = "../../../tests/end_to_end/shared_build.rs"]
 mod shared_build;
+mod suites;
 
 use std::path::PathBuf;
 
 use compiled::Compiled;
-use conformkit::{Map, Value};
 use conformkit_codegen::internal::TypesCrate;
-use conformkit_suite::Document;
-use conformkit_suite::patterns::{self, Reach};
-
-fn suites() -> PathBuf {
-    std::env::var_os("CONFORMKIT_SUITES")
-        .expect("set CONFORMKIT_SUITES to the folder of public suites")
-        .into()
-}
-
-fn files(pattern: &str) -> Vec<PathBuf> {
-    let found = patterns::find(&suites(), pattern, Reach::Authored).unwrap();
-    assert!(!found.is_empty(), "no file matches {pattern}");
-    found.iter().map(|path| suites().join(path)).collect()
-}
-
-fn contents(pattern: &str) -> impl Iterator<Item = Value> + use<> {
-    files(pattern).into_iter().map(|file| Document::read(&file).unwrap().value)
-}
+use suites::{Groups, contents, files, suites};
 
 /// Returns how many schemas compiled, verdicts were right, and valid documents came back equal.
 /// The optional tests, which `stems` may name, have integers that no `i128` holds.
 fn tests_of(draft: &str, stems: &str, meta_schema: &str) -> [usize; 3] {
     let folder = tempfile::tempdir().unwrap();
-    let mut schemas = Vec::new();
-    let mut documents = Vec::new();
-    for group in contents(&format!("json-schema/tests/{draft}/{stems}.json"))
-        .flat_map(|file| file.one_or_many().to_vec())
-    {
-        let module = format!("s{}", schemas.len());
-        let mut schema = group.get("schema").unwrap().clone();
-        // The suite states the draft by its folder.
-        if let Value::Object(members) = &mut schema {
-            Map::entry(members, "$schema".to_owned()).or_insert(meta_schema.into());
-        }
-        schemas.push(folder.path().join(format!("{module}.json")));
-        std::fs::write(schemas.last().unwrap(), schema.to_string()).unwrap();
-        let tests = group.get("tests").unwrap().one_or_many().iter();
-        documents.extend(tests.map(|test| {
-            (
-                module.clone(),
-                test.get("data").unwrap().clone(),
-                test.get("valid") == Some(&true.into()),
-            )
-        }));
-    }
+    let Groups { schemas, documents } = Groups::write(folder.path(), draft, stems, meta_schema);
     let map = vec![("http://localhost:1234/".to_owned(), suites().join("json-schema/remotes"))];
     let name = format!("{}_{}", draft.replace('-', "_"), schemas.len());
     let settings = folder.path().join("types.toml");
@@ -70,6 +32,7 @@ fn tests_of(draft: &str, stems: &str, meta_schema: &str) -> [usize; 3] {
         ..TypesCrate::default()
     });
     compiled.assert_exact(&documents);
+    compiled.assert_lossless_without_validation(&documents);
     compiled.assert_no_warnings();
     let figures = [
         schemas.len(),
@@ -143,6 +106,7 @@ fn every_suites_schemas_compile_and_their_fixtures_round_trip() {
     let compiled =
         Compiled::generate(&folder.path().join("suite_schemas"), schemas.clone(), Vec::new());
     compiled.assert_exact(&documents);
+    compiled.assert_lossless_without_validation(&documents);
     compiled.assert_no_warnings();
     println!(
         "{} schemas compile, {} files get the right verdict and survive",

@@ -55,6 +55,7 @@ fn round_trip(schemas: &[PathBuf]) -> usize {
         ..TypesCrate::default()
     });
     compiled.assert_exact(&documents);
+    compiled.assert_lossless_without_validation(&documents);
     compiled.assert_no_warnings();
     documents.len()
 }

@@ -243,7 +243,7 @@ impl Root {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, ""), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, ""), text)
@@ -459,7 +459,7 @@ impl Case {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/case"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/case"), text)
@@ -708,6 +708,19 @@ impl<'de> exact::serde::Deserialize<'de> for MoveOp {
 }
 
 impl PatchItem {
+    /// `op`, which every variant has.
+    #[inline]
+    pub fn op(&self) -> &str {
+        match self {
+            Self::Add(variant) => variant.op.as_str(),
+            Self::Remove(variant) => variant.op.as_str(),
+            Self::Replace(variant) => variant.op.as_str(),
+            Self::Move(variant) => variant.op.as_str(),
+            Self::Test(variant) => variant.op.as_str(),
+            Self::Copy(variant) => variant.op.as_str(),
+            Self::Spam(variant) => variant.op.as_str(),
+        }
+    }
     /// Checks it against `patch.schema.json#/$defs/case/properties/patch/items`.
     #[inline]
     pub fn validate(&self) -> exact::Result<()> {
@@ -831,7 +844,7 @@ impl exact::Read for PatchItem {
                 branches: &[],
             },
         ];
-        match SCHEMA.choose(json, ARMS)? {
+        match exact::choose(json, ARMS)? {
             0 => <Add as exact::Read<_>>::read(json).map(Self::Add),
             1 => <Remove as exact::Read<_>>::read(json).map(Self::Remove),
             2 => <Replace as exact::Read<_>>::read(json).map(Self::Replace),

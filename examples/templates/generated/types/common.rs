@@ -53,7 +53,7 @@ impl Root {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, ""), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, ""), text)
@@ -94,7 +94,7 @@ impl Code {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/code"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/code"), text)
@@ -149,7 +149,7 @@ impl Data {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/data"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/data"), text)
@@ -190,7 +190,7 @@ impl Name {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/name"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/name"), text)
@@ -245,7 +245,7 @@ impl SoftFails {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/softFails"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/softFails"), text)
@@ -286,7 +286,7 @@ impl Template {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/template"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/template"), text)
@@ -341,7 +341,7 @@ impl Text {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/text"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/text"), text)

@@ -85,7 +85,7 @@ impl Root {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, ""), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, ""), text)
@@ -131,12 +131,28 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
 }
 
 impl Case {
+    /// `name`, which every variant has.
+    #[inline]
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Parses(variant) => &variant.name,
+            Self::ExpectError(variant) => &variant.name,
+        }
+    }
+    /// `template`, which every variant has.
+    #[inline]
+    pub fn template(&self) -> &str {
+        match self {
+            Self::Parses(variant) => &variant.template,
+            Self::ExpectError(variant) => &variant.template,
+        }
+    }
     /// Checks it against `grammar-fixture.schema.json#/$defs/case`.
     #[inline]
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/case"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/case"), text)
@@ -178,7 +194,7 @@ impl exact::Read for Case {
                 branches: &[],
             },
         ];
-        match SCHEMA.choose(json, ARMS)? {
+        match exact::choose(json, ARMS)? {
             0 => <Parses as exact::Read<_>>::read(json).map(Self::Parses),
             _ => <ExpectError as exact::Read<_>>::read(json).map(Self::ExpectError),
         }

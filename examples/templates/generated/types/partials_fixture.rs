@@ -74,7 +74,7 @@ impl Root {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, ""), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, ""), text)
@@ -120,12 +120,44 @@ impl<'de> exact::serde::Deserialize<'de> for Root {
 }
 
 impl Case {
+    /// `data`, which every variant has.
+    #[inline]
+    pub fn data(&self) -> Option<&exact::Value> {
+        match self {
+            Self::Expect(variant) => variant.data.as_ref(),
+            Self::ExpectError(variant) => variant.data.as_ref(),
+        }
+    }
+    /// `name`, which every variant has.
+    #[inline]
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Expect(variant) => &variant.name,
+            Self::ExpectError(variant) => &variant.name,
+        }
+    }
+    /// `partials`, which every variant has.
+    #[inline]
+    pub fn partials(&self) -> &exact::Map<String, String> {
+        match self {
+            Self::Expect(variant) => &variant.partials,
+            Self::ExpectError(variant) => &variant.partials,
+        }
+    }
+    /// `template`, which every variant has.
+    #[inline]
+    pub fn template(&self) -> &str {
+        match self {
+            Self::Expect(variant) => &variant.template,
+            Self::ExpectError(variant) => &variant.template,
+        }
+    }
     /// Checks it against `partials-fixture.schema.json#/$defs/case`.
     #[inline]
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/case"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/case"), text)
@@ -167,7 +199,7 @@ impl exact::Read for Case {
                 branches: &[],
             },
         ];
-        match SCHEMA.choose(json, ARMS)? {
+        match exact::choose(json, ARMS)? {
             0 => <Expect as exact::Read<_>>::read(json).map(Self::Expect),
             _ => <ExpectError as exact::Read<_>>::read(json).map(Self::ExpectError),
         }

@@ -48,7 +48,7 @@ impl Root {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, ""), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, ""), text)
@@ -89,7 +89,7 @@ impl Case {
     pub fn validate(&self) -> exact::Result<()> {
         SCHEMA.validate((0, "/$defs/case"), self)
     }
-    /// Reads JSON text, if the schema of this type accepts it.
+    /// Reads JSON text, and checks it against the schema of this type.
     #[inline]
     pub fn from_json(text: &str) -> exact::Result<Self> {
         SCHEMA.parse((0, "/$defs/case"), text)
@@ -179,7 +179,7 @@ impl exact::Read for Expected {
                 branches: &[],
             },
         ];
-        match SCHEMA.choose(json, ARMS)? {
+        match exact::choose(json, ARMS)? {
             0 => <bool as exact::Read<_>>::read(json).map(Self::Boolean),
             1 => <String as exact::Read<_>>::read(json).map(Self::String),
             _ => <Vec<String> as exact::Read<_>>::read(json).map(Self::Array),
@@ -334,7 +334,7 @@ impl exact::Read for Variable {
                 branches: &[],
             },
         ];
-        match SCHEMA.choose(json, ARMS)? {
+        match exact::choose(json, ARMS)? {
             0 => <exact::Number as exact::Read<_>>::read(json).map(Self::Number),
             1 => <String as exact::Read<_>>::read(json).map(Self::String),
             2 => <Vec<String> as exact::Read<_>>::read(json).map(Self::Array),
