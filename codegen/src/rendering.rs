@@ -124,7 +124,9 @@ impl Rendering {
         facts: &SuiteFacts<'_>,
     ) -> TokenStream {
         let with_schema = self.sources.files.iter().filter_map(|(path, schema)| {
-            let index = suite.schemas.position(schema.as_ref()?)?;
+            // A loader reads a whole file, for which a schema of excerpts has no type.
+            let schema = schema.as_ref().filter(|schema| !suite.describes_excerpts(schema))?;
+            let index = suite.schemas.position(schema)?;
             Some(rust::Loader { path, module: &self.lowered.ir.modules[index].name })
         });
         let loaders = rust::loaders(&with_schema.collect::<Vec<_>>());

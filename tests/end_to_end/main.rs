@@ -25,6 +25,7 @@ mod generate;
 mod gherkin;
 mod green_means_green;
 mod helpers;
+mod inferred_types;
 mod inferring;
 mod init;
 mod judges;

@@ -4,8 +4,10 @@
 //! field may be inherited from an enclosing object, given a default, and so on. This module does
 //! to the schema what the config does to the values.
 
+use std::collections::BTreeMap;
+
 use conformkit_schemas::{NodeId, Types};
-use conformkit_suite::config::{Completion, Effect, Kind};
+use conformkit_suite::config::{Completion, Effect, Filling, Kind, OwnValue};
 use conformkit_suite::exact::{Value, index_of};
 use conformkit_suite::{Pointer, Segment};
 
@@ -25,7 +27,12 @@ pub(super) struct CaseSchema<'a> {
     pub case: Expression,
     /// What each value around a case satisfies, from the nearest out to the file.
     enclosing: Vec<Expression>,
+    /// How many levels above a case the first of `enclosing` is, if that is the same for all cases.
+    nearest_level: Option<usize>,
     purpose: Purpose,
+    /// The fields that have been worked out, each after so many steps of the completion. Without
+    /// this, templates that read one another's fields would take exponential time.
+    known_fields: BTreeMap<(usize, Pointer), FieldSchema>,
 }
 
 /// Why the fields of a case are looked up.
@@ -38,6 +45,7 @@ pub(super) enum Purpose {
 }
 
 /// The schema of a field of a completed case.
+#[derive(Clone, Copy)]
 pub(super) struct FieldSchema {
     pub node: NodeId,
     /// Whether every case has the field.
@@ -54,6 +62,24 @@ pub(super) struct Lookup {
     is_required: bool,
 }
 
+impl Lookup {
+    fn declared(expression: Expression, is_required: bool) -> Self {
+        Self { expression, is_declared: true, is_required }
+    }
+}
+
+/// What is known of a field after some steps of the completion.
+#[derive(Default)]
+struct FieldSoFar<'a> {
+    /// Each place that the value may come from.
+    origins: Vec<Lookup>,
+    default: Option<&'a Value>,
+    /// The last effect that replaces the value, so that its origins no longer describe it.
+    rewrite: Option<Effect<'a>>,
+    is_merged: bool,
+    may_be_cancelled: bool,
+}
+
 impl<'a> CaseSchema<'a> {
     /// Finds the cases of `kind` in a file that satisfies `file`.
     pub(super) fn new(
@@ -64,8 +90,16 @@ impl<'a> CaseSchema<'a> {
     ) -> Self {
         let case = file.clone();
         // The way down to the cases is the same for either purpose.
-        let mut this =
-            Self { schemas, kind, file, case, enclosing: Vec::new(), purpose: Purpose::Input };
+        let mut this = Self {
+            schemas,
+            kind,
+            file,
+            case,
+            enclosing: Vec::new(),
+            nearest_level: None,
+            purpose: Purpose::Input,
+            known_fields: BTreeMap::new(),
+        };
         this.descend_to_cases();
         Self { purpose, ..this }
     }
@@ -81,12 +115,27 @@ impl<'a> CaseSchema<'a> {
             self.enclosing.insert(0, parent);
         }
 
+        self.nearest_level = self.find_nearest_level();
+
         // A list of cases stands for its items, unless the schema does not describe any items.
         if !self.kind.layout.has_positions {
             let items = any_item(self.schemas, &self.case);
             if !items.contains(&Conjunction::new()) {
                 self.case.extend(items);
             }
+        }
+    }
+
+    /// 1 if the config's path finds cases, and 2 if it finds lists that stand for their items.
+    fn find_nearest_level(&mut self) -> Option<usize> {
+        let finds_lists = !alternatives(self.schemas, &self.case, Types::ARRAY).is_empty();
+        let finds_objects = !alternatives(self.schemas, &self.case, Types::OBJECT).is_empty();
+        if self.kind.layout.has_positions || !finds_lists {
+            Some(1)
+        } else if finds_objects {
+            None
+        } else {
+            Some(2)
         }
     }
 
@@ -118,14 +167,24 @@ impl<'a> CaseSchema<'a> {
 
     /// The schema of the field at `pointer` once these `steps` of the completion have run.
     fn field_after(&mut self, steps: &[Completion], pointer: &Pointer) -> FieldSchema {
-        let effects: Vec<Effect<'_>> =
-            steps.iter().filter_map(|step| step.effect_on(pointer)).collect();
+        let key = (steps.len(), pointer.clone());
+        if let Some(field) = self.known_fields.get(&key) {
+            return *field;
+        }
+        let field = self.work_out_field(steps, pointer);
+        self.known_fields.insert(key, field);
+        field
+    }
 
-        if let Some(Effect::CopyOf(original)) = effects.last() {
-            let copying_step =
-                steps.iter().rposition(|step| step.effect_on(pointer).is_some()).unwrap_or(0);
+    fn work_out_field(&mut self, steps: &[Completion], pointer: &Pointer) -> FieldSchema {
+        // Each effect comes with the steps that ran before it.
+        let effects: Vec<(&[Completion], Effect<'_>)> = (0..steps.len())
+            .filter_map(|index| Some((&steps[..index], steps[index].effect_on(pointer)?)))
+            .collect();
+
+        if let Some((earlier, Effect::CopyOf(original))) = effects.last() {
             let original = Pointer::of([original.tokens(), &pointer.tokens()[1..]].concat());
-            return self.field_after(&steps[..copying_step], &original);
+            return self.field_after(earlier, &original);
         }
 
         let has_only_text = self.kind.format.properties().has_only_text;
@@ -134,52 +193,123 @@ impl<'a> CaseSchema<'a> {
             return FieldSchema { node, is_required: false };
         }
 
-        let mut origins = self.written_origins(pointer);
-        let mut default = None;
-        // The last effect that replaces the value, so that the schema no longer describes it.
-        let mut rewrite = None;
-        for effect in &effects {
-            match *effect {
-                Effect::FromEnclosing | Effect::Merged => self.add_enclosing(pointer, &mut origins),
-                Effect::FromFileDefaults(place) => {
-                    let defaults = self.look_up(self.file.clone(), place.tokens()).expression;
-                    let origin = self.look_up(defaults, pointer.tokens());
-                    origins.push(Lookup { is_required: false, ..origin });
-                }
-                Effect::FromPosition(position) => self.add_item(position, pointer, &mut origins),
-                Effect::Defaulted(value) => default = Some(value),
-                Effect::AlwaysText | Effect::Text | Effect::Unknown | Effect::CopyOf(_) => {
-                    rewrite = Some(*effect);
-                }
-                Effect::MayBeCancelled => {}
-            }
+        let written = self.look_up(self.case.clone(), pointer.tokens());
+        let mut field = FieldSoFar { origins: vec![written], ..FieldSoFar::default() };
+        for (earlier, effect) in effects {
+            self.apply(effect, earlier, pointer, &mut field);
         }
+        field.origins.extend(self.in_follow_ups(pointer));
 
-        let is_always_written = origins.iter().any(|origin| origin.is_required)
-            && !effects.contains(&Effect::MayBeCancelled);
-        let is_required = default.is_some() || is_always_written;
-        let (types, is_required) = match rewrite {
-            _ if effects.contains(&Effect::Merged) => (Types::ALL, is_required),
-            Some(Effect::AlwaysText) => (Types::STRING, true),
+        let is_always_written =
+            field.origins.iter().any(|origin| origin.is_required) && !field.may_be_cancelled;
+        let is_required = field.default.is_some() || is_always_written;
+        let (types, is_required) = match field.rewrite {
+            _ if field.is_merged => (Types::ALL, is_required),
             Some(Effect::Text) => (Types::STRING, is_required),
             Some(_) => (Types::ALL, false),
-            None => return FieldSchema { node: self.any_of(origins, default), is_required },
+            None => {
+                let node = self.any_of(field.origins, field.default);
+                return FieldSchema { node, is_required };
+            }
         };
         FieldSchema { node: self.schemas.node_of_types(types), is_required }
     }
 
-    /// The field at `pointer` as a case writes it, and as a follow-up step of a case does.
-    fn written_origins(&mut self, pointer: &Pointer) -> Vec<Lookup> {
-        let mut origins = vec![self.look_up(self.case.clone(), pointer.tokens())];
-        if let Some(place) = self.kind.checks().and_then(|checks| checks.steps.as_ref()) {
-            let steps = self.look_up(self.case.clone(), place.tokens()).expression;
-            let step = one_or_each(self.schemas, &steps);
-            let origin = self.look_up(step, pointer.tokens());
-            if origin.is_declared {
-                origins.push(Lookup { is_required: false, ..origin });
+    /// Adds to the `field` at `pointer` the `effect` of the step that follows the `earlier` ones.
+    fn apply<'e>(
+        &mut self,
+        effect: Effect<'e>,
+        earlier: &[Completion],
+        pointer: &Pointer,
+        field: &mut FieldSoFar<'e>,
+    ) {
+        match effect {
+            Effect::FromEnclosing => self.add_enclosing(pointer, &mut field.origins),
+            Effect::Merged => {
+                self.add_enclosing(pointer, &mut field.origins);
+                field.is_merged = true;
+            }
+            Effect::FromFileDefaults(place) => {
+                let defaults = self.look_up(self.file.clone(), place.tokens()).expression;
+                let origin = self.look_up(defaults, pointer.tokens());
+                field.origins.push(Lookup { is_required: false, ..origin });
+            }
+            Effect::FromPosition(position) => self.add_item(position, pointer, &mut field.origins),
+            Effect::Defaulted(value) => field.default = Some(value),
+            Effect::Filled(filling) => self.fill(filling, earlier, field),
+            Effect::Text | Effect::Unknown | Effect::CopyOf(_) => field.rewrite = Some(effect),
+            Effect::MayBeCancelled => {
+                field.may_be_cancelled = true;
+                // The value may be carried over from a case of another kind, with another schema.
+                if self.kind.has_schema_by_kind() && self.kind.differs_within_files() {
+                    field.origins.push(Lookup::declared(anything(), false));
+                }
             }
         }
-        origins
+    }
+
+    /// Adds to `field` the value that a template gives it, and takes away what that replaces.
+    fn fill(&mut self, filling: Filling<'_>, earlier: &[Completion], field: &mut FieldSoFar<'_>) {
+        let is_always_given = !filling.may_give_nothing && self.always_fills(filling, earlier);
+        if is_always_given {
+            *field = FieldSoFar::default();
+        }
+
+        // If no schema declares the field, a case that names no file may have anything there.
+        let is_declared = field.origins.iter().any(|origin| origin.is_declared);
+        if !is_declared && filling.own_value != OwnValue::IfDeclared {
+            for origin in &mut field.origins {
+                origin.is_declared = true;
+            }
+        }
+        if filling.own_value == OwnValue::FileName && !filling.may_give_nothing {
+            // Only `null` names no file, and so stays as it is.
+            let all_but_null = Types::ALL.without(Types::NULL);
+            for origin in &mut field.origins {
+                origin.expression = without_types(self.schemas, &origin.expression, all_but_null);
+            }
+        }
+
+        let types = if filling.is_text { Types::STRING } else { Types::ALL };
+        let given = just(self.schemas.node_of_types(types));
+        field.origins.push(Lookup::declared(given, is_always_given));
+    }
+
+    /// Whether every sound case fills the template of `filling`, after the `earlier` steps.
+    fn always_fills(&mut self, filling: Filling<'_>, earlier: &[Completion]) -> bool {
+        let mut holes = filling.template.values().peekable();
+        // Keys and parts of the file's path are always there.
+        holes.peek().is_none()
+            || holes.any(|(levels, pointer)| self.always_has_content(levels, pointer, earlier))
+    }
+
+    /// Whether `pointer` always finds something other than `null`, from so many `levels` above a case.
+    fn always_has_content(
+        &mut self,
+        levels: usize,
+        pointer: &Pointer,
+        earlier: &[Completion],
+    ) -> bool {
+        let found = if levels == 0 {
+            let field = self.field_after(earlier, pointer);
+            Lookup::declared(just(field.node), field.is_required)
+        } else {
+            let index = self.nearest_level.and_then(|nearest| levels.checked_sub(nearest));
+            let Some(around) = index.and_then(|index| self.enclosing.get(index)) else {
+                return false;
+            };
+            self.look_up(around.clone(), pointer.tokens())
+        };
+        found.is_required && !self.schemas.summary(&found.expression).types.meets(Types::NULL)
+    }
+
+    /// The field at `pointer` as the follow-up steps of a case write it, if the schema declares it.
+    fn in_follow_ups(&mut self, pointer: &Pointer) -> Option<Lookup> {
+        let place = self.kind.checks()?.steps.as_ref()?;
+        let steps = self.look_up(self.case.clone(), place.tokens()).expression;
+        let step = one_or_each(self.schemas, &steps);
+        let origin = self.look_up(step, pointer.tokens());
+        origin.is_declared.then_some(Lookup { is_required: false, ..origin })
     }
 
     /// Adds the field at `pointer` in each value around the case to its `origins`.

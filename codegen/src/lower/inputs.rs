@@ -74,7 +74,12 @@ pub(super) fn input_schema(cases: &mut CaseSchema<'_>) -> InputSchema {
                 let node = cases.schemas.node_of_anything();
                 tree.insert(list, FieldSchema { node, is_required: false });
             }
-            None => tree.insert(pointer.tokens(), sent_field(cases, pointer)),
+            None => {
+                let field = sent_field(cases, pointer);
+                if !is_only_for_other_kinds(cases, field) {
+                    tree.insert(pointer.tokens(), field);
+                }
+            }
         }
         pointers.push(pointer.to_string());
     }
@@ -93,6 +98,11 @@ pub(super) fn input_schema(cases: &mut CaseSchema<'_>) -> InputSchema {
     }
 
     InputSchema { node: tree.into_object(cases.schemas, additional), pointers }
+}
+
+/// Whether the table lists `field` only for the sake of its other kinds, as no case of this one has it.
+fn is_only_for_other_kinds(cases: &mut CaseSchema<'_>, field: FieldSchema) -> bool {
+    cases.kind.has_schema_by_kind() && cases.schemas.summary_of_node(field.node).is_never()
 }
 
 /// The declared fields of an envelope's case that are input, and the schema of undeclared fields.

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use conformkit_exact::validation::{Documents, Validator};
+use conformkit_exact::{Tape, Value};
 use conformkit_suite::config::{Config, Description, Kind};
-use conformkit_suite::scan::{SchemaInspector, Suite};
-use conformkit_suite::{Document, Problem, Result, ValueLocation};
+use conformkit_suite::scan::{Excerpt, OWN_CASES_KEYWORD, SchemaInspector, Suite};
+use conformkit_suite::{Document, ErrorCode, Pointer, Problem, Result, ValueLocation};
 
 use crate::loading::violations;
 use crate::{LoadedSchema, SchemaLoader, defaults};
@@ -125,6 +126,36 @@ impl SchemaInspector for LoadedSchemas {
         if let Some(schema) = self.get(path) {
             problems.extend(defaults::violations(config, kind, schema, &document.value, cases));
         }
+        problems
+    }
+
+    fn describes_excerpts(&self, schema: &str) -> bool {
+        let keyword =
+            self.get(schema).and_then(|schema| schema.documents[0].contents.get(OWN_CASES_KEYWORD));
+        keyword == Some(&Value::from(true))
+    }
+
+    fn excerpt(
+        &self,
+        config: &Config,
+        kind: &Kind,
+        schema: &str,
+        excerpt: &Excerpt,
+        file: &Document,
+    ) -> Vec<Problem> {
+        let Some(schema) = self.get(schema) else { return Vec::new() };
+        let value = excerpt.document.without_repeats();
+
+        let mut problems = Vec::new();
+        for mut error in schema.validator.errors(Tape::of(&value).root()) {
+            if let Ok(pointer) = error.pointer.parse::<Pointer>() {
+                error.pointer = excerpt.pointer_in_file(file, &pointer).to_string();
+            }
+            let message = format!("breaks {} {error}", schema.name());
+            let line = file.line_of(&error.pointer);
+            problems.push(ErrorCode::FixtureBreaksItsSchema.because(message).on_line(line));
+        }
+        problems.extend(defaults::violations(config, kind, schema, &value, &excerpt.cases));
         problems
     }
 }

@@ -103,7 +103,7 @@ pub enum ErrorCode {
     UnaccountedField,
     /// CK-3007: A field of a case has a form that its use in the config does not allow.
     MalformedCase,
-    /// CK-3008: A fixture file names a schema that the suite does not have, or names none.
+    /// CK-3008: A fixture file names a schema that the suite does not have, or names none, or has a case of a kind whose schema is missing.
     UnknownSchema,
     /// CK-3009: A schema is not valid for its draft.
     MalformedSchema,
@@ -523,7 +523,7 @@ impl ErrorCode {
                 "A field of a case has a form that its use in the config does not allow."
             }
             Self::UnknownSchema => {
-                "A fixture file names a schema that the suite does not have, or names none."
+                "A fixture file names a schema that the suite does not have, or names none, or has a case of a kind whose schema is missing."
             }
             Self::MalformedSchema => "A schema is not valid for its draft.",
             Self::UnresolvedReference => {
@@ -702,7 +702,7 @@ impl ErrorCode {
             }
             Self::MalformedCase => "Correct the case or the config.",
             Self::UnknownSchema => {
-                "Correct its `schema` member, or add the schema to the suite."
+                "Correct its `schema` member or the kind of the case, or add the schema to the suite."
             }
             Self::MalformedSchema => "Correct the keyword at that line.",
             Self::UnresolvedReference => {

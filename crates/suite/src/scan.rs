@@ -4,8 +4,8 @@
 //!
 //! 1. [`Suite::open_unvalidated`] reads the config, and `discovery` finds the files.
 //! 2. [`Suite::read`] turns one file into cases and a [`FileReport`]. A `file_reader` parses the
-//!    file, `identity` tells its kind and schema, a `document_reader` extracts its cases, and
-//!    `accounts` reports the values that none of them uses.
+//!    file, `identity` tells its kind and schema, `validation` holds it to that schema, a
+//!    `document_reader` extracts its cases, and `accounts` reports the values that none of them uses.
 //! 3. A [`Scan`] does that for each file, on several threads. It adds up the reports, and then
 //!    makes the checks that need the whole suite. The result is its [`Findings`].
 //!
@@ -17,6 +17,7 @@ mod accounts;
 mod discovery;
 mod document_reader;
 mod envelopes;
+mod excerpt;
 mod explanation;
 mod file_reader;
 mod findings;
@@ -30,6 +31,7 @@ mod opening;
 mod orphans;
 mod ownership;
 mod parallel;
+mod portions;
 mod reading;
 pub mod registry;
 mod schema_files;
@@ -38,6 +40,7 @@ mod suite;
 mod tests;
 mod tiers;
 mod unmatched;
+mod validation;
 
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
@@ -45,12 +48,14 @@ use std::sync::Arc;
 
 pub use discovery::LOCK_FILE;
 pub use envelopes::{declares_a_draft, kind_of_schema};
+pub use excerpt::{Excerpt, OWN_CASES_KEYWORD};
 pub use explanation::{Explained, Explanation, Part};
 pub use findings::{Findings, TierSize};
 pub use identity::Identity;
 pub use inspector::{Inspector, SchemaInspector};
 use manifest::Inventory;
 pub use ownership::GENERATED;
+pub use portions::{Portion, SharedDocument};
 pub use reading::{FileReport, FileSummary, Reading};
 pub use schema_files::SchemaFiles;
 pub use suite::{FixtureFile, Suite, Tier};

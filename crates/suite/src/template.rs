@@ -179,6 +179,27 @@ impl Template {
         self.holes().filter(|hole| matches!(hole, Hole::Value(0, _))).filter_map(Hole::pointer)
     }
 
+    /// The pointer of each hole that has one, with how many levels above the case it starts.
+    pub fn values(&self) -> impl Iterator<Item = (usize, &Pointer)> {
+        self.holes().filter_map(|hole| match hole {
+            Hole::Value(levels, pointer) => Some((*levels, pointer)),
+            Hole::Key(_) | Hole::File(_) => None,
+        })
+    }
+
+    /// Whether two cases of one file may fill this template differently.
+    pub(crate) fn differs_within_files(&self) -> bool {
+        self.holes().any(|hole| !matches!(hole, Hole::File(_)))
+    }
+
+    /// The text after the last hole, with which every filling ends.
+    pub(crate) fn ending(&self) -> &str {
+        match self.0.last() {
+            Some(Part::Text(text)) => text,
+            _ => "",
+        }
+    }
+
     /// Whether the template is a single hole and nothing else. Its value then keeps the type of
     /// what fills the hole.
     pub(crate) fn is_one_hole(&self) -> bool {

@@ -38,7 +38,7 @@ impl Infer {
         refuse_part_of_a_suite(&folder, &description)?;
 
         let changes = infer(&folder, &description, self.out.as_deref())?.ok_or_else(|| {
-            let message = "it has no fixtures that a schema could be written for: scenarios have none, and an envelope needs a `schema` that ends in .json";
+            let message = "it has no fixtures that a schema could be written for: scenarios have none, a case needs what its `kind` is made from, and an envelope needs a `schema` that ends in .json";
             ErrorCode::NothingSelected.because(message).in_file(&folder)
         })?;
         if changes > 0 && self.out.is_none() {

@@ -32,6 +32,12 @@ pub(crate) struct Extracted {
     pub omission: Option<Problem>,
 }
 
+impl Extracted {
+    fn is_past_a_limit(&self) -> bool {
+        self.fault.as_ref().is_some_and(|fault| fault.code == ErrorCode::LimitExceeded)
+    }
+}
+
 /// The work of extracting the cases of one table from one file.
 pub(crate) struct Extraction<'a> {
     pub(super) kind: &'a Arc<Kind>,
@@ -87,10 +93,7 @@ impl<'a> Extraction<'a> {
             };
 
             let extracted = self.extract(written, place, document);
-            let is_past_a_limit = extracted
-                .fault
-                .as_ref()
-                .is_some_and(|fault| fault.code == ErrorCode::LimitExceeded);
+            let is_past_a_limit = extracted.is_past_a_limit();
             results.push(extracted);
             if is_past_a_limit {
                 // The rest of the file is given up, and must not be reported as unused.
@@ -106,6 +109,24 @@ impl<'a> Extraction<'a> {
             case.weight = weight;
         }
         results
+    }
+
+    /// The kind name of each case at `places` that is sound enough to have one, with its place.
+    pub(crate) fn kind_names<'p>(
+        &mut self,
+        document: &Document,
+        places: &'p [ValueLocation],
+    ) -> Vec<(Arc<str>, &'p ValueLocation)> {
+        let mut names = Vec::new();
+        for place in places {
+            let Some(written) = place.pointer.get(&document.value) else { continue };
+            let extracted = self.extract(written.clone(), place, document);
+            if extracted.is_past_a_limit() {
+                break;
+            }
+            names.extend(extracted.case.map(|case| (case.origin.kind_name, place)));
+        }
+        names
     }
 
     /// Whether extracting one of the cases at `places` may look at another in the document.

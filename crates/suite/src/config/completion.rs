@@ -65,10 +65,34 @@ pub enum Effect<'a> {
     Text,
     /// The field has the schema that this other field has as it is written.
     CopyOf(&'a Pointer),
-    /// The field is a string, and is always there.
-    AlwaysText,
+    /// A case that can fill a template gets the field from it. Any other keeps what it had.
+    Filled(Filling<'a>),
     /// The field may be anything, or absent.
     Unknown,
+}
+
+/// How `derive` or `include` gives a case a field.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Filling<'a> {
+    /// A case that has something other than `null` for one of its pointers fills it, or is broken.
+    pub template: &'a Template,
+    /// Whether the value is a string. Otherwise it may be anything.
+    pub is_text: bool,
+    /// Whether a case may fill the template and still get nothing, as its file is missing.
+    pub may_give_nothing: bool,
+    /// What a case may have written in the field.
+    pub own_value: OwnValue,
+}
+
+/// What a case may itself have written in a field that a template fills.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum OwnValue {
+    /// Nothing, unless the schema declares the field, since the config made it up.
+    IfDeclared,
+    /// The contents, in place of the name of a file that has them.
+    Contents,
+    /// The name of the file, which the contents replace.
+    FileName,
 }
 
 /// The state that is kept from one case to the next while the cases of a file are completed.
@@ -253,7 +277,19 @@ impl Completion {
             Self::Positions { names, .. } => {
                 names.iter().position(|name| is_named(name)).map(Effect::FromPosition)
             }
-            Self::Derive(name, template) => is_named(name).then(|| effect_of_deriving(template)),
+            Self::Derive(name, template) => {
+                is_named(name).then(|| effect_of_deriving(template, field))
+            }
+            Self::Include(include) if include.at == *field => Some(Effect::Filled(Filling {
+                template: &include.file,
+                is_text: include.gives_text(),
+                may_give_nothing: include.if_present,
+                own_value: if include.replaces_the_name() {
+                    OwnValue::FileName
+                } else {
+                    OwnValue::Contents
+                },
+            })),
             Self::Include(include) => include.at.overlaps(field).then_some(Effect::Unknown),
             Self::Carry(name) => is_named(name).then_some(Effect::MayBeCancelled),
             Self::Inherit(name) => is_named(name).then_some(Effect::FromEnclosing),
@@ -348,18 +384,22 @@ impl Completion {
     }
 }
 
-/// What is known of the schema of a field that is made from `template`.
-fn effect_of_deriving(template: &Template) -> Effect<'_> {
-    if template.pointers().next().is_none() {
-        // Keys and parts of the file's path are always there.
-        Effect::AlwaysText
-    } else if let Some(source) = template.lone_field() {
-        Effect::CopyOf(source)
-    } else if template.is_one_hole() {
-        Effect::Unknown
-    } else {
-        Effect::Text
+/// What is known of the schema of `field`, which is made from `template` or lies in a field that is.
+fn effect_of_deriving<'a>(template: &'a Template, field: &Pointer) -> Effect<'a> {
+    if let Some(source) = template.lone_field() {
+        return Effect::CopyOf(source);
     }
+    // Keys and parts of the file's path are text, even where they stand alone.
+    let is_text = !template.is_one_hole() || template.pointers().next().is_none();
+    if !is_text || field.tokens().len() > 1 {
+        return Effect::Unknown;
+    }
+    Effect::Filled(Filling {
+        template,
+        is_text,
+        may_give_nothing: false,
+        own_value: OwnValue::IfDeclared,
+    })
 }
 
 /// Gives the object `inner` the members of the object `outer` that it lacks, at every depth.

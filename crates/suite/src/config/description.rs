@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::languages::{self, Language};
+use super::schema_path::{PathByKind, SchemaPath};
 use super::written::{Fixtures, Implementation, Written};
 use super::{LOCAL_KEYS, parse_config, presets, tables};
 use crate::patterns::{self, Reach};
@@ -96,6 +97,15 @@ impl Description {
         self.only_beside(root, path).unwrap_or_else(|| root.join(path))
     }
 
+    /// The `paths` at which there is a file, in the suite at `root` or beside its config.
+    pub(crate) fn find_all(&self, root: &Path, paths: &PathByKind) -> Vec<String> {
+        let mut found = paths.find_in(root);
+        if let Self::File(config) = self {
+            found.extend(paths.find_in(&folder_of(config)));
+        }
+        found
+    }
+
     /// Finds `path` beside a config that is kept elsewhere, unless the suite at `root` has that
     /// path too.
     pub(super) fn only_beside(&self, root: &Path, path: &str) -> Option<PathBuf> {
@@ -159,7 +169,12 @@ impl Description {
 
     /// Whether `folder` has the schema, the list and the fixtures that `table` names.
     fn has_files_of(&self, table: &Fixtures, folder: &Path) -> bool {
-        table.schema.as_ref().is_none_or(|path| self.locate(folder, path).exists())
+        let has_schema = |written: &String| match SchemaPath::lower(written, table.kind.as_ref()) {
+            Ok(SchemaPath::Fixed(path)) => self.locate(folder, &path).exists(),
+            Ok(SchemaPath::ByKind(paths)) => !self.find_all(folder, &paths).is_empty(),
+            Err(_) => false,
+        };
+        table.schema.as_ref().is_none_or(has_schema)
             && table.list.as_ref().is_none_or(|path| folder.join(path).exists())
             && table.files.iter().all(|pattern| may_match_in(folder, pattern))
     }

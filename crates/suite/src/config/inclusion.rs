@@ -32,6 +32,23 @@ pub struct Include {
     pub(super) is_input: bool,
 }
 
+impl Include {
+    /// Whether the field gets a string, whichever file a case names.
+    pub(super) fn gives_text(&self) -> bool {
+        let reading = self.reading.or_else(|| {
+            let (_, extension) = self.file.ending().rsplit_once('.')?;
+            let example = format!("file.{extension}");
+            Some(FileReading::by_extension(Path::new(&example)))
+        });
+        matches!(reading, Some(FileReading::Text | FileReading::Base64))
+    }
+
+    /// Whether the field is one of those that name the file, and so is replaced by its contents.
+    pub(super) fn replaces_the_name(&self) -> bool {
+        self.file.fields().any(|field| *field == self.at)
+    }
+}
+
 /// How a file becomes a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -134,8 +151,7 @@ impl Included {
         let (value, source) = self.values[&request].clone();
 
         // A field may be replaced only if what it holds is the name of the file.
-        let field_names_file = include.file.fields().any(|field| *field == include.at);
-        if case.has(&include.at) && !field_names_file {
+        if case.has(&include.at) && !include.replaces_the_name() {
             fates.claim(&source, Claim::Unread);
             let message =
                 format!("it has its own {}, and also takes that from {}", include.at, request.path);
@@ -176,4 +192,26 @@ fn outside_suite(written_path: &str) -> Problem {
         "it names {written_path}, which is outside the suite\n\
          a path starts at the top of the suite, unless `file` begins with `{{file.folder}}/`"
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn gives_text(file: &str, reading: Option<FileReading>) -> bool {
+        let at = Pointer::of(["source"]);
+        let file = file.parse().unwrap();
+        Include { at, file, reading, if_present: false, is_input: true }.gives_text()
+    }
+
+    #[test]
+    fn a_file_is_text_if_the_config_says_so_or_fixes_such_an_extension() {
+        assert!(gives_text("{/name}", Some(FileReading::Text)));
+        assert!(gives_text("{/name}.json", Some(FileReading::Base64)));
+        assert!(gives_text("{/name}.txt", None));
+
+        for file in ["{/name}", "{/name}.JSON", "{/name}.yml", "a.txt/{/name}", "a.{/name}t"] {
+            assert!(!gives_text(file, None), "{file}");
+        }
+    }
 }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::{
-    Assertion, Check, Chunks, Completion, FilteredField, Format, Record, Rewrite, Unchecked, Use,
+    Assertion, Check, Chunks, Completion, FilteredField, Format, Record, Rewrite, SchemaPath,
+    Unchecked, Use,
 };
 use crate::exact::{Value, index_of};
 use crate::patterns::{Exclusions, Patterns};
@@ -78,7 +79,7 @@ pub struct Layout {
     /// Whether files are `{schema, version, cases}`, among which other data may lie.
     pub is_envelope: bool,
     /// The path of the files' schema, if the config names it.
-    pub schema: Option<String>,
+    pub schema: Option<SchemaPath>,
     /// The query that finds the cases.
     pub cases: CasePath,
     /// Whether a list that the query finds is one case, whose items are its fields. Otherwise such
@@ -200,8 +201,18 @@ impl Kind {
     }
 
     /// The template for the kind's name, if it has holes and so may differ from case to case.
-    pub(crate) fn name_by_case(&self) -> Option<&Template> {
+    pub fn name_by_case(&self) -> Option<&Template> {
         self.name.as_ref().filter(|name| name.literal().is_none())
+    }
+
+    /// Whether the table gives several kinds, each of which has a schema of its own.
+    pub fn has_schema_by_kind(&self) -> bool {
+        matches!(self.layout.schema, Some(SchemaPath::ByKind(_)))
+    }
+
+    /// Whether two cases of one file may be given different kind names.
+    pub fn differs_within_files(&self) -> bool {
+        self.name.as_ref().is_some_and(Template::differs_within_files)
     }
 
     /// The checks, unless a judge or a scenario's assertions judge the answers.

@@ -11,19 +11,18 @@ mod sending;
 mod tests;
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::Arc;
 
 use super::origin::Origin;
 use super::tables::KeyLines;
 use super::written::{self, Fixtures, Persistence, Role, Written};
 use super::{
-    Check, DEFAULT_TIER, Files, FilteredField, Format, Kind, Layout, Naming, TierRule, Use,
-    is_label, uses,
+    Check, DEFAULT_TIER, Files, FilteredField, Format, Kind, Layout, Naming, SchemaPath, TierRule,
+    Use, is_label, uses,
 };
 use crate::fates::Claim;
 use crate::patterns::{Exclusions, Patterns};
-use crate::{Pointer, Problem, files};
+use crate::{Pointer, Problem};
 
 /// Lowers one `table` of `config`. `keys` has the lines of the table's keys, for errors.
 pub(super) fn lower_table(
@@ -45,7 +44,7 @@ pub(super) fn lower_table(
     let mut kind = Kind {
         name: table.kind.clone(),
         files: lower_files(table, keys)?,
-        layout: lower_layout(table, &format, checks, &uses),
+        layout: lower_layout(table, &format, checks, &uses, lower_schema(table, keys)?),
         completion: completion::lower(table, &sending, keys)?,
         naming: lower_naming(table, &format, checks, &config.tiers),
         skip: table.skip.clone(),
@@ -121,7 +120,19 @@ fn lower_files(table: &Fixtures, keys: &KeyLines) -> Result<Files, Problem> {
     })
 }
 
-fn lower_layout(table: &Fixtures, format: &Format, checks: &[Arc<Check>], uses: &[Use]) -> Layout {
+fn lower_schema(table: &Fixtures, keys: &KeyLines) -> Result<Option<SchemaPath>, Problem> {
+    let Some(written) = &table.schema else { return Ok(None) };
+    let path = SchemaPath::lower(written, table.kind.as_ref());
+    path.map(Some).map_err(|mistake| keys.mistake("schema", mistake))
+}
+
+fn lower_layout(
+    table: &Fixtures,
+    format: &Format,
+    checks: &[Arc<Check>],
+    uses: &[Use],
+    schema: Option<SchemaPath>,
+) -> Layout {
     let names_positions = !table.positions.is_empty();
     // With `positions` each case is itself a list, so the file as a whole cannot be one case.
     let file_is_list_of_cases = format.properties().fixes_where_cases_are
@@ -129,7 +140,7 @@ fn lower_layout(table: &Fixtures, format: &Format, checks: &[Arc<Check>], uses: 
 
     Layout {
         is_envelope: table.envelope,
-        schema: table.schema.as_ref().map(|path| files::slashed(Path::new(path))),
+        schema,
         cases: if file_is_list_of_cases { built_in("$[*]") } else { table.cases.clone() },
         has_positions: names_positions || uses::names_a_position(table, checks),
         items_per_case: table.flat.then_some(table.positions.len()),

@@ -202,6 +202,7 @@ pub(super) struct Fixtures {
     /// every field that has no other use.
     pub envelope: bool,
     /// The files' schema. Without it, each file's own `schema` or `$schema` member decides.
+    /// `{kind}` in the file name gives each kind its own, as in `schema/{kind}.schema.json`.
     pub schema: Option<String>,
     /// The JSONPath that finds the cases in a file. By default the file is a case, or a list of them.
     #[schemars(with = "Option<String>")]

@@ -11,7 +11,7 @@ use super::envelopes;
 use super::manifest::MANIFEST_FILE;
 use super::misnamed::{self, NameCheck};
 use super::registry::REGISTRY_FILE;
-use crate::config::{CONFIG_FILE, Config, Kind, Sidecar};
+use crate::config::{CONFIG_FILE, Config, Description, Kind, SchemaPath, Sidecar};
 use crate::patterns::{self, Exclusions, FoundFile, Patterns, Reach};
 use crate::{Document, ErrorCode, Problems, Result, files};
 
@@ -42,6 +42,7 @@ pub(super) struct Discovered {
 pub(super) fn discover(
     root: &Path,
     config: &Config,
+    description: &Description,
     keeps_own_manifest: bool,
 ) -> Result<Discovered> {
     let mut discovery = Discovery::new(root, config, keeps_own_manifest)?;
@@ -61,7 +62,7 @@ pub(super) fn discover(
         fatal.push(problem.in_file(root));
     }
     if fatal.is_empty() {
-        Ok(discovery.finish(fixtures))
+        Ok(discovery.finish(fixtures, description))
     } else if discovery.dead_links.is_empty() {
         Err(fatal)
     } else {
@@ -145,14 +146,25 @@ impl<'a> Discovery<'a> {
     }
 
     /// Completes the result, now that the `fixtures` of all tables are known.
-    fn finish(mut self, fixtures: BTreeMap<String, Candidate>) -> Discovered {
+    fn finish(
+        mut self,
+        fixtures: BTreeMap<String, Candidate>,
+        description: &Description,
+    ) -> Discovered {
         self.faults.extend(self.dead_link_problems());
         for path in self.named_like_sidecars.difference(&self.sidecars) {
             self.faults.push(misnamed::stray_sidecar().in_file(self.root.join(path)));
         }
 
         self.schemas.retain(|path| !fixtures.contains_key(path));
-        self.schemas.extend(self.config.kinds.iter().filter_map(|kind| kind.layout.schema.clone()));
+        for schema in self.config.kinds.iter().filter_map(|kind| kind.layout.schema.as_ref()) {
+            match schema {
+                SchemaPath::Fixed(path) => self.schemas.extend([path.clone()]),
+                SchemaPath::ByKind(paths) => {
+                    self.schemas.extend(description.find_all(self.root, paths));
+                }
+            }
+        }
         Discovered {
             fixtures,
             schemas: self.schemas.into_iter().collect(),
@@ -359,7 +371,12 @@ fn sidecars_of(kind: &Kind, fixtures: &[FoundFile]) -> BTreeSet<String> {
 
 /// Whether `kind` names `path` as its schema, its list of files or its vocabulary.
 fn names_support_file(kind: &Kind, path: &str) -> bool {
-    kind.layout.schema.as_deref() == Some(path)
+    let is_its_schema = match &kind.layout.schema {
+        Some(SchemaPath::Fixed(schema)) => schema == path,
+        Some(SchemaPath::ByKind(schemas)) => schemas.fits(path),
+        None => false,
+    };
+    is_its_schema
         || kind.files.list.as_deref() == Some(path)
         || kind.format.vocabulary().is_some_and(|vocabulary| vocabulary.path == path)
 }

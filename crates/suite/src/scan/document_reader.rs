@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::accounts::Accounts;
 use super::reading::TableUsage;
-use super::{FixtureFile, Identity, Inspector, Suite};
+use super::{FixtureFile, Identity, Inspector, Portion, Suite};
 use crate::cases::{Extraction, Finder, Origin, TableCases, UsageTally};
 use crate::causes::Causes;
 use crate::config::Kind;
@@ -81,7 +81,9 @@ impl<'a, 'r> DocumentReader<'a, 'r> {
             return Err(ErrorCode::LimitExceeded.because(message));
         }
 
-        self.validate(kind, identity, document, &places);
+        let portion = Portion { identity: identity.clone(), cases: places };
+        self.causes.extend(self.suite.validate(self.file, document, &portion, self.inspector));
+        let places = portion.cases;
         self.check_stated_count(kind, document, places.len(), fates);
         claim_schema_and_version(kind, identity, document, fates);
         Ok(FoundCases { identity, places, usage })
@@ -97,24 +99,6 @@ impl<'a, 'r> DocumentReader<'a, 'r> {
             file: Arc::clone(&self.file.path),
             tier,
             kind_name: identity.kind_name.as_str().into(),
-        }
-    }
-
-    /// Shows `document` to the inspector, and validates it against its schema.
-    fn validate(
-        &mut self,
-        kind: &Kind,
-        identity: &Identity,
-        document: &Document,
-        cases: &[ValueLocation],
-    ) {
-        let schema = identity.schema.as_deref();
-        if let Some(schema) = schema {
-            self.inspector.document(document, schema);
-        }
-        if let Some(schema_inspector) = &self.suite.schema_inspector {
-            let config = &self.suite.config;
-            self.causes.extend(schema_inspector.fixture(config, kind, schema, document, cases));
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{FixtureFile, Suite, envelopes, kind_of_schema};
-use crate::config::Kind;
+use crate::config::{Kind, SchemaPath};
 use crate::exact::Value;
 use crate::{Document, ErrorCode, Problem, Template};
 
@@ -15,7 +15,8 @@ pub struct Identity {
     pub kind: usize,
     /// The name of the kind, as adapters are told it.
     pub kind_name: String,
-    /// The path of the file's schema.
+    /// The path of the file's schema. If each kind of the table has its own, this is `None` until
+    /// the kind is known.
     pub schema: Option<String>,
     /// Whether the file's member `schema` names that schema, which gives the member a use.
     pub(super) is_schema_stated: bool,
@@ -88,7 +89,18 @@ impl Suite {
             .filter(|case| Arc::ptr_eq(&case.kind, kind))
             .map(|case| case.origin.kind_name.to_string())
             .collect();
-        names.into_iter().map(|kind_name| Identity { kind_name, ..identity.clone() }).collect()
+        names.into_iter().map(|kind_name| self.with_kind_name(&identity, kind_name)).collect()
+    }
+
+    /// The `identity` of those cases of a table that have this `kind_name`.
+    pub(super) fn with_kind_name(&self, identity: &Identity, kind_name: String) -> Identity {
+        let schema = match &self.config.kinds[identity.kind].layout.schema {
+            Some(SchemaPath::ByKind(paths)) => {
+                Some(paths.path_of(&kind_name)).filter(|path| self.schemas.position(path).is_some())
+            }
+            _ => identity.schema.clone(),
+        };
+        Identity { kind_name, schema, ..identity.clone() }
     }
 
     /// The identity of `file` for one table, given its `document` if it has been parsed. The result
@@ -103,7 +115,11 @@ impl Suite {
         let stated = document.and_then(StatedSchema::in_document);
         // This is a closure because the first lookup reads every schema of the suite.
         let resolve_stated = || self.schemas.resolve(stated?.reference, &file.path);
-        let schema = kind.layout.schema.as_deref().or_else(resolve_stated);
+        let schema = match &kind.layout.schema {
+            Some(SchemaPath::Fixed(path)) => Some(path.as_str()),
+            Some(SchemaPath::ByKind(_)) => None,
+            None => resolve_stated(),
+        };
 
         if kind.layout.is_envelope
             && let Some(document) = document
@@ -111,7 +127,7 @@ impl Suite {
         {
             return Ok(None);
         }
-        if schema.is_none() {
+        if schema.is_none() && kind.layout.schema.is_none() {
             self.refuse_missing_schema(kind, stated, document)?;
         }
 

@@ -1,5 +1,6 @@
 //! The hooks through which other crates add their own checks to a scan.
 
+use super::Excerpt;
 use crate::cases::Case;
 use crate::config::{Config, Kind};
 use crate::{Document, Problem, ValueLocation};
@@ -12,7 +13,8 @@ pub trait Inspector: Sync {
         Ok(())
     }
 
-    /// Is called with each fixture file that has a schema, and with the path of that schema.
+    /// Is called with each fixture file that has a schema, and with the path of that schema. If
+    /// the schema describes excerpts, it is given the excerpt.
     fn document(&self, _document: &Document, _schema: &str) {}
 
     /// Fails if `case` could never be judged. The scan then reports the case and leaves it out.
@@ -42,5 +44,18 @@ pub trait SchemaInspector: Send + Sync {
         schema: Option<&str>,
         document: &Document,
         cases: &[ValueLocation],
+    ) -> Vec<Problem>;
+
+    /// Whether the schema at the path `schema` describes excerpts of files.
+    fn describes_excerpts(&self, schema: &str) -> bool;
+
+    /// Like [`SchemaInspector::fixture`], for an `excerpt` of `file`. The problems point into the file.
+    fn excerpt(
+        &self,
+        config: &Config,
+        kind: &Kind,
+        schema: &str,
+        excerpt: &Excerpt,
+        file: &Document,
     ) -> Vec<Problem>;
 }

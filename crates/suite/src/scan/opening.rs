@@ -31,7 +31,7 @@ impl Suite {
         }
 
         let keeps_own_manifest = keeps_own_manifest(description, &config);
-        let mut discovered = discovery::discover(root, &config, keeps_own_manifest)?;
+        let mut discovered = discovery::discover(root, &config, description, keeps_own_manifest)?;
 
         let referrer = ownership::referrer(root, folder, requested);
         let is_foreign = ownership::is_foreign(root, description, referrer.as_deref());

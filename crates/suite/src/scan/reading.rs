@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use super::explanation::Explanation;
 use super::file_reader::FileReader;
-use super::{FixtureFile, Inspector, Suite, TierSize, envelopes};
+use super::{FixtureFile, Identity, Inspector, Portion, Suite, TierSize, envelopes};
 use crate::cases::{Case, UsageTally};
 use crate::causes::Causes;
 use crate::config::Kind;
+use crate::fates::Fates;
 use crate::formats::{self, Contents};
 use crate::{Document, Problem, Problems, Result, files};
 
@@ -98,13 +99,31 @@ impl Suite {
             formats::read(kind, &self.root, &file.path)?;
         document.refuse_repeats(|_| false)?;
 
-        if let Some(identity) = self.identity(file, kind_index, Some(&document))?
-            && let Some(schema) = &identity.schema
-            && let Some(schema_inspector) = &self.schema_inspector
-        {
-            problems.extend(schema_inspector.document(schema, &document));
+        if let Some(identity) = self.identity(file, kind_index, Some(&document))? {
+            problems.extend(self.schema_violations(file, &document, identity));
         }
         problems.fail_or(document)
+    }
+
+    /// What the schemas of one table find wrong with `document`, if the table has any.
+    fn schema_violations(
+        &self,
+        file: &FixtureFile,
+        document: &Document,
+        identity: Identity,
+    ) -> Vec<Problem> {
+        let Some(schema_inspector) = &self.schema_inspector else { return Vec::new() };
+        match &identity.schema {
+            Some(schema) if !self.describes_excerpts(schema) => {
+                schema_inspector.document(schema, document)
+            }
+            None if self.config.kinds[identity.kind].layout.schema.is_none() => Vec::new(),
+            _ => {
+                let cases =
+                    self.places_of_cases(identity.kind, document, &mut Fates::new(document));
+                self.validate(file, document, &Portion { identity, cases }, &())
+            }
+        }
     }
 
     /// The document in `file` as `kind` parses it, whether or not any schema accepts it.

@@ -6,6 +6,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use conformkit_schemas::samples::Walker;
 use conformkit_schemas::{Graph, Node, NodeId, Types, ValidatedSuite};
 use conformkit_suite::Result;
+use conformkit_suite::scan::{Excerpt, Portion, SharedDocument};
+use conformkit_suite::{Document, ValueLocation};
 use serde::Serialize;
 
 use crate::{Map, Value};
@@ -82,35 +84,52 @@ impl<'a> Survey<'a> {
     fn of(suite: &'a ValidatedSuite) -> Result<Self> {
         let mut survey = Self::default();
         for file in &suite.files {
-            for identity in suite.identify(file)? {
-                let Some(path) = identity.schema else { continue };
-                let Some(schema) = suite.loaded.get(&path) else { continue };
-                let walker = match survey.walkers.entry(path.clone()) {
-                    Entry::Occupied(entry) => entry.into_mut(),
-                    Entry::Vacant(entry) => entry.insert(Walker::new(schema)?),
-                };
-
-                let by_schema = survey.by_kind.entry(identity.kind_name).or_default();
-                let schemas = by_schema.entry(path).or_default();
-                if schemas.case_count >= ENOUGH_CASES {
-                    continue;
+            for SharedDocument { document, portions } in suite.unchecked_portions(file)? {
+                for portion in
+                    portions.iter().flat_map(|all| suite.split_by_kind(file, &document, all))
+                {
+                    survey.add(suite, &document, portion)?;
                 }
-
-                let kind = &suite.config.kinds[identity.kind];
-                let document = suite.unchecked_document(file, kind)?;
-                let (places, _) = kind.layout.find_cases(&document);
-                let case_paths: Vec<_> =
-                    places.iter().map(|place| place.pointer.tokens()).collect();
-                schemas.add(walker, &document.value, &case_paths);
             }
         }
         Ok(survey)
     }
+
+    /// Walks the `portion` of `document`, whose cases are all of one kind.
+    fn add(
+        &mut self,
+        suite: &'a ValidatedSuite,
+        document: &Document,
+        portion: Portion,
+    ) -> Result<()> {
+        let Some(path) = portion.identity.schema else { return Ok(()) };
+        let Some(schema) = suite.loaded.get(&path) else { return Ok(()) };
+        let walker = match self.walkers.entry(path.clone()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => entry.insert(Walker::new(schema)?),
+        };
+
+        let by_schema = self.by_kind.entry(portion.identity.kind_name).or_default();
+        let schemas = by_schema.entry(path.clone()).or_default();
+        if schemas.case_count >= ENOUGH_CASES {
+            return Ok(());
+        }
+
+        if suite.describes_excerpts(&path) {
+            let kind = &suite.config.kinds[portion.identity.kind];
+            let excerpt = Excerpt::of(kind, document, &portion.cases);
+            schemas.add(walker, &excerpt.document.value, &excerpt.cases);
+        } else {
+            schemas.add(walker, &document.value, &portion.cases);
+        }
+        Ok(())
+    }
 }
 
 impl CaseSchemas {
-    /// Adds the subschemas that apply to the cases of `document`, which are at `case_paths`.
-    fn add(&mut self, walker: &mut Walker<'_>, document: &Value, case_paths: &[&[String]]) {
+    /// Adds the subschemas that apply to the cases of `document`, which are at `places`.
+    fn add(&mut self, walker: &mut Walker<'_>, document: &Value, places: &[ValueLocation]) {
+        let case_paths: Vec<_> = places.iter().map(|place| place.pointer.tokens()).collect();
         self.case_count += case_paths.len();
         let enclosing_paths: HashSet<&[String]> =
             case_paths.iter().flat_map(|path| (0..path.len()).map(|end| &path[..end])).collect();

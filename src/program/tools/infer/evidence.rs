@@ -38,6 +38,8 @@ const LABEL_NAMES: [&str; 6] = ["category", "id", "rules", "section", "tag", "ta
 const TAG_NAMES: [&str; 6] = ["type", "kind", "op", "tag", "action", "operation"];
 /// The most values of an enum, and the most variants of an object.
 const MOST_WORDS: usize = 16;
+/// The most variants of a tree's nodes. A grammar has many.
+const MOST_NODE_VARIANTS: usize = 128;
 const MOST_FIELDS: usize = 48;
 const LONGEST_TUPLE: usize = 6;
 const LONGEST_WORD: usize = 32;
@@ -60,7 +62,7 @@ fn types<'a>(values: impl IntoIterator<Item = &'a Value>) -> BTreeSet<&'static s
     values.into_iter().map(Value::type_name).filter(|name| *name != "null").collect()
 }
 
-fn is_container(value: &Value) -> bool {
+pub(super) fn is_container(value: &Value) -> bool {
     matches!(value, Value::Array(_) | Value::Object(_))
 }
 
@@ -236,25 +238,47 @@ pub(super) struct Variants<'a> {
     pub objects_by_word: Map<&'a str, Vec<&'a Map>>,
 }
 
-/// Splits `objects` by the first member whose word tells which other members an object has.
-pub(super) fn variants<'a>(objects: &[&'a Map]) -> Option<Variants<'a>> {
-    let mut tags = objects.first()?.keys().filter(|name| !REMARKS.contains(&name.as_str()));
-    tags.find_map(|tag| variants_by(tag, objects))
+fn is_named_like_a_tag(name: &str) -> bool {
+    TAG_NAMES.contains(&name.trim_start_matches(['_', '$', '@']))
 }
 
-/// Splits `objects` by their member `tag`, if that gives convincing variants.
-fn variants_by<'a>(tag: &'a str, objects: &[&'a Map]) -> Option<Variants<'a>> {
+/// The word that `object` has in a member that is named like a tag.
+pub(super) fn tag(object: &Map) -> Option<&str> {
+    let tags = object.iter().filter(|(name, _)| is_named_like_a_tag(name));
+    let words =
+        tags.filter_map(|(name, value)| Some((name, value.as_str().filter(|word| is_word(word))?)));
+    // If there are several, the choice must not depend on the order of the members.
+    words.max().map(|(_, word)| word)
+}
+
+/// Splits `objects` by the first member whose word tells which other members an object has.
+pub(super) fn variants<'a>(objects: &[&'a Map]) -> Option<Variants<'a>> {
+    at_most_variants(MOST_WORDS, objects)
+}
+
+/// Like [`variants`], for all the `nodes` of a tree.
+pub(super) fn variants_of_nodes<'a>(nodes: &[&'a Map]) -> Option<Variants<'a>> {
+    at_most_variants(MOST_NODE_VARIANTS, nodes)
+}
+
+fn at_most_variants<'a>(most: usize, objects: &[&'a Map]) -> Option<Variants<'a>> {
+    let mut tags = objects.first()?.keys().filter(|name| !REMARKS.contains(&name.as_str()));
+    tags.find_map(|tag| variants_by(tag, objects, most))
+}
+
+/// Splits `objects` by their member `tag`, if that gives convincing variants, and at `most` so many.
+fn variants_by<'a>(tag: &'a str, objects: &[&'a Map], most: usize) -> Option<Variants<'a>> {
     let mut groups = Map::<&str, Vec<&Map>>::default();
     for object in objects {
         let word = object.get(tag)?.as_str().filter(|word| is_word(word))?;
         groups.entry(word).or_default().push(object);
     }
-    if !(2..=MOST_WORDS).contains(&groups.len()) || objects.len() < 2 * groups.len() {
+    if !(2..=most).contains(&groups.len()) || objects.len() < 2 * groups.len() {
         return None;
     }
 
     // Some group must always have a field that another group never has.
-    let is_named_like_a_tag = TAG_NAMES.contains(&tag.trim_start_matches(['_', '$', '@']));
+    let is_named_like_a_tag = is_named_like_a_tag(tag);
     let field_sets: Vec<_> =
         groups.values().map(|group| FieldSets::of(group, is_named_like_a_tag)).collect();
     let has_distinctive_field =

@@ -1,73 +1,51 @@
 //! Builds a schema that accepts every one of some documents.
 
+use std::collections::{BTreeSet, HashMap};
+
 use conformkit_suite::Segment;
 use conformkit_suite::config::{Completion, Kind};
 
+use super::definitions::{Definitions, reference_to};
 use super::evidence::{self, Variants};
+use super::nests::Nest;
+use super::position::Position;
+use super::trees::Trees;
 use crate::{Map, Number, Value};
 
-/// What lies deeper than this within a case may be any JSON.
+/// What lies deeper than this within a case, or within a node of a tree, may be any JSON.
 const MAX_DEPTH: usize = 8;
-
-/// Where some values are in their documents.
-#[derive(Clone, Copy)]
-struct Position<'a> {
-    /// The name of the nearest member around the values; empty within a map.
-    name: &'a str,
-    /// The steps from here to the cases. `None` within a case, and beside the path to the cases.
-    path_to_cases: Option<&'a [Segment]>,
-    /// Whether the values are items of a list or values of a map, and so have no name of their own.
-    is_an_entry: bool,
-    /// How many levels below a case, or off the path to the cases, the values are.
-    depth: usize,
-}
-
-impl<'a> Position<'a> {
-    /// The position of an entry one level down. The path to the cases goes on through that entry
-    /// if its next step satisfies `leads_there`.
-    fn child(self, name: &'a str, leads_there: impl Fn(&Segment) -> bool) -> Self {
-        match self.path_to_cases {
-            Some([step, rest @ ..]) if leads_there(step) => {
-                Self { name, path_to_cases: Some(rest), is_an_entry: true, depth: 0 }
-            }
-            _ => Self { name, path_to_cases: None, is_an_entry: true, depth: self.depth + 1 },
-        }
-    }
-
-    fn is_case(self) -> bool {
-        self.path_to_cases.is_some_and(<[Segment]>::is_empty)
-    }
-
-    fn member(self, name: &'a str) -> Self {
-        let leads_there = |step: &Segment| matches!(step, Segment::Name(wanted) if wanted == name);
-        Self { is_an_entry: false, ..self.child(name, leads_there) }
-    }
-
-    fn item(self) -> Self {
-        // A list that is found in place of a case stands for its items.
-        if self.is_case() {
-            return self;
-        }
-        self.child(self.name, |step| !matches!(step, Segment::Name(_)))
-    }
-}
+/// The name of the definition of a case.
+const CASE: &str = "case";
 
 /// The state of inferring one schema.
 struct Inference<'a> {
     kind: &'a Kind,
-    /// The schema of a case, once it is known. It becomes a definition, so that its type gets a name.
-    case: Option<Value>,
+    definitions: Definitions,
+    trees: &'a Trees<'a>,
+    /// The name of the definition of each tree that has been referred to, in that order.
+    tree_names: Map<usize, String>,
+    /// For each list or map in a nest, by its address, the name of the nest's definition.
+    nest_names: HashMap<*const Value, String>,
 }
 
 /// The keywords of a schema for `documents`, which are of `kind`. `path_to_cases` says where their
 /// cases are, if that is known.
 pub(super) fn of(documents: &[&Value], kind: &Kind, path_to_cases: Option<&[Segment]>) -> Map {
-    let mut inference = Inference { kind, case: None };
-    let root = inference
-        .any(documents, Position { name: "", path_to_cases, is_an_entry: false, depth: 0 });
+    let position = Position::root(path_to_cases);
+    let trees = &Trees::find(documents, position, kind.layout.has_positions);
+    let mut inference = Inference {
+        kind,
+        definitions: Definitions::default(),
+        trees,
+        tree_names: Map::default(),
+        nest_names: HashMap::new(),
+    };
+    let root = inference.any(documents, position);
+
     let mut keywords = root.as_object().cloned().unwrap_or_default();
-    if let Some(case) = inference.case {
-        keywords.insert("$defs".to_owned(), Value::object([("case", case)]));
+    let definitions = inference.into_definitions();
+    if !definitions.is_empty() {
+        keywords.insert("$defs".to_owned(), Value::Object(definitions));
     }
     keywords
 }
@@ -110,7 +88,7 @@ fn titled(title: &str, schema: Value) -> Value {
     Value::object([("title", title.into())].into_iter().chain(keywords))
 }
 
-/// One schema for what any of `forms` allows, each of which is for another type.
+/// One schema for what any of `forms` allows.
 fn union(mut forms: Vec<Value>) -> Value {
     // Forms that only name a type can be written as one list of names.
     let is_bare = |form: &&Value| form.as_object().is_some_and(|keywords| keywords.len() == 1);
@@ -128,7 +106,7 @@ impl Inference<'_> {
     /// A schema for `values` of any types, which are all at one `position`.
     fn any(&mut self, values: &[&Value], position: Position<'_>) -> Value {
         let is_payload = position.path_to_cases.is_none()
-            && (position.depth > MAX_DEPTH || evidence::is_payload(values, position.name));
+            && (position.depth > MAX_DEPTH || self.is_payload(values, position.name));
         // Null alone tells nothing of what else may stand there.
         if is_payload || values.iter().all(|value| **value == Value::Null) {
             return anything();
@@ -139,12 +117,23 @@ impl Inference<'_> {
             return schema;
         }
 
+        if position.path_to_cases.is_none() {
+            self.define_nests(values, position);
+        }
+        let mut recursive_types = BTreeSet::new();
+        let mut values = values.to_vec();
+        values.retain(|value| {
+            let Some(name) = self.definition_of(value, position.name) else { return true };
+            recursive_types.insert(name);
+            false
+        });
+
         let objects: Vec<_> = values.iter().filter_map(|value| value.as_object()).collect();
         let arrays: Vec<_> = values.iter().filter_map(|value| value.as_array()).collect();
         let texts: Vec<_> = values.iter().filter_map(|value| value.as_str()).collect();
         let numbers: Vec<_> = values.iter().filter_map(|value| value.as_number()).collect();
 
-        let mut forms = Vec::new();
+        let mut forms: Vec<Value> = recursive_types.iter().map(|name| reference_to(name)).collect();
         if !objects.is_empty() {
             forms.push(self.object(&objects, position));
         }
@@ -165,6 +154,82 @@ impl Inference<'_> {
         union(forms)
     }
 
+    /// Whether the `values` of the field `name` are arbitrary JSON. Nodes of a tree are not, however
+    /// deep they nest.
+    fn is_payload(&self, values: &[&Value], name: &str) -> bool {
+        let others: Vec<&Value> =
+            values.iter().copied().filter(|value| !self.holds_nodes(value)).collect();
+        evidence::is_payload(&others, name)
+    }
+
+    /// Whether `value` has a recursive type, or is a list with a node of a tree.
+    fn holds_nodes(&self, value: &Value) -> bool {
+        self.is_in_a_nest(value) || value.one_or_many().iter().any(|item| self.trees.is_node(item))
+    }
+
+    fn is_in_a_nest(&self, value: &Value) -> bool {
+        self.nest_names.contains_key(&std::ptr::from_ref(value))
+    }
+
+    /// The name of the recursive type that `value` has, if it has one. It is met in the member `field`.
+    fn definition_of(&mut self, value: &Value, field: &str) -> Option<String> {
+        if let Some(name) = self.nest_names.get(&std::ptr::from_ref(value)) {
+            return Some(name.clone());
+        }
+
+        let tree = self.trees.tree_of(value.as_object()?)?;
+        // The first tree is `node`, and any other is called after the field that it is first met in.
+        let field = if self.tree_names.is_empty() { "" } else { field };
+        let name = self.tree_names.entry(tree);
+        Some(name.or_insert_with(|| self.definitions.reserve(field, "node")).clone())
+    }
+
+    /// Defines a recursive type for the lists among `values` if they nest, and likewise for the maps.
+    fn define_nests(&mut self, values: &[&Value], position: Position<'_>) {
+        let is_list = |value: &Value| value.as_array().is_some() && !self.is_in_a_nest(value);
+        if let Some(nest) = Nest::find(values, is_list) {
+            let name = self.name_nest(&nest, position.name, "list");
+            let lists: Vec<_> = nest.containers.iter().filter_map(|list| list.as_array()).collect();
+            let schema = self.array(&lists, position);
+            self.definitions.define(&name, schema);
+        }
+
+        let is_map = |value: &Value| value.as_object().is_some() && !self.holds_nodes(value);
+        if let Some(nest) = Nest::find(values, is_map) {
+            let name = self.name_nest(&nest, position.name, "map");
+            let maps: Vec<_> = nest.containers.iter().filter_map(|map| map.as_object()).collect();
+            let schema = self.map(&maps, position);
+            self.definitions.define(&name, schema);
+        }
+    }
+
+    /// Takes a name for the definition of `nest`. From now on, each of its containers refers to that.
+    fn name_nest(&mut self, nest: &Nest<'_>, field: &str, noun: &str) -> String {
+        let name = self.definitions.reserve(field, noun);
+        for container in &nest.containers {
+            self.nest_names.insert(std::ptr::from_ref(*container), name.clone());
+        }
+        name
+    }
+
+    /// All the definitions, now with that of each tree that has been referred to.
+    fn into_definitions(mut self) -> Map {
+        // The nodes of one tree may refer to another, which is then added to the names.
+        let mut next = 0;
+        while let Some((tree, name)) = self.tree_names.get_index(next) {
+            let name = name.clone();
+            let nodes = self.trees.nodes(*tree);
+            let position = Position::root(None);
+            let schema = match evidence::variants_of_nodes(nodes) {
+                Some(variants) => self.tagged(nodes, variants, position),
+                None => self.fields(nodes, position, Map::default()),
+            };
+            self.definitions.define(&name, schema);
+            next += 1;
+        }
+        self.definitions.into_schemas()
+    }
+
     /// One schema for the cases, if some of `values` are cases and the others are lists of them.
     fn cases_or_lists(&mut self, values: &[&Value], position: Position<'_>) -> Option<Value> {
         let has_type = |name: &str| values.iter().any(|value| value.type_name() == name);
@@ -179,11 +244,11 @@ impl Inference<'_> {
 
     /// Puts the first schema of a case among the definitions, so that its type is called `Case`.
     fn named_case(&mut self, schema: Value) -> Value {
-        if self.case.is_some() {
+        if self.definitions.has(CASE) {
             return schema;
         }
-        self.case = Some(schema);
-        Value::object([("$ref", "#/$defs/case".into())])
+        self.definitions.define(CASE, schema);
+        reference_to(CASE)
     }
 
     /// A schema for `objects`: as maps, as groups around cases, as a tagged union or as structs.
@@ -194,9 +259,7 @@ impl Inference<'_> {
             None => evidence::is_struct(objects, position.name),
         };
         if !is_struct {
-            let values: Vec<_> = evidence::members(objects).into_values().flatten().collect();
-            let inside = position.child("", |step| *step == Segment::Each);
-            return typed("object", [("additionalProperties", self.any(&values, inside))]);
+            return self.map(objects, position);
         }
 
         let holds_cases = position.path_to_cases.is_some() && !position.is_case();
@@ -213,6 +276,12 @@ impl Inference<'_> {
         if position.path_to_cases.is_some() { self.named_case(schema) } else { schema }
     }
 
+    /// A schema for `objects` as maps, whose keys are data.
+    fn map(&mut self, objects: &[&Map], position: Position<'_>) -> Value {
+        let values: Vec<_> = evidence::members(objects).into_values().flatten().collect();
+        typed("object", [("additionalProperties", self.any(&values, position.map_value()))])
+    }
+
     /// A `oneOf` with a branch for each of the `variants` that `objects` fall into.
     fn tagged(
         &mut self,
@@ -222,12 +291,18 @@ impl Inference<'_> {
     ) -> Value {
         // One variant alone has too few of a field's values to show that the field takes anything.
         let mut payloads = evidence::members(objects);
-        payloads.retain(|name, values| evidence::is_payload(values, name));
+        payloads.retain(|name, values| self.is_payload(values, name));
 
         let mut branches = Vec::new();
         for (word, group) in variants.objects_by_word {
-            let mut known: Map<&str, Value> =
-                payloads.keys().map(|name| (*name, anything())).collect();
+            let mut known = Map::default();
+            for (name, values) in evidence::members(&group) {
+                if payloads.contains_key(name)
+                    && !values.iter().any(|value| self.holds_nodes(value))
+                {
+                    known.insert(name, anything());
+                }
+            }
             known.insert(variants.tag, Value::object([("const", word.into())]));
             branches.push(self.fields(&group, position, known));
         }
@@ -294,12 +369,7 @@ impl Inference<'_> {
 
     /// A schema for `arrays` as tuples, whose first items have these `names`.
     fn tuple(&mut self, arrays: &[&[Value]], names: &[String], position: Position<'_>) -> Value {
-        let inside = Position {
-            name: "item",
-            path_to_cases: None,
-            is_an_entry: true,
-            depth: position.depth + 1,
-        };
+        let inside = position.within_tuple();
         let mut items = Vec::new();
         for (index, column) in evidence::columns(arrays).iter().enumerate() {
             items.push(match names.get(index) {

@@ -93,6 +93,11 @@ fn a_config_with_no_table_describes_envelopes() {
 }
 
 #[test]
+fn a_schema_for_each_kind_is_named_like_a_schema() {
+    assert_refused(INPUT, "schema = '{kind}.json'", "ends in .schema.json");
+}
+
+#[test]
 fn the_format_wins_over_the_extension() {
     let by_extension = kind_with(INPUT);
     assert_eq!(by_extension.format.syntax_of("a.YML"), Some(Syntax::Yaml));
