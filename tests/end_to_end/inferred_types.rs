@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Scratch, adapter};
+use crate::support::{Ran, Scratch, adapter};
 
 const CONFIG: &str = "conformance/conformkit.toml";
 const CASES: &str = "conformance/a.json";
@@ -224,7 +224,10 @@ fn lists_and_maps_that_nest_are_recursive_types() {
     assert_eq!(calls["x-list"]["prefixItems"][0], json!({"type": "string"}));
     assert_eq!(calls["x-list"]["prefixItems"][2]["anyOf"][0], reference("x-list"));
 
-    let folder = |n| json!({format!("a{n}"): "", format!("b{n}"): {format!("c{n}"): "", format!("d{n}"): {"e": ""}}});
+    let folder = |number: u8| {
+        let inner = json!({format!("c{number}"): "", format!("d{number}"): {"e": ""}});
+        json!({format!("a{number}"): "", format!("b{number}"): inner})
+    };
     let maps = definitions((0..5).map(folder));
     assert_eq!(maps["x-map"]["additionalProperties"]["anyOf"][0], reference("x-map"));
 }
@@ -232,8 +235,7 @@ fn lists_and_maps_that_nest_are_recursive_types() {
 /// A suite whose cases have these `sources`, of which each names a file to include with these `keys`.
 fn including(keys: &str, sources: [Value; 2]) -> Scratch {
     let include = format!("include = [{{ at = '/source', file = '{{/source}}', {keys} }}]");
-    let table =
-        format!("kind = 'k'\ninput = ['/source', '/url']\nderive = {{ url = 'x:{{/name}}' }}");
+    let table = "kind = 'k'\ninput = ['/source', '/url']\nderive = { url = 'x:{/name}' }";
     let [first, second] = sources;
     let cases = json!([
         {"name": "a", "source": first, "want": 1},
@@ -268,4 +270,38 @@ fn without_a_schema_a_case_that_names_no_file_may_have_anything() {
     let scratch = suite(keys, json!([{"from": "a", "want": 1}, {"x": 2, "want": 1}]));
     scratch.write("conformance/a.txt", "1").run("generate --python python").exits(0);
     assert_eq!(fields(&scratch, "KInput"), ["x: NotRequired[Any]"]);
+}
+
+const WALKER: &str = r#"
+conformkit::tests!(Walker);
+
+struct Walker;
+
+impl fixtures::Implementation for Walker {
+    fn length(&mut self, input: fixtures::LengthInput) -> conformkit::Reply {
+        let nodes = std::iter::successors(Some(&input.x), |node| node.next.as_deref());
+        conformkit::Reply::output(nodes.count())
+    }
+
+    fn shout(&mut self, input: fixtures::ShoutInput) -> conformkit::Reply {
+        conformkit::Reply::output(input.x.to_uppercase())
+    }
+}
+"#;
+
+#[test]
+fn typed_tests_run_on_kinds_that_share_a_file() {
+    let cases = json!([
+        {"op": "length", "x": {"key": 1, "next": {"key": 2, "next": {"key": 3}}}, "want": 3},
+        {"op": "shout", "x": "a", "want": "A"},
+    ]);
+    let user = suite("kind = '{/op}'\ninput = ['/x']", cases);
+    user.as_user_crate("walker").write("tests/conformance.rs", WALKER);
+    user.run("infer").exits(0);
+    user.run("generate").exits(0);
+
+    let test = || Ran::of(&mut user.cargo("test --test conformance"));
+    test().exits(0).says(&["suite::a ... ok"]).lacks("warning");
+    user.edit(CASES, "\"a\"", "1");
+    test().exits(101).says(&["CK-3011", "shout.schema.json"]);
 }

@@ -1,7 +1,8 @@
 //! `infer`: writes a schema for each kind, from its fixtures.
 //!
 //! `samples` gathers the fixtures of each schema. `evidence` decides what some values are likely to
-//! be, `trees` and `nests` find those that need a recursive type, and `schema` builds a schema from that.
+//! be, `trees` and `nests` find those that need a recursive type, and `schema` builds a schema
+//! from that.
 
 mod definitions;
 mod evidence;
