@@ -134,7 +134,9 @@ impl Rendering {
         types_crate: Option<&syn::Path>,
     ) -> TokenStream {
         let with_schema = self.sources.files.iter().filter_map(|(path, schema)| {
-            let index = suite.schemas.position(schema.as_ref()?)?;
+            // A loader reads a whole file, for which a schema of excerpts has no type.
+            let schema = schema.as_ref().filter(|schema| !suite.describes_excerpts(schema))?;
+            let index = suite.schemas.position(schema)?;
             Some(rust::Loader { path, module: &self.lowered.ir.modules[index].name })
         });
         let loaders = rust::loaders(&with_schema.collect::<Vec<_>>(), types_crate.is_some());
