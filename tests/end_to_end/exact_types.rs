@@ -49,6 +49,14 @@ fn every_schema_case_holds() {
     let (schemas, documents) = schema_cases(&scratch);
     let compiled = Compiled::generate(&scratch.path("schema_cases"), schemas, Vec::new());
     compiled.assert_exact(&documents);
+}
+
+#[test]
+#[ignore = "it builds a crate; CI runs it"]
+fn the_schema_cases_give_no_warning_and_survive_without_validation() {
+    let scratch = Scratch::new();
+    let (schemas, documents) = schema_cases(&scratch);
+    let compiled = Compiled::generate(&scratch.path("linted_cases"), schemas, Vec::new());
     compiled.assert_lossless_without_validation(&documents);
     compiled.assert_no_warnings();
 }
@@ -161,6 +169,7 @@ fn types_are_plain_shared_and_matched_on() {
 "##;
 
 #[test]
+#[ignore = "it builds a crate; CI runs it"]
 fn awkward_schemas_give_a_crate_that_is_clean_exact_and_pleasant() {
     let scratch = Scratch::new();
     let map = vec![("http://remote.test/".to_owned(), scratch.path("vendor"))];

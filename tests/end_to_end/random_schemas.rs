@@ -195,6 +195,15 @@ fn no_valid_document_is_refused_in_another_language() {
 }
 
 #[test]
+#[ignore = "it builds a crate; CI runs it"]
+fn no_loss_without_validation() {
+    let scratch = Scratch::new();
+    let (schemas, documents) = sample(&scratch);
+    Compiled::generate(&scratch.path("unchecked_random"), schemas, Vec::new())
+        .assert_lossless_without_validation(&documents);
+}
+
+#[test]
 fn no_panic_wrong_verdict_or_loss() {
     let scratch = Scratch::new();
     let (schemas, documents) = sample(&scratch);

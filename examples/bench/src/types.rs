@@ -11,7 +11,17 @@ use crate::measure::{fact, medians, must, row};
 
 /// Schemas whose largest document typify's types can read. The code was not profiled on these.
 const SCHEMAS: [&str; 10] = [
-    "bun-lock", "a", "b", "c", "d", "e", "f", "g", "h", "i"];
+    "avro-avsc",
+    "codex-hooks",
+    "docker-bake",
+    "esquio",
+    "kustomization",
+    "now",
+    "npmpackagejsonlintrc",
+    "ocelot",
+    "publiccode",
+    "sergen",
+];
 const SERDE: &str = "serde = { version = \"1\", features = [\"derive\"] }\nserde_json = \"1\"";
 const FIELDS: usize = 800;
 

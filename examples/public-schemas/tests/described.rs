@@ -90,7 +90,8 @@ fn the_verdicts_of_sarif_hold() {
     let store = suites().join("schemastore/src");
     let files = store.join("test/sarif").read_dir().unwrap();
     let valid = files.map(|file| Document::read(&file.unwrap().path()).unwrap().value);
-    let mut documents: Vec<_> = valid.map(|document| ("sarif".to_owned(), document, true)).collect();
+    let mut documents: Vec<_> =
+        valid.map(|document| ("sarif".to_owned(), document, true)).collect();
     let invalid = json!({"version": "2.1.0", "runs": [{"tool": {"driver": {}}}]});
     documents.push(("sarif".to_owned(), Value::from(&invalid), false));
 
