@@ -189,7 +189,7 @@ fn without_validation_the_first_variant_that_fits_is_taken() {
         {"title": "Square", "required": ["side"], "properties": {"side": {"type": "number"}}}]});
     let level = |title: &str, of_value: &str| {
         let value = json!({"type": "object", "properties": {"a": {"type": of_value}}});
-        json!({"title": title, "properties": {"next": {"$ref": "#"}, "value": value}})
+        json!({"title": title, "properties": {"next": {"$ref": "#"}, "value": value, of_value: {}}})
     };
     let nested =
         json!({"type": "object", "anyOf": [level("Text", "string"), level("Flag", "boolean")]});
