@@ -109,6 +109,15 @@ impl Artefacts {
         self.files.iter().map(|file| &file.path)
     }
 
+    /// The path and the text of each file below `folder`.
+    pub(crate) fn texts_in<'a>(
+        &'a self,
+        folder: &'a Path,
+    ) -> impl Iterator<Item = (&'a Path, &'a str)> {
+        let inside = self.files.iter().filter(move |file| file.path.starts_with(folder));
+        inside.map(|file| (file.path.as_path(), file.text.as_str()))
+    }
+
     fn outdated(&self) -> impl Iterator<Item = &File> {
         self.files.iter().filter(|file| file.is_outdated())
     }

@@ -74,8 +74,10 @@ impl Generator {
     /// The path of the crate that has the types, if the options name one.
     fn types_crate(&self, has_suite: bool) -> Result<Option<syn::Path>> {
         let Some(name) = &self.types_from else { return Ok(None) };
-        let path =
-            syn::parse::Parser::parse_str(syn::Path::parse_mod_style, &name.replace('-', "_"));
+        // Without the `::`, a module of the crate that has the crate's name would be ambiguous.
+        let root = if name.contains("::") { "" } else { "::" };
+        let text = format!("{root}{}", name.replace('-', "_"));
+        let path = syn::parse::Parser::parse_str(syn::Path::parse_mod_style, &text);
         let message = match path {
             Ok(path) if has_suite => return Ok(Some(path)),
             Ok(_) => "`types_from` is for a suite; use a crate of other types directly".to_owned(),
@@ -130,6 +132,9 @@ impl Generator {
         };
         paths.push(committed.to_owned());
         paths.extend(self.settings.clone());
+        if let Ok(Some(lock)) = Lock::read(&committed.join(LOCK_FILE)) {
+            paths.extend(lock.types_crate().map(|folder| committed.join(folder).join("src")));
+        }
 
         let documents = rendering.lowered.schemas.iter().flat_map(|schema| &schema.documents);
         paths.extend(documents.map(|document| document.file.clone()));
@@ -261,6 +266,10 @@ fn suite_version(suite: &ValidatedSuite, manifest: &Path) -> String {
 /// A problem for each generated file in `committed` that is not as its `lock` says.
 fn edited_files(lock: &Lock, committed: &Path) -> Problems {
     let mut problems = Problems::default();
+    // A package does not hold the crates that it depends on, which Cargo then fetches.
+    if lock.types_crate().is_some_and(|folder| !committed.join(folder).join("src").exists()) {
+        return problems;
+    }
     for (path, digest) in &lock.files {
         let path = committed.join(path);
         if !files::read_text(&path).is_ok_and(|text| files::digest(text) == *digest) {

@@ -83,6 +83,11 @@ pub(crate) fn camel(text: &str) -> String {
     }
 }
 
+/// A name for a type that is `text` and then `word`. A text of only symbols still has its part.
+pub(crate) fn camel_with(text: &str, word: &str) -> String {
+    camel(&format!("{} {word}", ascii(text)))
+}
+
 /// A name for a type or a variant from a title or a description, unless that is a whole sentence.
 pub(crate) fn camel_if_short(text: &str) -> Option<String> {
     let words = text.split_whitespace().count();

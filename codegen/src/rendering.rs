@@ -9,7 +9,7 @@ use conformkit_suite::{ErrorCode, Result};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::backends::rust::{self, Home, Items, Traits, allowed_lints, ident, module_doc};
+use crate::backends::rust::{self, Home, Items, Origin, Traits, allowed_lints, ident, module_doc};
 use crate::backends::{SuiteFacts, TYPES_FOLDER, generated_registry};
 use crate::drift::{Drift, Lock};
 use crate::lower::{self, Lowered, Sources};
@@ -98,7 +98,7 @@ impl Rendering {
             files.push((format!("{TYPES_FOLDER}/{}.rs", module.name), rust::source(body.clone())?));
         }
         if let Some(kinds) = &self.code.kinds {
-            let traits = self.traits.definitions(false);
+            let traits = self.traits.definitions(Origin::SameCrate);
             files.push(("implementation.rs".to_owned(), rust::source(quote!(#kinds #traits))?));
         }
         Ok(files)
@@ -139,12 +139,13 @@ impl Rendering {
             let index = suite.schemas.position(schema)?;
             Some(rust::Loader { path, module: &self.lowered.ir.modules[index].name })
         });
-        let loaders = rust::loaders(&with_schema.collect::<Vec<_>>(), types_crate.is_some());
-        let traits = self.traits.definitions(types_crate.is_some());
+        let origin = if types_crate.is_some() { Origin::OtherCrate } else { Origin::SameCrate };
+        let loaders = rust::loaders(&with_schema.collect::<Vec<_>>(), origin);
+        let traits = self.traits.definitions(origin);
 
         let (outer, types) = match types_crate {
             Some(path) => {
-                let check = self.check_of_crate(path, facts.version);
+                let check = self.check_of_crate(path, facts);
                 (quote!(pub use #path::*; #check), quote!(use conformkit::exact; use #path::*;))
             }
             None => {
@@ -168,12 +169,13 @@ impl Rendering {
     }
 
     /// An item that does not compile unless the crate at `path` has the types of the suite as it is.
-    fn check_of_crate(&self, path: &syn::Path, version: &str) -> TokenStream {
-        let fingerprint = self.lock.fingerprint(version);
+    fn check_of_crate(&self, path: &syn::Path, facts: &SuiteFacts<'_>) -> TokenStream {
+        let fingerprint = self.lock.fingerprint(facts);
         let name = quote!(#path).to_string().replace(' ', "");
+        let name = name.trim_start_matches("::");
         let message = format!(
             "[{}] the crate `{name}` does not have the types of the suite as it is now; run \
-             `conformkit generate` on the suite, with `--crate` unless its config names the crate, \
+             `conformkit generate` on the suite, with `--crate` if it has not written that crate before, \
              and with the same settings as in build.rs",
             ErrorCode::Drift.code()
         );

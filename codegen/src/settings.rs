@@ -60,10 +60,10 @@ impl Settings {
         })
     }
 
-    /// The part of the settings that holds for the types of any schema: the derives of all types.
+    /// The part of the settings that holds for the types of any schema. That is only `JsonSchema`,
+    /// as the other derives may not compile on types that the user has not seen.
     pub(crate) fn for_other_schemas(&self) -> Self {
-        let mut derives = self.keys.derive.get("*").cloned().unwrap_or_default();
-        derives.extend(self.schemars().map(|path| format!("{path}::{JSON_SCHEMA}")));
+        let derives = self.schemars().iter().map(|path| format!("{path}::{JSON_SCHEMA}")).collect();
 
         let mut keys = Keys::default();
         keys.derive.insert("*".to_owned(), derives);

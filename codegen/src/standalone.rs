@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use conformkit_schemas::SchemaLoader;
 use conformkit_suite::config::Language;
 use conformkit_suite::exact::{Map, Value};
-use conformkit_suite::files::{self, GENERATED_MARKER, is_generated};
+use conformkit_suite::files::{self, GENERATED_MARKER, OWNER_FILE, is_generated};
 use conformkit_suite::{ErrorCode, Result};
 
 use crate::artefacts::Artefacts;
@@ -74,8 +74,17 @@ impl TypesCrate {
         schemas
     }
 
-    /// Fails if the folder of a language has the files that an adapter of some suite imports.
+    /// Fails if `conformkit generate` keeps the crate, or if the folder of a language has the files
+    /// that an adapter of some suite imports.
     fn refuse_folders_of_suites(&self) -> Result<()> {
+        if let Some(folder) = &self.folder
+            && folder.join(OWNER_FILE).exists()
+            && is_generated(&folder.join("src/lib.rs"))
+        {
+            let message = "`conformkit generate` wrote this crate; name another folder";
+            return Err(ErrorCode::WouldOverwrite.because(message).in_file(folder).into());
+        }
+
         for (language, folder) in &self.languages {
             let interface = backends::interface_files(*language);
             if interface.iter().all(|name| is_generated(&folder.join(name)))

@@ -25,6 +25,9 @@ const ADJUSTED: &str = " They are adjusted by a file of settings.";
 /// This one lets it see that the crate is a suite's.
 const OF_A_SUITE: &str = " The crate also has the inputs, outputs and version of a suite.";
 
+/// The module of embedded schemas, which every crate of types has.
+pub(crate) const SCHEMAS_MODULE: &str = "__schemas";
+
 /// Cargo and rustc give files with these stems a meaning of their own.
 const SPECIAL_FILES: &[&str] = &["lib", "main", "mod"];
 
@@ -63,7 +66,7 @@ impl CrateWriter<'_> {
         let shared_support = manifest.shared_support();
         let has_own_support = shared_support.is_none();
         let source = self.folder.join("src");
-        support::add(&source.join(exact.to_string()), shared_support, artefacts);
+        support::add(&source.join(exact.to_string()), shared_support, artefacts)?;
 
         let mut declarations = add_modules(&all_items, &source, artefacts)?;
         declarations.extend(support::declaration(&exact, has_own_support));
@@ -77,7 +80,7 @@ impl CrateWriter<'_> {
         artefacts.own_folder(source, "rs");
 
         manifest.add_to(artefacts);
-        self.refuse_to_lose_types(artefacts)
+        self.refuse_to_lose_types()
     }
 
     /// For a suite, the types of those of conformkit's formats that it has no schema of its own
@@ -101,7 +104,7 @@ impl CrateWriter<'_> {
         let own_items = &all_items[0];
         let statics = all_items.iter().map(|items| rust::embedded_schemas(items.ir));
         let mut modules = vec![(
-            "__schemas",
+            SCHEMAS_MODULE,
             quote!(#![allow(non_upper_case_globals)] #import use exact::Schema; #(#statics)*),
         )];
 
@@ -153,27 +156,20 @@ impl CrateWriter<'_> {
     }
 
     /// Fails if the crate is there already, and was made in a way that this run would undo.
-    fn refuse_to_lose_types(&self, artefacts: &Artefacts) -> Result<()> {
+    fn refuse_to_lose_types(&self) -> Result<()> {
         let library = self.folder.join("src/lib.rs");
         if !is_generated(&library) {
             return Ok(());
         }
         let text = files::read_text(&library)?;
 
-        let is_of_a_suite = text.contains(OF_A_SUITE);
         let problem = if text.contains(ADJUSTED) && !self.settings.is_given() {
             ErrorCode::UnusableCall.because(
                 "the crate was generated with --settings; give that again, or an empty file for no settings",
             )
-        } else if is_of_a_suite && self.suite.is_none() {
+        } else if text.contains(OF_A_SUITE) && self.suite.is_none() {
             ErrorCode::WouldOverwrite
                 .because("`conformkit generate` wrote this crate for a suite; name another folder")
-        } else if !is_of_a_suite
-            && self.suite.is_some()
-            && artefacts.would_remove_from(&self.folder.join("src"))
-        {
-            ErrorCode::WouldOverwrite
-                .because("the crate has the types of other schemas; name another folder")
         } else {
             return Ok(());
         };

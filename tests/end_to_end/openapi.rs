@@ -62,6 +62,7 @@ fn in_3_0_nullable_is_named_exactly_where_null_is_still_refused() {
         "Listed: {type: string, nullable: true, enum: [a]}",
         "Part: {type: string, nullable: true, allOf: [{$ref: '#/components/schemas/Text'}]}",
         "Sibling: {nullable: true, $ref: '#/components/schemas/Text'}",
+        "Quoted: {type: string, nullable: 'true'}",
         "Twice: {nullable: true, oneOf: [{minimum: 1}, {maximum: 0}]}",
     ];
     scratch.write("api.yaml", document("3.0.3", &components));
@@ -70,6 +71,7 @@ fn in_3_0_nullable_is_named_exactly_where_null_is_still_refused() {
         "Listed: `nullable` is ignored, as `enum` lacks null",
         "Part: `nullable` is ignored",
         "Sibling: `nullable` is ignored",
+        "Quoted: `nullable` is ignored, as it is no boolean",
         "Twice: `nullable` is ignored",
     ]);
 }

@@ -25,7 +25,7 @@ fn a_users_tests_pass() {
         + "[dev-dependencies.toml_edit]\nversion = \"0.25\"\nfeatures = [\"serde\"]\n";
     scratch.write("shop/Cargo.toml", manifest).write("shop/tests/user.rs", scratch.read("user.rs"));
     compiled.assert_no_warnings();
-    assert!(compiled.cargo("test --test user").contains("8 passed"));
+    assert!(compiled.cargo("test --test user").contains("9 passed"));
     let source = scratch.read("shop/src/order.rs");
     assert!(source.contains(
         "#[deprecated]\n    #[serde(skip_serializing_if = \"Option::is_none\")]\n    pub old"

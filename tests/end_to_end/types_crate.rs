@@ -63,10 +63,90 @@ fn no_command_takes_over_a_crate_that_has_other_types() {
 
     scratch.run("init second").exits(0);
     scratch.run("generate second --crate sums").exits(2).says(&["another suite"]);
+    scratch.remove("sums/.conformkit-suite");
+    scratch.run("generate second --crate sums").exits(2).says(&["other schemas"]);
+
+    scratch.write("loose/word.json", r#"{"type": "string"}"#);
+    scratch.run("generate loose --schemas-only --crate others").exits(2).says(&["other schemas"]);
+    scratch.run("generate loose --schemas-only --crate words").exits(0);
+    scratch.run("types other.json --crate words").exits(2).says(&["CK-2007"]);
 
     scratch.write("mine/Cargo.toml", "[package]\nname = 'mine'\n");
     scratch.run("generate --crate mine").exits(2).says(&["did not generate this file"]);
     assert!(!scratch.path("mine/src").exists());
+}
+
+#[test]
+fn the_support_library_is_not_written_over_another_crate() {
+    let scratch = Scratch::new();
+    scratch.write("any.json", r#"{"type": "array"}"#);
+    scratch.run("types any.json --crate left").exits(0);
+    scratch.run("types any.json --crate right").exits(0);
+    let manifest = scratch.read("left/Cargo.toml") + "conformkit-exact.path = '../right'\n";
+    scratch.write("left/Cargo.toml", manifest);
+
+    scratch.run("types any.json --crate left").exits(2).says(&["CK-2007", "this other crate"]);
+    assert!(scratch.path("right/src/any.rs").exists());
+}
+
+#[test]
+fn a_crate_that_was_asked_for_once_is_kept_up_to_date_until_it_is_deleted() {
+    for folder in ["sums", "."] {
+        let scratch = suite();
+        scratch.run(&format!("generate --crate {folder}")).exits(0);
+        scratch.run(&format!("generate --crate {folder} --check")).exits(0);
+        scratch.run("generate --check").exits(0);
+
+        scratch.edit("conformance/error-codes.json", "Add less.", "Add little.");
+        scratch.run("generate --check").exits(1).says(&["__suite.rs"]);
+        scratch.run("generate").exits(0);
+        assert!(scratch.read(&format!("{folder}/src/__suite.rs")).contains("Add little."));
+
+        std::fs::remove_dir_all(scratch.path(&format!("{folder}/src"))).unwrap();
+        scratch.run("generate").exits(0);
+        assert!(!scratch.path(&format!("{folder}/src")).exists());
+    }
+}
+
+#[test]
+fn the_fingerprint_changes_with_all_that_the_crate_is_made_from() {
+    let scratch = suite();
+    let fingerprint = |settings: &str| {
+        scratch.write("settings.toml", settings);
+        scratch.run("generate --crate sums --settings settings.toml").exits(0);
+        let library = scratch.read("sums/src/lib.rs");
+        library.lines().find(|line| line.contains("__FINGERPRINT")).unwrap().to_owned()
+    };
+    let first = fingerprint("");
+    assert_ne!(fingerprint("assert_formats = true"), first);
+    assert_eq!(fingerprint("# nothing"), first);
+
+    scratch.edit("conformance/error-codes.json", "Add less.", "Add little.");
+    assert_ne!(fingerprint(""), first);
+}
+
+#[test]
+fn the_users_derives_are_not_put_on_the_types_of_our_formats() {
+    let scratch = suite();
+    scratch.write("settings.toml", "[derive]\n'*' = ['mine::Describe']");
+    scratch.run("generate --crate sums --settings settings.toml").exits(0);
+    assert!(scratch.read("sums/src/sum_fixture.rs").contains("mine::Describe"));
+    assert!(!scratch.read("sums/src/report.rs").contains("mine::Describe"));
+}
+
+#[test]
+fn the_types_of_kinds_are_named_like_their_methods() {
+    let scratch = Scratch::new();
+    let config = "[[fixtures]]\nfiles = ['cases.json']\nkind = '{/op}'\ninput = ['/a']\ncheck = [{ want = '/is' }]";
+    let cases = ["+", "-", "a+", "a-"].map(|op| json!({"op": op, "a": 1, "is": 1}));
+    scratch.write("conformance/conformkit.toml", config);
+    scratch.write("conformance/cases.json", json!(cases).to_string());
+    scratch.run("generate --crate signs").exits(0);
+
+    let types = scratch.read("signs/src/__suite.rs");
+    for name in ["PlusInput", "MinusInput", "MinusOutput", "AInput", "AMinusInput"] {
+        assert!(types.contains(&format!(" {name}")), "{name} is not in:\n{types}");
+    }
 }
 
 #[test]
@@ -107,6 +187,8 @@ fn files_are_loaded_as_the_crates_types() {
 #[ignore = "it builds a crate; CI runs it"]
 fn typed_tests_use_the_crate_and_do_not_build_when_it_is_out_of_date() {
     let scratch = suite();
+    // A module of the crate has the crate's name.
+    scratch.write("conformance/schema/sums.schema.json", r#"{"type": "string"}"#);
     scratch.run("generate --crate sums").exits(0);
     scratch.as_user_crate("on-a-types-crate").write("tests/conformance.rs", TYPED_TESTS);
     scratch.edit("Cargo.toml", "[workspace]", "[workspace]\n[dependencies]\nsums.path = 'sums'");
@@ -130,6 +212,13 @@ fn typed_tests_use_the_crate_and_do_not_build_when_it_is_out_of_date() {
 
     scratch.edit("conformance/error-codes.json", "too large", "overflow");
     test().exits(101).says(&out_of_date);
+
+    // With a lock beside it, the build also sees an edit of the crate.
+    scratch.edit("conformance/error-codes.json", "overflow\"", "too large\"");
+    scratch.run("generate --crate sums --out generated").exits(0);
+    test().exits(0);
+    scratch.edit("sums/src/__suite.rs", "Add less.", "Add little.");
+    test().exits(101).says(&["__suite.rs", "was edited by hand"]);
 }
 
 #[test]

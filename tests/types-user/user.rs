@@ -103,7 +103,8 @@ fn inside_a_users_type_a_number_is_kept_or_refused() {
     for (members, is_kept) in [
         (r#""id": 18446744073709551615, "rate": 0.123456789012345, "other": [2.5]"#, true),
         (r#""id": 100000000000000000001"#, false),
-        (r#""id": 1, "rate": 33.333333333333336, "other": [0.30000000000000004, 1e-300, 1e18]"#, true),
+        (r#""id": 1, "rate": 33.333333333333336, "other": [0.30000000000000004, 1e-300, 1e15]"#, true),
+        (r#""id": 9007199254740993.0"#, false),
         (r#""id": 1, "rate": 18446744073709551617"#, false),
         (r#""id": 1, "other": [-9223372036854775809]"#, false),
     ] {
@@ -114,6 +115,15 @@ fn inside_a_users_type_a_number_is_kept_or_refused() {
         }
         assert_eq!(through::<Root>(&text), text.parse().ok());
     }
+}
+
+#[test]
+fn a_type_that_is_read_through_serde_keeps_the_place_of_its_error() {
+    use shop::exact::{self, Read};
+    let value: Value = r#"[{"id": "one"}]"#.parse().unwrap();
+    let error = <Vec<exact::Foreign> as Read<Vec<Root>>>::read(exact::Tape::of(&value).root()).unwrap_err();
+    assert_eq!(error.pointer, "/0/id");
+    assert!(!error.message.contains("document") && !error.message.starts_with("at "), "{error}");
 }
 
 #[test]

@@ -47,6 +47,14 @@ pub(crate) use traits::Traits;
 
 use crate::ir::{Ir, Module};
 
+/// Where the types of a suite are, as its typed tests see them.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Origin {
+    SameCrate,
+    /// In a crate of types, whose `exact` need not be that of the tests.
+    OtherCrate,
+}
+
 pub(crate) fn is_keyword(name: &str) -> bool {
     // `gen` is a keyword since edition 2024, though `syn` accepts it as an identifier.
     name == "gen" || syn::parse_str::<Ident>(name).is_err()

@@ -158,7 +158,6 @@ mod tests {
         let stored = lock_with_codes(&[("E1", "A"), ("E2", "B")]);
         let current = lock_with_codes(&[("E2", "B"), ("E1", "A")]);
         assert_eq!(changes(&stored, &current), ["the error codes were reordered"]);
-        assert_ne!(stored.fingerprint("1"), current.fingerprint("1"));
     }
 
     #[test]

@@ -10,10 +10,11 @@ use conformkit_suite::scan::registry::Registry;
 use conformkit_suite::{Document, ErrorCode, Problem, files};
 
 use super::outline::{Outline, outline};
-use crate::backends::error_code_names;
+use crate::backends::{SuiteFacts, error_code_names};
 use crate::ir::{Detail, Ir, ModuleId};
 use crate::lower::Lowered;
 use crate::settings::Settings;
+use crate::types_crate::SCHEMAS_MODULE;
 
 /// The version of the file's format.
 const FORMAT: usize = 1;
@@ -36,7 +37,7 @@ pub(crate) struct Lock {
     pub(super) interface: Option<String>,
     /// The name of each error code's variant, in the order of the variants.
     pub(super) error_codes: Map<String, String>,
-    /// The digest of each generated file, by its path within the generated folder.
+    /// The digest of each generated file of Rust, by its path from the generated folder.
     pub files: BTreeMap<String, String>,
 }
 
@@ -128,15 +129,18 @@ impl Lock {
         }
     }
 
-    /// A number that changes with the schemas and the generated API of a suite, and with its
-    /// `version`. It does not depend on where the lock is kept.
-    pub(crate) fn fingerprint(&self, version: &str) -> u64 {
+    /// A number that changes with all that the crate of a suite's types is made from. It does not
+    /// depend on where the lock is kept.
+    pub(crate) fn fingerprint(&self, suite: &SuiteFacts<'_>) -> u64 {
         let schemas: Vec<_> =
             self.schemas.values().map(|schema| (&schema.digest, &schema.types)).collect();
-        let facts = serde_json::json!([schemas, self.kinds, self.interface, version]);
-        let codes: Vec<_> = self.error_codes.iter().collect();
+        let entries = suite.registry.iter().flat_map(|registry| &registry.entries);
+        let codes: Vec<_> = entries
+            .map(|entry| [&entry.code, &entry.title, &entry.description, &entry.help])
+            .collect();
 
-        let digest = files::digest(serde_json::json!([facts, codes]).to_string());
+        let types = serde_json::json!([schemas, self.kinds, self.interface, self.settings]);
+        let digest = files::digest(serde_json::json!([types, codes, suite.version]).to_string());
         u64::from_str_radix(&digest[..TYPES_DIGEST_LENGTH], 16).unwrap_or_default()
     }
 
@@ -199,6 +203,12 @@ impl Lock {
         }
         text += &format!("{indent}\"schemas\": {}\n}}\n", object_text(indent, schemas));
         text
+    }
+
+    /// The path from the generated folder to the crate of types, if the `files` are those of one.
+    pub(crate) fn types_crate(&self) -> Option<&str> {
+        let source = format!("src/{SCHEMAS_MODULE}.rs");
+        self.files.keys().find_map(|path| path.strip_suffix(&source))
     }
 
     /// Whether the lock has schemas, and `folder` has none of them.

@@ -26,13 +26,19 @@ impl Generator {
     }
 
     fn make_plan(&self, inspector: &dyn Inspector) -> Result<Plan> {
-        let targets = &self.wanted_targets()?;
-        let (suite, mut rendering) = self.open(targets)?;
+        let mut targets = self.wanted_targets()?;
+        let (suite, mut rendering) = self.open(&targets)?;
         let out = self.out_folder();
-        self.refuse_folders_of_others(&out, targets)?;
-
         let lock_path = out.join(LOCK_FILE);
         let stored = Lock::read(&lock_path).ok().flatten();
+
+        // A crate that was asked for once is kept up to date, so that it cannot go stale unseen.
+        if targets.types_crate.is_none() {
+            targets.types_crate = stored.as_ref().and_then(|lock| earlier_crate(lock, &out));
+        }
+        let targets = &targets;
+        self.refuse_folders_of_others(&out, targets)?;
+
         let mut drift = Problems::default();
         if let Some(stored) = &stored {
             let changes = rendering.drift(stored, &self.folder, suite.as_ref());
@@ -64,6 +70,9 @@ impl Generator {
                 rendering.lock.files.insert(path.clone(), files::digest(&text));
                 artefacts.add(out.join(path), text);
             }
+        }
+        if let Some(folder) = &targets.types_crate {
+            lock_sources(folder, &artefacts, &out, &mut rendering.lock);
         }
         self.name_suite_in_lock(&mut rendering.lock, stored.as_ref(), &out);
         artefacts.add_unmarked(lock_path, rendering.lock.to_text());
@@ -115,9 +124,27 @@ fn add_targets(
     artefacts.add_languages(&targets.languages, ir, facts);
 
     let Some(folder) = &targets.types_crate else { return Ok(()) };
-    let suite = facts
-        .map(|facts| SuiteParts { facts, fingerprint: rendering.lock.fingerprint(facts.version) });
+    let suite =
+        facts.map(|facts| SuiteParts { facts, fingerprint: rendering.lock.fingerprint(facts) });
     CrateWriter { folder, ir, settings: &rendering.settings, suite }.add_to(artefacts)
+}
+
+/// The folder of the crate of types that the `lock` in `out` was written with, if it is still there.
+fn earlier_crate(lock: &Lock, out: &Path) -> Option<PathBuf> {
+    let folder = out.join(lock.types_crate()?);
+    let is_there = files::is_generated(&folder.join("src/lib.rs"));
+    // Messages name the crate's files, so its path is kept short.
+    is_there.then(|| Path::new(".").join(files::path_between(Path::new("."), &folder)))
+}
+
+/// Records the sources of the crate in `folder`, so that a build notices an edit of one. `lib.rs`
+/// is left out, as it is the one file that rustfmt may change.
+fn lock_sources(folder: &Path, artefacts: &Artefacts, out: &Path, lock: &mut Lock) {
+    let source = folder.join("src");
+    let library = source.join("lib.rs");
+    for (path, text) in artefacts.texts_in(&source).filter(|(path, _)| *path != library) {
+        lock.files.insert(files::path_between(out, path), files::digest(text));
+    }
 }
 
 fn is_in_a_crate(folder: &Path) -> bool {

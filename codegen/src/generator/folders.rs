@@ -18,6 +18,19 @@ fn taken_folder_error(folder: &Path) -> Problems {
     ErrorCode::WouldOverwrite.because(message).in_file(folder).into()
 }
 
+/// Fails if `folder`, which names no suite as its own, has types that are not this suite's.
+fn refuse_to_take_over(folder: &Path, artefacts: &Artefacts) -> Result<()> {
+    if artefacts.would_empty(&folder.join(TYPES_FOLDER)) {
+        return Err(taken_folder_error(folder));
+    }
+    if artefacts.would_remove_from(&folder.join("src")) {
+        let message = "the crate has the types of other schemas\n\
+                       name another folder or, if they are no longer needed, delete their files in `src`";
+        return Err(ErrorCode::WouldOverwrite.because(message).in_file(folder).into());
+    }
+    Ok(())
+}
+
 impl Generator {
     /// Fails if `out`, or the folder of one of the `targets`, has the files of another suite.
     pub(super) fn refuse_folders_of_others(&self, out: &Path, targets: &Targets) -> Result<()> {
@@ -39,10 +52,8 @@ impl Generator {
     ) -> Result<()> {
         for folder in targets.folders() {
             if files::real_path(folder) != files::real_path(out) {
-                // A folder without that file is another suite's if none of its types would stay.
-                let is_unmarked = !folder.join(OWNER_FILE).exists();
-                if is_unmarked && artefacts.would_empty(&folder.join(TYPES_FOLDER)) {
-                    return Err(taken_folder_error(folder));
+                if !folder.join(OWNER_FILE).exists() {
+                    refuse_to_take_over(folder, artefacts)?;
                 }
                 let suite = files::path_between(folder, &self.folder);
                 let text = format!("# {GENERATED_MARKER}, from the suite at:\n{suite}\n");
@@ -97,7 +108,12 @@ impl Generator {
 
     /// The crate that the suite is in. Its path is relative if it can be, to keep messages short.
     fn enclosing_crate(&self) -> Option<PathBuf> {
-        let is_crate = |folder: &&Path| folder.join("Cargo.toml").is_file();
+        // A crate of types counts before it is written, so that a second run chooses as the first.
+        let planned = self.wanted_targets().ok().and_then(|targets| targets.types_crate);
+        let planned = planned.map(|folder| files::real_path(&folder));
+        let is_crate = |folder: &&Path| {
+            folder.join("Cargo.toml").is_file() || planned == Some(files::real_path(folder))
+        };
         if files::stays_inside(&self.folder.to_string_lossy())
             && let Some(relative) = self.folder.ancestors().find(is_crate)
         {

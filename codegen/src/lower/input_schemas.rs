@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use conformkit_schemas::{Graph, NodeId, Types, ValidatedSuite};
+use conformkit_schemas::{Graph, NodeId, Operand, ValidatedSuite, keywords_of_made_up};
 use conformkit_suite::Result;
 use conformkit_suite::exact::Value;
 
@@ -33,46 +33,22 @@ pub fn input_schemas(suite: &ValidatedSuite) -> Result<BTreeMap<String, Value>> 
     })
 }
 
-/// A reference to the node `id` if a file has it. A synthetic node is written out, with only the
-/// keywords that lowering gives such nodes.
+/// A reference to the node `id` if a file has it. A made-up node is written out.
 fn to_json(graph: &Graph, id: NodeId) -> Value {
     let node = &graph[id];
     if let Some(place) = &node.place {
         return Value::object([("$ref", place.reference().into())]);
     }
-    if node.types == Types::NONE || node.choices.iter().any(|choice| choice.branches.is_empty()) {
-        return false.into();
-    }
 
-    let mut keywords: Vec<(&str, Value)> = Vec::new();
-    if node.types != Types::ALL {
-        let names = node.types.keywords().map(|(name, _)| Value::from(name));
-        keywords.push(("type", names.collect()));
-    }
-    if let Some(values) = &node.values {
-        keywords.push(("enum", Value::Array(values.clone())));
-    }
-
-    let mut all_of: Vec<Value> = node.all.iter().map(|id| to_json(graph, *id)).collect();
-    for choice in &node.choices {
-        let branches = choice.branches.iter().map(|id| to_json(graph, *id));
-        all_of.push(Value::object([("anyOf", branches.collect())]));
-    }
-    if !all_of.is_empty() {
-        keywords.push(("allOf", Value::Array(all_of)));
-    }
-
-    let properties = node.properties.iter().map(|(name, id)| (name, to_json(graph, *id)));
-    keywords.push(("properties", Value::object(properties)));
-    let required = node.required.iter().map(|name| Value::from(name.as_str()));
-    keywords.push(("required", required.collect()));
-
-    for (keyword, subschema) in
-        [("additionalProperties", node.additional), ("items", node.items), ("not", node.not)]
-    {
-        if let Some(subschema) = subschema {
-            keywords.push((keyword, to_json(graph, subschema)));
+    let subschema = |id| to_json(graph, id);
+    let written = |operand| match operand {
+        Operand::Data(value) => value,
+        Operand::One(id) => subschema(id),
+        Operand::List(ids) => ids.into_iter().map(subschema).collect(),
+        Operand::Named(named) => {
+            Value::object(named.into_iter().map(|(name, id)| (name, subschema(id))))
         }
-    }
-    Value::object(keywords)
+    };
+    let keywords = keywords_of_made_up(node).into_iter();
+    Value::object(keywords.map(|(keyword, operand)| (keyword, written(operand))))
 }

@@ -13,7 +13,7 @@ use super::schema_set::SchemaSet;
 use super::shaper::Shaper;
 use super::sources::{KindSource, Sources};
 use super::top_types::add_named;
-use crate::identifiers::{Scope, camel};
+use crate::identifiers::{Scope, camel_with};
 use crate::ir::{Kind, Role};
 
 /// The kinds of a suite, whose types are still drafts.
@@ -32,17 +32,19 @@ pub(super) fn add(
     roots: &[NodeId],
 ) -> Result<Kinds, Problem> {
     let module = shaper.schemas.add_module_of_kinds();
+
+    let names: Vec<&str> = sources.kinds.keys().map(String::as_str).collect();
     let mut scope = Scope::default();
+    let input_names = scope.take_all(&names, |kind| camel_with(kind, "input"));
+    let output_names = scope.take_all(&names, |kind| camel_with(kind, "output"));
+
     let mut added = Kinds::default();
-    for (name, sources) in &sources.kinds {
+    for (index, (name, sources)) in sources.kinds.iter().enumerate() {
         let kind = KindSchemas::of(&mut shaper.schemas, suite, sources, roots);
+        let input = add_named(shaper, module, kind.input, Role::Input, &input_names[index])?;
 
-        let input_name = scope.take_numbered(&camel(&format!("{name} input")));
-        let input = add_named(shaper, module, kind.input, Role::Input, &input_name)?;
-
-        let output_name = scope.take_numbered(&camel(&format!("{name} output")));
         let output_node = output_schema(&mut shaper.schemas, kind.checked_parts);
-        let output = add_named(shaper, module, output_node, Role::Output, &output_name)?;
+        let output = add_named(shaper, module, output_node, Role::Output, &output_names[index])?;
 
         added.kinds.push(Kind { name: name.clone(), input, output });
         added.descriptions.insert(name.clone(), kind.description);

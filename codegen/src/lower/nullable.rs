@@ -10,6 +10,7 @@ use super::schema_set::SchemaSet;
 
 const OUTSIDE_3_0: &str =
     "only OpenAPI 3.0 has it; if it is meant, add \"null\" to `type`, or as a branch of `anyOf`";
+const NO_BOOLEAN: &str = "it is no boolean; if it is meant, write `true` without quotes";
 const BESIDE_ENUM: &str = "`enum` lacks null; if it is meant, add null there";
 const BESIDE_OTHERS: &str = "it overrides no `$ref`, `allOf` or other keyword that refuses null; \
     if it is meant, write `anyOf: [SCHEMA, {type: object, nullable: true, enum: [null]}]`";
@@ -29,17 +30,17 @@ pub(super) fn ignored(schemas: &SchemaSet, loaded: &[LoadedSchema]) -> Vec<Strin
     for (id, node) in schemas.graph.nodes() {
         let Some(place) = &node.place else { continue };
         let Some(document) = documents.get(&*place.file) else { continue };
-        let Some(is_nullable) = written_flag(&document.source.value, &place.pointer) else {
-            continue;
-        };
+        let Some(written) = written_flag(&document.source.value, &place.pointer) else { continue };
 
         let reason = if !document.is_openapi_3_0 {
             if !named_files.insert(&place.file) {
                 continue;
             }
             OUTSIDE_3_0
-        } else if !is_nullable || accepts_null(&schemas.graph, id, &mut verdicts) {
+        } else if *written == false.into() || accepts_null(&schemas.graph, id, &mut verdicts) {
             continue;
+        } else if *written != true.into() {
+            NO_BOOLEAN
         } else if node.types != Types::ALL && lacks_null(node.values.as_deref()) {
             BESIDE_ENUM
         } else {
@@ -52,12 +53,9 @@ pub(super) fn ignored(schemas: &SchemaSet, loaded: &[LoadedSchema]) -> Vec<Strin
 }
 
 /// The `nullable` of the subschema at `pointer` in a file as it is written.
-fn written_flag(file: &Value, pointer: &str) -> Option<bool> {
+fn written_flag<'a>(file: &'a Value, pointer: &str) -> Option<&'a Value> {
     let pointer: Pointer = pointer.parse().ok()?;
-    match pointer.get(file)?.get("nullable")? {
-        Value::Bool(flag) => Some(*flag),
-        _ => None,
-    }
+    pointer.get(file)?.get("nullable")
 }
 
 fn lacks_null(listed: Option<&[Value]>) -> bool {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use conformkit_suite::files::{self, GENERATED_MARKER, is_generated};
 use conformkit_suite::{ErrorCode, Problem};
-use toml_edit::{Array, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use toml_edit::{Array, DocumentMut, InlineTable, Item, RawString, Table, TableLike, Value};
 
 use crate::artefacts::Artefacts;
 use crate::backends::rust::is_keyword;
@@ -72,8 +72,7 @@ impl Manifest {
         };
         let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| {
             let start = error.span().map_or(0, |span| span.start);
-            let line = text.bytes().take(start).filter(|byte| *byte == b'\n').count();
-            unusable(error.message().trim()).on_line(line as u32 + 1)
+            unusable(error.message().trim()).on_line(files::line_at(&text, start))
         })?;
 
         complete(&mut document, settings.schemars() == Some("schemars"))
@@ -121,9 +120,9 @@ fn complete(document: &mut DocumentMut, needs_schemars: bool) -> Option<()> {
         false => ("dep:jsonschema", of_shared_support.as_str()),
     };
     let enabled = list(features, VALIDATE)?;
-    if enabled.iter().any(|entry| entry.as_str() == Some(stale)) {
-        enabled.retain(|entry| entry.as_str() != Some(stale));
-        enabled.fmt();
+    let position = enabled.iter().position(|entry| entry.as_str() == Some(stale));
+    if let Some(position) = position {
+        enabled.replace(position, needed);
     }
     include(enabled, needed);
     Some(())
@@ -137,10 +136,20 @@ fn table<'a>(document: &'a mut DocumentMut, name: &str) -> Option<&'a mut dyn Ta
 /// The list called `name`, which is added if it is missing.
 fn list<'a>(table: &'a mut dyn TableLike, name: &str) -> Option<&'a mut Array> {
     if !table.contains_key(name) {
-        table.insert(name, toml_edit::value(Array::new()));
-        table.fmt();
+        append(table, name, Array::new());
     }
     table.get_mut(name)?.as_array_mut()
+}
+
+/// Adds a key at the end of `table`, and keeps the table's comments.
+fn append(table: &mut dyn TableLike, name: &str, value: impl Into<Value>) {
+    // The space before an inline table's `}` belongs to its last value, and would stay behind.
+    if let Some((_, Item::Value(last))) = table.iter_mut().last()
+        && last.decor().suffix().and_then(RawString::as_str) == Some(" ")
+    {
+        last.decor_mut().set_suffix("");
+    }
+    table.insert(name, toml_edit::value(value));
 }
 
 fn include(list: &mut Array, entry: &str) {
@@ -160,13 +169,14 @@ fn require_dependency(dependencies: &mut dyn TableLike, name: &str, needed: &Ite
         return Some(());
     }
 
-    if let Some(version) = present.as_str() {
-        *present = toml_edit::value(InlineTable::from_iter([("version", version)]));
+    if let Item::Value(Value::String(version)) = present {
+        let mut table = InlineTable::from_iter([("version", version.value())]);
+        table.decor_mut().clone_from(version.decor());
+        *present = Item::Value(table.into());
     }
     let present = present.as_table_like_mut()?;
     if needed.get("optional").is_some() && !present.contains_key("optional") {
-        present.insert("optional", toml_edit::value(true));
-        present.fmt();
+        append(present, "optional", true);
     }
     let features = needed.get("features").and_then(Item::as_array);
     for feature in features.into_iter().flatten().filter_map(Value::as_str) {
@@ -211,6 +221,13 @@ publish = false
 [dependencies]
 {SUPPORT_DEPENDENCIES}"#
     )
+}
+
+/// Whether the manifest at `path` is that of the support library, or of a copy of it.
+pub(super) fn is_of_support(path: &Path) -> bool {
+    let document = files::read_text(path).ok().and_then(|text| text.parse::<DocumentMut>().ok());
+    let name = document.as_ref().and_then(|document| document.get("package")?.get("name"));
+    name.and_then(Item::as_str) == Some(SUPPORT_PACKAGE)
 }
 
 /// The name of the crate in `folder`: the folder's name, changed only as far as Cargo needs.
@@ -267,6 +284,18 @@ mod tests {
             "default = [\"validate\"]\n",
         ] {
             assert!(text.contains(expected), "{expected} is not in:\n{text}");
+        }
+    }
+
+    #[test]
+    fn no_comment_is_lost() {
+        let text = completed(
+            "[features]\n# 1\nextras = [] # 2\n# 3\nvalidate = [ # 4\n\"conformkit-exact/validate\", # 5\n]\n\
+             [dependencies]\n# 6\nserde = \"1\" # 7\n\
+             [dependencies.jsonschema]\n# 8\nversion = \"0.68\" # 9\n",
+        );
+        for number in 1..=9 {
+            assert!(text.contains(&format!("# {number}\n")), "{number} is not in:\n{text}");
         }
     }
 

@@ -5,28 +5,45 @@ use std::path::Path;
 
 use conformkit_suite::exact::sources;
 use conformkit_suite::files::{GENERATED_MARKER, is_generated};
+use conformkit_suite::{ErrorCode, Problem};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-use super::manifest::{SharedSupport, shared_support_manifest};
+use super::manifest::{SharedSupport, is_of_support, shared_support_manifest};
 use super::unformatted;
 use crate::artefacts::Artefacts;
 
 /// Adds the library as a module in the folder `module`, unless it is `shared`.
-pub(super) fn add(module: &Path, shared: Option<SharedSupport>, artefacts: &mut Artefacts) {
+pub(super) fn add(
+    module: &Path,
+    shared: Option<SharedSupport>,
+    artefacts: &mut Artefacts,
+) -> Result<(), Problem> {
     own_sources_in(module, artefacts);
-    let Some(SharedSupport { folder }) = shared else {
-        return add_sources(module, "mod.rs", artefacts);
-    };
+    match shared {
+        None => add_sources(module, "mod.rs", artefacts),
+        Some(SharedSupport { folder: Some(folder) }) => add_crate(&folder, artefacts)?,
+        // Cargo fetches it.
+        Some(SharedSupport { folder: None }) => {}
+    }
+    Ok(())
+}
 
-    // A folder that has a crate of someone's own, such as conformkit's checkout, is left alone.
-    let Some(folder) = folder else { return };
+/// Adds the library as a crate in `folder`, unless the original is there.
+fn add_crate(folder: &Path, artefacts: &mut Artefacts) -> Result<(), Problem> {
     let manifest = folder.join("Cargo.toml");
+    if manifest.exists() && !is_of_support(&manifest) {
+        let message = "the `path` of the dependency `conformkit-exact` leads to this other crate; \
+                       give it a folder of its own";
+        return Err(ErrorCode::WouldOverwrite.because(message).in_file(manifest));
+    }
+
     if !manifest.exists() || is_generated(&manifest) {
         artefacts.add(manifest, shared_support_manifest());
         add_sources(&folder.join("src"), "lib.rs", artefacts);
         own_sources_in(&folder.join("src"), artefacts);
     }
+    Ok(())
 }
 
 /// The item of `lib.rs` that gives the library this `name`.

@@ -120,10 +120,10 @@ impl<'de> Visitor<'de> for TextOrValue {
     }
 }
 
-/// Whether `float` may be an integer that `serde_json` has rounded. It reads an integer as a float
-/// only if that does not fit 64 bits.
+/// Whether `float` may be an integer that has been rounded. From 2^53 on, several integers have the
+/// same nearest `f64`.
 fn may_be_a_long_integer(float: f64) -> bool {
-    float <= i64::MIN as f64 || float >= u64::MAX as f64
+    float.abs() >= (1_u64 << f64::MANTISSA_DIGITS) as f64
 }
 
 /// The visitor that builds a [`Value`] from whatever a format gives.

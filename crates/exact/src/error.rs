@@ -6,6 +6,10 @@ use super::{Json, Value, escape_token};
 
 /// How many allowed values a message lists.
 const MAX_LISTED: usize = 12;
+/// What a message calls the empty pointer.
+const TOP_LEVEL: &str = "the top level";
+/// What stands between a message and its position.
+const IN_THE_DOCUMENT: &str = "; in the document";
 
 /// Why a document is not of a type.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,6 +52,21 @@ impl Error {
         Self::new(format!("{subject} is not one of {}", listed.join(", ")))
     }
 
+    /// The error for a failure of `serde_json` on a text that the user never sees, whose position
+    /// is therefore left out. If a generated type failed, its own error is recovered.
+    pub(super) fn of_hidden_text(error: &serde_json::Error) -> Self {
+        let message = error.to_string();
+        let position = format!(" at line {} column {}", error.line(), error.column());
+        let message = message.strip_suffix(&position).unwrap_or(&message);
+
+        let ours = message.strip_suffix(IN_THE_DOCUMENT).and_then(|ours| ours.strip_prefix("at "));
+        match ours.and_then(|ours| ours.split_once(": ")) {
+            Some((TOP_LEVEL, message)) => Self::new(message),
+            Some((pointer, message)) => Self { pointer: pointer.to_owned(), ..Self::new(message) },
+            None => Self::new(message),
+        }
+    }
+
     /// Turns an error about a child into one about its parent. `token` is the child's name or index.
     #[cold]
     pub(super) fn within(mut self, token: impl fmt::Display) -> Self {
@@ -58,13 +77,13 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = if self.pointer.is_empty() { "the top level" } else { &self.pointer };
+        let place = if self.pointer.is_empty() { TOP_LEVEL } else { &self.pointer };
         write!(formatter, "at {place}: {}", self.message)?;
         match self.position {
             // If a message ends in "at line L column C", `serde_json` adopts that as the error's
             // position, and does not append one of its own.
             Some((line, column)) => {
-                write!(formatter, "; in the document at line {line} column {column}")
+                write!(formatter, "{IN_THE_DOCUMENT} at line {line} column {column}")
             }
             None => Ok(()),
         }

@@ -32,12 +32,7 @@ pub struct Foreign;
 
 impl<T: DeserializeOwned> Read<T> for Foreign {
     fn read(json: Json<'_>) -> Result<T> {
-        json.to_value().deserialize_as().map_err(|error| {
-            // The error's position is in a text that the user never sees, so it is cut off.
-            let message = error.to_string();
-            let position = format!(" at line {} column {}", error.line(), error.column());
-            Error::new(message.strip_suffix(&position).unwrap_or(&message))
-        })
+        json.to_value().deserialize_as().map_err(|error| Error::of_hidden_text(&error))
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{Choice, Condition, Graph, LoadedSchema, Node, NodeId, Place, Types};
 use conformkit_exact::escape_token;
 use conformkit_suite::limits::MAX_SHAPES;
 use conformkit_suite::{ErrorCode, Problem};
-pub use restate::{Keywords, Operand, Restatements};
+pub use restate::{Keywords, Operand, Restatements, keywords_of_made_up};
 
 /// Keywords that say nothing about which values are valid.
 pub const ANNOTATIONS: &[&str] = &[

@@ -38,7 +38,7 @@ mod defaults;
 
 mod validated_suite;
 
-pub use compile::{ANNOTATIONS, Definitions, Keywords, Operand, Restatements};
+pub use compile::{ANNOTATIONS, Definitions, Keywords, Operand, Restatements, keywords_of_made_up};
 pub use containment::Relation;
 pub use graph::{Choice, Condition, Graph, Node, NodeId, Place, Types};
 pub use loading::{LoadedSchema, SchemaDocument, SchemaLoader, meta_schema_of};

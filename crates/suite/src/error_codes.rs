@@ -729,7 +729,7 @@ impl ErrorCode {
                 "Name the file's schema instead; `conformkit infer` drafts one from a suite's files. If the file is a schema, name its draft in `$schema`."
             }
             Self::UnusableOpenApiDocument => {
-                "Convert it to OpenAPI 3.0 or 3.1, and put each schema that needs a type under `components/schemas`."
+                "Put each schema that needs a type under `components/schemas`. If the document has another version than 3.0 or 3.1, convert it."
             }
             Self::MissingFile => {
                 "Restore it. If it was removed on purpose, run `conformkit generate`."

@@ -6,7 +6,7 @@ use conformkit_suite::files::digest;
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
-use super::{allowed_lints, doc, ident, is_keyword, optional_str};
+use super::{Origin, allowed_lints, doc, ident, is_keyword, optional_str};
 use crate::identifiers::snake;
 
 /// The name of a case's test is cut to this length.
@@ -21,8 +21,11 @@ pub(crate) struct Loader<'a> {
 }
 
 /// The contents of the module `load`.
-pub(crate) fn loaders(loaders: &[Loader<'_>], has_types_crate: bool) -> TokenStream {
-    let load = ident(if has_types_crate { "deserialize" } else { "load" });
+pub(crate) fn loaders(loaders: &[Loader<'_>], origin: Origin) -> TokenStream {
+    let load = match origin {
+        Origin::SameCrate => quote!(load),
+        Origin::OtherCrate => quote!(deserialize),
+    };
     let subjects = loaders.iter().map(|loader| Subject { path: loader.path, id: loader.path });
     ModuleTree::of(subjects.collect()).render(1, &|name, index, top| {
         let path = loaders[index].path;

@@ -6,7 +6,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::replacements::parse_type_path;
-use super::{doc, ident};
+use super::{Origin, doc, ident};
 use crate::identifiers::{Scope, snake};
 use crate::ir::Ir;
 use crate::settings::Settings;
@@ -41,9 +41,9 @@ impl Method {
 
     /// The type whose `read` gives the input. A type that has another `exact` than the tests, or
     /// none, is read by its `Deserialize`.
-    fn reader(&self, is_in_other_crate: bool) -> TokenStream {
+    fn reader(&self, origin: Origin) -> TokenStream {
         let input = self.input(&quote!());
-        match is_in_other_crate || self.custom_input.is_some() {
+        match origin == Origin::OtherCrate || self.custom_input.is_some() {
             true => quote!(<exact::Foreign as exact::Read<#input>>),
             false => quote!(<#input as exact::Read>),
         }
@@ -92,15 +92,18 @@ impl Traits {
     }
 
     /// Both traits, and the functions `driver` and `serve`, which put requests to them. They need
-    /// the types in scope, which may be from a crate of types.
-    pub(crate) fn definitions(&self, has_types_crate: bool) -> TokenStream {
-        let value = if has_types_crate { quote!(__Value) } else { quote!(exact::Value) };
+    /// the types in scope.
+    pub(crate) fn definitions(&self, origin: Origin) -> TokenStream {
+        let value = match origin {
+            Origin::SameCrate => quote!(exact::Value),
+            Origin::OtherCrate => quote!(__Value),
+        };
         let methods = || self.methods.iter();
         let kinds: Vec<&String> = methods().map(|method| &method.kind).collect();
         let names: Vec<&Ident> = methods().map(|method| &method.name).collect();
         let inputs: Vec<TokenStream> = methods().map(|method| method.input(&quote!())).collect();
         let outputs = methods().map(|method| &method.output);
-        let readers = methods().map(|method| method.reader(has_types_crate));
+        let readers = methods().map(|method| method.reader(origin));
         let docs: Vec<TokenStream> = kinds
             .iter()
             .map(|kind| doc(&format!("Answers a case of the kind \"{kind}\".")))

@@ -319,8 +319,9 @@ fn restate_exclusive_bound(keywords: &mut Keywords, inclusive: &str, exclusive: 
     }
 }
 
-/// The keywords of a node that the program made up. Such a node has only a few of them.
-fn keywords_of_made_up(node: &Node) -> Keywords {
+/// The keywords of a node that the program made up. Such a node has only a few of them, and at most
+/// one choice.
+pub fn keywords_of_made_up(node: &Node) -> Keywords {
     if node.types == Types::NONE || node.choices.iter().any(|choice| choice.branches.is_empty()) {
         return nothing();
     }

@@ -67,7 +67,7 @@ pub use self::__suite::*;
 pub const SUITE_VERSION: &str = "1.0.0";
 
 #[doc(hidden)]
-pub const __FINGERPRINT: u64 = 6872868639900088111u64;
+pub const __FINGERPRINT: u64 = 1337193413529098474u64;
 
 #[doc(hidden)]
 pub type __Value = exact::Value;
