@@ -26,6 +26,9 @@ serde = { version = "1", features = ["derive"] }
 serde_json = { version = "1", features = ["float_roundtrip", "raw_value"] }
 "#;
 
+/// The feature lets a type of the user's that has an `exact::Map` derive `JsonSchema`.
+const SCHEMARS: &str = r#"schemars = { version = "1", features = ["indexmap2"] }"#;
+
 /// The generated crate cannot be called like a crate that it uses.
 const TAKEN_CRATE_NAMES: &[&str] = &[
     "conformkit_exact",
@@ -100,13 +103,10 @@ fn complete(document: &mut DocumentMut, needs_schemars: bool) -> Option<()> {
     let dependencies = table(document, "dependencies")?;
     let shares_support = dependencies.contains_key(SUPPORT_PACKAGE);
     if !shares_support {
-        let needed: DocumentMut = SUPPORT_DEPENDENCIES.parse().ok()?;
-        for (name, dependency) in needed.iter() {
-            require_dependency(dependencies, name, dependency)?;
-        }
+        require_all(dependencies, SUPPORT_DEPENDENCIES)?;
     }
-    if needs_schemars && !dependencies.contains_key("schemars") {
-        dependencies.insert("schemars", toml_edit::value("1"));
+    if needs_schemars {
+        require_all(dependencies, SCHEMARS)?;
     }
 
     let features = table(document, "features")?;
@@ -156,6 +156,12 @@ fn include(list: &mut Array, entry: &str) {
     if list.iter().all(|present| present.as_str() != Some(entry)) {
         list.push(entry);
     }
+}
+
+/// Adds each dependency that the TOML `text` has.
+fn require_all(dependencies: &mut dyn TableLike, text: &str) -> Option<()> {
+    let needed: DocumentMut = text.parse().ok()?;
+    needed.iter().try_for_each(|(name, needed)| require_dependency(dependencies, name, needed))
 }
 
 /// Adds the dependency `name` as it is `needed`. One that is there keeps its version, and gains
