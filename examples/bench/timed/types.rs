@@ -1,7 +1,6 @@
 // The benchmark adds a `main` to this, and builds it beside three crates of types: ours with
 // validation, ours without it, and typify's.
 
-use std::fmt::Debug;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
@@ -57,8 +56,8 @@ fn compare<Checked, Unchecked, Theirs>(
     name: &'static str,
     schema: &str,
     document: &str,
-    checked: fn(&str) -> Result<Checked, impl Debug>,
-    unchecked: fn(&str) -> Result<Unchecked, impl Debug>,
+    checked: fn(&str) -> checked::exact::Result<Checked>,
+    unchecked: fn(&str) -> unchecked::exact::Result<Unchecked>,
 ) -> Times
 where
     Checked: Serialize + DeserializeOwned,

@@ -23,6 +23,32 @@ fn bytes_equal(word: u64, byte: u8) -> u64 {
     bytes_below(word ^ (EACH_BYTE * u64::from(byte)), 1)
 }
 
+/// Flags the bytes of `word` that are not spaces. The XOR turns each space into a zero byte.
+fn not_spaces(word: u64) -> u64 {
+    word ^ (EACH_BYTE * u64::from(b' '))
+}
+
+/// Flags the bytes of `word` that end plain text in a string: quotes, backslashes and control
+/// characters.
+fn special_in_strings(word: u64) -> u64 {
+    bytes_equal(word, b'"') | bytes_equal(word, b'\\') | bytes_below(word, 0x20)
+}
+
+/// The offset of the first byte of `text`, from `offset` on, in which `flags` sets a bit. It may be
+/// an earlier offset, in the last few bytes of the text.
+#[inline]
+fn next_flagged(text: &str, mut offset: usize, flags: impl Fn(u64) -> u64) -> usize {
+    while let Some(bytes) = text.as_bytes().get(offset..).and_then(<[u8]>::first_chunk) {
+        // The first byte is in the word's lowest bits.
+        let flagged = flags(u64::from_le_bytes(*bytes));
+        if flagged != 0 {
+            return offset + flagged.trailing_zeros() as usize / 8;
+        }
+        offset += 8;
+    }
+    offset
+}
+
 /// Finds a repeated name in one object, without comparing each name with all earlier names.
 ///
 /// A hash of each name is kept, as in a Bloom filter. The earlier names are searched only if the
@@ -30,7 +56,7 @@ fn bytes_equal(word: u64, byte: u8) -> u64 {
 #[derive(Default)]
 struct NameFilter {
     /// One bit for each name, while the object is small. This needs no allocation.
-    bits: u128,
+    bits: [u64; 4],
     /// A full hash of each name, once the object has so many members that the bits would fill up.
     hashes: Option<foldhash::HashSet<u64>>,
 }
@@ -39,9 +65,11 @@ impl NameFilter {
     /// Notes `name`, and says whether it is among the `earlier` members.
     fn is_repeated(&mut self, name: &str, earlier: Members<'_>) -> bool {
         let is_hash_known = if earlier.0.len < FEW_MEMBERS {
-            let bit = bit_for(name);
-            let was_set = self.bits & bit != 0;
-            self.bits |= bit;
+            let position = bit_for(name);
+            let word = &mut self.bits[position / 64];
+            let bit = 1 << (position % 64);
+            let was_set = *word & bit != 0;
+            *word |= bit;
             was_set
         } else {
             let hash = |name| foldhash::quality::FixedState::default().hash_one(name);
@@ -53,12 +81,12 @@ impl NameFilter {
     }
 }
 
-/// Picks one of 128 bits for `name`, by a very cheap hash of its length and its first and last bytes.
+/// Picks one of 256 bits for `name`, by a very cheap hash of its length and its first and last bytes.
 #[inline]
-fn bit_for(name: &str) -> u128 {
+fn bit_for(name: &str) -> usize {
     let first = usize::from(*name.as_bytes().first().unwrap_or(&0));
     let last = usize::from(*name.as_bytes().last().unwrap_or(&0));
-    1 << ((name.len() * 31 + first * 7 + last) % 128)
+    (name.len() * 31 + first * 7 + last) % 256
 }
 
 /// The result of parsing one piece onto the tape. The error is boxed to keep this small, since one
@@ -127,35 +155,16 @@ impl<'t, 'l> Parser<'t, 'l> {
         self.text.as_bytes().get(self.offset).copied()
     }
 
-    /// The next eight bytes as a word, with the first in its lowest bits. Returns `None` near the
-    /// end of the text.
-    #[inline]
-    fn peek_word(&self) -> Option<u64> {
-        Some(u64::from_le_bytes(*self.text.as_bytes().get(self.offset..)?.first_chunk()?))
-    }
-
     /// Steps over white space, and returns the byte after it without consuming that.
     #[inline]
     fn peek_token(&mut self) -> Option<u8> {
         loop {
             match self.peek()? {
+                // Nearly every byte here starts a token, so that is tested first.
+                byte if byte > b' ' => return Some(byte),
                 b' ' | b'\t' | b'\r' => self.offset += 1,
-                b'\n' => self.skip_indentation(),
+                b'\n' => self.offset = next_flagged(self.text, self.offset + 1, not_spaces),
                 byte => return Some(byte),
-            }
-        }
-    }
-
-    /// Steps over a line break and the spaces after it.
-    #[inline]
-    fn skip_indentation(&mut self) {
-        self.offset += 1;
-        while let Some(word) = self.peek_word() {
-            // The XOR turns each space into a zero byte.
-            let spaces = (word ^ (EACH_BYTE * u64::from(b' '))).trailing_zeros() / 8;
-            self.offset += spaces as usize;
-            if spaces < 8 {
-                break;
             }
         }
     }
@@ -175,6 +184,13 @@ impl<'t, 'l> Parser<'t, 'l> {
     fn eat_token(&mut self, byte: u8) -> bool {
         self.peek_token();
         self.eat(byte)
+    }
+
+    /// Adds the slot that `make` gives. `Vec::push` would build the slot on the stack and then copy
+    /// it, in case growing panics, and reading it back so soon stalls the processor.
+    #[inline]
+    fn add(&mut self, make: impl FnOnce() -> Slot<'t>) {
+        self.slots.extend(std::iter::once_with(make));
     }
 
     /// Parses any value. `depth` is the number of containers around it.
@@ -200,9 +216,9 @@ impl<'t, 'l> Parser<'t, 'l> {
             Some(b'[') => self.array(depth + 1)?,
             Some(b'{') => self.object(depth + 1)?,
             Some(b'-' | b'0'..=b'9') => self.number()?,
-            Some(b't') => self.keyword("true", Slot::Bool(true))?,
-            Some(b'f') => self.keyword("false", Slot::Bool(false))?,
-            _ => self.keyword("null", Slot::Null)?,
+            Some(b't') => self.keyword("true", || Slot::Bool(true))?,
+            Some(b'f') => self.keyword("false", || Slot::Bool(false))?,
+            _ => self.keyword("null", || Slot::Null)?,
         }
 
         if let Some(marks) = &mut self.marks {
@@ -214,25 +230,35 @@ impl<'t, 'l> Parser<'t, 'l> {
 
     /// Parses `true`, `false` or `null`, for which it adds `slot`.
     #[inline]
-    fn keyword(&mut self, keyword: &str, slot: Slot<'t>) -> Parsed {
+    fn keyword(&mut self, keyword: &str, slot: impl FnOnce() -> Slot<'t>) -> Parsed {
         if !self.text.as_bytes()[self.offset..].starts_with(keyword.as_bytes()) {
             return Err(self.expected("a JSON value"));
         }
         self.offset += keyword.len();
-        self.slots.push(slot);
+        self.add(slot);
         Ok(())
     }
 
-    /// Steps over an opening bracket, and reserves a slot for its container. Returns the index of
-    /// that slot, which is filled in when the container's size is known.
-    fn open(&mut self) -> usize {
+    /// Steps over an opening bracket, and adds the slot of an `empty` container. Returns its index.
+    #[inline]
+    fn open(&mut self, empty: impl FnOnce() -> Slot<'t>) -> usize {
         self.offset += 1;
-        self.slots.push(Slot::Null);
+        self.add(empty);
         self.slots.len() - 1
     }
 
+    /// Completes the slot at the index `container`, now that its `count` children have been added.
+    #[inline]
+    fn close(&mut self, container: usize, count: usize) {
+        let spanned = self.slots.len() - container;
+        if let Slot::Array { len, size } | Slot::Object { len, size } = &mut self.slots[container] {
+            *len = count;
+            *size = spanned;
+        }
+    }
+
     fn array(&mut self, depth: usize) -> Parsed {
-        let container = self.open();
+        let container = self.open(|| Slot::Array { len: 0, size: 1 });
         let mut len = 0;
         while !self.eat_token(b']') {
             if len > 0 && !self.eat(b',') {
@@ -241,12 +267,12 @@ impl<'t, 'l> Parser<'t, 'l> {
             self.value(depth)?;
             len += 1;
         }
-        self.slots[container] = Slot::Array { len, size: self.slots.len() - container };
+        self.close(container, len);
         Ok(())
     }
 
     fn object(&mut self, depth: usize) -> Parsed {
-        let container = self.open();
+        let container = self.open(|| Slot::Object { len: 0, size: 1 });
         let mut len = 0;
         let mut names = NameFilter::default();
         while !self.eat_token(b'}') {
@@ -272,7 +298,7 @@ impl<'t, 'l> Parser<'t, 'l> {
             self.value(depth)?;
             len += 1;
         }
-        self.slots[container] = Slot::Object { len, size: self.slots.len() - container };
+        self.close(container, len);
         Ok(())
     }
 
@@ -291,28 +317,28 @@ impl<'t, 'l> Parser<'t, 'l> {
         Ok(())
     }
 
-    /// Within a string, steps up to the next quote, backslash or control character. It may stop
-    /// earlier, in the last few bytes of the text.
-    #[inline]
-    fn skip_plain_text(&mut self) {
-        while let Some(word) = self.peek_word() {
-            let special =
-                bytes_equal(word, b'"') | bytes_equal(word, b'\\') | bytes_below(word, 0x20);
-            // With no special byte there are 64 trailing zeros, which steps over the whole word.
-            self.offset += special.trailing_zeros() as usize / 8;
-            if special != 0 {
-                break;
-            }
-        }
-    }
-
     #[inline]
     fn string(&mut self) -> Parsed {
+        let start = self.offset + 1;
+        let end = next_flagged(self.text, start, special_in_strings);
+        if self.text.as_bytes().get(end) != Some(&b'"') {
+            return self.unusual_string(end);
+        }
+
+        let text = &self.text[start..end];
+        self.offset = end + 1;
+        self.add(|| Slot::Text(text));
+        Ok(())
+    }
+
+    /// Parses a string that has an escape or a fault, or that ends near the end of the text. It has
+    /// only plain text before the offset `plain_end`.
+    #[inline(never)]
+    fn unusual_string(&mut self, plain_end: usize) -> Parsed {
         let start = self.offset;
         let mut has_escape = false;
-        self.offset += 1;
+        self.offset = plain_end;
         loop {
-            self.skip_plain_text();
             match self.peek() {
                 Some(b'"') => break,
                 Some(b'\\') => {
@@ -322,6 +348,7 @@ impl<'t, 'l> Parser<'t, 'l> {
                 Some(0x20..) => self.offset += 1,
                 _ => return Err(self.expected("a closing `\"`")),
             }
+            self.offset = next_flagged(self.text, self.offset, special_in_strings);
         }
         self.offset += 1;
 
@@ -364,7 +391,8 @@ impl<'t, 'l> Parser<'t, 'l> {
                 return Err(self.error(ParseErrorKind::Limit, message));
             }
         }
-        self.slots.push(Slot::Number(Number::from_literal(&self.text[start..self.offset])));
+        let literal = &self.text[start..self.offset];
+        self.add(|| Slot::Number(Number::from_literal(literal)));
         Ok(())
     }
 
