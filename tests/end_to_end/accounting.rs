@@ -34,6 +34,18 @@ fn a_loader_that_fails_has_failed_whatever_it_printed() {
 }
 
 #[test]
+fn an_input_that_is_parsed_as_json_may_be_an_empty_cell_and_nothing_else_that_is_dropped() {
+    let scratch = Scratch::new();
+    let keys = "files = ['a.csv']\nrewrite = [{ at = ['/a'], as = 'json' }]\n";
+    scratch.write(CONFIG, format!("{TABLE}{keys}"));
+    scratch.write("conformance/a.csv", "name,a,out\nx,[1],1\ny,,2\n");
+    scratch.run("check").exits(0);
+
+    scratch.edit("conformance/a.csv", "y,,2", "y,1 2,2");
+    scratch.run("check").exits(3).says(&["CK-3006", "/a"]);
+}
+
+#[test]
 fn a_config_that_is_named_reads_the_suite_that_it_names() {
     let scratch = Scratch::new();
     scratch.write(

@@ -208,7 +208,8 @@ impl<'m, 'a> StepMaker<'m, 'a> {
             fields.claim_blanks_on_the_way(field, fates);
         }
 
-        // A removed expectation is dealt with by `lost_want`. Removed input is reported as unused.
+        // A removed expectation is dealt with by `lost_want`. Removed input is reported as unused,
+        // unless it was empty.
         for RemovedField { field, source } in removed {
             let is_input = kind.sending.listed().iter().any(|sent| sent.overlaps(field));
             if !is_input && kind.expectations().any(|expectation| expectation.overlaps(field)) {

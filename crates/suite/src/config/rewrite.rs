@@ -8,7 +8,7 @@ use regex::{Captures, NoExpand, Regex};
 use super::completion::{Effect, FileState};
 use super::written::{self, Reading};
 use crate::exact::{Map, Value};
-use crate::fates::{Added, Source, Traced};
+use crate::fates::{Added, Claim, Source, Traced, is_blank};
 use crate::limits::{BYTES_PER_VALUE, MAX_REPEAT_BYTES};
 use crate::template::CaseLocation;
 use crate::{ErrorCode, Filter, Held, Pointer, Problem, odd};
@@ -135,6 +135,10 @@ impl Change {
             Outcome::Moved(target, new) => Some((target, new)),
             Outcome::Removed => None,
         };
+        // An empty cell is how a table says that a case lacks the field, so nothing is lost with it.
+        if replacement.is_none() && is_blank(old) {
+            state.fates.claim(&old_source, Claim::Rewrite);
+        }
 
         // To change any part of a field that cases share makes a copy of the whole field.
         if let Some((whole_field, _)) = field.field().and_then(|name| case.field_mut(name)) {
