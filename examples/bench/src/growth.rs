@@ -79,6 +79,7 @@ pub fn growth(bench: &Bench) {
             starts = '^>'
             pattern = '> (?<x>.+)\n(?<w>(?s:.*?))(?=\n\n)'
             context = '^# (?<name>.+)'
+            comments = true
             input = ['/x']
             check = [{ want = '/w' }]";
         let config = bench.write(&format!("{folder}/conformkit.toml"), config);
