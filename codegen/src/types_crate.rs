@@ -14,7 +14,7 @@ use quote::quote;
 
 use crate::artefacts::Artefacts;
 use crate::backends::SuiteFacts;
-use crate::backends::rust::{self, Home, Items, allowed_lints, ident, module_doc};
+use crate::backends::rust::{self, Home, Items, SCHEMAS_MODULE, allowed_lints, ident, module_doc};
 use crate::identifiers::Scope;
 use crate::ir::{Ir, Module};
 use crate::settings::Settings;
@@ -24,9 +24,6 @@ use manifest::Manifest;
 const ADJUSTED: &str = " They are adjusted by a file of settings.";
 /// This one lets it see that the crate is a suite's.
 const OF_A_SUITE: &str = " The crate also has the inputs, outputs and version of a suite.";
-
-/// The module of embedded schemas, which every crate of types has.
-pub(crate) const SCHEMAS_MODULE: &str = "__schemas";
 
 /// Cargo and rustc give files with these stems a meaning of their own.
 const SPECIAL_FILES: &[&str] = &["lib", "main", "mod"];

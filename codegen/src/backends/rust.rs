@@ -47,6 +47,9 @@ pub(crate) use traits::Traits;
 
 use crate::ir::{Ir, Module};
 
+/// The module of embedded schemas, which every crate of types has.
+pub(crate) const SCHEMAS_MODULE: &str = "__schemas";
+
 /// Where the types of a suite are, as its typed tests see them.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Origin {

@@ -10,11 +10,11 @@ use conformkit_suite::scan::registry::Registry;
 use conformkit_suite::{Document, ErrorCode, Problem, files};
 
 use super::outline::{Outline, outline};
+use crate::backends::rust::SCHEMAS_MODULE;
 use crate::backends::{SuiteFacts, error_code_names};
 use crate::ir::{Detail, Ir, ModuleId};
 use crate::lower::Lowered;
 use crate::settings::Settings;
-use crate::types_crate::SCHEMAS_MODULE;
 
 /// The version of the file's format.
 const FORMAT: usize = 1;
